@@ -36,17 +36,17 @@ bool dump_open(Dump *dump, const char *path)
     const struct {
         uint32_t magic, version, size, machine, padding, pid;
         uint64_t time, flags;
-    } header = {JITDUMP_MAGIC,
-                JITDUMP_VERSION,
-                JITDUMP_HEADER_SIZE,
-                own_elf_header.e_machine,
-                0,
-                (uint32_t)getpid(),
-                now(),
-                0};
+    } header = {.magic = JITDUMP_MAGIC,
+                .version = JITDUMP_VERSION,
+                .size = JITDUMP_HEADER_SIZE,
+                .machine = own_elf_header.e_machine,
+                .padding = 0,
+                .pid = (uint32_t)getpid(),
+                .time = now(),
+                .flags = 0};
     unlink(path); /* left by an earlier process with this pid */
-    *dump =
-        (Dump){PTHREAD_MUTEX_INITIALIZER, open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+    *dump = (Dump){.lock = PTHREAD_MUTEX_INITIALIZER,
+                   .fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
     /* The mapping is never used: its mmap record is how a recording learns of the file. */
     return dump->fd >= 0 && write(dump->fd, &header, sizeof header) == sizeof header &&
            mmap(NULL, sizeof header, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0) != MAP_FAILED;
@@ -58,19 +58,22 @@ void dump_add(Dump *dump, const char *name, const void *code, size_t code_size, 
 {
     pthread_mutex_lock(&dump->lock);
     const size_t name_size = strlen(name) + 1;
-    RecordHeader lines_header = {JITDUMP_LINES, (uint32_t)(sizeof lines_header + lines_size),
-                                 now() - LATENESS_NS};
+    RecordHeader lines_header = {.type = JITDUMP_LINES,
+                                 .size = (uint32_t)(sizeof lines_header + lines_size),
+                                 .time = now() - LATENESS_NS};
     struct {
         RecordHeader header;
         uint32_t pid, tid;
         uint64_t address, code_address, size, number;
-    } load = {{JITDUMP_LOAD, (uint32_t)(sizeof load + name_size + code_size), lines_header.time},
-              (uint32_t)getpid(),
-              (uint32_t)gettid(),
-              (uintptr_t)code,
-              (uintptr_t)code,
-              code_size,
-              dump->function_count++};
+    } load = {.header = {.type = JITDUMP_LOAD,
+                         .size = (uint32_t)(sizeof load + name_size + code_size),
+                         .time = lines_header.time},
+              .pid = (uint32_t)getpid(),
+              .tid = (uint32_t)gettid(),
+              .address = (uintptr_t)code,
+              .code_address = (uintptr_t)code,
+              .size = code_size,
+              .number = dump->function_count++};
     const struct iovec parts[] = {{&lines_header, lines_size ? sizeof lines_header : 0},
                                   {(void *)lines, lines_size},
                                   {&load, sizeof load},

@@ -92,7 +92,7 @@ void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_i
     if (!frame_count)
         return;
 
-    MethodTable table = {jvm, calloc(frame_count, sizeof(Method)), 0};
+    MethodTable table = {.jvm = jvm, .methods = calloc(frame_count, sizeof(Method))};
     CodeRange *ranges = calloc(2 * (size_t)inlining->numpcs, sizeof(CodeRange));
     if (table.methods && ranges) {
         const size_t count = find_ranges(inlining, code, is_sparse, ranges);

@@ -24,6 +24,10 @@ PRIVILEGES: dict[str, tuple[str, set[str]]] = {
     "uses ncurses": (r"#include <(curses|term)\.h>", {"ui"}),
     "looks inside a Binary": (r'#include "symbols/contents\.h"', {"symbols"}),
     "prints": (r"\b(f?printf|f?puts|perror|g_print|g_printerr)\(", {"ui", "cli", "commands"}),
+    "initialises a struct by position": (
+        r"(\([A-Z]\w+\)|\b[A-Z]\w+ \w+ = )\{(?![.\s]|0\}|__|[A-Z_]+[,(}]|$)",
+        set(),
+    ),
     "has a mutable global": (r"^ *static (?!const\b|inline\b)[^(]*[=;]", set()),
 }
 

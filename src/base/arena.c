@@ -14,7 +14,10 @@ void *arena_alloc(Arena *arena, size_t size)
         size_t capacity = MAX(size, CLAMP(arena->total, SMALLEST_BLOCK, LARGEST_BLOCK));
         struct ArenaBlock *block = g_malloc0(sizeof *block + capacity);
         block->next = arena->blocks;
-        *arena = (Arena){block, block->data, capacity, arena->total + capacity};
+        *arena = (Arena){.blocks = block,
+                         .free = block->data,
+                         .left = capacity,
+                         .total = arena->total + capacity};
     }
     void *memory = arena->free;
     arena->free += size;

@@ -90,7 +90,7 @@ static inline Bytes cursor_bytes(Cursor *cursor, u64 size)
         cursor_fail(cursor);
         return (Bytes){0};
     }
-    Bytes bytes = {cursor->at, size};
+    Bytes bytes = {.data = cursor->at, .size = size};
     if (size)
         cursor->at += size;
     return bytes;
@@ -152,7 +152,7 @@ static inline u64 cursor_leb128(Cursor *cursor)
 static inline Words cursor_words(Cursor *cursor, u64 count, unsigned width)
 {
     Bytes bytes = cursor_bytes(cursor, count > G_MAXUINT16 ? UINT64_MAX : count * width * 8);
-    return (Words){bytes.data, (u32)(bytes.size / 8), cursor->swap};
+    return (Words){.data = bytes.data, .count = (u32)(bytes.size / 8), .swap = cursor->swap};
 }
 
 /* A NUL-terminated string; "" if the bytes end first. */

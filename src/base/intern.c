@@ -51,7 +51,7 @@ void *intern_add(InternTable *table, InternSlot *slot, u64 hash, Bytes key)
     u8 *value = (u8 *)(key_size + 1);
     *key_size = key.size;
     memcpy(value + table->value_size, key.data, key.size);
-    *slot = (InternSlot){hash, value};
+    *slot = (InternSlot){.hash = hash, .value = value};
     g_ptr_array_add(table->values, value);
     if (table->values->len > table->mask / 2)
         grow(table);

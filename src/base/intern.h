@@ -34,7 +34,7 @@ static inline GPtrArray *intern_values(const InternTable *table)
 /* The key of a value; it is aligned to 8 bytes and followed by a NUL. */
 static inline Bytes intern_key(const InternTable *table, const void *value)
 {
-    return (Bytes){(const u8 *)value + table->value_size, ((const u64 *)value)[-1]};
+    return bytes_of((const u8 *)value + table->value_size, ((const u64 *)value)[-1]);
 }
 
 u64 intern_hash_bytes(const void *key, size_t size);
@@ -68,7 +68,7 @@ ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
 {
     const u64 hash = intern_hash(key, size);
     InternSlot *slot = intern_slot(table, hash, key, size);
-    return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, (Bytes){key, size});
+    return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, bytes_of(key, size));
 }
 
 /* As intern, but returns NULL for a new key. Many threads may call it at once. */

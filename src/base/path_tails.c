@@ -22,7 +22,8 @@ struct PathTails {
 PathTails *path_tails_new(void)
 {
     PathTails *tails = g_new(PathTails, 1);
-    *tails = (PathTails){intern_table_new(sizeof(SameName)), intern_table_new(sizeof(char *))};
+    *tails = (PathTails){.by_name = intern_table_new(sizeof(SameName)),
+                         .plain_paths = intern_table_new(sizeof(char *))};
     return tails;
 }
 
@@ -66,7 +67,7 @@ static SameName *paths_named_like(PathTails *tails, const char *path)
 
 void path_tails_add(PathTails *tails, size_t set, const char *path)
 {
-    const SetPath added = {set, plain_path(tails, path)};
+    const SetPath added = {.set = set, .path = plain_path(tails, path)};
     SameName *same = paths_named_like(tails, added.path);
     g_array_append_val(same->paths, added);
     same->parts = 0;

@@ -38,6 +38,11 @@ typedef struct {
     size_t size;
 } Bytes;
 
+static inline Bytes bytes_of(const void *data, size_t size)
+{
+    return (Bytes){.data = data, .size = size};
+}
+
 static inline Bytes bytes_view(GBytes *owner)
 {
     Bytes view = {0};
@@ -48,18 +53,18 @@ static inline Bytes bytes_view(GBytes *owner)
 
 static inline Bytes bytes_in(const GByteArray *array)
 {
-    return (Bytes){array->data, array->len};
+    return bytes_of(array->data, array->len);
 }
 
 /* What was appended since the array had that length. */
 static inline Bytes bytes_from(const GByteArray *array, guint start)
 {
-    return (Bytes){start < array->len ? array->data + start : NULL, array->len - start};
+    return bytes_of(start < array->len ? array->data + start : NULL, array->len - start);
 }
 
 static inline Bytes bytes_of_string(const char *text)
 {
-    return (Bytes){(const u8 *)text, strlen(text)};
+    return bytes_of(text, strlen(text));
 }
 
 static inline bool str_equal(const char *a, const char *b)
@@ -104,6 +109,8 @@ static inline double percent_of(u64 part, u64 whole)
          item##_at++)
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
+/* Appends an element, given as the contents of its initialiser. */
+#define ARRAY_ADD(Type, array, ...) g_array_append_vals(array, &(Type){__VA_ARGS__}, 1)
 /* The address of an element, after growing the array with zeros until the index exists. */
 #define ARRAY_SLOT(Type, array, index)                                                             \
     (&g_array_index((index) < (array)->len ? (array) : g_array_set_size(array, (index) + 1), Type, \

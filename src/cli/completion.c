@@ -104,7 +104,7 @@ static const Option *option_before_value(const GArray *options, const char *word
     FOR_EACH(Option, option, options)
         if (option->name && option->value && word[1] == '-' &&
             (word[size] || !option_has_optional_value(option)) &&
-            bytes_equal_string((Bytes){(const u8 *)word + 2, size - 2}, option->name))
+            bytes_equal_string(bytes_of((const u8 *)word + 2, size - 2), option->name))
             return option;
     return NULL;
 }

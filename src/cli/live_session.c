@@ -69,7 +69,7 @@ static bool record_for_reader(Run *run, GError **error)
 
 bool live_session_run(Invocation *invocation, LiveSession *live, GError **error)
 {
-    Run run = {invocation, live};
+    Run run = {.invocation = invocation, .live = live};
     RecordOptions *options = &live->record;
     options->command_line = invocation->command_line;
     options->sampling.clock = CLOCK_MONOTONIC;

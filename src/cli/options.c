@@ -145,9 +145,11 @@ typedef struct {
 
 static Syntax syntax_of(const GArray *options, bool precedes_command)
 {
-    Syntax syntax = {g_string_new(precedes_command ? "+:h" : ":h"),
-                     g_array_new(true, true, sizeof(struct option)), g_string_chunk_new(256)};
-    g_array_append_vals(syntax.names, &(struct option){"help", no_argument, NULL, 'h'}, 1);
+    Syntax syntax = {.letters = g_string_new(precedes_command ? "+:h" : ":h"),
+                     .names = g_array_new(true, true, sizeof(struct option)),
+                     .storage = g_string_chunk_new(256)};
+    ARRAY_ADD(struct option, syntax.names, .name = "help", .has_arg = no_argument, .flag = NULL,
+              .val = 'h');
     int code = FIRST_LONG_CODE;
     FOR_EACH(Option, option, options) {
         int colons = !option->value                      ? no_argument
@@ -156,14 +158,13 @@ static Syntax syntax_of(const GArray *options, bool precedes_command)
         if (option->letter)
             g_string_append_printf(syntax.letters, "%c%.*s", option->letter, colons, "::");
         if (option->name)
-            g_array_append_vals(syntax.names, &(struct option){option->name, colons, NULL, code},
-                                1);
+            ARRAY_ADD(struct option, syntax.names, .name = option->name, .has_arg = colons,
+                      .flag = NULL, .val = code);
         if (option_can_be_negated(option)) {
             g_autofree char *name = g_strconcat("no-", option->name, NULL);
-            g_array_append_vals(syntax.names,
-                                &(struct option){g_string_chunk_insert(syntax.storage, name),
-                                                 no_argument, NULL, code + 1},
-                                1);
+            ARRAY_ADD(struct option, syntax.names,
+                      .name = g_string_chunk_insert(syntax.storage, name), .has_arg = no_argument,
+                      .flag = NULL, .val = code + 1);
         }
         code += 2;
     }

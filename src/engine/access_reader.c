@@ -33,7 +33,7 @@ static bool is_code_for(const StackReader *stacks, const Mapping *code, const Ma
 static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
 {
     const AddressSpace *space = stacks->locator.process;
-    MappingSpan span = {data, data->start};
+    MappingSpan span = {.mapping = data, .start = data->start};
     for (unsigned i = 0; i < MOST_SEGMENTS;
          i++, span = address_space_find(space, span.start - 1, data->since))
         if (is_code_for(stacks, span.mapping, data))
@@ -70,8 +70,9 @@ static const MappingContext *mapping_context(AccessReader *reader, const StackRe
     const bool is_stale = known->code ? known->code->since > stacks->locator.moment
                                       : is_of_kind(stacks, mapping, BINARY_FILE);
     if (!known->is_known || is_stale)
-        *known =
-            (MappingContext){true, find_code(stacks, mapping), find_stack_end(stacks, mapping)};
+        *known = (MappingContext){.is_known = true,
+                                  .code = find_code(stacks, mapping),
+                                  .stack_end = find_stack_end(stacks, mapping)};
     return known;
 }
 

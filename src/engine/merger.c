@@ -15,7 +15,7 @@ struct Merger {
 Merger *merger_new(const Header *header, SampleCompleter *completer)
 {
     Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){header, g_ptr_array_new(), completer};
+    *merger = (Merger){.header = header, .heap = g_ptr_array_new(), .completer = completer};
     return merger;
 }
 
@@ -41,7 +41,8 @@ void merger_add(Merger *merger, const GArray *batches)
     FOR_EACH(Batch, batch, batches) {
         /* Do not read the first record yet: that would fault in the pages of a whole round. */
         BatchCursor *cursor = g_new(BatchCursor, 1);
-        *cursor = (BatchCursor){*batch, {.moment = batch->moment, .position = batch->position}};
+        *cursor = (BatchCursor){.rest = *batch,
+                                .next = {.moment = batch->moment, .position = batch->position}};
         size_t at = merger->heap->len;
         g_ptr_array_add(merger->heap, cursor);
         BatchCursor **cursors = (BatchCursor **)merger->heap->pdata;

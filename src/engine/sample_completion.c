@@ -23,9 +23,12 @@ bool sample_completion_is_needed(const Header *header)
 SampleCompleter *sample_completer_new(const Header *header, RecordStats *stats)
 {
     SampleCompleter *completer = g_new(SampleCompleter, 1);
-    *completer = (SampleCompleter){
-        header, stats, intern_table_new(sizeof(u64)),
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref)};
+    *completer =
+        (SampleCompleter){.header = header,
+                          .stats = stats,
+                          .last_values = intern_table_new(sizeof(u64)),
+                          .held = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+                                                        (GDestroyNotify)g_array_unref)};
     return completer;
 }
 
@@ -56,7 +59,8 @@ static void add_or_hold(SampleCompleter *completer, const TimedRecord *timed, co
         g_array_set_clear_func(waiting, waiting_sample_clear);
         g_hash_table_insert(completer->held, g_memdup2(&cookie, sizeof cookie), waiting);
     }
-    WaitingSample held = {*timed, g_bytes_new(timed->record.bytes, timed->record.size)};
+    WaitingSample held = {.timed = *timed,
+                          .copy = g_bytes_new(timed->record.bytes, timed->record.size)};
     held.timed.record.bytes = bytes_view(held.copy).data;
     g_array_append_val(waiting, held);
 }

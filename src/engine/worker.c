@@ -48,7 +48,8 @@ Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
     const Attr *attr = &worker->current->event->attr;
     Stack stack = {
-        frames, addresses,
+        .frames = frames,
+        .addresses = addresses,
         .limit = (u32)MIN(worker->session->options.max_stack ?: STACK_CAPACITY, STACK_CAPACITY)};
     stack_reader_read(&worker->stacks, attr, &worker->sample, worker->current->user_chain, &stack);
     if (stack.cut &&

@@ -18,7 +18,7 @@ static Kind *kind_for(GArray *kinds, const Pmu *pmu)
     FOR_EACH(Kind, kind, kinds)
         if (kind->pmu == pmu)
             return kind;
-    g_array_append_vals(kinds, &(Kind){pmu, .least = 1}, 1);
+    ARRAY_ADD(Kind, kinds, .pmu = pmu, .least = 1);
     return &g_array_index(kinds, Kind, kinds->len - 1);
 }
 
@@ -96,7 +96,7 @@ void core_timers_add(EventList *list)
         if (!pmu->is_one_kind || has_events_on(list, pmu))
             continue;
         EventSpec *timer = event_spec_new(
-            &(Attr){PERF_TYPE_HARDWARE,
+            &(Attr){.type = PERF_TYPE_HARDWARE,
                     .config = (u64)pmu->type << PERF_PMU_TYPE_SHIFT | PERF_COUNT_HW_INSTRUCTIONS,
                     .flags = ATTR_EXCLUDE_LEVELS & ~ATTR_EXCLUDE_USER});
         timer->pmu = pmu;

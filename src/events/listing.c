@@ -60,18 +60,23 @@ static const char *description_of(const char *name)
 static void add_standard(const Listing *list)
 {
     for (const NamedEvent *event = named_events; event->name; event++)
-        add(list,
-            (ListedEvent){event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE : LISTED_SOFTWARE,
-                          event->name, event->alias, .brief = description_of(event->name),
-                          .attr = {event->type, .config = event->config}});
+        add(list, (ListedEvent){.kind = event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE
+                                                                          : LISTED_SOFTWARE,
+                                .name = event->name,
+                                .alias = event->alias,
+                                .brief = description_of(event->name),
+                                .attr = {.type = event->type, .config = event->config}});
     for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++)
-        add(list, (ListedEvent){LISTED_TOOL, tool_event_names[tool], .unit = "ns",
+        add(list, (ListedEvent){.kind = LISTED_TOOL,
+                                .name = tool_event_names[tool],
+                                .unit = "ns",
                                 .brief = description_of(tool_event_names[tool])});
     for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
         for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
             u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
-            add(list, (ListedEvent){LISTED_CACHE, keep(list, cache_event_name(config)),
-                                    .attr = {PERF_TYPE_HW_CACHE, .config = config}});
+            add(list, (ListedEvent){.kind = LISTED_CACHE,
+                                    .name = keep(list, cache_event_name(config)),
+                                    .attr = {.type = PERF_TYPE_HW_CACHE, .config = config}});
         }
     }
 }
@@ -82,10 +87,12 @@ static void add_aliases(const Listing *list, const Pmu *pmu)
     Alias alias;
     FOR_EACH_POINTER(char, name, names)
         if (pmu_alias(pmu, name, &alias))
-            add(list,
-                (ListedEvent){LISTED_PMU, keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
-                              keep(list, g_strdup(name)), pmu->name, .unit = alias.unit,
-                              .definition = alias.terms});
+            add(list, (ListedEvent){.kind = LISTED_PMU,
+                                    .name = keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
+                                    .alias = keep(list, g_strdup(name)),
+                                    .pmu = pmu->name,
+                                    .unit = alias.unit,
+                                    .definition = alias.terms});
 }
 
 static void add_form(const Listing *list, const Pmu *pmu)
@@ -94,10 +101,10 @@ static void add_form(const Listing *list, const Pmu *pmu)
     if (!terms->len)
         return;
     g_ptr_array_add(terms, NULL);
-    add(list,
-        (ListedEvent){LISTED_FORM, keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
-                      .pmu = pmu->name,
-                      .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
+    add(list, (ListedEvent){.kind = LISTED_FORM,
+                            .name = keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
+                            .pmu = pmu->name,
+                            .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
 }
 
 static const Pmu *first_matching_pmu(const EventSources *sources, const char *pattern)
@@ -110,8 +117,11 @@ static const Pmu *first_matching_pmu(const EventSources *sources, const char *pa
 
 static void add_from_libpfm(void *list, const char *name, const char *description)
 {
-    add(list, (ListedEvent){LISTED_VENDOR, keep(list, g_ascii_strdown(name, -1)), .pmu = "cpu",
-                            .topic = "libpfm4", .brief = description});
+    add(list, (ListedEvent){.kind = LISTED_VENDOR,
+                            .name = keep(list, g_ascii_strdown(name, -1)),
+                            .pmu = "cpu",
+                            .topic = "libpfm4",
+                            .brief = description});
 }
 
 static void add_vendor_events(const Listing *list, const EventSources *sources,
@@ -122,9 +132,16 @@ static void add_vendor_events(const Listing *list, const EventSources *sources,
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
         const Pmu *pmu = first_matching_pmu(sources, event->pmu);
         if (pmu)
-            add(list, (ListedEvent){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
-                                    event->brief, event->details, event->alias.unit,
-                                    event->alias.terms, .is_deprecated = event->is_deprecated});
+            add(list, (ListedEvent){.kind = LISTED_VENDOR,
+                                    .name = event->name,
+                                    .alias = NULL,
+                                    .pmu = pmu->name,
+                                    .topic = event->topic,
+                                    .brief = event->brief,
+                                    .details = event->details,
+                                    .unit = event->alias.unit,
+                                    .definition = event->alias.terms,
+                                    .is_deprecated = event->is_deprecated});
     }
 }
 
@@ -132,8 +149,15 @@ static void add_metrics(const Listing *list, const VendorTable *table)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics) {
-        add(list, (ListedEvent){LISTED_METRIC, metric->name, NULL, metric->pmu, metric->groups,
-                                metric->brief, metric->details, metric->unit, metric->formula});
+        add(list, (ListedEvent){.kind = LISTED_METRIC,
+                                .name = metric->name,
+                                .alias = NULL,
+                                .pmu = metric->pmu,
+                                .topic = metric->groups,
+                                .brief = metric->brief,
+                                .details = metric->details,
+                                .unit = metric->unit,
+                                .definition = metric->formula});
         g_auto(GStrv) names = g_strsplit(metric->groups, ";", -1);
         for (char **name = names; *name; name++) {
             char *key = (char *)g_intern_string(*name), *before = g_hash_table_lookup(groups, key);
@@ -145,7 +169,8 @@ static void add_metrics(const Listing *list, const VendorTable *table)
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next)
         add(list,
-            (ListedEvent){LISTED_METRIC_GROUP, name->data,
+            (ListedEvent){.kind = LISTED_METRIC_GROUP,
+                          .name = name->data,
                           .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
 }
 
@@ -157,12 +182,14 @@ static int compare_kinds(const void *a, const void *b)
 GArray *listing_collect(EventSources *sources, u64 kinds)
 {
     g_autoptr(GArray) entries = ARRAY_OF(ListedEvent);
-    const Listing *all = &(Listing){entries, &sources->listed};
+    const Listing *all = &(Listing){.entries = entries, .strings = &sources->listed};
     add_standard(all);
-    add(all, (ListedEvent){LISTED_FORM, "rNNN",
+    add(all, (ListedEvent){.kind = LISTED_FORM,
+                           .name = "rNNN",
                            .brief = "A hardware event, by its code in hexadecimal"});
-    add(all,
-        (ListedEvent){LISTED_FORM, "mem:ADDRESS[/LENGTH][:rwx]", .brief = "A hardware breakpoint"});
+    add(all, (ListedEvent){.kind = LISTED_FORM,
+                           .name = "mem:ADDRESS[/LENGTH][:rwx]",
+                           .brief = "A hardware breakpoint"});
     FOR_EACH_POINTER(Pmu, pmu, sources->pmus) {
         add_aliases(all, pmu);
         add_form(all, pmu);
@@ -174,7 +201,7 @@ GArray *listing_collect(EventSources *sources, u64 kinds)
     if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, NULL) >= 0) {
         g_autoptr(GPtrArray) names = tracefs_find_events(sources->tracefs, "*", "*");
         FOR_EACH_POINTER(char, name, names)
-            add(all, (ListedEvent){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
+            add(all, (ListedEvent){.kind = LISTED_TRACEPOINT, .name = keep(all, g_strdup(name))});
     }
     GArray *list = ARRAY_OF(ListedEvent);
     FOR_EACH(ListedEvent, entry, entries)

@@ -84,7 +84,8 @@ static void *intern_numbered(InternTable *table, GString *identity, u32 number)
 
 void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool merges)
 {
-    *logical = (LogicalEvents){g_ptr_array_new(), g_ptr_array_new(), POINTERS_FREED_BY(event_free)};
+    *logical = (LogicalEvents){
+        .of = g_ptr_array_new(), .all = g_ptr_array_new(), .merged = POINTERS_FREED_BY(event_free)};
     g_autofree u32 *pmus = pmus_of_groups(recorded);
     g_autoptr(InternTable) repeats = intern_table_new(sizeof(u32));
     g_autoptr(InternTable) firsts = intern_table_new(sizeof(Event *));

@@ -36,7 +36,7 @@ GPtrArray *pmus_load(void)
         g_autofree char *readers = own ? NULL : sysfs_text(DEVICES "/%s/cpumask", name);
         if (type < 0 || (own && !*own)) /* all the cores of a kind may be offline */
             continue;
-        Pmu pmu = {g_strdup(name), (u32)type, .is_core = own || str_equal(name, "cpu"),
+        Pmu pmu = {.name = g_strdup(name), .type = (u32)type, .is_core = own || str_equal(name, "cpu"),
                    .cpus = cpu_list_parse(own ?: readers ?: "", NULL)};
         g_ptr_array_add(pmus, g_memdup2(&pmu, sizeof pmu));
     }
@@ -107,9 +107,11 @@ static bool read_alias(const Pmu *pmu, const char *name, Alias *alias)
         return false;
     g_autofree char *unit = sysfs_text(DEVICES "/%s/events/%s.unit", pmu->name, name);
     g_autofree char *scale = sysfs_text(DEVICES "/%s/events/%s.scale", pmu->name, name);
-    *alias = (Alias){g_intern_string(terms), g_intern_string(unit),
-                     scale ? g_ascii_strtod(scale, NULL) : 1,
-                     sysfs_number(0, DEVICES "/%s/events/%s.snapshot", pmu->name, name)};
+    *alias =
+        (Alias){.terms = g_intern_string(terms),
+                .unit = g_intern_string(unit),
+                .scale = scale ? g_ascii_strtod(scale, NULL) : 1,
+                .is_gauge = sysfs_number(0, DEVICES "/%s/events/%s.snapshot", pmu->name, name)};
     return true;
 }
 

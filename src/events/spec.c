@@ -10,14 +10,15 @@ const char *const tool_event_names[TOOL_COUNT] = {
 
 EventSpec *event_spec_new(const Attr *attr)
 {
-    EventSpec spec = {.event = {*attr, .ids = ARRAY_OF(u64)}, .scale = 1};
+    EventSpec spec = {.event = {.attr = *attr, .ids = ARRAY_OF(u64)}, .scale = 1};
     return g_memdup2(&spec, sizeof spec);
 }
 
 EventSpec *event_spec_copy(const EventSpec *spec)
 {
     EventSpec *copy = g_memdup2(spec, sizeof *spec);
-    copy->event = (Event){spec->event.attr, g_strdup(spec->event.name), ARRAY_OF(u64)};
+    copy->event =
+        (Event){.attr = spec->event.attr, .name = g_strdup(spec->event.name), .ids = ARRAY_OF(u64)};
     copy->cpus = spec->cpus ? g_array_copy(spec->cpus) : NULL;
     return copy;
 }

@@ -40,7 +40,8 @@ static void follow_ticks(Throttling *throttling, const ThrottleRecord *end, u64 
     const struct Unthrottle before = throttling->latest;
     const u64 hz = before.stream == end->stream ? hz_of_tick(end->time - before.time) : 0;
     const u64 count = samples - before.samples, rate = count * hz;
-    throttling->latest = (struct Unthrottle){end->stream, end->time, samples, rate};
+    throttling->latest = (struct Unthrottle){
+        .stream = end->stream, .time = end->time, .samples = samples, .rate = rate};
     if (!rate || rate != before.rate)
         return;
     throttling->tick = NS_PER_SECOND / hz;

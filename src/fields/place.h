@@ -37,10 +37,11 @@ static inline const Location *frame_locate(Frame *frame, const Catalog *catalog)
 /* A sample itself counts in the function that was really called, at the innermost line. */
 static inline Place place_of_sample(Frame frame, const Location *location)
 {
-    return (Place){
-        frame,
-        location,
-        {location_sampled_function(location), location->scopes[0].file, location->scopes[0].line}};
+    return (Place){.frame = frame,
+                   .location = location,
+                   .scope = {.symbol = location_sampled_function(location),
+                             .file = location->scopes[0].file,
+                             .line = location->scopes[0].line}};
 }
 
 /* The offset shown for a function without a name: its start if known, or else the frame's. */

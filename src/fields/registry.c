@@ -213,11 +213,10 @@ static void format_transaction(u64 value, GString *out)
     text_add(out, out->len > start ? "" : "-");
 }
 
-#define NUMBER(name)                                             \
-    .member = {offsetof(Sample, name), sizeof((Sample){0}.name), \
-               _Generic((Sample){0}.name, i32                    \
-                        : true, default                          \
-                        : false)}
+#define NUMBER(name)                             \
+    .member = {.offset = offsetof(Sample, name), \
+               .size = sizeof((Sample){0}.name), \
+               .is_signed = (typeof((Sample){0}.name)) - 1 < 1}
 #define RECORDED_BY(type) .sample_type = PERF_SAMPLE_##type, .sample_type_name = #type
 #define RECORDED_BY_EITHER(type, other) \
     .sample_type = PERF_SAMPLE_##type | PERF_SAMPLE_##other, .sample_type_name = #type

@@ -330,7 +330,7 @@ void unique_names_for_functions(const PlaceSets *sets)
         Candidate *candidate =
             symbol ? intern(by_symbol, (const void *)&symbol, sizeof(Symbol *)) : NULL;
         if (candidate && !candidate->symbol) {
-            *candidate = (Candidate){symbol, place->location, set};
+            *candidate = (Candidate){.symbol = symbol, .location = place->location, .set = set};
             add_candidate(sets, by_name, candidate, place, key);
         }
     }

@@ -60,7 +60,7 @@ static bool switch_reliably(const Counters *counters, Selector selector, bool on
 
 bool counters_switch(const Counters *counters, const char *name, bool on)
 {
-    return switch_reliably(counters, (Selector){name}, on);
+    return switch_reliably(counters, (Selector){.name = name}, on);
 }
 
 void counters_start(const Counters *counters)
@@ -97,7 +97,7 @@ CounterReading descriptor_read(const EventDescriptor *descriptor)
     enum { LARGEST_READING = 16 << 10 }; /* the kernel refuses a group that would need more */
     u8 bytes[LARGEST_READING];
     ssize_t size = read(descriptor->fd, bytes, sizeof bytes);
-    Cursor in = cursor_over((Bytes){bytes, (size_t)MAX(size, 0)}, false);
+    Cursor in = cursor_over(bytes_of(bytes, (size_t)MAX(size, 0)), false);
     const u64 format = descriptor->spec->event.attr.read_format;
     CounterReading reading = {.value = cursor_u64(&in)};
     reading.enabled = format & PERF_FORMAT_TOTAL_TIME_ENABLED ? cursor_u64(&in) : 0;

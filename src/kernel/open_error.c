@@ -23,17 +23,17 @@ typedef struct {
 static Requirement requirement_of(const Attr *attr, EventSite site)
 {
     if (attr->flags & ATTR_NAMESPACES)
-        return (Requirement){NEVER, "recording namespaces"};
+        return (Requirement){.level = NEVER, .action = "recording namespaces"};
     if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW)
-        return (Requirement){RAW_TRACEPOINTS, "recording a tracepoint's fields"};
+        return (Requirement){.level = RAW_TRACEPOINTS, .action = "recording a tracepoint's fields"};
     if (site.tid == -1 || site.is_cgroup)
-        return (Requirement){WHOLE_CPUS, "measuring whole CPUs"};
+        return (Requirement){.level = WHOLE_CPUS, .action = "measuring whole CPUs"};
     if (attr->sample_type & PERF_SAMPLE_PHYS_ADDR)
-        return (Requirement){KERNEL, "recording physical addresses"};
+        return (Requirement){.level = KERNEL, .action = "recording physical addresses"};
     if (!(attr->flags & ATTR_EXCLUDE_KERNEL) ||
         attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL)
-        return (Requirement){KERNEL, "measuring the kernel"};
-    return (Requirement){OWN_CODE, "any measuring"};
+        return (Requirement){.level = KERNEL, .action = "measuring the kernel"};
+    return (Requirement){.level = OWN_CODE, .action = "any measuring"};
 }
 
 static bool explain_denial(const EventSpec *spec, EventSite site, GError **error)
@@ -125,7 +125,8 @@ bool open_error_is_cgroup(const EventSpec *spec, EventSite site, int cause)
 {
     if (!spec->cgroup || cause != ENOENT)
         return false;
-    const Attr dummy = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .flags = ATTR_DISABLED};
+    const Attr dummy = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .flags = ATTR_DISABLED};
     auto_fd fd = event_open(&dummy, site, -1);
     return fd < 0;
 }

@@ -62,10 +62,10 @@ static int open_at(Opener *opener, Group group, EventSite site, u32 thread)
             continue;
         set_life_cycle(opener, spec, leader.spec ?: spec);
         EventDescriptor descriptor = {
-            event_open(&spec->event.attr, site, leader.fd),
-            spec,
-            site,
-            thread,
+            .fd = event_open(&spec->event.attr, site, leader.fd),
+            .spec = spec,
+            .site = site,
+            .thread = thread,
             .leads = !leader.spec,
             .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
             .is_slow_to_close = g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
@@ -85,7 +85,7 @@ static GArray *cpus_for(const Opener *opener, const EventSpec *leader)
 {
     const Target *target = opener->target;
     if (!opener->request->on_each_cpu && !is_wide(opener, leader))
-        return g_array_append_vals(ARRAY_OF(int), &(int){-1}, 1);
+        return ARRAY_ADD(int, ARRAY_OF(int), -1);
     return cpu_list_common(
         leader == opener->request->tracking_event ? target->online : target->cpus, leader->cpus);
 }
@@ -106,8 +106,8 @@ static bool may_skip(Opener *opener, int cause)
     opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
         return cause == ESRCH;
-    auto_fd own =
-        event_open(&opener->failed_spec->event.attr, (EventSite){0, opener->site.cpu}, -1);
+    auto_fd own = event_open(&opener->failed_spec->event.attr,
+                             (EventSite){.tid = 0, .cpu = opener->site.cpu}, -1);
     opener->forbidden_threads += own >= 0;
     return own >= 0;
 }
@@ -123,7 +123,10 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
         int cause = 0;
         for (guint i = 0; i < cpus->len && !cause; i++)
             cause = open_at(opener, group,
-                            (EventSite){tid, g_array_index(cpus, int, i), cgroup >= 0}, thread);
+                            (EventSite){.tid = tid,
+                                        .cpu = g_array_index(cpus, int, i),
+                                        .is_cgroup = cgroup >= 0},
+                            thread);
         /* A thread that exits between the opening of a leader and of its member gives ENODEV. */
         if (cause &&
             !may_skip(opener,
@@ -186,7 +189,8 @@ static bool check_sites(const Opener *opener, Group group, GError **error)
 /* `specs` may be regrouped. Returns the index of the next leader, or 0 on failure. */
 static u32 open_group(Opener *opener, GPtrArray *specs, u32 first, GError **error)
 {
-    Group group = {(EventSpec **)specs->pdata + first, event_group_end(specs, first) - first};
+    Group group = {.members = (EventSpec **)specs->pdata + first,
+                   .count = event_group_end(specs, first) - first};
     const char *cgroup_name = group.members[0]->cgroup;
     if (!check_sites(opener, group, error))
         return 0;
@@ -298,16 +302,19 @@ static void allow_more_files(struct rlimit *before)
     g_autofree char *text = file_read_text(AT_FDCWD, "/proc/sys/fs/nr_open");
     rlim_t most = g_ascii_strtoull(text ?: "", NULL, 10);
     /* Only root may raise the hard limit. */
-    if (most <= before->rlim_max || setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}) != 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){before->rlim_max, before->rlim_max});
+    if (most <= before->rlim_max ||
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_cur = most, .rlim_max = most}) != 0)
+        setrlimit(RLIMIT_NOFILE,
+                  &(struct rlimit){.rlim_cur = before->rlim_max, .rlim_max = before->rlim_max});
 }
 
 bool counters_open(Counters *counters, const OpenRequest *request, Target *target, pid_t command,
                    MessageFunction *warn, GError **error)
 {
-    *counters = (Counters){ARRAY_OF(EventDescriptor), request->tracking_event,
+    *counters = (Counters){.descriptors = ARRAY_OF(EventDescriptor),
+                           .tracking_event = request->tracking_event,
                            .is_embedded = request->is_embedded};
-    Opener opener = {counters, request, target, warn};
+    Opener opener = {.counters = counters, .request = request, .target = target, .warn = warn};
     if (!request->is_embedded)
         allow_more_files(&counters->file_limit);
     g_array_unref(target->threads);

@@ -11,7 +11,7 @@ typedef struct {
     bool is_cgroup;
 } EventSite;
 
-#define OWN_THREAD ((EventSite){0, -1})
+#define OWN_THREAD ((EventSite){.tid = 0, .cpu = -1})
 
 /* An event that counts nothing, and that any user who may use perf events can open. */
 #define DUMMY_ATTR                         \

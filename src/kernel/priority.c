@@ -30,7 +30,7 @@ void priority_shorten_slice(void)
 
 bool priority_take_realtime(u64 priority, GError **error)
 {
-    const struct sched_param parameters = {(int)MIN(priority, G_MAXINT)};
+    const struct sched_param parameters = {.sched_priority = (int)MIN(priority, G_MAXINT)};
     return sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &parameters) == 0 ||
            fail(error, error_kind(errno),
                 "cannot take that priority: %s (it is from 1 to 99, and needs root or ulimit -r)",

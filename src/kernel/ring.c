@@ -65,7 +65,7 @@ static void copy_around(Bytes area, u64 position, size_t size, GByteArray *out)
 
 static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *out)
 {
-    copy_around((Bytes){(const u8 *)ring->control + getpagesize(), ring->size}, position, size,
+    copy_around(bytes_of((const u8 *)ring->control + getpagesize(), ring->size), position, size,
                 out);
 }
 
@@ -75,7 +75,7 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
     g_autoptr(GArray) records = ARRAY_OF(Bytes);
     Cursor rest = cursor_over(newest_first, false);
     for (Record record; record_next(&rest, &record);)
-        g_array_append_vals(records, &(Bytes){record.bytes, record.size}, 1);
+        ARRAY_ADD(Bytes, records, .data = record.bytes, .size = record.size);
     for (guint i = records->len; i--;) {
         Bytes record = g_array_index(records, Bytes, i);
         g_byte_array_append(out, record.data, (guint)record.size);
@@ -95,7 +95,7 @@ static void drain_backwards(Ring *ring, GByteArray *out)
     const size_t intact = ring->size - MIN(head - head_of(ring), ring->size);
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
-    append_reversed((Bytes){copy->data, MIN(copy->len, intact)}, out);
+    append_reversed(bytes_of(copy->data, MIN(copy->len, intact)), out);
     ring->taken_to = head;
 }
 
@@ -153,7 +153,7 @@ u64 ring_aux_head(const Ring *ring)
 u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out)
 {
     const u64 tail = ring->control->aux_tail;
-    copy_around((Bytes){ring->aux, ring->aux_size}, tail, head - tail, out);
+    copy_around(bytes_of(ring->aux, ring->aux_size), tail, head - tail, out);
     __atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
     return tail;
 }

@@ -61,7 +61,9 @@ static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, 
                        const RingSizes *sizes)
 {
     if (kind == RING_TRACED)
-        return (Ring){fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0), kind, .site = descriptor->site};
+        return (Ring){.fd = fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0),
+                      .kind = kind,
+                      .site = descriptor->site};
     const Attr *like = &descriptor->spec->event.attr;
     Attr owner = hardware ? *hardware : DUMMY_ATTR;
     owner.clockid = like->clockid;
@@ -71,8 +73,10 @@ static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, 
     owner.flags = (owner.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
                   ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
     const EventSite site = descriptor->site;
-    return (Ring){event_open(&owner, site.cpu < 0 ? site : (EventSite){0, site.cpu}, -1), kind,
-                  .is_unpolled = kind == RING_OVERWRITTEN};
+    return (Ring){
+        .fd = event_open(&owner, site.cpu < 0 ? site : (EventSite){.tid = 0, .cpu = site.cpu}, -1),
+        .kind = kind,
+        .is_unpolled = kind == RING_OVERWRITTEN};
 }
 
 static RingKind kind_for(const Counters *counters, const EventSpec *spec)

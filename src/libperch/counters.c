@@ -31,11 +31,9 @@ static bool prepare(perch_counters *counters, GError **error)
             PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         if (!core_timer_pmu(spec->event.name) &&
             g_hash_table_add(origins, GUINT_TO_POINTER(spec->origin)))
-            g_array_append_vals(
-                counters->counted,
-                &(CountedEvent){spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
-                                spec->origin},
-                1);
+            ARRAY_ADD(CountedEvent, counters->counted,
+                      .name = spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
+                      .origin = spec->origin);
     }
     return true;
 }
@@ -51,8 +49,9 @@ perch_counters *perch_counters_open(const char *events, char **error)
     const bool is_open =
         event_list_parse(&counters->events, events, PARSE_USUAL, &cause) &&
         prepare(counters, &cause) && target_init(&target, &(TargetOptions){0}, true, &cause) &&
-        counters_open(&counters->open, &(OpenRequest){counters->events.specs, .is_embedded = true},
-                      &target, gettid(), message_discard, &cause);
+        counters_open(&counters->open,
+                      &(OpenRequest){.specs = counters->events.specs, .is_embedded = true}, &target,
+                      gettid(), message_discard, &cause);
     target_clear(&target);
     if (is_open)
         return counters;
@@ -85,7 +84,7 @@ const perch_count *perch_counters_read(perch_counters *counters, size_t index)
         return NULL;
     perch_count *count = &counters->count;
     const CountedEvent *counted = &g_array_index(counters->counted, CountedEvent, index);
-    *count = (perch_count){counted->name};
+    *count = (perch_count){.event = counted->name};
     g_autoptr(GArray) times = ARRAY_OF(CoreTime);
     g_autoptr(GArray) values = ARRAY_OF(u64);
     long double sum = 0;
@@ -96,11 +95,9 @@ const perch_count *perch_counters_read(perch_counters *counters, size_t index)
             continue;
         const CounterReading reading = descriptor_read(descriptor);
         if (kind) {
-            g_array_append_vals(times,
-                                &(CoreTime){kind, descriptor->leads, (double)reading.enabled,
-                                            (double)reading.running},
-                                1);
-            g_array_append_vals(values, &(u64){is_wanted ? reading.value : 0}, 1);
+            ARRAY_ADD(CoreTime, times, .kind = kind, .leads = descriptor->leads,
+                      .enabled = (double)reading.enabled, .running = (double)reading.running);
+            ARRAY_ADD(u64, values, is_wanted ? reading.value : 0);
         } else {
             sum += scaled(reading.value, (double)reading.enabled, (double)reading.running);
         }

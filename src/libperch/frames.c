@@ -38,12 +38,12 @@ static perch_frame public_frame(const Frames *frames, const Place *place, bool i
 {
     const Scope *scope = &place->scope;
     const bool has_line = frames->has_lines && scope->file;
-    return (perch_frame){scope->symbol ? scope->symbol->name : NULL,
-                         place->location->binary->long_name,
-                         frame_shown_offset(place->frame),
-                         has_line ? scope->file : NULL,
-                         has_line ? scope->line : 0,
-                         is_inlined};
+    return (perch_frame){.function = scope->symbol ? scope->symbol->name : NULL,
+                         .binary = place->location->binary->long_name,
+                         .offset = frame_shown_offset(place->frame),
+                         .file = has_line ? scope->file : NULL,
+                         .line = has_line ? scope->line : 0,
+                         .is_inlined = is_inlined};
 }
 
 static const NamedFrame *named_frame(Frames *frames, Frame frame)
@@ -53,8 +53,9 @@ static const NamedFrame *named_frame(Frames *frames, Frame frame)
         return named;
     const Location *location = frame_locate(&frame, frames->catalog);
     Place place = place_of_sample(frame, location);
-    *named = (NamedFrame){public_frame(frames, &place, false),
-                          arena_new(&frames->arena, perch_frame, location->depth), location->depth};
+    *named = (NamedFrame){.own = public_frame(frames, &place, false),
+                          .scopes = arena_new(&frames->arena, perch_frame, location->depth),
+                          .depth = location->depth};
     for (u32 level = 0; level < location->depth; level++) {
         place.scope = location->scopes[level];
         named->scopes[level] = public_frame(frames, &place, level + 1 < location->depth);
@@ -84,7 +85,7 @@ const perch_stack *frames_of_stack(Frames *frames, Worker *worker)
     for (u32 i = 0; i < stack.depth; i++)
         depth += named_frame(frames, stack.frames[i])->depth;
     const perch_frame **next = arena_new(&frames->arena, const perch_frame *, depth + 1);
-    *public = (perch_stack){next, depth, is_cut};
+    *public = (perch_stack){.frames = next, .depth = depth, .is_cut = is_cut};
     for (u32 i = 0; i < stack.depth; i++) {
         const NamedFrame *named = named_frame(frames, stack.frames[i]);
         for (u32 level = 0; level < named->depth; level++)

@@ -73,18 +73,15 @@ static void add_field(GArray *fields, const TraceField *field, Bytes raw)
     if (!bytes.data)
         return;
     if (trace_field_is_number(field)) {
-        g_array_append_vals(fields,
-                            &(perch_field){field->name,
-                                           field->is_signed ? PERCH_SIGNED : PERCH_UNSIGNED,
-                                           trace_field_number(field, raw)},
-                            1);
+        ARRAY_ADD(perch_field, fields, .name = field->name,
+                  .kind = field->is_signed ? PERCH_SIGNED : PERCH_UNSIGNED,
+                  .number = trace_field_number(field, raw));
         return;
     }
     bytes = field->is_text ? trace_field_text(field, raw) : bytes;
-    g_array_append_vals(fields,
-                        &(perch_field){field->name, field->is_text ? PERCH_TEXT : PERCH_BYTES,
-                                       .data = (const char *)bytes.data, bytes.size},
-                        1);
+    ARRAY_ADD(perch_field, fields, .name = field->name,
+              .kind = field->is_text ? PERCH_TEXT : PERCH_BYTES, .data = (const char *)bytes.data,
+              bytes.size);
 }
 
 static void add_record_fields(GArray *fields, const Record *record)
@@ -94,9 +91,12 @@ static void add_record_fields(GArray *fields, const Record *record)
         for (typeof(&layouts->fields[0]) each = layouts[i].fields;
              layouts[i].type == record->type && each->name; each++)
             add_field(fields,
-                      &(TraceField){each->name, each->offset, each->size,
-                                    .is_signed = each->size == sizeof(i32), .is_text = !each->size},
-                      (Bytes){body.at, cursor_left(&body)});
+                      &(TraceField){.name = each->name,
+                                    .offset = each->offset,
+                                    .size = each->size,
+                                    .is_signed = each->size == sizeof(i32),
+                                    .is_text = !each->size},
+                      bytes_of(body.at, cursor_left(&body)));
 }
 
 const perch_field *perch_record_field(const perch_record *record, size_t index)

@@ -17,8 +17,8 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
     GError *cause = NULL;
     g_autofree char *own_path = g_strdup(path);
     const SessionOptions options = {
-        own_path,
-        {.demangle = true, .force = flags & PERCH_FORCE, .wants_jit_inlines = true},
+        .path = own_path,
+        .naming = {.demangle = true, .force = flags & PERCH_FORCE, .wants_jit_inlines = true},
         .threads = 1,
         .skips_print_formats = true};
     Session *session =
@@ -32,12 +32,12 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
                        DETAIL_SYMBOLS | DETAIL_INLINES | (flags & PERCH_LINES ? DETAIL_LINES : 0));
     perch_recording *recording = g_new(perch_recording, 1);
     *recording = (perch_recording){
-        g_steal_pointer(&own_path),
-        session,
-        sample_iterator_new(session),
-        {.frames = frames_new(session->catalog, flags & PERCH_LINES),
-         .fields = ARRAY_OF(perch_field)},
-        ARRAY_OF(const char *),
+        .path = g_steal_pointer(&own_path),
+        .session = session,
+        .sequence = sample_iterator_new(session),
+        .current = {.frames = frames_new(session->catalog, flags & PERCH_LINES),
+                    .fields = ARRAY_OF(perch_field)},
+        .event_names = ARRAY_OF(const char *),
     };
     return recording;
 }

@@ -18,13 +18,15 @@ perch_stream *stream_new(void)
 
 bool stream_start(perch_stream *stream, GError **error)
 {
-    RingSizes sizes = {RING_SIZE, .least_samples = LEAST_RING_SIZE, .samples_are_urgent = true};
+    RingSizes sizes = {
+        .samples = RING_SIZE, .least_samples = LEAST_RING_SIZE, .samples_are_urgent = true};
     if (!polled_source_map(&stream->source, stream->events.specs, &sizes, error))
         return false;
     bool is_polled = (stream->poller = epoll_create1(EPOLL_CLOEXEC)) >= 0;
     FOR_EACH(EventDescriptor, each, stream->source.counters.descriptors)
         is_polled = is_polled && epoll_ctl(stream->poller, EPOLL_CTL_ADD, each->fd,
-                                           &(struct epoll_event){EPOLLIN, {.fd = each->fd}}) == 0;
+                                           &(struct epoll_event){.events = EPOLLIN,
+                                                                 .data = {.fd = each->fd}}) == 0;
     stream->live = stream->source.counters.descriptors->len;
     if (!is_polled)
         return fail(error, error_kind(errno), "cannot watch the events' buffers: %s",

@@ -89,8 +89,8 @@ static const char *tracepoint_with_id(EventSources *sources, u64 id)
 
 static EventSpec *add_spec(EventList *events, const struct perf_event_attr *given)
 {
-    Attr attr = attr_decode(
-        cursor_over((Bytes){(const u8 *)given, given->size ?: PERF_ATTR_SIZE_VER0}, false));
+    Attr attr =
+        attr_decode(cursor_over(bytes_of(given, given->size ?: PERF_ATTR_SIZE_VER0), false));
     attr.flags |= ATTR_DISABLED | ATTR_SAMPLE_ID_ALL;
     attr.sample_type |= ALWAYS_SAMPLED;
     EventSpec *spec = event_spec_new(&attr);
@@ -108,8 +108,8 @@ static bool open_at(Counters *counters, EventSpec *spec, EventSite site, bool st
 {
     if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
         return fail(error, ERROR_INVALID, "an event with 'inherit' needs a list of CPUs");
-    const EventDescriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
-                                        .leads = starts};
+    const EventDescriptor descriptor = {
+        .fd = event_open(&spec->event.attr, site, -1), .spec = spec, .site = site, .leads = starts};
     if (descriptor.fd < 0)
         return errno == ESRCH || open_error_explain(spec, site, errno, error);
     g_array_append_val(counters->descriptors, descriptor);
@@ -123,16 +123,17 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     GError *cause = NULL;
     perch_stream *stream = stream_new();
     EventSpec *spec = add_spec(&stream->events, attr);
-    stream->source.counters = (Counters){ARRAY_OF(EventDescriptor), .is_embedded = true};
+    stream->source.counters =
+        (Counters){.descriptors = ARRAY_OF(EventDescriptor), .is_embedded = true};
     bool is_open =
         check_supported(stream, &cause) &&
         (!attr->disabled || attr->enable_on_exec ||
          fail(&cause, ERROR_INVALID,
               "nothing would start this event (clear 'disabled', or set 'enable_on_exec')"));
     for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
-        is_open =
-            open_at(&stream->source.counters, spec,
-                    (EventSite){tids[i / cpu_count], cpus[i % cpu_count]}, !attr->disabled, &cause);
+        is_open = open_at(&stream->source.counters, spec,
+                          (EventSite){.tid = tids[i / cpu_count], .cpu = cpus[i % cpu_count]},
+                          !attr->disabled, &cause);
     is_open = is_open && (stream->source.counters.descriptors->len ||
                           fail(&cause, ERROR_NOT_FOUND, "none of those threads is running"));
     return start_or_close(stream, is_open, &cause, error);

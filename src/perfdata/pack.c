@@ -38,7 +38,7 @@ void pack_short_feature_string(GByteArray *out, const char *text)
 
 size_t pack_record_start(GByteArray *out, u32 type, u16 misc)
 {
-    struct perf_event_header header = {type, misc, sizeof header};
+    struct perf_event_header header = {.type = type, .misc = misc, .size = sizeof header};
     pack_bytes(out, &header, sizeof header);
     return out->len - sizeof header;
 }

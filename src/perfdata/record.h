@@ -47,8 +47,10 @@ static inline bool record_next(Cursor *records, Record *record)
 
 static inline Cursor record_body(const Record *record)
 {
-    return (Cursor){record->bytes + RECORD_HEADER_SIZE, record->bytes + record->size, record->swap,
-                    false};
+    return (Cursor){.at = record->bytes + RECORD_HEADER_SIZE,
+                    .end = record->bytes + record->size,
+                    .swap = record->swap,
+                    .overrun = false};
 }
 
 /* One of the 64-bit words of its body; 0 if it is too short. */

@@ -45,7 +45,8 @@ static SampleRegisters decode_registers(Cursor *body, u64 mask)
     u64 abi = cursor_u64(body);
     if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return (SampleRegisters){0};
-    return (SampleRegisters){abi, mask, cursor_words(body, count_bits(mask), 1)};
+    return (SampleRegisters){
+        .abi = abi, .mask = mask, .values = cursor_words(body, count_bits(mask), 1)};
 }
 
 static Bytes decode_stack(Cursor *body)
@@ -173,7 +174,7 @@ ThreadId record_thread(const Record *record, const Event *event)
     }
     Sample sample;
     decode_thread(&fields, fields.overrun ? 0 : type, &sample);
-    return (ThreadId){sample.pid, sample.tid};
+    return (ThreadId){.pid = sample.pid, .tid = sample.tid};
 }
 
 /* A bit-field of a branch's flags, given as a little-endian compiler places it. */
@@ -211,8 +212,8 @@ CounterValue sample_counter(const Sample *sample, const Event *event, u32 index)
     u64 format = event->attr.read_format;
     size_t value = (size_t)index * counter_width(format);
     size_t id = value + 1 + (format & PERF_FORMAT_GROUP ? 0 : count_bits(format & READ_TIMES));
-    return (CounterValue){format & PERF_FORMAT_ID ? words_at(sample->counters, id) : 0,
-                          words_at(sample->counters, value)};
+    return (CounterValue){.id = format & PERF_FORMAT_ID ? words_at(sample->counters, id) : 0,
+                          .value = words_at(sample->counters, value)};
 }
 
 bool sample_register(const SampleRegisters *registers, unsigned number, u64 *value)

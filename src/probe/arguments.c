@@ -177,9 +177,11 @@ static bool write_fetches(Fetches *fetches, const ProbeTarget *target, const Pro
                           const ProbeSite *probe_site, CodeSite site)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
-    *fetches =
-        (Fetches){site, g_string_new(NULL), g_string_new(NULL), POINTERS_FREED_BY(free_failure)};
-    FetchWriter writer = {target, point, fetches, names};
+    *fetches = (Fetches){.site = site,
+                         .text = g_string_new(NULL),
+                         .signature = g_string_new(NULL),
+                         .failures = POINTERS_FREED_BY(free_failure)};
+    FetchWriter writer = {.target = target, .point = point, .fetches = fetches, .names = names};
     if (point->is_marker)
         add_operands(&writer, &probe_site->marker);
     for (char **typed = point->arguments; *typed; typed++) {
@@ -235,8 +237,8 @@ GArray *fetches_available(const ProbeTarget *target, const CodeSite *site,
             continue;
         GString *type = g_string_new(NULL);
         type_write_name(&variable->entry, type);
-        g_array_append_vals(available,
-                            &(AvailableVariable){g_string_free(type, false), variable->name}, 1);
+        ARRAY_ADD(AvailableVariable, available, .type = g_string_free(type, false),
+                  .name = variable->name);
     }
     return available;
 }

@@ -34,8 +34,12 @@ ProbeDefinition *probe_definition_parse(ProbeKind kind, const char *line)
     if (!slash)
         return NULL;
     *slash = '\0';
-    return probe_definition_copy(
-        &(ProbeDefinition){kind, line[0] == 'r', colon + 1, slash + 1, words[1], words[2] ?: ""});
+    return probe_definition_copy(&(ProbeDefinition){.kind = kind,
+                                                    .is_return = line[0] == 'r',
+                                                    .group = colon + 1,
+                                                    .event = slash + 1,
+                                                    .place = words[1],
+                                                    .arguments = words[2] ?: ""});
 }
 
 char *probe_definition_name(const ProbeDefinition *definition)

@@ -22,7 +22,9 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
         g_str_has_prefix(path, "/proc/self/") && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
     const Location *location =
         is_lost ? NULL
-                : binary_locate(catalog_add(catalog, (BinaryIdentity){BINARY_FILE, path}), offset);
+                : binary_locate(
+                      catalog_add(catalog, (BinaryIdentity){.kind = BINARY_FILE, .path = path}),
+                      offset);
     const Symbol *symbol = location ? location_function(location) : NULL;
     description->file = text_dup_printable(path);
     description->place = symbol ? with_offset(symbol->name, location->address - symbol->start)

@@ -51,7 +51,7 @@ static void add_other_copies(const Program *program, GArray *matches)
                                ? g_hash_table_lookup(names, scope_origin(function->scope))
                                : NULL;
         if (name)
-            g_array_append_vals(matches, &(Match){function, name}, 1);
+            ARRAY_ADD(Match, matches, .function = function, .name = name);
     }
 }
 
@@ -87,7 +87,7 @@ static GArray *explain_no_function(const ProbeTarget *target, const ProbePoint *
                                    GError **error)
 {
     const Program *program = target->program;
-    Suggestion suggestion = {point->name};
+    Suggestion suggestion = {.typed = point->name};
     bool is_imported = false;
     FOR_EACH(FunctionCopy, function, program->functions) {
         const bool is_called = function_is_called(function, point->name);
@@ -124,7 +124,7 @@ GArray *probe_match_functions(const ProbeTarget *target, const ProbePoint *point
         if ((is_pattern ? fnmatch(point->name, function->name, 0) == 0
                         : function_is_called(function, point->name)) &&
             is_qualified(program, function, point->qualifier))
-            g_array_append_vals(matches, &(Match){function, function->name}, 1);
+            ARRAY_ADD(Match, matches, .function = function, .name = function->name);
     if (!matches->len)
         return explain_no_function(target, point, error);
     drop_aliases(matches);
@@ -155,8 +155,9 @@ static void add_file(const Program *program, const char *file, GPtrArray *ranges
     FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
         statements_add(statements, program, unit, file);
     FOR_EACH(Statement, statement, statements)
-        g_array_append_vals(range_for(ranges, (SourceRange){NULL, statement->file})->statements,
-                            statement, 1);
+        g_array_append_vals(
+            range_for(ranges, (SourceRange){.name = NULL, .file = statement->file})->statements,
+            statement, 1);
 }
 
 static void add_functions(const Program *program, const GArray *matches, GPtrArray *ranges)
@@ -179,8 +180,9 @@ static void add_functions(const Program *program, const GArray *matches, GPtrArr
                            declared.file);
             g_hash_table_insert(read, g_steal_pointer(&key), statements);
         }
-        SourceRange *range =
-            range_for(ranges, (SourceRange){match->name, declared.file, declared.line});
+        SourceRange *range = range_for(
+            ranges,
+            (SourceRange){.name = match->name, .file = declared.file, .first_line = declared.line});
         FOR_EACH(Statement, statement, statements)
             if (statement->site.scope == function->scope)
                 g_array_append_vals(range->statements, statement, 1);

@@ -37,7 +37,7 @@ static NameFilter *parse_term(const char **at)
 {
     if (take(at, '!')) {
         NameFilter *inner = parse_term(at);
-        return inner ? node((NameFilter){'!', .left = inner}) : NULL;
+        return inner ? node((NameFilter){.sign = '!', .left = inner}) : NULL;
     }
     if (take(at, '(')) {
         g_autoptr(NameFilter) inner = parse_joined(at, '|');
@@ -57,7 +57,10 @@ static NameFilter *parse_joined(const char **at, char sign)
     if (!left || !take(at, sign))
         return g_steal_pointer(&left);
     NameFilter *right = parse_joined(at, sign);
-    return right ? node((NameFilter){sign, NULL, g_steal_pointer(&left), right}) : NULL;
+    return right
+               ? node((NameFilter){
+                     .sign = sign, .pattern = NULL, .left = g_steal_pointer(&left), .right = right})
+               : NULL;
 }
 
 NameFilter *name_filter_parse(const char *text, GError **error)

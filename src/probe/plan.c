@@ -15,8 +15,11 @@ static GHashTable *set_of_names(void)
 
 void probe_plan_init(ProbePlan *plan, const PlanOptions *options, const GPtrArray *existing)
 {
-    *plan = (ProbePlan){*options, POINTERS_FREED_BY(probe_definition_free), set_of_names(),
-                        set_of_names(), g_hash_table_new(NULL, NULL)};
+    *plan = (ProbePlan){.options = *options,
+                        .definitions = POINTERS_FREED_BY(probe_definition_free),
+                        .existing = set_of_names(),
+                        .taken = set_of_names(),
+                        .optional = g_hash_table_new(NULL, NULL)};
     for (guint i = 0; existing && i < existing->len; i++) {
         const ProbeDefinition *definition = existing->pdata[i];
         g_hash_table_add(plan->existing, name_key(plan, definition->group, definition->event));
@@ -116,8 +119,12 @@ static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fe
         g_hash_table_insert(builder->events, g_steal_pointer(&kind), event);
     }
     g_ptr_array_add(builder->plan->definitions,
-                    probe_definition_copy(&(ProbeDefinition){target->kind, point->is_return, group,
-                                                             event, place, fetches->text->str}));
+                    probe_definition_copy(&(ProbeDefinition){.kind = target->kind,
+                                                             .is_return = point->is_return,
+                                                             .group = group,
+                                                             .event = event,
+                                                             .place = place,
+                                                             .arguments = fetches->text->str}));
     return true;
 }
 
@@ -194,7 +201,12 @@ bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec
     g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           places = set_of_names();
     const guint first = plan->definitions->len;
-    if (!add_sites(&(PlanBuilder){plan, target, &point, events, places}, sites, error))
+    if (!add_sites(&(PlanBuilder){.plan = plan,
+                                  .target = target,
+                                  .point = &point,
+                                  .events = events,
+                                  .places = places},
+                   sites, error))
         return false;
     const guint count = plan->definitions->len - first;
     for (guint i = first; target->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;

@@ -51,9 +51,14 @@ static bool add_in(const char *file, AddedEvents *added_events, const char *spec
                    MessageFunction *notify, GError **error)
 {
     g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &(PlanOptions){MOST_TEMPORARY_PROBES, NULL, true, true, notify},
+    probe_plan_init(&plan,
+                    &(PlanOptions){.most_probes = MOST_TEMPORARY_PROBES,
+                                   .source_root = NULL,
+                                   .numbers_clashes = true,
+                                   .shares_group = true,
+                                   .notify = notify},
                     temporary_probes_added(added_events->probes));
-    g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){file}, error);
+    g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){.file = file}, error);
     return target && probe_plan_add(&plan, target, spec, error) &&
            probe_plan_apply(&plan, add, added_events, error);
 }
@@ -62,7 +67,7 @@ char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *pr
                        MessageFunction *notify, GError **error)
 {
     g_autoptr(GString) events = g_string_new(NULL);
-    AddedEvents added_events = {probes, events};
+    AddedEvents added_events = {.probes = probes, .events = events};
     g_autofree char *file = take_file(&spec);
     const char *first = file ?: is_elf(program) ? program : NULL;
     g_autoptr(GError) failure = NULL;

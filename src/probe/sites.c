@@ -19,10 +19,8 @@ static bool find_markers(const ProbeTarget *target, const ProbePoint *point, GAr
         g_autofree char *whole = g_strdup_printf("sdt_%s:%s", marker->provider, marker->name);
         if (fnmatch(point->name, marker->name, 0) == 0 || fnmatch(point->name, whole, 0) == 0 ||
             fnmatch(point->name, whole + strlen("sdt_"), 0) == 0) {
-            g_array_append_vals(sites,
-                                &(ProbeSite){program_site_at(program, marker->address),
-                                             marker->name, .marker = *marker},
-                                1);
+            ARRAY_ADD(ProbeSite, sites, .site = program_site_at(program, marker->address),
+                      .name = marker->name, .marker = *marker);
         } else if (others->len < LONGEST_HINT && !strstr(others->str, whole)) {
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", whole);
         }
@@ -78,11 +76,10 @@ static bool find_lines(const ProbeTarget *target, const ProbePoint *point, const
                 debug_info_function(target->program->debug, statement->site.scope);
             if (matching ? g_hash_table_contains(matching, GUINT_TO_POINTER(statement->line))
                          : line == point->line)
-                g_array_append_vals(sites,
-                                    &(ProbeSite){statement->site, range->name
-                                                                      ?: owner ? owner->name
-                                                                               : "line"},
-                                    1);
+                ARRAY_ADD(ProbeSite, sites, .site = statement->site,
+                          .name = range->name
+                                      ?: owner ? owner->name
+                                               : "line");
             next = line > point->line ? MIN(next, line) : next;
         }
     }
@@ -132,14 +129,13 @@ static bool find_functions(const ProbeTarget *target, const ProbePoint *point,
                         function->size);
         } else {
             program_describe(program, function);
-            const CodeSite site = {function->entry + point->offset, function->unit, function->scope,
-                                   !point->offset};
-            g_array_append_vals(
-                sites,
-                &(ProbeSite){site,
-                             function->kind == FUNCTION_FRAGMENT ? function->raw : match->name,
-                             function},
-                1);
+            const CodeSite site = {.address = function->entry + point->offset,
+                                   .unit = function->unit,
+                                   .scope = function->scope,
+                                   .is_entry = !point->offset};
+            ARRAY_ADD(ProbeSite, sites, .site = site,
+                      .name = function->kind == FUNCTION_FRAGMENT ? function->raw : match->name,
+                      .function = function);
         }
     }
     if (ifuncs && !(is_pattern && sites->len))
@@ -176,7 +172,7 @@ static bool find_address(const ProbeTarget *target, const ProbePoint *point, GAr
                     "a return probe goes at the start of a function, and %s is inside %s",
                     point->name, function->name);
     g_autofree char *name = g_strconcat("abs_", point->name + strlen("0x"), NULL);
-    g_array_append_vals(sites, &(ProbeSite){site, g_intern_string(name)}, 1);
+    ARRAY_ADD(ProbeSite, sites, .site = site, .name = g_intern_string(name));
     return !point->is_return || check_return(target, error);
 }
 

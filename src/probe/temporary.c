@@ -24,8 +24,11 @@ TemporaryProbes *temporary_probes_new(void)
     TemporaryProbes *probes = g_new(TemporaryProbes, 1);
     /* A pid alone could be in use in another container. */
     char *group = g_strdup_printf("perch_%d_%04x", getpid(), g_random_int() & 0xffff);
-    *probes = (TemporaryProbes){-1, -1, group, g_build_filename("events", group, NULL),
-                                POINTERS_FREED_BY(probe_definition_free)};
+    *probes = (TemporaryProbes){.tracefs = -1,
+                                .watcher_pipe = -1,
+                                .group = group,
+                                .folder = g_build_filename("events", group, NULL),
+                                .added = POINTERS_FREED_BY(probe_definition_free)};
     return probes;
 }
 

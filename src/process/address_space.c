@@ -19,7 +19,8 @@ void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const M
     const u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
     if (start == end)
         return;
-    MappingNode *node = arena_copy(arena, &(MappingNode){*mapping, mappings->newest}, sizeof *node);
+    MappingNode *node = arena_copy(
+        arena, &(MappingNode){.mapping = *mapping, .earlier = mappings->newest}, sizeof *node);
     node->mapping.start = start;
     node->mapping.end = end;
     mappings->newest = node;

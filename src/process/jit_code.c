@@ -9,8 +9,11 @@ static void add_placements(AddressSpace *space, Arena *arena, const Binary *bina
     for (guint i = from; placements && i < placements->len; i++) {
         const JitPlacement *code = &g_array_index(placements, JitPlacement, i);
         mappings_add(&space->jit_code, arena, code->address, code->size,
-                     &(Mapping){code->time, code->offset - code->address,
-                                code->offset ? binary->index : 0, true, true});
+                     &(Mapping){.since = code->time,
+                                .to_offset = code->offset - code->address,
+                                .binary = code->offset ? binary->index : 0,
+                                .is_executable = true,
+                                .is_jit = true});
     }
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 /* Call this whenever the model has changed. */
 static inline void locator_reset(Locator *locator, const Model *model)
 {
-    *locator = (Locator){model_kernel(model), model_guest_kernel(model)};
+    *locator = (Locator){.kernel = model_kernel(model), .guest_kernel = model_guest_kernel(model)};
 }
 
 static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
@@ -33,15 +33,19 @@ static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64
     const MappingSpan *span = &slot->span;
     if (G_UNLIKELY(slot->space != space || address < span->start || address >= span->end ||
                    locator->moment < span->since || locator->moment >= span->until))
-        *slot = (struct LocatorSlot){space, address_space_find(space, address, locator->moment)};
+        *slot = (struct LocatorSlot){.space = space,
+                                     .span = address_space_find(space, address, locator->moment)};
     return span->mapping;
 }
 
 static inline Frame frame_in(const Mapping *mapping, u16 cpu_mode, u64 address, FrameKind kind)
 {
     if (!mapping)
-        return (Frame){address, 0, FRAME_EXACT, cpu_mode};
-    return (Frame){address + mapping->to_offset, mapping->binary, kind, cpu_mode};
+        return (Frame){.offset = address, .binary = 0, .kind = FRAME_EXACT, .cpu_mode = cpu_mode};
+    return (Frame){.offset = address + mapping->to_offset,
+                   .binary = mapping->binary,
+                   .kind = kind,
+                   .cpu_mode = cpu_mode};
 }
 
 static inline Frame locator_frame(Locator *locator, u16 cpu_mode, u64 address, FrameKind kind)

@@ -33,7 +33,8 @@ static bool is_jit_code_in_file(const MmapRecord *mmap)
 BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path)
 {
     g_snprintf(jit_path, sizeof(JitMapPath), JIT_MAP_PATH, pid);
-    return (BinaryIdentity){BINARY_JIT, jit_path, .generation = generation >> 32 << 32, .pid = pid};
+    return (BinaryIdentity){
+        .kind = BINARY_JIT, .path = jit_path, .generation = generation >> 32 << 32, .pid = pid};
 }
 
 BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
@@ -48,23 +49,27 @@ BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_k
         return mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path);
     if (str_equal(mmap->path, VDSO_NAME)) {
         bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
-        return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
+        return (BinaryIdentity){.kind = BINARY_VDSO,
+                                .path = is_compatibility ? "[vdso32]" : VDSO_NAME,
                                 .build_id = mmap->build_id};
     }
-    return (BinaryIdentity){is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
-                            mmap->path,
-                            mmap->build_id,
-                            (u64)mmap->major << 32 | mmap->minor,
-                            mmap->inode,
-                            mmap->generation,
-                            is_dump ? mmap->pid : 0,
+    return (BinaryIdentity){.kind = is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
+                            .path = mmap->path,
+                            .build_id = mmap->build_id,
+                            .device = (u64)mmap->major << 32 | mmap->minor,
+                            .inode = mmap->inode,
+                            .generation = mmap->generation,
+                            .pid = is_dump ? mmap->pid : 0,
                             .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
 }
 
 bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
 {
     mmap->protection = PROT_EXEC;
-    *identity = (BinaryIdentity){BINARY_MODULE, mmap->path, mmap->build_id, .start = mmap->start,
+    *identity = (BinaryIdentity){.kind = BINARY_MODULE,
+                                 .path = mmap->path,
+                                 .build_id = mmap->build_id,
+                                 .start = mmap->start,
                                  .size = mmap->size};
     if (!g_str_has_prefix(mmap->path, "[kernel.kallsyms"))
         return mmap->path[0] == '/' || mmap->path[0] == '[';

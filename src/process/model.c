@@ -120,8 +120,9 @@ static void rename_thread(Model *model, Thread *thread, const char *text, u64 mo
     if (thread->name)
         comm_info_of(model, thread->name->text)->thread_count--;
     comm_info_of(model, text)->thread_count++;
-    thread->name =
-        arena_copy(&model->arena, &(ThreadName){moment, text, thread->name}, sizeof(ThreadName));
+    thread->name = arena_copy(&model->arena,
+                              &(ThreadName){.since = moment, .text = text, .earlier = thread->name},
+                              sizeof(ThreadName));
 }
 
 const char *model_comm(Model *model, const char *raw)
@@ -137,8 +138,9 @@ const char *model_comm(Model *model, const char *raw)
 
 static void map_guest_kernel(Model *model)
 {
-    const Binary *binary = catalog_add(
-        model->catalog, (BinaryIdentity){BINARY_GUEST_KERNEL, "[guest.kernel.kallsyms]"});
+    const Binary *binary =
+        catalog_add(model->catalog, (BinaryIdentity){.kind = BINARY_GUEST_KERNEL,
+                                                     .path = "[guest.kernel.kallsyms]"});
     model->guest_kernel = new_space(model, -1, NULL, 0);
     mappings_add(&model->guest_kernel->mappings, &model->arena, 0, UINT64_MAX,
                  &(Mapping){.binary = binary->index, .is_executable = true});
@@ -230,14 +232,14 @@ static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const
 {
     const BinaryIdentity *identity = &binary->identity;
     u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
-    Mapping mapping = {moment,
-                       binary_is_file(binary) ? file_offset - mmap->start : 0,
-                       binary->index,
-                       mmap->protection & PROT_EXEC,
-                       identity->kind == BINARY_JIT,
-                       mmap->flags & MAP_SHARED,
-                       mmap->flags && !mmap->protection,
-                       shared_origin(mmap) + mmap->file_offset - mmap->start};
+    Mapping mapping = {.since = moment,
+                       .to_offset = binary_is_file(binary) ? file_offset - mmap->start : 0,
+                       .binary = binary->index,
+                       .is_executable = mmap->protection & PROT_EXEC,
+                       .is_jit = identity->kind == BINARY_JIT,
+                       .is_shared = mmap->flags & MAP_SHARED,
+                       .is_inaccessible = mmap->flags && !mmap->protection,
+                       .to_shared = shared_origin(mmap) + mmap->file_offset - mmap->start};
     mappings_add(&space->mappings, &model->arena, mmap->start, mmap->size, &mapping);
 }
 
@@ -389,7 +391,8 @@ static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
     else
         map_in_kernel(
             model, (MmapRecord){.start = code.start, .size = size, .protection = PROT_EXEC},
-            &(BinaryIdentity){BINARY_KERNEL_CODE, code.name, .start = code.start, .size = size},
+            &(BinaryIdentity){
+                .kind = BINARY_KERNEL_CODE, .path = code.name, .start = code.start, .size = size},
             moment);
     return true;
 }
@@ -416,8 +419,8 @@ static bool apply_gap(Model *model, const Record *record, u64 moment)
         model->gaps->len ? g_array_index(model->gaps, Gap, model->gaps->len - 1).until : 0;
     /* The record at `since` is the last that was not lost. Without timestamps, only the order is
      * known. */
-    const Gap gap = {since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment, moment};
-    g_array_append_val(model->gaps, gap);
+    ARRAY_ADD(Gap, model->gaps, .since = since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment,
+              .until = moment);
     return true;
 }
 

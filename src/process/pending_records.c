@@ -19,7 +19,7 @@ GArray *pending_records_new(void)
 
 void pending_records_add(GArray *pending, const Record *record, u64 moment)
 {
-    PendingRecord entry = {*record, moment};
+    PendingRecord entry = {.record = *record, .moment = moment};
     entry.record.bytes = g_memdup2(record->bytes, record->size);
     g_array_append_val(pending, entry);
 }

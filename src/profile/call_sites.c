@@ -55,8 +55,11 @@ static CallSite *site_of(CallSites *sites, Frame frame, u64 address)
     const Symbol *function = location_function(location);
     site->address = address;
     if (function)
-        *site = (CallSite){function->name, place_symbol_offset(&(Place){frame, location}), address,
-                           is_provider(sites, function->name)};
+        *site = (CallSite){.function = function->name,
+                           .offset =
+                               place_symbol_offset(&(Place){.frame = frame, .location = location}),
+                           .address = address,
+                           .is_provider = is_provider(sites, function->name)};
     return site;
 }
 

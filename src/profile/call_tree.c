@@ -77,8 +77,10 @@ CallTrees *call_trees_new(const Histogram *histogram)
     Pool *pool = profile->session->pool;
     u32 label_count;
     CallTrees *trees = g_new(CallTrees, 1);
-    *trees = (CallTrees){pool, label_places(profile, options, &label_count),
-                         g_new(TreeBuilder, pool_size(pool)), .roots = g_ptr_array_new()};
+    *trees = (CallTrees){.pool = pool,
+                         .labels = label_places(profile, options, &label_count),
+                         .builders = g_new(TreeBuilder, pool_size(pool)),
+                         .roots = g_ptr_array_new()};
     for (unsigned i = 0; i < pool_size(pool); i++)
         trees->builders[i] = (TreeBuilder){
             .profile = profile,
@@ -119,10 +121,8 @@ static GArray *group_by_next_frame(TreeBuilder *builder, CallNode *node, const P
         }
         u32 label = builder->labels[*path->place];
         if (!builder->group_of[label]) {
-            g_array_append_vals(
-                groups,
-                &(ChildGroup){label, .node.place = profile_place(builder->profile, *path->place)},
-                1);
+            ARRAY_ADD(ChildGroup, groups, .label = label,
+                      .node.place = profile_place(builder->profile, *path->place));
             builder->group_of[label] = groups->len;
         }
         ChildGroup *group = &g_array_index(groups, ChildGroup, builder->group_of[label] - 1);
@@ -146,8 +146,9 @@ static void advance_paths(TreeBuilder *builder, GArray *groups, PathRest *paths,
             continue;
         ChildGroup *group = &g_array_index(groups, ChildGroup,
                                            builder->group_of[builder->labels[*path->place]] - 1);
-        group->paths[group->count++] =
-            (PathRest){path->place + builder->direction, path->left - 1, path->weight};
+        group->paths[group->count++] = (PathRest){.place = path->place + builder->direction,
+                                                  .left = path->left - 1,
+                                                  .weight = path->weight};
     }
     FOR_EACH(ChildGroup, group, groups)
         builder->group_of[group->label] = 0;
@@ -199,8 +200,8 @@ static CallNode *follow_common_run(TreeBuilder *builder, CallNode *node, PathRes
         return node;
     CallNode *run = arena_new(&builder->nodes, CallNode, length);
     for (u32 i = 0; i < length; node = &run[i++]) {
-        run[i] =
-            (CallNode){profile_place(builder->profile, paths->place[i * direction]), node->total};
+        run[i] = (CallNode){.place = profile_place(builder->profile, paths->place[i * direction]),
+                            .total = node->total};
         node->children = &run[i];
         node->child_count = 1;
     }
@@ -253,7 +254,8 @@ static CallNode *build(TreeBuilder *builder, const Row *row, u64 whole)
     FOR_EACH(Path, path, row->paths) {
         const Tally *tally = builder->profile->tallies->pdata[path->tally];
         u32 length = builder->direction < 0 ? path->start : tally->place_count - path->start;
-        *rest = (PathRest){&tally->places[path->start], length, tally_weight(tally)};
+        *rest = (PathRest){
+            .place = &tally->places[path->start], .left = length, .weight = tally_weight(tally)};
         weight_add(&root->total, rest++->weight);
     }
     add_children(builder, root, (PathRest *)builder->paths->data, row->paths->len);

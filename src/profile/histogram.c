@@ -127,7 +127,9 @@ static Row *intern_row(Table *table, const GString *key, const FieldInput *input
 {
     Row *row = intern(table->rows_by_key, key->str, key->len);
     if (!row->input.context) {
-        *row = (Row){*input, .parent = parent, .level = parent ? parent->level + 1 : 0,
+        *row = (Row){.input = *input,
+                     .parent = parent,
+                     .level = parent ? parent->level + 1 : 0,
                      .height = G_MAXUINT32};
         if (parent && !parent->children)
             parent->children = g_ptr_array_new();
@@ -156,14 +158,14 @@ static Row *row_for_subject(Builder *builder, const FieldInput *input)
 
 static FieldInput subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
-    return (FieldInput){tally->context,
-                        profile_event(profile, tally),
-                        session_tracepoint(profile->session, tally->context->event),
-                        tally->raw,
-                        profile_place(profile, place),
-                        profile_place(profile, target),
-                        tally->named_access,
-                        1};
+    return (FieldInput){.context = tally->context,
+                        .event = profile_event(profile, tally),
+                        .tracepoint = session_tracepoint(profile->session, tally->context->event),
+                        .raw = tally->raw,
+                        .place = profile_place(profile, place),
+                        .target = profile_place(profile, target),
+                        .named_access = tally->named_access,
+                        .samples = 1};
 }
 
 /* Caches the row for each pair of a context and a place, so that keys are formatted once however
@@ -179,7 +181,7 @@ static inline Row *row_for_place(Builder *builder, const Tally *tally, const voi
             FieldInput input = subject_of(builder->profile, tally, place, place);
             *row = row_for_subject(builder, &input);
         }
-        *recent = (struct RecentRow){context, *row};
+        *recent = (struct RecentRow){.context = context, .row = *row};
     }
     return recent->row;
 }
@@ -225,7 +227,8 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
     if (builder->is_shown[tally->places[0]]) {
         Row *own = row_for_subject(builder, &input);
         count_self(own, member, tally, input.place->frame.cpu_mode);
-        count_children(builder, own, tally, (Path){number, callers_first ? last : 1});
+        count_children(builder, own, tally,
+                       (Path){.tally = number, .start = callers_first ? last : 1});
     }
     if (!query->has_children)
         return;
@@ -240,7 +243,7 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
             continue;
         Row *row = row_for_place(builder, tally, context, tally->places[index]);
         row->height = MIN(row->height, last - index);
-        count_children(builder, row, tally, (Path){number, index});
+        count_children(builder, row, tally, (Path){.tally = number, .start = index});
     }
 }
 
@@ -276,12 +279,12 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
 {
     Histogram *histogram = g_new(Histogram, 1);
     const guint events = profile->session->header->events->len;
-    *histogram = (Histogram){profile,
-                             query,
-                             POINTERS_FREED_BY(table_free),
-                             g_new0(Table *, events),
-                             g_new0(u32, events),
-                             g_new0(Weight, events)};
+    *histogram = (Histogram){.profile = profile,
+                             .query = query,
+                             .tables = POINTERS_FREED_BY(table_free),
+                             .table_of = g_new0(Table *, events),
+                             .member_of = g_new0(u32, events),
+                             .weight_of = g_new0(Weight, events)};
     find_logical_events(histogram);
     g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
     g_autoptr(InternTable) contexts = intern_table_new(0);

@@ -3,7 +3,8 @@
 ReportOptions histogram_view_options(ReportOptions options)
 {
     options.extra_needs = extra_needs_union(
-        options.extra_needs, (ExtraNeeds){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true});
+        options.extra_needs,
+        (ExtraNeeds){.needs = NEEDS_COMM, .detail = DETAIL_SYMBOLS, .stacks = true});
     options.may_search_cells = true;
     return options;
 }

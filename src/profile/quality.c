@@ -45,8 +45,9 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
     QualityProblem problem = {.event = event, .samples = tally->samples, .period = tally->period};
     const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
     if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)
-        add(problems, (QualityProblem){PROBLEM_WAKEUP, .event = event, tally->samples,
-                                       tally->period, wakeup});
+        add(problems,
+            (QualityProblem){
+                .kind = PROBLEM_WAKEUP, .event = event, tally->samples, tally->period, wakeup});
     if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
         problem.kind = PROBLEM_STACKLESS;
         problem.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
@@ -54,9 +55,13 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
         return;
     }
     if (tally->named_access && tally->named_access->access->certainty > ADDRESS_NONE)
-        add(problems,
-            (QualityProblem){PROBLEM_ADDRESSLESS, CUT_NONE, tally->named_access->access->certainty,
-                             NULL, event, tally->samples, tally->period});
+        add(problems, (QualityProblem){.kind = PROBLEM_ADDRESSLESS,
+                                       .cut = CUT_NONE,
+                                       .certainty = tally->named_access->access->certainty,
+                                       .binary = NULL,
+                                       .event = event,
+                                       .samples = tally->samples,
+                                       .period = tally->period});
     if (has_names && !own->scope.symbol) {
         problem.binary = own->location->binary;
         add(problems, problem);

@@ -241,17 +241,22 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         .has_graphs = uses_stacks && options->graph.type != GRAPH_NONE,
     };
     set_graph_defaults(&query->options.graph, options, options->children != CHOICE_NO);
-    const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
+    const FieldScope scope = {.events = session->header->events,
+                              .tracepoints = session->tracepoints,
+                              .is_raw = options->raw_trace};
     if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, error) ||
         !check_options(query, session, recorded, by_branch, error) ||
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
 
     const ExtraNeeds *extra_needs = &options->extra_needs;
-    query->profile = (ProfileQuery){
-        filter->needs | extra_needs->needs | (by_branch ? NEEDS_BRANCH : 0),
-        query->has_children || query->has_graphs || (uses_stacks && extra_needs->stacks),
-        extra_needs->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
+    query->profile =
+        (ProfileQuery){.needs = filter->needs | extra_needs->needs | (by_branch ? NEEDS_BRANCH : 0),
+                       .with_stacks = query->has_children || query->has_graphs ||
+                                      (uses_stacks && extra_needs->stacks),
+                       .with_hits = extra_needs->hits,
+                       .time_quantum = options->time_quantum ?: DEFAULT_TIME_QUANTUM,
+                       .filter = filter};
     query->detail =
         filter->detail | extra_needs->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
     query->searches_cells = options->symbol_filter && options->may_search_cells;

@@ -23,8 +23,11 @@ typedef struct {
 
 static inline ExtraNeeds extra_needs_union(ExtraNeeds a, ExtraNeeds b)
 {
-    return (ExtraNeeds){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks,
-                        a.hits || b.hits, a.cpu_history || b.cpu_history};
+    return (ExtraNeeds){.needs = a.needs | b.needs,
+                        .detail = a.detail | b.detail,
+                        .stacks = a.stacks || b.stacks,
+                        .hits = a.hits || b.hits,
+                        .cpu_history = a.cpu_history || b.cpu_history};
 }
 
 /* For a report of memory accesses, which are weighed by their latency. */

@@ -89,10 +89,10 @@ bool aux_trace_write(Writer *writer, Bytes records, GError **error)
     for (Record record; record_next(&rest, &record);) {
         if (record.type != RECORD_AUXTRACE)
             continue;
-        if (!writer_add(writer, (Bytes){unwritten, (size_t)(record.bytes - unwritten)}, error) ||
+        if (!writer_add(writer, bytes_of(unwritten, (size_t)(record.bytes - unwritten)), error) ||
             !writer_add_aux(writer, &record, error))
             return false;
         unwritten = rest.at;
     }
-    return writer_add(writer, (Bytes){unwritten, (size_t)(rest.end - unwritten)}, error);
+    return writer_add(writer, bytes_of(unwritten, (size_t)(rest.end - unwritten)), error);
 }

@@ -2,8 +2,8 @@
 
 #include "base/file/file.h"
 
-static const OutputKind recording = {"a recording", "PERFILE2|2ELIFREP|PERFFILE",
-                                     .keeps_old = true};
+static const OutputKind recording = {
+    .name = "a recording", .start = "PERFILE2|2ELIFREP|PERFFILE", .keeps_old = true};
 
 bool destination_create(Destination *destination, const char *path, OutputFlags flags,
                         GError **error)

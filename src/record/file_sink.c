@@ -29,7 +29,7 @@ static Bytes take_chunk(const FileSinkOptions *options, Cursor *rest, u64 enough
     for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);)
         record_stats_add(options->stats, options->header, &record,
                          event_of_record(options->header, &record));
-    return (Bytes){start, (size_t)(rest->at - start)};
+    return bytes_of(start, (size_t)(rest->at - start));
 }
 
 static u64 room_left(const FileSinkOptions *options)

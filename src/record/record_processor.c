@@ -84,13 +84,14 @@ static Words chain_of(RecordProcessor *processor, Stack *stack, size_t room)
         processor->chain[count++] = stack->addresses[i];
     }
     stack->cut = i < stack->depth ? CUT_BY_DEPTH : stack->cut;
-    return (Words){(const u8 *)processor->chain, count};
+    return (Words){.data = (const u8 *)processor->chain, .count = count};
 }
 
 static Stack read_stack(RecordProcessor *processor, const Attr *attr, const Sample *sample)
 {
     StackReader *reader = &processor->processes.stacks;
-    Stack stack = {processor->frames, processor->addresses, STACK_CAPACITY};
+    Stack stack = {
+        .frames = processor->frames, .addresses = processor->addresses, .limit = STACK_CAPACITY};
     stack_reader_enter(reader, sample->pid, sample->tid, sample->time ?: UINT64_MAX - 1);
     stack_reader_read(reader, attr, sample, (Words){0}, &stack);
     if (stack.cut && sample_cut(sample)) /* the sample already has the real reason */

@@ -35,8 +35,9 @@ static HeldBinariesOptions held_binaries_options(Recorder *recorder)
     const Destination *destination = &recorder->destination;
     const bool lists = !options->sampling.omits_build_ids;
     const bool is_kept = destination->file.is_regular || destination->form == FORM_PIPE;
-    return (HeldBinariesOptions){{lists && destination->file.is_regular,
-                                  lists && is_kept && !options->skips_cache, options->cache_limit},
+    return (HeldBinariesOptions){.cache = {.lists_build_ids = lists && destination->file.is_regular,
+                                           .caches = lists && is_kept && !options->skips_cache,
+                                           .cache_limit = options->cache_limit},
                                  .has_late_samples = overwrites(recorder),
                                  .has_unseen_samples = has_traces(recorder),
                                  .containers = recorder->source.reader.containers,
@@ -73,11 +74,13 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(synthesized), error))
         return prefix_write_error(recorder, error);
     if (needs_processor(recorder))
-        recorder->processor = record_processor_new(
-            &(ProcessorOptions){&recorder->source.reader.header, recorder->stored,
-                                &recorder->source.reader.tops, recorder->waits,
-                                held_binaries_options(recorder)},
-            bytes_in(synthesized), recorder->processor);
+        recorder->processor =
+            record_processor_new(&(ProcessorOptions){.raw = &recorder->source.reader.header,
+                                                     .stored = recorder->stored,
+                                                     .tops = &recorder->source.reader.tops,
+                                                     .waits = recorder->waits,
+                                                     .binaries = held_binaries_options(recorder)},
+                                 bytes_in(synthesized), recorder->processor);
     /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =

@@ -28,7 +28,8 @@ enum {
 
 static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *specs, GError **error)
 {
-    const OpenRequest request = {specs, reader->tracking_event,
+    const OpenRequest request = {.specs = specs,
+                                 .tracking_event = reader->tracking_event,
                                  .on_each_cpu = !measurement->options->target.per_thread};
     if (!measurement_attach(measurement, request, error))
         return false;
@@ -55,9 +56,9 @@ static bool can_buffer_side_band(const RingReader *reader)
 bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *specs,
                       RingReaderOptions options, GError **error)
 {
-    *reader = (RingReader){measurement,
-                           specs,
-                           tracking_event_new(specs, options.sampling),
+    *reader = (RingReader){.measurement = measurement,
+                           .specs = specs,
+                           .tracking_event = tracking_event_new(specs, options.sampling),
                            .written_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
                            .notes = g_byte_array_new(),
                            .containers = options.wakes_on_side_band ? containers_new() : NULL,
@@ -194,7 +195,7 @@ static void note_loss(RingReader *reader, GByteArray *queue, guint start)
 /* When the queue falls behind, stacks get shorter before samples are lost. */
 static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, double load)
 {
-    Trimming trimming = {reader, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
+    Trimming trimming = {.reader = reader, .most = load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
     /* Read the AUX head first, so that the switch records for that data are drained before it. */
     const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;

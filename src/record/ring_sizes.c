@@ -72,10 +72,11 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
     const u64 most = most_for_all_rings(size);
     while (size > (is_per_thread ? 2 * least : DEFAULT_RING) && size * count > most)
         size /= 2;
-    *sizes =
-        (RingSizes){asked ?: size,
-                    is_per_thread ? MIN(size / 4, SIDE_BAND_RING) : MAX(SIDE_BAND_RING, asked / 8),
-                    asked ?: least, .has_stack_copies = stack > 0};
+    *sizes = (RingSizes){.samples = asked ?: size,
+                         .side_band = is_per_thread ? MIN(size / 4, SIDE_BAND_RING)
+                                                    : MAX(SIDE_BAND_RING, asked / 8),
+                         .least_samples = asked ?: least,
+                         .has_stack_copies = stack > 0};
     fit_to_memory(sizes);
     return true;
 }

@@ -20,9 +20,10 @@ GArray *build_id_list_without_repeats(const GArray *entries)
 
 BuildIdRecord build_id_list_entry(const Binary *binary)
 {
-    return (BuildIdRecord){binary_build_id(binary),
-                           binary_is_file(binary) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
-                           binary->identity.path};
+    return (BuildIdRecord){.id = binary_build_id(binary),
+                           .cpu_mode = binary_is_file(binary) ? PERF_RECORD_MISC_USER
+                                                              : PERF_RECORD_MISC_KERNEL,
+                           .path = binary->identity.path};
 }
 
 GArray *build_id_list_of(const GPtrArray *binaries)

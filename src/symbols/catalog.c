@@ -23,8 +23,11 @@ struct Catalog {
 Catalog *catalog_new(const NamingOptions *options)
 {
     Catalog *catalog = g_new(Catalog, 1);
-    *catalog = (Catalog){*options, POINTERS_FREED_BY(binary_free),
-                         intern_table_new(sizeof(PathEntry)), ARRAY_OF(bool), g_ptr_array_new()};
+    *catalog = (Catalog){.options = *options,
+                         .binaries = POINTERS_FREED_BY(binary_free),
+                         .paths = intern_table_new(sizeof(PathEntry)),
+                         .is_recent = ARRAY_OF(bool),
+                         .vacant = g_ptr_array_new()};
     catalog->options.cache = build_id_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MARK, .path = "[truncated]", .size = 1});
@@ -189,7 +192,8 @@ bool catalog_free_unused(Catalog *catalog, const bool *is_used)
                 (binary_is_jit(binary) &&
                  g_hash_table_contains(jit_processes, GINT_TO_POINTER(identity->pid)))) {
                 PathEntry *kept = intern(catalog->paths, identity->path, strlen(identity->path));
-                *kept = (PathEntry){entry->expected, g_slist_prepend(kept->binaries, binary)};
+                *kept = (PathEntry){.expected = entry->expected,
+                                    .binaries = g_slist_prepend(kept->binaries, binary)};
             } else {
                 binary_renew(binary, &catalog_binary(catalog, UNKNOWN_BINARY)->identity);
                 g_ptr_array_add(catalog->vacant, binary);

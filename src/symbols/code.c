@@ -13,12 +13,12 @@ enum { LONGEST_FUNCTION = 4 << 20 };
 
 static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
 {
-    return (Code){bytes,
-                  address,
-                  header->e_machine,
-                  header->e_flags,
-                  header->e_ident[EI_CLASS],
-                  header->e_ident[EI_DATA]};
+    return (Code){.bytes = bytes,
+                  .address = address,
+                  .machine = header->e_machine,
+                  .flags = header->e_flags,
+                  .class = header->e_ident[EI_CLASS],
+                  .byte_order = header->e_ident[EI_DATA]};
 }
 
 /* The file offset of an address, if the segment holds `size` bytes from there; else 0. */
@@ -44,8 +44,10 @@ static bool read_from_dump(Code *code, const JitDump *dump, const Symbol *functi
 {
     const JitFunction *listed = jit_dump_function(dump, function->start);
     const bool is_32_bit = dump->machine == EM_386 || dump->machine == EM_ARM;
-    *code = (Code){g_bytes_new(listed->code.data, listed->code.size), listed->loaded_at,
-                   (u16)dump->machine, .class = is_32_bit ? ELFCLASS32 : ELFCLASS64,
+    *code = (Code){.bytes = g_bytes_new(listed->code.data, listed->code.size),
+                   .address = listed->loaded_at,
+                   .machine = (u16)dump->machine,
+                   .class = is_32_bit ? ELFCLASS32 : ELFCLASS64,
                    .byte_order = dump->machine == EM_S390 ? ELFDATA2MSB : ELFDATA2LSB};
     return true;
 }

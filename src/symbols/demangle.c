@@ -66,8 +66,9 @@ static void run_on_large_stack(CxxName *name)
 
 static char *demangle_cxx(const char *mangled, bool with_parameters)
 {
-    CxxName name = {mangled, with_parameters ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : 0,
-                    g_string_new(NULL)};
+    CxxName name = {.mangled = mangled,
+                    .options = with_parameters ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : 0,
+                    .readable = g_string_new(NULL)};
     const size_t length = strlen(mangled);
     if (length <= LONGEST_ON_ANY_STACK)
         run_demangler(&name);

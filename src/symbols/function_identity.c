@@ -73,16 +73,16 @@ size_t function_stem_length(const char *name)
 static Bytes raw_name_of(const Symbol *symbol)
 {
     const Bytes name = symbol->raw_name;
-    return (Bytes){name.data, name.size ? strnlen((const char *)name.data, name.size) : 0};
+    return bytes_of(name.data, name.size ? strnlen((const char *)name.data, name.size) : 0);
 }
 
 static Bytes stem_of(Bytes name)
 {
     const u8 *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
     if (!dot || is_mangled(name))
-        return dot ? (Bytes){name.data, (size_t)(dot - name.data)} : name;
+        return dot ? bytes_of(name.data, (size_t)(dot - name.data)) : name;
     g_autofree char *text = g_strndup((const char *)name.data, name.size);
-    return (Bytes){name.data, function_stem_length(text)};
+    return bytes_of(name.data, function_stem_length(text));
 }
 
 /* A legacy Rust symbol ends in "17h", sixteen digits and "E". Returns the "h", or NULL. */
@@ -188,7 +188,7 @@ static void add_listed(void *context, u64 address, Bytes name)
     if (stem.size
             ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
             : !group_of(scan->contents, name)->is_scanned)
-        add(scan->contents, &(Definition){name, address});
+        add(scan->contents, &(Definition){.name = name, .start = address});
 }
 
 static void scan_kernel_list(BinaryContents *contents, Bytes name)
@@ -197,8 +197,9 @@ static void scan_kernel_list(BinaryContents *contents, Bytes name)
     if (group->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
         return;
     const bool takes_all = ++contents->kallsyms_scans > MOST_SCANS;
-    kallsyms_table_visit(contents->kallsyms, add_listed,
-                         &(Scan){contents, takes_all ? (Bytes){0} : stem_of(name)});
+    kallsyms_table_visit(
+        contents->kallsyms, add_listed,
+        &(Scan){.contents = contents, .stem = takes_all ? (Bytes){0} : stem_of(name)});
     group->is_scanned = true;
 }
 
@@ -235,7 +236,8 @@ static void add_go_instances(BinaryContents *contents, const GoTable *table)
     GoFunction function;
     for (u64 i = 0; i < go_table_function_count(table); i++)
         if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
-            add(contents, &(Definition){bytes_of_string(function.name), function.address});
+            add(contents,
+                &(Definition){.name = bytes_of_string(function.name), .start = function.address});
 }
 
 static void read_definitions(BinaryContents *contents)
@@ -262,7 +264,7 @@ static Bytes original_name(const Definition *definition)
     const char *end = text + stem_of(definition->name).size;
     while (*end && !mark_length(end, copy_marks))
         end = strchrnul(end + 1, '.');
-    return (Bytes){definition->name.data, (size_t)(end - text)};
+    return bytes_of(definition->name.data, (size_t)(end - text));
 }
 
 static bool is_copy(const Definition *definition)

@@ -76,7 +76,7 @@ static Global name_variable(const Binary *binary, u64 address, GString *name, GS
         type_write_path(&type, offset, name, exact_name);
     else if (offset)
         g_string_append_printf(exact_name, "+0x%" PRIx64, offset);
-    return (Global){symbol, offset, true};
+    return (Global){.symbol = symbol, .offset = offset, .is_inside = true};
 }
 
 /* .bss has no file offset, so the address is found by its distance from the code segment. */

@@ -25,8 +25,11 @@ static const Location *locate(const Binary *binary, u64 offset)
     scopes[depth - 1].symbol = symbol;
     Location *location = arena_alloc(&contents->arena, sizeof *location + depth * sizeof(Scope));
     *location = (Location){
-        binary, address,
-        has_names && !symbol ? contents_function_range(binary->contents, offset).start : 0, depth};
+        .binary = binary,
+        .address = address,
+        .unnamed_start =
+            has_names && !symbol ? contents_function_range(binary->contents, offset).start : 0,
+        .depth = depth};
     memcpy(location->scopes, scopes, depth * sizeof(Scope));
     return location;
 }

@@ -29,7 +29,7 @@ static void name_by_path(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
     SymbolTable *table = binary->contents->symbols = symbol_table_new();
-    Bytes name = {(const u8 *)identity->path, strlen(identity->path)};
+    Bytes name = {.data = (const u8 *)identity->path, .size = strlen(identity->path)};
     symbol_table_add(table,
                      &(Symbol){.raw_name = name, .start = identity->start, .size = identity->size});
     symbol_table_seal(table);

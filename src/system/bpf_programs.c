@@ -148,9 +148,8 @@ GArray *bpf_program_functions(int id, bool *has_trampoline)
     /* kallsyms gives the first function the tag of the whole program. */
     for (size_t i = 0; i < MOST_FUNCTIONS && starts[i] && sizes[i]; i++) {
         const char *name = btf_type_name(bytes_view(btf), described[i].type_id) ?: own_name;
-        const BpfFunction function = {starts[i], sizes[i],
-                                      symbol_name(i ? tags[i] : info.tag, name)};
-        g_array_append_val(functions, function);
+        ARRAY_ADD(BpfFunction, functions, .start = starts[i], .size = sizes[i],
+                  .name = symbol_name(i ? tags[i] : info.tag, name));
     }
     return functions;
 }

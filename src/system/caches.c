@@ -26,12 +26,12 @@ static const char *cache_text(int cpu, unsigned index, const char *name)
 
 static CpuCache read_details(int cpu, unsigned index, const char *size)
 {
-    return (CpuCache){(u32)sysfs_number(0, CACHE "level", cpu, index),
-                      (u32)sysfs_number(0, CACHE "coherency_line_size", cpu, index),
-                      (u32)sysfs_number(0, CACHE "number_of_sets", cpu, index),
-                      (u32)sysfs_number(0, CACHE "ways_of_associativity", cpu, index),
-                      cache_text(cpu, index, "type"),
-                      size};
+    return (CpuCache){.level = (u32)sysfs_number(0, CACHE "level", cpu, index),
+                      .line_size = (u32)sysfs_number(0, CACHE "coherency_line_size", cpu, index),
+                      .sets = (u32)sysfs_number(0, CACHE "number_of_sets", cpu, index),
+                      .ways = (u32)sysfs_number(0, CACHE "ways_of_associativity", cpu, index),
+                      .type = cache_text(cpu, index, "type"),
+                      .size = size};
 }
 
 /* Reading every file would take thousands of calls on a large machine, so use the fact that cores
@@ -86,7 +86,7 @@ GArray *caches_of_host(const GArray *places, const GPtrArray *kinds)
     } Kind;
     g_autofree Kind *known_kinds = g_new0(Kind, kinds->len + 1);
     g_autofree u8 *is_known = g_new0(u8, places->len);
-    CacheScan scan = {places, ARRAY_OF(CpuCache), is_known};
+    CacheScan scan = {.places = places, .caches = ARRAY_OF(CpuCache), .is_known = is_known};
     for (int cpu = 0; cpu < (int)places->len; cpu++) {
         if (g_array_index(places, CpuPlace, cpu).core < 0)
             continue;

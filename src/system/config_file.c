@@ -111,8 +111,9 @@ static bool take_entry(Parser *parser, ConfigEntry *entry)
 static void parse(ConfigFile *file)
 {
     const char *text = file->text->str;
-    Parser parser = {text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
-                     1};
+    Parser parser = {.at = text +
+                           (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
+                     .line = 1};
     g_array_set_size(file->entries, 0);
     for (skip_blanks(&parser); *parser.at; skip_blanks(&parser)) {
         ConfigEntry entry = {.line = parser.line, .start = (size_t)(parser.at - text)};
@@ -170,9 +171,9 @@ ConfigFile *config_file_read(const char *path, GError **error)
         return NULL;
     const Bytes bytes = bytes_view(content);
     ConfigFile *file = g_new(ConfigFile, 1);
-    *file =
-        (ConfigFile){g_strdup(path), g_string_new_len((const char *)bytes.data, (gssize)bytes.size),
-                     ARRAY_OF(ConfigEntry)};
+    *file = (ConfigFile){.path = g_strdup(path),
+                         .text = g_string_new_len((const char *)bytes.data, (gssize)bytes.size),
+                         .entries = ARRAY_OF(ConfigEntry)};
     g_array_set_clear_func(file->entries, entry_clear);
     parse(file);
     return file;
@@ -271,7 +272,7 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
 bool config_file_write(const ConfigFile *file, GError **error)
 {
     /* Any file may be replaced, as the new text includes all of the old. */
-    static const OutputKind settings = {"a file of settings", .is_public = true};
+    static const OutputKind settings = {.name = "a file of settings", .is_public = true};
     struct stat status;
     if (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, ERROR_INVALID, "%s is not a file", file->path);

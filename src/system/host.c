@@ -96,5 +96,5 @@ Bytes host_vdso(void)
     if (!image)
         return (Bytes){0};
     /* The section headers come last. */
-    return (Bytes){(const u8 *)image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize};
+    return bytes_of(image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
 }

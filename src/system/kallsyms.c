@@ -19,10 +19,10 @@ static bool parse_line(const u8 *at, const u8 *end, KallsymsLine *line)
         end--;
     const u8 *module =
         end > name && end[-1] == ']' ? memrchr(name, '[', (size_t)(end - name)) : NULL;
-    line->module = module ? (Bytes){module, (size_t)(end - module)} : (Bytes){0};
+    line->module = module ? bytes_of(module, (size_t)(end - module)) : (Bytes){0};
     for (end = module ?: end; end > name && g_ascii_isspace(end[-1]);)
         end--;
-    line->name = (Bytes){name, (size_t)(end - name)};
+    line->name = bytes_of(name, (size_t)(end - name));
     return line->name.size;
 }
 

@@ -15,9 +15,9 @@ GArray *modules_loaded(void)
         const char *words[FIELD_COUNT];
         for (size_t i = 0; i < FIELD_COUNT; i++)
             words[i] = strsep(&line, " ") ?: "";
-        const Module module = {g_intern_string(words[NAME]),
-                               g_ascii_strtoull(words[ADDRESS], NULL, 16),
-                               g_ascii_strtoull(words[SIZE], NULL, 10)};
+        const Module module = {.name = g_intern_string(words[NAME]),
+                               .start = g_ascii_strtoull(words[ADDRESS], NULL, 16),
+                               .size = g_ascii_strtoull(words[SIZE], NULL, 10)};
         /* A loading module is listed before it has a folder in sysfs, and so a build id. */
         if (module.start &&
             (!str_equal(words[STATE], "Loading") || module_build_id(module.name).size))

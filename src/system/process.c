@@ -56,7 +56,7 @@ GArray *process_ids_parse(const char *text, const char *kind, GError **error)
         if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
             return fail_null(error, ERROR_INVALID,
                              "'%s' is not a %s id (a list looks like 1234,5678)", *word, kind);
-        g_array_append_vals(ids, &(pid_t){(pid_t)number}, 1);
+        ARRAY_ADD(pid_t, ids, (pid_t)number);
     }
     g_array_sort(ids, compare_ints);
     return ids->len ? g_steal_pointer(&ids)

@@ -71,7 +71,7 @@ GArray *topology_of_host(void)
         all ? g_array_index(all, int, all->len - 1) + 1 : (int)sysconf(_SC_NPROCESSORS_CONF);
     GArray *places = ARRAY_OF(CpuPlace);
     for (int cpu = 0; cpu < count; cpu++)
-        g_array_append_vals(places, &(CpuPlace){-1, -1, -1}, 1);
+        ARRAY_ADD(CpuPlace, places, .socket = -1, .die = -1, .core = -1);
     g_autofree char *threading = sysfs_text("devices/system/cpu/smt/control");
     const bool has_threads = !g_strv_contains(
         (const char *const[]){"off", "forceoff", "notsupported", NULL}, threading ?: "");

@@ -78,8 +78,10 @@ struct ShortNames {
 ShortNames *short_names_new(const char *ellipsis)
 {
     ShortNames *names = g_new(ShortNames, 1);
-    *names = (ShortNames){ellipsis, intern_table_new(sizeof(int)), intern_table_new(sizeof(guint)),
-                          intern_table_new(sizeof(NameList))};
+    *names = (ShortNames){.ellipsis = ellipsis,
+                          .all = intern_table_new(sizeof(int)),
+                          .grouped = intern_table_new(sizeof(guint)),
+                          .alike = intern_table_new(sizeof(NameList))};
     return names;
 }
 
@@ -113,7 +115,8 @@ static void group_by_short_form(ShortNames *names, int width)
             continue;
         const char *name = (const char *)intern_key(names->all, all->pdata[*done]).data;
         NameList *head = names_alike(names, name, width);
-        head->next = arena_copy(&names->arena, &(NameList){name, head->next}, sizeof(NameList));
+        head->next = arena_copy(&names->arena, &(NameList){.name = name, .next = head->next},
+                                sizeof(NameList));
     }
 }
 

@@ -51,10 +51,12 @@ static FunctionCode function_of(const CallCheck *check, Frame frame)
 {
     const Binary *binary = catalog_binary(check->catalog, frame.binary);
     const FileRange range = binary_function_range(binary, frame_code_offset(frame));
-    return (FunctionCode){binary, binary_image(binary),
-                          range.end && range.end - range.start <= LONGEST_FUNCTION
-                              ? range
-                              : (FileRange){frame.offset, frame.offset + 1}};
+    return (FunctionCode){.binary = binary,
+                          .file = binary_image(binary),
+                          .range =
+                              range.end && range.end - range.start <= LONGEST_FUNCTION
+                                  ? range
+                                  : (FileRange){.start = frame.offset, .end = frame.offset + 1}};
 }
 
 static bool holds(const FunctionCode *function, const Binary *binary, u64 offset)
@@ -69,7 +71,7 @@ static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64
 {
     const Bytes file = binary_image(binary);
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, target, false);
+    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, target, false);
     bool leaves_file = false;
     CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);) {
@@ -96,10 +98,11 @@ static CallVerdict find_verdict(const CallCheck *check, const Arch *arch, Frame 
 
 CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
-    const CheckKey key = {caller, callee, .kind = OF_VERDICT};
+    const CheckKey key = {.caller = caller, .callee = callee, .kind = OF_VERDICT};
     CheckResult *result = intern(check->results, &key, sizeof key);
     if (G_UNLIKELY(!result->is_known))
-        *result = (CheckResult){true, find_verdict(check, arch, caller, callee)};
+        *result =
+            (CheckResult){.is_known = true, .value = find_verdict(check, arch, caller, callee)};
     return (CallVerdict)result->value;
 }
 
@@ -108,14 +111,14 @@ CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame
 static bool find_preceding(const CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
     const FunctionCode function = function_of(check, caller), wanted = function_of(check, callee);
-    CallInstruction nearest = {CALL_NONE};
+    CallInstruction nearest = {.kind = CALL_NONE};
     for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
         if (!effect.size)
             return false;
         if (effect.control == CONTROL_CALL) {
-            nearest = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
-                                        at + (u64)effect.target};
+            nearest = (CallInstruction){.kind = effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                        .target = at + (u64)effect.target};
             if (effect.target && holds(&wanted, function.binary, nearest.target))
                 return true;
         }
@@ -188,7 +191,8 @@ static u64 call_with_argument(const Binary *binary, const GArray *calls, u64 fun
     u64 found = 0, previous = 0;
     FOR_EACH(u64, call, calls) {
         const u64 start = binary_function_range(binary, *call - 1).start;
-        if (start && refers_to(binary, (FileRange){MAX(start, previous), *call}, function)) {
+        if (start &&
+            refers_to(binary, (FileRange){.start = MAX(start, previous), .end = *call}, function)) {
             if (found)
                 return 0;
             found = *call;
@@ -218,15 +222,19 @@ static u64 find_skipped(const CallCheck *check, const Arch *arch, const CheckKey
 u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner)
 {
-    CheckKey key = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
+    CheckKey key = {.caller = outer,
+                    .callee = callee,
+                    .inner = inner ? *inner : (Frame){0},
+                    .kind = OF_SKIPPED};
     CheckResult *result = intern(check->results, &key, sizeof key);
     if (G_UNLIKELY(!result->is_known)) {
         /* The result is the same for any address in the inner function, so cache it by its start
          * too. */
-        key.inner = (Frame){function_of(check, key.inner).range.start, key.inner.binary};
+        key.inner = (Frame){.offset = function_of(check, key.inner).range.start,
+                            .binary = key.inner.binary};
         CheckResult *shared = intern(check->results, &key, sizeof key);
         if (!shared->is_known)
-            *shared = (CheckResult){true, find_skipped(check, arch, &key)};
+            *shared = (CheckResult){.is_known = true, .value = find_skipped(check, arch, &key)};
         *result = *shared;
     }
     return result->value;

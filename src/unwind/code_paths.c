@@ -8,7 +8,7 @@ static Value register_plus(const CodePath *path, u8 number, i32 addend)
     const i64 offset = (i64)value.offset + addend;
     if (addend && (value.kind != VALUE_SUM || ABS(offset) > LARGEST_OFFSET))
         return (Value){0};
-    return (Value){value.kind, value.base, (i32)offset};
+    return (Value){.kind = value.kind, .base = value.base, .offset = (i32)offset};
 }
 
 Value path_load(const CodePath *path, Value address)
@@ -18,7 +18,7 @@ Value path_load(const CodePath *path, Value address)
     for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
         if (value_equal(slot->address, address))
             return slot->content;
-    return (Value){VALUE_STORED, address.base, address.offset};
+    return (Value){.kind = VALUE_STORED, .base = address.base, .offset = address.offset};
 }
 
 /* A store is dropped if the slots are full. Registers are saved first, so only locals are lost. */
@@ -29,7 +29,7 @@ static void store(CodePath *path, Value address, Value content)
         index++;
     if (address.kind != VALUE_SUM || index == MOST_SLOTS)
         return;
-    path->slots[index] = (struct Slot){address, content};
+    path->slots[index] = (struct Slot){.address = address, .content = content};
     path->slot_count = MAX(path->slot_count, index + 1);
 }
 
@@ -73,15 +73,15 @@ static void go_on(CodePaths *paths, CodePath *path, u64 offset, bool is_after_ca
 void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange bounds, u64 offset,
                      bool after_call)
 {
-    *paths = (CodePaths){arch,
-                         file,
-                         bounds,
-                         {ARRAY_OF(CodePath), ARRAY_OF(CodePath)},
-                         g_hash_table_new(NULL, NULL),
+    *paths = (CodePaths){.arch = arch,
+                         .file = file,
+                         .bounds = bounds,
+                         .pending = {ARRAY_OF(CodePath), ARRAY_OF(CodePath)},
+                         .visited = g_hash_table_new(NULL, NULL),
                          .budget = MOST_INSTRUCTIONS};
     CodePath path = {0};
     for (unsigned number = 0; number < arch->register_count; number++)
-        path.registers[number] = (Value){VALUE_SUM, (u8)number};
+        path.registers[number] = (Value){.kind = VALUE_SUM, .base = (u8)number};
     if (after_call)
         pass_call(arch, &path);
     go_on(paths, &path, offset, false);

@@ -21,9 +21,10 @@ static void add_rule(RowBuilder *builder, CfiRule rule)
 
 static const CfiRow *finish(const Arch *arch, const RowBuilder *builder, Arena *arena)
 {
-    return cfi_row_copy(
-        &(CfiRow){builder->cfa, arch->return_register, .rule_count = builder->count},
-        builder->rules, arena);
+    return cfi_row_copy(&(CfiRow){.cfa = builder->cfa,
+                                  .return_register = arch->return_register,
+                                  .rule_count = builder->count},
+                        builder->rules, arena);
 }
 
 static i32 pushed_by_call(const Arch *arch)
@@ -33,10 +34,11 @@ static i32 pushed_by_call(const Arch *arch)
 
 static RowBuilder start_row(const Arch *arch, u8 base, i64 offset)
 {
-    RowBuilder builder = {{CFI_REGISTER_PLUS, .base = base, .offset = offset}};
+    RowBuilder builder = {.cfa = {.kind = CFI_REGISTER_PLUS, .base = base, .offset = offset}};
     if (arch->call_pushes)
-        add_rule(&builder,
-                 (CfiRule){CFI_AT_CFA, arch->return_register, .offset = -pushed_by_call(arch)});
+        add_rule(&builder, (CfiRule){.kind = CFI_AT_CFA,
+                                     .target = arch->return_register,
+                                     .offset = -pushed_by_call(arch)});
     return builder;
 }
 
@@ -49,7 +51,7 @@ static bool is_restored(const Arch *arch, unsigned number)
 
 static CfiRule lost_register(u8 number)
 {
-    return (CfiRule){CFI_REGISTER_PLUS, number, NO_REGISTER};
+    return (CfiRule){.kind = CFI_REGISTER_PLUS, .target = number, .base = NO_REGISTER};
 }
 
 /* After a call that never returns, a path runs into the next function, and reaches its return with
@@ -61,7 +63,8 @@ static bool is_own_return(const Arch *arch, const CodePath *path)
         (path->has_called && call.kind && call.base == sp.base && call.offset >= sp.offset))
         return false;
     return arch->call_pushes
-               ? value_equal(path_load(path, sp), (Value){VALUE_STORED, sp.base, sp.offset})
+               ? value_equal(path_load(path, sp),
+                             (Value){.kind = VALUE_STORED, .base = sp.base, .offset = sp.offset})
                : path->registers[arch->return_register].kind != VALUE_UNKNOWN;
 }
 
@@ -71,14 +74,18 @@ static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
     RowBuilder builder = start_row(arch, sp.base, sp.offset + pushed_by_call(arch));
     for (u8 number = 0; number < arch->register_count; number++) {
         const Value value = path->registers[number];
-        if (!is_restored(arch, number) || value_equal(value, (Value){VALUE_SUM, number}))
+        if (!is_restored(arch, number) ||
+            value_equal(value, (Value){.kind = VALUE_SUM, .base = number}))
             continue;
         if (value.kind == VALUE_SUM)
-            add_rule(&builder,
-                     (CfiRule){CFI_REGISTER_PLUS, number, value.base, .offset = value.offset});
+            add_rule(&builder, (CfiRule){.kind = CFI_REGISTER_PLUS,
+                                         .target = number,
+                                         .base = value.base,
+                                         .offset = value.offset});
         else if (value.kind == VALUE_STORED && value.base == sp.base)
-            add_rule(&builder,
-                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - builder.cfa.offset});
+            add_rule(&builder, (CfiRule){.kind = CFI_AT_CFA,
+                                         .target = number,
+                                         .offset = value.offset - builder.cfa.offset});
         else
             add_rule(&builder, lost_register(number));
     }
@@ -88,7 +95,7 @@ static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
 DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Arena *arena)
 {
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, frame.offset,
+    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, frame.offset,
                     frame.kind != FRAME_EXACT);
     CodePath path, first;
     bool returns = false, may_return = false;
@@ -111,7 +118,7 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
     if (!returns || paths.sp_varies)
         return (DerivedRules){.never_returns = !returns && !may_return && !paths.is_partial};
     const RowBuilder builder = rules_at_return(arch, &first);
-    return (DerivedRules){finish(arch, &builder, arena)};
+    return (DerivedRules){.row = finish(arch, &builder, arena)};
 }
 
 static bool is_stack_address(const Arch *arch, Value value)
@@ -121,20 +128,22 @@ static bool is_stack_address(const Arch *arch, Value value)
 
 static CfiRule where_saved(const Arch *arch, const CodePath *path, u8 number)
 {
-    const Value own = {VALUE_SUM, number};
+    const Value own = {.kind = VALUE_SUM, .base = number};
     for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
         if (value_equal(slot->content, own) && is_stack_address(arch, slot->address))
-            return (CfiRule){CFI_AT_CFA, number,
+            return (CfiRule){.kind = CFI_AT_CFA,
+                             .target = number,
                              .offset = slot->address.offset - pushed_by_call(arch)};
-    return value_equal(path->registers[number], own) ? (CfiRule){CFI_REGISTER_PLUS, number, number}
-                                                     : lost_register(number);
+    return value_equal(path->registers[number], own)
+               ? (CfiRule){.kind = CFI_REGISTER_PLUS, .target = number, .base = number}
+               : lost_register(number);
 }
 
 static bool has_frame_record(const Arch *arch, const CodePath *path)
 {
     const Value fp = path->registers[arch->fp];
     return is_stack_address(arch, fp) &&
-           value_equal(path_load(path, fp), (Value){VALUE_SUM, arch->fp});
+           value_equal(path_load(path, fp), (Value){.kind = VALUE_SUM, .base = arch->fp});
 }
 
 /* Without a symbol, a guessed start is accepted only if it leads to a frame of the shape that the
@@ -150,7 +159,7 @@ static bool is_whole_frame(const Arch *arch, const CodePath *path, Frame frame)
 static bool surely_returns(const Arch *arch, Bytes file, u64 function)
 {
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, function, false);
+    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, function, false);
     CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);)
         if (effect.control == CONTROL_RETURN && is_own_return(arch, &path))
@@ -204,7 +213,7 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
     CodePath later;
     for (Effect effect; code_paths_next(&paths, &later, &effect);)
         if (is_in_case && effect.control == CONTROL_RETURN && !later.has_called &&
-            !value_equal(later.registers[arch->sp], (Value){VALUE_SUM, arch->sp}))
+            !value_equal(later.registers[arch->sp], (Value){.kind = VALUE_SUM, .base = arch->sp}))
             return NULL;
     if (is_guess && !is_whole_frame(arch, &path, frame))
         return NULL;
@@ -260,8 +269,9 @@ const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileR
     const CfiRow *row = NULL;
     for (guint tried = 0; !row && tried < MIN(starts->len, MOST_STARTS_TRIED); tried++) {
         const u64 start = g_array_index(starts, u64, starts->len - 1 - tried);
-        row = rules_since(arch, file, frame, (FileRange){start, frame.offset + LONGEST_FUNCTION},
-                          true, arena);
+        row = rules_since(arch, file, frame,
+                          (FileRange){.start = start, .end = frame.offset + LONGEST_FUNCTION}, true,
+                          arena);
     }
     return row;
 }

@@ -92,7 +92,8 @@ static bool follow(const StackWalk *walk, const Step *step, Words chain, u32 ind
 
 static Words chain_from_process(const StackWalk *walk)
 {
-    CgoSample sample = {walk->sample->tid, walk->sample->time, .fp = walk->callee_fp};
+    CgoSample sample = {
+        .tid = walk->sample->tid, .time = walk->sample->time, .fp = walk->callee_fp};
     return walk->cgo_calls && walk->arch->go_g &&
                    state_register(&walk->state, walk->arch->go_g, &sample.g)
                ? cgo_calls_chain(walk->cgo_calls, &sample)

@@ -45,7 +45,7 @@ static CfiReader *reader_for(RuleCache *cache, const Arch *arch, const Binary *b
     const u32 key[] = {binary->index, arch->machine};
     ReaderSlot *slot = intern(cache->readers, key, sizeof key);
     if (!slot->is_opened)
-        *slot = (ReaderSlot){true, cfi_reader_new(binary, arch->machine)};
+        *slot = (ReaderSlot){.is_opened = true, .reader = cfi_reader_new(binary, arch->machine)};
     return slot->reader;
 }
 
@@ -70,8 +70,8 @@ static Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame
         epilogue->before.size ? jit_code_at(binary, frame.offset, pattern_size(epilogue)) : NULL;
     const Bytes code = bytes_view(bytes);
     if (pattern_matches(epilogue, code) && code.data[epilogue->before.size] <= G_MAXINT8)
-        return (Step){STEP_FROM_STUB, .dropped = code.data[epilogue->before.size]};
-    return (Step){STEP_BY_FRAME_POINTER};
+        return (Step){.kind = STEP_FROM_STUB, .dropped = code.data[epilogue->before.size]};
+    return (Step){.kind = STEP_BY_FRAME_POINTER};
 }
 
 static bool has_code_at(Bytes file, u64 offset, Bytes code)
@@ -100,7 +100,7 @@ static const CfiRule *saved_slot(const CfiRow *row, unsigned number)
  * return address has made a frame record. */
 static Step step_by_row(const Arch *arch, const CfiRow *row)
 {
-    Step step = {STEP_BY_ROW, .row = row};
+    Step step = {.kind = STEP_BY_ROW, .row = row};
     const CfiRule *fp = saved_slot(row, arch->fp), *link = saved_slot(row, row->return_register);
     if (fp && link && link->offset == fp->offset + arch->word_size) {
         step.record_from_cfa = (i32)fp->offset;
@@ -117,22 +117,22 @@ static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *re
     const u64 offset = frame_code_offset(frame);
     /* The dynamic linker's _start has no rule to say that it is outermost. */
     if (cfi_reader_is_at_entry(reader, offset))
-        return (Step){STEP_NONE};
+        return (Step){.kind = STEP_NONE};
     /* lld and mold write no CFI for their PLT stubs. */
     if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
-        return (Step){STEP_FROM_STUB};
+        return (Step){.kind = STEP_FROM_STUB};
     if (is_inside_sigreturn(arch, file, frame))
-        return (Step){STEP_FROM_SIGNAL};
+        return (Step){.kind = STEP_FROM_SIGNAL};
     const CodePattern *clone = &arch->return_from_clone;
     if (frame.kind == FRAME_EXACT &&
         pattern_matches(clone, bytes_slice(file, frame.offset, pattern_size(clone))))
-        return (Step){STEP_FROM_CLONE};
+        return (Step){.kind = STEP_FROM_CLONE};
 
     const DerivedRules derived = derive_from_returns(arch, file, frame, &cache->rows);
     const CfiRow *row = derived.row
                             ?: derive_from_start(arch, file, frame,
                                                  cfi_reader_symbol(reader, offset), &cache->rows);
-    Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
+    Step step = row ? step_by_row(arch, row) : (Step){.kind = STEP_UNKNOWN};
     step.is_doubtful = row;
     step.never_returns = derived.never_returns;
     return step;
@@ -154,13 +154,13 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     const u64 offset = frame_code_offset(frame);
     const bool is_suspect = frame.kind != FRAME_EXACT && !follows_call(arch, file, frame.offset);
     if (has_code_at(file, frame.offset, arch->sigreturn_code))
-        return (Step){STEP_FROM_SIGNAL};
+        return (Step){.kind = STEP_FROM_SIGNAL};
 
     const GoTable *go_table = binary_go_table(binary);
     GoFunction go;
     if (go_table && go_table_function(go_table, offset, &go)) {
         if (is_inside_sigreturn(arch, file, frame))
-            return (Step){STEP_FROM_SIGNAL};
+            return (Step){.kind = STEP_FROM_SIGNAL};
         Step step = go_step(arch, file, go_table, &go, frame, &cache->rows);
         step.follows_no_call = step.is_no_caller = is_suspect && step.kind != STEP_NONE;
         return step;
@@ -176,10 +176,10 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     }
     frame.kind = FRAME_EXACT;
     if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
-        return (Step){STEP_FIBER_START};
+        return (Step){.kind = STEP_FIBER_START};
     /* Some code pushes one of its own labels and jumps. But a function's start is only a
      * pointer. */
-    Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
+    Step step = row ? step_by_row(arch, row) : (Step){.kind = STEP_UNKNOWN};
     step.follows_no_call = true;
     step.is_no_caller = !row || binary_function_range(binary, frame.offset).start == frame.offset;
     return step;
@@ -191,7 +191,8 @@ static Step compute_step(RuleCache *cache, const Arch *arch, Frame frame)
     if (binary_is_jit(binary))
         return step_in_jit_code(arch, binary, frame);
     CfiReader *reader = reader_for(cache, arch, binary);
-    return reader ? step_in_file(cache, arch, binary, reader, frame) : (Step){STEP_WITHOUT_FILE};
+    return reader ? step_in_file(cache, arch, binary, reader, frame)
+                  : (Step){.kind = STEP_WITHOUT_FILE};
 }
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)

@@ -11,11 +11,12 @@ enum { COPY_SLACK = 4096 };
 void stack_reader_init(StackReader *reader, const Model *model, const Catalog *catalog,
                        const char *machine)
 {
-    *reader = (StackReader){model,
-                            catalog,
-                            {arch_named(machine, false), arch_named(machine, true)},
-                            rule_cache_new(catalog),
-                            catalog_options(catalog)->is_recording ? cgo_calls_new() : NULL};
+    *reader =
+        (StackReader){.model = model,
+                      .catalog = catalog,
+                      .arch = {arch_named(machine, false), arch_named(machine, true)},
+                      .rules = rule_cache_new(catalog),
+                      .cgo_calls = catalog_options(catalog)->is_recording ? cgo_calls_new() : NULL};
     stack_reader_invalidate(reader);
 }
 
@@ -135,9 +136,14 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_open_calls(locator, sample, stack);
     } else if (abi && arch) {
         push_chain(locator, sample->chain, mode, 0, stack);
-        unwind_sample(&(StackWalk){arch, sample, reader->rules, locator,
-                                   has_monotonic_times(attr) ? reader->cgo_calls : NULL, stack},
-                      attr);
+        unwind_sample(
+            &(StackWalk){.arch = arch,
+                         .sample = sample,
+                         .rules = reader->rules,
+                         .locator = locator,
+                         .cgo_calls = has_monotonic_times(attr) ? reader->cgo_calls : NULL,
+                         .stack = stack},
+            attr);
         if (stack->cut == CUT_BY_COPY_SIZE &&
             (!sample->stack.size || sample->stack.size + COPY_SLACK < attr->sample_stack_user))
             stack->cut = CUT_UNCOPIED;

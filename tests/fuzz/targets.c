@@ -29,7 +29,7 @@ typedef struct {
 
 static Scratch scratch_of(Bytes input)
 {
-    Scratch file = {memfd_create("input", 0)};
+    Scratch file = {.fd = memfd_create("input", 0)};
     g_assert_true(file_write_all(file.fd, input.data, input.size));
     g_snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
     return file;
@@ -129,7 +129,8 @@ static void fuzz_metric(Bytes input)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     g_auto(Arena) arena = {0};
-    const Formula *formula = formula_parse(text, &(FormulaScope){look_up, &arena}, &error);
+    const Formula *formula =
+        formula_parse(text, &(FormulaScope){.look_up = look_up, .arena = &arena}, &error);
     g_assert_true(!formula != !error);
     if (formula) {
         formula_list_events(formula, events);
@@ -187,13 +188,15 @@ static void fuzz_expression(Bytes input)
     g_autoptr(GArray) operations = ARRAY_OF(CfiOperation);
     for (Cursor in = cursor_over(input, false);
          cursor_left(&in) && operations->len < G_MAXUINT16;) {
-        CfiOperation operation = {cursor_u8(&in), .offset = 3 * (u64)operations->len};
+        CfiOperation operation = {.atom = cursor_u8(&in), .offset = 3 * (u64)operations->len};
         operation.first = cursor_u64(&in);
         operation.second = cursor_u64(&in);
         g_array_append_val(operations, operation);
     }
-    const MachineState state = {
-        {0, 8, G_MAXUINT64, BIT(63)}, 0xff, input, .word_size = input.size % 2 ? 4 : 8};
+    const MachineState state = {.values = {0, 8, G_MAXUINT64, BIT(63)},
+                                .known = 0xff,
+                                .stack = input,
+                                .word_size = input.size % 2 ? 4 : 8};
     u64 result;
     expression_evaluate(&(CfiRule){.operation_count = (u16)operations->len,
                                    .operations = (CfiOperation *)operations->data},
@@ -221,7 +224,8 @@ static void fuzz_binary(Bytes input)
     elf_symbols_add(symbols, file, SHT_DYNSYM);
     g_array_unref(eh_frame_functions(file));
     GoTable *table = go_table_open(file);
-    const Frame frame = {(table ? go_table_text(table).start : input.size / 2) + input.size % 16};
+    const Frame frame = {.offset = (table ? go_table_text(table).start : input.size / 2) +
+                                   input.size % 16};
     if (table)
         read_go_function(table, input, frame, &arena);
     go_table_free(table);
@@ -259,11 +263,11 @@ static void fuzz_archive(Bytes input)
 {
     g_autofree u8 *mended = g_memdup2(input.data, input.size);
     mend_tar_checksums(mended, input.size);
-    g_auto(Scratch) file = scratch_of((Bytes){mended, input.size});
+    g_auto(Scratch) file = scratch_of(bytes_of(mended, input.size));
     g_autoptr(GError) error = NULL;
     g_autoptr(PerfArchive) archive =
         perf_archive_is_at(file.path) ? perf_archive_open(file.path, &error) : NULL;
-    g_bytes_unref(perf_archive_find(archive, &(BuildId){{0xab}, 1}, "elf"));
+    g_bytes_unref(perf_archive_find(archive, &(BuildId){.bytes = {0xab}, .size = 1}, "elf"));
 }
 
 /* The last value of each key. */
@@ -351,7 +355,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (g_strcmp0(getenv("FUZZ_TARGET"), targets[i].name) == 0) {
-            targets[i].run((Bytes){data, size});
+            targets[i].run(bytes_of(data, size));
             return 0;
         }
     }

@@ -28,6 +28,8 @@ def including(*modules):
         ("#include <gelf.h>", "uses elfutils"),
         ('    printf("x");', "prints"),
         ("static int count = 0;", "mutable global"),
+        ("    return (Range){start, end};", "by position"),
+        ("    const Range range = {0, end};", "by position"),
     ],
 )
 def test_what_a_layer_may_not_do(faults, line, expected):

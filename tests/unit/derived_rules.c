@@ -46,7 +46,8 @@ static void test_against_a_compilers_rules(void)
     const char *path = g_getenv("LIBRARY") ?: libc.dli_fname;
     const Arch *arch = arch_named(g_getenv("MACHINE") ?: host_machine(), false);
     Catalog *catalog = catalog_new(&(NamingOptions){0});
-    const Binary *binary = catalog_add(catalog, (BinaryIdentity){BINARY_FILE, path});
+    const Binary *binary =
+        catalog_add(catalog, (BinaryIdentity){.kind = BINARY_FILE, .path = path});
     CfiReader *reader = cfi_reader_new(binary, arch->machine);
     g_autoptr(ElfFile) elf = elf_file_open(path);
     g_autoptr(GArray) functions = eh_frame_functions(elf);
@@ -60,7 +61,7 @@ static void test_against_a_compilers_rules(void)
         for (u64 at = function.start; at < function.end;) {
             const Effect effect = arch_effect_at(arch, file, at);
             const bool is_call = effect.control == CONTROL_CALL;
-            const Frame frame = {at + (is_call ? effect.size : 0),
+            const Frame frame = {.offset = at + (is_call ? effect.size : 0),
                                  .kind = is_call ? FRAME_UNWOUND : FRAME_EXACT};
             const CfiRow *written = cfi_reader_row(reader, at, arch->register_count, &arena);
             /* What follows a jump or a call may be padding, whose CFI is arbitrary. */

@@ -14,8 +14,9 @@ enum { RSP = 7, RIP = 16, STACK_START = 0x1000 };
 static u64 evaluate(u64 ip, const CfiOperation *operations, u16 count)
 {
     static const u64 stack[] = {11, 22};
-    MachineState state = {
-        .stack = {(const u8 *)stack, sizeof stack}, .stack_start = STACK_START, .word_size = 8};
+    MachineState state = {.stack = {.data = (const u8 *)stack, .size = sizeof stack},
+                          .stack_start = STACK_START,
+                          .word_size = 8};
     state_set(&state, RSP, STACK_START, true);
     state_set(&state, RIP, ip, true);
     u64 result;

@@ -20,7 +20,8 @@ static GByteArray *random_records(void)
     GByteArray *records = g_byte_array_new();
     while (records->len < 6 << 20) {
         int words = g_rand_int_range(random, 0, g_rand_boolean(random) ? 16 : RECORD_MAX_SIZE / 8);
-        struct perf_event_header header = {PERF_RECORD_SAMPLE, 0, (u16)(8 + 8 * words)};
+        struct perf_event_header header = {
+            .type = PERF_RECORD_SAMPLE, .misc = 0, .size = (u16)(8 + 8 * words)};
         pack_bytes(records, &header, sizeof header);
         while (words--)
             pack_u64(records, g_rand_int(random));

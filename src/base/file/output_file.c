@@ -116,7 +116,7 @@ static bool needs_same_inode(const OutputFile *file, const struct stat *old, con
 
 bool output_file_adopt(OutputFile *file, int fd, const char *name, GError **error)
 {
-    *file = (OutputFile){g_strdup(name), fcntl(fd, F_DUPFD_CLOEXEC, 0), .target = -1};
+    *file = (OutputFile){.path = g_strdup(name), .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0), .target = -1};
     if (file->fd >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
         return true;
     errno = EBADF;
@@ -133,7 +133,8 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
     if (given >= 0 && !kind->keeps_old && fstat(given, &old) == 0 && !S_ISCHR(old.st_mode))
         return output_file_adopt(file, given, path, error);
 
-    *file = (OutputFile){output_target_resolve(path, error), -1, .kind = kind, flags, .target = -1};
+    *file = (OutputFile){
+        .path = output_target_resolve(path, error), .fd = -1, .kind = kind, flags, .target = -1};
     if (!file->path || !output_target_check(file->path, kind, flags, error))
         return false;
     const bool exists = stat(file->path, &old) == 0;

@@ -105,8 +105,8 @@ MemoryLimits *memory_limits_find(void)
         const u64 most =
             number_in(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_LIMIT);
         if (MIN(high, most) < machine_memory())
-            g_array_append_vals(groups, &(MemoryLimit){g_strdup(folder), MIN(high, most), is_v1},
-                                1);
+            ARRAY_ADD(MemoryLimit, groups, .folder = g_strdup(folder), .limit = MIN(high, most),
+                      .is_v1 = is_v1);
     }
     if (!groups->len)
         return NULL;
@@ -173,7 +173,7 @@ u64 memory_limits_room(const MemoryLimits *limits)
 
 u64 resources_memory(void)
 {
-    struct rlimit cap = {RLIM_INFINITY};
+    struct rlimit cap = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &cap);
     MemoryLimits *limits = memory_limits_find();
     const u64 room = limits ? memory_limits_room(limits) : NO_LIMIT;

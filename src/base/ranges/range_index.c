@@ -13,7 +13,7 @@ RangeIndex *range_index_new(void)
 
 void range_index_add(RangeIndex *index, u64 start, u64 end, u32 item)
 {
-    Range range = {start, end, item, RANGE_NONE};
+    Range range = {.start = start, .end = end, .item = item, .outer = RANGE_NONE};
     if (start < end)
         g_array_append_val(index, range);
 }

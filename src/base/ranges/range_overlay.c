@@ -23,7 +23,7 @@ static void cut_at(Overlay *overlay, Arena *arena, u64 address)
     GTreeNode *node = g_tree_upper_bound(overlay, &address);
     Patch *patch = node ? g_tree_node_value(node) : NULL;
     if (patch && patch->start < address) {
-        Patch lower = {patch->start, address, patch->top};
+        Patch lower = {.start = patch->start, .end = address, .top = patch->top};
         patch->start = address;
         add_patch(overlay, arena, lower);
     }
@@ -41,19 +41,20 @@ void overlay_paint(Overlay *overlay, Arena *arena, u64 start, u64 end, const voi
         count++;
 
     Layer *layer = arena_alloc(arena, sizeof *layer + count * sizeof(Patch));
-    *layer = (Layer){item, count};
+    *layer = (Layer){.item = item, .covered_count = count};
     for (Patch *covered = layer->covered; covered < layer->covered + count; covered++) {
         *covered = *(Patch *)g_tree_node_value(g_tree_upper_bound(overlay, &start));
         g_tree_remove(overlay, &covered->end);
     }
-    add_patch(overlay, arena, (Patch){start, end, layer});
+    add_patch(overlay, arena, (Patch){.start = start, .end = end, .top = layer});
 }
 
 static Patch patch_or_gap(const Patch *below, const Patch *above, u64 address)
 {
     if (above && above->start <= address)
         return *above;
-    return (Patch){below ? below->end : 0, above ? above->start : UINT64_MAX, NULL};
+    return (Patch){
+        .start = below ? below->end : 0, .end = above ? above->start : UINT64_MAX, .top = NULL};
 }
 
 Patch overlay_find(Overlay *overlay, u64 address)

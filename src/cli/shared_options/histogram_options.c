@@ -50,7 +50,7 @@ bool option_widths(void *target, const char *text, GError **error)
         if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, 0, WIDEST_COLUMN, &width, NULL))
             return fail(error, ERROR_INVALID, "'%s' is not a width from 0 to %d", *item,
                         WIDEST_COLUMN);
-        g_array_append_vals(widths, &(int){(int)width}, 1);
+        ARRAY_ADD(int, widths, (int)width);
     }
     return true;
 }

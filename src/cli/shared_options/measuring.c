@@ -11,14 +11,14 @@
 
 bool option_events(void *selection, const char *text, G_GNUC_UNUSED GError **error)
 {
-    selection_add(selection, (SelectionStep){STEP_EVENTS, text});
+    selection_add(selection, (SelectionStep){.kind = STEP_EVENTS, .text = text});
     return true;
 }
 
 #define STEP_PARSER(name, step_kind)                                                  \
     static bool name(void *selection, const char *text, G_GNUC_UNUSED GError **error) \
     {                                                                                 \
-        selection_add(selection, (SelectionStep){step_kind, text});                   \
+        selection_add(selection, (SelectionStep){.kind = step_kind, .text = text});   \
         return true;                                                                  \
     }
 

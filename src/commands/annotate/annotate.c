@@ -76,16 +76,17 @@ static void print(Invocation *invocation, Settings *settings, const Histogram *h
 static bool annotate(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
     apply_no_group_to_hybrid_merge(invocation, &settings->report);
-    const ReportOptions report = {"dso,symbol",
-                                  .children = CHOICE_NO,
-                                  .group = settings->report.group,
-                                  .hybrid_merge = settings->report.hybrid_merge,
-                                  .branches = CHOICE_NO,
-                                  .graph.type = GRAPH_NONE,
-                                  .percent_limit = settings->code.percent_limit,
-                                  .extra_needs = {NEEDS_COMM,
-                                                  settings->code.name ? DETAIL_INLINES : 0,
-                                                  .stacks = settings->browses == CHOICE_YES}};
+    const ReportOptions report = {
+        .sort = "dso,symbol",
+        .children = CHOICE_NO,
+        .group = settings->report.group,
+        .hybrid_merge = settings->report.hybrid_merge,
+        .branches = CHOICE_NO,
+        .graph.type = GRAPH_NONE,
+        .percent_limit = settings->code.percent_limit,
+        .extra_needs = {.needs = NEEDS_COMM,
+                        .detail = settings->code.name ? DETAIL_INLINES : 0,
+                        .stacks = settings->browses == CHOICE_YES}};
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error) ||
@@ -94,15 +95,20 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
     if (settings->browses == CHOICE_NO)
         print(invocation, settings, loaded.histogram);
     return settings->browses == CHOICE_NO ||
-           browser_run(&(BrowserOptions){&loaded.query, loaded.profile, NULL, &settings->annotation,
-                                         settings->code.layout.style, true, settings->code.name,
+           browser_run(&(BrowserOptions){.query = &loaded.query,
+                                         .profile = loaded.profile,
+                                         .widths = NULL,
+                                         .annotation = &settings->annotation,
+                                         .code_style = settings->code.layout.style,
+                                         .starts_in_code = true,
+                                         .first_function = settings->code.name,
                                          .terminal = &invocation->terminal},
                        error);
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {INPUT_DEFAULTS, .code.annotation = &settings.annotation};
+    Settings settings = {.input = INPUT_DEFAULTS, .code.annotation = &settings.annotation};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     if (!invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||

@@ -59,7 +59,7 @@ static u64 write_table(JobBatch batch, const GPtrArray *functions, InternTable *
     for (guint done = 0; done < functions->len && !terminal->write_error; done += most) {
         const guint count = MIN(most, functions->len - done);
         for (guint i = 0; i < count; i++)
-            jobs[i] = (Job){functions->pdata[done + i]};
+            jobs[i] = (Job){.function = functions->pdata[done + i]};
         pool_run(pool, annotate, &batch, count);
         for (Job *job = jobs; job < jobs + count; job++) {
             g_autoptr(GString) text = job->text;

@@ -31,8 +31,10 @@ static char *usual_name(const char *recording)
 static bool open_archive(Invocation *invocation, OutputFile *output, const char *path,
                          GError **error)
 {
-    static const OutputKind archive = {"an archive of a recording", NULL,
-                                       perf_archive_holds_recording, .keeps_old = true};
+    static const OutputKind archive = {.name = "an archive of a recording",
+                                       .start = NULL,
+                                       .recognises = perf_archive_holds_recording,
+                                       .keeps_old = true};
     if (!str_equal(path, "-"))
         return output_file_open(output, path, &archive, invocation_output_flags(invocation), error);
     return isatty(STDOUT_FILENO)

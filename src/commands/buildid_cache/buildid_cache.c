@@ -130,7 +130,8 @@ static bool run(Invocation *invocation, GError **error)
     if (settings.format && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "--csv and --json need --list or --missing");
     g_autofree char *root = build_id_cache_root();
-    const Cache cache = {root, settings.is_verbose ? terminal_say : message_discard};
+    const Cache cache = {.root = root,
+                         .notify = settings.is_verbose ? terminal_say : message_discard};
     if ((changes && !build_id_cache_check_owner(root, error)) ||
         !for_each_path(&cache, settings.removed, remove_build, error) ||
         !for_each_path(&cache, settings.purged, purge, error) ||

@@ -78,9 +78,11 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
         sharing_new(loaded.profile, &loaded.query, &settings->page.sharing);
     settings->layout.shows_source = settings->annotation.source != CHOICE_NO;
     if (settings->browses == CHOICE_YES)
-        return browser_run(&(BrowserOptions){&loaded.query, loaded.profile,
+        return browser_run(&(BrowserOptions){.query = &loaded.query,
+                                             .profile = loaded.profile,
                                              .annotation = &settings->annotation,
-                                             .sharing = sharing, .sharing_layout = settings->layout,
+                                             .sharing = sharing,
+                                             .sharing_layout = settings->layout,
                                              .terminal = &invocation->terminal},
                            error);
     g_autoptr(GString) out = g_string_new(NULL);
@@ -104,7 +106,7 @@ static bool check_recording(const Invocation *invocation, const Session *session
 
 static bool run_report(Invocation *invocation, GError **error)
 {
-    Settings settings = {INPUT_DEFAULTS, .page.shows_sharing = true};
+    Settings settings = {.input = INPUT_DEFAULTS, .page.shows_sharing = true};
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "stats html source", "", error) ||
         !invocation_excludes(invocation, "html", "stats full-source-path", error) ||

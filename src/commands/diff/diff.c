@@ -42,7 +42,7 @@ static bool parse_computation(void *target, const char *text, GError **error)
     static const char *const names[] = {"delta-abs", "delta", "ratio"};
     Computation *computation = target;
     for (unsigned kind = 0; kind < G_N_ELEMENTS(names); kind++) {
-        *computation = (Computation){kind, {1, 1}};
+        *computation = (Computation){.kind = kind, .factors = {1, 1}};
         if (str_equal(text, names[kind]))
             return true;
     }
@@ -199,12 +199,12 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {INPUT_DEFAULTS,
-                         {.sort = "dso,symbol",
-                          .children = CHOICE_NO,
-                          .group = CHOICE_NO,
-                          .branches = CHOICE_NO,
-                          .graph.type = GRAPH_NONE},
+    Settings settings = {.input = INPUT_DEFAULTS,
+                         .report = {.sort = "dso,symbol",
+                                    .children = CHOICE_NO,
+                                    .group = CHOICE_NO,
+                                    .branches = CHOICE_NO,
+                                    .graph.type = GRAPH_NONE},
                          .compare = {.computation.factors = {1, 1}, .order = 1},
                          .most_growth = -1};
     if (!invocation_parse(invocation, &settings, error))
@@ -236,7 +236,8 @@ static bool run(Invocation *invocation, GError **error)
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
     if (checks_growth &&
-        diff_report_regressions(comparison, (Gate){settings.most_growth, settings.baselines}))
+        diff_report_regressions(
+            comparison, (Gate){.percent = settings.most_growth, .baselines = settings.baselines}))
         invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;
 }

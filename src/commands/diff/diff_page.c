@@ -9,9 +9,8 @@ static json_t *add_series(PageData *page, const WalkedTable *walked)
 {
     g_autoptr(GArray) entries = ARRAY_OF(PageEntry);
     FOR_EACH(WalkedStack, stack, walked->stacks) {
-        const PageEntry entry = {
-            .stack = page_data_stack(page, stack), .span = 1, .weight = tally_weight(stack->tally)};
-        g_array_append_val(entries, entry);
+        ARRAY_ADD(PageEntry, entries, .stack = page_data_stack(page, stack), .span = 1,
+                  .weight = tally_weight(stack->tally));
     }
     const WaitKind state = event_wait_kind(table_event(walked->table));
     return json_pack("[i]", (int)page_data_add_series(page, 0, state, entries));

@@ -27,9 +27,9 @@ static GHashTable *sampled_binaries(const Profile *profile)
         SampledBinary *sampled = g_hash_table_lookup(binaries, place_binary_name(place));
         if (!sampled) {
             sampled = g_new(SampledBinary, 1);
-            *sampled =
-                (SampledBinary){place_binary_name(place),
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+            *sampled = (SampledBinary){
+                .name = place_binary_name(place),
+                .functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
             g_hash_table_insert(binaries, (char *)sampled->name, sampled);
         }
         const Symbol *function = location_function(place->location);
@@ -99,7 +99,7 @@ void align_names(Profile *const *profiles, size_t count)
     g_autofree GArray **places = g_new(GArray *, count);
     for (size_t i = 0; i < count; i++)
         places[i] = profiles[i]->places;
-    const PlaceSets sets = {places, count, &profiles[0]->arena};
+    const PlaceSets sets = {.places = places, .count = count, .arena = &profiles[0]->arena};
     unique_names_for_binaries(&sets);
     g_autoptr(GHashTable) baseline = sampled_binaries(profiles[0]);
     for (size_t i = 0; i < count; i++) {

@@ -103,7 +103,10 @@ static void add_recording(const GateCheck *check, size_t recording)
 static RowWeight weight_of(const GateCheck *check, const Item *item, size_t recording)
 {
     const Cost *part = &item->costs[recording], *whole = &check->whole->costs[recording];
-    return (RowWeight){part->all, whole->all, part->squares, whole->squares};
+    return (RowWeight){.part = part->all,
+                       .whole = whole->all,
+                       .part_squares = part->squares,
+                       .whole_squares = whole->squares};
 }
 
 /* Other work on the machine only ever adds time, so the fastest of several runs is the most
@@ -191,16 +194,12 @@ static void check_item(const GateCheck *check, const Item *item, size_t from, si
         return;
     const Cost *before = &item->costs[old], *after = &item->costs[new];
     const Bytes name = is_whole ? (Bytes){0} : intern_key(check->items, item);
-    const Regression regression = {
-        check->compared,
-        new,
-        is_whole ? NULL : arena_string(check->arena, (const char *)name.data, name.size),
-        after->own < after->all.period,
-        before->all.period,
-        after->all.period,
-        (i64)(after->own - before->own),
-        verdict == FAILS};
-    g_array_append_val(check->regressions, regression);
+    ARRAY_ADD(Regression, check->regressions, .compared = check->compared, .recording = new,
+              .name =
+                  is_whole ? NULL : arena_string(check->arena, (const char *)name.data, name.size),
+              .has_callees = after->own < after->all.period, .before = before->all.period,
+              .after = after->all.period, .self_increase = (i64)(after->own - before->own),
+              .is_certain = verdict == FAILS);
 }
 
 /* Puts causes first: a caller grows by as much as its callee, but by a smaller percentage. */
@@ -243,15 +242,15 @@ GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
         if (!gate_checks_event(comparison, compared))
             continue;
         g_autoptr(InternTable) items = intern_table_new(size);
-        const GateCheck check = {comparison,
-                                 compared,
-                                 gate,
-                                 all_have_stacks(comparison, compared),
-                                 items,
-                                 arena_alloc(arena, size),
-                                 arena_new(arena, u64, count),
-                                 regressions,
-                                 arena};
+        const GateCheck check = {.comparison = comparison,
+                                 .compared = compared,
+                                 .gate = gate,
+                                 .has_callees = all_have_stacks(comparison, compared),
+                                 .items = items,
+                                 .whole = arena_alloc(arena, size),
+                                 .cut = arena_new(arena, u64, count),
+                                 .regressions = regressions,
+                                 .arena = arena};
         for (size_t i = 0; i < count; i++)
             if (compared->tables[i])
                 add_recording(&check, i);

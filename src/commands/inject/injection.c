@@ -118,9 +118,11 @@ static void copy(Injection *injection)
         return;
     FOR_EACH(BuildIdRecord, entry, listed)
         add_build_id(injection, entry);
-    drive_ordered(
-        injection->session,
-        &(Visitor){injection, visit, flush, .wants_every_record = true, .skips_completion = true});
+    drive_ordered(injection->session, &(Visitor){.context = injection,
+                                                 .visit = visit,
+                                                 .flush = flush,
+                                                 .wants_every_record = true,
+                                                 .skips_completion = true});
     if (!injection->error && header->events->len != event_count)
         error_set(&injection->error, ERROR_UNSUPPORTED,
                   "it names some of its events only after its first sample");
@@ -155,8 +157,15 @@ bool injection_write(Session *session, const InjectionOptions *options, int fd, 
     g_autoptr(GArray) build_ids = ARRAY_OF(BuildIdRecord);
     g_autoptr(GByteArray) out = g_byte_array_new();
     Injection injection = {
-        options, session,   writer, form == FORM_PIPE, jit, {frames, addresses, STACK_CAPACITY},
-        seen,    build_ids, out};
+        .options = options,
+        .session = session,
+        .writer = writer,
+        .is_pipe = form == FORM_PIPE,
+        .jit = jit,
+        .places = {.frames = frames, .addresses = addresses, .limit = STACK_CAPACITY},
+        .seen = seen,
+        .build_ids = build_ids,
+        .out = out};
     copy(&injection);
     session_progress(session, NULL, 1);
     if (injection.error)

@@ -24,10 +24,12 @@ struct JitInjection {
 JitInjection *jit_injection_new(const char *folder, OutputFlags flags)
 {
     JitInjection *injection = g_new(JitInjection, 1);
-    *injection =
-        (JitInjection){g_canonicalize_filename(folder, NULL), flags, ARRAY_OF(BuildIdRecord),
-                       g_hash_table_new(NULL, NULL),
-                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref)};
+    *injection = (JitInjection){
+        .folder = g_canonicalize_filename(folder, NULL),
+        .output_flags = flags,
+        .files = ARRAY_OF(BuildIdRecord),
+        .file_numbers = g_hash_table_new(NULL, NULL),
+        .emitted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref)};
     return injection;
 }
 
@@ -75,8 +77,9 @@ static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump,
             g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file.id).hex);
         g_autofree char *path = g_build_filename(injection->folder, name, NULL);
         if (!output_file_write(path,
-                               &(OutputKind){"an ELF file", "\\x7f"
-                                                            "ELF"},
+                               &(OutputKind){.name = "an ELF file",
+                                             .start = "\\x7f"
+                                                      "ELF"},
                                injection->output_flags, bytes_view(image), error))
             return NULL;
         file.path = arena_string(&injection->arena, path, strlen(path));
@@ -105,10 +108,10 @@ static bool map_place(JitInjection *injection, const Worker *worker, const Locat
         return true;
 
     /* Where code has gone, map anonymous memory. */
-    MmapRecord mmap = {sample->pid,
-                       sample->tid,
-                       start,
-                       function ? function->size : patch.end - start,
+    MmapRecord mmap = {.pid = sample->pid,
+                       .tid = sample->tid,
+                       .start = start,
+                       .size = function ? function->size : patch.end - start,
                        .protection = PROT_READ | PROT_EXEC,
                        .flags = MAP_PRIVATE,
                        .path = "//anon"};
@@ -121,7 +124,8 @@ static bool map_place(JitInjection *injection, const Worker *worker, const Locat
         mmap.path = file->path;
     }
     overlay_paint(emitted, &injection->arena, start, start + mmap.size,
-                  function ? arena_copy(&injection->arena, &(EmittedMapping){function, start},
+                  function ? arena_copy(&injection->arena,
+                                        &(EmittedMapping){.function = function, .start = start},
                                         sizeof(EmittedMapping))
                            : NULL);
     const Event *first = worker->session->header->events->pdata[0];

@@ -114,13 +114,13 @@ static void handle_slab_hit(Allocations *allocations, const TraceHit *hit)
         handle_free(slabs, pointer, 0, hit->sample->cpu);
     } else {
         slabs->on_other_nodes += is_on_other_node(allocations, hit);
-        allocate(
-            slabs,
-            (KmemRow){{[KMEM_ADDRESS] = pointer,
-                       [KMEM_REQUESTED] = requested,
-                       [KMEM_BYTES] = hit_number(hit, ALLOCATED)},
-                      call_sites_at(allocations->sites, hit->worker, hit_number(hit, CALL_SITE))},
-            hit->sample->cpu);
+        allocate(slabs,
+                 (KmemRow){.figures = {[KMEM_ADDRESS] = pointer,
+                                       [KMEM_REQUESTED] = requested,
+                                       [KMEM_BYTES] = hit_number(hit, ALLOCATED)},
+                           .site = call_sites_at(allocations->sites, hit->worker,
+                                                 hit_number(hit, CALL_SITE))},
+                 hit->sample->cpu);
     }
 }
 
@@ -162,14 +162,14 @@ static void handle_page_hit(Allocations *allocations, const TraceHit *hit)
         const GPtrArray *stack = call_sites_of_stack(allocations->sites, hit->worker);
         pages->by_order[order][migrate_type]++;
         allocate(pages,
-                 (KmemRow){{[KMEM_ADDRESS] = hit_number(hit, PFN),
-                            [KMEM_REQUESTED] = bytes,
-                            [KMEM_BYTES] = bytes,
-                            [KMEM_ORDER] = order,
-                            [KMEM_MIGRATE_TYPE] = migrate_type,
-                            [KMEM_FLAGS] = hit_number(hit, FLAGS)},
-                           stack->len ? stack->pdata[0] : NULL,
-                           flag_names(allocations, hit)},
+                 (KmemRow){.figures = {[KMEM_ADDRESS] = hit_number(hit, PFN),
+                                       [KMEM_REQUESTED] = bytes,
+                                       [KMEM_BYTES] = bytes,
+                                       [KMEM_ORDER] = order,
+                                       [KMEM_MIGRATE_TYPE] = migrate_type,
+                                       [KMEM_FLAGS] = hit_number(hit, FLAGS)},
+                           .site = stack->len ? stack->pdata[0] : NULL,
+                           .flags = flag_names(allocations, hit)},
                  hit->sample->cpu);
     }
 }
@@ -191,7 +191,7 @@ static GArray *nodes_by_cpu(const Header *header)
         g_autoptr(GArray) cpus = cpu_list_parse(feature_string(&in), NULL) ?: ARRAY_OF(int);
         FOR_EACH(int, cpu, cpus) {
             while (nodes->len <= (guint)*cpu)
-                g_array_append_vals(nodes, &(int){-1}, 1);
+                ARRAY_ADD(int, nodes, -1);
             g_array_index(nodes, int, *cpu) = node;
         }
     }

@@ -140,11 +140,12 @@ static bool run_record(Invocation *invocation, GError **error)
     static const char *const with_stacks[] = {"--call-graph=fp", NULL};
     const Settings *settings = invocation->settings;
     return record_run_preset(invocation,
-                             &(RecordPreset){!settings->shows_pages  ? tracepoints + 2
-                                             : settings->shows_slabs ? tracepoints
-                                                                     : of_pages,
-                                             settings->shows_pages ? with_stacks : NULL,
-                                             .is_wide = true, .earlier_options = "slab page"},
+                             &(RecordPreset){.tracepoints = !settings->shows_pages ? tracepoints + 2
+                                                            : settings->shows_slabs ? tracepoints
+                                                                                    : of_pages,
+                                             .words = settings->shows_pages ? with_stacks : NULL,
+                                             .is_wide = true,
+                                             .earlier_options = "slab page"},
                              error);
 }
 
@@ -160,7 +161,7 @@ static const Command *const subcommands[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    return invocation_run_subcommand(invocation, &(Settings){INPUT_DEFAULTS}, error);
+    return invocation_run_subcommand(invocation, &(Settings){.input = INPUT_DEFAULTS}, error);
 }
 
 static const Example examples[] = {

@@ -133,7 +133,8 @@ static bool run_stat_record(Invocation *invocation, GError **error)
     g_autofree char *output =
         g_strconcat("--output=", ((Settings *)invocation->settings)->output, NULL);
     return record_run_preset(invocation,
-                             &(RecordPreset){tracepoints, (const char *[]){output, NULL},
+                             &(RecordPreset){.tracepoints = tracepoints,
+                                             .words = (const char *[]){output, NULL},
                                              .earlier_options = "output host guest"},
                              error);
 }
@@ -191,7 +192,11 @@ static bool run_stat_live(Invocation *invocation, GError **error)
     settings->exits.refresh_ns = MIN(settings->refresh_seconds, G_MAXUINT32) * NS_PER_SECOND;
     g_auto(EventList) events;
     event_list_init(&events);
-    LiveSession live = {settings->record, &events, INPUT_DEFAULTS, show_exits, settings};
+    LiveSession live = {.record = settings->record,
+                        .events = &events,
+                        .input = INPUT_DEFAULTS,
+                        .read = show_exits,
+                        .context = settings};
     return measuring_complete_options(invocation, &(Selection){0}, false, &live.record.measurement,
                                       error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&
@@ -243,8 +248,8 @@ static const Command *const subcommands[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {invocation, .input = INPUT_DEFAULTS, .exits.vcpu = -1,
-                         .refresh_seconds = 1};
+    Settings settings = {
+        .invocation = invocation, .input = INPUT_DEFAULTS, .exits.vcpu = -1, .refresh_seconds = 1};
     return invocation_run_subcommand(invocation, &settings, error);
 }
 

@@ -21,11 +21,13 @@ static void add_columns(TablePrinter *printer, ExitGrouping grouping)
         [TIME + STATS_MAX] = {"Max Time", "max_ns", MICROSECONDS},
     };
     /* Text has the mean last, with its error. */
-    static const TableColumn mean = {"        Avg time", NULL, MICROSECONDS},
-                             error = {"",
-                                      NULL,
-                                      10,
-                                      COLUMN_PERCENT,
+    static const TableColumn mean = {.heading = "        Avg time",
+                                     .key = NULL,
+                                     .width = MICROSECONDS},
+                             error = {.heading = "",
+                                      .key = NULL,
+                                      .width = 10,
+                                      .unit = COLUMN_PERCENT,
                                       .prefix = "( +-",
                                       .suffix = " )",
                                       .is_optional = true};

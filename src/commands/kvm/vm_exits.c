@@ -101,7 +101,7 @@ static void handle_hit(void *context, const TraceHit *hit)
 static void forget_exits(void *context)
 {
     FOR_EACH_POINTER(Vcpu, vcpu, intern_values(((VmExits *)context)->vcpus))
-        *vcpu = (Vcpu){vcpu->has_id, vcpu->id};
+        *vcpu = (Vcpu){.has_id = vcpu->has_id, .id = vcpu->id};
 }
 
 static bool handle_tick(void *context, u64 time)
@@ -125,8 +125,10 @@ static bool handle_tick(void *context, u64 time)
 bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
                    const ExitOptions *options, GError **error)
 {
-    *exits = (VmExits){session, options, intern_table_new(sizeof(ExitRow)),
-                       intern_table_new(sizeof(Vcpu))};
+    *exits = (VmExits){.session = session,
+                       .options = options,
+                       .rows = intern_table_new(sizeof(ExitRow)),
+                       .vcpus = intern_table_new(sizeof(Vcpu))};
     const char *needed = specs[counted[options->grouping] - VM_EXIT].tracepoint;
     if (!session_has_tracepoint(session, needed))
         return fail(error, ERROR_UNSUPPORTED,

@@ -71,7 +71,8 @@ static const Lock *lock_of(Contention *contention, const TraceHit *hit)
     const Bytes given = trace_field_text(&hit->binding->fields[NAME], hit->sample->raw);
     g_autofree char *name = given.size ? g_strndup((const char *)given.data, given.size)
                                        : variable_at(contention->session, address);
-    *lock = (Lock){text_printable(&contention->arena, name), !contention->options->locks};
+    *lock = (Lock){.name = text_printable(&contention->arena, name),
+                   .is_wanted = !contention->options->locks};
     for (char **wanted = contention->options->locks; wanted && *wanted; wanted++) {
         char *end;
         lock->is_wanted |= **wanted && (str_equal(*wanted, name) ||
@@ -150,7 +151,8 @@ static void end_wait(const LockWait *wait, const TraceHit *hit)
 static void handle_hit(void *context, const TraceHit *hit)
 {
     Contention *contention = context;
-    LockWait wait = {hit->task, hit_number(hit, ADDRESS), hit->sample->time};
+    LockWait wait = {
+        .task = hit->task, .address = hit_number(hit, ADDRESS), .since = hit->sample->time};
     const LockWait *begun = g_hash_table_lookup(contention->waits, &wait);
     if (hit->kind == WAIT_ENDS) {
         contention->missing_begins += !begun && hit->is_selected && !hit_has(hit, NAME);

@@ -14,13 +14,13 @@
     "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
     "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"
 
-static const OutputKind kind_locks = {"an output of perch lock", LOCK_TABLE};
+static const OutputKind kind_locks = {.name = "an output of perch lock", .start = LOCK_TABLE};
 
 /* Without a heading, there is only the shape of a row to go by. */
 static const OutputKind kind_lock_rows = {
-    "an output of perch lock",
-    LOCK_TABLE "|(.{20,} )?(?=[ \\d]{10}[ \\n]|[ \\d.]{9} [num]?[smh]) +\\d"
-               "|\\d+(?<separator>[^\\w\\n]+ )(\\d+\\k<separator>)*\\S+\\k<separator>"};
+    .name = "an output of perch lock",
+    .start = LOCK_TABLE "|(.{20,} )?(?=[ \\d]{10}[ \\n]|[ \\d.]{9} [num]?[smh]) +\\d"
+                        "|\\d+(?<separator>[^\\w\\n]+ )(\\d+\\k<separator>)*\\S+\\k<separator>"};
 
 enum { USUAL_FRAMES = 8 };
 
@@ -167,12 +167,13 @@ static bool show_live(Invocation *invocation, Settings *settings, GError **error
     target->all_cpus |= settings->input.filter.cpus && !target->pids && !target->tids;
     g_auto(EventList) events;
     event_list_init(&events);
-    LiveSession live = {{settings->measurement,
-                         {.stacks.method = STACKS_FRAME_POINTER, .only_kernel_stacks = true}},
-                        &events,
-                        settings->input,
-                        write_table,
-                        settings};
+    LiveSession live = {
+        .record = {.measurement = settings->measurement,
+                   .sampling = {.stacks.method = STACKS_FRAME_POINTER, .only_kernel_stacks = true}},
+        .events = &events,
+        .input = settings->input,
+        .read = write_table,
+        .context = settings};
     return measuring_complete_options(invocation, &(Selection){0}, settings->input.is_quiet,
                                       &live.record.measurement, error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&
@@ -191,9 +192,10 @@ static bool run_report(Invocation *invocation, GError **error)
                                                         : BY_LOCK;
     key_list_add(&settings->contention.order, LOCK_ACQUIRED);
     if (!settings->layout.figures.count)
-        settings->layout.figures = (KeyList){{LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN_WAIT,
-                                              LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MIN_WAIT},
-                                             LOCK_FIGURES};
+        settings->layout.figures =
+            (KeyList){.keys = {LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN_WAIT, LOCK_TOTAL_WAIT,
+                               LOCK_MAX_WAIT, LOCK_MIN_WAIT},
+                      .count = LOCK_FIGURES};
     settings->layout.is_report = true;
     return show_recording(invocation, settings, error);
 }
@@ -213,8 +215,8 @@ static bool run_contention(Invocation *invocation, GError **error)
     options->most_frames = settings->verbosity ? options->most_frames ?: USUAL_FRAMES : 0;
     key_list_add(&options->order, LOCK_TOTAL_WAIT);
     if (!settings->layout.figures.count)
-        settings->layout.figures =
-            (KeyList){{LOCK_CONTENDED, LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MEAN_WAIT}, 4};
+        settings->layout.figures = (KeyList){
+            .keys = {LOCK_CONTENDED, LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MEAN_WAIT}, .count = 4};
     const TargetOptions *target = &settings->measurement.target;
     if (settings->is_live)
         return show_live(invocation, settings, error);
@@ -253,7 +255,8 @@ static bool run_script(Invocation *invocation, GError **error)
 static bool run_record(Invocation *invocation, GError **error)
 {
     static const char *const words[] = {"--call-graph=fp", NULL};
-    return record_run_preset(invocation, &(RecordPreset){tracepoints, words}, error);
+    return record_run_preset(invocation,
+                             &(RecordPreset){.tracepoints = tracepoints, .words = words}, error);
 }
 
 static const Command *const subcommands[] = {
@@ -274,7 +277,7 @@ static const Command *const subcommands[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {invocation, INPUT_DEFAULTS};
+    Settings settings = {.invocation = invocation, .input = INPUT_DEFAULTS};
     const bool is_done = invocation_run_subcommand(invocation, &settings, error) &&
                          result_file_finish(&settings.result, error);
     result_file_clear(&settings.result);

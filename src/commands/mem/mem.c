@@ -36,7 +36,8 @@ static const Option mem_report_options[] = {
 
 static bool run_report(Invocation *invocation, GError **error)
 {
-    ReportSettings settings = {INPUT_DEFAULTS, {.memory.is_on = true, .show_samples = true}};
+    ReportSettings settings = {.input = INPUT_DEFAULTS,
+                               .report = {.memory.is_on = true, .show_samples = true}};
     return report_run(invocation, &settings, error);
 }
 

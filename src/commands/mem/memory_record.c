@@ -117,7 +117,7 @@ static bool record(Invocation *invocation, MemoryRecordSettings *settings, GErro
 
 bool memory_record_run(Invocation *invocation, GError **error)
 {
-    MemoryRecordSettings settings = {record_default_settings(invocation)};
+    MemoryRecordSettings settings = {.record = record_default_settings(invocation)};
     const bool is_done =
         parse(invocation, &settings, error) &&
         (wants_list(&settings.record.selection) ? list_events(invocation, &settings, error)

@@ -275,7 +275,9 @@ static bool run_with(Invocation *invocation, Settings *settings, GError **error)
     settings->target.debuginfod =
         debuginfod_client_new(settings->plan.notify, terminal_progress, &invocation->terminal);
     g_autoptr(GString) out = g_string_new(NULL), messages = g_string_new(NULL);
-    const bool is_done = run_mode(&(Run){invocation, settings, out, messages}, error);
+    const bool is_done = run_mode(
+        &(Run){.invocation = invocation, .settings = settings, .out = out, .messages = messages},
+        error);
     g_clear_pointer(&settings->target.debuginfod, debuginfod_client_free);
     if (!settings->is_quiet)
         file_write_all(STDERR_FILENO, messages->str, messages->len);

@@ -59,11 +59,9 @@ static bool add_excerpt(GArray *excerpts, const SourceRange *range, const ProbeP
     g_autoptr(GString) text = g_string_new(NULL);
     for (u32 at = first;
          at <= last && source_file_write_line(source, at, g_string_truncate(text, 0)); at++) {
-        const ExcerptLine line = {.number = at - range->first_line,
-                                  .can_be_probed =
-                                      g_hash_table_contains(with_code, GUINT_TO_POINTER(at)),
-                                  .text = g_strdup(text->str)};
-        g_array_append_val(excerpt.lines, line);
+        ARRAY_ADD(ExcerptLine, excerpt.lines, .number = at - range->first_line,
+                  .can_be_probed = g_hash_table_contains(with_code, GUINT_TO_POINTER(at)),
+                  .text = g_strdup(text->str));
     }
     source_file_free(source);
     return is_found || fail(error, ERROR_NOT_FOUND,
@@ -115,10 +113,9 @@ GArray *probe_query_variables(const ProbeTarget *target, const char *spec, const
         if (!each->site.scope)
             continue;
         const FunctionCopy *function = program_function_at(target->program, each->site.address);
-        const SiteVariables site = {.function = function ? function->name : "",
-                                    .offset = each->site.address - (function ? function->entry : 0),
-                                    .variables = fetches_available(target, &each->site, filter)};
-        g_array_append_val(found, site);
+        ARRAY_ADD(SiteVariables, found, .function = function ? function->name : "",
+                  .offset = each->site.address - (function ? function->entry : 0),
+                  .variables = fetches_available(target, &each->site, filter));
     }
     return found->len || probe_lacks_debug(target, "listing variables", error)
                ? g_steal_pointer(&found)

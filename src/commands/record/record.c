@@ -216,7 +216,7 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
 RecordSettings record_default_settings(const Invocation *invocation)
 {
     return (RecordSettings){
-        {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
+        .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
 }
 
 bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,

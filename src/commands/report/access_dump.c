@@ -108,7 +108,9 @@ u64 access_dump_print(Session *session, const Filter *filter, const MemoryMode *
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
     table_output_open_object(output, NULL);
     printer_begin(printer);
-    drive_ordered(session, &(Visitor){&dump, visit, flush, .is_sequential = true});
+    drive_ordered(
+        session,
+        &(Visitor){.context = &dump, .visit = visit, .flush = flush, .is_sequential = true});
     printer_end(printer);
     table_output_close_object(output);
     terminal_write(output->terminal, output->out);

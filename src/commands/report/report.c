@@ -113,8 +113,11 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         return true;
     }
     if (settings->browses == CHOICE_YES)
-        return browser_run(&(BrowserOptions){&loaded.query, loaded.profile, settings->layout.widths,
-                                             &settings->annotation, settings->code_style,
+        return browser_run(&(BrowserOptions){.query = &loaded.query,
+                                             .profile = loaded.profile,
+                                             .widths = settings->layout.widths,
+                                             .annotation = &settings->annotation,
+                                             .code_style = settings->code_style,
                                              .terminal = &invocation->terminal},
                            error);
     g_autoptr(CallTrees) trees = loaded.query.has_graphs ? call_trees_new(histogram) : NULL;
@@ -202,7 +205,7 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
 
 static bool run(Invocation *invocation, GError **error)
 {
-    return report_run(invocation, &(ReportSettings){INPUT_DEFAULTS}, error);
+    return report_run(invocation, &(ReportSettings){.input = INPUT_DEFAULTS}, error);
 }
 
 static const Example examples[] = {

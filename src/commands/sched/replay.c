@@ -41,7 +41,8 @@ static void wait_for_signal(ReplayThread *thread, u64 signal)
 
 static void sleep_for(u64 ns)
 {
-    struct timespec left = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+    struct timespec left = {.tv_sec = (time_t)(ns / NS_PER_SECOND),
+                            .tv_nsec = (long)(ns % NS_PER_SECOND)};
     while (nanosleep(&left, &left) != 0 && errno == EINTR)
         continue;
 }
@@ -82,7 +83,8 @@ static int start_threads(Replay *replay, const GArray *tasks)
     int cause = 0;
     for (guint i = 0; i < tasks->len; i++) {
         ReplayThread *thread = &replay->threads[i];
-        *thread = (ReplayThread){replay, &g_array_index(tasks, ReplayTask, i)};
+        *thread =
+            (ReplayThread){.replay = replay, .replayed = &g_array_index(tasks, ReplayTask, i)};
         sem_init(&thread->semaphore, false, 0);
         if (!cause && thread->replayed->task && thread->replayed->actions->len) {
             cause = pthread_create(&thread->id, &attributes, run_thread, thread);
@@ -98,7 +100,7 @@ bool replay_run(const ReplayPlan *plan, ReplayTimes *times, GError **error)
     const guint count = plan->tasks->len;
     g_autofree ReplayThread *threads = g_new(ReplayThread, count);
     g_autofree atomic_bool *is_signalled = g_new0(atomic_bool, plan->signals + 1);
-    Replay replay = {threads, is_signalled};
+    Replay replay = {.threads = threads, .is_signalled = is_signalled};
     const int cause = start_threads(&replay, plan->tasks);
     replay.is_cancelled = cause;
 

@@ -7,7 +7,7 @@ static void replay_task_clear(void *replayed)
 
 void replay_plan_init(ReplayPlan *plan)
 {
-    *plan = (ReplayPlan){ARRAY_OF(ReplayTask)};
+    *plan = (ReplayPlan){.tasks = ARRAY_OF(ReplayTask)};
     g_array_set_clear_func(plan->tasks, replay_task_clear);
 }
 
@@ -20,7 +20,8 @@ static ReplayTask *replay_task_of(ReplayPlan *plan, const Task *task)
 {
     ReplayTask *replayed = ARRAY_SLOT(ReplayTask, plan->tasks, task->number);
     if (!replayed->task)
-        *replayed = (ReplayTask){task, ARRAY_OF(ReplayAction), plan->first};
+        *replayed = (ReplayTask){
+            .task = task, .actions = ARRAY_OF(ReplayAction), .planned_until = plan->first};
     return replayed;
 }
 
@@ -41,7 +42,7 @@ static void add_action(ReplayPlan *plan, ReplayTask *replayed, ReplayAction acti
 static void advance_to(ReplayPlan *plan, ReplayTask *replayed, u64 until)
 {
     add_action(plan, replayed,
-               (ReplayAction){replayed->is_running ? ACTION_RUN : ACTION_SLEEP,
+               (ReplayAction){.kind = replayed->is_running ? ACTION_RUN : ACTION_SLEEP,
                               .value = time_between(replayed->planned_until, until)});
     replayed->planned_until = MAX(replayed->planned_until, until);
 }
@@ -54,7 +55,8 @@ static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
     const u64 signal = replay_task_of(plan, event->task)->signal = ++plan->signals;
     ReplayTask *waker = replay_task_of(plan, event->other);
     advance_to(plan, waker, event->time);
-    add_action(plan, waker, (ReplayAction){ACTION_WAKE, event->task->number, signal});
+    add_action(plan, waker,
+               (ReplayAction){.kind = ACTION_WAKE, .target = event->task->number, .value = signal});
 }
 
 static void add_switch_in(ReplayPlan *plan, const SchedEvent *event)
@@ -62,10 +64,13 @@ static void add_switch_in(ReplayPlan *plan, const SchedEvent *event)
     ReplayTask *replayed = replay_task_of(plan, event->task);
     replayed->is_running = false;
     if (replayed->signal)
-        add_action(plan, replayed, (ReplayAction){ACTION_WAIT, .value = replayed->signal});
+        add_action(plan, replayed, (ReplayAction){.kind = ACTION_WAIT, .value = replayed->signal});
     else
         advance_to(plan, replayed, event->task->slice.ready_at ?: event->time);
-    *replayed = (ReplayTask){replayed->task, replayed->actions, event->time, .is_running = true};
+    *replayed = (ReplayTask){.task = replayed->task,
+                             .actions = replayed->actions,
+                             .planned_until = event->time,
+                             .is_running = true};
 }
 
 void replay_plan_handle_event(void *context, const SchedEvent *event)

@@ -304,7 +304,8 @@ static bool run_record(Invocation *invocation, GError **error)
                                               "sched:sched_process_fork",
                                               NULL};
     return record_run_preset(
-        invocation, &(RecordPreset){tracepoints, .is_wide = true, .needs_switch_events = true},
+        invocation,
+        &(RecordPreset){.tracepoints = tracepoints, .is_wide = true, .needs_switch_events = true},
         error);
 }
 

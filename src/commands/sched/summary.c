@@ -2,7 +2,9 @@
 
 void sched_summary_init(SchedSummary *summary, bool counts_idle_time)
 {
-    *summary = (SchedSummary){counts_idle_time, ARRAY_OF(TaskSummary), ARRAY_OF(CpuSummary)};
+    *summary = (SchedSummary){.counts_idle_time = counts_idle_time,
+                              .tasks = ARRAY_OF(TaskSummary),
+                              .cpus = ARRAY_OF(CpuSummary)};
 }
 
 void sched_summary_clear(SchedSummary *summary)

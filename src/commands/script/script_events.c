@@ -43,7 +43,7 @@ void script_events_write(const Session *session, GString *out)
         json_text_add(out, "[\"event\"");
         json_text_count(out, event->index);
         json_text_value(out, json_untrusted(event->name));
-        json_text_hex(out, (Bytes){(const u8 *)&attr, attr.size});
+        json_text_hex(out, bytes_of(&attr, attr.size));
         json_text_value(out, tracepoint ? json_untrusted(tracepoint->name) : json_null());
         json_text_value(out, fields);
         json_text_value(out, recorded_numbers(&event->attr));

@@ -73,11 +73,12 @@ static void describe_frame(const SentFrame *sent, Frame frame, bool inlines, GSt
     json_text_add(out, "[\"frame\"");
     json_text_count(out, sent->key);
     json_text_value(out, frame.binary ? json_string(location->binary->long_name) : json_null());
-    json_text_hex(out, (Bytes){id.bytes, id.size});
+    json_text_hex(out, bytes_of(id.bytes, id.size));
     json_text_count(out, function ? function->start : 0);
     json_text_count(out, function ? function->size : 0);
     json_text_value(out, binding_of(location));
-    json_text_count(out, function ? place_symbol_offset(&(Place){frame, location}) : 0);
+    json_text_count(
+        out, function ? place_symbol_offset(&(Place){.frame = frame, .location = location}) : 0);
     json_text_add(out, "[");
     for (u32 level = inlines ? 0 : location->depth - 1; level < location->depth; level++) {
         const Symbol *symbol =
@@ -93,12 +94,12 @@ static const SentFrame *send_frame(MessageWriter *writer, const Worker *worker, 
     const struct {
         Frame frame;
         u64 inlines;
-    } key = {frame, inlines};
+    } key = {.frame = frame, .inlines = inlines};
     SentFrame *sent = intern(writer->frames, &key, sizeof key);
     if (G_UNLIKELY(!sent->location)) {
-        *sent =
-            (SentFrame){frame_locate(&frame, worker->session->catalog),
-                        (u64)intern_values(writer->frames)->len * MOST_THREADS + worker->number};
+        *sent = (SentFrame){.location = frame_locate(&frame, worker->session->catalog),
+                            .key = (u64)intern_values(writer->frames)->len * MOST_THREADS +
+                                   worker->number};
         describe_frame(sent, frame, inlines, writer->frames_out);
     }
     return sent;
@@ -370,8 +371,11 @@ void script_messages_write(Session *session, const Filter *filter, Choice inline
                      .writers = writers,
                      .common = common,
                      .numbers = numbers};
-    drive_ordered(
-        session, &(Visitor){&sender, visit, flush, .wants_every_record = true, .prepare = prepare});
+    drive_ordered(session, &(Visitor){.context = &sender,
+                                      .visit = visit,
+                                      .flush = flush,
+                                      .wants_every_record = true,
+                                      .prepare = prepare});
     for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
         g_string_free(writer->out, true);
         g_string_free(writer->frames_out, true);

@@ -313,13 +313,22 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     g_autofree LineWriter *writers = g_new(LineWriter, workers);
     for (unsigned i = 0; i < workers; i++)
         writers[i] = (LineWriter){
-            g_string_new(NULL), frame_texts_new(session->catalog, layout->full_source_path, &store),
-            g_new(Frame, STACK_CAPACITY)};
+            .out = g_string_new(NULL),
+            .frame_texts = frame_texts_new(session->catalog, layout->full_source_path, &store),
+            .frames = g_new(Frame, STACK_CAPACITY)};
 
-    Script script = {session, layout, filter, terminal, events, writers};
+    Script script = {.session = session,
+                     .layout = layout,
+                     .filter = filter,
+                     .terminal = terminal,
+                     .events = events,
+                     .writers = writers};
     bool shows_other_records = memchr(layout->shown_records, true, sizeof layout->shown_records);
-    drive_ordered(session,
-                  &(Visitor){&script, visit, flush, shows_other_records, .prepare = prepare});
+    drive_ordered(session, &(Visitor){.context = &script,
+                                      .visit = visit,
+                                      .flush = flush,
+                                      .wants_every_record = shows_other_records,
+                                      .prepare = prepare});
 
     for (unsigned i = 0; i < workers; i++) {
         g_string_free(writers[i].out, true);

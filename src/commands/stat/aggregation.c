@@ -44,8 +44,11 @@ static bool are_merged(const AggregationOptions *options, const EventSpec *spec,
 Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts)
 {
     Aggregation *aggregation = g_new(Aggregation, 1);
-    *aggregation = (Aggregation){*options, ARRAY_OF(MergedEvent), g_new(u32, counts->specs->len),
-                                 intern_table_new(sizeof(Aggregate)), ARRAY_OF(double)};
+    *aggregation = (Aggregation){.options = *options,
+                                 .events = ARRAY_OF(MergedEvent),
+                                 .merged_index_of = g_new(u32, counts->specs->len),
+                                 .aggregates = intern_table_new(sizeof(Aggregate)),
+                                 .durations = ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
         aggregation->merged_index_of[spec->event.index] = NOT_SHOWN;
@@ -56,7 +59,7 @@ Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *
         const u32 index =
             is_shared ? aggregation->merged_index_of[first->event.index] : aggregation->events->len;
         if (!is_shared)
-            g_array_append_vals(aggregation->events, &(MergedEvent){spec, spec->event.name}, 1);
+            ARRAY_ADD(MergedEvent, aggregation->events, .spec = spec, .name = spec->event.name);
         if (!first)
             g_hash_table_insert(firsts, GUINT_TO_POINTER(spec->origin), spec);
         MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, index);
@@ -109,8 +112,9 @@ static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts,
     /* What has no CPU of its own, such as the duration, goes with the first count. */
     const int cpu =
         count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
-    const CpuPlace place = places && (guint)cpu < places->len ? g_array_index(places, CpuPlace, cpu)
-                                                              : (CpuPlace){-1, -1, -1, .node = -1};
+    const CpuPlace place = places && (guint)cpu < places->len
+                               ? g_array_index(places, CpuPlace, cpu)
+                               : (CpuPlace){.socket = -1, .die = -1, .core = -1, .node = -1};
     const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
                                      ? &g_array_index(counts->threads, ThreadStatus, count->thread)
                                      : &(ThreadStatus){0};
@@ -155,15 +159,17 @@ static double *times_due(const CountSet *counts, const CountSet *before)
     for (guint i = 0; i < counts->counts->len; i++) {
         const Count count = count_since(counts, before, i);
         const Event *event = &count.spec->event;
-        const CoreTime time = {count.cpu < 0 ? event_core_kind(counts->specs, count.spec) : NULL,
-                               event->leader == event->index, (double)count.enabled,
-                               (double)count.running};
+        const CoreTime time = {.kind = count.cpu < 0 ? event_core_kind(counts->specs, count.spec)
+                                                     : NULL,
+                               .leads = event->leader == event->index,
+                               .enabled = (double)count.enabled,
+                               .running = (double)count.running};
         due[i] = time.enabled;
         if (!time.kind)
             continue;
         ThreadTimes *own = intern(threads, &count.thread, sizeof count.thread);
         if (!own->times)
-            *own = (ThreadTimes){ARRAY_OF(CoreTime), ARRAY_OF(guint)};
+            *own = (ThreadTimes){.times = ARRAY_OF(CoreTime), .indexes = ARRAY_OF(guint)};
         g_array_append_val(own->times, time);
         g_array_append_val(own->indexes, i);
     }

@@ -24,9 +24,9 @@ static void add_rows(GArray *rows, const Aggregation *aggregation, RowPosition a
     const CountTotal *total = &at.aggregate->totals[at.index];
     const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, at.index);
     CountRow row = {
-        at.aggregate,
-        merged,
-        total,
+        .aggregate = at.aggregate,
+        .merged = merged,
+        .total = total,
         .value = total_value(total) * merged->spec->scale,
         .relative_error =
             total->value.mean > 0 ? 100 * average_error(&total->value) / total->value.mean : 0,
@@ -68,7 +68,8 @@ GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, boo
     g_autoptr(GPtrArray) aggregates = aggregation_sorted(aggregation);
     g_autoptr(GArray) positions = ARRAY_OF(RowPosition);
     FOR_EACH_POINTER(Aggregate, aggregate, aggregates) {
-        for (RowPosition at = {aggregate, 0}; at.index < aggregation->events->len; at.index++) {
+        for (RowPosition at = {.aggregate = aggregate, .index = 0};
+             at.index < aggregation->events->len; at.index++) {
             const bool is_absent =
                 !g_array_index(aggregation->events, MergedEvent, at.index).is_supported;
             if ((is_absent || aggregate->totals[at.index].is_present) &&

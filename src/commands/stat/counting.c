@@ -34,9 +34,9 @@ static void read_counts(const Measurement *measurement, u64 origin, CountSet *co
     g_array_set_size(counts->counts, 0);
     FOR_EACH(EventDescriptor, descriptor, measurement->counters.descriptors) {
         const CounterReading reading = descriptor_read(descriptor);
-        Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
-                       reading.value,    reading.enabled,      reading.running};
-        g_array_append_val(counts->counts, count);
+        ARRAY_ADD(Count, counts->counts, .spec = descriptor->spec, .cpu = descriptor->site.cpu,
+                  .thread = descriptor->thread, .value = reading.value, .enabled = reading.enabled,
+                  .running = reading.running);
     }
     read_times(measurement, origin, counts);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
@@ -45,8 +45,8 @@ static void read_counts(const Measurement *measurement, u64 origin, CountSet *co
                               [TOOL_SYSTEM_TIME] = counts->system_time};
         const u64 time = spec->tool == TOOL_DURATION || counts->has_usage ? counts->time_on : 0;
         if (spec->tool)
-            g_array_append_vals(counts->counts,
-                                &(Count){spec, -1, 0, values[spec->tool], time, time}, 1);
+            ARRAY_ADD(Count, counts->counts, .spec = spec, .cpu = -1, .thread = 0,
+                      .value = values[spec->tool], .enabled = time, .running = time);
     }
 }
 
@@ -57,12 +57,13 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
         event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
         event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     }
-    if (!measurement_attach(measurement, (OpenRequest){specs, .allows_unsupported = true}, error) ||
+    if (!measurement_attach(measurement, (OpenRequest){.specs = specs, .allows_unsupported = true},
+                            error) ||
         !measurement_start(measurement, error))
         return false;
 
     g_autoptr(GArray) storage = ARRAY_OF(Count);
-    CountSet counts = {specs, measurement->target.threads, storage};
+    CountSet counts = {.specs = specs, .threads = measurement->target.threads, .counts = storage};
     /* Intervals and the time limit begin when a delay is over. */
     const u64 origin = measurement->options->delay.toggles[0],
               interval = options->interval_ms * NS_PER_MS;

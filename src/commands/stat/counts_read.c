@@ -38,7 +38,8 @@ static const Pmu *recover_kind(const Header *header, const Event *event, InternT
               : g_strdup_printf("%" PRIu64, event->attr.config >> PERF_PMU_TYPE_SHIFT);
     Pmu *kind = intern(kinds, key, strlen(key));
     /* Arm's PMUs have such names on processors of one kind too. */
-    *kind = (Pmu){(char *)intern_key(kinds, kind).data, .is_core = true,
+    *kind = (Pmu){.name = (char *)intern_key(kinds, kind).data,
+                  .is_core = true,
                   .is_one_kind = g_str_has_prefix(key, "cpu_") || !slash};
     return kind;
 }
@@ -160,7 +161,7 @@ static void read_config(const CountsReader *file, Cursor *body)
 static void read_count(CountsReader *file, Cursor *body)
 {
     EventSpec *spec = take_event(file, body);
-    Count count = {spec, (int)cursor_u32(body)};
+    Count count = {.spec = spec, .cpu = (int)cursor_u32(body)};
     count.thread = cursor_u32(body);
     count.value = cursor_u64(body);
     count.enabled = cursor_u64(body);
@@ -222,8 +223,13 @@ bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void 
     g_autoptr(GArray) threads = ARRAY_OF(ThreadStatus);
     g_autoptr(GArray) counts = ARRAY_OF(Count);
     g_autoptr(InternTable) slots = intern_table_new(sizeof(guint));
-    CountsReader file = {reader_header(reader),    config, specs, threads,
-                         {specs, threads, counts}, slots};
-    *config = (StatConfig){{[STAT_CONFIG_SPLIT] = STORED_AS_ONE, [STAT_CONFIG_SCALES] = true}};
+    CountsReader file = {.header = reader_header(reader),
+                         .config = config,
+                         .specs = specs,
+                         .threads = threads,
+                         .counts = {.specs = specs, .threads = threads, .counts = counts},
+                         .slots = slots};
+    *config =
+        (StatConfig){.of = {[STAT_CONFIG_SPLIT] = STORED_AS_ONE, [STAT_CONFIG_SCALES] = true}};
     return read_records(&file, reader, visit, context, error);
 }

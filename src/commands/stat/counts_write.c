@@ -21,7 +21,7 @@ static GPtrArray *events_for_file(const GPtrArray *specs)
             event->group_name = g_strdup(spec->event.group_name ?: "");
         /* The format has no place for a cgroup. */
         event->name = g_strjoin(" ", spec->event.name, spec->cgroup, NULL);
-        g_array_append_vals(event->ids, &(u64){event->index + 1}, 1);
+        ARRAY_ADD(u64, event->ids, event->index + 1);
         g_ptr_array_add(events, event);
     }
     return events;
@@ -57,9 +57,9 @@ static void pack_cpus(GByteArray *out, const CountSet *counts)
     g_autoptr(GArray) numbers = ARRAY_OF(u16);
     FOR_EACH(int, cpu, cpus)
         if ((!numbers->len || cpu[-1] != *cpu) && numbers->len < CPUS_IN_A_RECORD)
-            g_array_append_vals(numbers, &(u16){(u16)*cpu}, 1);
+            ARRAY_ADD(u16, numbers, (u16)*cpu);
     if (!numbers->len)
-        g_array_append_vals(numbers, &(u16){UINT16_MAX}, 1);
+        ARRAY_ADD(u16, numbers, UINT16_MAX);
     const u16 kind_and_count[] = {0, (u16)numbers->len}; /* a list, rather than a mask */
     size_t start = pack_record_start(out, RECORD_CPU_MAP, 0);
     pack_bytes(out, kind_and_count, sizeof kind_and_count);
@@ -75,7 +75,7 @@ static void pack_preamble(const CountsWriter *file, const CountSet *counts, GByt
             pack_event_update(out, event, EVENT_UPDATE_UNIT, bytes_of_string(spec->unit));
         if (spec->scale != 1)
             pack_event_update(out, event, EVENT_UPDATE_SCALE,
-                              (Bytes){(const u8 *)&spec->scale, sizeof spec->scale});
+                              bytes_of(&spec->scale, sizeof spec->scale));
     }
     pack_threads(out, counts->threads);
     pack_cpus(out, counts);

@@ -87,7 +87,7 @@ static DerivedMetric rate_metric(double per_second)
     size_t unit = 0;
     for (; per_second >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         per_second /= 1000;
-    return (DerivedMetric){per_second, 3, .unit = units[unit]};
+    return (DerivedMetric){.value = per_second, .decimals = 3, .unit = units[unit]};
 }
 
 /* The result has no unit if the event has no ratio. */
@@ -97,9 +97,11 @@ static DerivedMetric ratio_metric(const Aggregation *aggregation, const Aggregat
     const EventSpec *spec = g_array_index(aggregation->events, MergedEvent, index).spec;
     const double value = total_value(&aggregate->totals[index]);
     if (attr_is_clock(&spec->event.attr))
-        return (DerivedMetric){value / aggregation->duration.mean, 3, .unit = "CPUs utilized"};
+        return (DerivedMetric){
+            .value = value / aggregation->duration.mean, .decimals = 3, .unit = "CPUs utilized"};
     if (is_event(spec, (GenericEvent)HARDWARE(CPU_CYCLES)))
-        return (DerivedMetric){per_nanosecond(aggregation, aggregate, index), 3, .unit = "GHz"};
+        return (DerivedMetric){
+            .value = per_nanosecond(aggregation, aggregate, index), .decimals = 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
     while (ratio->unit && !is_event(spec, ratio->dividend))
         ratio++;
@@ -107,8 +109,10 @@ static DerivedMetric ratio_metric(const Aggregation *aggregation, const Aggregat
         ratio->unit ? find_divisor(aggregation, aggregate, spec, &ratio->divisor) : NULL;
     const double quotient = whole ? value / total_value(whole) : NAN;
     const bool is_percentage = ratio != ratios;
-    return (DerivedMetric){is_percentage ? 100 * quotient : quotient, 2, is_percentage,
-                           ratio->unit};
+    return (DerivedMetric){.value = is_percentage ? 100 * quotient : quotient,
+                           .decimals = 2,
+                           .is_percentage = is_percentage,
+                           .unit = ratio->unit};
 }
 
 bool derived_metric_for_event(const Aggregation *aggregation, const Aggregate *aggregate, u32 index,
@@ -152,10 +156,13 @@ DerivedMetric derived_metric_evaluate(const Aggregation *aggregation, const Aggr
                                       const ChosenMetric *metric)
 {
     const VendorMetric *definition = metric->definition;
-    const double value = formula_evaluate(metric->formula, operand_value,
-                                          &(FormulaInputs){aggregation, aggregate, metric});
-    return (DerivedMetric){isfinite(value) ? value * definition->scale : NAN, 2,
-                           .unit = definition->unit, .name = definition->name,
+    const double value = formula_evaluate(
+        metric->formula, operand_value,
+        &(FormulaInputs){.aggregation = aggregation, .aggregate = aggregate, .metric = metric});
+    return (DerivedMetric){.value = isfinite(value) ? value * definition->scale : NAN,
+                           .decimals = 2,
+                           .unit = definition->unit,
+                           .name = definition->name,
                            .subject = metric->cgroup ?: definition->pmu};
 }
 

@@ -7,8 +7,10 @@
 /* Few processors count stalled cycles, so leave these events out where they cannot be opened. */
 static bool add_stalls(EventList *list, GError **error)
 {
-    const Attr frontend = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND};
-    const Attr backend = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_STALLED_CYCLES_BACKEND};
+    const Attr frontend = {.type = PERF_TYPE_HARDWARE,
+                           .config = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND};
+    const Attr backend = {.type = PERF_TYPE_HARDWARE,
+                          .config = PERF_COUNT_HW_STALLED_CYCLES_BACKEND};
     return (event_probe(frontend) ||
             event_list_parse(list, "stalled-cycles-frontend", PARSE_USUAL, error)) &&
            (event_probe(backend) ||

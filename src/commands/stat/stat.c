@@ -170,8 +170,9 @@ static bool run_once(Invocation *invocation, Settings *settings, Measurement *me
         return false;
     if (settings->syncs)
         sync();
-    const bool is_counted = counting_run(measurement, specs, &settings->counting, handle_counts,
-                                         &(RunContext){settings, measurement}, error);
+    const bool is_counted =
+        counting_run(measurement, specs, &settings->counting, handle_counts,
+                     &(RunContext){.settings = settings, .measurement = measurement}, error);
     if (measurement->failed_to_execute)
         measurement_detach(measurement);
     if (is_counted || measurement->failed_to_execute)
@@ -200,7 +201,7 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
     const AggregationOptions *aggregation = &settings->output.view.aggregation;
     const char *path = measuring_output_path(settings->store_path);
     settings->store.config = (StatConfig){
-        {stored[aggregation->split], settings->counting.interval_ms, aggregation->scales}};
+        .of = {stored[aggregation->split], settings->counting.interval_ms, aggregation->scales}};
     settings->store.command_line = invocation->command_line;
     settings->measurement.redirects_stdout = str_equal(path, "-");
     return destination_create(&settings->store.destination, path,

@@ -10,12 +10,12 @@
 
 /* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
 static const OutputKind kind_counts = {
-    "an output of perch stat",
-    "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
-    "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
-    "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
-    "|(interval,)?((cpu|core|die|socket|node|thread),)?(counters,)?"
-    "(counter-value,unit,event,|CPUs utilized\\b|GHz\\b|insn per cycle\\b)"};
+    .name = "an output of perch stat",
+    .start = "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
+             "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
+             "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
+             "|(interval,)?((cpu|core|die|socket|node|thread),)?(counters,)?"
+             "(counter-value,unit,event,|CPUs utilized\\b|GHz\\b|insn per cycle\\b)"};
 
 #define SPLIT_PARSER(name, value)                                                 \
     static bool name(void *split, G_GNUC_UNUSED const char *text, GError **error) \

@@ -17,7 +17,7 @@ static const Option options[] = {
 static bool check_names(char *const *names, GError **error)
 {
     for (; *names; names++) {
-        Suggestion suggestion = {*names};
+        Suggestion suggestion = {.typed = *names};
         const Capability *capability = capabilities;
         for (; capability->name && !str_equal(capability->name, *names); capability++)
             suggestion_offer(&suggestion, capability->name);

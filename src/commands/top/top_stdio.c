@@ -46,7 +46,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Keyboard, keyboard_close)
 static char keyboard_read(const Keyboard *keyboard, int milliseconds)
 {
     char byte = 0;
-    struct pollfd wait = {keyboard->is_open ? STDIN_FILENO : -1, POLLIN};
+    struct pollfd wait = {.fd = keyboard->is_open ? STDIN_FILENO : -1, .events = POLLIN};
     if (poll(&wait, 1, milliseconds) == 1 && read(STDIN_FILENO, &byte, 1) != 1)
         poll(NULL, 0, milliseconds);
     return byte;
@@ -73,8 +73,10 @@ static void write_table_title(const Histogram *histogram, const Table *table, GS
 static bool print_code(const BrowserOptions *options, const Histogram *histogram,
                        Terminal *terminal)
 {
-    const CodeReport report = {
-        options->first_function, 0, options->annotation, {options->code_style}};
+    const CodeReport report = {.name = options->first_function,
+                               .percent_limit = 0,
+                               .annotation = options->annotation,
+                               .layout = {.style = options->code_style}};
     g_auto(CodeOutcome) outcome = code_report_write(histogram, &report, terminal);
     FOR_EACH_POINTER(char, failure, outcome.failures)
         terminal_say("%s", failure);
@@ -103,10 +105,14 @@ static void print(const BrowserOptions *options, HistogramView *view, const char
                        g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
         g_autoptr(CallTrees) trees =
             view->histogram->query->has_graphs ? call_trees_new(view->histogram) : NULL;
-        report_write_text(
-            view->histogram, trees,
-            &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, write_table_title},
-            terminal);
+        report_write_text(view->histogram, trees,
+                          &(TextLayout){.separator = NULL,
+                                        .widths = options->widths,
+                                        .is_quiet = true,
+                                        .uses_colour = uses_colour,
+                                        .width = size.ws_col,
+                                        .introduce = write_table_title},
+                          terminal);
     }
     terminal->crops = false;
     terminal_write(terminal, g_string_append(out, size.ws_row ? WRAP_AGAIN : ""));

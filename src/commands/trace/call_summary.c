@@ -11,7 +11,8 @@ static void thread_totals_free(ThreadTotals *totals)
 
 void call_summary_init(CallSummary *summary, bool is_by_thread)
 {
-    *summary = (CallSummary){is_by_thread, POINTERS_FREED_BY(thread_totals_free)};
+    *summary = (CallSummary){.is_by_thread = is_by_thread,
+                             .threads = POINTERS_FREED_BY(thread_totals_free)};
 }
 
 void call_summary_clear(CallSummary *summary)
@@ -22,7 +23,8 @@ void call_summary_clear(CallSummary *summary)
 static ThreadTotals *totals_of(CallSummary *summary, Tracee *tracee, u64 events)
 {
     if (!tracee->summary && (summary->is_by_thread || !summary->threads->len))
-        g_ptr_array_add(summary->threads, g_memdup2(&(ThreadTotals){tracee->pid, tracee->tid,
+        g_ptr_array_add(summary->threads, g_memdup2(&(ThreadTotals){.pid = tracee->pid,
+                                                                    .tid = tracee->tid,
                                                                     .calls = ARRAY_OF(CallTotals),
                                                                     g_hash_table_new(NULL, NULL)},
                                                     sizeof(ThreadTotals)));
@@ -60,8 +62,8 @@ static void count_error(CallTotals *totals, const Call *call)
             return;
         }
     }
-    g_array_append_vals(totals->error_counts,
-                        &(ErrorCount){number, errno_name(number, call->syscall->abi), 1}, 1);
+    ARRAY_ADD(ErrorCount, totals->error_counts, .number = number,
+              .name = errno_name(number, call->syscall->abi), .count = 1);
 }
 
 void call_summary_add_call(CallSummary *summary, Tracee *tracee)

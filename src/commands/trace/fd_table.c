@@ -30,9 +30,10 @@ static OpenFile *find(FdTable *descriptors, i64 fd)
 static void set(FdTable *descriptors, i64 fd, char *name, bool closes_on_exec)
 {
     if (name)
-        g_hash_table_insert(
-            descriptors, GINT_TO_POINTER((i32)fd),
-            g_memdup2(&(OpenFile){g_ref_string_acquire(name), closes_on_exec}, sizeof(OpenFile)));
+        g_hash_table_insert(descriptors, GINT_TO_POINTER((i32)fd),
+                            g_memdup2(&(OpenFile){.name = g_ref_string_acquire(name),
+                                                  .closes_on_exec = closes_on_exec},
+                                      sizeof(OpenFile)));
     else
         g_hash_table_remove(descriptors, GINT_TO_POINTER((i32)fd));
 }

@@ -23,11 +23,12 @@ typedef struct {
 static void select_events(const EventChooser *chooser, const char *events, const char *own_filter)
 {
     const char *filters[] = {own_filter, chooser->options->filter};
-    selection_add(chooser->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
+    selection_add(chooser->selection,
+                  (SelectionStep){.kind = STEP_EVENTS, .text = g_intern_string(events)});
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
         if (filters[i])
-            selection_add(chooser->selection,
-                          (SelectionStep){STEP_FILTER, g_intern_string(filters[i])});
+            selection_add(chooser->selection, (SelectionStep){.kind = STEP_FILTER,
+                                                              .text = g_intern_string(filters[i])});
 }
 
 static bool is_needed(const EventChooser *chooser, const Syscall *syscall)
@@ -110,8 +111,12 @@ static bool select_path_probe(const EventChooser *chooser)
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         g_autofree char *added =
             temporary_probes_add(selection->probes,
-                                 &(ProbeDefinition){PROBE_KERNEL, true, NULL, "vfs_getname",
-                                                    (char *)functions[i], arguments},
+                                 &(ProbeDefinition){.kind = PROBE_KERNEL,
+                                                    .is_return = true,
+                                                    .group = NULL,
+                                                    .event = "vfs_getname",
+                                                    .place = (char *)functions[i],
+                                                    .arguments = arguments},
                                  NULL);
         if (added && !event)
             event = g_strconcat(added, NO_STACK, NULL);
@@ -129,7 +134,11 @@ bool syscall_events_select(Selection *selection, const SyscallEventOptions *opti
     auto_fd tracefs = tracefs_open(error);
     if (tracefs < 0)
         return false;
-    EventChooser chooser = {selection, options, native, compat, tracefs};
+    EventChooser chooser = {.selection = selection,
+                            .options = options,
+                            .native = native,
+                            .compat = compat,
+                            .tracefs = tracefs};
     chooser.follows_descriptors = options->follows_descriptors && any_needed_takes(&chooser, AS_FD);
     g_autofree char *numbers =
         syscall_filter_is_set(options->calls) ? number_filter(&chooser) : NULL;

@@ -54,7 +54,7 @@ static void bind_strings(BoundEvent *bound)
         g_autofree char *name =
             g_strndup(field->name + strlen("__"), strlen(field->name) - strlen("___val"));
         bound->strings[bound->string_count++] =
-            (StringFields){*field, tracepoint_field(tracepoint, name)};
+            (StringFields){.text = *field, .address = tracepoint_field(tracepoint, name)};
     }
 }
 
@@ -143,7 +143,7 @@ static void handle_sys_enter(SyscallTracker *tracker, const BoundEvent *bound, T
     abandon_call(tracker, tracee);
     Call *call = &tracee->call;
     const Syscall *syscall = syscall_of(tracker, bound, tracee, sample);
-    *call = (Call){syscall, sample->time, .cpu = sample->cpu};
+    *call = (Call){.syscall = syscall, .start = sample->time, .cpu = sample->cpu};
     Cursor values = arguments_of(bound, sample);
     const size_t size =
         cursor_left(&values) < MOST_ARGUMENTS * sizeof(u64) ? sizeof(u32) : sizeof(u64);
@@ -173,7 +173,7 @@ static void handle_sys_exit(SyscallTracker *tracker, const BoundEvent *bound, Tr
     if (!call->syscall && (lacks_number || syscall->never_returns))
         return;
     if (!call->syscall)
-        *call = (Call){syscall, .cpu = sample->cpu};
+        *call = (Call){.syscall = syscall, .cpu = sample->cpu};
     call->end = sample->time;
     call->result = (i64)trace_binding_number(&bound->binding, RESULT, sample->raw);
     if (call->syscall->is_32_bit)
@@ -193,11 +193,8 @@ static void capture_strings(const BoundEvent *bound, Tracee *tracee, Bytes raw)
         /* A string that the kernel could not read has no bytes, not even a NUL. */
         if (trace_field_bytes(&fields->text, raw).size && (address || !fields->address.name) &&
             tracee->texts->len < 2 * MOST_ARGUMENTS)
-            g_array_append_vals(
-                tracee->texts,
-                &(CapturedString){address,
-                                  g_ref_string_new_len((const char *)text.data, (gssize)text.size)},
-                1);
+            ARRAY_ADD(CapturedString, tracee->texts, .address = address,
+                      .text = g_ref_string_new_len((const char *)text.data, (gssize)text.size));
     }
 }
 
@@ -304,7 +301,11 @@ void syscall_tracker_run(Session *session, const TrackerOptions *options,
                               .events = events,
                               .is_64_bit = arch_name_is_64_bit(session->machine),
                               .is_x86_64 = str_equal(session->machine, "x86_64")};
-    drive_ordered(session, &(Visitor){&tracker, visit, flush, .wants_every_record = true,
-                                      .is_sequential = true, .prepare = prepare});
+    drive_ordered(session, &(Visitor){.context = &tracker,
+                                      .visit = visit,
+                                      .flush = flush,
+                                      .wants_every_record = true,
+                                      .is_sequential = true,
+                                      .prepare = prepare});
     abandon_all_calls(&tracker);
 }

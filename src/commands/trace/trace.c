@@ -9,7 +9,8 @@ static bool parse_events(void *target, const char *text, GError **error)
     TraceSettings *settings = target;
     g_autofree char *events = syscall_filter_add(&settings->layout.calls, text, error);
     if (events && *events)
-        selection_add(&settings->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
+        selection_add(&settings->selection,
+                      (SelectionStep){.kind = STEP_EVENTS, .text = g_intern_string(events)});
     return events;
 }
 
@@ -176,8 +177,12 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     /* Unless all of a process's threads were recorded, it may have closed a file unseen. */
     const bool has_all_threads =
         ((const Event *)session->header->events->pdata[0])->attr.flags & ATTR_INHERIT;
-    return trace_run(session, &(TrackerOptions){&tracees, 0, has_all_threads, hidden}, layout,
-                     &invocation->terminal, error) &&
+    return trace_run(session,
+                     &(TrackerOptions){.tracees = &tracees,
+                                       .own_events = 0,
+                                       .names_descriptors = has_all_threads,
+                                       .hidden_pids = hidden},
+                     layout, &invocation->terminal, error) &&
            input_finish(invocation, &settings->input, session);
 }
 

@@ -121,7 +121,7 @@ static void write_fault(TraceLines *lines, Worker *worker, bool is_major, GStrin
     text_add(out, is_major ? "majfault [" : "minfault [");
     if (location_function(location))
         g_string_append_printf(out, "%s+0x%" PRIx64, location_function(location)->name,
-                               place_symbol_offset(&(Place){frame, location}));
+                               place_symbol_offset(&(Place){.frame = frame, .location = location}));
     else
         g_string_append_printf(out, "0x%" PRIx64, sample->ip);
     text_add(out, "] => ");

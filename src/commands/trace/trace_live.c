@@ -8,11 +8,12 @@
 #include "commands/trace/syscall_events.h"
 
 static const OutputKind kind_calls = {
-    "an output of perch trace",
+    .name = "an output of perch trace",
     /* The time and CPU, and then a duration or a thread. */
-    " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
-    "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""
-    "|(comm,pid,tid,)?events,minor_faults,"};
+    .start =
+        " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
+        "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""
+        "|(comm,pid,tid,)?events,minor_faults,"};
 
 typedef struct {
     const TraceSettings *settings;
@@ -38,9 +39,11 @@ static void select_faults(Selection *selection, const TraceSettings *settings,
                           SamplingOptions *sampling)
 {
     if (settings->minor_faults)
-        selection_add(selection, (SelectionStep){STEP_EVENTS, "minor-faults/period=1/"});
+        selection_add(selection,
+                      (SelectionStep){.kind = STEP_EVENTS, .text = "minor-faults/period=1/"});
     if (settings->major_faults)
-        selection_add(selection, (SelectionStep){STEP_EVENTS, "major-faults/period=1/"});
+        selection_add(selection,
+                      (SelectionStep){.kind = STEP_EVENTS, .text = "major-faults/period=1/"});
     if (settings->minor_faults || settings->major_faults) {
         sampling->fields |= PERF_SAMPLE_ADDR;
         sampling->data_mappings = true;
@@ -78,13 +81,15 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
     Selection added = {.probes = settings->selection.probes};
     select_faults(&added, settings, &settings->record.sampling);
     if (layout->summary.shows_runtime)
-        selection_add(&added,
-                      (SelectionStep){STEP_EVENTS, "sched:sched_stat_runtime/call-graph=no/"});
+        selection_add(&added, (SelectionStep){.kind = STEP_EVENTS,
+                                              .text = "sched:sched_stat_runtime/call-graph=no/"});
     const bool is_chosen =
         (layout->hides_calls ||
          select_calls(&added,
-                      &(SyscallEventOptions){&layout->calls, layout->shows_lines,
-                                             live->tracing.names_descriptors, filter},
+                      &(SyscallEventOptions){.calls = &layout->calls,
+                                             .wants_strings = layout->shows_lines,
+                                             .follows_descriptors = live->tracing.names_descriptors,
+                                             .filter = filter},
                       &settings->record, error)) &&
         selection_begin(&added, events, error) &&
         selection_finish(&settings->selection, events, error);
@@ -120,7 +125,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
                                  : NULL;
     if (!hidden || *error)
         return invocation_mark_usage_error(invocation);
-    g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
+    ARRAY_ADD(pid_t, hidden, getpid());
     if (measuring_is_wide(measurement) && layout->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
         excluded_processes_add_ancestors(hidden, measurement->warn);
@@ -129,10 +134,11 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     g_auto(Tracees) tracees;
     tracees_init(&tracees);
     LiveTrace live = {
-        settings,
-        &invocation->terminal,
-        {&tracees, .names_descriptors = layout->shows_lines && sees_whole_processes(measurement),
-         hidden}};
+        .settings = settings,
+        .terminal = &invocation->terminal,
+        .tracing = {.tracees = &tracees,
+                    .names_descriptors = layout->shows_lines && sees_whole_processes(measurement),
+                    hidden}};
     if (live.tracing.names_descriptors && (pids || !can_see_itself(measurement)))
         tracees_list_descriptors(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
@@ -146,7 +152,11 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     return choose_events(settings, &live, &events, error) &&
            trace_redirect(invocation, settings, error) &&
            live_session_run(invocation,
-                            &(LiveSession){settings->record, &events, settings->input, show, &live},
+                            &(LiveSession){.record = settings->record,
+                                           .events = &events,
+                                           .input = settings->input,
+                                           .read = show,
+                                           .context = &live},
                             error);
 }
 
@@ -157,11 +167,13 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
     g_autofree char *filter = thread_exclusion_filter();
     select_faults(selection, settings, &record->sampling);
     return settings->traces_calls == CHOICE_NO ||
-           select_calls(
-               selection,
-               &(SyscallEventOptions){&settings->layout.calls, true, true,
-                                      can_see_itself(&record->measurement) ? filter : NULL},
-               record, error);
+           select_calls(selection,
+                        &(SyscallEventOptions){
+                            .calls = &settings->layout.calls,
+                            .wants_strings = true,
+                            .follows_descriptors = true,
+                            .filter = can_see_itself(&record->measurement) ? filter : NULL},
+                        record, error);
 }
 
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)

@@ -25,7 +25,7 @@ static TracedProcess *start_process(Tracees *tracees, i32 pid, TracedProcess pro
 static TracedProcess *find_process(Tracees *tracees, i32 pid)
 {
     return g_hash_table_lookup(tracees->processes, GINT_TO_POINTER(pid))
-               ?: start_process(tracees, pid, (TracedProcess){fd_table_new()});
+               ?: start_process(tracees, pid, (TracedProcess){.descriptors = fd_table_new()});
 }
 
 static void captured_string_clear(void *captured)
@@ -44,8 +44,8 @@ static void tracee_free(void *item)
 
 void tracees_init(Tracees *tracees)
 {
-    *tracees = (Tracees){g_hash_table_new_full(NULL, NULL, NULL, tracee_free),
-                         g_hash_table_new_full(NULL, NULL, NULL, process_release)};
+    *tracees = (Tracees){.threads = g_hash_table_new_full(NULL, NULL, NULL, tracee_free),
+                         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_release)};
 }
 
 void tracees_clear(Tracees *tracees)
@@ -61,8 +61,9 @@ void tracees_list_descriptors(Tracees *tracees, const GArray *pids)
         tracees->first_descriptors = fd_table_of_process(getpid(), true);
     for (guint i = 0; pids && i < pids->len; i++) {
         const pid_t pid = g_array_index(pids, pid_t, i);
-        start_process(tracees, pid,
-                      (TracedProcess){fd_table_of_process(pid, false), .needs_recheck = true});
+        start_process(
+            tracees, pid,
+            (TracedProcess){.descriptors = fd_table_of_process(pid, false), .needs_recheck = true});
     }
 }
 
@@ -91,7 +92,9 @@ Tracee *tracees_find(Tracees *tracees, i32 pid, i32 tid)
     Tracee *tracee = tracees_look_up(tracees, tid);
     if (!tracee) {
         tracee = g_new(Tracee, 1);
-        *tracee = (Tracee){pid, tid, .process = g_rc_box_acquire(find_process(tracees, pid)),
+        *tracee = (Tracee){.pid = pid,
+                           .tid = tid,
+                           .process = g_rc_box_acquire(find_process(tracees, pid)),
                            .texts = ARRAY_OF(CapturedString)};
         g_array_set_clear_func(tracee->texts, captured_string_clear);
         g_hash_table_insert(tracees->threads, GINT_TO_POINTER(tid), tracee);
@@ -112,10 +115,11 @@ static void apply_fork(Tracees *tracees, const TaskRecord *task)
     if (task->pid != task->tid)
         return;
     TracedProcess *parent = find_process(tracees, task->parent_pid);
-    start_process(
-        tracees, task->pid,
-        (TracedProcess){parent->needs_recheck ? fd_table_new() : fd_table_copy(parent->descriptors),
-                        parent->is_compat});
+    start_process(tracees, task->pid,
+                  (TracedProcess){.descriptors = parent->needs_recheck
+                                                     ? fd_table_new()
+                                                     : fd_table_copy(parent->descriptors),
+                                  .is_compat = parent->is_compat});
 }
 
 static void apply_exit(Tracees *tracees, const TaskRecord *task)

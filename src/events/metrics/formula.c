@@ -129,12 +129,13 @@ void formula_list_events(const Formula *formula, GPtrArray *events)
 
 const Formula *formula_number(FormulaScope *scope, double number)
 {
-    return arena_copy(scope->arena, &(Formula){NUMBER, .number = number}, sizeof(Formula));
+    return arena_copy(scope->arena, &(Formula){.operation = NUMBER, .number = number},
+                      sizeof(Formula));
 }
 
 const Formula *formula_event(FormulaScope *scope, const char *event)
 {
-    return arena_copy(scope->arena, &(Formula){EVENT, .event = g_intern_string(event)},
+    return arena_copy(scope->arena, &(Formula){.operation = EVENT, .event = g_intern_string(event)},
                       sizeof(Formula));
 }
 
@@ -209,7 +210,8 @@ static const Formula *parse_call(Parser *parser, const char *function)
             continue;
         const Formula *left = parse_choice(parser);
         const Formula *right = left && expect(parser, ",") ? parse_choice(parser) : NULL;
-        return combine(parser, (Formula){known->operation, .left = left, .right = right});
+        return combine(parser,
+                       (Formula){.operation = known->operation, .left = left, .right = right});
     }
     g_autofree char *argument = take_name(parser);
     return parser->scope->look_up(parser->scope, function, argument, parser->error);
@@ -222,7 +224,7 @@ static const Formula *parse_operand(Parser *parser)
     FormulaScope *scope = parser->scope;
     const bool is_negative = accept(parser, "-");
     if (is_negative || accept(parser, "!"))
-        return combine(parser, (Formula){is_negative ? SUBTRACT : XOR,
+        return combine(parser, (Formula){.operation = is_negative ? SUBTRACT : XOR,
                                          .left = formula_number(scope, !is_negative),
                                          .right = parse_binary(parser, TIGHTEST)});
     if (g_ascii_isdigit(*parser->at) || *parser->at == '.')
@@ -249,7 +251,8 @@ static const Formula *parse_binary(Parser *parser, int precedence)
             next++;
             continue;
         }
-        left = combine(parser, (Formula){next->operation, .left = left,
+        left = combine(parser, (Formula){.operation = next->operation,
+                                         .left = left,
                                          .right = parse_binary(parser, next->precedence + 1)});
         next = operators;
     }
@@ -267,12 +270,14 @@ static const Formula *parse_choice(Parser *parser)
     parser->scope->nesting++;
     const Formula *right = condition && expect(parser, "else") ? parse_choice(parser) : NULL;
     parser->scope->nesting--;
-    return combine(parser, (Formula){CHOOSE, .left = left, .right = right, .condition = condition});
+    return combine(
+        parser,
+        (Formula){.operation = CHOOSE, .left = left, .right = right, .condition = condition});
 }
 
 const Formula *formula_parse(const char *text, FormulaScope *scope, GError **error)
 {
-    Parser parser = {text, text, scope, error};
+    Parser parser = {.text = text, .at = text, .scope = scope, .error = error};
     const Formula *formula = parse_choice(&parser);
     accept(&parser, "");
     return formula && *parser.at ? syntax_error(&parser, "this is not expected here") : formula;

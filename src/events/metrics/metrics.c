@@ -129,7 +129,10 @@ static bool parse_formula(const MetricOptions *options, EventList *list,
                           G_GNUC_UNUSED const GPtrArray *metrics, ChosenMetric *metric,
                           GError **error)
 {
-    Chooser chooser = {{look_up, &metric->arena}, options, list, metric->definition};
+    Chooser chooser = {.scope = {.look_up = look_up, .arena = &metric->arena},
+                       .options = options,
+                       .list = list,
+                       .outermost = metric->definition};
     if (!(metric->formula = expand(&chooser, metric->definition, error)))
         return false;
     formula_list_events(metric->formula, metric->events);
@@ -153,7 +156,7 @@ static bool is_named(const VendorMetric *metric, const char *name, Suggestion *s
 
 static bool fail_unknown_metric(const VendorTable *table, const char *name, GError **error)
 {
-    Suggestion suggestion = {name};
+    Suggestion suggestion = {.typed = name};
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics)
         is_named(metric, name, &suggestion);
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list metric')");
@@ -175,7 +178,10 @@ static bool add_named(const EventSources *sources, const char *name, GPtrArray *
             chosen = metric->definition == definition ? metric : chosen;
         if (!chosen) {
             chosen = g_new(ChosenMetric, 1);
-            *chosen = (ChosenMetric){definition, NULL, g_ptr_array_new(), ARRAY_OF(u32)};
+            *chosen = (ChosenMetric){.definition = definition,
+                                     .formula = NULL,
+                                     .events = g_ptr_array_new(),
+                                     .origins = ARRAY_OF(u32)};
             g_ptr_array_add(metrics, chosen);
         }
         chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;

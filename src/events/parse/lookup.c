@@ -64,8 +64,9 @@ static bool add_alias(Resolver *resolver, const Pmu *pmu, const char *name)
 {
     Alias alias;
     return !event_sources_alias(resolver->sources, pmu, name, &alias) ||
-           alias_apply(&alias, resolver->event->terms, add(resolver, &(Attr){pmu->type}, pmu),
-                       resolver->sources, resolver->error);
+           alias_apply(&alias, resolver->event->terms,
+                       add(resolver, &(Attr){.type = pmu->type}, pmu), resolver->sources,
+                       resolver->error);
 }
 
 /* Looks on the PMUs that match the pattern. Vendors' tables are slow to read, so sysfs is tried
@@ -91,7 +92,10 @@ static bool add_from_libpfm(Resolver *resolver)
     PfmEncoding code;
     if (!pfm_encode(bare, &code))
         return false;
-    Attr attr = {code.type, .config = code.config, .config1 = code.config1, .config2 = code.config2,
+    Attr attr = {.type = code.type,
+                 .config = code.config,
+                 .config1 = code.config1,
+                 .config2 = code.config2,
                  .flags = (code.excludes_user ? ATTR_EXCLUDE_USER : 0) |
                           (code.excludes_kernel ? ATTR_EXCLUDE_KERNEL : 0)};
     EventSpec *spec = add(resolver, &attr, NULL);
@@ -108,7 +112,7 @@ static bool add_breakpoint(Resolver *resolver)
     g_autofree char *range = g_strndup(place, strcspn(place, ":"));
     char *length = range, *address = strsep(&length, "/");
     size_t letters = strspn(access, "rwx");
-    Attr attr = {PERF_TYPE_BREAKPOINT};
+    Attr attr = {.type = PERF_TYPE_BREAKPOINT};
     for (size_t i = 0; i < letters; i++)
         attr.bp_type |= access[i] == 'r'   ? HW_BREAKPOINT_R
                         : access[i] == 'w' ? HW_BREAKPOINT_W
@@ -136,7 +140,7 @@ static bool add_tracepoints(Resolver *resolver)
         if (!id)
             return fail(resolver->error, ERROR_PERMISSION,
                         "no permission to look up %s (run perch with sudo)", full_name);
-        Attr attr = {PERF_TYPE_TRACEPOINT,
+        Attr attr = {.type = PERF_TYPE_TRACEPOINT,
                      .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
         add(resolver, &attr, NULL)->tracepoint = g_intern_string(full_name);
         resolver->modifiers = after_colon(rest);
@@ -148,8 +152,8 @@ static bool add_tool_event(Resolver *resolver)
 {
     for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++) {
         if (str_equal(resolver->head, tool_event_names[tool])) {
-            EventSpec *spec =
-                add(resolver, &(Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, NULL);
+            EventSpec *spec = add(
+                resolver, &(Attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, NULL);
             spec->tool = tool;
             spec->unit = "ns";
         }
@@ -165,7 +169,7 @@ static bool fail_unknown_name(Resolver *resolver)
     g_autofree char *name =
         g_strndup(event->name.text, is_pair ? (size_t)(strchrnul(rest, ':') - event->name.text)
                                             : strlen(resolver->head));
-    Suggestion suggestion = {name};
+    Suggestion suggestion = {.typed = name};
     listing_offer(resolver->sources, &suggestion);
     for (guint i = 0; event->inside.text && i < resolver->sources->pmus->len; i++)
         suggestion_offer(&suggestion, ((Pmu *)resolver->sources->pmus->pdata[i])->name);
@@ -212,7 +216,7 @@ static bool add_named(Resolver *resolver)
 
 static bool fail_unknown_term(Resolver *resolver, const Pmu *pmu)
 {
-    Suggestion suggestion = {resolver->named_term->name.text};
+    Suggestion suggestion = {.typed = resolver->named_term->name.text};
     terms_offer(pmu, &suggestion);
     listing_offer_on(resolver->sources, pmu, &suggestion);
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list')");
@@ -236,7 +240,7 @@ static bool add_on_pmus(Resolver *resolver, const Pmu *first)
         if (!pmu_matches(pmu, pattern))
             continue;
         if (!named || (is_standard && (attr.type == PERF_TYPE_RAW || attr.type == pmu->type)))
-            add(resolver, &(Attr){pmu->type, .config = attr.config}, pmu);
+            add(resolver, &(Attr){.type = pmu->type, .config = attr.config}, pmu);
         else if (is_standard && attr_is_generic(&attr) && pmu->is_core)
             add_on_core(resolver, attr, pmu);
     }

@@ -36,7 +36,9 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
 static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
 {
     g_auto(Arena) arena = {0};
-    ResolveContext context = {&list->sources, text, .only_libpfm = mode == PARSE_ONLY_LIBPFM,
+    ResolveContext context = {.sources = &list->sources,
+                              .text = text,
+                              .only_libpfm = mode == PARSE_ONLY_LIBPFM,
                               .origin_count = &list->origin_count};
     g_autoptr(GPtrArray) topdown = POINTERS_FREED_BY(event_spec_free);
     const ItemSyntax *items = syntax_parse_list(text, &arena, error);

@@ -70,10 +70,10 @@ bool event_resolve(const ResolveContext *context, const EventSyntax *event, GPtr
                    GError **error)
 {
     g_autofree char *head = g_strndup(event->name.text, strcspn(event->name.text, ":"));
-    Resolver resolver = {context,
-                         context->sources,
-                         event,
-                         head,
+    Resolver resolver = {.context = context,
+                         .sources = context->sources,
+                         .event = event,
+                         .head = head,
                          .modifiers = "",
                          .found = POINTERS_FREED_BY(event_spec_free),
                          .error_offset = event->name.at,

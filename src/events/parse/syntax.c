@@ -35,7 +35,7 @@ static bool accept(Scanner *scanner, char mark)
 static Token token_since(const Scanner *scanner, size_t start)
 {
     char *text = arena_string(scanner->arena, scanner->text + start, scanner->at - start);
-    return (Token){g_strchomp(text), start};
+    return (Token){.text = g_strchomp(text), .at = start};
 }
 
 /* A run of letters, digits and `marks`. It may be empty. */
@@ -138,7 +138,7 @@ static bool is_at_end(Scanner *scanner)
 
 ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error)
 {
-    Scanner scanner = {text, 0, arena, error};
+    Scanner scanner = {.text = text, .at = 0, .arena = arena, .error = error};
     ItemSyntax *first = NULL, **link = &first;
     do {
         if (!take_item(&scanner, *link = arena_new(arena, ItemSyntax, 1)))
@@ -150,7 +150,7 @@ ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error)
 
 bool syntax_parse_terms(const char *text, Arena *arena, Term **terms, GError **error)
 {
-    Scanner scanner = {text, 0, arena, error};
+    Scanner scanner = {.text = text, .at = 0, .arena = arena, .error = error};
     *terms = NULL;
     return take_terms(&scanner, terms) && is_at_end(&scanner);
 }

@@ -136,7 +136,7 @@ bool term_apply(const Term *term, EventSpec *spec, const EventSources *sources, 
         return number_of(term, word, error);
     if (find_common(name))
         return apply_common(find_common(name), term, spec, sources, error);
-    Suggestion suggestion = {name};
+    Suggestion suggestion = {.typed = name};
     terms_offer(spec->pmu, &suggestion);
     g_autofree char *hint =
         suggestion_hint(&suggestion, " ('perch list --details' shows a PMU's terms)");

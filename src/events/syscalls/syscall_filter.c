@@ -45,7 +45,7 @@ static bool check_event(const GPtrArray *names, const char *item, GError **error
     event_list_init(&events);
     if (strpbrk(item, ":/{") || event_list_try(&events, item))
         return true;
-    Suggestion suggestion = {item};
+    Suggestion suggestion = {.typed = item};
     FOR_EACH_POINTER(char, name, names)
         suggestion_offer(&suggestion, name);
     g_autofree char *hint = suggestion_hint(&suggestion, "");

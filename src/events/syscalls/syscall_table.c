@@ -37,7 +37,8 @@ SyscallTable *syscall_table_new(const char *machine, bool is_compat)
         if (g_pattern_match_simple(machines[i].pattern, machine))
             arch = (is_compat ? machines[i].compat : NULL) ?: machines[i].native;
     SyscallTable *table = g_new(SyscallTable, 1);
-    *table = (SyscallTable){arch, .abi = syscall_abi_of(machine),
+    *table = (SyscallTable){.arch = arch,
+                            .abi = syscall_abi_of(machine),
                             .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
                             .calls = intern_table_new(sizeof(Syscall))};
     void *library = library_load(SECCOMP_LIBRARY);
@@ -99,7 +100,7 @@ static Parameter parameter_of(SyscallTable *table, const char *word)
         "", "fd", "text", "int", "uint", "long", "size", "wide", "hex", "octal", "status"};
     const size_t length = strcspn(word, ":");
     const char *kind = word + length + (word[length] != '\0');
-    Parameter parameter = {arena_string(&table->arena, word, length)};
+    Parameter parameter = {.name = arena_string(&table->arena, word, length)};
     while (parameter.format < AS_CONSTANTS && !str_equal(kind, formats[parameter.format]))
         parameter.format++;
     if (parameter.format == AS_CONSTANTS &&
@@ -128,7 +129,7 @@ static void set_parameters(SyscallTable *table, Syscall *syscall)
     for (; !matches_registers && syscall->parameter_count < MOST_ARGUMENTS;
          syscall->parameter_count++)
         syscall->parameters[syscall->parameter_count] =
-            (Parameter){unnamed[syscall->parameter_count]};
+            (Parameter){.name = unnamed[syscall->parameter_count]};
 }
 
 static bool is_among(const char *name, const char *list)
@@ -150,7 +151,7 @@ static void describe(SyscallTable *table, u32 number, Syscall *syscall)
         table->token && number <= G_MAXINT ? table->resolve(table->token, (int)number) : NULL;
     const char *known = resolved ?: recent_name(table, number);
     g_autofree char *name = known ? g_strdup(known) : g_strdup_printf("syscall_%d", (i32)number);
-    *syscall = (Syscall){arena_string(&table->arena, name, strlen(name)),
+    *syscall = (Syscall){.name = arena_string(&table->arena, name, strlen(name)),
                          .abi = table->abi,
                          .is_known = known,
                          .is_32_bit = table->is_32_bit,

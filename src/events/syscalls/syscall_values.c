@@ -135,7 +135,8 @@ static const NamedConstant *parse_constants(const char *text, bool are_flags, Ar
     for (size_t i = 0; items[i]; i++, value = are_flags ? 2 * value : value + 1) {
         const char *equals = strchr(items[i], '='), *name = equals ? equals + 1 : items[i];
         value = equals ? (u32)g_ascii_strtoull(items[i], NULL, 0) : value;
-        constants[i] = (NamedConstant){value, arena_string(arena, name, strlen(name))};
+        constants[i] =
+            (NamedConstant){.value = value, .name = arena_string(arena, name, strlen(name))};
     }
     return constants;
 }
@@ -145,11 +146,12 @@ const ConstantSet *constant_set_new(const char *name, SyscallAbi abi, Arena *are
     for (const struct ConstantSource *source = sources; source < sources + G_N_ELEMENTS(sources);
          source++)
         if (source->abis & abi && str_equal(source->name, name))
-            return arena_copy(arena,
-                              &(ConstantSet){source->mask,
-                                             parse_constants(source->choices, false, arena),
-                                             parse_constants(source->flags, true, arena)},
-                              sizeof(ConstantSet));
+            return arena_copy(
+                arena,
+                &(ConstantSet){.mask = source->mask,
+                               .choices = parse_constants(source->choices, false, arena),
+                               .flags = parse_constants(source->flags, true, arena)},
+                sizeof(ConstantSet));
     return NULL;
 }
 

@@ -18,8 +18,12 @@ bool pfm_encode(const char *name, PfmEncoding *encoding)
     if (!library || FIND(library, pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3,
                                                              PFM_OS_PERF_EVENT, &request))
         return false;
-    *encoding = (PfmEncoding){attr.type,    attr.config,       attr.config1,
-                              attr.config2, attr.exclude_user, attr.exclude_kernel};
+    *encoding = (PfmEncoding){.type = attr.type,
+                              .config = attr.config,
+                              .config1 = attr.config1,
+                              .config2 = attr.config2,
+                              .excludes_user = attr.exclude_user,
+                              .excludes_kernel = attr.exclude_kernel};
     return true;
 }
 

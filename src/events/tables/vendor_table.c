@@ -183,8 +183,9 @@ static char *installed_folder(void)
 VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
 {
     g_autoptr(VendorTable) table = g_new(VendorTable, 1);
-    *table = (VendorTable){g_ptr_array_new(), g_ptr_array_new(),
-                           g_hash_table_new(g_str_hash, g_str_equal)};
+    *table = (VendorTable){.events = g_ptr_array_new(),
+                           .metrics = g_ptr_array_new(),
+                           .events_by_name = g_hash_table_new(g_str_hash, g_str_equal)};
     const char *chosen = g_getenv(FOLDER_VARIABLE) ?: "";
     g_autofree char *folder = *chosen ? mapfile_folder(chosen) : installed_folder();
     if (!folder && *chosen)
@@ -195,7 +196,7 @@ VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
 
     g_autofree char *path = g_build_filename(folder, MAPFILE, NULL), *map = NULL;
     g_autoptr(json_t) standard = json_object();
-    Loader loader = {table, folder, standard, error};
+    Loader loader = {.table = table, .folder = folder, .standard = standard, .error = error};
     return (g_file_get_contents(path, &map, NULL, error) || error_from_glib(error)) &&
                    read_standard(&loader) && read_for_each_core(&loader, map, pmus)
                ? g_steal_pointer(&table)

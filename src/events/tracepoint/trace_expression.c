@@ -80,8 +80,10 @@ static const TraceExpression *compile_field(const TraceCompiler *compiler, const
     TraceField field = trace_field_from(parsed, compiler->swap);
     if (as_text ? !field.is_string : !trace_field_is_number(&field))
         return NULL;
-    return expression_new(
-        compiler, (TraceExpression){FIELD, !field.is_signed && field.size == 8, .field = field});
+    return expression_new(compiler,
+                          (TraceExpression){.operation = FIELD,
+                                            .is_unsigned_long = !field.is_signed && field.size == 8,
+                                            .field = field});
 }
 
 static const TraceExpression *compile_choice(const TraceCompiler *compiler,
@@ -90,7 +92,7 @@ static const TraceExpression *compile_choice(const TraceCompiler *compiler,
     if (!str_equal(op->op, "?") || !op->right || op->right->type != TEP_PRINT_OP)
         return NULL;
     TraceExpression choice = {
-        CHOICE,
+        .operation = CHOICE,
         .condition = trace_compile_number(compiler, op->left),
         .left = compile(compiler, op->right->op.left),
         .right = compile(compiler, op->right->op.right),
@@ -109,10 +111,12 @@ static const TraceExpression *compile_operator(const TraceCompiler *compiler,
         const TraceExpression *right = trace_compile_number(compiler, op->right);
         if (!left || !right)
             return NULL;
-        return expression_new(compiler,
-                              (TraceExpression){operation,
-                                                left->is_unsigned_long || right->is_unsigned_long,
-                                                .left = left, .right = right});
+        return expression_new(
+            compiler,
+            (TraceExpression){.operation = operation,
+                              .is_unsigned_long = left->is_unsigned_long || right->is_unsigned_long,
+                              .left = left,
+                              .right = right});
     }
     return compile_choice(compiler, op, trace_compile_number);
 }
@@ -141,9 +145,11 @@ static const TraceExpression *compile_cast(const TraceCompiler *compiler,
         TraceField type = {.size = types[i].size,
                            .is_signed = str_equal(cast->type, types[i].signed_name)};
         if (type.is_signed || str_equal(cast->type, types[i].unsigned_name))
-            return expression_new(compiler,
-                                  (TraceExpression){CAST, !type.is_signed && type.size == 8,
-                                                    .left = operand, .field = type});
+            return expression_new(
+                compiler, (TraceExpression){.operation = CAST,
+                                            .is_unsigned_long = !type.is_signed && type.size == 8,
+                                            .left = operand,
+                                            .field = type});
     }
     return NULL;
 }
@@ -163,8 +169,9 @@ const TraceExpression *trace_compile_number(const TraceCompiler *compiler,
         return compile_field(compiler, argument->field.name, false);
     case TEP_PRINT_DYNAMIC_ARRAY_LEN:
         return expression_new(
-            compiler, (TraceExpression){LENGTH, .field = trace_field_from(argument->dynarray.field,
-                                                                          compiler->swap)});
+            compiler,
+            (TraceExpression){.operation = LENGTH,
+                              .field = trace_field_from(argument->dynarray.field, compiler->swap)});
     case TEP_PRINT_TYPE:
         return compile_cast(compiler, &argument->typecast);
     case TEP_PRINT_OP:
@@ -196,15 +203,16 @@ const TraceExpression *trace_compile_text(const TraceCompiler *compiler,
 {
     switch (argument ? argument->type : TEP_PRINT_FUNC) {
     case TEP_PRINT_ATOM:
-        return expression_new(compiler, (TraceExpression){LITERAL, .text = argument->atom.atom});
+        return expression_new(compiler,
+                              (TraceExpression){.operation = LITERAL, .text = argument->atom.atom});
     case TEP_PRINT_FIELD:
         return compile_field(compiler, argument->field.name, true);
     case TEP_PRINT_STRING:
         return compile_field(compiler, argument->string.string, true);
     case TEP_PRINT_FLAGS:
-        return compile_names(compiler,
-                             (TraceExpression){FLAGS, .text = argument->flags.delim ?: ""},
-                             argument->flags.field, argument->flags.flags);
+        return compile_names(
+            compiler, (TraceExpression){.operation = FLAGS, .text = argument->flags.delim ?: ""},
+            argument->flags.field, argument->flags.flags);
     case TEP_PRINT_SYMBOL:
         return compile_names(compiler, (TraceExpression){.operation = SYMBOL},
                              argument->symbol.field, argument->symbol.symbols);

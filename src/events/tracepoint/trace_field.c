@@ -49,7 +49,7 @@ u64 trace_field_number(const TraceField *field, Bytes raw)
 Bytes trace_field_text(const TraceField *field, Bytes raw)
 {
     const Bytes bytes = trace_field_bytes(field, raw);
-    return bytes.size ? (Bytes){bytes.data, strnlen((const char *)bytes.data, bytes.size)}
+    return bytes.size ? bytes_of(bytes.data, strnlen((const char *)bytes.data, bytes.size))
                       : bytes_of_string("");
 }
 

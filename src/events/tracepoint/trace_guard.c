@@ -10,7 +10,7 @@ typedef struct {
 static bool add_guard(const TraceCompiler *compiler, const struct tep_print_arg *argument,
                       bool is_divisor, GArray *guards)
 {
-    Guard guard = {trace_compile_number(compiler, argument), is_divisor};
+    Guard guard = {.value = trace_compile_number(compiler, argument), .is_divisor = is_divisor};
     g_array_append_val(guards, guard);
     return guard.value;
 }

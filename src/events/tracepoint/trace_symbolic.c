@@ -16,10 +16,11 @@ static void add(GArray *tables, const char *field, const char *separator,
 {
     if (!field)
         return;
-    const TraceSymbolic table = {field, separator, ARRAY_OF(TraceSymbol)};
+    const TraceSymbolic table = {
+        .field = field, .separator = separator, .words = ARRAY_OF(TraceSymbol)};
     for (; entry; entry = entry->next)
         if (entry->value && entry->str)
-            g_array_append_vals(table.words, &(TraceSymbol){entry->value, entry->str}, 1);
+            ARRAY_ADD(TraceSymbol, table.words, .value = entry->value, .word = entry->str);
     g_array_append_val(tables, table);
 }
 

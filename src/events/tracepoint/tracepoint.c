@@ -147,16 +147,18 @@ static void compile_printer(TraceFormats *formats, const TraceFormatText *source
                      source->text.size, source->system);
     if (!tracepoint->parsed)
         return;
-    const TraceCompiler compiler = {tracepoint->parsed, &formats->arena,
-                                    formats->data.big_endian != HOST_IS_BIG_ENDIAN,
-                                    formats->data.long_size};
+    const TraceCompiler compiler = {.event = tracepoint->parsed,
+                                    .arena = &formats->arena,
+                                    .swap = formats->data.big_endian != HOST_IS_BIG_ENDIAN,
+                                    .long_size = formats->data.long_size};
     tracepoint->printer = trace_printer_compile(&compiler);
     tracepoint->guards = trace_guards_compile(&compiler);
 }
 
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
-    TraceFormatLayout layout = {NULL, ARRAY_OF(TraceField), ARRAY_OF(TraceField)};
+    TraceFormatLayout layout = {
+        .name = NULL, .common = ARRAY_OF(TraceField), .own = ARRAY_OF(TraceField)};
     *tracepoint =
         (Tracepoint){.fields = layout.own, .common_fields = layout.common, .formats = formats};
     if (!trace_layout_read(source->text, formats->data.big_endian != HOST_IS_BIG_ENDIAN,
@@ -271,7 +273,7 @@ void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *fiel
     g_autofree char *label = g_strconcat(" ", field->name, "=", NULL);
     g_autofree u8 *escaped = without_equals_signs(tracepoint, raw);
     if (!field->is_string)
-        tracepoint_print(tracepoint, (Bytes){escaped, raw.size}, whole);
+        tracepoint_print(tracepoint, bytes_of(escaped, raw.size), whole);
     const char *found = strstr(whole->str, label);
     if (found)
         text_bytes(out, found + strlen(label), strcspn(found + strlen(label), " "));

@@ -16,7 +16,7 @@ static Bytes read_sized(Cursor *cursor)
 static void read_formats(Cursor *cursor, const char *system, GArray *formats)
 {
     for (u32 count = cursor_u32(cursor); count && !cursor->overrun; count--) {
-        TraceFormatText format = {system, read_sized(cursor)};
+        TraceFormatText format = {.system = system, .text = read_sized(cursor)};
         if (format.text.size)
             g_array_append_val(formats, format);
     }

@@ -11,8 +11,10 @@
 
 bool measurement_open(Measurement *measurement, const MeasurementOptions *options, GError **error)
 {
-    *measurement =
-        (Measurement){options, .signals.fd = -1, .control = {-1, -1}, .workload.channel = -1};
+    *measurement = (Measurement){.options = options,
+                                 .signals.fd = -1,
+                                 .control = {.orders = -1, .replies = -1},
+                                 .workload.channel = -1};
     return (!options->control || control_open(&measurement->control, options->control, error)) &&
            target_init(&measurement->target, &options->target, *options->command, error) &&
            signals_hold(&measurement->signals, error);
@@ -155,12 +157,12 @@ static bool sleep_until(const Measurement *measurement, u64 deadline, const GArr
     enum { SIGNALS, ORDERS, FIRST_RING };
     const guint ring_count = rings ? rings->len : 0;
     g_autofree struct pollfd *waits = g_new(struct pollfd, FIRST_RING + ring_count);
-    waits[SIGNALS] = (struct pollfd){measurement->signals.fd, POLLIN};
-    waits[ORDERS] = (struct pollfd){measurement->control.orders, POLLIN};
+    waits[SIGNALS] = (struct pollfd){.fd = measurement->signals.fd, .events = POLLIN};
+    waits[ORDERS] = (struct pollfd){.fd = measurement->control.orders, .events = POLLIN};
     for (guint i = 0; i < ring_count; i++) {
         const Ring *ring = &g_array_index(rings, Ring, i);
-        waits[FIRST_RING + i] =
-            (struct pollfd){ring->is_unpolled || ring->is_deferred ? -1 : ring->fd, POLLIN};
+        waits[FIRST_RING + i] = (struct pollfd){
+            .fd = ring->is_unpolled || ring->is_deferred ? -1 : ring->fd, .events = POLLIN};
     }
     const struct timespec timeout = timespec_from_ns(
         MIN(time_between(measurement_clock(measurement), deadline), LONGEST_SLEEP));
@@ -208,7 +210,7 @@ void measurement_end_command(Measurement *measurement)
      * SIGINT. */
     kill(workload->pid, SIGTERM);
     while (measurement->signals.fd >= 0 && !workload_has_ended(workload)) {
-        poll(&(struct pollfd){measurement->signals.fd, POLLIN}, 1, -1);
+        poll(&(struct pollfd){.fd = measurement->signals.fd, .events = POLLIN}, 1, -1);
         if (signals_take(&measurement->signals).to_stop && !workload_has_ended(workload)) {
             measurement->was_interrupted = true;
             workload_abandon(workload);

@@ -33,7 +33,7 @@ bool perf_archive_is_at(const char *path)
     u8 block[512];
     auto_fd fd = file_open_regular(path, &(struct stat){0});
     const ssize_t got = fd < 0 ? 0 : read(fd, block, sizeof block);
-    const Bytes start = {block, (size_t)MAX(got, 0)};
+    const Bytes start = {.data = block, .size = (size_t)MAX(got, 0)};
     return has_at(start, 0, "\x28\xb5\x2f\xfd") || has_at(start, 0, "BZh") ||
            has_at(start, 0, "\x1f\x8b") || has_at(start, 0, "\3757zXZ") ||
            (has_at(start, TAR_MAGIC_OFFSET, "ustar") && !has_at(start, 0, "PERF"));
@@ -64,7 +64,8 @@ static bool unpack_member(PerfArchive *archive, const Tar *tar, struct archive_e
     lseek(archive->others, start, SEEK_SET);
     if (CALL(tar, archive_read_data_into_fd, archive->others) != ARCHIVE_OK)
         return false;
-    const Extent extent = {(u64)start, (u64)MAX(lseek(archive->others, 0, SEEK_END) - start, 0)};
+    const Extent extent = {.offset = (u64)start,
+                           .size = (u64)MAX(lseek(archive->others, 0, SEEK_END) - start, 0)};
     g_hash_table_insert(archive->extents, g_strdup(key), g_memdup2(&extent, sizeof extent));
     return true;
 }
@@ -162,7 +163,9 @@ PerfArchive *perf_archive_open(const char *path, GError **error)
 {
     g_autoptr(PerfArchive) archive = g_new(PerfArchive, 1);
     *archive =
-        (PerfArchive){-1, -1, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+        (PerfArchive){.recording = -1,
+                      .others = -1,
+                      .extents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     struct stat status;
     auto_fd fd = file_open_regular(path, &status);
     if (fd < 0)

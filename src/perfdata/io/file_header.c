@@ -48,7 +48,7 @@ static Cursor cursor_in(const File *file, GBytes *section)
 
 bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
 {
-    const File file = {fd, file_size, header->swap};
+    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
     g_autoptr(GBytes) start = read_section(&file, 0, FEATURELESS_HEADER_SIZE);
     if (!start)
         return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", inside its header",
@@ -120,7 +120,7 @@ static bool read_table(Header *header, const File *file, Cursor bitmap_bytes, u6
 
 bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_offset)
 {
-    const File file = {fd, file_size, header->swap};
+    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
     g_autoptr(GBytes) start = read_section(&file, 0, FILE_HEADER_SIZE);
     Cursor fields = cursor_in(&file, start);
     cursor_skip(&fields, sizeof(u64));
@@ -133,7 +133,7 @@ bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_off
 
 bool header_read_early_features(Header *header, int fd, u64 file_size)
 {
-    const File file = {fd, file_size, header->swap};
+    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
     const u64 size = strlen(EARLY_FEATURES_MAGIC) + FEATURE_COUNT / 8;
     g_autoptr(GBytes) start = read_section(&file, header->attrs_end, size);
     Cursor fields = cursor_in(&file, start);

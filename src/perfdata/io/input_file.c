@@ -28,9 +28,8 @@ static bool add_file(GArray *files, const char *path, bool force, GError **error
     }
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
         return fail(error, ERROR_PERMISSION, NOT_OWNED, path);
-    const InputFile file = {
-        .path = g_strdup(path), .fd = fd, .end = (u64)status.st_size, .status = status};
-    g_array_append_val(files, file);
+    ARRAY_ADD(InputFile, files, .path = g_strdup(path), .fd = fd, .end = (u64)status.st_size,
+              .status = status);
     fd = -1;
     return true;
 }
@@ -54,7 +53,7 @@ static GArray *list_data_numbers(const char *path, GError **error)
     for (const char *name; (name = g_dir_read_name(listing));)
         if (g_str_has_prefix(name, "data.") &&
             g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, G_MAXINT, &found, NULL))
-            g_array_append_vals(numbers, &(int){(int)found}, 1);
+            ARRAY_ADD(int, numbers, (int)found);
     g_array_sort(numbers, compare_ints);
     return numbers;
 }

@@ -49,7 +49,7 @@ static GBytes *describe_groups(const GPtrArray *events)
 
 void preamble_init(Preamble *preamble, const GPtrArray *events)
 {
-    *preamble = (Preamble){events};
+    *preamble = (Preamble){.events = events};
     FOR_EACH_POINTER(Event, event, events)
         preamble->attr_size = MAX(preamble->attr_size, attr_encode(&event->attr).size);
     preamble_set_feature(preamble, FEATURE_EVENT_DESC, describe_events(preamble));

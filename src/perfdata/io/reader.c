@@ -290,7 +290,7 @@ static bool read_header(Reader *reader, GError **error)
     if (!reader->is_seekable)
         stream_init_piped(&reader->outer, current_file(reader)->fd, reader->budget);
     stream_need(&reader->outer, PIPE_HEADER_SIZE);
-    if (!header_identify(&reader->header, (Bytes){reader->outer.at, stream_left(&reader->outer)}))
+    if (!header_identify(&reader->header, bytes_of(reader->outer.at, stream_left(&reader->outer))))
         return fail(error, ERROR_DAMAGED, "%s",
                     reader->outer.failure
                         ?: stream_left(&reader->outer) ? "it is not a perf.data recording"

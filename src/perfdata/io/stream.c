@@ -46,7 +46,7 @@ void stream_feed(Stream *stream, Bytes compressed)
 {
     if (!stream->inflater)
         stream->inflater = ZSTD_createDStream();
-    stream->compressed = (ZSTD_inBuffer){compressed.data, compressed.size, 0};
+    stream->compressed = (ZSTD_inBuffer){.src = compressed.data, .size = compressed.size, .pos = 0};
 }
 
 static void replace_block(Stream *stream, GBytes *block, size_t filled)
@@ -103,7 +103,7 @@ static void make_room(Stream *stream, size_t wanted)
     }
     stream->budget->left -= size;
     FilledBlock *block = g_malloc(sizeof *block + size);
-    *block = (FilledBlock){g_atomic_rc_box_acquire(stream->budget), size};
+    *block = (FilledBlock){.budget = g_atomic_rc_box_acquire(stream->budget), .size = size};
     if (unread)
         memcpy(block->space, stream->at, unread);
     replace_block(stream, g_bytes_new_with_free_func(block->space, size, filled_block_free, block),
@@ -121,7 +121,7 @@ static size_t read_into(Stream *stream, void *space, size_t size)
 
 static size_t inflate_into(Stream *stream, void *space, size_t size)
 {
-    ZSTD_outBuffer out = {space, size, 0};
+    ZSTD_outBuffer out = {.dst = space, .size = size, .pos = 0};
     /* With no input left, one call still collects what did not fit last time. */
     do {
         size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);

@@ -93,19 +93,19 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error)
 /* Writes RECORD_COMPRESSED, as readers from before 2025 do not know RECORD_COMPRESSED2. */
 static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
 {
-    ZSTD_inBuffer in = {bytes.data, bytes.size, 0};
+    ZSTD_inBuffer in = {.src = bytes.data, .size = bytes.size, .pos = 0};
     for (size_t unflushed = 1; unflushed || in.pos < in.size;) {
         struct {
             struct perf_event_header header;
             u8 payload[RECORD_MAX_SIZE - 2 * RECORD_HEADER_SIZE + 1];
         } record;
-        ZSTD_outBuffer out = {record.payload, sizeof record.payload, 0};
+        ZSTD_outBuffer out = {.dst = record.payload, .size = sizeof record.payload, .pos = 0};
         unflushed = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
         if (ZSTD_isError(unflushed))
             return fail(error, ERROR_SYSTEM, "%s", ZSTD_getErrorName(unflushed));
-        record.header =
-            (struct perf_event_header){RECORD_COMPRESSED, 0, (u16)(RECORD_HEADER_SIZE + out.pos)};
-        if (!writer_add_plain(writer, (Bytes){(const u8 *)&record, record.header.size}, error))
+        record.header = (struct perf_event_header){
+            .type = RECORD_COMPRESSED, .misc = 0, .size = (u16)(RECORD_HEADER_SIZE + out.pos)};
+        if (!writer_add_plain(writer, bytes_of(&record, record.header.size), error))
             return false;
         writer->bytes_out += record.header.size;
     }
@@ -128,20 +128,22 @@ bool writer_add_aux(Writer *writer, const Record *record, GError **error)
 {
     const u64 entry[] = {writer->preamble.data_offset + writer->preamble.data_size,
                          AUXTRACE_RECORD_SIZE};
-    const struct perf_event_header header = {RECORD_AUXTRACE, 0, AUXTRACE_RECORD_SIZE};
+    const struct perf_event_header header = {
+        .type = RECORD_AUXTRACE, .misc = 0, .size = AUXTRACE_RECORD_SIZE};
     writer->aux_index = writer->aux_index ?: g_array_set_size(ARRAY_OF(u64), 1);
     g_array_append_vals(writer->aux_index, entry, G_N_ELEMENTS(entry));
     g_array_index(writer->aux_index, u64, 0)++;
-    return writer_add_plain(writer, (Bytes){(const u8 *)&header, sizeof header}, error) &&
-           writer_add_plain(
-               writer, (Bytes){record->bytes + sizeof header, record->size - sizeof header}, error);
+    return writer_add_plain(writer, bytes_of(&header, sizeof header), error) &&
+           writer_add_plain(writer,
+                            bytes_of(record->bytes + sizeof header, record->size - sizeof header),
+                            error);
 }
 
 bool writer_checkpoint(Writer *writer, GError **error)
 {
     const u64 *size = &writer->preamble.data_size;
     return writer->form == FORM_PIPE ||
-           write_at(writer, DATA_SIZE_OFFSET, (Bytes){(const u8 *)size, sizeof *size}, error);
+           write_at(writer, DATA_SIZE_OFFSET, bytes_of(size, sizeof *size), error);
 }
 
 bool writer_finish(Writer *writer, GError **error)

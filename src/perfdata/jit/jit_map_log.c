@@ -7,7 +7,7 @@ static const u8 magic[] = {0, 'P', 'E', 'R', 'C', 'H', 'M', '1'};
 
 Bytes map_log_magic(void)
 {
-    return (Bytes){magic, sizeof magic};
+    return bytes_of(magic, sizeof magic);
 }
 
 void map_log_pack_header(GByteArray *out, const MapLogEntry *entry)

@@ -20,7 +20,7 @@ bool jitdump_open(Jitdump *dump, Bytes bytes)
     const u32 magic = cursor_u32(&header);
     cursor_u32(&header); /* the version, which varies between writers though the layout does not */
     const u32 size = cursor_u32(&header);
-    *dump = (Jitdump){cursor_over(bytes, swap), cursor_u32(&header)};
+    *dump = (Jitdump){.rest = cursor_over(bytes, swap), .machine = cursor_u32(&header)};
     if (cursor_u32(&header) == V8_SIGNATURE)
         dump->line_bias = dump->machine == EM_386 || dump->machine == EM_ARM ? sizeof(Elf32_Ehdr)
                                                                              : sizeof(Elf64_Ehdr);
@@ -53,8 +53,10 @@ static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
         cursor_skip(&body, cursor_left(&body) - MIN(record->size, cursor_left(&body)));
         record->code = cursor_bytes(&body, record->size);
         if (dump->lines_address == record->address)
-            record->lines = (JitLines){dump->lines, record->address + dump->line_bias, record->size,
-                                       dump->line_bias ? record->name : NULL};
+            record->lines = (JitLines){.entries = dump->lines,
+                                       .base = record->address + dump->line_bias,
+                                       .size = record->size,
+                                       .v8_name = dump->line_bias ? record->name : NULL};
         dump->lines = (Cursor){0};
     }
     return !body.overrun && record->size <= UINT64_MAX - record->address;
@@ -87,7 +89,7 @@ bool jitdump_next(Jitdump *dump, JitRecord *record)
 {
     while (cursor_left(&dump->rest) >= JITDUMP_RECORD_HEADER_SIZE) {
         const u32 type = cursor_u32(&dump->rest), size = cursor_u32(&dump->rest);
-        *record = (JitRecord){type, cursor_u64(&dump->rest)};
+        *record = (JitRecord){.type = type, .time = cursor_u64(&dump->rest)};
         dump->latest = record->time;
         /* A writer that grows its file in steps leaves zeros at the end. */
         dump->is_damaged |= size && size < JITDUMP_RECORD_HEADER_SIZE;
@@ -118,7 +120,7 @@ static Bytes script_of(const char *name)
     const char *start = name ? strstr(name, " /") ?: strrchr(name, ' ') : NULL;
     const char *column = start ? strrchr(start, ':') : NULL;
     const char *line = column ? memrchr(start, ':', (size_t)(column - start)) : NULL;
-    return line ? (Bytes){(const u8 *)start + 1, (size_t)(line - start - 1)} : (Bytes){0};
+    return line ? bytes_of((const u8 *)start + 1, (size_t)(line - start - 1)) : (Bytes){0};
 }
 
 /* Node 20 may write a script's name after freeing it, when malloc's free-list pointers, which
@@ -126,7 +128,7 @@ static Bytes script_of(const char *name)
 static Bytes read_file_name(Cursor *entries, Bytes script)
 {
     const Bytes written =
-        bytes_slice((Bytes){entries->at, cursor_left(entries)}, 0, script.size + 1);
+        bytes_slice(bytes_of(entries->at, cursor_left(entries)), 0, script.size + 1);
     const size_t overwritten = MIN(script.size, OVERWRITTEN_BY_FREE);
     if (script.size < sizeof(u64) || !written.size || written.data[script.size] ||
         !memchr(written.data, 0, MIN(overwritten, sizeof(u64))) ||
@@ -169,7 +171,7 @@ static void add_inlined_calls(Cursor rest, u32 entry, GArray *calls)
         return;
     g_autoptr(GArray) methods = ARRAY_OF(JitCall);
     for (u32 count = cursor_u32(&rest); count && count <= MOST_LINES && !rest.overrun; count--) {
-        JitCall method = {read_name(&rest)};
+        JitCall method = {.name = read_name(&rest)};
         method.file = bytes_of_string(read_name(&rest));
         g_array_append_val(methods, method);
     }
@@ -198,6 +200,6 @@ GArray *jit_lines_find(JitLines lines, u64 offset)
     if (found)
         add_inlined_calls(lines.entries, (u32)(found - (JitLine *)entries->data), calls);
     if (found && !calls->len)
-        g_array_append_vals(calls, &(JitCall){NULL, found->file, found->line}, 1);
+        ARRAY_ADD(JitCall, calls, .name = NULL, .file = found->file, .line = found->line);
     return calls;
 }

@@ -90,7 +90,9 @@ SpeTrace *spe_trace_new(const Header *header, const Record *info)
         attr->period = MAX(attr->period, 1);
         event->is_traced = true;
         SpeTrace *trace = g_new(SpeTrace, 1);
-        *trace = (SpeTrace){header, event, (core_id >> 24 & 0xff) == ARM_IMPLEMENTER,
+        *trace = (SpeTrace){.header = header,
+                            .event = event,
+                            .is_arms_core = (core_id >> 24 & 0xff) == ARM_IMPLEMENTER,
                             .switches = POINTERS_FREED_BY(switches_free),
                             .processes = intern_table_new(sizeof(i32))};
         return trace;
@@ -117,7 +119,7 @@ void spe_trace_free(SpeTrace *trace)
 
 static TickRate read_rate(Cursor body)
 {
-    TickRate rate = {cursor_u64(&body) % 64};
+    TickRate rate = {.shift = cursor_u64(&body) % 64};
     rate.multiplier = cursor_u64(&body);
     rate.zero = cursor_u64(&body);
     rate.is_known = !body.overrun && rate.multiplier;
@@ -165,11 +167,15 @@ void spe_trace_observe(SpeTrace *trace, const Record *record)
     const i32 pid = (i32)cursor_u32(&body), second = (i32)cursor_u32(&body),
               third = (i32)cursor_u32(&body);
     if (type == PERF_RECORD_ITRACE_START || (type == PERF_RECORD_SWITCH_CPU_WIDE && leaves))
-        add_switch(trace, trailer.cpu, (SwitchIn){trailer.time, pid, second});
+        add_switch(trace, trailer.cpu,
+                   (SwitchIn){.since = trailer.time, .pid = pid, .tid = second});
     else if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) && !leaves)
-        add_switch(trace, trailer.cpu, (SwitchIn){trailer.time, trailer.pid, trailer.tid});
+        add_switch(trace, trailer.cpu,
+                   (SwitchIn){.since = trailer.time, .pid = trailer.pid, .tid = trailer.tid});
     else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK)
-        add_switch(trace, -1, (SwitchIn){0, pid, type == PERF_RECORD_FORK ? third : second});
+        add_switch(
+            trace, -1,
+            (SwitchIn){.since = 0, .pid = pid, .tid = type == PERF_RECORD_FORK ? third : second});
 }
 
 void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
@@ -178,8 +184,11 @@ void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
     cursor_skip(&body,
                 3 * sizeof(u64) + sizeof(u32)); /* the size, an offset, a reference, the ring */
     Chunk *chunk = g_new(Chunk, 1);
-    *chunk = (Chunk){packets, cursor_over(bytes_view(packets), false), auxtrace->offset,
-                     trace->round, trace->latest};
+    *chunk = (Chunk){.packets = packets,
+                     .rest = cursor_over(bytes_view(packets), false),
+                     .offset = auxtrace->offset,
+                     .round = trace->round,
+                     .arrived_at = trace->latest};
     chunk->tid = (i32)cursor_u32(&body);
     chunk->cpu = (i32)cursor_u32(&body);
     g_queue_push_tail(&trace->waiting, chunk);
@@ -204,7 +213,7 @@ static SwitchIn thread_of(const SpeTrace *trace, const Chunk *chunk, const SpeOp
         return g_array_index(switches, SwitchIn, after - 1);
     const i32 tid = operation->tid < 0 ? chunk->tid : operation->tid;
     const i32 *pid = intern_find(trace->processes, &tid, sizeof tid);
-    return (SwitchIn){0, pid ? *pid : tid, tid};
+    return (SwitchIn){.since = 0, .pid = pid ? *pid : tid, .tid = tid};
 }
 
 static void pack_operation(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,

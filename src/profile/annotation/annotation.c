@@ -85,10 +85,10 @@ static void find_origins(const Annotator *annotator, Instruction *instruction)
         const Scope *scope = &scopes[level];
         const char *name =
             level + 1 < depth && scope->symbol ? scope->symbol->name : annotation->name;
-        origins[level] = (Origin){
-            g_string_chunk_insert_const(annotation->names, name),
-            file_at(annotator, scope->line ? scope->file : NULL, annotation->start + offset),
-            scope->line};
+        origins[level] = (Origin){.function = g_string_chunk_insert_const(annotation->names, name),
+                                  .file = file_at(annotator, scope->line ? scope->file : NULL,
+                                                  annotation->start + offset),
+                                  .line = scope->line};
     }
     instruction->depth = depth;
     instruction->from = origins;
@@ -123,8 +123,11 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
         const u64 offset = decoded->address - annotation->code.address;
         const u64 size =
             decoded + 1 == decoded_end ? code.size - offset : decoded[1].address - decoded->address;
-        Instruction instruction = {decoded->address, decoded->text, bytes_slice(code, offset, size),
-                                   decoded->flow, NO_INSTRUCTION};
+        Instruction instruction = {.address = decoded->address,
+                                   .text = decoded->text,
+                                   .bytes = bytes_slice(code, offset, size),
+                                   .flow = decoded->flow,
+                                   .target = NO_INSTRUCTION};
         find_origins(annotator, &instruction);
         g_array_append_val(annotation->instructions, instruction);
     }
@@ -167,13 +170,13 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
 {
     g_autoptr(Annotation) annotation = g_new(Annotation, 1);
     GStringChunk *names = g_string_chunk_new(4096);
-    *annotation = (Annotation){g_string_chunk_insert_const(names, function->name),
-                               g_string_chunk_insert(names, binary->short_name),
-                               g_string_chunk_insert(names, binary->long_name),
-                               function->start,
-                               ARRAY_OF(Instruction),
-                               POINTERS_FREED_BY(source_file_free),
-                               POINTERS_FREED_BY(g_free),
+    *annotation = (Annotation){.name = g_string_chunk_insert_const(names, function->name),
+                               .binary_name = g_string_chunk_insert(names, binary->short_name),
+                               .binary_path = g_string_chunk_insert(names, binary->long_name),
+                               .start = function->start,
+                               .instructions = ARRAY_OF(Instruction),
+                               .files = POINTERS_FREED_BY(source_file_free),
+                               .notes = POINTERS_FREED_BY(g_free),
                                .names = names};
     g_autoptr(GArray) disassembled =
         code_read(&annotation->code, binary, function, error)
@@ -185,8 +188,11 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     SourceSearch search = options->search;
     search.symfs = session->options.naming.symfs;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files,
-                                       header_ended_at(session->header)},
+    describe_instructions(&(Annotator){.annotation = annotation,
+                                       .binary = binary,
+                                       .search = reads_source ? &search : NULL,
+                                       .files = files,
+                                       .recorded_at = header_ended_at(session->header)},
                           disassembled);
     if (reads_source)
         add_notes(annotation);

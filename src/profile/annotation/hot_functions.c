@@ -25,7 +25,8 @@ GPtrArray *hot_functions(const Histogram *histogram, const Table *table)
         HotFunction *function = g_hash_table_lookup(by_symbol, symbol);
         if (!function) {
             function = g_new(HotFunction, 1);
-            *function = (HotFunction){location->binary, symbol, g_ptr_array_new()};
+            *function = (HotFunction){
+                .binary = location->binary, .symbol = symbol, .tallies = g_ptr_array_new()};
             g_hash_table_insert(by_symbol, (void *)symbol, function);
             g_ptr_array_add(functions, function);
         }

@@ -32,11 +32,8 @@ static void add_listing(Lister *lister, const HotFunction *hot)
     if (hot->symbol->size > MOST_CODE_BYTES - lister->code_size)
         return;
     lister->code_size += hot->symbol->size;
-    const HotListing listing = {.function = function,
-                                .binary = hot->binary,
-                                .symbol = hot->symbol,
-                                .samples = POINTERS_FREED_BY(instruction_samples_free)};
-    g_array_append_val(lister->listings, listing);
+    ARRAY_ADD(HotListing, lister->listings, .function = function, .binary = hot->binary,
+              .symbol = hot->symbol, .samples = POINTERS_FREED_BY(instruction_samples_free));
 }
 
 static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)

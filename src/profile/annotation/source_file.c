@@ -31,7 +31,7 @@ static bool index_lines(Bytes text, GArray *starts)
 SourceFile *source_file_open(const char *path, const SourceSearch *search)
 {
     SourceFile *file = g_new(SourceFile, 1);
-    *file = (SourceFile){g_strdup(path), .starts = ARRAY_OF(u32)};
+    *file = (SourceFile){.path = g_strdup(path), .starts = ARRAY_OF(u32)};
     struct stat status;
     g_autoptr(GBytes) mapped = search ? find(path, search, &status) : NULL;
     const Bytes text = bytes_view(mapped);

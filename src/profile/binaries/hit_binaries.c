@@ -22,9 +22,10 @@ GPtrArray *hit_binaries_find(Session *session)
     const unsigned workers = pool_size(session->pool);
     g_autofree WorkerHits *hits = g_new(WorkerHits, workers);
     for (unsigned i = 0; i < workers; i++)
-        hits[i] = (WorkerHits){intern_table_new(0),
-                               {g_new(Frame, STACK_CAPACITY), .limit = STACK_CAPACITY}};
-    drive_unordered(session, &(Visitor){hits, .visit = visit});
+        hits[i] = (WorkerHits){
+            .seen = intern_table_new(0),
+            .places = {.frames = g_new(Frame, STACK_CAPACITY), .limit = STACK_CAPACITY}};
+    drive_unordered(session, &(Visitor){.context = hits, .visit = visit});
 
     const GPtrArray *all = catalog_binaries(session->catalog);
     g_autofree bool *is_hit = g_new0(bool, all->len);

@@ -31,10 +31,13 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     for (unsigned i = 0; i < workers; i++)
         tally_table_init(&counters[i], query);
     if (query->also_visit)
-        drive_ordered(session, &(Visitor){counters, count_and_visit, .wants_every_record = true,
-                                          .is_sequential = true, .prepare = prepare_visitor});
+        drive_ordered(session, &(Visitor){.context = counters,
+                                          .visit = count_and_visit,
+                                          .wants_every_record = true,
+                                          .is_sequential = true,
+                                          .prepare = prepare_visitor});
     else
-        drive_unordered(session, &(Visitor){counters, .visit = count_sample});
+        drive_unordered(session, &(Visitor){.context = counters, .visit = count_sample});
     for (unsigned i = 1; i < workers; i++)
         tally_table_merge(counters, &counters[i]);
     Profile *profile = tally_table_take_profile(counters, session);

@@ -89,16 +89,19 @@ static NamedAccess name_datum(const Naming *naming, const Tally *tally)
                               ? global_in_kernel(mapped, access->address, name, exact_name)
                               : (Global){0};
     if (!access_has_address(access) && global.is_inside && !is_start_of_array(global))
-        return (NamedAccess){access, catalog_binary(catalog, 0), .name = "[unknown]", "[unknown]"};
+        return (NamedAccess){.access = access,
+                             .object = catalog_binary(catalog, 0),
+                             .name = "[unknown]",
+                             "[unknown]"};
     const Binary *object = global.is_inside && access->code ? code : mapped;
     if (!global.symbol)
         write_region(naming, tally, object, name);
-    return (NamedAccess){access,
-                         object,
-                         global.symbol,
-                         global.offset,
-                         intern_name(naming, name),
-                         intern_name(naming, global.symbol ? exact_name : name)};
+    return (NamedAccess){.access = access,
+                         .object = object,
+                         .variable = global.symbol,
+                         .variable_offset = global.offset,
+                         .name = intern_name(naming, name),
+                         .exact_name = intern_name(naming, global.symbol ? exact_name : name)};
 }
 
 void profile_name_data(Profile *profile)
@@ -107,7 +110,11 @@ void profile_name_data(Profile *profile)
     g_autoptr(InternTable) names = intern_table_new(sizeof(char *));
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) exact_name = g_string_new(NULL);
-    const Naming naming = {profile, stack_owners, names, name, exact_name};
+    const Naming naming = {.profile = profile,
+                           .stack_owners = stack_owners,
+                           .names = names,
+                           .name = name,
+                           .exact_name = exact_name};
     find_stack_owners(&naming);
     NamedAccess *named_access = arena_new(&profile->arena, NamedAccess, profile->tallies->len);
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {

@@ -170,8 +170,13 @@ void profile_check_chains(Profile *profile, const ProfileQuery *query)
     static const Symbol hidden_callers = {.name = "[unknown]"};
     g_array_index(profile->places, Place, gap).scope.symbol = &hidden_callers;
     g_autofree u8 *uses = g_malloc(profile->places->len);
-    ChainCheck check = {
-        profile, {arch, arch_named(session->machine, true)}, rules, arenas, uses, gap, cut_mark};
+    ChainCheck check = {.profile = profile,
+                        .arches = {arch, arch_named(session->machine, true)},
+                        .rules = rules,
+                        .arenas = arenas,
+                        .uses = uses,
+                        .gap = gap,
+                        .cut_mark = cut_mark};
     pool_run(session->pool, classify_places, &check,
              (profile->places->len + TASK_SIZE - 1) / TASK_SIZE);
     pool_run(session->pool, check_chains, &check,

@@ -93,8 +93,10 @@ void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 static void count_sample(LiveProfile *live, const Record *record, const Event *event)
 {
     Worker *worker = &live->worker;
-    const TimedRecord current = {*record, event, event ? record_time(record, event) : 0,
-                                 live->position++};
+    const TimedRecord current = {.record = *record,
+                                 .event = event,
+                                 .moment = event ? record_time(record, event) : 0,
+                                 .position = live->position++};
     if (!worker_take(worker, &current))
         return;
     tally_table_add(&live->counter, worker);
@@ -187,8 +189,9 @@ static void add_decayed(LiveProfile *live, const Profile *earlier)
         if (context.comm)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
         if (kept)
-            tally_table_add_like(&live->counter, tally, &context,
-                                 &(Tally){kept, (u64)period, tally->first});
+            tally_table_add_like(
+                &live->counter, tally, &context,
+                &(Tally){.samples = kept, .period = (u64)period, .first = tally->first});
     }
 }
 
@@ -206,8 +209,10 @@ static void add_fresh(LiveProfile *live, const Profile *fresh)
                 jit_stable_offset(catalog_binary(catalog, frame->binary), address,
                                   MIN(live->fresh_since, live->refreshed_at), &offset);
             if (binary)
-                *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
-                                 frame->cpu_mode};
+                *frame = (Frame){.offset = frame->offset + offset - address,
+                                 .binary = binary->index,
+                                 .kind = frame->kind,
+                                 .cpu_mode = frame->cpu_mode};
         }
         Tally resolved = *tally;
         resolved.frames = frames;

@@ -41,7 +41,7 @@ static void locate_all(const Session *session, const GPtrArray *frames)
         g_ptr_array_add(*job, distinct);
     }
     g_ptr_array_sort(jobs, compare_longest_first);
-    pool_run(session->pool, name_binary, &(Naming){session, jobs}, jobs->len);
+    pool_run(session->pool, name_binary, &(Naming){.session = session, .jobs = jobs}, jobs->len);
 }
 
 static void add_places(GArray *places, DistinctFrame *distinct)
@@ -94,7 +94,7 @@ void profile_name_places(Profile *profile, bool expands_inlines)
     locate_all(profile->session, intern_values(frames));
     FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(frames))
         add_places(profile->places, distinct);
-    const PlaceSets own = {&profile->places, 1, &profile->arena};
+    const PlaceSets own = {.places = &profile->places, .count = 1, .arena = &profile->arena};
     unique_names_for_binaries(&own);
     unique_names_for_files(&own);
     unique_names_for_functions(&own);
@@ -102,7 +102,10 @@ void profile_name_places(Profile *profile, bool expands_inlines)
     Pool *pool = profile->session->pool;
     g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
     pool_run(pool, list_places_task,
-             &(PlaceLists){profile->tallies, frames, expands_inlines, arenas},
+             &(PlaceLists){.tallies = profile->tallies,
+                           .frames = frames,
+                           .expands_inlines = expands_inlines,
+                           .arenas = arenas},
              (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
     for (unsigned i = 0; i < pool_size(pool); i++)
         arena_adopt(&profile->arena, &arenas[i]);

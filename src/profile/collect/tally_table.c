@@ -90,7 +90,9 @@ static void count_branches(TallyTable *counter, Worker *worker)
                             (branch.aborted ? BRANCH_ABORTED : 0);
         counter->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
         counter->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->current->position + i, 1});
+        count(counter, 2, worker->sample.raw,
+              &(Tally){
+                  .samples = 1, .period = 1, .first = worker->current->position + i, .squares = 1});
     }
 }
 
@@ -116,7 +118,7 @@ static inline void count_sample(TallyTable *counter, Worker *worker)
                 return;
             access = (Access){.certainty = ADDRESS_NONE};
         }
-        raw = (Bytes){(const u8 *)&access, key->raw_size = sizeof access};
+        raw = bytes_of(&access, key->raw_size = sizeof access);
         if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
             period = MAX(sample->weight, 1);
     }
@@ -124,11 +126,13 @@ static inline void count_sample(TallyTable *counter, Worker *worker)
     if (query->with_stacks && attr_has_stacks(&worker->current->event->attr))
         stack = worker_stack(worker, &counter->frames[1], NULL);
     key->cut = (u8)stack.cut;
-    const Tally *tally =
-        count(counter, 1 + stack.depth, raw,
-              &(Tally){1, period, worker->current->position, (double)period * (double)period});
+    const Tally *tally = count(counter, 1 + stack.depth, raw,
+                               &(Tally){.samples = 1,
+                                        .period = period,
+                                        .first = worker->current->position,
+                                        .squares = (double)period * (double)period});
     if (counter->hits)
-        g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
+        ARRAY_ADD(Hit, counter->hits, .time = sample->time, .period = period, .tally = tally);
 }
 
 /* Counts the part of a wait from `start` to `end`, as one sample for each time quantum that it
@@ -208,8 +212,11 @@ static int compare_first_seen(const void *left, const void *right)
 Profile *tally_table_take_profile(TallyTable *counter, const Session *session)
 {
     Profile *profile = g_new(Profile, 1);
-    *profile = (Profile){session, intern_values(counter->tallies), ARRAY_OF(Place),
-                         g_steal_pointer(&counter->hits), counter->tallies};
+    *profile = (Profile){.session = session,
+                         .tallies = intern_values(counter->tallies),
+                         .places = ARRAY_OF(Place),
+                         .hits = g_steal_pointer(&counter->hits),
+                         .table = counter->tallies};
     counter->tallies = intern_table_new(sizeof(Tally));
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         const Bytes bytes = intern_key(profile->table, tally);

@@ -89,7 +89,8 @@ static void add_rows(Comparison *comparison, const ComparedEvent *compared, size
     FOR_EACH_POINTER(Row, source, compared->tables[recording]->rows) {
         RowValue *own = &intern_row(comparison, compared, keys, source)->of[recording];
         const u64 *counts = source->counts[0].of;
-        weight_add(&own->weight.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
+        weight_add(&own->weight.part,
+                   (Weight){.samples = counts[METRIC_SAMPLES], .period = counts[METRIC_SELF]});
         own->weight.part_squares += source->counts[0].squares;
         own->place = source->input.place;
     }
@@ -125,7 +126,7 @@ static void compute_values(const Comparison *comparison, const ComparedEvent *co
         own->value = NAN;
         if (!table)
             continue;
-        own->weight.whole = (Weight){table->samples, table->totals[0]};
+        own->weight.whole = (Weight){.samples = table->samples, .period = table->totals[0]};
         own->weight.whole_squares = table->squares;
         const RowWeight before = row->of[0].weight, after = own->weight;
         own->value = recording ? compute(computation, before, after) : row_weight_percent(after);
@@ -172,7 +173,7 @@ static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
 static void compare_event(Comparison *comparison, const Table *baseline)
 {
     const size_t count = comparison->count;
-    ComparedEvent compared = {arena_new(&comparison->arena, const Table *, count)};
+    ComparedEvent compared = {.tables = arena_new(&comparison->arena, const Table *, count)};
     bool has_counterpart = false;
     compared.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
@@ -240,8 +241,11 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
             return fail_null(error, ERROR_INVALID,
                              "--sort: the recordings do not have the same fields");
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison =
-        (Comparison){histograms, count, *options, ARRAY_OF(ComparedEvent), g_ptr_array_new()};
+    *comparison = (Comparison){.histograms = histograms,
+                               .count = count,
+                               .options = *options,
+                               .events = ARRAY_OF(ComparedEvent),
+                               .left_out = g_ptr_array_new()};
     const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
     if (options->event && !chosen)
         return NULL;
@@ -283,8 +287,11 @@ double compared_event_total_change(const ComparedEvent *compared, size_t recordi
         const Table *table = compared->tables[i ? recording : 0];
         if (!table)
             return 0;
-        const Weight all = {table->samples, table->totals[0]};
-        wholes[i] = (RowWeight){all, all, table->squares, table->squares};
+        const Weight all = {.samples = table->samples, .period = table->totals[0]};
+        wholes[i] = (RowWeight){.part = all,
+                                .whole = all,
+                                .part_squares = table->squares,
+                                .whole_squares = table->squares};
     }
     return differs_beyond_noise(wholes[0], wholes[1],
                                 (NoiseTest){.purpose = NOISE_FOR_MARK, .tests = 1})

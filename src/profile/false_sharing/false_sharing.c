@@ -101,12 +101,12 @@ static LineAccess line_access_of(const Sharing *sharing, const Hit *hit)
     const SampleContext *context = hit->tally->context;
     const Access *access = hit->tally->named_access->access;
     const u32 offset = (u32)(access->address % sharing->line_size);
-    return (LineAccess){hit->time,
-                        context->tid,
-                        sharing->is_estimate ? context->cpu : -1,
-                        offset,
-                        offset + MAX(access->size, 1),
-                        access_changes_memory(access),
+    return (LineAccess){.time = hit->time,
+                        .tid = context->tid,
+                        .cpu = sharing->is_estimate ? context->cpu : -1,
+                        .from = offset,
+                        .to = offset + MAX(access->size, 1),
+                        .writes = access_changes_memory(access),
                         .sample = hit};
 }
 
@@ -123,7 +123,8 @@ static Place place_in_user_code(const Profile *profile, const Tally *tally)
         const Scope *scope = &place.location->scopes[level];
         if (scope->file && !is_library_header(scope->file)) {
             const u32 number = tally->places[0] + (place.location->depth > 1) + level;
-            place.scope = (Scope){place.scope.symbol, scope->file, scope->line};
+            place.scope =
+                (Scope){.symbol = place.scope.symbol, .file = scope->file, .line = scope->line};
             place.names.file = profile_place(profile, number)->names.file;
         }
     }
@@ -151,7 +152,7 @@ static SharingSide *side_of(const Sharing *sharing, InternTable *sides,
     };
     SharingSide *side = intern(sides, key, sizeof key);
     if (!side->tally)
-        *side = (SharingSide){tally, place, line_access->from};
+        *side = (SharingSide){.tally = tally, .place = place, .offset = line_access->from};
     side->size = MAX(side->size, tally->named_access->access->size);
     return side;
 }
@@ -209,7 +210,8 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
                           sharing->is_estimate
                               ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
                               : MEASURED_WINDOW);
-    SharedLine line = {candidate->first->named_access->access->address & -(u64)sharing->line_size};
+    SharedLine line = {.address = candidate->first->named_access->access->address &
+                                  -(u64)sharing->line_size};
     FOR_EACH(LineAccess, line_access, candidate->accesses) {
         add_accesses(&line.traffic, ((const Hit *)line_access->sample)->tally, 1);
         add_contention(sharing, &line.traffic, line_access);
@@ -268,7 +270,7 @@ static void complete_options(Sharing *sharing)
                                           ? SNOOP_PEER
                                           : SNOOP_MODIFIED);
     if (!options->side_keys.count)
-        options->side_keys = (KeyList){{SIDE_BY_TID, SIDE_BY_LINE}, 2};
+        options->side_keys = (KeyList){.keys = {SIDE_BY_TID, SIDE_BY_LINE}, .count = 2};
     sharing->line_size = CACHE_LINE_SIZE << options->pairs_lines;
     sharing->is_estimate = sharing_is_estimated(session->header);
 }
@@ -276,7 +278,7 @@ static void complete_options(Sharing *sharing)
 Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options)
 {
     Sharing *sharing = g_new(Sharing, 1);
-    *sharing = (Sharing){profile, *options, .lines = ARRAY_OF(SharedLine)};
+    *sharing = (Sharing){.profile = profile, .options = *options, .lines = ARRAY_OF(SharedLine)};
     complete_options(sharing);
     g_autoptr(InternTable) candidates = intern_table_new(sizeof(Candidate));
     g_autofree Candidate **line_of = g_new0(Candidate *, profile->tallies->len);

@@ -67,9 +67,10 @@ typedef struct {
 } Sharing;
 
 /* What the profile must have been collected with. */
-#define SHARING_NEEDS                                                   \
-    ((ExtraNeeds){NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
-                  DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .hits = true})
+#define SHARING_NEEDS                                                            \
+    ((ExtraNeeds){.needs = NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
+                  .detail = DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES,      \
+                  .hits = true})
 
 /* Whether the recording's addresses are estimated from registers, and not measured by hardware. */
 bool sharing_is_estimated(const Header *header);

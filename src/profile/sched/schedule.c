@@ -52,7 +52,8 @@ static Task *find_task(Schedule *schedule, const TraceField *fields, const Sampl
                       : &g_array_index(schedule->cpus, SchedCpu, sample->cpu).idle;
     if (!*slot || (*slot)->has_exited || (is_new && tid)) {
         *slot = arena_new(&schedule->arena, Task, 1);
-        **slot = (Task){schedule->tasks->len, tid, -1, -1, .cpu = -1};
+        **slot =
+            (Task){.number = schedule->tasks->len, .tid = tid, .pid = -1, .parent = -1, .cpu = -1};
         rename_task(schedule, *slot, bytes_of_string(""));
         g_ptr_array_add(schedule->tasks, *slot);
     }
@@ -119,7 +120,9 @@ static void switch_out(Schedule *schedule, Task *task, const SchedEvent *event)
     schedule->gaps += current && !task->slice.start;
     emit(schedule, event);
     const bool is_ready = state_is_runnable(event->state) && !task_is_idle(task);
-    task->slice = (TimeSlice){event->time, event->state, .ready_at = is_ready ? event->time : 0};
+    task->slice = (TimeSlice){.previous_end = event->time,
+                              .previous_state = event->state,
+                              .ready_at = is_ready ? event->time : 0};
     task->cpu = (i32)event->cpu;
     task->has_exited = strchr("XZx", event->state.letters[0]) && !task_is_idle(task);
 }
@@ -172,7 +175,9 @@ static void add_sample(Schedule *schedule, Worker *worker)
     }
     if (binding->kind == SCHED_WAKEUP) {
         event.is_in_interrupt = task_is_idle(other) || sched_is_in_interrupt(binding, raw);
-        wake(task, (SchedWakeup){event.time, event.is_in_interrupt ? NULL : other, event.cpu});
+        wake(task, (SchedWakeup){.time = event.time,
+                                 .task = event.is_in_interrupt ? NULL : other,
+                                 .cpu = event.cpu});
     } else if (binding->kind == SCHED_MIGRATION) {
         event.from = (i32)trace_binding_number(binding, SLOT_VALUE, raw);
         event.to = (i32)trace_binding_number(binding, SLOT_DESTINATION, raw);
@@ -221,8 +226,8 @@ Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler 
     schedule->filter = filter;
     schedule->handler = handler;
     schedule->context = context;
-    return (Visitor){schedule,
-                     visit,
+    return (Visitor){.context = schedule,
+                     .visit = visit,
                      .wants_every_record = true,
                      .skips_completion = true,
                      .is_sequential = true,

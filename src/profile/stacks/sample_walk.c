@@ -114,10 +114,8 @@ static void build_timelines(const WalkedTable *walked, Arena *arena)
     FOR_EACH(Hit, hit, profile->hits) {
         const u32 tally = hit->tally->number;
         if (thread_of[tally])
-            g_array_append_vals(
-                thread_of[tally]->samples,
-                &(TimedSample){.time = hit->time, .period = hit->period, .stack = stack_of[tally]},
-                1);
+            ARRAY_ADD(TimedSample, thread_of[tally]->samples, .time = hit->time,
+                      .period = hit->period, .stack = stack_of[tally]);
     }
     g_ptr_array_sort(walked->threads, compare_threads);
     const ThreadTimeline *process = NULL;

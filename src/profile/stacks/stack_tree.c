@@ -6,7 +6,8 @@
 StackTree *stack_tree_new(TreeShape shape)
 {
     StackTree *tree = g_new(StackTree, 1);
-    *tree = (StackTree){shape, .nodes = g_array_set_size(ARRAY_OF(StackNode), 1),
+    *tree = (StackTree){.shape = shape,
+                        .nodes = g_array_set_size(ARRAY_OF(StackNode), 1),
                         .functions_by_name = intern_table_new(sizeof(Function)),
                         .nodes_by_call = intern_table_new(sizeof(u32))};
     tree->functions = intern_values(tree->functions_by_name);
@@ -37,8 +38,11 @@ static const Function *intern_function(StackTree *tree, const GString *key, cons
 {
     Function *function = intern(tree->functions_by_name, key->str, key->len);
     if (!function->name)
-        *function = (Function){(const char *)intern_key(tree->functions_by_name, function).data,
-                               place, kind, tree->functions->len - 1};
+        *function =
+            (Function){.name = (const char *)intern_key(tree->functions_by_name, function).data,
+                       .place = place,
+                       .kind = kind,
+                       .number = tree->functions->len - 1};
     return function;
 }
 
@@ -83,7 +87,7 @@ static const Function *thread_of(StackTree *tree, const Tally *tally)
 
 static u32 child_of(StackTree *tree, u32 parent, const Function *function)
 {
-    const StackNode call = {parent, function->number};
+    const StackNode call = {.parent = parent, .function = function->number};
     u32 *node = intern(tree->nodes_by_call, &call, sizeof call);
     if (!*node) {
         *node = tree->nodes->len;

@@ -35,7 +35,8 @@ static void add_event(GArray *available, const char *tag, u64 operations, const 
             return;
         }
     }
-    g_array_append_vals(available, &(MemoryEvent){tag, operations, g_intern_string(events)}, 1);
+    ARRAY_ADD(MemoryEvent, available, .tag = tag, .operations = operations,
+              .events = g_intern_string(events));
 }
 
 static void add_core_events(GArray *available, const Pmu *pmu, u64 latency)
@@ -246,7 +247,7 @@ bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selecti
             (str_equal(event->tag, IBS_TAG) && !check_ibs(request, warn, error)))
             return false;
         if (!are_named)
-            selection_add(selection, (SelectionStep){STEP_EVENTS, event->events});
+            selection_add(selection, (SelectionStep){.kind = STEP_EVENTS, .text = event->events});
         has_weight_in_parts |= strstr(event->events, LOAD_LEADER) != NULL;
     }
     sampling->data_mappings = true;

@@ -20,7 +20,8 @@ enum {
 
 static bool has_cycles(const EventSources *sources)
 {
-    Attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
+    Attr cycles = {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
     return sources->core_count && event_exists(&cycles);
 }
 
@@ -44,8 +45,8 @@ void sampling_substitute_clock(EventList *events, MessageFunction *warn)
         attr->type = PERF_TYPE_SOFTWARE;
         attr->config = PERF_COUNT_SW_CPU_CLOCK;
         attr->flags &= ~ATTR_PRECISE;
-        g_autofree char *name = event_name_from_attr(
-            &(Attr){attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
+        g_autofree char *name = event_name_from_attr(&(Attr){
+            .type = attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
         warn("warning: this machine cannot sample %s, so perch samples %s", spec->event.name, name);
         if (!spec->names_itself)
             event_set_name(&spec->event, name, strlen(name));

@@ -26,7 +26,7 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
                                                        : inherit;
     }
     EventSpec *tracking_event = event_spec_new(&(Attr){
-        PERF_TYPE_SOFTWARE,
+        .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .period = 1,
         .clockid = first->event.attr.clockid,

@@ -53,8 +53,9 @@ static void add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(writer->listed, binary));
     if (!number) {
         g_autofree char *path = binary_stand_in_path(&binary->identity);
-        const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
-                                     arena_string(&writer->arena, path, strlen(path))};
+        const BuildIdRecord entry = {.id = id,
+                                     .cpu_mode = PERF_RECORD_MISC_USER,
+                                     .path = arena_string(&writer->arena, path, strlen(path))};
         number = g_array_append_val(writer->stand_ins, entry)->len;
         g_hash_table_insert(writer->listed, (void *)binary, GUINT_TO_POINTER(number));
     }
@@ -80,7 +81,7 @@ static void run_job(CacheWriter *writer, Job *job, u64 largest)
     const Binary *binary = job->binary;
     const BuildId before = job->result.id;
     CacheResult *result = &job->result;
-    *result = (CacheResult){binary_build_id(binary)};
+    *result = (CacheResult){.id = binary_build_id(binary)};
     if (writer->options.caches)
         cache_binary(binary, largest, result, first_error(writer));
     if (result->is_new)
@@ -127,9 +128,9 @@ static void *run_jobs(void *argument)
 CacheWriter *cache_writer_new(const CacheOptions *options)
 {
     CacheWriter *writer = g_new(CacheWriter, 1);
-    *writer = (CacheWriter){*options,
-                            build_id_cache_root(),
-                            clock_now(CLOCK_REALTIME),
+    *writer = (CacheWriter){.options = *options,
+                            .cache = build_id_cache_root(),
+                            .began_at = clock_now(CLOCK_REALTIME),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .has_changed = PTHREAD_COND_INITIALIZER,
                             .queue = g_ptr_array_new(),

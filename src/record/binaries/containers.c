@@ -49,8 +49,10 @@ bool process_root_find(ProcessRoot *dir, pid_t pid, ino_t own_mount_ns)
     struct stat status;
     if (!path || fstat(mount_ns, &status) != 0)
         return false;
-    *dir = (ProcessRoot){status.st_ino == own_mount_ns ? -1 : fcntl(mount_ns, F_DUPFD_CLOEXEC, 0),
-                         status.st_ino, g_steal_pointer(&path)};
+    *dir = (ProcessRoot){
+        .mount_ns = status.st_ino == own_mount_ns ? -1 : fcntl(mount_ns, F_DUPFD_CLOEXEC, 0),
+        .mount_ns_inode = status.st_ino,
+        .path = g_steal_pointer(&path)};
     return true;
 }
 
@@ -62,7 +64,8 @@ static void exec_root_clear(void *exec)
 Containers *containers_new(void)
 {
     Containers *containers = g_new(Containers, 1);
-    *containers = (Containers){process_root_own_mount_ns(), .lock = PTHREAD_MUTEX_INITIALIZER,
+    *containers = (Containers){.own_mount_ns = process_root_own_mount_ns(),
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
                                .waiting = ARRAY_OF(ExecRoot)};
     g_array_set_clear_func(containers->waiting, exec_root_clear);
     return containers;
@@ -87,7 +90,7 @@ void containers_handle_exec(Containers *containers, pid_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", pid);
     const ino_t mount_ns = namespace_inode(link);
-    ExecRoot exec = {pid, clock_now(CLOCK_MONOTONIC)};
+    ExecRoot exec = {.pid = pid, .seen_at = clock_now(CLOCK_MONOTONIC)};
     if (!mount_ns || mount_ns == containers->own_mount_ns ||
         !process_root_find(&exec.dir, pid, containers->own_mount_ns))
         return;

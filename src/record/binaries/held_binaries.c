@@ -53,14 +53,15 @@ HeldBinaries *held_binaries_new(const Catalog *catalog, const HeldBinariesOption
               memory_limit = MIN(share, MOST_IN_MEMORY);
     HeldBinaries *binaries = g_new(HeldBinaries, 1);
     *binaries = (HeldBinaries){
-        catalog,
-        *options,
-        cache_writer_new(&options->cache),
-        jit_watcher_new(
-            (JitWatcherOptions){options->is_live, is_piped(options), options->has_late_samples}),
-        root_dirs_new(options->containers),
-        memory_limit,
-        memory_limit,
+        .catalog = catalog,
+        .options = *options,
+        .cache_writer = cache_writer_new(&options->cache),
+        .jit = jit_watcher_new((JitWatcherOptions){.is_live = options->is_live,
+                                                   .is_piped = is_piped(options),
+                                                   .has_late_samples = options->has_late_samples}),
+        .roots = root_dirs_new(options->containers),
+        .memory_limit = memory_limit,
+        .memory_left = memory_limit,
         .uses = ARRAY_OF(Use),
         .hit = g_ptr_array_new(),
     };
@@ -127,12 +128,12 @@ MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *b
     FileVersions *versions = binary_versions(binary);
     FileVersion *latest = &versions->latest;
     if (file_versions_cover(versions, times))
-        return (MappedVersion){latest->mark};
+        return (MappedVersion){.mark = latest->mark};
     root_dirs_update(binaries->roots, mapping->pid);
     const u64 now = clock_now(CLOCK_REALTIME);
     g_autoptr(ElfFile) file = open_mapped(binaries, latest->seen_at ? NULL : binary, mapping);
     if (!file)
-        return (MappedVersion){file_versions_mark_missing(versions, mapping, times)};
+        return (MappedVersion){.mark = file_versions_mark_missing(versions, mapping, times)};
     if (binaries->options.fresh_file_at && !file->build_id.size &&
         time_between(timespec_ns(file->status.st_ctim), now) < NS_PER_SECOND)
         *binaries->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
@@ -140,10 +141,10 @@ MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *b
     const bool is_available =
         latest->is_held || (file = secure(binaries, g_steal_pointer(&file), mapping, is_new));
     if (!is_available || !file_versions_match(versions, mapping, times))
-        return (MappedVersion){MARK_OF_LOST_VERSION};
+        return (MappedVersion){.mark = MARK_OF_LOST_VERSION};
     const bool was_held = latest->is_held;
     latest->is_held = true;
-    return (MappedVersion){latest->mark, was_held ? NULL : g_steal_pointer(&file)};
+    return (MappedVersion){.mark = latest->mark, .file = was_held ? NULL : g_steal_pointer(&file)};
 }
 
 static bool hold(HeldBinaries *binaries, const Binary *binary, const MmapRecord *mapping,
@@ -169,7 +170,8 @@ bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
     const bool caches = cache_writer_caches(binaries->cache_writer);
     root_dirs_update(binaries->roots, mapping->pid);
     if (options->has_unseen_samples && mapping->protection & PROT_EXEC)
-        held_binaries_mark_hit(binaries, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
+        held_binaries_mark_hit(binaries,
+                               &(Stack){.frames = &(Frame){.binary = binary->index}, .depth = 1});
     if (binary_is_jit(binary) && (options->is_live || caches))
         jit_watcher_handle_mapping(binaries->jit, binary, mapping, is_new);
     /* A 64-bit program's vdso is the same as perch's own. */
@@ -221,7 +223,7 @@ static void watch_jit_address(HeldBinaries *binaries, const Frame *frame)
     typeof(*binaries->watched) *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
     if (slot->block == block && slot->binary == frame->binary)
         return;
-    *slot = (typeof(*slot)){block, frame->binary};
+    *slot = (typeof(*slot)){.block = block, .binary = frame->binary};
     jit_watcher_watch_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
                               frame->offset);
 }

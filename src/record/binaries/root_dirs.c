@@ -57,8 +57,10 @@ static void process_entry_free(void *item)
 RootDirs *root_dirs_new(Containers *containers)
 {
     RootDirs *roots = g_new(RootDirs, 1);
-    *roots = (RootDirs){containers, process_root_own_mount_ns(),
-                        g_hash_table_new_full(NULL, NULL, NULL, process_entry_free), .round = 1};
+    *roots = (RootDirs){.containers = containers,
+                        .own_mount_ns = process_root_own_mount_ns(),
+                        .processes = g_hash_table_new_full(NULL, NULL, NULL, process_entry_free),
+                        .round = 1};
     return roots;
 }
 
@@ -88,7 +90,7 @@ static void set_root(RootDirs *roots, pid_t pid, Root *root)
 {
     if (root)
         g_hash_table_insert(roots->processes, GINT_TO_POINTER(pid),
-                            g_memdup2(&(ProcessEntry){root}, sizeof(ProcessEntry)));
+                            g_memdup2(&(ProcessEntry){.root = root}, sizeof(ProcessEntry)));
     else
         g_hash_table_remove(roots->processes, GINT_TO_POINTER(pid));
 }
@@ -102,8 +104,10 @@ static void change_root(RootDirs *roots, pid_t pid, ProcessRoot dir)
     } else if (!before || before->dir.mount_ns_inode != dir.mount_ns_inode ||
                !str_equal(before->dir.path, dir.path)) {
         Root *outer = before && before->depth == DEEPEST_NESTING ? before->outer : before;
-        Root root = {dir, outer ? g_rc_box_acquire(outer) : NULL, outer ? outer->depth + 1 : 1,
-                     g_hash_table_new(NULL, NULL)};
+        Root root = {.dir = dir,
+                     .outer = outer ? g_rc_box_acquire(outer) : NULL,
+                     .depth = outer ? outer->depth + 1 : 1,
+                     .searched_for = g_hash_table_new(NULL, NULL)};
         set_root(roots, pid, g_rc_box_dup(sizeof root, &root));
         return;
     }
@@ -190,7 +194,7 @@ static int open_namespace_root(const Root *root)
         return top;
     g_autofree u8 *stack = g_malloc(HELPER_STACK);
     const pid_t child = clone(open_namespace_root_in_child, stack + HELPER_STACK, CLONE_FILES,
-                              &(NamespaceRequest){root->dir.mount_ns, top});
+                              &(NamespaceRequest){.mount_ns = root->dir.mount_ns, .result = top});
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE)) < 0 || status)
         fd_close(&top);
     return top;

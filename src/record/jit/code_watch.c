@@ -46,7 +46,8 @@ CodeWatch *code_watch_new(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
     CodeWatch *watch = g_new(CodeWatch, 1);
-    *watch = (CodeWatch){open(path, O_RDONLY | O_CLOEXEC), POINTERS_FREED_BY(block_free)};
+    *watch = (CodeWatch){.memory = open(path, O_RDONLY | O_CLOEXEC),
+                         .blocks = POINTERS_FREED_BY(block_free)};
     watch->is_partial = watch->memory < 0 && (errno == EACCES || errno == EPERM);
     return watch;
 }
@@ -107,7 +108,7 @@ static void compare_block(CodeWatch *watch, Block *block, u8 *now)
     const u64 began_at = clock_now(CLOCK_MONOTONIC);
     memcpy(now, block->bytes, CODE_WATCH_BLOCK);
     read_block(watch, block->start, now);
-    const Overwrite overwrite = {block->read_at, clock_now(CLOCK_MONOTONIC)};
+    const Overwrite overwrite = {.after = block->read_at, .by = clock_now(CLOCK_MONOTONIC)};
     block->read_at = began_at;
     if (memcmp(now, block->bytes, CODE_WATCH_BLOCK) == 0)
         return;
@@ -142,8 +143,10 @@ static void log_block(const Block *block, JitCopy *map)
             continue;
         g_autofree char *line =
             g_strdup_printf("%" PRIx64 " %zx -\n", block->start + cell * CELL, (end - cell) * CELL);
-        jit_copy_log(map, &(MapLogEntry){overwrite.after, overwrite.by, MAP_LOG_REPLACED,
-                                         bytes_of_string(line)});
+        jit_copy_log(map, &(MapLogEntry){.after = overwrite.after,
+                                         .by = overwrite.by,
+                                         .flags = MAP_LOG_REPLACED,
+                                         .text = bytes_of_string(line)});
     }
 }
 

@@ -17,10 +17,10 @@ enum { FINGERPRINT_SIZE = 64 << 10, DUMP_CHUNK_SIZE = 4 << 20, SMALLEST_BLOCK = 
 JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at)
 {
     JitCopy *copy = g_new(JitCopy, 1);
-    *copy = (JitCopy){cache,
-                      g_strdup(name),
-                      is_map,
-                      started_at,
+    *copy = (JitCopy){.cache = cache,
+                      .name = g_strdup(name),
+                      .is_map = is_map,
+                      .started_at = started_at,
                       .file = NO_CACHE_TEMP_FILE,
                       .memory = g_byte_array_new()};
     return copy;
@@ -63,7 +63,10 @@ void jit_copy_log(JitCopy *copy, const MapLogEntry *entry)
 
 static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
 {
-    jit_copy_log(copy, &(MapLogEntry){copy->polled_at, MAX(by, copy->polled_at), flags, text});
+    jit_copy_log(copy, &(MapLogEntry){.after = copy->polled_at,
+                                      .by = MAX(by, copy->polled_at),
+                                      .flags = flags,
+                                      .text = text});
 }
 
 /* Reads instead of mapping, since the JIT may truncate the file at any moment. NULL if the file is
@@ -244,8 +247,10 @@ void jit_copy_publish(JitCopy *copy)
     if (copy->id.size && !renew_file(copy))
         return;
     g_autofree char *unique = g_uuid_string_random();
-    const CachedFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
-                             copy->name, CACHED_JIT};
+    const CachedFile kept = {.id = copy->id.size ? copy->id
+                                                 : build_id_stand_in(bytes_of_string(unique)),
+                             .name = copy->name,
+                             .item = CACHED_JIT};
     if (build_id_cache_commit(copy->cache, &kept, &copy->file, true, &copy->error))
         copy->id = kept.id;
 }

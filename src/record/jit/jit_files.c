@@ -32,9 +32,12 @@ bool jit_files_open(JitFiles *files, pid_t pid)
     auto_fd root = open_root(pid);
     if (root < 0 || !thread_status(pid, &status))
         return false;
-    *files = (JitFiles){pid,         status.inner_pid,
-                        status.user, file_open_in_root(root, "/tmp", O_PATH | O_DIRECTORY),
-                        -1,          -1};
+    *files = (JitFiles){.pid = pid,
+                        .inner_pid = status.inner_pid,
+                        .user = status.user,
+                        .folder = file_open_in_root(root, "/tmp", O_PATH | O_DIRECTORY),
+                        .map_file = -1,
+                        .dump_file = -1};
     jit_files_find_map(files);
     return true;
 }

@@ -147,14 +147,15 @@ static void *watch_files(void *argument)
 JitWatcher *jit_watcher_new(JitWatcherOptions options)
 {
     JitWatcher *watcher = g_new(JitWatcher, 1);
-    *watcher = (JitWatcher){options,
-                            options.is_live ? NULL : build_id_cache_root(),
-                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
-                            g_hash_table_new(NULL, NULL),
-                            g_ptr_array_new(),
-                            POINTERS_FREED_BY(process_free),
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .watched = g_ptr_array_new()};
+    *watcher = (JitWatcher){
+        .options = options,
+        .cache = options.is_live ? NULL : build_id_cache_root(),
+        .running = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
+        .predecessors = g_hash_table_new(NULL, NULL),
+        .pending = g_ptr_array_new(),
+        .parked = POINTERS_FREED_BY(process_free),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .watched = g_ptr_array_new()};
     monotonic_cond_init(&watcher->has_changed);
     return watcher;
 }
@@ -272,7 +273,8 @@ static JitProcess *add_process(JitWatcher *watcher, pid_t pid)
     if (!jit_files_open(&files, pid))
         return NULL;
     JitProcess *process = g_new(JitProcess, 1);
-    *process = (JitProcess){files, .started_at = process_started_at(pid),
+    *process = (JitProcess){.files = files,
+                            .started_at = process_started_at(pid),
                             .is_wanted = watcher->options.has_late_samples};
     g_autofree char *name = g_strdup_printf(JIT_MAP_PATH, pid);
     process->map.copy = jit_copy_new(watcher->cache, name, true, process->started_at);
@@ -295,8 +297,8 @@ static void add_dump(JitWatcher *watcher, JitProcess *process, const Binary *dum
     process->loaded_dump_size = 0;
     jit_files_add_dump(&process->files, mapping);
     process->dump_inode = mapping->inode;
-    process->dump =
-        (WatchedFile){dump, jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
+    process->dump = (WatchedFile){
+        .binary = dump, .copy = jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
 }
 
 void jit_watcher_handle_mapping(JitWatcher *watcher, const Binary *binary,

@@ -60,7 +60,9 @@ StdioBuffer *stdio_buffer_find(pid_t pid, int file)
     for (unsigned i = 0; i < MOST_STREAMS && at && read_at(memory, at, &stream, sizeof stream);
          i++, at = (uintptr_t)stream._chain) {
         if (is_descriptor_of(pid, stream._fileno, file))
-            return g_memdup2(&(StdioBuffer){fcntl(memory, F_DUPFD_CLOEXEC, 0), at, stream._fileno},
+            return g_memdup2(&(StdioBuffer){.memory = fcntl(memory, F_DUPFD_CLOEXEC, 0),
+                                            .stream = at,
+                                            .descriptor = stream._fileno},
                              sizeof(StdioBuffer));
     }
     return NULL;
@@ -102,7 +104,7 @@ GBytes *stdio_buffer_read(const StdioBuffer *buffer, int file, u64 *size)
     g_autofree u8 *bytes = g_malloc(length);
     *size = (u64)before.st_size;
     if (!read_at(buffer->memory, start, bytes, length) || fstat(file, &after) != 0 ||
-        after.st_size != before.st_size || is_in_file(file, *size, (Bytes){bytes, length}))
+        after.st_size != before.st_size || is_in_file(file, *size, bytes_of(bytes, length)))
         return NULL;
     return g_bytes_new_take(g_steal_pointer(&bytes), length);
 }

@@ -13,14 +13,14 @@ bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *
         return true;
     /* Registers are stored in order of number, and sp is below ip on every supported
      * architecture. */
-    *sleeping =
-        (SleepingThread){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
+    *sleeping = (SleepingThread){.registers = {sp, ip},
+                                 .stack = process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
     sample->ip = ip;
     sample->stack = bytes_view(sleeping->stack);
-    sample->user_registers =
-        (SampleRegisters){sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-                          BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
-                          {(const u8 *)sleeping->registers, 2}};
+    sample->user_registers = (SampleRegisters){
+        .abi = sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+        .mask = BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
+        .values = {.data = (const u8 *)sleeping->registers, .count = 2}};
     /* If the thread has run meanwhile the copy may be torn, and the kernel has recorded its switch
      * anyway. */
     return ip && thread_blocked_at(sample->tid, &later_sp, &later_ip) && later_sp == sp &&

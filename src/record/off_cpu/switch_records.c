@@ -29,7 +29,7 @@ static Sample read_note(const Record *note)
 
 void switch_records_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
 {
-    pack_note(out, NOTE_OF_THREAD, &(Sample){pid, tid, .time = time});
+    pack_note(out, NOTE_OF_THREAD, &(Sample){.pid = pid, .tid = tid, .time = time});
 }
 
 void switch_records_note_pause(GByteArray *out, u64 since, u64 until)

@@ -10,13 +10,14 @@ static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKin
     if (end <= start)
         return;
     const Bytes chain = bytes_view(wait->chain);
-    Sample sample = {wait->pid,
-                     wait->tid,
-                     wait->cpu,
-                     misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
-                     .time = end,
-                     .period = end - start,
-                     .chain = {chain.data, (u32)(chain.size / sizeof(u64))}};
+    Sample sample = {
+        .pid = wait->pid,
+        .tid = wait->tid,
+        .cpu = wait->cpu,
+        .misc = misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
+        .time = end,
+        .period = end - start,
+        .chain = {.data = chain.data, .count = (u32)(chain.size / sizeof(u64))}};
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
     sample_pack_plain(writer->out->records, writer->events[kind], &sample);
     sample_output_add_time(writer->out, start);

@@ -32,7 +32,7 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
         return false;
     g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "id");
     if (id)
-        *attr = (Attr){PERF_TYPE_TRACEPOINT,
+        *attr = (Attr){.type = PERF_TYPE_TRACEPOINT,
                        .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
     return id;
 }
@@ -41,7 +41,7 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
  * PERF_RECORD_SWITCH, and samples wake-ups if it can. */
 void wait_events_add(EventList *events, i32 clock, MessageFunction *warn)
 {
-    Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
+    Attr switches = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
     auto_fd probe = event_open(&switches, OWN_THREAD, -1);
     if (probe < 0) {
         warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "

@@ -84,7 +84,11 @@ void wait_tracker_free(WaitTracker *waits)
 
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample)
 {
-    ThreadChange change = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
+    ThreadChange change = {.kind = kind,
+                           .time = sample->time,
+                           .pid = sample->pid,
+                           .tid = sample->tid,
+                           .cpu = sample->cpu};
     if (kind == CHANGE_WOKEN)
         change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
     /* The idle task has tid 0, and a thread that has been reaped has -1. */
@@ -114,7 +118,7 @@ static void begin_wait(Thread *thread, const ThreadChange *change, bool is_aslee
     OffCpuWait *wait = &thread->wait;
     if (thread->state != IS_LEAVING)
         wait_clear(wait);
-    *wait = (OffCpuWait){change->time,
+    *wait = (OffCpuWait){.start = change->time,
                          .asleep_at = change->time,
                          .awake_at = is_asleep ? UINT64_MAX : change->time,
                          change->pid,
@@ -298,7 +302,8 @@ static ThreadChange poll_thread(const WaitTracker *waits, ThreadChangeKind kind,
 {
     const ThreadReading reading = thread_poll(
         pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == CHANGE_STATISTICS);
-    return (ThreadChange){kind, reading.time, pid, tid, -1, .reading = reading};
+    return (ThreadChange){
+        .kind = kind, .time = reading.time, .pid = pid, .tid = tid, .cpu = -1, .reading = reading};
 }
 
 static void poll_threads_that_ran(WaitTracker *waits)

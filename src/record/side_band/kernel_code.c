@@ -110,10 +110,13 @@ static void pack_range(const KernelCode *code, const CodeRange *range, u64 time,
                                       .path = range->module.path},
                          out);
     else
-        pack_ksymbol(out, code->event,
-                     &(KsymbolRecord){range->start, (u32)size, range->type,
-                                      range->is_gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
-                                      range->name});
+        pack_ksymbol(
+            out, code->event,
+            &(KsymbolRecord){.start = range->start,
+                             .size = (u32)size,
+                             .type = range->type,
+                             .flags = range->is_gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
+                             .name = range->name});
     pack_set_time(out, code->event, time);
 }
 
@@ -132,9 +135,9 @@ static void compare_modules(KernelCode *code, GArray *added)
     }
     modules_identify(fresh);
     FOR_EACH(Module, module, fresh) {
-        const CodeRange range = {module->start, module->size, g_strdup_printf("[%s]", module->name),
-                                 PERF_RECORD_KSYMBOL_TYPE_OOL, *module};
-        g_array_append_val(added, range);
+        ARRAY_ADD(CodeRange, added, .start = module->start, .size = module->size,
+                  .name = g_strdup_printf("[%s]", module->name),
+                  .type = PERF_RECORD_KSYMBOL_TYPE_OOL, .module = *module);
     }
 }
 
@@ -152,11 +155,9 @@ static void compare_programs(KernelCode *code, GArray *added)
             if (known)
                 known->program = *id;
             else
-                g_array_append_vals(added,
-                                    &(CodeRange){function->start, function->size,
-                                                 g_steal_pointer(&function->name),
-                                                 PERF_RECORD_KSYMBOL_TYPE_BPF, .program = *id},
-                                    1);
+                ARRAY_ADD(CodeRange, added, .start = function->start, .size = function->size,
+                          .name = g_steal_pointer(&function->name),
+                          .type = PERF_RECORD_KSYMBOL_TYPE_BPF, .program = *id);
         }
     }
     FOR_EACH(CodeRange, range, code->ranges)
@@ -178,11 +179,9 @@ static void list_trampolines(GArray *added)
             continue;
         g_autofree char *name = g_strndup((const char *)line.name.data, line.name.size);
         if (!g_str_has_prefix(name, BPF_PROGRAM_PREFIX))
-            g_array_append_vals(
-                added,
-                &(CodeRange){line.address, (u64)getpagesize(), g_steal_pointer(&name),
-                             is_bpf ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL},
-                1);
+            ARRAY_ADD(CodeRange, added, .start = line.address, .size = (u64)getpagesize(),
+                      .name = g_steal_pointer(&name),
+                      .type = is_bpf ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL);
     }
 }
 
@@ -194,7 +193,11 @@ static u64 time_now(const KernelCode *code)
 KernelCode *kernel_code_new(const Event *event, KernelCodeOptions options)
 {
     KernelCode *code = g_new(KernelCode, 1);
-    *code = (KernelCode){event, options, kallsyms_host_text_start(), ranges_new(), ARRAY_OF(int)};
+    *code = (KernelCode){.event = event,
+                         .options = options,
+                         .text_start = kallsyms_host_text_start(),
+                         .ranges = ranges_new(),
+                         .programs = ARRAY_OF(int)};
     code->read_at = code->round_at = time_now(code);
     if (!code->text_start)
         return code;
@@ -243,7 +246,10 @@ void kernel_code_handle_ksymbol(KernelCode *code, const KsymbolRecord *symbol)
     if (is_known && is_gone)
         g_array_remove_index(code->ranges, index_of(code, symbol->start));
     else if (!is_known && !is_gone)
-        add(code, &(CodeRange){symbol->start, symbol->size, g_strdup(symbol->name), symbol->type});
+        add(code, &(CodeRange){.start = symbol->start,
+                               .size = symbol->size,
+                               .name = g_strdup(symbol->name),
+                               .type = symbol->type});
 }
 
 void kernel_code_handle_loss(KernelCode *code)

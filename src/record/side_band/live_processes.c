@@ -29,10 +29,10 @@ void live_processes_init(LiveProcesses *processes, const Header *header, NamingO
     naming.hostname = host_name();
     naming.os_release = host_release();
     Catalog *catalog = catalog_new(&naming);
-    *processes = (LiveProcesses){header,
-                                 header->events->pdata[0],
-                                 catalog,
-                                 model_new(catalog, arch_name_is_64_bit(host_machine())),
+    *processes = (LiveProcesses){.header = header,
+                                 .first = header->events->pdata[0],
+                                 .catalog = catalog,
+                                 .model = model_new(catalog, arch_name_is_64_bit(host_machine())),
                                  .binaries = held_binaries_new(catalog, options),
                                  .changes = pending_records_new(),
                                  .most_applied = HISTORY_KEPT,
@@ -95,8 +95,8 @@ static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 unti
     const bool is_shifted = attr->clockid != CLOCK_REALTIME && attr->clockid != CLOCK_TAI;
     const u64 now = clock_now(attr->clockid) - (is_shifted ? (u64)processes->clock_offset : 0),
               time_of_day = clock_now(CLOCK_REALTIME);
-    return (MappingTimes){time_of_day - time_between(since, now),
-                          time_of_day - time_between(until, now)};
+    return (MappingTimes){.since = time_of_day - time_between(since, now),
+                          .until = time_of_day - time_between(until, now)};
 }
 
 /* Opens a record's files at once, since the process may have exited by the time that the record is
@@ -175,7 +175,8 @@ static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpa
 
 static void add_copy_candidate(LiveProcesses *processes, pid_t pid, u64 moment)
 {
-    const CopyCandidate fresh = {pid, moment, moment ? MOST_COPY_SEARCHES : 1};
+    const CopyCandidate fresh = {
+        .pid = pid, .since = moment, .searches_left = moment ? MOST_COPY_SEARCHES : 1};
     FOR_EACH(CopyCandidate, known, processes->copy_candidates) {
         if (known->pid == pid) {
             *known = fresh;
@@ -273,7 +274,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
             watermark = MAX(watermark, time ?: UINT64_MAX);
         if (record.type != PERF_RECORD_SAMPLE &&
             (model_wants(&record) || record.type == PERF_RECORD_EXIT))
-            g_array_append_vals(others, &(RoundRecord){record, time}, 1);
+            ARRAY_ADD(RoundRecord, others, .record = record, .time = time);
     }
     /* A process's fork may be in a later ring buffer than its mappings. */
     array_sort_if_needed(others, compare_times);
@@ -292,7 +293,7 @@ static GArray *mapped_ranges(i32 pid)
     g_autoptr(GArray) ranges = ARRAY_OF(AddressRange);
     MmapRecord mmap;
     for (char *rest = text; process_next_mapping(&rest, &mmap);)
-        g_array_append_vals(ranges, &(AddressRange){mmap.start, mmap.start + mmap.size}, 1);
+        ARRAY_ADD(AddressRange, ranges, .start = mmap.start, .end = mmap.start + mmap.size);
     return ranges->len ? g_steal_pointer(&ranges) : NULL;
 }
 

@@ -19,7 +19,10 @@ struct LossRecovery {
 LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets)
 {
     LossRecovery *recovery = g_new(LossRecovery, 1);
-    *recovery = (LossRecovery){header, first, targets, NO_GAP,
+    *recovery = (LossRecovery){.header = header,
+                               .first = first,
+                               .targets = targets,
+                               .since = NO_GAP,
                                .unknown_pids = g_hash_table_new(NULL, NULL)};
     return recovery;
 }

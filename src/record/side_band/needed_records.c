@@ -154,7 +154,7 @@ static bool needs_ksymbol(const BackwardScan *scan, SideBandRecord *entry, const
     if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
         return needs_kernel_code(scan, entry, code.start);
     *(Unloading *)intern(scan->unloadings, &code.start, sizeof code.start) =
-        (Unloading){entry, scan->samples_left};
+        (Unloading){.record = entry, .samples_left = scan->samples_left};
     return true;
 }
 
@@ -213,9 +213,11 @@ static void add_running_threads(const BackwardScan *scan, const GArray *records,
     GHashTableIter each;
     g_hash_table_iter_init(&each, running);
     for (void *tid, *pid; g_hash_table_iter_next(&each, &tid, &pid);)
-        g_array_append_vals(
-            samples,
-            (&(SampledThread){scan->watermark, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid)}), 1);
+        g_array_append_vals(samples,
+                            (&(SampledThread){.time = scan->watermark,
+                                              .pid = GPOINTER_TO_INT(pid),
+                                              .tid = GPOINTER_TO_INT(tid)}),
+                            1);
 }
 
 /* A sample in a gap is resolved by the mappings that match on both sides, so it needs those after
@@ -234,8 +236,10 @@ static void add_ends_of_gaps(const BackwardScan *scan, const GArray *records, GA
              next++) {
             const SampledThread sample = g_array_index(samples, SampledThread, next);
             if (sample.time >= since)
-                g_array_append_vals(samples,
-                                    (&(SampledThread){entry->time, sample.pid, sample.tid}), 1);
+                g_array_append_vals(
+                    samples,
+                    (&(SampledThread){.time = entry->time, .pid = sample.pid, .tid = sample.tid}),
+                    1);
         }
     }
 }
@@ -245,7 +249,8 @@ void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 waterm
     g_autoptr(InternTable) threads = intern_table_new(sizeof(ThreadNeeds));
     g_autoptr(InternTable) ranges = intern_table_new(sizeof(u64));
     g_autoptr(InternTable) unloadings = intern_table_new(sizeof(Unloading));
-    BackwardScan scan = {bytes, watermark, .threads = threads, ranges, unloadings};
+    BackwardScan scan = {
+        .bytes = bytes, .watermark = watermark, .threads = threads, ranges, unloadings};
     array_sort_if_needed(records, compare_times);
     add_ends_of_gaps(&scan, records, samples);
     add_running_threads(&scan, records, samples);

@@ -23,7 +23,8 @@ struct SideBandBuffer {
 void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event)
 {
     const ThreadId thread = record_thread(record, event);
-    const SampledThread sample = {record_time(record, event), thread.pid, thread.tid};
+    const SampledThread sample = {
+        .time = record_time(record, event), .pid = thread.pid, .tid = thread.tid};
     const size_t start = pack_record_start(out, NOTE_OF_SAMPLE, 0);
     pack_bytes(out, &sample, sizeof sample);
     pack_record_end(out, start, NULL);
@@ -42,8 +43,11 @@ void side_band_buffer_note_release(GByteArray *out)
 SideBandBuffer *side_band_buffer_new(const Event *first)
 {
     SideBandBuffer *buffer = g_new(SideBandBuffer, 1);
-    *buffer = (SideBandBuffer){first, g_byte_array_new(), g_byte_array_new(),
-                               ARRAY_OF(SideBandRecord), ARRAY_OF(SampledThread)};
+    *buffer = (SideBandBuffer){.first = first,
+                               .bytes = g_byte_array_new(),
+                               .out = g_byte_array_new(),
+                               .records = ARRAY_OF(SideBandRecord),
+                               .samples = ARRAY_OF(SampledThread)};
     return buffer;
 }
 
@@ -60,7 +64,8 @@ static bool hold(SideBandBuffer *buffer, const Record *record, bool is_written)
 {
     if (!needed_records_handles(record))
         return false;
-    const SideBandRecord held = {record_time(record, buffer->first), buffer->bytes->len,
+    const SideBandRecord held = {.time = record_time(record, buffer->first),
+                                 .offset = buffer->bytes->len,
                                  .is_written = is_written};
     g_array_append_val(buffer->records, held);
     pack_bytes(buffer->bytes, record->bytes, record->size);
@@ -90,7 +95,8 @@ static void prune(SideBandBuffer *buffer)
     FOR_EACH(SideBandRecord, held, buffer->records) {
         if (!held->is_needed)
             continue;
-        const SideBandRecord moved = {held->time, left->len, .is_written = held->is_written};
+        const SideBandRecord moved = {
+            .time = held->time, .offset = left->len, .is_written = held->is_written};
         copy_record(buffer, held, left);
         g_array_index(buffer->records, SideBandRecord, count++) = moved;
     }

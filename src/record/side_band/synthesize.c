@@ -76,8 +76,12 @@ static void synthesize_namespaces(const ThreadStatus *thread, const Event *event
 static void synthesize_thread(const ThreadStatus *thread, const Event *event, GByteArray *out)
 {
     const pid_t parent = thread->tid == thread->pid ? thread->parent : thread->pid;
-    pack_fork(out, event, &(TaskRecord){thread->pid, parent, thread->tid, parent});
-    pack_comm(out, event, &(CommRecord){thread->pid, thread->tid, thread->comm});
+    pack_fork(
+        out, event,
+        &(TaskRecord){
+            .pid = thread->pid, .parent_pid = parent, .tid = thread->tid, .parent_tid = parent});
+    pack_comm(out, event,
+              &(CommRecord){.pid = thread->pid, .tid = thread->tid, .name = thread->comm});
     if (event->attr.flags & ATTR_NAMESPACES)
         synthesize_namespaces(thread, event, out);
 }

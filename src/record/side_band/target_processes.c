@@ -29,8 +29,10 @@ static void note_earlier_children(TargetProcesses *targets, const GArray *parent
 TargetProcesses *target_processes_new(const Measurement *measurement)
 {
     TargetProcesses *targets = g_new(TargetProcesses, 1);
-    *targets = (TargetProcesses){measurement, g_hash_table_new(NULL, NULL),
-                                 g_hash_table_new(NULL, NULL), FIRST_PRUNING};
+    *targets = (TargetProcesses){.measurement = measurement,
+                                 .pids = g_hash_table_new(NULL, NULL),
+                                 .earlier_children = g_hash_table_new(NULL, NULL),
+                                 .prune_at = FIRST_PRUNING};
     if (measurement->target.inherits) {
         note_earlier_children(targets, measurement->target.pids);
         note_earlier_children(targets, measurement->target.tids);
@@ -88,7 +90,7 @@ GArray *target_processes_list(TargetProcesses *targets)
     GArray *pids = ARRAY_OF(pid_t);
     g_autoptr(GList) keys = g_hash_table_get_keys(targets->pids);
     for (GList *key = keys; key; key = key->next)
-        g_array_append_vals(pids, &(pid_t){GPOINTER_TO_INT(key->data)}, 1);
+        ARRAY_ADD(pid_t, pids, GPOINTER_TO_INT(key->data));
     g_array_sort(pids, compare_ints);
     return pids;
 }

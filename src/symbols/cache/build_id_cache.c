@@ -188,8 +188,10 @@ static void add_entry(GArray *entries, const char *root, const char *start, cons
         !str_equal(strrchr(folder, '/') + 1, id))
         return;
     const char *inside = folder + strlen(root);
-    CacheEntry entry = {g_steal_pointer(&id), g_path_get_dirname(inside + (inside[1] == '[')),
-                        g_steal_pointer(&link), g_steal_pointer(&folder)};
+    CacheEntry entry = {.id = g_steal_pointer(&id),
+                        .name = g_path_get_dirname(inside + (inside[1] == '[')),
+                        .link = g_steal_pointer(&link),
+                        .folder = g_steal_pointer(&folder)};
     measure_entry(&entry);
     g_array_append_val(entries, entry);
 }

@@ -59,8 +59,9 @@ static bool cache_file(const Binary *binary, const ElfFile *file, u64 largest, C
                        GError **error)
 {
     const char *root = binary->options->cache;
-    CachedFile entry = {elf_file_id(file), binary->identity.path,
-                        binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
+    CachedFile entry = {.id = elf_file_id(file),
+                        .name = binary->identity.path,
+                        .item = binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
     CopyState state = state_of_copy(root, &entry, file);
     /* The second attempt is for when another recorder has just cached another file with this id. */
     for (unsigned attempt = 0; state != COPY_VALID && attempt < 2; attempt++) {
@@ -96,7 +97,8 @@ static bool cache_leased_file(const Binary *binary, const ElfFile *file, u64 lar
         check_unchanged(binary, file, error) && cache_file(binary, file, largest, result, error);
     /* Record an id, or a reader would take the file now at this path for the one that ran. */
     if (!check_unchanged(binary, file, NULL) && !result->item)
-        *result = (CacheResult){file->build_id.size ? file->build_id : build_id_of_lost_file()};
+        *result =
+            (CacheResult){.id = file->build_id.size ? file->build_id : build_id_of_lost_file()};
     if (is_leased)
         fcntl(file->held, F_SETLEASE, F_UNLCK);
     return is_cached;
@@ -109,11 +111,16 @@ static bool cache_kallsyms(const Binary *binary, u64 largest, CacheResult *resul
     if (!identity->anchor_address || !identity->build_id.size)
         return true;
     const bool is_cached = build_id_cache_has(root, &identity->build_id, CACHED_KALLSYMS);
-    *result = (CacheResult){identity->build_id, .is_due = !is_cached && largest < USUAL_KALLSYMS};
+    *result =
+        (CacheResult){.id = identity->build_id, .is_due = !is_cached && largest < USUAL_KALLSYMS};
     g_autoptr(GBytes) list =
         is_cached || result->is_due ? NULL : file_read_at(AT_FDCWD, HOST_KALLSYMS);
-    if (list && !build_id_cache_add(
-                    root, &(CachedFile){result->id, identity->path, CACHED_KALLSYMS, list}, error))
+    if (list && !build_id_cache_add(root,
+                                    &(CachedFile){.id = result->id,
+                                                  .name = identity->path,
+                                                  .item = CACHED_KALLSYMS,
+                                                  .content = list},
+                                    error))
         return false;
     result->is_new = list;
     result->item = is_cached || list ? CACHED_KALLSYMS : NULL;

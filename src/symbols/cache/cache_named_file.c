@@ -35,8 +35,10 @@ bool cache_named_file(const char *root, const char *path, bool replaces, BuildId
         return false;
     const bool is_only_debug =
         elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
-    const CachedFile entry = { *id = file->build_id, name ?: path,
-                               is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
+    const CachedFile entry = {.id = *id = file->build_id,
+                              .name = name ?: path,
+                              .item = is_only_debug ? CACHED_DEBUG : CACHED_ELF,
+                              .content = file->bytes};
     /* A smaller file of the same build is a stripped one, so replace it. */
     g_autoptr(ElfFile) cached = replaces ? NULL : build_id_cache_open(root, id, entry.item);
     if ((!cached || cached->status.st_size < file->status.st_size) &&

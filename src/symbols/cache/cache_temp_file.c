@@ -27,7 +27,7 @@ static void remove_abandoned(const char *folder)
 
 bool cache_temp_file_open(CacheTempFile *temp, const char *folder, GError **error)
 {
-    *temp = (CacheTempFile){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
+    *temp = (CacheTempFile){.fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
     /* An O_TMPFILE file can only be given a name through /proc. */
     if (temp->fd >= 0 && access(fd_path(temp->fd).text, F_OK) == 0)
         return true;

@@ -55,8 +55,10 @@ void file_versions_update(FileVersions *versions, const ElfFile *file, u64 now)
     versions->is_rewritten |= !is_first && !looks_same;
     const bool needs_no_mark =
         is_first && (!versions->missed_at || stable_since(status) <= versions->missed_at);
-    *latest = (FileVersion){*status, birth_of(file->held), now,
-                            needs_no_mark ? 0 : (u32)(now ^ now >> 32) | 1};
+    *latest = (FileVersion){.status = *status,
+                            .born_at = birth_of(file->held),
+                            .seen_at = now,
+                            .mark = needs_no_mark ? 0 : (u32)(now ^ now >> 32) | 1};
 }
 
 /* The kernel lets nobody write to a running program's file. Without `as_program`, this only checks

@@ -63,10 +63,13 @@ static CfiRule expression_rule(const Dwarf_Op *operations, size_t count, bool is
     count = MIN(count, G_MAXUINT16);
     CfiOperation *copy = arena_new(arena, CfiOperation, count);
     for (size_t i = 0; i < count; i++)
-        copy[i] = (CfiOperation){operations[i].atom, operations[i].number, operations[i].number2,
-                                 operations[i].offset};
-    return (CfiRule){is_value ? CFI_IS_EXPRESSION : CFI_AT_EXPRESSION,
-                     .operation_count = (u16)count, .operations = copy};
+        copy[i] = (CfiOperation){.atom = operations[i].atom,
+                                 .first = operations[i].number,
+                                 .second = operations[i].number2,
+                                 .offset = operations[i].offset};
+    return (CfiRule){.kind = is_value ? CFI_IS_EXPRESSION : CFI_AT_EXPRESSION,
+                     .operation_count = (u16)count,
+                     .operations = copy};
 }
 
 /* libdw gives every rule as an expression; nearly all are one of two simple shapes. */
@@ -75,9 +78,9 @@ static CfiRule register_rule(const Dwarf_Op *operations, size_t count, Arena *ar
     const Dwarf_Op *last = &operations[count - 1];
     if (operations[0].atom == DW_OP_call_frame_cfa &&
         (count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst)))
-        return (CfiRule){CFI_AT_CFA, .offset = count == 1 ? 0 : (i64)last->number};
+        return (CfiRule){.kind = CFI_AT_CFA, .offset = count == 1 ? 0 : (i64)last->number};
     if (count == 1 && last->atom == DW_OP_regx)
-        return (CfiRule){CFI_REGISTER_PLUS, .base = (u8)MIN(last->number, G_MAXUINT8)};
+        return (CfiRule){.kind = CFI_REGISTER_PLUS, .base = (u8)MIN(last->number, G_MAXUINT8)};
     bool is_value = last->atom == DW_OP_stack_value;
     return expression_rule(operations, count - is_value, is_value, arena);
 }
@@ -101,7 +104,8 @@ static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *are
         return NULL;
     row.return_register = (u8)return_register;
     if (count == 1 && operations->atom == DW_OP_bregx)
-        row.cfa = (CfiRule){CFI_REGISTER_PLUS, .base = (u8)MIN(operations->number, G_MAXUINT8),
+        row.cfa = (CfiRule){.kind = CFI_REGISTER_PLUS,
+                            .base = (u8)MIN(operations->number, G_MAXUINT8),
                             .offset = (i64)operations->number2};
     else
         row.cfa = expression_rule(operations, count, true, arena);
@@ -164,7 +168,7 @@ static GArray *list_functions(const ElfFile *file)
         if (GELF_ST_TYPE(at.entry.st_info) == STT_FUNC && at.entry.st_size && at.name.size &&
             !g_strstr_len((const char *)at.name.data, (gssize)at.name.size, ".cold") &&
             elf_file_offset_of(file, at.entry.st_value, &start))
-            g_array_append_vals(functions, &(FileRange){start, start + at.entry.st_size}, 1);
+            ARRAY_ADD(FileRange, functions, .start = start, .end = start + at.entry.st_size);
     file_ranges_sort(functions);
     return functions;
 }

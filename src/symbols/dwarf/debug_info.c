@@ -127,7 +127,9 @@ static Scope line_at(DebugInfo *info, DebugUnit *unit, u64 address)
     int line = 0;
     if (!row || dwarf_lineno(row, &line) != 0)
         return (Scope){0};
-    return (Scope){NULL, debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (u32)line};
+    return (Scope){.symbol = NULL,
+                   .file = debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
+                   .line = (u32)line};
 }
 
 static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
@@ -137,8 +139,9 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
         dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
         return (Scope){0};
     const char *name = dwarf_filesrc(files, die_number(&call->entry, DW_AT_call_file), NULL, NULL);
-    return (Scope){NULL, debug_info_path(info, unit, name),
-                   die_number(&call->entry, DW_AT_call_line)};
+    return (Scope){.symbol = NULL,
+                   .file = debug_info_path(info, unit, name),
+                   .line = die_number(&call->entry, DW_AT_call_line)};
 }
 
 /* All inlined copies of a function share one Symbol. The line and column distinguish functions of
@@ -158,7 +161,7 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
     text_bytes(key, &column, sizeof column);
     Symbol *symbol = intern(info->functions, key->str, key->len);
     if (!symbol->name) {
-        *symbol = (Symbol){.raw_name = {(const u8 *)name, strlen(name)},
+        *symbol = (Symbol){.raw_name = {.data = (const u8 *)name, .size = strlen(name)},
                            .line = line,
                            .is_inlined = true,
                            .column = column <= UINT8_MAX ? (u8)column : 0};

@@ -35,7 +35,7 @@ static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller,
         switch (dwarf_tag(entry)) {
         case DW_TAG_inlined_subroutine: {
             u32 number = index->calls->len;
-            g_array_append_vals(index->calls, &(InlinedCall){*entry, caller, NULL}, 1);
+            ARRAY_ADD(InlinedCall, index->calls, .entry = *entry, .caller = caller, .symbol = NULL);
             add_entry_ranges(index->ranges, entry, builder->split, number);
             index_children(builder, entry, number, depth + 1);
             break;
@@ -73,8 +73,11 @@ InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
     /* C has no code inside types, and their members are most of a kernel's DIEs. */
     const int language = dwarf_srclang(root);
     const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
-    IndexBuilder builder = {
-        {ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)}, split, !is_c};
+    IndexBuilder builder = {.index = {.calls = ARRAY_OF(InlinedCall),
+                                      .ranges = range_index_new(),
+                                      .functions = ARRAY_OF(Dwarf_Die)},
+                            .split = split,
+                            .has_code_in_types = !is_c};
     index_children(&builder, root, RANGE_NONE, 0);
     range_index_seal(builder.index.ranges);
     return builder.index;

@@ -121,7 +121,7 @@ SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die
     u64 id = 0;
     dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
     const u64 big_endian_id = GUINT64_TO_BE(id);
-    const BuildId key = build_id_from((Bytes){(const u8 *)&big_endian_id, sizeof id});
+    const BuildId key = build_id_from(bytes_of(&big_endian_id, sizeof id));
     SplitUnit *unit = g_new0(SplitUnit, 1);
     DwarfImage *image = &unit->image;
     bool is_packaged = package && take_from_package(image, package, id);

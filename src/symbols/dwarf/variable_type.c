@@ -143,7 +143,7 @@ bool part_enter_element(TypePart *part, u64 index)
                 die_number(range, DW_AT_count) ?: (u64)die_number(range, DW_AT_upper_bound) + 1;
     part->offset += index * stride;
     if (++part->dimension >= dimensions)
-        *part = (TypePart){element, part->offset};
+        *part = (TypePart){.type = element, .offset = part->offset};
     return true;
 }
 
@@ -168,7 +168,7 @@ static bool enter_member_at(TypePart *part, const char **name)
             (inner.bit_count &&
              (at < inner.bit_offset / 8 || 8 * at >= inner.bit_offset + inner.bit_count)))
             continue;
-        found = (TypePart){inner.type, at};
+        found = (TypePart){.type = inner.type, .offset = at};
         *name = die_string(member, DW_AT_name);
         count++;
     }
@@ -190,7 +190,7 @@ static bool enter_element_at(TypePart *part, u64 *index)
 
 void type_write_path(Dwarf_Die *type, u64 offset, GString *path, GString *exact_path)
 {
-    TypePart part = {*type, offset};
+    TypePart part = {.type = *type, .offset = offset};
     for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {
         const char *name = NULL;
         u64 index;

@@ -61,7 +61,8 @@ GArray *eh_frame_functions(const ElfFile *file)
     GArray *functions = ARRAY_OF(FileRange);
     ElfSection *found = elf_file_section(file, ".eh_frame");
     const Bytes all = elf_section_read(file, found);
-    const Section section = {file, all.data, found ? found->header.sh_addr : 0};
+    const Section section = {
+        .file = file, .section = all.data, .address = found ? found->header.sh_addr : 0};
     u64 last_cie = UINT64_MAX;
     u8 encoding = DW_EH_PE_omit;
     Cursor rest = cursor_over(all, file->swap);
@@ -80,7 +81,7 @@ GArray *eh_frame_functions(const ElfFile *file)
         const u64 size = read_number(&section, &entry, encoding);
         u64 start;
         if (!entry.overrun && size && elf_file_offset_of(file, address, &start))
-            g_array_append_vals(functions, &(FileRange){start, start + size}, 1);
+            ARRAY_ADD(FileRange, functions, .start = start, .end = start + size);
     }
     file_ranges_sort(functions);
     return functions;
@@ -91,6 +92,7 @@ u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address)
     Cursor in = cursor_over(header, file->swap);
     const u8 version = cursor_u8(&in), encoding = cursor_u8(&in);
     cursor_skip(&in, 2); /* the encodings of its table */
-    const u64 address = read_pointer(&(Section){file, header.data, header_address}, &in, encoding);
+    const u64 address = read_pointer(
+        &(Section){.file = file, .section = header.data, .address = header_address}, &in, encoding);
     return version == 1 && !in.overrun ? address : 0;
 }

@@ -4,8 +4,9 @@ ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section)
 {
     if (!section)
         return (ElfSymbols){0};
-    return (ElfSymbols){elf_section_entries(file, section),
-                        elf_section_read(file, elf_file_section_at(file, section->header.sh_link))};
+    return (ElfSymbols){
+        .entries = elf_section_entries(file, section),
+        .names = elf_section_read(file, elf_file_section_at(file, section->header.sh_link))};
 }
 
 ElfSymbols elf_symbols_open_fullest(const ElfFile *file)

@@ -16,7 +16,7 @@ static u32 add(ElfFile *file, const char *name, GElf_Shdr header)
     header.sh_flags |= SHF_ALLOC;
     header.sh_offset = (u64)(rest.data - bytes_view(file->bytes).data);
     header.sh_size = MIN(header.sh_size, rest.size);
-    g_array_append_vals(file->sections, &(ElfSection){name, header}, 1);
+    ARRAY_ADD(ElfSection, file->sections, .name = name, .header = header);
     return file->sections->len - 1;
 }
 
@@ -95,8 +95,8 @@ static void add_segment(ElfFile *file, const GElf_Phdr *segment)
     switch (segment->p_type) {
     case PT_LOAD:
         header.sh_flags |= segment->p_flags & PF_X ? SHF_EXECINSTR : 0;
-        g_array_append_vals(file->sections,
-                            &(ElfSection){segment->p_flags & PF_X ? ".text" : ".data", header}, 1);
+        ARRAY_ADD(ElfSection, file->sections, .name = segment->p_flags & PF_X ? ".text" : ".data",
+                  .header = header);
         break;
     case PT_NOTE:
         add(file, ".note", header);

@@ -39,7 +39,7 @@ static bool get_relocation(const ElfSection *section, Elf_Data *entries, int ind
     GElf_Rel plain;
     if (!gelf_getrel(entries, index, &plain))
         return false;
-    *relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    *relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = 0};
     return true;
 }
 
@@ -157,7 +157,11 @@ void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *nam
     g_autoptr(InternTable) targets = intern_table_new(sizeof(Bytes));
     g_autoptr(InternTable) resolvers = intern_table_new(sizeof(Bytes));
     g_autoptr(GArray) lazy_slots = ARRAY_OF(u64);
-    Stubs stubs = {file, table, targets, resolvers, lazy_slots};
+    Stubs stubs = {.file = file,
+                   .table = table,
+                   .targets = targets,
+                   .resolvers = resolvers,
+                   .lazy_slots = lazy_slots};
 
     find_resolvers(&stubs, named);
     FOR_EACH(ElfSection, section, file->sections)

@@ -77,7 +77,7 @@ static bool search_segment(const ElfFile *file, const GElf_Phdr *segment, GoModu
         return false;
     g_autofree u8 *copy = g_memdup2(data.data, data.size);
     relocate(file, copy, segment->p_vaddr, data.size);
-    return search(file, (Bytes){copy, data.size}, module);
+    return search(file, bytes_of(copy, data.size), module);
 }
 
 /* Finds the pclntab through moduledata, since an external linker merges its section into

@@ -30,12 +30,12 @@ Symbol *go_symbol_at(BinaryContents *contents, u64 address)
         return NULL;
     Symbol *symbol = &name_entry(contents, function.name, function.address)->symbol;
     if (!symbol->name)
-        *symbol = (Symbol){text_printable(&contents->arena, function.name),
-                           bytes_of_string(function.name),
-                           function.address,
-                           function.size,
-                           function.start_line,
-                           RANK_SIZED | RANK_GLOBAL};
+        *symbol = (Symbol){.name = text_printable(&contents->arena, function.name),
+                           .raw_name = bytes_of_string(function.name),
+                           .start = function.address,
+                           .size = function.size,
+                           .line = function.start_line,
+                           .rank = RANK_SIZED | RANK_GLOBAL};
     return symbol;
 }
 
@@ -43,9 +43,10 @@ static const Symbol *inlined_symbol(BinaryContents *contents, const GoScope *sco
 {
     Symbol *symbol = &name_entry(contents, scope->name, 0)->symbol;
     if (!symbol->name)
-        *symbol =
-            (Symbol){text_printable(&contents->arena, scope->name), bytes_of_string(scope->name),
-                     .line = scope->start_line, .is_inlined = true};
+        *symbol = (Symbol){.name = text_printable(&contents->arena, scope->name),
+                           .raw_name = bytes_of_string(scope->name),
+                           .line = scope->start_line,
+                           .is_inlined = true};
     return symbol;
 }
 
@@ -65,7 +66,7 @@ u32 go_locate(BinaryContents *contents, u64 address, Detail detail, Scope scopes
     const u32 depth = go_scopes(contents->go_table, &function, offset, found,
                                 detail & DETAIL_INLINES ? DEEPEST_INLINING : 1);
     for (u32 i = 0; i < depth; i++) {
-        scopes[i] = (Scope){i + 1 < depth ? inlined_symbol(contents, &found[i]) : NULL};
+        scopes[i] = (Scope){.symbol = i + 1 < depth ? inlined_symbol(contents, &found[i]) : NULL};
         if (detail & DETAIL_LINES && found[i].file) {
             scopes[i].file = path_of(contents, found[i].file);
             scopes[i].line = found[i].line;

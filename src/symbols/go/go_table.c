@@ -51,7 +51,8 @@ typedef struct {
 
 static ValueRun first_run(const GoTable *table, u32 values)
 {
-    return (ValueRun){values ? cursor_at(table, table->values, values) : (Cursor){0}, -1};
+    return (ValueRun){.rest = values ? cursor_at(table, table->values, values) : (Cursor){0},
+                      .value = -1};
 }
 
 static bool next_run(const GoTable *table, ValueRun *run)
@@ -178,7 +179,7 @@ GoTable *go_table_open(const ElfFile *file)
     GoModule module;
     if (!go_module_find(file, &module))
         return NULL;
-    GoTable table = {file, file->swap, .text_address = module.text};
+    GoTable table = {.file = file, .swap = file->swap, .text_address = module.text};
     if (!read_header(&table, module.pclntab, elf_file_word_size(file)) ||
         !elf_file_offset_of(file, module.text, &table.text.start))
         return NULL;
@@ -239,7 +240,9 @@ static GoScope position_at(const GoTable *table, const GoFunction *function, u64
     Cursor file = cursor_at(table, table->units, ((u64)function->unit + (u32)number) * sizeof(u32));
     return number < 0 || line < 0 || cursor_left(&file) < sizeof(u32)
                ? (GoScope){0}
-               : (GoScope){NULL, string_at(table, table->files, cursor_u32(&file)), (u32)line};
+               : (GoScope){.name = NULL,
+                           .file = string_at(table, table->files, cursor_u32(&file)),
+                           .line = (u32)line};
 }
 
 u32 go_scopes(const GoTable *table, const GoFunction *function, u64 offset, GoScope *scopes,

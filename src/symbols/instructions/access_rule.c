@@ -161,7 +161,7 @@ void access_rule_derive(AccessRule *rule, InstructionReader *reader, const Binar
 {
     const ElfFile *file = binary_user_file(binary);
     u64 address;
-    *rule = (AccessRule){ADDRESS_WITHOUT_CODE};
+    *rule = (AccessRule){.certainty = ADDRESS_WITHOUT_CODE};
     if (file && elf_file_address_of(file, offset, &address))
         rule->certainty = choose(rule, reader, binary, address, guesses);
 }

@@ -30,7 +30,8 @@ static u8 step(Derivation *derivation, FormulaStep next)
 
 static u8 constant(Derivation *derivation, u64 value)
 {
-    return step(derivation, (FormulaStep){FORMULA_CONSTANT, 64, .constant = value});
+    return step(derivation,
+                (FormulaStep){.operation = FORMULA_CONSTANT, .bits = 64, .constant = value});
 }
 
 static u8 result_of(Derivation *derivation, int position, int number);
@@ -49,9 +50,10 @@ static u8 register_value(Derivation *derivation, int position, ZydisRegister par
             return result_of(derivation, i, number);
         has_changed |= i <= position;
     }
-    return has_changed
-               ? give_up(derivation)
-               : step(derivation, (FormulaStep){FORMULA_SAMPLED, 64, .constant = (u64)number});
+    return has_changed ? give_up(derivation)
+                       : step(derivation, (FormulaStep){.operation = FORMULA_SAMPLED,
+                                                        .bits = 64,
+                                                        .constant = (u64)number});
 }
 
 static u8 address_of(Derivation *derivation, int position, const DecodedInstruction *instruction,
@@ -62,16 +64,24 @@ static u8 address_of(Derivation *derivation, int position, const DecodedInstruct
     const u64 past_sample = instruction->address + instruction->is.length - derivation->sampled_at;
     u8 sum = constant(derivation, (u64)memory->mem.disp.value + (is_relative ? past_sample : 0));
     if (memory->mem.base) {
-        const u8 base =
-            is_relative ? step(derivation, (FormulaStep){FORMULA_SAMPLED, 64, .constant = DWARF_IP})
-                        : register_value(derivation, position, memory->mem.base);
-        sum = step(derivation, (FormulaStep){FORMULA_ADD, bits, sum, base});
+        const u8 base = is_relative ? step(derivation, (FormulaStep){.operation = FORMULA_SAMPLED,
+                                                                     .bits = 64,
+                                                                     .constant = DWARF_IP})
+                                    : register_value(derivation, position, memory->mem.base);
+        sum =
+            step(derivation,
+                 (FormulaStep){.operation = FORMULA_ADD, .bits = bits, .left = sum, .right = base});
     }
     if (memory->mem.index) {
         const u8 index = register_value(derivation, position, memory->mem.index);
         const u8 scale = constant(derivation, memory->mem.scale);
-        const u8 scaled = step(derivation, (FormulaStep){FORMULA_MULTIPLY, 64, index, scale});
-        sum = step(derivation, (FormulaStep){FORMULA_ADD, bits, sum, scaled});
+        const u8 scaled =
+            step(derivation,
+                 (FormulaStep){
+                     .operation = FORMULA_MULTIPLY, .bits = 64, .left = index, .right = scale});
+        sum = step(
+            derivation,
+            (FormulaStep){.operation = FORMULA_ADD, .bits = bits, .left = sum, .right = scaled});
     }
     return sum;
 }
@@ -87,9 +97,10 @@ static u8 operand_value(Derivation *derivation, int position, unsigned index)
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
         return give_up(derivation);
     const u8 whole = register_value(derivation, position, operand->reg.value);
-    return operand->size == 64
-               ? whole
-               : step(derivation, (FormulaStep){FORMULA_NARROW, (u8)operand->size, whole});
+    return operand->size == 64 ? whole
+                               : step(derivation, (FormulaStep){.operation = FORMULA_NARROW,
+                                                                .bits = (u8)operand->size,
+                                                                .left = whole});
 }
 
 /* FORMULA_CONSTANT if a formula cannot repeat the instruction. */
@@ -136,13 +147,15 @@ static u8 result_of(Derivation *derivation, int position, int number)
         (operation == FORMULA_MULTIPLY_HIGH && number != DWARF_RDX))
         return give_up(derivation);
     if (operation == FORMULA_NARROW || operation == FORMULA_EXTEND_SIGN)
-        return step(derivation,
-                    (FormulaStep){operation, bits, operand_value(derivation, position, 1),
-                                  .constant = operands[1].size});
+        return step(derivation, (FormulaStep){.operation = operation,
+                                              .bits = bits,
+                                              .left = operand_value(derivation, position, 1),
+                                              .constant = operands[1].size});
     const unsigned first = visible == 3;
     const u8 left = operand_value(derivation, position, first);
     const u8 right = operand_value(derivation, position, first + 1);
-    return step(derivation, (FormulaStep){operation, bits, left, right});
+    return step(derivation,
+                (FormulaStep){.operation = operation, .bits = bits, .left = left, .right = right});
 }
 
 /* Collects the instructions that certainly ran just before, with no call or jump among them. */
@@ -163,10 +176,11 @@ bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
                             const Binary *binary, const DecodedInstruction *instruction,
                             const ZydisDecodedOperand *memory, bool has_run)
 {
-    Derivation derivation = {formula,
-                             instruction->address + (has_run ? instruction->is.length : 0),
-                             {*instruction},
-                             has_run};
+    Derivation derivation = {.formula = formula,
+                             .sampled_at =
+                                 instruction->address + (has_run ? instruction->is.length : 0),
+                             .ran = {*instruction},
+                             .ran_count = has_run};
     formula->count = 0;
     if (has_run)
         look_back(&derivation, reader, binary);

@@ -21,13 +21,14 @@ static CallInstruction x86_call_before(Bytes file, u64 offset)
     if (direct.size && direct.data[0] == 0xe8) {
         const u64 target = offset + sign_extend(load_u32(direct.data + 1, HOST_IS_BIG_ENDIAN), 32);
         if (target < file.size)
-            return (CallInstruction){CALL_DIRECT, target};
+            return (CallInstruction){.kind = CALL_DIRECT, .target = target};
     }
     for (size_t size = 2; size <= X86_LONGEST_INDIRECT; size++)
         if (is_x86_indirect(bytes_slice(file, offset - size, size)))
-            return (CallInstruction){CALL_INDIRECT};
+            return (CallInstruction){.kind = CALL_INDIRECT};
     /* A direct call out of the file is to a missing weak function, or into a distant segment. */
-    return (CallInstruction){direct.size && direct.data[0] == 0xe8 ? CALL_INDIRECT : CALL_NONE};
+    return (CallInstruction){.kind =
+                                 direct.size && direct.data[0] == 0xe8 ? CALL_INDIRECT : CALL_NONE};
 }
 
 static CallInstruction arm64_call_before(Bytes file, u64 offset)
@@ -49,6 +50,6 @@ CallInstruction call_before(Bytes file, unsigned machine, u64 offset)
     case EM_AARCH64:
         return arm64_call_before(file, offset);
     default:
-        return (CallInstruction){CALL_INDIRECT};
+        return (CallInstruction){.kind = CALL_INDIRECT};
     }
 }

@@ -22,17 +22,19 @@ typedef struct {
     }
 
 static const Dialect x86 = {
-    "#",
-    WORDS("bnd ", "notrack ", "rep ", "repz ", "cs ", "ds ", "addr32 ", "data16 "),
-    {[FLOW_JUMP] = WORDS("j", "loop"), [FLOW_CALL] = WORDS("call"), [FLOW_RETURN] = WORDS("ret")},
+    .comment = "#",
+    .prefixes = WORDS("bnd ", "notrack ", "rep ", "repz ", "cs ", "ds ", "addr32 ", "data16 "),
+    .of_flow = {[FLOW_JUMP] = WORDS("j", "loop"),
+                [FLOW_CALL] = WORDS("call"),
+                [FLOW_RETURN] = WORDS("ret")},
 };
 
 static const Dialect arm64 = {
-    "//",
-    NULL,
-    {[FLOW_JUMP] = WORDS("b ", "b.", "br ", "cbz", "cbnz", "tbz", "tbnz"),
-     [FLOW_CALL] = WORDS("bl"),
-     [FLOW_RETURN] = WORDS("ret")},
+    .comment = "//",
+    .prefixes = NULL,
+    .of_flow = {[FLOW_JUMP] = WORDS("b ", "b.", "br ", "cbz", "cbnz", "tbz", "tbnz"),
+                [FLOW_CALL] = WORDS("bl"),
+                [FLOW_RETURN] = WORDS("ret")},
 };
 
 static const Dialect *dialect_of(u16 machine)
@@ -46,7 +48,11 @@ static void add_section(Elf *elf, Bytes contents, GElf_Shdr header)
     Elf_Data *data = elf_newdata(section);
     if (!data)
         return;
-    *data = (Elf_Data){(void *)contents.data, ELF_T_BYTE, EV_CURRENT, contents.size, .d_align = 1};
+    *data = (Elf_Data){.d_buf = (void *)contents.data,
+                       .d_type = ELF_T_BYTE,
+                       .d_version = EV_CURRENT,
+                       .d_size = contents.size,
+                       .d_align = 1};
     gelf_update_shdr(section, &header);
 }
 
@@ -54,16 +60,21 @@ static bool write_image(int fd, const Code *code)
 {
     static const char names[] = "\0.text";
     Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
-    GElf_Ehdr header = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, code->class, code->byte_order},
-                        ET_EXEC,
-                        code->machine,
-                        EV_CURRENT,
-                        .e_flags = code->flags,
-                        .e_shstrndx = 2};
+    GElf_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, code->class, code->byte_order},
+        .e_type = ET_EXEC,
+        .e_machine = code->machine,
+        .e_version = EV_CURRENT,
+        .e_flags = code->flags,
+        .e_shstrndx = 2};
     gelf_newehdr(elf, code->class);
     add_section(elf, bytes_view(code->bytes),
-                (GElf_Shdr){1, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, code->address});
-    add_section(elf, (Bytes){(const u8 *)names, sizeof names}, (GElf_Shdr){0, SHT_STRTAB});
+                (GElf_Shdr){.sh_name = 1,
+                            .sh_type = SHT_PROGBITS,
+                            .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+                            .sh_addr = code->address});
+    add_section(elf, bytes_of(names, sizeof names),
+                (GElf_Shdr){.sh_name = 0, .sh_type = SHT_STRTAB});
     const bool is_written = gelf_update_ehdr(elf, &header) && elf_update(elf, ELF_C_WRITE) > 0;
     elf_end(elf);
     return is_written;

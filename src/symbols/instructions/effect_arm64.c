@@ -49,9 +49,11 @@ static void add_transfer(Effect *effect, const Transfer *transfer, u32 operand, 
     if (!transfer->is_general || (transfer->loads && operand == SP))
         return;
     if (transfer->is_whole)
-        effect_add(effect, (Move){transfer->loads ? MOVE_LOAD : MOVE_STORE,
-                                  operand == SP ? NO_REGISTER : (u8)operand, transfer->base,
-                                  (transfer->is_post_indexed ? 0 : transfer->offset) + beyond});
+        effect_add(effect,
+                   (Move){.kind = transfer->loads ? MOVE_LOAD : MOVE_STORE,
+                          .operand = operand == SP ? NO_REGISTER : (u8)operand,
+                          .base = transfer->base,
+                          .offset = (transfer->is_post_indexed ? 0 : transfer->offset) + beyond});
     else if (transfer->loads)
         effect->written |= BIT(operand);
 }
@@ -80,7 +82,10 @@ static void add_memory_access(Effect *effect, u32 word)
     if (is_pair)
         add_transfer(effect, &transfer, field(word, 10, 5), 8);
     if (indexing & 1)
-        effect_add(effect, (Move){MOVE_SUM, transfer.base, transfer.base, transfer.offset});
+        effect_add(effect, (Move){.kind = MOVE_SUM,
+                                  .operand = transfer.base,
+                                  .base = transfer.base,
+                                  .offset = transfer.offset});
 }
 
 /* Additions and logical operations that set no flags, and SVE's addvl. */
@@ -97,7 +102,7 @@ Effect effect_of_arm64(Bytes code)
         return (Effect){0};
     const u32 word = load_u32(code.data, HOST_IS_BIG_ENDIAN);
     const u8 result = (u8)field(word, 0, 5);
-    Effect effect = {sizeof word};
+    Effect effect = {.size = sizeof word};
     if (word <= G_MAXUINT16) { /* udf */
         effect.control = CONTROL_TRAP;
     } else if (is(word, 0x1c000000, 0x14000000)) {
@@ -106,10 +111,14 @@ Effect effect_of_arm64(Bytes code)
         add_memory_access(&effect, word);
     } else if (is(word, 0xbf800000, 0x91000000)) { /* add or sub, of a constant */
         const i32 amount = (i32)field(word, 10, 12) << 12 * field(word, 22, 1);
-        effect_add(&effect, (Move){MOVE_SUM, result, (u8)field(word, 5, 5),
-                                   field(word, 30, 1) ? -amount : amount});
+        effect_add(&effect, (Move){.kind = MOVE_SUM,
+                                   .operand = result,
+                                   .base = (u8)field(word, 5, 5),
+                                   .offset = field(word, 30, 1) ? -amount : amount});
     } else if (is(word, 0xffe0ffe0, 0xaa0003e0) && result != SP && field(word, 16, 5) != SP) {
-        effect_add(&effect, (Move){MOVE_SUM, result, (u8)field(word, 16, 5)}); /* mov */
+        effect_add(
+            &effect,
+            (Move){.kind = MOVE_SUM, .operand = result, .base = (u8)field(word, 16, 5)}); /* mov */
     } else if (may_write_sp(word) || (result != SP && (is(word, 0x1c000000, 0x10000000) ||
                                                        is(word, 0x0e000000, 0x0a000000)))) {
         effect.written = BIT(result);

@@ -19,14 +19,18 @@ static void add(EffectBuilder *builder, Move move)
 
 static void push(EffectBuilder *builder, u8 source)
 {
-    add(builder, (Move){MOVE_STORE, source, X86_SP, -builder->word});
-    add(builder, (Move){MOVE_SUM, X86_SP, X86_SP, -builder->word});
+    add(builder,
+        (Move){.kind = MOVE_STORE, .operand = source, .base = X86_SP, .offset = -builder->word});
+    add(builder,
+        (Move){.kind = MOVE_SUM, .operand = X86_SP, .base = X86_SP, .offset = -builder->word});
 }
 
 static void pop(EffectBuilder *builder, u8 result)
 {
-    add(builder, (Move){MOVE_SUM, X86_SP, X86_SP, builder->word});
-    add(builder, (Move){MOVE_LOAD, result, X86_SP, -builder->word});
+    add(builder,
+        (Move){.kind = MOVE_SUM, .operand = X86_SP, .base = X86_SP, .offset = builder->word});
+    add(builder,
+        (Move){.kind = MOVE_LOAD, .operand = result, .base = X86_SP, .offset = -builder->word});
 }
 
 /* This and add_word_move return false for an instruction of another kind. */
@@ -47,7 +51,7 @@ static bool add_stack_operation(EffectBuilder *builder)
     } else if (is->opcode == 0x8f || is->opcode == 0x9d) {
         pop(builder, is->opcode == 0x8f ? operand : X86_NO_BASE);
     } else if (is->opcode == 0xc9) { /* leave */
-        add(builder, (Move){MOVE_SUM, X86_SP, X86_BP});
+        add(builder, (Move){.kind = MOVE_SUM, .operand = X86_SP, .base = X86_BP});
         pop(builder, X86_BP);
     } else {
         return false;
@@ -62,15 +66,22 @@ static bool add_word_move(EffectBuilder *builder)
     const u8 operation = is->reg & 7;
     const bool has_constant = (is->opcode == 0x81 || is->opcode == 0x83) && !is->is_memory;
     if (is->opcode == 0x89 && !is->is_memory)
-        add(builder, (Move){MOVE_SUM, is->rm, is->reg});
+        add(builder, (Move){.kind = MOVE_SUM, .operand = is->rm, .base = is->reg});
     else if (is->opcode == 0x89)
-        add(builder, (Move){MOVE_STORE, is->reg, is->rm, is->displacement});
+        add(builder, (Move){.kind = MOVE_STORE,
+                            .operand = is->reg,
+                            .base = is->rm,
+                            .offset = is->displacement});
     else if (is->opcode == 0x8b || is->opcode == 0x8d) /* mov, lea */
-        add(builder, (Move){is->opcode == 0x8b && is->is_memory ? MOVE_LOAD : MOVE_SUM, is->reg,
-                            is->rm, is->displacement});
+        add(builder, (Move){.kind = is->opcode == 0x8b && is->is_memory ? MOVE_LOAD : MOVE_SUM,
+                            .operand = is->reg,
+                            .base = is->rm,
+                            .offset = is->displacement});
     else if (has_constant && (operation == 0 || operation == 5)) /* add, sub */
-        add(builder,
-            (Move){MOVE_SUM, is->rm, is->rm, (i32)(operation ? -is->immediate : is->immediate)});
+        add(builder, (Move){.kind = MOVE_SUM,
+                            .operand = is->rm,
+                            .base = is->rm,
+                            .offset = (i32)(operation ? -is->immediate : is->immediate)});
     else
         return false;
     return true;
@@ -97,7 +108,8 @@ static void set_control(Effect *effect, const X86Instruction *is)
 
 static Effect effect_of(Bytes code, i32 word, const u8 *numbers)
 {
-    EffectBuilder builder = {x86_decode(code, word == sizeof(u64)), word, numbers};
+    EffectBuilder builder = {
+        .is = x86_decode(code, word == sizeof(u64)), .word = word, .numbers = numbers};
     builder.effect.size = builder.is.size;
     if (!builder.is.size || add_stack_operation(&builder) ||
         (builder.is.is_of_words && add_word_move(&builder)))

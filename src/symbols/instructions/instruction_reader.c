@@ -81,7 +81,7 @@ static FunctionMap bounds_of(const Binary *binary, const ElfFile *file, u64 addr
     for (unsigned i = 0; i < MOST_LABELS && symbol && !(symbol->rank & RANK_SIZED); i++)
         symbol = symbol_at(binary, file, symbol->start - 1);
     symbol = symbol && address - symbol->start < symbol->size ? symbol : own;
-    const FunctionMap bounds = symbol ? (FunctionMap){symbol->start, symbol->size}
+    const FunctionMap bounds = symbol ? (FunctionMap){.start = symbol->start, .size = symbol->size}
                                       : bounds_without_symbol(binary, file, address);
     return address - bounds.start < bounds.size && bounds.size <= LONGEST_FUNCTION
                ? bounds
@@ -111,8 +111,7 @@ static void note_jump(JumpScan *scan, const DecodedInstruction *instruction)
         scan->computed_jumps++;
     if (memory->type == ZYDIS_OPERAND_TYPE_MEMORY &&
         (memory == first ? jumps && !memory->mem.base : is_relative))
-        g_array_append_vals(scan->tables,
-                            &(u64){(is_relative ? next : 0) + (u64)memory->mem.disp.value}, 1);
+        ARRAY_ADD(u64, scan->tables, (is_relative ? next : 0) + (u64)memory->mem.disp.value);
 }
 
 static bool mark_joined(const FunctionMap *map, u64 address)
@@ -160,7 +159,8 @@ static void fill(const InstructionReader *reader, const Binary *binary, const El
 {
     g_autoptr(GArray) targets = ARRAY_OF(u64);
     g_autoptr(GArray) tables = ARRAY_OF(u64);
-    JumpScan scan = {reader, file, map, targets, tables};
+    JumpScan scan = {
+        .reader = reader, .file = file, .map = map, .targets = targets, .tables = tables};
     sweep(&scan, *map, true);
     bool has_table = false;
     for (guint i = 0; scan.computed_jumps && i < tables->len; i++) {
@@ -192,7 +192,9 @@ static const FunctionMap *map_at(InstructionReader *reader, const Binary *binary
     const u64 key[] = {binary->index, bounds.start, bounds.size};
     FunctionMap *map = bounds.size ? intern(reader->maps, key, sizeof key) : NULL;
     if (map && !map->starts) {
-        *map = (FunctionMap){bounds.start, bounds.size, arena_alloc(&reader->arena, bounds.size)};
+        *map = (FunctionMap){.start = bounds.start,
+                             .size = bounds.size,
+                             .starts = arena_alloc(&reader->arena, bounds.size)};
         fill(reader, binary, file, map);
     }
     return map;
@@ -230,9 +232,11 @@ bool instruction_store_before_join(InstructionReader *reader, const Binary *bina
         !instruction_decode_before(reader, binary, address, &last) ||
         to->type != ZYDIS_OPERAND_TYPE_MEMORY)
         return false;
-    *store = (StoreInstruction){
-        last.address, instruction_register(to->mem.base),
-        from->type == ZYDIS_OPERAND_TYPE_REGISTER ? instruction_register(from->reg.value) : -1,
-        to->mem.disp.value};
+    *store = (StoreInstruction){.address = last.address,
+                                .base = instruction_register(to->mem.base),
+                                .source = from->type == ZYDIS_OPERAND_TYPE_REGISTER
+                                              ? instruction_register(from->reg.value)
+                                              : -1,
+                                .offset = to->mem.disp.value};
     return true;
 }

@@ -32,5 +32,5 @@ void access_rule_derive(AccessRule *rule, G_GNUC_UNUSED InstructionReader *reade
                         G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 offset,
                         G_GNUC_UNUSED bool guesses)
 {
-    *rule = (AccessRule){ADDRESS_WITHOUT_CODE};
+    *rule = (AccessRule){.certainty = ADDRESS_WITHOUT_CODE};
 }

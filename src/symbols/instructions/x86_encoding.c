@@ -172,7 +172,7 @@ static u16 registers_written(const Decoder *decoder, const X86Instruction *instr
 X86Instruction x86_decode(Bytes code, bool is_64_bit)
 {
     code.size = MIN(code.size, LONGEST_INSTRUCTION);
-    Decoder decoder = {cursor_over(code, HOST_IS_BIG_ENDIAN), is_64_bit};
+    Decoder decoder = {.in = cursor_over(code, HOST_IS_BIG_ENDIAN), .is_64_bit = is_64_bit};
     X86Instruction instruction = {.opcode = read_opcode(&decoder)};
     const char form = form_of(&decoder, instruction.opcode);
     instruction.is_of_16_bits = decoder.has_operand_size && !(decoder.rex & REX_W);

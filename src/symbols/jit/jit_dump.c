@@ -61,12 +61,15 @@ static bool has_overlaps(GArray *placements)
  * anywhere. */
 static void add_cut_code(JitDump *dump, const Jitdump *file, u64 offset)
 {
-    const JitPlacement cut = {file->latest, file->cut_address, file->cut_size ?: 1, offset};
+    const JitPlacement cut = {.time = file->latest,
+                              .address = file->cut_address,
+                              .size = file->cut_size ?: 1,
+                              .offset = offset};
     if (cut.address && cut.address < ALL_ADDRESSES && cut.size <= UINT32_MAX)
         g_array_append_val(dump->placements, cut);
     if (has_overlaps(dump->placements))
-        g_array_append_vals(dump->placements, &(JitPlacement){cut.time, 0, ALL_ADDRESSES, offset},
-                            1);
+        ARRAY_ADD(JitPlacement, dump->placements, .time = cut.time, .address = 0,
+                  .size = ALL_ADDRESSES, .offset = offset);
 }
 
 /* Appends the functions of the complete records to `functions`. */
@@ -82,13 +85,18 @@ static void add_records(JitDump *dump, Jitdump *file, GArray *functions)
             add_move(dump, &record, loaded);
         } else if (record.size) {
             const u64 offset = indexes->next_offset;
-            const JitFunction function = {
-                {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
-                record.code,
-                record.address,
-                record.lines,
-                lacks_frame_pointer(dump, &record)};
-            *loaded = (JitPlacement){record.time, record.address, record.size, offset};
+            const JitFunction function = {.symbol = {.raw_name = bytes_of_string(record.name),
+                                                     .start = offset,
+                                                     .size = record.size},
+                                          .code = record.code,
+                                          .loaded_at = record.address,
+                                          .lines = record.lines,
+                                          .lacks_frame_pointer =
+                                              lacks_frame_pointer(dump, &record)};
+            *loaded = (JitPlacement){.time = record.time,
+                                     .address = record.address,
+                                     .size = record.size,
+                                     .offset = offset};
             g_array_append_val(functions, function);
             g_array_append_val(dump->placements, *loaded);
             indexes->next_offset = jit_offset_after(&function.symbol);
@@ -103,9 +111,9 @@ JitDump *jit_dump_parse(GBytes *bytes)
     if (!jitdump_open(&file, bytes_view(bytes)))
         return NULL;
     JitDump *dump = g_new(JitDump, 1);
-    *dump = (JitDump){g_bytes_ref(bytes),
-                      file.machine,
-                      file.has_own_clock,
+    *dump = (JitDump){.bytes = g_bytes_ref(bytes),
+                      .machine = file.machine,
+                      .has_own_clock = file.has_own_clock,
                       .opened_at = file.opened_at,
                       .functions = ARRAY_OF(JitFunction),
                       .placements = ARRAY_OF(JitPlacement),
@@ -163,7 +171,7 @@ void jit_dump_extend(JitDump *dump, Bytes longer)
     const size_t size = longer.size - indexes->read;
     Jitdump file = indexes->file;
     file.rest =
-        cursor_over((Bytes){arena_copy(&indexes->arena, longer.data + indexes->read, size), size},
+        cursor_over(bytes_of(arena_copy(&indexes->arena, longer.data + indexes->read, size), size),
                     file.rest.swap);
     g_autoptr(GArray) functions = ARRAY_OF(JitFunction);
     add_records(dump, &file, functions);
@@ -204,8 +212,9 @@ static Scope scope_of(JitIndexes *indexes, const JitCall *call)
             ?: text_printable(&indexes->arena, (const char *)intern_key(indexes->files, file).data);
     Symbol *symbol = call->name ? intern(indexes->inlined, call->name, strlen(call->name)) : NULL;
     if (symbol && !symbol->name)
-        *symbol = (Symbol){text_printable(&indexes->arena, call->name), .is_inlined = true};
-    return (Scope){symbol, **file && call->line ? *file : NULL, call->line};
+        *symbol = (Symbol){.name = text_printable(&indexes->arena, call->name), .is_inlined = true};
+    return (Scope){
+        .symbol = symbol, .file = **file && call->line ? *file : NULL, .line = call->line};
 }
 
 u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING])

@@ -41,9 +41,11 @@ static void pack_functions(const JitDump *dump, GByteArray *const *contents)
     pack_zeros(contents[NAMES], 1);
     FOR_EACH(JitFunction, function, dump->functions) {
         const Symbol *symbol = &function->symbol;
-        const Elf64_Sym entry = {add_name(contents[NAMES], symbol->raw_name),
-                                 ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), .st_shndx = TEXT,
-                                 .st_value = symbol->start, .st_size = symbol->size};
+        const Elf64_Sym entry = {.st_name = add_name(contents[NAMES], symbol->raw_name),
+                                 .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+                                 .st_shndx = TEXT,
+                                 .st_value = symbol->start,
+                                 .st_size = symbol->size};
         pack_bytes(contents[SYMBOLS], &entry, sizeof entry);
         pack_bytes(contents[TEXT], function->code.data, function->code.size);
         pack_zeros(contents[TEXT], jit_offset_after(symbol) - symbol->start - symbol->size);
@@ -57,11 +59,14 @@ static BuildId pack_note(const JitDump *dump, GByteArray *note)
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(sum, build_id_stand_in(bytes_view(dump->bytes)).bytes, BUILD_ID_MAX);
     g_checksum_get_digest(sum, digest, &size);
-    pack_bytes(note, &(Elf64_Nhdr){sizeof ELF_NOTE_GNU, sizeof digest, NT_GNU_BUILD_ID},
+    pack_bytes(note,
+               &(Elf64_Nhdr){.n_namesz = sizeof ELF_NOTE_GNU,
+                             .n_descsz = sizeof digest,
+                             .n_type = NT_GNU_BUILD_ID},
                sizeof(Elf64_Nhdr));
     pack_bytes(note, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU);
     pack_bytes(note, digest, sizeof digest);
-    return build_id_from((Bytes){digest, sizeof digest});
+    return build_id_from(bytes_of(digest, sizeof digest));
 }
 
 static void write_headers(const JitDump *dump, const Elf64_Shdr *placed, GByteArray *file)
@@ -71,22 +76,29 @@ static void write_headers(const JitDump *dump, const Elf64_Shdr *placed, GByteAr
         Elf64_Ehdr file;
         Elf64_Phdr code, note;
     } headers = {
-        {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-          HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT},
-         ET_DYN,
-         (u16)dump->machine,
-         EV_CURRENT,
-         .e_phoff = sizeof(Elf64_Ehdr),
-         .e_shoff = file->len,
-         .e_ehsize = sizeof(Elf64_Ehdr),
-         .e_phentsize = sizeof(Elf64_Phdr),
-         .e_phnum = 2,
-         .e_shentsize = sizeof(Elf64_Shdr),
-         .e_shnum = SECTION_COUNT,
-         .e_shstrndx = SECTION_NAMES},
-        {PT_LOAD, PF_R | PF_X, .p_filesz = code_end, .p_memsz = code_end,
-         .p_align = JIT_FIRST_OFFSET},
-        {PT_NOTE, PF_R, placed[NOTE].sh_offset, .p_filesz = placed[NOTE].sh_size, .p_align = 4},
+        .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+                             HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT},
+                 .e_type = ET_DYN,
+                 .e_machine = (u16)dump->machine,
+                 .e_version = EV_CURRENT,
+                 .e_phoff = sizeof(Elf64_Ehdr),
+                 .e_shoff = file->len,
+                 .e_ehsize = sizeof(Elf64_Ehdr),
+                 .e_phentsize = sizeof(Elf64_Phdr),
+                 .e_phnum = 2,
+                 .e_shentsize = sizeof(Elf64_Shdr),
+                 .e_shnum = SECTION_COUNT,
+                 .e_shstrndx = SECTION_NAMES},
+        .code = {.p_type = PT_LOAD,
+                 .p_flags = PF_R | PF_X,
+                 .p_filesz = code_end,
+                 .p_memsz = code_end,
+                 .p_align = JIT_FIRST_OFFSET},
+        .note = {.p_type = PT_NOTE,
+                 .p_flags = PF_R,
+                 .p_offset = placed[NOTE].sh_offset,
+                 .p_filesz = placed[NOTE].sh_size,
+                 .p_align = 4},
     };
     memcpy(file->data, &headers, sizeof headers);
     pack_bytes(file, placed, SECTION_COUNT * sizeof *placed);

@@ -38,7 +38,7 @@ typedef struct JitLineIndex {
 JitMap *jit_map_new(void)
 {
     JitMap *map = g_new(JitMap, 1);
-    *map = (JitMap){ARRAY_OF(JitPlacement), .index = g_new0(JitLineIndex, 1)};
+    *map = (JitMap){.placements = ARRAY_OF(JitPlacement), .index = g_new0(JitLineIndex, 1)};
     map->index->contents = POINTERS_FREED_BY(g_bytes_unref);
     map->index->lines = overlay_new();
     return map;
@@ -96,8 +96,10 @@ static bool can_have_layers(u64 address)
 /* Layer 0 is the first code at the address. */
 static void place(JitMap *map, u64 time, u64 start, u64 end, u32 layer)
 {
-    const JitPlacement placement = {time, start, MIN(end, BIT(JIT_ADDRESS_BITS)) - start,
-                                    layer ? jit_offset_in_layer(start, layer) : 0};
+    const JitPlacement placement = {.time = time,
+                                    .address = start,
+                                    .size = MIN(end, BIT(JIT_ADDRESS_BITS)) - start,
+                                    .offset = layer ? jit_offset_in_layer(start, layer) : 0};
     if (map->is_timed && can_have_layers(start))
         g_array_append_val(map->placements, placement);
 }
@@ -123,7 +125,8 @@ static void add_line(JitMap *map, const Symbol *symbol, TimeWindow window)
         highest = MAX(highest, covered ? covered->layer : 0);
         address = until;
     }
-    const MapLine line = {*symbol, window.by, highest % (JIT_UNPLACED - 1) + 1};
+    const MapLine line = {
+        .symbol = *symbol, .by = window.by, .layer = highest % (JIT_UNPLACED - 1) + 1};
     if (highest)
         place(map, window.by, start, end, line.layer);
     overlay_paint(index->lines, &index->arena, start, end,
@@ -217,8 +220,9 @@ static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 e
     index->grew_after = entry->after;
     index->grew_by = entry->by;
     const bool is_prompt = index->is_of_v8 && !index->is_rewritten && !is_late;
-    return (TimeWindow){time_between(is_prompt ? 0 : USUAL_DELAY, after), entry->by,
-                        is_steady ? time_between(LONGEST_DELAY, after) : 0};
+    return (TimeWindow){.after = time_between(is_prompt ? 0 : USUAL_DELAY, after),
+                        .by = entry->by,
+                        .not_before = is_steady ? time_between(LONGEST_DELAY, after) : 0};
 }
 
 /* A line names only the code that was there when it was written. */
@@ -281,7 +285,7 @@ void jit_map_read(JitMap *map, GBytes *content, bool uses_times)
     } else if (is_log && index->read < all.size) {
         const size_t size = all.size - index->read;
         entries = cursor_over(
-            (Bytes){arena_copy(&index->arena, all.data + index->read, size), size}, entries.swap);
+            bytes_of(arena_copy(&index->arena, all.data + index->read, size), size), entries.swap);
     } else {
         return;
     }

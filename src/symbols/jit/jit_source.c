@@ -124,8 +124,10 @@ static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries,
         return g_bytes_ref(log);
     const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
     g_autoptr(GByteArray) header = g_byte_array_new();
-    map_log_pack_header(header,
-                        &(MapLogEntry){last.by, UINT64_MAX, is_anew ? MAP_LOG_REWRITTEN : 0, text});
+    map_log_pack_header(header, &(MapLogEntry){.after = last.by,
+                                               .by = UINT64_MAX,
+                                               .flags = is_anew ? MAP_LOG_REWRITTEN : 0,
+                                               .text = text});
     g_autoptr(GBytes) whole_entries =
         g_bytes_new_from_bytes(log, 0, g_bytes_get_size(log) - cursor_left(&entries));
     return join(whole_entries, bytes_in(header), text);

@@ -20,9 +20,10 @@ struct KallsymsTable {
 KallsymsTable *kallsyms_table_new(GBytes *text)
 {
     KallsymsTable *table = g_new(KallsymsTable, 1);
-    *table =
-        (KallsymsTable){text ? g_bytes_ref(text) : NULL, bytes_view(text),
-                        g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
+    *table = (KallsymsTable){.text = text ? g_bytes_ref(text) : NULL,
+                             .bytes = bytes_view(text),
+                             .entries = g_array_new(false, false, sizeof(Entry)),
+                             .symbols = intern_table_new(sizeof(Symbol))};
     return table;
 }
 
@@ -38,7 +39,7 @@ void kallsyms_table_add(KallsymsTable *table, u64 address, Bytes name)
 {
     GArray *entries = table->entries;
     const size_t at = (size_t)(name.data - table->bytes.data);
-    const Entry entry = {address, (u32)at, (u32)name.size};
+    const Entry entry = {.address = address, .name_at = (u32)at, .name_size = (u32)name.size};
     if (at + name.size > G_MAXUINT32)
         return;
     if (entries->len && g_array_index(entries, Entry, entries->len - 1).address == address)
@@ -79,9 +80,10 @@ Symbol *kallsyms_table_find(KallsymsTable *table, u64 address)
         return NULL;
     Symbol *symbol = intern(table->symbols, &next, sizeof next);
     if (!symbol->size)
-        *symbol = (Symbol){.raw_name = {table->bytes.data + entry->name_at, entry->name_size},
-                           entry->address,
-                           size};
+        *symbol = (Symbol){
+            .raw_name = {.data = table->bytes.data + entry->name_at, .size = entry->name_size},
+            entry->address,
+            size};
     return symbol;
 }
 
@@ -90,5 +92,5 @@ void kallsyms_table_visit(const KallsymsTable *table,
 {
     FOR_EACH(Entry, entry, table->entries)
         visit(context, entry->address,
-              (Bytes){table->bytes.data + entry->name_at, entry->name_size});
+              bytes_of(table->bytes.data + entry->name_at, entry->name_size));
 }

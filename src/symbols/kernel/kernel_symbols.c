@@ -43,12 +43,13 @@ static KallsymsListing read_listing(const Binary *binary, GBytes *text, bool is_
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
     const char *anchor = *module ? KERNEL_ANCHOR : identity->anchor;
-    KallsymsListing listing = {kallsyms_table_new(text), text, .lowest = UINT64_MAX};
+    KallsymsListing listing = {
+        .symbols = kallsyms_table_new(text), .text = text, .lowest = UINT64_MAX};
     const u8 *unreleased = bytes_view(text).data;
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
         if (is_mapped && rest.at - unreleased > RELEASE_STEP) {
-            file_release_pages((Bytes){unreleased, RELEASE_STEP});
+            file_release_pages(bytes_of(unreleased, RELEASE_STEP));
             unreleased += RELEASE_STEP;
         }
         if (!line.address ||
@@ -259,8 +260,10 @@ bool kernel_symbols_cache_modules(const GPtrArray *modules, GError **error)
     for (guint i = 0; i < modules->len; i++) {
         const Binary *module = modules->pdata[i];
         g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
-        const CachedFile file = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
-                                 list};
+        const CachedFile file = {.id = module->identity.build_id,
+                                 .name = module->identity.path,
+                                 .item = CACHED_KALLSYMS,
+                                 .content = list};
         if (list && !build_id_cache_add(module->options->cache, &file, error))
             return false;
     }

@@ -27,7 +27,8 @@ const void *scope_origin(Dwarf_Die *scope)
 
 CodeSite program_site_at(const Program *program, u64 address)
 {
-    CodeSite site = {address, program->debug ? debug_info_unit_at(program->debug, address) : NULL};
+    CodeSite site = {.address = address,
+                     .unit = program->debug ? debug_info_unit_at(program->debug, address) : NULL};
     if (site.unit) {
         InlinedCall *call =
             inline_index_find(debug_info_inlines(program->debug, site.unit), address);
@@ -61,9 +62,10 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
         (!unit->body && !dwarf_cu_die(attribute.cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL)) ||
         dwarf_getsrcfiles(&holder, &files, NULL) != 0)
         return (Scope){0};
-    return (Scope){NULL,
-                   debug_info_path(program->debug, unit, dwarf_filesrc(files, number, NULL, NULL)),
-                   die_number(scope, DW_AT_decl_line)};
+    return (Scope){
+        .symbol = NULL,
+        .file = debug_info_path(program->debug, unit, dwarf_filesrc(files, number, NULL, NULL)),
+        .line = die_number(scope, DW_AT_decl_line)};
 }
 
 const FunctionCopy *program_function_at(const Program *program, u64 address)

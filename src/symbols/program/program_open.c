@@ -114,15 +114,11 @@ static void add_inlined_copies(Program *program)
             const u64 entry = scope_entry(unit, &call->entry);
             if (!symbol || !entry)
                 continue;
-            const FunctionCopy function = {symbol->name,
-                                           (const char *)symbol->raw_name.data,
-                                           .entry = entry,
-                                           .unit = unit,
-                                           .scope = &call->entry,
-                                           .kind = is_rest_of_caller(program, unit, call, entry)
-                                                       ? FUNCTION_FRAGMENT
-                                                       : FUNCTION_INLINED};
-            g_array_append_val(program->functions, function);
+            ARRAY_ADD(FunctionCopy, program->functions, .name = symbol->name,
+                      .raw = (const char *)symbol->raw_name.data, .entry = entry, .unit = unit,
+                      .scope = &call->entry,
+                      .kind = is_rest_of_caller(program, unit, call, entry) ? FUNCTION_FRAGMENT
+                                                                            : FUNCTION_INLINED);
         }
     }
 }
@@ -173,7 +169,7 @@ void program_free(Program *program)
 static bool read_file(Program *program, const char *path, GError **error)
 {
     const Binary *binary = program->binary =
-        catalog_add(program->catalog, (BinaryIdentity){BINARY_FILE, path});
+        catalog_add(program->catalog, (BinaryIdentity){.kind = BINARY_FILE, .path = path});
     const ElfFile *file = program->file = binary_file(binary);
     if (!file && access(path, R_OK) != 0)
         return fail(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
@@ -223,8 +219,10 @@ Program *program_open_kernel(const char *module, bool is_offline, const NamingOp
     if (is_offline && own.vmlinux)
         return read_vmlinux(program, own.vmlinux, error) ? g_steal_pointer(&program) : NULL;
 
-    const Binary *kernel = catalog_add(
-        program->catalog, (BinaryIdentity){BINARY_KERNEL, KERNEL_NAME, host_kernel_build_id()});
+    const Binary *kernel =
+        catalog_add(program->catalog, (BinaryIdentity){.kind = BINARY_KERNEL,
+                                                       .path = KERNEL_NAME,
+                                                       .build_id = host_kernel_build_id()});
     const ElfFile *vmlinux = module ? NULL : binary_file(kernel);
     if (own.vmlinux && !module && !vmlinux)
         return fail_null(

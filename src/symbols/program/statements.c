@@ -138,7 +138,8 @@ static void step_out_of_loop(const Program *program, CodeSite *site)
                                        &last))
         return;
     site->address = last.address;
-    site->store = (typeof(site->store)){true, last.base, last.source, last.offset};
+    site->store = (typeof(site->store)){
+        .is_pending = true, .base = last.base, .source = last.source, .offset = last.offset};
 }
 
 CodeSite site_after_prologue(const Program *program, CodeSite entry)

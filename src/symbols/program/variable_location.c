@@ -60,7 +60,7 @@ static bool find_frame_base(const Expression *variable, FetchArg *arg)
 {
     Program *program = variable->program;
     const CodeSite *site = variable->site;
-    Expression base = {program, site};
+    Expression base = {.program = program, .site = site};
     Dwarf_Die *function = debug_info_subprogram_at(program->debug, site->unit, site->address);
     u64 offset;
     if (!function || !find_expression(&base, function, DW_AT_frame_base) || base.count != 1)
@@ -99,29 +99,31 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *ar
     Dwarf_Attribute indexed;
     switch (operation->atom) {
     case DW_OP_breg0 ... DW_OP_breg31:
-        *arg = (FetchArg){FROM_REGISTER, operation->atom - DW_OP_breg0,
-                          .addend = (i64)operation->number, .needs_frame = true};
+        *arg = (FetchArg){.source = FROM_REGISTER,
+                          .number = operation->atom - DW_OP_breg0,
+                          .addend = (i64)operation->number,
+                          .needs_frame = true};
         return true;
     case DW_OP_fbreg:
-        *arg = (FetchArg){FROM_REGISTER, .addend = (i64)operation->number};
+        *arg = (FetchArg){.source = FROM_REGISTER, .addend = (i64)operation->number};
         return find_frame_base(expression, arg);
     case DW_OP_addr:
-        *arg = (FetchArg){FROM_ADDRESS, operation->number};
+        *arg = (FetchArg){.source = FROM_ADDRESS, .number = operation->number};
         return operation->number;
     case DW_OP_addrx:
     case DW_OP_GNU_addr_index:
-        *arg = (FetchArg){FROM_ADDRESS};
+        *arg = (FetchArg){.source = FROM_ADDRESS};
         return dwarf_getlocation_attr(&expression->attribute, operation, &indexed) == 0 &&
                dwarf_formaddr(&indexed, &arg->number) == 0 && arg->number;
     case DW_OP_lit0 ... DW_OP_lit31:
-        *arg = (FetchArg){FROM_CONSTANT, operation->atom - DW_OP_lit0};
+        *arg = (FetchArg){.source = FROM_CONSTANT, .number = operation->atom - DW_OP_lit0};
         return true;
     case DW_OP_const1u ... DW_OP_consts:
-        *arg = (FetchArg){FROM_CONSTANT, operation->number};
+        *arg = (FetchArg){.source = FROM_CONSTANT, .number = operation->number};
         return true;
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
-        *arg = (FetchArg){FROM_REGISTER};
+        *arg = (FetchArg){.source = FROM_REGISTER};
         return start_from_entry_value(expression, operation, arg);
     default:
         return false;
@@ -132,7 +134,7 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *ar
 static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
                      FetchArg *arg)
 {
-    *arg = (FetchArg){FROM_REGISTER};
+    *arg = (FetchArg){.source = FROM_REGISTER};
     bool is_value = count == 1 && is_register(operations, &arg->number);
     if (!is_value && !(count && start_from(expression, operations, arg)))
         return false;
@@ -158,7 +160,8 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
     if (!store->is_pending || arg->source != FROM_REGISTER || arg->load_count ||
         arg->number != (u64)store->base || into_store > offset || into_store >= sizeof(u64))
         return fetch_arg_load(arg);
-    *arg = (FetchArg){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
+    *arg = (FetchArg){
+        .source = FROM_REGISTER, .number = (u64)store->source, .bit_offset = (u32)(8 * into_store)};
     return store->source >= 0;
 }
 
@@ -166,10 +169,10 @@ static bool find_without_location(const Program *program, Dwarf_Die *variable, u
                                   FetchArg *arg)
 {
     Dwarf_Attribute constant;
-    *arg = (FetchArg){FROM_CONSTANT};
+    *arg = (FetchArg){.source = FROM_CONSTANT};
     if (dwarf_attr_integrate(variable, DW_AT_const_value, &constant))
         return !offset && dwarf_formudata(&constant, &arg->number) == 0;
-    *arg = (FetchArg){FROM_ADDRESS, .addend = (i64)offset};
+    *arg = (FetchArg){.source = FROM_ADDRESS, .addend = (i64)offset};
     const char *name = die_string(variable, DW_AT_linkage_name) ?: die_string(variable, DW_AT_name);
     return name && dwarf_hasattr(variable, DW_AT_external) &&
            dwarf_hasattr(variable, DW_AT_declaration) &&
@@ -179,7 +182,7 @@ static bool find_without_location(const Program *program, Dwarf_Die *variable, u
 bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
                             u64 size, FetchArg *arg)
 {
-    Expression expression = {program, site};
+    Expression expression = {.program = program, .site = site};
     if (!dwarf_hasattr(variable, DW_AT_location))
         return find_without_location(program, variable, offset, arg);
     if (!find_expression(&expression, variable, DW_AT_location))

@@ -16,8 +16,10 @@ typedef struct {
 static void add_variable(VariableList *list, Dwarf_Die *entry, bool is_global)
 {
     const int tag = dwarf_tag(entry);
-    const Variable variable = {die_string(entry, DW_AT_name), *entry,
-                               tag == DW_TAG_formal_parameter, is_global};
+    const Variable variable = {.name = die_string(entry, DW_AT_name),
+                               .entry = *entry,
+                               .is_parameter = tag == DW_TAG_formal_parameter,
+                               .is_global = is_global};
     if (!variable.name || (tag != DW_TAG_variable && !variable.is_parameter))
         return;
     const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(list->numbers, variable.name));
@@ -50,7 +52,7 @@ static void add_scope(VariableList *list, Dwarf_Die *scope, unsigned depth)
 GArray *variables_at(const CodeSite *site)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    VariableList list = {site, ARRAY_OF(Variable), numbers};
+    VariableList list = {.site = site, .variables = ARRAY_OF(Variable), .numbers = numbers};
     add_scope(&list, site->scope, 0);
     FOR_EACH_CHILD(entry, debug_unit_body(site->unit))
         add_variable(&list, entry, true);
@@ -75,7 +77,7 @@ static bool find_variable(ExpressionWalk *walk, GError **error)
 {
     g_autofree char *name = g_strndup(walk->at, strspn(walk->at, NAME_CHARACTERS));
     g_autoptr(GArray) variables = variables_at(walk->site);
-    Suggestion suggestion = {name};
+    Suggestion suggestion = {.typed = name};
     walk->at += strlen(name);
     FOR_EACH(Variable, variable, variables) {
         if (str_equal(variable->name, name)) {
@@ -193,7 +195,8 @@ static bool end_as_number(ExpressionWalk *walk, GError **error)
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
                         bool is_text, FetchArg *arg, GError **error)
 {
-    ExpressionWalk walk = {program, site, expression, expression};
+    ExpressionWalk walk = {
+        .program = program, .site = site, .expression = expression, .at = expression};
     bool is_right = find_variable(&walk, error);
     while (is_right && *walk.at)
         is_right = *walk.at == '['   ? step_to_element(&walk, error)

@@ -45,10 +45,8 @@ ElfFile *binary_files_archived_elf(const BinaryFiles *files, const BuildId *key,
 void binary_files_use(BinaryFiles *files, const BuildId *key, const char *item, GBytes *content)
 {
     if (content)
-        g_array_append_vals(files->used,
-                            &(CachedFile){key ? *key : binary_files_key(files),
-                                          files->identity->path, item, g_bytes_ref(content)},
-                            1);
+        ARRAY_ADD(CachedFile, files->used, .id = key ? *key : binary_files_key(files),
+                  .name = files->identity->path, .item = item, .content = g_bytes_ref(content));
 }
 
 ElfFile *binary_files_use_elf(BinaryFiles *files, const BuildId *key, const char *item,

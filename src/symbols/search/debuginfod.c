@@ -31,7 +31,10 @@ Debuginfod *debuginfod_client_new(MessageFunction *notify, ProgressFunction *pro
     if (!urls[strspn(urls, " ")])
         return NULL;
     Debuginfod *debuginfod = g_new(Debuginfod, 1);
-    *debuginfod = (Debuginfod){notify, progress, progress_context, PTHREAD_MUTEX_INITIALIZER,
+    *debuginfod = (Debuginfod){.notify = notify,
+                               .progress = progress,
+                               .progress_context = progress_context,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
                                .limit_seconds = USUAL_LIMIT_SECONDS};
     const char *limit = g_getenv("DEBUGINFOD_MAXTIME");
     if (limit && *limit &&

@@ -108,8 +108,8 @@ static const char *reason_to_reject(const BinaryFiles *files, const ElfFile *fil
 
 static bool was_cached_from_path(const BinaryFiles *files)
 {
-    g_autofree char *folder =
-        cached_file_folder(&(CachedFile){files->identity->build_id, files->identity->path});
+    g_autofree char *folder = cached_file_folder(
+        &(CachedFile){.id = files->identity->build_id, .name = files->identity->path});
     g_autofree char *path = g_build_filename(files->options->cache, folder, NULL);
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }

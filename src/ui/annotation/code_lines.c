@@ -25,13 +25,14 @@ static void add_source(GArray *lines, const Annotation *annotation, u32 index,
     const Origin *origin = instruction->from;
     u32 first = origin->line;
     if (!previous || !is_same_call(previous, instruction))
-        g_array_append_vals(lines, &(CodeLine){LINE_ORIGIN, index}, 1);
+        ARRAY_ADD(CodeLine, lines, .kind = LINE_ORIGIN, .instruction = index);
     else if (previous->from->line == origin->line)
         return;
     else if (origin->file->text && origin->line - previous->from->line - 1 <= MOST_FILLER_LINES)
         first = previous->from->line + 1;
     for (u64 number = first; number <= origin->line; number++)
-        g_array_append_vals(lines, &(CodeLine){LINE_SOURCE, index, (u32)number}, 1);
+        ARRAY_ADD(CodeLine, lines, .kind = LINE_SOURCE, .instruction = index,
+                  .number = (u32)number);
 }
 
 GArray *code_lines_new(const Annotation *annotation, const CodeStyle *style)
@@ -44,7 +45,7 @@ GArray *code_lines_new(const Annotation *annotation, const CodeStyle *style)
             add_source(lines, annotation, i, previous);
             previous = instruction;
         }
-        g_array_append_vals(lines, &(CodeLine){LINE_INSTRUCTION, i}, 1);
+        ARRAY_ADD(CodeLine, lines, .kind = LINE_INSTRUCTION, .instruction = i);
     }
     return lines;
 }

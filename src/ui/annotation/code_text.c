@@ -136,7 +136,8 @@ static void write_line(const TextWriter *writer, const JumpArrows *arrows, const
 void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
                      const GArray *hot_lines, const CodeLayout *layout, GString *out)
 {
-    const TextWriter writer = {annotation, counts, layout, out};
+    const TextWriter writer = {
+        .annotation = annotation, .counts = counts, .layout = layout, .out = out};
     g_auto(JumpArrows) arrows;
     jump_arrows_init(&arrows, annotation);
     if (layout->sums_lines)

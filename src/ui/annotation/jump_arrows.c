@@ -33,7 +33,7 @@ static GPtrArray *find_arrows(const JumpArrows *arrows)
             continue;
         Arrow *arrow = &arrows->arrow_to[to];
         if (!arrow->last) {
-            *arrow = (Arrow){to, to, MOST_TRACKS};
+            *arrow = (Arrow){.first = to, .last = to, .track = MOST_TRACKS};
             g_ptr_array_add(found, arrow);
         }
         arrow->first = MIN(arrow->first, from);
@@ -69,7 +69,9 @@ static void draw(JumpArrows *arrows, const Arrow *arrow)
 void jump_arrows_init(JumpArrows *arrows, const Annotation *annotation)
 {
     const guint count = annotation->instructions->len;
-    *arrows = (JumpArrows){annotation, g_new0(Arrow, count), g_malloc0_n(count, MOST_TRACKS)};
+    *arrows = (JumpArrows){.annotation = annotation,
+                           .arrow_to = g_new0(Arrow, count),
+                           .strokes = g_malloc0_n(count, MOST_TRACKS)};
     g_autoptr(GPtrArray) found = find_arrows(arrows);
     FOR_EACH_POINTER(Arrow, arrow, found) {
         for (arrow->track = 0; arrow->track < MOST_TRACKS && !is_free(arrows, arrow, arrow->track);)

@@ -42,7 +42,7 @@ typedef struct {
 
 static void begin_slice(TraceWriter *writer, u32 name)
 {
-    const Slice slice = {writer->now / MICROSECOND, .name = writer->names->pdata[name]};
+    const Slice slice = {.start = writer->now / MICROSECOND, .name = writer->names->pdata[name]};
     g_array_append_val(writer->open, writer->slices->len);
     g_array_append_val(writer->slices, slice);
 }

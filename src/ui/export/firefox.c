@@ -27,7 +27,7 @@ typedef struct {
 
 static Subset subset_new(size_t size)
 {
-    return (Subset){ARRAY_OF(u32), g_new0(u32, size)};
+    return (Subset){.used = ARRAY_OF(u32), .index_of = g_new0(u32, size)};
 }
 
 static u32 subset_add(Subset *subset, u32 item)

@@ -133,7 +133,7 @@ static void write_flame_svg(const Conversion *conversion)
 {
     const Flame *flame = conversion->walk->flame;
     g_autoptr(GString) out = g_string_new(NULL);
-    Drawing drawing = {conversion, flame, .out = out};
+    Drawing drawing = {.conversion = conversion, .flame = flame, .out = out};
     for (u32 node = ROOT_NODE; node < flame->tree->nodes->len; node++)
         if (is_visible(flame, node))
             drawing.rows = MAX(drawing.rows, flame->nodes[node].depth + 1);

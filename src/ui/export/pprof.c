@@ -174,7 +174,7 @@ static u64 mean_period(const Conversion *conversion)
     const Event *clock = conversion->histogram->query->clock;
     const Table *table = conversion->table;
     const Weight all = clock ? conversion->histogram->weight_of[clock->index]
-                             : (Weight){table->samples, table->period};
+                             : (Weight){.samples = table->samples, .period = table->period};
     return all.period / MAX(all.samples, 1);
 }
 
@@ -191,7 +191,10 @@ static void write_pprof(const Conversion *conversion)
     g_autofree Pprof__Mapping **mapping_of =
         g_new0(Pprof__Mapping *, catalog_binaries(profile->session->catalog)->len);
     g_autofree u64 *location_of = g_new0(u64, profile->places->len);
-    Encoder encoder = {profile, string_numbers, .mapping_of = mapping_of, location_of,
+    Encoder encoder = {.profile = profile,
+                       .string_numbers = string_numbers,
+                       .mapping_of = mapping_of,
+                       location_of,
                        function_ids};
     GPtrArray **lists[] = {&encoder.strings,  &encoder.types,     &encoder.samples,
                            &encoder.mappings, &encoder.locations, &encoder.functions};
@@ -223,8 +226,8 @@ static void write_pprof(const Conversion *conversion)
     SET_LIST(message, encoder, locations);
     SET_LIST(message, encoder, functions);
     u8 *packed = arena_alloc(&encoder.arena, pprof__profile__get_packed_size(&message));
-    g_autoptr(GString) out = compress_bytes((Bytes){packed, pprof__profile__pack(&message, packed)},
-                                            WRAP_GZIP, COMPRESSION_LEVEL);
+    g_autoptr(GString) out = compress_bytes(
+        bytes_of(packed, pprof__profile__pack(&message, packed)), WRAP_GZIP, COMPRESSION_LEVEL);
     terminal_write(conversion->terminal, out);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(*lists[i]);

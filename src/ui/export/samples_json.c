@@ -77,14 +77,15 @@ static const FrameMembers *members_of(SampleWriter *writer, const Catalog *catal
         write_key(text, 5, "dso");
         write_string(text, location->binary->short_name);
     }
-    *members = (FrameMembers){location, arena_string(&writer->arena, text->str, text->len)};
+    *members = (FrameMembers){.location = location,
+                              .text = arena_string(&writer->arena, text->str, text->len)};
     return members;
 }
 
 static void write_chain(SampleWriter *writer, Worker *worker)
 {
     GString *out = writer->out;
-    Stack stack = {writer->stack, writer->addresses, .limit = 1};
+    Stack stack = {.frames = writer->stack, .addresses = writer->addresses, .limit = 1};
     if (attr_has_stacks(&worker->current->event->attr))
         stack = worker_stack(worker, writer->stack, writer->addresses);
     else
@@ -266,7 +267,7 @@ static bool write_samples_json(Session *session, const Filter *filter, const GPt
                            .terminal = terminal,
                            .writers = writers,
                            .opening = out};
-    drive_ordered(session, &(Visitor){&converter, visit, flush});
+    drive_ordered(session, &(Visitor){.context = &converter, .visit = visit, .flush = flush});
     for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
         g_string_free(writer->out, true);
         intern_table_free(writer->frames);

@@ -4,7 +4,8 @@
 #include "ui/page/page_listings.h"
 #include "ui/report/false_sharing_table.h"
 
-const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<title>perch</title>"};
+const OutputKind kind_page = {.name = "a page of perch's",
+                              .start = "<!doctype html>(?s:.*?)<title>perch</title>"};
 
 /* A page's size grows with the number of time slots, so a recording with many samples gets fewer.
  */

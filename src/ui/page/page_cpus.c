@@ -27,7 +27,7 @@ void page_cpus_add(PageData *page, const GArray *slices, u64 start)
     const CpuSlice *slice = (const CpuSlice *)slices->data;
     const size_t count = MIN(slices->len, MOST_SLICES);
     g_autoptr(GArray) numbers = ARRAY_OF(u32);
-    Tasks tasks = {numbers, json_array()};
+    Tasks tasks = {.numbers = numbers, .list = json_array()};
     GString *out = g_string_assign(page->schedule, "{");
     JSON_COLUMN(out, "gap", i, count)
         json_text_number(out, (i64)(slice[i].start - (i ? slice[i - 1].start : start)));

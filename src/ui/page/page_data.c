@@ -211,7 +211,7 @@ void page_data_write(PageData *page, Terminal *terminal)
 
     /* In base64, no name can be taken for markup. */
     g_autoptr(GString) packed =
-        compress_bytes((Bytes){(const u8 *)json->str, json->len}, WRAP_ZLIB, COMPRESSION_LEVEL);
+        compress_bytes(bytes_of(json->str, json->len), WRAP_ZLIB, COMPRESSION_LEVEL);
     g_autofree char *encoded = g_base64_encode((const u8 *)packed->str, packed->len);
     g_string_assign(json, (const char *)page_before_data);
     text_add(json, encoded);

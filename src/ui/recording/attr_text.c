@@ -65,7 +65,7 @@ static void add_bits(List *list, const char *name, u64 bits, const char *bit_nam
 
 void attr_text_write(const Attr *attr, const char *equals, GString *out)
 {
-    List list = {out, equals, ""};
+    List list = {.out = out, .equals = equals, .separator = ""};
     add_number(&list, "type", attr->type);
     add_number(&list, "size", attr->size);
     add_hex(&list, "config", attr->config);

@@ -15,7 +15,7 @@ struct FrameTexts {
 
 void text_store_init(TextStore *store)
 {
-    *store = (TextStore){PTHREAD_MUTEX_INITIALIZER, intern_table_new(0)};
+    *store = (TextStore){.lock = PTHREAD_MUTEX_INITIALIZER, .texts = intern_table_new(0)};
 }
 
 void text_store_clear(TextStore *store)
@@ -27,7 +27,7 @@ static Bytes store_text(FrameTexts *texts, const GString *text)
 {
     TextStore *store = texts->store;
     if (!store)
-        return (Bytes){arena_copy(&texts->arena, text->str, text->len), text->len};
+        return bytes_of(arena_copy(&texts->arena, text->str, text->len), text->len);
     LOCK_SCOPE(&store->lock);
     return intern_key(store->texts, intern(store->texts, text->str, text->len));
 }
@@ -35,8 +35,11 @@ static Bytes store_text(FrameTexts *texts, const GString *text)
 FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store)
 {
     FrameTexts *texts = g_new(FrameTexts, 1);
-    *texts = (FrameTexts){catalog, full_source_path, intern_table_new(sizeof(FrameText)),
-                          .scratch = g_string_new(NULL), store};
+    *texts = (FrameTexts){.catalog = catalog,
+                          .full_source_path = full_source_path,
+                          .table = intern_table_new(sizeof(FrameText)),
+                          .scratch = g_string_new(NULL),
+                          store};
     return texts;
 }
 
@@ -85,8 +88,9 @@ static void write_stack_lines(const FrameTexts *texts, Frame frame, const Locati
     for (u32 level = 0; level < location->depth; level++) {
         text_char(out, '\t');
         text_hex(out, frame_shown_offset(frame), 16);
-        write_name(texts, &(Place){frame, location, location->scopes[level]}, shown,
-                   FRAME_AS_STACK_LINES, out);
+        write_name(texts,
+                   &(Place){.frame = frame, .location = location, .scope = location->scopes[level]},
+                   shown, FRAME_AS_STACK_LINES, out);
         text_char(out, '\n');
     }
 }
@@ -96,7 +100,7 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts sho
     const struct {
         Frame frame;
         u32 shown, form;
-    } key = {frame, shown, form};
+    } key = {.frame = frame, .shown = shown, .form = form};
     FrameText *known = intern(texts->table, &key, sizeof key);
     if (G_LIKELY(known->location))
         return known;
@@ -108,6 +112,6 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts sho
         write_stack_lines(texts, frame, location, shown, out);
     else
         write_name(texts, &place, shown, form, out);
-    *known = (FrameText){location, store_text(texts, out)};
+    *known = (FrameText){.location = location, .text = store_text(texts, out)};
     return known;
 }

@@ -292,7 +292,10 @@ void header_text_write(const Header *header, bool with_topology, GString *out)
 
     unsigned unknown = 0;
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        section = (Section){header, features[feature].label, header_feature(header, feature), out};
+        section = (Section){.header = header,
+                            .label = features[feature].label,
+                            .in = header_feature(header, feature),
+                            .out = out};
         if (!header->features[feature] && feature != FEATURE_EVENT_DESC)
             continue;
         unknown += feature > FEATURE_CACHE_LINE_SIZE;

@@ -48,14 +48,14 @@ static void write_branches(const GraphText *text, const CallNode *node, GString 
     const GraphOptions *options = &text->query->options.graph;
     const bool is_fractal = options->type == GRAPH_FRACTAL;
     const u32 count = MIN(node->child_count, options->print_limit ?: G_MAXUINT32);
-    Weight unshown = {node->total.samples - node->own.samples,
-                      node->total.period - node->own.period};
+    Weight unshown = {.samples = node->total.samples - node->own.samples,
+                      .period = node->total.period - node->own.period};
     const u64 total = is_fractal ? unshown.period : text->total;
     const size_t width = indent->len;
 
     for (const CallNode *child = node->children; child - node->children < count; child++) {
-        unshown =
-            (Weight){unshown.samples - child->total.samples, unshown.period - child->total.period};
+        unshown = (Weight){.samples = unshown.samples - child->total.samples,
+                           .period = unshown.period - child->total.period};
         bool is_last = child + 1 == node->children + count && !(is_fractal && unshown.samples);
         start_branch(text, indent, is_last, child->total, total);
         write_frame_line(text, child);

@@ -46,8 +46,7 @@ void printer_add_column(TablePrinter *printer, unsigned id, const TableColumn *c
 {
     if (!(printer->output->format == TABLE_TEXT ? column->heading : column->key))
         return;
-    const ShownColumn shown = {.spec = *column, .id = id};
-    g_array_append_val(printer->columns, shown);
+    ARRAY_ADD(ShownColumn, printer->columns, .spec = *column, .id = id);
     ARRAY_SLOT(TableCell, printer->cells, id)->is_shown = true;
 }
 

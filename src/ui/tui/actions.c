@@ -232,7 +232,7 @@ void offer_menu(Browser *browser)
     const Zoom *zoom = &browser->shown.options.zoom;
     g_autoptr(GPtrArray) labels = POINTERS_FREED_BY(g_free);
     g_autoptr(GPtrArray) actions = g_ptr_array_new();
-    const Menu menu = {labels, actions};
+    const Menu menu = {.labels = labels, .actions = actions};
     if (at.place && location_function(at.place->location))
         add_menu_item(&menu, "Annotate ", location_function(at.place->location)->name,
                       annotate_at_cursor);

@@ -254,7 +254,7 @@ static void save(Browser *browser)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     code_text_write(view->annotation, view->counts, NULL,
-                    &(CodeLayout){*view->style, .has_gutter = true}, text);
+                    &(CodeLayout){.style = *view->style, .has_gutter = true}, text);
     g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
     browser_save(browser, g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_'),
                  ".annotation", text);
@@ -314,8 +314,13 @@ static u32 first_instruction(const CodeView *view, const Place *place)
 View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
                     const Place *place)
 {
-    static const ViewClass class = {
-        bindings, false, update, draw, describe, move, .free = code_view_free};
+    static const ViewClass class = {.bindings = bindings,
+                                    .is_of_rows = false,
+                                    .update = update,
+                                    .draw = draw,
+                                    .describe = describe,
+                                    .move = move,
+                                    .free = code_view_free};
     g_autoptr(GError) error = NULL;
     Annotation *annotation = histogram_view_annotate(&browser->shown, binary, function,
                                                      browser->options.annotation, &error);
@@ -327,9 +332,9 @@ View *code_view_new(Browser *browser, const Binary *binary, const Symbol *functi
         return NULL;
     }
     CodeView *view = g_new(CodeView, 1);
-    *view = (CodeView){{&class, browser->generation},
-                       annotation,
-                       binary->index,
+    *view = (CodeView){.view = {.class = &class, .generation = browser->generation},
+                       .annotation = annotation,
+                       .binary = binary->index,
                        .style = &browser->options.code_style,
                        .ranking = ARRAY_OF(u32),
                        .scroller.height = browser->area.height};

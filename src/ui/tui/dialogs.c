@@ -63,8 +63,10 @@ static Area draw_box(Screen *screen, Area whole, const GPtrArray *lines, const c
         screen_draw(screen, box, row, &line, STYLE_PLAIN, 0);
         line_restart(&line);
     }
-    return (Area){box.x + BORDER, box.y + 1, MAX(box.width - 2 * BORDER, 0),
-                  MAX(box.height - 2, 0)};
+    return (Area){.x = box.x + BORDER,
+                  .y = box.y + 1,
+                  .width = MAX(box.width - 2 * BORDER, 0),
+                  .height = MAX(box.height - 2, 0)};
 }
 
 static void write_string(const void *strings, int index, StyledLine *line)
@@ -74,7 +76,7 @@ static void write_string(const void *strings, int index, StyledLine *line)
 
 int dialog_choose(Browser *browser, const GPtrArray *choices)
 {
-    Scroller scroller = {(int)choices->len};
+    Scroller scroller = {.count = (int)choices->len};
     for (;;) {
         const Area inside = draw_box(browser->screen, browser_draw(browser), choices, "", "");
         scroller_draw(&scroller, browser->screen, inside, write_string, choices);

@@ -56,7 +56,7 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
         view->line ? &g_array_index(view->line->sides, SharingSide, view->scroller.cursor).place
                    : NULL;
     return place && sharing_splits_by_code(view->sharing)
-               ? (CursorItem){place, place->location->binary}
+               ? (CursorItem){.place = place, .binary = place->location->binary}
                : (CursorItem){0};
 }
 
@@ -119,7 +119,7 @@ static View *view_new(const Browser *browser, const SharedLine *line)
         sharing_write_summary(sharing, title);
     SharingView *view = g_new(SharingView, 1);
     *view =
-        (SharingView){.view = {&classes[line != NULL]},
+        (SharingView){.view = {.class = &classes[line != NULL]},
                       .sharing = sharing,
                       .line = line,
                       .title = g_string_free(title, false),

@@ -87,7 +87,7 @@ static Area span_of(const FlameView *view, u32 node)
     if (sums->depth <= view->flame->nodes[view->zoomed].depth)
         return (Area){.width = view->width};
     const int x = column_of(view, sums->left);
-    return (Area){x, .width = column_of(view, sums->left + sums->total.period) - x};
+    return (Area){.x = x, .width = column_of(view, sums->left + sums->total.period) - x};
 }
 
 static Style style_of(const FlameView *view, u32 node)
@@ -114,8 +114,10 @@ static void draw_frame(const FlameView *view, Screen *screen, Area area, u32 nod
     text_add(line.text, "▏");
     if (span.width > 2)
         short_name_write(flame_name(view->flame, node), span.width - 1, "…", line.text);
-    screen_draw(screen, (Area){area.x + span.x, area.y, span.width, area.height}, row, &line,
-                style_of(view, node), 0);
+    screen_draw(
+        screen,
+        (Area){.x = area.x + span.x, .y = area.y, .width = span.width, .height = area.height}, row,
+        &line, style_of(view, node), 0);
 }
 
 /* The next drawn frame of a depth-first walk under the zoomed frame, or 0 at the end. */
@@ -206,7 +208,8 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
     const bool is_frame = view->flame && view->cursor != ROOT_NODE;
     const Function *function =
         is_frame ? stack_tree_function(view->flame->tree, view->cursor) : NULL;
-    return (CursorItem){function && function->kind != CODE_UNNAMED ? function->place : NULL};
+    return (CursorItem){.place =
+                            function && function->kind != CODE_UNNAMED ? function->place : NULL};
 }
 
 static void describe(const View *base, const Browser *browser, GString *out)
@@ -307,10 +310,17 @@ static void flame_view_free(View *base)
 
 View *flame_view_new(void)
 {
-    static const ViewClass class = {bindings, true, update,    draw,
-                                    describe, move, at_cursor, flame_view_free};
+    static const ViewClass class = {.bindings = bindings,
+                                    .is_of_rows = true,
+                                    .update = update,
+                                    .draw = draw,
+                                    .describe = describe,
+                                    .move = move,
+                                    .at_cursor = at_cursor,
+                                    .free = flame_view_free};
     FlameView *view = g_new(FlameView, 1);
-    *view =
-        (FlameView){{&class}, .zoomed_path = POINTERS_FREED_BY(g_free), POINTERS_FREED_BY(g_free)};
+    *view = (FlameView){.view = {.class = &class},
+                        .zoomed_path = POINTERS_FREED_BY(g_free),
+                        POINTERS_FREED_BY(g_free)};
     return &view->view;
 }

@@ -72,8 +72,10 @@ Area browser_draw(Browser *browser)
 {
     Screen *screen = browser->screen;
     const Area whole = screen_begin(screen);
-    browser->area =
-        (Area){0, LINES_ABOVE, whole.width, MAX(whole.height - LINES_ABOVE - LINES_BELOW, 0)};
+    browser->area = (Area){.x = 0,
+                           .y = LINES_ABOVE,
+                           .width = whole.width,
+                           .height = MAX(whole.height - LINES_ABOVE - LINES_BELOW, 0)};
     View *view = browser_view(browser);
     view->class->draw(view, browser, browser->area);
 

@@ -31,7 +31,7 @@ typedef struct {
 
 static inline StyledLine line_make(void)
 {
-    return (StyledLine){g_string_new(NULL), g_string_new(NULL)};
+    return (StyledLine){.text = g_string_new(NULL), .styles = g_string_new(NULL)};
 }
 
 static inline void line_clear(StyledLine *line)

@@ -5,7 +5,7 @@
 
 void outline_init(Outline *outline)
 {
-    *outline = (Outline){ARRAY_OF(OutlineLine),
+    *outline = (Outline){.lines = ARRAY_OF(OutlineLine),
                          .folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                          .tree_of = g_hash_table_new(NULL, NULL)};
 }
@@ -47,20 +47,19 @@ static void add_branches(Outline *outline, OutlineLine above, const CallNode *no
                               ?: opens_all            ? FOLD_OPEN_ALL
                              : node->child_count == 1 ? FOLD_OPEN
                                                       : FOLD_CLOSED;
-        OutlineLine line = {above.row,
-                            child,
-                            id,
-                            MAX(whole, 1),
-                            above.depth + 1,
-                            child->child_count,
-                            child->child_count && fold != FOLD_CLOSED};
+        OutlineLine line = {.row = above.row,
+                            .node = child,
+                            .id = id,
+                            .whole = MAX(whole, 1),
+                            .depth = above.depth + 1,
+                            .can_open = child->child_count,
+                            .is_open = child->child_count && fold != FOLD_CLOSED};
         g_array_append_val(outline->lines, line);
         if (!line.is_open)
             continue;
         for (const CallNode *next; (next = call_node_continuation(child)); child = next)
-            g_array_append_vals(outline->lines,
-                                &(OutlineLine){line.row, next, ++line.id, .depth = line.depth + 1},
-                                1);
+            ARRAY_ADD(OutlineLine, outline->lines, .row = line.row, .node = next, .id = ++line.id,
+                      .depth = line.depth + 1);
         add_branches(outline, line, child, fold == FOLD_OPEN_ALL);
     }
 }
@@ -100,7 +99,10 @@ static void add_rows(Outline *outline, const GPtrArray *rows, u64 parent, bool o
         const Fold fold = chosen ?: opens_all ? FOLD_OPEN_ALL : FOLD_CLOSED;
         const CallNode *tree =
             row->paths && fold != FOLD_CLOSED ? tree_of(outline, row, chosen) : NULL;
-        const OutlineLine line = {row, .id = id, .depth = row->level, row->children || row->paths,
+        const OutlineLine line = {.row = row,
+                                  .id = id,
+                                  .depth = row->level,
+                                  row->children || row->paths,
                                   row->children ? fold != FOLD_CLOSED : tree && tree->child_count};
         g_array_append_val(outline->lines, line);
         if (line.is_open && row->children)

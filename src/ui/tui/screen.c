@@ -125,7 +125,7 @@ void screen_close(Screen *screen)
 Area screen_begin(G_GNUC_UNUSED Screen *screen)
 {
     erase();
-    return (Area){0, 0, COLS, LINES};
+    return (Area){.x = 0, .y = 0, .width = COLS, .height = LINES};
 }
 
 /* Replaces a character that the terminal's character set does not have. */

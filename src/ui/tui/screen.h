@@ -34,7 +34,8 @@ typedef struct {
 /* The part of an area below its first rows. */
 static inline Area area_below(Area area, int rows)
 {
-    return (Area){area.x, area.y + rows, area.width, MAX(area.height - rows, 0)};
+    return (Area){
+        .x = area.x, .y = area.y + rows, .width = area.width, .height = MAX(area.height - rows, 0)};
 }
 
 /* Whether standard output is a terminal that can be drawn on, and has a keyboard. */

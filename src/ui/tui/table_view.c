@@ -343,11 +343,18 @@ static void table_view_free(View *base)
 
 View *table_view_new(void)
 {
-    static const ViewClass class = {bindings, true, update,    draw,
-                                    describe, move, at_cursor, table_view_free};
+    static const ViewClass class = {.bindings = bindings,
+                                    .is_of_rows = true,
+                                    .update = update,
+                                    .draw = draw,
+                                    .describe = describe,
+                                    .move = move,
+                                    .at_cursor = at_cursor,
+                                    .free = table_view_free};
     TableView *view = g_new(TableView, 1);
-    *view = (TableView){
-        .view = {&class}, .columns = ARRAY_OF(ReportColumn), .names = short_names_new("…")};
+    *view = (TableView){.view = {.class = &class},
+                        .columns = ARRAY_OF(ReportColumn),
+                        .names = short_names_new("…")};
     outline_init(&view->outline);
     return &view->view;
 }

@@ -42,7 +42,7 @@ const Arch arch_arm64 = {
     .go_g = 28,
     .callee_saved = BIT(LR) - BIT(19),
     .code_address_mask = BIT(48) - 1,
-    .sigreturn_code = {sigreturn_code, sizeof sigreturn_code},
+    .sigreturn_code = {.data = sigreturn_code, .size = sizeof sigreturn_code},
     .syscall_size = 4,
     .sigreturn_registers = SIGINFO_SIZE + MCONTEXT_OFFSET + 8,
     .sigreturn_ip_slot = PC,

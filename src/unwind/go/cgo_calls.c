@@ -82,8 +82,12 @@ static void read_again(const CgoCalls *calls, CgoCall *call, const CgoSample *sa
     }
     cgo_call_clear(call);
     const u64 after = clock_now(CLOCK_MONOTONIC) - (u64)calls->clock_offset;
-    *call = (CgoCall){
-        sample->tid, after, before, sample->fp, g_steal_pointer(&m), g_steal_pointer(&chain)};
+    *call = (CgoCall){.tid = sample->tid,
+                      .since = after,
+                      .until = before,
+                      .fp = sample->fp,
+                      .m = g_steal_pointer(&m),
+                      .chain = g_steal_pointer(&chain)};
 }
 
 Words cgo_calls_chain(CgoCalls *calls, const CgoSample *sample)
@@ -94,5 +98,5 @@ Words cgo_calls_chain(CgoCalls *calls, const CgoSample *sample)
     const bool is_covered = call->tid == sample->tid && call->fp == sample->fp &&
                             sample->time >= call->since && sample->time <= call->until;
     const Bytes chain = bytes_view(is_covered ? call->chain : NULL);
-    return (Words){chain.data, (u32)(chain.size / sizeof(u64))};
+    return (Words){.data = chain.data, .count = (u32)(chain.size / sizeof(u64))};
 }

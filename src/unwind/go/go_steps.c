@@ -48,7 +48,7 @@ static bool has_second_record(const Arch *arch, Bytes file, const GoFunction *fu
 Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunction *function,
              Frame frame, Arena *arena)
 {
-    Step step = {kind_of(function)};
+    Step step = {.kind = kind_of(function)};
     const i64 word = arch->word_size,
               size = go_frame_size(table, function, frame_code_offset(frame));
     /* A signal handler makes these appear to be called by the instruction that it interrupted. */
@@ -57,24 +57,28 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     const i64 above = arch->call_pushes ? word : is_faked ? FAKED_CALL_FRAME : 0;
     const i64 return_slot = arch->call_pushes ? -word : -size - above;
 
-    CfiRow row = {{CFI_REGISTER_PLUS, .base = arch->sp, .offset = size + above},
-                  arch->return_register,
+    CfiRow row = {.cfa = {.kind = CFI_REGISTER_PLUS, .base = arch->sp, .offset = size + above},
+                  .return_register = arch->return_register,
                   .is_signal_frame = is_faked};
     CfiRule rules[3];
     if (is_faked && !arch->call_pushes) {
         row.return_register = (u8)arch->register_count;
-        rules[row.rule_count++] = (CfiRule){CFI_AT_CFA, arch->return_register, .offset = -above};
+        rules[row.rule_count++] =
+            (CfiRule){.kind = CFI_AT_CFA, .target = arch->return_register, .offset = -above};
         if (!size)
-            rules[row.rule_count++] =
-                (CfiRule){CFI_REGISTER_PLUS, row.return_register, arch->return_register};
+            rules[row.rule_count++] = (CfiRule){.kind = CFI_REGISTER_PLUS,
+                                                .target = row.return_register,
+                                                .base = arch->return_register};
     }
     if (size || arch->call_pushes)
-        rules[row.rule_count++] = (CfiRule){CFI_AT_CFA, row.return_register, .offset = return_slot};
+        rules[row.rule_count++] =
+            (CfiRule){.kind = CFI_AT_CFA, .target = row.return_register, .offset = return_slot};
     /* Go keeps frame pointers only on 64-bit processors. */
     if (size && word == sizeof(u64) && !is_about_to_save_fp(arch, file, frame)) {
         step.record_from_cfa = (i32)(return_slot - word);
         step.has_frame_record = true;
-        rules[row.rule_count++] = (CfiRule){CFI_AT_CFA, arch->fp, .offset = step.record_from_cfa};
+        rules[row.rule_count++] =
+            (CfiRule){.kind = CFI_AT_CFA, .target = arch->fp, .offset = step.record_from_cfa};
     }
     step.is_frameless_go = !size && word == sizeof(u64) && arch->call_pushes && !is_faked;
     step.is_systemstack_switch = IS_ONE_OF(function, "systemstack_switch");
