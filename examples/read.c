@@ -1,4 +1,5 @@
 /* Prints each sample of a recording, with its fields and its stack.  usage: read FILE */
+#include <errno.h>
 #include <inttypes.h>
 #include <perch.h>
 #include <stdio.h>
@@ -9,9 +10,7 @@ int main(int argc, char **argv)
     char *error;
     perch_recording *recording = perch_recording_open(argc > 1 ? argv[1] : "perf.data", 0, &error);
     if (!recording) {
-        fprintf(stderr, "%s\n", error);
-        if (perch_error_kind(error) == PERCH_ERROR_NOT_FOUND)
-            fputs("usage: read FILE\n", stderr);
+        fprintf(stderr, "%s\n%s", error, errno == ENOENT ? "usage: read FILE\n" : "");
         free(error);
         return 1;
     }

@@ -1,9 +1,19 @@
 /*
  * libperch: read a recording, count events, or receive their records live.
  *
- * A function that can fail returns NULL, or -1, and unless `error` is NULL sets *error to a message
- * that the caller frees with free(). perch_error_kind() says what kind of failure it was. A handle
- * is for one thread at a time. Closing NULL is allowed.
+ * A function that can fail returns NULL, or -1. Unless `error` is NULL, it sets *error to a message
+ * that the caller frees with free(). It sets errno to the kind of failure, and later versions may
+ * add kinds:
+ *
+ *   EINVAL   an argument is wrong
+ *   ENOENT   no such file, process or event
+ *   EACCES   refused by the kernel, or the file belongs to another user
+ *   EBADMSG  the file is cut short, is corrupt, or is not a recording
+ *   ENOTSUP  the machine, the recording or this library lacks what is needed
+ *   ENOSPC   out of descriptors or lockable memory, or past another limit
+ *   EIO      any other failure of a system call
+ *
+ * A handle is for one thread at a time. Closing NULL is allowed.
  *
  * The library makes every structure that it returns. They are only to be read, through the pointer,
  * and later versions may add members at their ends.
@@ -18,21 +28,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Errors. Later versions may add kinds. */
-
-enum perch_error_kind {
-    PERCH_ERROR_INVALID = 1, /* an argument is wrong */
-    PERCH_ERROR_NOT_FOUND,   /* no such file, process or event */
-    PERCH_ERROR_PERMISSION,  /* refused by the kernel, or the file belongs to another user */
-    PERCH_ERROR_DAMAGED,     /* the file is cut short, is corrupt, or is not a recording */
-    PERCH_ERROR_UNSUPPORTED, /* the machine, the recording or this library lacks what is needed */
-    PERCH_ERROR_EXHAUSTED,   /* out of descriptors or lockable memory, or past another limit */
-    PERCH_ERROR_SYSTEM       /* any other failure of a system call */
-};
-
-/* `error` must be the unchanged message that a function stored, and not a copy of it. */
-enum perch_error_kind perch_error_kind(const char *error);
 
 /* Records. A record and its fields are valid until the next is taken from the same handle. */
 

@@ -2,10 +2,9 @@
 
 PyObject *raise_error(char *message)
 {
+    const int kind = errno;
     OWNED *errors = PyImport_ImportModule("perch._errors");
-    OWNED *type =
-        errors ? PyObject_CallMethod(errors, "class_for", "i", (int)perch_error_kind(message))
-               : NULL;
+    OWNED *type = errors ? PyObject_CallMethod(errors, "class_for", "i", kind) : NULL;
     if (type)
         PyErr_SetString(type, message);
     free(message);

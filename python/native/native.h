@@ -17,7 +17,7 @@ Function native_counters_open, native_counters_switch, native_counters_read;
 Function native_stream_open, native_stream_next, native_stream_descriptor, native_stream_has_ended,
     native_tracepoint_id;
 
-/* Raises the perch.Error of the message's kind, frees the message, and returns NULL. */
+/* Raises the perch.Error of the kind in errno, frees the message, and returns NULL. */
 PyObject *raise_error(char *message);
 
 /* The handle in the first argument, which is a capsule; NULL, with an exception, on failure. */

@@ -34,11 +34,12 @@ PyObject *native_recording_open(PyObject *Py_UNUSED(module), PyObject *arguments
     perch_recording *recording = perch_recording_open(
         path, (forces ? PERCH_FORCE : 0) | (has_lines ? PERCH_LINES : 0), &error);
     PyEval_RestoreThread(thread);
-    *reading = (Reading){.recording = recording,
-                         .frame_type = Py_NewRef(frame_type),
-                         .made = PyDict_New(),
-                         .numbers = Py_NewRef(numbers),
-                         .may_wait = stat(path, &status) != 0 || S_ISFIFO(status.st_mode)};
+    *reading =
+        (Reading){.recording = recording,
+                  .frame_type = Py_NewRef(frame_type),
+                  .made = PyDict_New(),
+                  .numbers = Py_NewRef(numbers),
+                  .may_wait = recording && (stat(path, &status) != 0 || S_ISFIFO(status.st_mode))};
     PyObject *capsule = !recording      ? raise_error(error)
                         : reading->made ? PyCapsule_New(reading, RECORDING, destroy)
                                         : NULL;

@@ -1,5 +1,7 @@
 """An exception for each of libperch's kinds of error."""
 
+import errno
+
 
 class Error(OSError):
     """What libperch could not do, and why."""
@@ -29,14 +31,13 @@ class ExhaustedError(Error):
     """Descriptors or lockable memory have run out, or another limit is reached."""
 
 
-# By enum perch_error_kind.
 _CLASSES: dict[int, type[Error]] = {
-    1: InvalidError,
-    2: NotFoundError,
-    3: PermissionDeniedError,
-    4: DamageError,
-    5: UnsupportedError,
-    6: ExhaustedError,
+    errno.EINVAL: InvalidError,
+    errno.ENOENT: NotFoundError,
+    errno.EACCES: PermissionDeniedError,
+    errno.EBADMSG: DamageError,
+    errno.ENOTSUP: UnsupportedError,
+    errno.ENOSPC: ExhaustedError,
 }
 
 

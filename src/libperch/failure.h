@@ -3,5 +3,5 @@
 
 #include "base/error.h"
 
-/* Stores the message of `cause` in *error, frees `cause`, and returns NULL. */
+/* Stores the message of `cause` in *error and its kind in errno, frees it, and returns NULL. */
 void *failure_to_caller(GError *cause, char **error);

@@ -81,7 +81,7 @@ static void add_field(GArray *fields, const TraceField *field, Bytes raw)
     bytes = field->is_text ? trace_field_text(field, raw) : bytes;
     ARRAY_ADD(perch_field, fields, .name = field->name,
               .kind = field->is_text ? PERCH_TEXT : PERCH_BYTES, .data = (const char *)bytes.data,
-              bytes.size);
+              .size = bytes.size);
 }
 
 static void add_record_fields(GArray *fields, const Record *record)

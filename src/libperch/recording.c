@@ -6,7 +6,7 @@
 struct perch_recording {
     char *path;
     Session *session;
-    SampleIterator *sequence; /* NULL after the last sample */
+    SampleIterator *iterator; /* NULL after the last sample */
     CurrentRecord current;
     GArray *event_names; /* by event; a pipe may rename one */
     char *damage;
@@ -34,7 +34,7 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
     *recording = (perch_recording){
         .path = g_steal_pointer(&own_path),
         .session = session,
-        .sequence = sample_iterator_new(session),
+        .iterator = sample_iterator_new(session),
         .current = {.frames = frames_new(session->catalog, flags & PERCH_LINES),
                     .fields = ARRAY_OF(perch_field)},
         .event_names = ARRAY_OF(const char *),
@@ -44,7 +44,7 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
 
 static void finish(perch_recording *recording)
 {
-    g_clear_pointer(&recording->sequence, sample_iterator_free);
+    g_clear_pointer(&recording->iterator, sample_iterator_free);
     g_autoptr(GPtrArray) damage = session_damage(recording->session);
     g_ptr_array_add(damage, NULL);
     g_autofree char *all = g_strjoinv("; ", (char **)damage->pdata);
@@ -53,9 +53,9 @@ static void finish(perch_recording *recording)
 
 const perch_record *perch_recording_next(perch_recording *recording)
 {
-    Worker *worker = recording->sequence ? sample_iterator_next(recording->sequence) : NULL;
+    Worker *worker = recording->iterator ? sample_iterator_next(recording->iterator) : NULL;
     if (!worker) {
-        if (recording->sequence)
+        if (recording->iterator)
             finish(recording);
         return NULL;
     }
@@ -86,7 +86,7 @@ void perch_recording_close(perch_recording *recording)
 {
     if (!recording)
         return;
-    g_clear_pointer(&recording->sequence, sample_iterator_free);
+    g_clear_pointer(&recording->iterator, sample_iterator_free);
     frames_free(recording->current.frames);
     g_array_unref(recording->current.fields);
     g_array_unref(recording->event_names);

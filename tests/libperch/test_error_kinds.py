@@ -1,7 +1,7 @@
 """A caller can tell one kind of failure from another, in C and in Python."""
 
+import errno
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -9,9 +9,8 @@ import pytest
 from perfdata import Recording
 from support import ROOT, run
 
-KINDS = re.findall(r"(?m)^    PERCH_ERROR_(\w+)", (ROOT / "include/perch.h").read_text())
-
 CALLER = r"""
+#include <errno.h>
 #include <perch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +19,7 @@ CALLER = r"""
 
 static void report(const char *name, const void *handle, char **error)
 {
-    printf("%s %d\n", name, handle ? 0 : (int)perch_error_kind(*error));
+    printf("%s %d\n", name, handle ? 0 : errno);
     if (!handle)
         free(*error);
 }
@@ -35,6 +34,7 @@ int main(int argc, char **argv)
     report("event", perch_counters_open("nonsense", &error), &error);
     report("tool", perch_counters_open("duration_time", &error), &error);
     report("process", perch_stream_open("cs", (1 << 22) + 1, &error), &error);
+    printf("unasked %d\n", perch_recording_open("absent", 0, NULL) ? 0 : errno);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
     report("descriptors", perch_recording_open("whole", 0, &error), &error);
 }
@@ -63,20 +63,21 @@ def test_kinds_in_c(perch, files):
     Path("caller.c").write_text(CALLER)
     run("gcc", "caller.c", f"-I{ROOT}/include", f"-L{perch.build}", "-lperch", "-o", "caller")
     lines = run("./caller", *files, "whole", env={"LD_LIBRARY_PATH": str(perch.build)}).stdout
-    kinds = {name: [None, *KINDS][int(kind)] for name, kind in map(str.split, lines.splitlines())}
+    kinds = {name: int(kind) for name, kind in map(str.split, lines.splitlines())}
     assert kinds == {
-        "absent": "NOT_FOUND",
-        "refused": "PERMISSION",
-        "header": "DAMAGED",
-        "text": "DAMAGED",
-        "loop": "SYSTEM",
-        "whole": None,
-        "flags": "UNSUPPORTED",
-        "syntax": "INVALID",
-        "event": "NOT_FOUND",
-        "tool": "UNSUPPORTED",
-        "process": "NOT_FOUND",
-        "descriptors": "EXHAUSTED",
+        "absent": errno.ENOENT,
+        "refused": errno.EACCES,
+        "header": errno.EBADMSG,
+        "text": errno.EBADMSG,
+        "loop": errno.EIO,
+        "whole": 0,
+        "flags": errno.ENOTSUP,
+        "syntax": errno.EINVAL,
+        "event": errno.ENOENT,
+        "tool": errno.ENOTSUP,
+        "process": errno.ENOENT,
+        "unasked": errno.ENOENT,
+        "descriptors": errno.ENOSPC,
     }
 
 
