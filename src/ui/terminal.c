@@ -123,7 +123,7 @@ bool terminal_write(Terminal *terminal, GString *text)
 
 bool terminal_write_if_full(Terminal *terminal, GString *text)
 {
-    return text->len < WORTH_WRITING || terminal_write(terminal, text);
+    return text->len < WORTH_WRITING ? !terminal->write_error : terminal_write(terminal, text);
 }
 
 bool terminal_close(Terminal *terminal)
@@ -151,17 +151,14 @@ G_GNUC_PRINTF(1, 2) void terminal_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(GString) safe = g_string_new(NULL);
-    text_untrusted(safe, message);
-    fprintf(stderr, "perch: %s\n", safe->str);
+    g_autofree char *safe = text_dup_printable(message);
+    fprintf(stderr, "perch: %s\n", safe);
 }
 
 void terminal_say_error(const GError *error, const char *suffix)
 {
-    const char *pointer = error_has_caret(error) ? strchr(error->message, '\n') : NULL;
-    terminal_say("%.*s%s",
-                 (int)(pointer ? (size_t)(pointer - error->message) : strlen(error->message)),
-                 error->message, suffix);
-    if (pointer)
-        fprintf(stderr, "%s\n", pointer + 1);
+    const char *end = strchrnul(error->message, error_has_caret(error) ? '\n' : '\0');
+    terminal_say("%.*s%s", (int)(end - error->message), error->message, suffix);
+    if (*end)
+        fprintf(stderr, "%s\n", end + 1);
 }
