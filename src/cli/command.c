@@ -62,7 +62,7 @@ void command_write_list(const Command *const *list, GString *out)
 
 static bool has_options(const Command *command)
 {
-    return command->options->parse || command->options->include;
+    return command->options->help || command->options->include;
 }
 
 void command_write_usage(const Command *command, GString *out)

@@ -1,7 +1,6 @@
 /* What a command consists of, and the state of one run of it. */
 #pragma once
 
-#include "cli/config_key.h"
 #include "cli/options.h"
 #include "ui/terminal.h"
 

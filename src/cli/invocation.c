@@ -16,7 +16,7 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
     if (invocation->configured != command)
-        preferences_apply(invocation, settings);
+        preferences_apply(invocation, command->config_keys, settings);
     invocation->configured = command;
     OptionsResult result =
         options_parse(command->options, settings, command->runs_a_command || command->subcommands,
@@ -61,9 +61,9 @@ bool invocation_dispatch(Invocation *invocation, GError **error)
     char **words = invocation->words, **name = words + 1;
     while (*name && words[1][0] == '-' && !subcommand_at(family, name))
         name++;
-    if (!*name && (g_strv_contains((const char *const *)words, "-h") ||
-                   g_strv_contains((const char *const *)words, "--help")))
-        return show_help(invocation);
+    for (char **word = words; !*name && *word; word++)
+        if (word_asks_for_help(*word))
+            return show_help(invocation);
     if (!select_subcommand(invocation, *name, error))
         return false;
     /* Work on a copy, as `words` is also the command line that a recording stores. */
@@ -96,7 +96,7 @@ bool invocation_has_any(const Invocation *invocation, const char *names)
 }
 
 const Option clobber_options[] = {
-    {0, "clobber", NULL, "let the output replace a file of another kind", 0, option_without_target},
+    {0, "clobber", NULL, "let the output replace a file of another kind"},
     OPTIONS_END,
 };
 

@@ -10,7 +10,7 @@
 #include <fcntl.h>
 
 enum {
-    MARGINS_IN_THE_ROOM = 10,
+    MARGIN_PERCENT = 10, /* of the memory that is free at the start */
     LARGEST_MARGIN = 256 << 20,
     /* Faster than all the workers together can fill memory. */
     BYTES_IN_A_MICROSECOND = 16 << 10,
@@ -35,7 +35,7 @@ static void *guard(void *limits)
         "perch: out of memory (raise the cgroup's limit, or set PERCH_THREADS=1)\n";
     priority_shorten_slice();
     u64 room = memory_limits_room(limits);
-    const u64 margin = MIN(room / MARGINS_IN_THE_ROOM, LARGEST_MARGIN);
+    const u64 margin = MIN(room / 100 * MARGIN_PERCENT, LARGEST_MARGIN);
     /* If other processes filled the cgroup, ending perch would not help. */
     for (; room > margin || own_memory() <= margin; room = memory_limits_room(limits))
         g_usleep(CLAMP(room / BYTES_IN_A_MICROSECOND, SHORTEST_MICROSECONDS, LONGEST_MICROSECONDS));

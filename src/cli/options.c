@@ -80,12 +80,6 @@ bool option_existing_path(void *target, const char *value, GError **error)
            fail(error, error_kind(errno), "cannot read %s: %s", value, g_strerror(errno));
 }
 
-bool option_without_target(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
-                           G_GNUC_UNUSED GError **error)
-{
-    return true;
-}
-
 bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
                            G_GNUC_UNUSED GError **error)
 {
@@ -107,7 +101,7 @@ static void add_unless_hidden(GArray *options, Option option)
 
 static void flatten(const Option *table, size_t base, GArray *options)
 {
-    for (; table->parse || table->include; table++) {
+    for (; table->help || table->include; table++) {
         Option option = *table;
         option.offset += base;
         if (option.include)
@@ -135,50 +129,27 @@ bool option_can_be_negated(const Option *option)
            (option->parse == option_flag || option->parse == option_choice);
 }
 
-/* The table as getopt_long wants it. A long option's code holds its index, and whether it is
- * negated. */
-typedef struct {
-    GString *letters;
-    GArray *names;
-    GStringChunk *storage;
-} Syntax;
-
-static Syntax syntax_of(const GArray *options, bool precedes_command)
+/* Adds the options as getopt_long wants them. A long option's code holds its index, and whether it
+ * is negated. */
+static void add_for_getopt(const GArray *options, GString *letters, GArray *names)
 {
-    Syntax syntax = {.letters = g_string_new(precedes_command ? "+:h" : ":h"),
-                     .names = g_array_new(true, true, sizeof(struct option)),
-                     .storage = g_string_chunk_new(256)};
-    ARRAY_ADD(struct option, syntax.names, .name = "help", .has_arg = no_argument, .flag = NULL,
-              .val = 'h');
+    ARRAY_ADD(struct option, names, .name = "help", .val = 'h');
     int code = FIRST_LONG_CODE;
     FOR_EACH(Option, option, options) {
         int colons = !option->value                      ? no_argument
                      : option_has_optional_value(option) ? optional_argument
                                                          : required_argument;
         if (option->letter)
-            g_string_append_printf(syntax.letters, "%c%.*s", option->letter, colons, "::");
+            g_string_append_printf(letters, "%c%.*s", option->letter, colons, "::");
         if (option->name)
-            ARRAY_ADD(struct option, syntax.names, .name = option->name, .has_arg = colons,
-                      .flag = NULL, .val = code);
+            ARRAY_ADD(struct option, names, .name = option->name, .has_arg = colons, .val = code);
         if (option_can_be_negated(option)) {
             g_autofree char *name = g_strconcat("no-", option->name, NULL);
-            ARRAY_ADD(struct option, syntax.names,
-                      .name = g_string_chunk_insert(syntax.storage, name), .has_arg = no_argument,
-                      .flag = NULL, .val = code + 1);
+            ARRAY_ADD(struct option, names, .name = g_intern_string(name), .val = code + 1);
         }
         code += 2;
     }
-    return syntax;
 }
-
-static void syntax_clear(Syntax *syntax)
-{
-    g_string_free(syntax->letters, true);
-    g_array_unref(syntax->names);
-    g_string_chunk_free(syntax->storage);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Syntax, syntax_clear)
 
 static const Option *option_for_code(const GArray *options, int code)
 {
@@ -190,13 +161,13 @@ static const Option *option_for_code(const GArray *options, int code)
     return NULL;
 }
 
-static void explain_refusal(int code, const char *word, const Syntax *syntax, GError **error)
+static void explain_refusal(int code, const char *word, const GArray *names, GError **error)
 {
     g_autofree char *typed = optopt && optopt < FIRST_LONG_CODE
                                  ? g_strdup_printf("-%c", optopt)
                                  : g_strndup(word, strcspn(word, "="));
     g_autoptr(GString) matches = g_string_new(NULL);
-    FOR_EACH(struct option, name, syntax->names)
+    FOR_EACH(struct option, name, names)
         if (g_str_has_prefix(typed, "--") && g_str_has_prefix(name->name, typed + 2))
             g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "", name->name);
     if (code == ':')
@@ -212,7 +183,7 @@ static void explain_refusal(int code, const char *word, const Syntax *syntax, GE
 static bool apply(const Option *option, void *target, const char *value, GError **error)
 {
     if (!option->mask)
-        return option->parse(target, value, error);
+        return !option->parse || option->parse(target, value, error);
     u64 *bits = target;
     *bits = value == negated ? *bits & ~option->mask : *bits | option->mask;
     return true;
@@ -222,28 +193,29 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
                             char ***words, GPtrArray *given, GError **error)
 {
     g_autoptr(GArray) options = options_flatten(table);
-    g_auto(Syntax) syntax = syntax_of(options, precedes_command);
+    g_autoptr(GString) letters = g_string_new(precedes_command ? "+:h" : ":h");
+    g_autoptr(GArray) names = g_array_new(true, true, sizeof(struct option));
+    add_for_getopt(options, letters, names);
     char **argv = *words;
     const int argc = (int)g_strv_length(argv);
 
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, syntax.letters->str,
-                                       (struct option *)syntax.names->data, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters->str, (struct option *)names->data,
+                                       NULL)) != -1;) {
         if (code == 'h')
             return OPTIONS_WANT_HELP;
         const Option *option = option_for_code(options, code);
         if (!option) {
-            explain_refusal(code, argv[optind - 1], &syntax, error);
+            explain_refusal(code, argv[optind - 1], names, error);
             return OPTIONS_WRONG;
         }
         if (option->name && option->parse != option_without_effect)
             g_ptr_array_add(given, (char *)option->name);
         const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
-        if (option_has_optional_value(option) && value &&
-            value[0] == '=') /* as in cargo flamegraph's -z=3 */
+        const bool is_optional = option_has_optional_value(option);
+        if (is_optional && value && value[0] == '=') /* as in cargo flamegraph's -z=3 */
             value++;
-        else if (option_has_optional_value(option) && !value && !precedes_command && argv[optind] &&
-                 argv[optind][0] != '-')
+        else if (is_optional && !value && !precedes_command && argv[optind] && *argv[optind] != '-')
             value = argv[optind++];
         if (!apply(option, (u8 *)settings + option->offset, value, error)) {
             if (code < FIRST_LONG_CODE)

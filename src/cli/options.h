@@ -18,26 +18,25 @@ typedef struct Option {
     const char *name;  /* NULL: none */
     const char *value; /* as help shows it; in [brackets] if optional; NULL if it takes none */
     const char *help;
-    size_t offset; /* of the target, in the command's settings */
-    OptionParser *parse;
+    size_t offset;                /* of the target, in the command's settings */
+    OptionParser *parse;          /* NULL: it is only listed in Invocation.given */
     const struct Option *include; /* a shared table to splice in; only `offset` is set with it */
     u64 mask;            /* for option_flag: the target is a u64, and these are its bits to set */
     Completer *complete; /* NULL: the shell offers file names */
 } Option;
 
 /* A flag or a choice can also be turned off, with --no-NAME. */
-OptionParser option_flag;           /* bool */
-OptionParser option_choice;         /* Choice */
-OptionParser option_choice_no;      /* Choice: sets CHOICE_NO */
-OptionParser option_text;           /* const char * */
-OptionParser option_count;          /* u64, from 1 */
-OptionParser option_number;         /* u64, from 0 */
-OptionParser option_percent;        /* double */
-OptionParser option_repeated;       /* unsigned: how many times it was given */
-OptionParser option_list;           /* GPtrArray *, of each value */
-OptionParser option_words;          /* GStrv, from a list with commas */
-OptionParser option_existing_path;  /* const char * */
-OptionParser option_without_target; /* no target: only listed in Invocation.given */
+OptionParser option_flag;          /* bool */
+OptionParser option_choice;        /* Choice */
+OptionParser option_choice_no;     /* Choice: sets CHOICE_NO */
+OptionParser option_text;          /* const char * */
+OptionParser option_count;         /* u64, from 1 */
+OptionParser option_number;        /* u64, from 0 */
+OptionParser option_percent;       /* double */
+OptionParser option_repeated;      /* unsigned: how many times it was given */
+OptionParser option_list;          /* GPtrArray *, of each value */
+OptionParser option_words;         /* GStrv, from a list with commas */
+OptionParser option_existing_path; /* const char * */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
 
@@ -50,6 +49,14 @@ OptionParser option_without_effect;
     {               \
         0           \
     }
+
+/* A key of ~/.perfconfig that stands for one of a command's options. */
+typedef struct ConfigKey {
+    const char *name;
+    const char *option;   /* the key's value is appended to it, as to "--sort=" */
+    const char *on, *off; /* for a boolean key, in place of `option`; either may be NULL */
+    const struct ConfigKey *include; /* in place of all the others: a shared table to splice in */
+} ConfigKey;
 
 typedef enum { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG } OptionsResult;
 

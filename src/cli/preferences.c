@@ -99,49 +99,32 @@ void preferences_begin(Invocation *invocation)
         str_equal(as_switch(preference(invocation->preferences, key) ?: "true"), "false");
 }
 
-static void apply_option(const Invocation *invocation, void *settings, const char *key,
-                         const char *option)
+static bool apply_key(const Option *options, void *settings, const ConfigKey *key,
+                      const char *value, GError **error)
 {
-    /* The settings keep pointers into the words, so intern the option. */
-    char *words[] = {(char *)key, (char *)g_intern_string(option), NULL}, **rest = words;
-    g_autoptr(GPtrArray) given = g_ptr_array_new();
-    g_autoptr(GError) error = NULL;
-    if (options_parse(invocation->command->options, settings, false, &rest, given, &error) !=
-        OPTIONS_PARSED)
-        terminal_say("warning: the setting %s is ignored: %s (see 'perch config -l')", key,
-                     error->message);
-}
-
-static void apply_key(const Invocation *invocation, void *settings, const ConfigKey *key)
-{
-    const char *value = preference(invocation->preferences, key->name);
-    if (!value)
-        return;
     const bool is_on = str_equal(as_switch(value), "true");
-    if (!key->option && !is_on && !str_equal(as_switch(value), "false")) {
-        terminal_say(
-            "warning: the setting %s is ignored: it cannot be '%s' (see 'perch config -l')",
-            key->name, value);
-        return;
-    }
+    if (!key->option && !is_on && !str_equal(as_switch(value), "false"))
+        return fail(error, ERROR_INVALID, "it cannot be '%s'", value);
     g_autofree char *option =
         key->option ? g_strconcat(key->option, value, NULL) : g_strdup(is_on ? key->on : key->off);
-    if (option)
-        apply_option(invocation, settings, key->name, option);
+    /* The settings keep pointers into the words, so intern the option. */
+    char *words[] = {(char *)key->name, (char *)g_intern_string(option), NULL}, **rest = words;
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    return !option ||
+           options_parse(options, settings, false, &rest, given, error) == OPTIONS_PARSED;
 }
 
-static void apply_keys(const Invocation *invocation, void *settings, const ConfigKey *keys)
+void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void *settings)
 {
-    for (; keys && (keys->name || keys->include); keys++)
-        if (keys->include)
-            apply_keys(invocation, settings, keys->include);
-        else
-            apply_key(invocation, settings, keys);
-}
-
-void preferences_apply(const Invocation *invocation, void *settings)
-{
-    apply_keys(invocation, settings, invocation->command->config_keys);
+    for (const ConfigKey *key = keys; key && (key->name || key->include); key++) {
+        const char *value = key->name ? preference(invocation->preferences, key->name) : NULL;
+        g_autoptr(GError) error = NULL;
+        if (key->include)
+            preferences_apply(invocation, key->include, settings);
+        else if (value && !apply_key(invocation->command->options, settings, key, value, &error))
+            terminal_say("warning: the setting %s is ignored: %s (see 'perch config -l')",
+                         key->name, error->message);
+    }
 }
 
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks)

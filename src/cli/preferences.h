@@ -19,9 +19,8 @@ bool preference_is_used(const Command *const *commands, const char *key);
 
 /* Applies the keys that hold for every command: buildid.dir and pager.*. */
 void preferences_begin(Invocation *invocation);
-/* Parses the options that the command's ConfigKeys stand for. Typed options come later, and so win.
- */
-void preferences_apply(const Invocation *invocation, void *settings);
+/* Parses the options that `keys` stand for. Typed options come later, and so win. */
+void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void *settings);
 /* Applies call-graph.record-mode, which says what a bare -g means. */
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
 /* For every command that records: applies call-graph.record-mode and record.build-id. */

@@ -58,8 +58,8 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
-    json_set_alloc_funcs(g_malloc,
-                         g_free); /* or jansson would silently drop what it cannot allocate */
+    /* Otherwise jansson would silently drop what it cannot allocate. */
+    json_set_alloc_funcs(g_malloc, g_free);
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
     g_autoptr(GPtrArray) given = g_ptr_array_new();

@@ -225,3 +225,8 @@ def test_what_a_format_cannot_hold_is_refused(
     perch("stat", "record", "-e", "task-clock", "true")
     message = perch.run(*words.split(), status=2).stderr
     assert f"--{first} and --{second} cannot be used together" in message
+
+
+def test_a_separator_that_numbers_hold_is_refused(perch: Perch) -> None:
+    record()
+    assert "hold a '.', as the numbers do" in perch.run("report", "-t", ".", status=2).stderr

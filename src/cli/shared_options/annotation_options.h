@@ -1,7 +1,6 @@
 /* The options of every command that can show a function's code. */
 #pragma once
 
-#include "cli/config_key.h"
 #include "cli/options.h"
 
 /* The first fills in AnnotationOptions, and the second a CodeStyle. */

@@ -38,7 +38,7 @@ bool option_separator(void *target, const char *text, GError **error)
     *(const char **)target = str_equal(text, "\\t") ? "\t" : text;
     return (*text && !strchr(text, '.')) ||
            fail(error, ERROR_INVALID,
-                "the separator cannot be empty, or hold a '.', which replaces it in names");
+                "the separator cannot be empty, or hold a '.', as the numbers do");
 }
 
 bool option_widths(void *target, const char *text, GError **error)

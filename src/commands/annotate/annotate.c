@@ -97,7 +97,6 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
     return settings->browses == CHOICE_NO ||
            browser_run(&(BrowserOptions){.query = &loaded.query,
                                          .profile = loaded.profile,
-                                         .widths = NULL,
                                          .annotation = &settings->annotation,
                                          .code_style = settings->code.layout.style,
                                          .starts_in_code = true,
@@ -109,9 +108,8 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS, .code.annotation = &settings.annotation};
-    if (!invocation_parse(invocation, &settings, error))
-        return false;
-    if (!invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
         !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
         !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;

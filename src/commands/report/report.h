@@ -1,7 +1,6 @@
 /* `report`'s options and its run, which `mem report` shares and adds some options to. */
 #pragma once
 
-#include "cli/shared_options/annotation_options.h"
 #include "commands/report/report_page.h"
 #include "ui/annotation/code_lines.h"
 #include "ui/report/report_text.h"
