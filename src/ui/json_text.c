@@ -31,13 +31,6 @@ void json_text_members(GString *out, json_t *object)
     json_decref(object);
 }
 
-void json_text_document(GString *out, json_t *value)
-{
-    json_dump_callback(value, append, out, JSON_INDENT(1) | JSON_REAL_PRECISION(8));
-    json_decref(value);
-    text_char(out, '\n');
-}
-
 json_t *json_untrusted(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -49,9 +49,6 @@ void json_text_time(GString *out, u64 ns, int decimals);
 void json_text_value(GString *out, json_t *value);
 void json_text_members(GString *out, json_t *object);
 
-/* A whole result, indented, and a newline. Frees the value. */
-void json_text_document(GString *out, json_t *value);
-
 static inline json_t *json_count(u64 count)
 {
     return json_integer((json_int_t)MIN(count, INT64_MAX));

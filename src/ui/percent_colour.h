@@ -4,13 +4,8 @@
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
-/* The escape sequences before and after a share. */
+/* The escape sequence before a share; or "". */
 static inline const char *percent_colour(double percent)
 {
     return percent >= HOT_PERCENT ? "\033[31m" : percent >= WARM_PERCENT ? "\033[32m" : "";
-}
-
-static inline const char *percent_colour_reset(double percent)
-{
-    return percent >= WARM_PERCENT ? "\033[m" : "";
 }

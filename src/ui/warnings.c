@@ -28,7 +28,7 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
         add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
 }
 
-static void add_losses(GPtrArray *list, const RecordStats *stats)
+static void add_losses(GPtrArray *list, const RecordStats *stats, const GArray *throttled)
 {
     u64 lost = record_stats_lost(stats);
     if (lost)
@@ -44,10 +44,6 @@ static void add_losses(GPtrArray *list, const RecordStats *stats)
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
             "may have no names (record with a larger -m)");
-}
-
-static void add_throttling(GPtrArray *list, const RecordStats *stats, const GArray *throttled)
-{
     if (stats->last_rate_limit && stats->last_rate_limit < stats->first_rate_limit)
         add(list,
             "note: kernel.perf_event_max_sample_rate fell from %" PRIu64 " to %" PRIu64
@@ -65,8 +61,7 @@ static void add_skips(GPtrArray *list, const Session *session)
 {
     const RecordStats *stats = &session->stats;
     g_autoptr(GArray) throttled = session_throttled(session);
-    add_losses(list, stats);
-    add_throttling(list, stats, throttled);
+    add_losses(list, stats, throttled);
     if (stats->cut_stacks)
         add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
             stats->cut_stacks, stats->cut_stacks == 1 ? " is" : "s are");
@@ -119,8 +114,7 @@ static void print_and_free(GPtrArray *list)
 void warnings_print_losses(const RecordStats *stats, const GArray *throttled)
 {
     GPtrArray *list = POINTERS_FREED_BY(g_free);
-    add_losses(list, stats);
-    add_throttling(list, stats, throttled);
+    add_losses(list, stats, throttled);
     print_and_free(list);
 }
 

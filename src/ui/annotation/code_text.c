@@ -32,9 +32,9 @@ static void write_hot_lines(const TextWriter *writer, const GArray *hot_lines)
         if (instruction_samples_percent(writer->counts, line->weight, 0, &(Measure){0}) <
             WARM_PERCENT)
             break;
-        text_percent(
-            out, instruction_samples_percent(writer->counts, line->weight, 0, &style->measure), 9);
-        out->str[out->len - 1] = ' ';
+        g_string_append_printf(
+            out, "%8.2f ",
+            instruction_samples_percent(writer->counts, line->weight, 0, &style->measure));
         code_write_location(line->origin, style, out);
         text_char(out, '\n');
     }
@@ -65,42 +65,36 @@ static void write_heading(const TextWriter *writer)
     underline(out, start);
 }
 
-static void start_comment(const TextWriter *writer)
+static GString *start_comment(const TextWriter *writer)
 {
     text_repeat(writer->out, ' ', measures_width(writer));
-    text_add(writer->out, writer->layout->has_gutter ? " " : " : ");
+    return g_string_append(writer->out, writer->layout->has_gutter ? " " : " : ");
 }
 
 static void write_title(const TextWriter *writer)
 {
     const Annotation *annotation = writer->annotation;
-    start_comment(writer);
-    g_string_append_printf(writer->out, "%016" PRIx64 " <%s>:\n", annotation->code.address,
-                           annotation->name);
-    if (writer->layout->is_quiet)
-        return;
-    FOR_EACH_POINTER(char, note, annotation->notes) {
-        start_comment(writer);
-        g_string_append_printf(writer->out, "note: %s\n", note);
-    }
+    g_string_append_printf(start_comment(writer), "%016" PRIx64 " <%s>:\n",
+                           annotation->code.address, annotation->name);
+    if (!writer->layout->is_quiet)
+        FOR_EACH_POINTER(char, note, annotation->notes)
+            g_string_append_printf(start_comment(writer), "note: %s\n", note);
 }
 
 static void write_measures(const TextWriter *writer, u32 instruction)
 {
-    const CodeLayout *layout = writer->layout;
-    for (u32 member = 0; member < writer->counts->members; member++) {
-        const Weight weight = instruction_samples_at(writer->counts, instruction, member);
-        const double percent = layout->uses_colour
-                                   ? instruction_samples_percent(writer->counts, weight, member,
-                                                                 &layout->style.measure)
-                                   : 0;
-        text_add(writer->out, percent_colour(percent));
-        if (weight.samples || !layout->has_gutter)
-            code_write_measure(writer->counts, instruction, member, &layout->style.measure,
-                               writer->out);
+    const InstructionSamples *counts = writer->counts;
+    const Measure *measure = &writer->layout->style.measure;
+    for (u32 member = 0; member < counts->members; member++) {
+        const Weight weight = instruction_samples_at(counts, instruction, member);
+        const double percent = instruction_samples_percent(counts, weight, member, measure);
+        const char *colour = writer->layout->uses_colour ? percent_colour(percent) : "";
+        text_add(writer->out, colour);
+        if (weight.samples || !writer->layout->has_gutter)
+            code_write_measure(counts, instruction, member, measure, writer->out);
         else
-            text_repeat(writer->out, ' ', measure_width(&layout->style.measure));
-        text_add(writer->out, percent_colour_reset(percent));
+            text_repeat(writer->out, ' ', measure_width(measure));
+        text_add(writer->out, *colour ? "\033[m" : "");
     }
 }
 
@@ -140,7 +134,7 @@ void code_text_write(const Annotation *annotation, const InstructionSamples *cou
         .annotation = annotation, .counts = counts, .layout = layout, .out = out};
     g_auto(JumpArrows) arrows;
     jump_arrows_init(&arrows, annotation);
-    if (layout->sums_lines)
+    if (hot_lines)
         write_hot_lines(&writer, hot_lines);
     write_heading(&writer);
     write_title(&writer);

@@ -9,6 +9,6 @@ typedef struct {
     bool sums_lines, uses_colour, is_quiet;
 } CodeLayout;
 
-/* `hot_lines` is needed only with `sums_lines`. */
+/* `hot_lines`, which may be NULL, are listed first. */
 void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
                      const GArray *hot_lines, const CodeLayout *layout, GString *out);

@@ -83,8 +83,8 @@ void jump_arrows_init(JumpArrows *arrows, const Annotation *annotation)
 
 void jump_arrows_clear(JumpArrows *arrows)
 {
-    g_clear_pointer(&arrows->arrow_to, g_free);
-    g_clear_pointer(&arrows->strokes, g_free);
+    g_free(arrows->arrow_to);
+    g_free(arrows->strokes);
 }
 
 void jump_arrows_write(const JumpArrows *arrows, u32 instruction, bool is_before, GString *out)

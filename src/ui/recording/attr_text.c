@@ -18,6 +18,8 @@
     "mmap2 comm_exec use_clockid context_switch write_backward namespaces ksymbol bpf_event "     \
     "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap defer_callchain " \
     "defer_output"
+#define DECIMAL NULL
+#define HEX ""
 
 typedef struct {
     GString *out;
@@ -25,33 +27,15 @@ typedef struct {
     const char *separator;
 } List;
 
-static void start_item(List *list, const char *name)
-{
-    g_string_append_printf(list->out, "%s%s%s", list->separator, name, list->equals);
-    list->separator = ", ";
-}
-
-static void add_number(List *list, const char *name, u64 value)
-{
-    if (value) {
-        start_item(list, name);
-        text_unsigned(list->out, value, 0);
-    }
-}
-
-static void add_hex(List *list, const char *name, u64 value)
-{
-    if (value) {
-        start_item(list, name);
-        g_string_append_printf(list->out, "0x%" PRIx64, value);
-    }
-}
-
-static void add_bits(List *list, const char *name, u64 bits, const char *bit_names)
+/* `bit_names` may be DECIMAL. Bits beyond the names follow them in hexadecimal, so HEX has none. */
+static void add(List *list, const char *name, u64 bits, const char *bit_names)
 {
     if (!bits)
         return;
-    start_item(list, name);
+    g_string_append_printf(list->out, "%s%s%s", list->separator, name, list->equals);
+    list->separator = ", ";
+    if (!bit_names)
+        return text_unsigned(list->out, bits, 0);
     g_auto(GStrv) names = g_strsplit(bit_names, " ", -1);
     for (unsigned bit = 0; names[bit]; bit++) {
         if (bits & BIT(bit)) {
@@ -66,30 +50,30 @@ static void add_bits(List *list, const char *name, u64 bits, const char *bit_nam
 void attr_text_write(const Attr *attr, const char *equals, GString *out)
 {
     List list = {.out = out, .equals = equals, .separator = ""};
-    add_number(&list, "type", attr->type);
-    add_number(&list, "size", attr->size);
-    add_hex(&list, "config", attr->config);
-    add_number(&list, "{ sample_period, sample_freq }", attr->period);
-    add_bits(&list, "sample_type", attr->sample_type, SAMPLE_BITS);
-    add_bits(&list, "read_format", attr->read_format, READ_BITS);
+    add(&list, "type", attr->type, DECIMAL);
+    add(&list, "size", attr->size, DECIMAL);
+    add(&list, "config", attr->config, HEX);
+    add(&list, "{ sample_period, sample_freq }", attr->period, DECIMAL);
+    add(&list, "sample_type", attr->sample_type, SAMPLE_BITS);
+    add(&list, "read_format", attr->read_format, READ_BITS);
     g_auto(GStrv) flags = g_strsplit(FLAG_BITS, " ", -1);
     for (unsigned bit = 0; flags[bit]; bit++)
         if (bit != ATTR_PRECISE_SHIFT + 1)
-            add_number(&list, flags[bit],
-                       bit == ATTR_PRECISE_SHIFT ? attr_precision(attr) : attr->flags >> bit & 1);
-    add_number(&list, "{ wakeup_events, wakeup_watermark }", attr->wakeup);
-    add_number(&list, "bp_type", attr->bp_type);
-    add_hex(&list, "{ bp_addr, config1 }", attr->config1);
-    add_hex(&list, "{ bp_len, config2 }", attr->config2);
-    add_bits(&list, "branch_sample_type", attr->branch_sample_type, BRANCH_BITS);
-    add_hex(&list, "sample_regs_user", attr->sample_regs_user);
-    add_number(&list, "sample_stack_user", attr->sample_stack_user);
-    add_number(&list, "clockid", (u32)attr->clockid);
-    add_hex(&list, "sample_regs_intr", attr->sample_regs_intr);
-    add_number(&list, "aux_watermark", attr->aux_watermark);
-    add_number(&list, "sample_max_stack", attr->sample_max_stack);
-    add_number(&list, "aux_sample_size", attr->aux_sample_size);
-    add_number(&list, "sig_data", attr->sig_data);
-    add_hex(&list, "config3", attr->config3);
-    add_hex(&list, "config4", attr->config4);
+            add(&list, flags[bit],
+                bit == ATTR_PRECISE_SHIFT ? attr_precision(attr) : attr->flags >> bit & 1, DECIMAL);
+    add(&list, "{ wakeup_events, wakeup_watermark }", attr->wakeup, DECIMAL);
+    add(&list, "bp_type", attr->bp_type, DECIMAL);
+    add(&list, "{ bp_addr, config1 }", attr->config1, HEX);
+    add(&list, "{ bp_len, config2 }", attr->config2, HEX);
+    add(&list, "branch_sample_type", attr->branch_sample_type, BRANCH_BITS);
+    add(&list, "sample_regs_user", attr->sample_regs_user, HEX);
+    add(&list, "sample_stack_user", attr->sample_stack_user, DECIMAL);
+    add(&list, "clockid", (u32)attr->clockid, DECIMAL);
+    add(&list, "sample_regs_intr", attr->sample_regs_intr, HEX);
+    add(&list, "aux_watermark", attr->aux_watermark, DECIMAL);
+    add(&list, "sample_max_stack", attr->sample_max_stack, DECIMAL);
+    add(&list, "aux_sample_size", attr->aux_sample_size, DECIMAL);
+    add(&list, "sig_data", attr->sig_data, DECIMAL);
+    add(&list, "config3", attr->config3, HEX);
+    add(&list, "config4", attr->config4, HEX);
 }

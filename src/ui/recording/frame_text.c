@@ -1,6 +1,5 @@
 #include "ui/recording/frame_text.h"
 
-#include "base/intern.h"
 #include "base/text.h"
 #include "fields/place_text.h"
 
@@ -39,7 +38,7 @@ FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextS
                           .full_source_path = full_source_path,
                           .table = intern_table_new(sizeof(FrameText)),
                           .scratch = g_string_new(NULL),
-                          store};
+                          .store = store};
     return texts;
 }
 

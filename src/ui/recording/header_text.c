@@ -246,33 +246,33 @@ static const struct {
     const char *label;
     bool is_topology;
 } features[FEATURE_COUNT] = {
-    [FEATURE_HOSTNAME] = {write_string, "hostname", false},
-    [FEATURE_OS_RELEASE] = {write_string, "os release", false},
-    [FEATURE_VERSION] = {write_string, "perf version", false},
-    [FEATURE_ARCH] = {write_string, "arch", false},
-    [FEATURE_CPU_COUNT] = {.write = write_cpu_count},
-    [FEATURE_CPU_DESCRIPTION] = {write_string, "cpudesc", false},
-    [FEATURE_CPU_ID] = {write_string, "cpuid", false},
-    [FEATURE_TOTAL_MEMORY] = {.write = write_memory},
-    [FEATURE_COMMAND_LINE] = {.write = write_command_line},
-    [FEATURE_EVENT_DESC] = {.write = write_events},
+    [FEATURE_HOSTNAME] = {write_string, "hostname"},
+    [FEATURE_OS_RELEASE] = {write_string, "os release"},
+    [FEATURE_VERSION] = {write_string, "perf version"},
+    [FEATURE_ARCH] = {write_string, "arch"},
+    [FEATURE_CPU_COUNT] = {write_cpu_count},
+    [FEATURE_CPU_DESCRIPTION] = {write_string, "cpudesc"},
+    [FEATURE_CPU_ID] = {write_string, "cpuid"},
+    [FEATURE_TOTAL_MEMORY] = {write_memory},
+    [FEATURE_COMMAND_LINE] = {write_command_line},
+    [FEATURE_EVENT_DESC] = {write_events},
     [FEATURE_CPU_TOPOLOGY] = {write_cpu_topology, "CPU_TOPOLOGY", true},
     [FEATURE_NUMA_TOPOLOGY] = {write_numa_topology, "NUMA_TOPOLOGY", true},
-    [FEATURE_BRANCH_STACK] = {write_label, "contains samples with branch stack", false},
-    [FEATURE_PMU_MAPPINGS] = {.write = write_pmu_mappings},
-    [FEATURE_GROUP_DESC] = {.write = write_groups},
-    [FEATURE_AUXTRACE] = {write_label, "contains AUX area data (e.g. instruction trace)", false},
-    [FEATURE_STAT] = {write_label, "contains stat data", false},
+    [FEATURE_BRANCH_STACK] = {write_label, "contains samples with branch stack"},
+    [FEATURE_PMU_MAPPINGS] = {write_pmu_mappings},
+    [FEATURE_GROUP_DESC] = {write_groups},
+    [FEATURE_AUXTRACE] = {write_label, "contains AUX area data (e.g. instruction trace)"},
+    [FEATURE_STAT] = {write_label, "contains stat data"},
     [FEATURE_CACHE] = {write_caches, "CACHE", true},
-    [FEATURE_SAMPLE_TIME] = {.write = write_sample_times},
+    [FEATURE_SAMPLE_TIME] = {write_sample_times},
     [FEATURE_MEMORY_TOPOLOGY] = {write_memory_topology, "MEM_TOPOLOGY", true},
-    [FEATURE_CLOCK_RESOLUTION] = {.write = write_clock_resolution},
-    [FEATURE_DIRECTORY] = {write_label, "directory data version : 1", false},
-    [FEATURE_COMPRESSED] = {.write = write_compression},
-    [FEATURE_CPU_PMU_CAPS] = {.write = write_cpu_capabilities},
-    [FEATURE_CLOCK_DATA] = {.write = write_clock},
+    [FEATURE_CLOCK_RESOLUTION] = {write_clock_resolution},
+    [FEATURE_DIRECTORY] = {write_label, "directory data version : 1"},
+    [FEATURE_COMPRESSED] = {write_compression},
+    [FEATURE_CPU_PMU_CAPS] = {write_cpu_capabilities},
+    [FEATURE_CLOCK_DATA] = {write_clock},
     [FEATURE_HYBRID_TOPOLOGY] = {write_hybrid_topology, "HYBRID_TOPOLOGY", true},
-    [FEATURE_PMU_CAPS] = {.write = write_pmu_capabilities},
+    [FEATURE_PMU_CAPS] = {write_pmu_capabilities},
 };
 
 void header_text_write(const Header *header, bool with_topology, GString *out)
@@ -292,10 +292,8 @@ void header_text_write(const Header *header, bool with_topology, GString *out)
 
     unsigned unknown = 0;
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        section = (Section){.header = header,
-                            .label = features[feature].label,
-                            .in = header_feature(header, feature),
-                            .out = out};
+        section.label = features[feature].label;
+        section.in = header_feature(header, feature);
         if (!header->features[feature] && feature != FEATURE_EVENT_DESC)
             continue;
         unknown += feature > FEATURE_CACHE_LINE_SIZE;

@@ -1,7 +1,5 @@
 #include "ui/report/columns.h"
 
-#include "base/text.h"
-
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static int needed_width(const Table *table, const ReportColumn *column)
@@ -73,10 +71,18 @@ void column_write_fitted(ShortNames *names, const char *text, int width, GString
     short_names_write(names, text + mode, width - mode, out);
 }
 
-double column_percent(const ReportColumn *column, const Table *table, const Row *row, u32 member)
+double metric_percent(Metric metric, const Table *table, const Row *row, u32 member)
 {
-    const Metric metric = column->field->metric;
     return metric_is_share(metric)
                ? percent_of(row->counts[member].of[metric], table->totals[member])
                : 0;
+}
+
+void metric_set_cell(TablePrinter *printer, unsigned id, Metric metric, const Table *table,
+                     const Row *row, u32 member)
+{
+    if (metric_is_share(metric))
+        printer_set_real(printer, id, metric_percent(metric, table, row, member), 2);
+    else
+        printer_set_unsigned(printer, id, row->counts[member].of[metric]);
 }

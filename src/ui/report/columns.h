@@ -3,6 +3,7 @@
 
 #include "profile/histogram.h"
 #include "ui/short_name.h"
+#include "ui/table/printer.h"
 
 enum { LEAST_NAME_WIDTH = 24 };
 
@@ -28,5 +29,8 @@ void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *na
 /* Shortens a cell to `width`. A symbol keeps its "[k] ", though it may lose its start. */
 void column_write_fitted(ShortNames *names, const char *text, int width, GString *out);
 
-/* A row's share of one of the table's events; 0 if the column is of counts. */
-double column_percent(const ReportColumn *column, const Table *table, const Row *row, u32 member);
+/* A row's share of one of the table's events; 0 if the metric is a count. */
+double metric_percent(Metric metric, const Table *table, const Row *row, u32 member);
+/* Gives the printer that share, or that count. */
+void metric_set_cell(TablePrinter *printer, unsigned id, Metric metric, const Table *table,
+                     const Row *row, u32 member);

@@ -1,7 +1,6 @@
 #include "ui/report/false_sharing_table.h"
 
 #include "fields/place_text.h"
-#include "profile/histogram.h"
 #include "ui/short_name.h"
 #include "ui/table/printer.h"
 
@@ -94,43 +93,32 @@ typedef struct {
     ShortNames *names; /* of the functions in the table of sides, in text */
 } SharingTables;
 
-static bool has_column(const SharingTables *tables, SharingColumn column)
-{
-    const Sharing *sharing = tables->sharing;
-    const bool is_text = tables->output->format == TABLE_TEXT;
-    switch (column) {
-    case SIZE:
-        return !is_text || sharing->is_estimate;
-    case LOCAL_HITM:
-    case REMOTE_HITM:
-    case CYCLES:
-        return !is_text || !sharing->is_estimate;
-    case PEER:
-        return !is_text || (!sharing->is_estimate && sharing->traffic.snoops[SNOOP_PEER]);
-    case PID:
-        return sharing_splits_by(sharing, SIDE_BY_PID) || (!is_text && has_column(tables, TID));
-    case TID:
-    case COMM:
-        return sharing_splits_by(sharing, SIDE_BY_TID);
-    case DSO:
-        return sharing_splits_by_code(sharing) || sharing_splits_by(sharing, SIDE_BY_BINARY);
-    case SOURCE_LINE:
-        return sharing_splits_by_code(sharing) && (!is_text || tables->layout->shows_source);
-    case CODE:
-    case SYMBOL:
-    case SOURCE_FILE:
-        return sharing_splits_by_code(sharing);
-    default:
-        return true;
-    }
-}
-
 static TablePrinter *new_table(const SharingTables *tables, const TableStyle *style,
                                const SharingColumn *order)
 {
+    const Sharing *sharing = tables->sharing;
+    const bool is_text = tables->output->format == TABLE_TEXT;
+    const bool hides_snoops = is_text && sharing->is_estimate;
+    const bool by_code = sharing_splits_by_code(sharing);
+    const bool by_tid = sharing_splits_by(sharing, SIDE_BY_TID);
+    const bool is_hidden[G_N_ELEMENTS(columns)] = {
+        [SIZE] = is_text && !sharing->is_estimate,
+        [PID] = !sharing_splits_by(sharing, SIDE_BY_PID) && (is_text || !by_tid),
+        [TID] = !by_tid,
+        [COMM] = !by_tid,
+        [DSO] = !by_code && !sharing_splits_by(sharing, SIDE_BY_BINARY),
+        [CODE] = !by_code,
+        [SYMBOL] = !by_code,
+        [SOURCE_FILE] = !by_code,
+        [SOURCE_LINE] = !by_code || (is_text && !tables->layout->shows_source),
+        [LOCAL_HITM] = hides_snoops,
+        [REMOTE_HITM] = hides_snoops,
+        [PEER] = hides_snoops || (is_text && !sharing->traffic.snoops[SNOOP_PEER]),
+        [CYCLES] = hides_snoops,
+    };
     TablePrinter *printer = printer_new(tables->output, style);
     for (; *order; order++)
-        if (has_column(tables, *order))
+        if (!is_hidden[*order])
             printer_add_column(printer, *order, &columns[*order]);
     return printer;
 }
@@ -154,21 +142,14 @@ static void set_traffic(const SharingTables *tables, const Traffic *traffic, Tab
         printer_set_null(printer, id);
 }
 
-/* Without repeats. Free only the array. */
-static GPtrArray *data_names(const SharedLine *line)
+static void write_data_names(const SharedLine *line, GString *out)
 {
-    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH(SharingSide, side, line->sides) {
         const char *name = side->tally->named_access->exact_name;
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, (char *)name);
     }
-    return names;
-}
-
-static void write_data_names(const SharedLine *line, GString *out)
-{
-    g_autoptr(GPtrArray) names = data_names(line);
     for (guint i = 0; i < MIN(names->len, MOST_NAMES); i++)
         g_string_append_printf(out, i ? ", %s" : "%s", (const char *)names->pdata[i]);
     if (names->len > MOST_NAMES)
@@ -177,15 +158,10 @@ static void write_data_names(const SharedLine *line, GString *out)
 
 static void set_line(const SharingTables *tables, guint index, TablePrinter *printer)
 {
-    static const char *const kinds[] = {[SHARING_UNKNOWN] = "unknown",
-                                        [SHARING_FALSE] = "false",
-                                        [SHARING_TRUE] = "true",
-                                        [SHARING_BOTH] = "both",
-                                        [SHARING_NONE] = "none"};
     const SharedLine *line = &g_array_index(tables->sharing->lines, SharedLine, index);
     printer_set_unsigned(printer, INDEX, index);
-    printer_set_text(printer, KIND,
-                     tables->output->format ? kinds[line->kind] : sharing_kind_name(line));
+    const SharingWords *kind = &sharing_words[line->kind];
+    printer_set_text(printer, KIND, tables->output->format ? kind->value : kind->name);
     printer_set_unsigned(printer, ADDRESS, line->address);
     printer_set_unsigned(printer, THREADS, line->thread_count);
     if (printer_shows(printer, DATA))

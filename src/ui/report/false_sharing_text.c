@@ -5,55 +5,48 @@
 
 enum { MOST_UNKNOWN_PERCENT = 25 };
 
-static const char *const kind_names[] = {
-    [SHARING_UNKNOWN] = "unknown",    [SHARING_FALSE] = "false sharing",
-    [SHARING_TRUE] = "true sharing",  [SHARING_BOTH] = "true and false sharing",
-    [SHARING_NONE] = "no contention",
+const SharingWords sharing_words[] = {
+    [SHARING_UNKNOWN] =
+        {"unknown", "unknown",
+         "the other side was not sampled (record both loads and stores, for longer)"},
+    [SHARING_FALSE] = {"false", "false sharing", "threads use different bytes of it"},
+    [SHARING_TRUE] = {"true", "true sharing",
+                      "threads use the same bytes (write less often, or give each its own copy)"},
+    [SHARING_BOTH] = {"both", "true and false sharing",
+                      "threads use the same bytes, and others beside them"},
+    [SHARING_NONE] = {"none", "no contention", "its threads only read it, or took turns"},
 };
-
-const char *sharing_kind_name(const SharedLine *line)
-{
-    return kind_names[line->kind];
-}
 
 void sharing_write_summary(const Sharing *sharing, GString *out)
 {
     static const char *const snoops[SNOOP_KINDS] = {"total HITMs", "local HITMs", "remote HITMs",
                                                     "peer snoops"};
-    if (!sharing->is_estimate && !sharing->traffic.loads) {
+    if (!sharing->is_estimate && !sharing->traffic.loads)
         text_add(out, "Cannot tell: no load was sampled, and only loads show contention.");
-    } else if (!sharing->traffic.contended && !sharing->whole) {
+    else if (!sharing->traffic.contended && !sharing->whole)
         text_add(out, "No cache line is contended.");
-    } else if (!sharing->is_estimate) {
+    else if (!sharing->is_estimate)
         g_string_append_printf(out, "Cache lines by their share of %" PRIu64 " %s.", sharing->whole,
                                snoops[sharing->options.snoop.keys[0]]);
-    } else if (sharing->lines->len) {
-        text_add(out, "An estimated ");
-        text_percent(out, percent_of(sharing->traffic.weight, sharing->whole), 0);
-        text_add(out, " of the time went on contended cache lines.");
-    } else if (sharing_unknown_percent(sharing) > MOST_UNKNOWN_PERCENT) {
-        text_add(out, "Cannot tell: no contention was seen, but ");
-        text_percent(out, sharing_unknown_percent(sharing), 0);
-        text_add(out, " of the time has no known address");
-        text_add(out, sharing->period_by_certainty[ADDRESS_AFTER_JOIN] ? " (try --guess-previous)."
-                                                                       : ".");
-    } else {
+    else if (sharing->lines->len)
+        g_string_append_printf(out,
+                               "An estimated %.2f%% of the time went on contended cache lines.",
+                               percent_of(sharing->traffic.weight, sharing->whole));
+    else if (sharing_unknown_percent(sharing) > MOST_UNKNOWN_PERCENT)
+        g_string_append_printf(
+            out,
+            "Cannot tell: no contention was seen, but %.2f%% of the time has no known address%s.",
+            sharing_unknown_percent(sharing),
+            sharing->period_by_certainty[ADDRESS_AFTER_JOIN] ? " (try --guess-previous)" : "");
+    else
         text_add(out, "No cache line is contended, as far as this estimate can tell.");
-    }
 }
 
 void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GString *out)
 {
-    static const char *const meanings[] = {
-        [SHARING_UNKNOWN] =
-            "the other side was not sampled (record both loads and stores, for longer)",
-        [SHARING_FALSE] = "threads use different bytes of it",
-        [SHARING_TRUE] = "threads use the same bytes (write less often, or give each its own copy)",
-        [SHARING_BOTH] = "threads use the same bytes, and others beside them",
-        [SHARING_NONE] = "its threads only read it, or took turns",
-    };
-    g_string_append_printf(out, "0x%" PRIx64 ": %s: %s", line->address, kind_names[line->kind],
-                           meanings[line->kind]);
+    const SharingWords *words = &sharing_words[line->kind];
+    g_string_append_printf(out, "0x%" PRIx64 ": %s: %s", line->address, words->name,
+                           words->meaning);
     if (line->kind == SHARING_FALSE || line->kind == SHARING_BOTH)
         g_string_append_printf(out, " (pad or align them %u bytes apart)", sharing->line_size);
 }

@@ -8,12 +8,17 @@ typedef struct {
     bool only_totals;
 } SharingLayout;
 
+typedef struct {
+    const char *value; /* in CSV and JSON */
+    const char *name, *meaning;
+} SharingWords;
+
+/* By a line's `kind`. */
+extern const SharingWords sharing_words[];
+
 /* The comment lines that count loads, stores and snoops. */
 void sharing_write_totals(const Sharing *sharing, GString *out);
 /* A sentence on how much contention there is. */
 void sharing_write_summary(const Sharing *sharing, GString *out);
 /* A sentence on what kind of sharing one line has, and what to do about it. */
 void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GString *out);
-
-/* Such as "false sharing". */
-const char *sharing_kind_name(const SharedLine *line);

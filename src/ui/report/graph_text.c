@@ -54,8 +54,8 @@ static void write_branches(const GraphText *text, const CallNode *node, GString 
     const size_t width = indent->len;
 
     for (const CallNode *child = node->children; child - node->children < count; child++) {
-        unshown = (Weight){.samples = unshown.samples - child->total.samples,
-                           .period = unshown.period - child->total.period};
+        unshown.samples -= child->total.samples;
+        unshown.period -= child->total.period;
         bool is_last = child + 1 == node->children + count && !(is_fractal && unshown.samples);
         start_branch(text, indent, is_last, child->total, total);
         write_frame_line(text, child);

@@ -1,6 +1,6 @@
 #include "ui/report/report_csv_json.h"
 
-#include "ui/table/printer.h"
+#include "ui/report/columns.h"
 
 /* The columns of a row's counts, after those that are named by their Metric. */
 enum { EVENT = METRIC_COUNT };
@@ -86,14 +86,9 @@ static void write_counts(const Document *document, const Row *row)
     TablePrinter *printer = document->counts;
     printer_begin(printer);
     for (u32 member = 0; member < document->table->events->len; member++) {
-        const u64 *of = row->counts[member].of, total = document->table->totals[member];
         printer_set_text(printer, EVENT, event_name(document, member));
-        for (Metric metric = METRIC_CHILDREN; metric < METRIC_COUNT; metric++) {
-            if (metric_is_share(metric))
-                printer_set_real(printer, metric, percent_of(of[metric], total), 2);
-            else
-                printer_set_unsigned(printer, metric, of[metric]);
-        }
+        for (Metric metric = METRIC_CHILDREN; metric < METRIC_COUNT; metric++)
+            metric_set_cell(printer, metric, metric, document->table, row, member);
         printer_write_row(printer);
     }
     printer_end(printer);

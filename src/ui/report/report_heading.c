@@ -19,11 +19,10 @@ void report_heading_write(const Histogram *histogram, GString *out)
             g_string_append_printf(out, "# %s: %s\n", key->name, value);
     }
     g_string_append_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n", lost);
-    if (lost) {
-        text_add(out, "#  ");
-        text_percent(out, percent_of(lost, lost + stats->records[PERF_RECORD_SAMPLE]), 7);
-        g_string_append_printf(out, " of all: %s (%s)\n", loss_cause(stats), loss_advice(stats));
-    }
+    if (lost)
+        g_string_append_printf(out, "#  %6.2f%% of all: %s (%s)\n",
+                               percent_of(lost, lost + stats->records[PERF_RECORD_SAMPLE]),
+                               loss_cause(stats), loss_advice(stats));
     g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
     FOR_EACH(Throttled, event, throttled) {
         if (throttled_matters(event)) {
@@ -55,23 +54,22 @@ static void write_event_names(GString *out, const Table *table)
     text_add(out, group ? " }'" : "'");
 }
 
-static void write_seconds(GString *out, u64 ns)
+/* Rounded here, as printf would round some halves down. */
+static double seconds(u64 ns)
 {
     const u64 ms = (ns + NS_PER_MS / 2) / NS_PER_MS;
-    g_string_append_printf(out, "%" PRIu64 ".%03" PRIu64 " s", ms / 1000, ms % 1000);
+    return (double)ms / 1000;
 }
 
 static void write_wall_time(GString *out, const Event *clock, const Table *table)
 {
     static const char *const meanings[WAIT_KINDS] = {"on a CPU", "blocked", "waiting for a CPU"};
-    text_add(out, "# Wall-clock time, summed over threads: ");
-    write_seconds(out, table->period);
+    g_string_append_printf(out, "# Wall-clock time, summed over threads: %.3f s",
+                           seconds(table->period));
     for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
-        text_add(out, "\n#  ");
-        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 7);
-        g_string_append_printf(out, " %-8s  ", wait_kind_name(kind));
-        write_seconds(out, table->period_by_wait[kind]);
-        g_string_append_printf(out, " %s", meanings[kind]);
+        const u64 ns = table->period_by_wait[kind];
+        g_string_append_printf(out, "\n#  %6.2f%% %-8s  %.3f s %s", percent_of(ns, table->period),
+                               wait_kind_name(kind), seconds(ns), meanings[kind]);
         if (kind == WAIT_NONE && clock->attr.flags & ATTR_EXCLUDE_KERNEL)
             text_add(out, ", not counting time in the kernel, which was not sampled");
     }
@@ -88,9 +86,8 @@ static void add_note(GPtrArray *notes, const Table *table, unsigned kind, const 
     if (percent_of(all.period, table->period) < LEAST_PROBLEM_PERCENT)
         return;
     GString *out = g_string_new(NULL);
-    g_string_append_printf(out, "%s: %" PRIu64 " (", title, all.samples);
-    text_percent(out, percent_of(all.period, table->period), 0);
-    text_char(out, ')');
+    g_string_printf(out, "%s: %" PRIu64 " (%.2f%%)", title, all.samples,
+                    percent_of(all.period, table->period));
     unsigned shown = 0;
     FOR_EACH(QualityProblem, problem, table->problems) {
         const double share = percent_of(problem->period, table->period);
@@ -98,12 +95,10 @@ static void add_note(GPtrArray *notes, const Table *table, unsigned kind, const 
             (shown && share < LEAST_PROBLEM_PERCENT))
             continue;
         g_autofree char *reason = quality_problem_reason(problem);
-        text_add(out, "\n ");
-        text_percent(out, share, 7);
+        g_string_append_printf(out, "\n %6.2f%%", share);
         if (problem->binary)
             g_string_append_printf(out, " in %s", problem->binary->short_name);
-        text_add(out, ": ");
-        text_untrusted(out, reason);
+        text_untrusted(g_string_append(out, ": "), reason);
         shown++;
     }
     g_ptr_array_add(notes, g_string_free(out, false));
@@ -124,11 +119,9 @@ GPtrArray *table_notes(const Table *table)
 void table_notes_write(const Table *table, const char *margin, GString *out)
 {
     g_autoptr(GPtrArray) notes = table_notes(table);
-    FOR_EACH_POINTER(char, note, notes) {
-        g_auto(GStrv) lines = g_strsplit(note, "\n", -1);
-        for (char **line = lines; *line; line++)
-            g_string_append_printf(out, "%s%s\n", margin, *line);
-    }
+    FOR_EACH_POINTER(char, note, notes)
+        for (char *rest = note, *line; (line = strsep(&rest, "\n"));)
+            g_string_append_printf(out, "%s%s\n", margin, line);
 }
 
 void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out)
@@ -136,15 +129,12 @@ void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out
     u64 all = 0;
     for (AddressCertainty certainty = ADDRESS_ESTIMATED; certainty < CERTAINTY_COUNT; certainty++)
         all += by_certainty[certainty];
-    text_add(out, "Estimated from the clock, and weighted by time: ");
-    text_percent(out, percent_of(by_certainty[ADDRESS_ESTIMATED], all), 0);
-    text_add(out, " at known addresses, ");
-    text_percent(
-        out, percent_of(all - by_certainty[ADDRESS_ESTIMATED] - by_certainty[ADDRESS_NONE], all),
-        0);
-    text_add(out, " unknown, ");
-    text_percent(out, percent_of(by_certainty[ADDRESS_NONE], all), 0);
-    text_add(out, " at no access");
+    const u64 known = by_certainty[ADDRESS_ESTIMATED], none = by_certainty[ADDRESS_NONE];
+    g_string_append_printf(out,
+                           "Estimated from the clock, and weighted by time: %.2f%% at known "
+                           "addresses, %.2f%% unknown, %.2f%% at no access",
+                           percent_of(known, all), percent_of(all - known - none, all),
+                           percent_of(none, all));
 }
 
 static void write_weight(const Query *query, const Table *table, GString *out)
@@ -172,11 +162,10 @@ void event_parts_write(const Histogram *histogram, const Event *event, GString *
 {
     g_autoptr(GPtrArray) parts = histogram_parts(histogram, event);
     const u64 whole = histogram->table_of[event->index]->totals[histogram->member_of[event->index]];
-    FOR_EACH_POINTER(Event, part, parts) {
-        text_add(out, part == parts->pdata[0] ? "" : ", ");
-        text_percent(out, percent_of(histogram->weight_of[part->index].period, whole), 0);
-        g_string_append_printf(out, " %s", part->name);
-    }
+    FOR_EACH_POINTER(Event, part, parts)
+        g_string_append_printf(out, "%s%.2f%% %s", part == parts->pdata[0] ? "" : ", ",
+                               percent_of(histogram->weight_of[part->index].period, whole),
+                               part->name);
 }
 
 static void write_kinds_of_core(const Histogram *histogram, const Table *table, GString *out)
@@ -192,8 +181,7 @@ static void write_kinds_of_core(const Histogram *histogram, const Table *table, 
 void table_heading_write(const Histogram *histogram, const Table *table, GString *out)
 {
     const Query *query = histogram->query;
-    text_add(out, "# ");
-    write_sample_count(out, table->samples);
+    write_sample_count(g_string_append(out, "# "), table->samples);
     if (query->clock) {
         text_add(out, " of running and waiting\n");
         write_wall_time(out, query->clock, table);
@@ -217,11 +205,9 @@ void table_title_write(const Query *query, const Table *table, GString *out)
         write_weight(query, table, g_string_append(out, ", "));
         return;
     }
-    text_add(out, ", Wall-clock time: ");
-    write_seconds(out, table->period);
-    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
-        text_add(out, ", ");
-        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 0);
-        g_string_append_printf(out, " %s", wait_kind_name(kind));
-    }
+    g_string_append_printf(out, ", Wall-clock time: %.3f s", seconds(table->period));
+    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++)
+        g_string_append_printf(out, ", %.2f%% %s",
+                               percent_of(table->period_by_wait[kind], table->period),
+                               wait_kind_name(kind));
 }

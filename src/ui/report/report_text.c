@@ -4,7 +4,6 @@
 #include "ui/report/columns.h"
 #include "ui/report/graph_text.h"
 #include "ui/report/report_heading.h"
-#include "ui/table/printer.h"
 
 enum { GAP = 2, LEVEL_INDENT = 3 };
 
@@ -100,13 +99,10 @@ static void set_values(const TableText *text, const Row *row, TablePrinter *prin
         else if (!metric)
             printer_set_text(printer, id++, row->cells[column->key]);
         for (u32 member = 0; metric && member < text->table->events->len; member++, id++) {
-            const double percent = column_percent(column, text->table, row, member);
-            if (metric_is_share(metric))
-                printer_set_real(printer, id, percent, 2);
-            else
-                printer_set_unsigned(printer, id, row->counts[member].of[metric]);
+            metric_set_cell(printer, id, metric, text->table, row, member);
             if (text->layout->uses_colour)
-                printer_set_colour(printer, id, percent_colour(percent));
+                printer_set_colour(
+                    printer, id, percent_colour(metric_percent(metric, text->table, row, member)));
         }
     }
     if (text->query->options.hierarchy)
@@ -149,6 +145,8 @@ static void write_table(const Histogram *histogram, TableText *text)
 {
     const TextLayout *layout = text->layout;
     GString *out = text->output->out;
+    g_autoptr(GArray) columns = text->columns = columns_new(histogram, text->table, layout->widths);
+    g_autoptr(ShortNames) names = text->names = short_names_new("…");
     if (!layout->is_quiet) {
         table_heading_write(histogram, text->table, out);
         write_headings(text, false);
@@ -159,7 +157,7 @@ static void write_table(const Histogram *histogram, TableText *text)
     }
     text->last_width = last_name_width(text);
     if (text->last_width)
-        columns_add_names(text->query, text->table->rows, text->names);
+        columns_add_names(text->query, text->table->rows, names);
     g_autofree char *level_gap = g_strnfill(GAP + (size_t)hierarchy_indent(text), ' ');
     g_autoptr(TablePrinter) printer =
         printer_new(text->output, &(TableStyle){.indent = "  ", .gap = "  "});
@@ -175,16 +173,11 @@ void report_write_text(const Histogram *histogram, CallTrees *trees, const TextL
     TableOutput output = {.out = out, .terminal = terminal, .separator = layout->separator};
     if (!layout->is_quiet)
         report_heading_write(histogram, out);
+    TableText text = {
+        .query = histogram->query, .layout = layout, .output = &output, .trees = trees};
     FOR_EACH_POINTER(Table, table, histogram->tables) {
-        g_autoptr(GArray) columns = columns_new(histogram, table, layout->widths);
-        g_autoptr(ShortNames) names = short_names_new("…");
-        write_table(histogram, &(TableText){.query = histogram->query,
-                                            .layout = layout,
-                                            .output = &output,
-                                            .trees = trees,
-                                            .table = table,
-                                            .columns = columns,
-                                            .names = names});
+        text.table = table;
+        write_table(histogram, &text);
     }
     terminal_write(terminal, out);
 }

@@ -1,7 +1,6 @@
 #include "ui/report/sample_rate_text.h"
 
 #include "base/text.h"
-#include "profile/histogram.h"
 #include "ui/loss_text.h"
 
 enum { RULE_WIDTH = 79 };
@@ -21,21 +20,13 @@ void sample_rate_write_briefly(SampleRate rate, GString *out)
                                rounded_share(rate.throttled_percent));
 }
 
-static void write_share(const char *name, u64 part, u64 whole, GString *out)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append_printf(
-        out, "  %s:%s%%", name,
-        g_ascii_formatd(digits, sizeof digits, "%5.1f", percent_of(part, whole)));
-}
-
 void sample_rate_write_heading(SampleRate rate, const Session *session, const GPtrArray *events,
                                const char *target, GString *out)
 {
     const Event *first = events->pdata[0];
-    g_string_append_printf(out, "\n   PerfTop:%8" PRIu64 " irqs/sec", rate_of(rate));
-    write_share("kernel", rate.kernel_samples, rate.samples, out);
-    write_share("exact", rate.exact_samples, rate.samples, out);
+    g_string_append_printf(out, "\n   PerfTop:%8" PRIu64 " irqs/sec  kernel:%5.1f%%  exact:%5.1f%%",
+                           rate_of(rate), percent_of(rate.kernel_samples, rate.samples),
+                           percent_of(rate.exact_samples, rate.samples));
     g_string_append_printf(out, " lost: %" PRIu64 "/%" PRIu64 " [%" PRIu64 "%s ", rate.lost,
                            record_stats_lost(&session->stats), first->attr.period,
                            first->attr.flags & ATTR_FREQ ? "Hz" : "");

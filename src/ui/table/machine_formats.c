@@ -1,4 +1,5 @@
-#include "ui/table/machine_formats.h"
+/* A table's rows as CSV (RFC 4180) and as JSON. */
+#include "ui/table/formats.h"
 
 #include <float.h>
 #include <math.h>
@@ -85,8 +86,7 @@ static void write_csv_value(const TablePrinter *printer, const ShownColumn *colu
         write_literal(printer->output, cell);
 }
 
-static void write_csv_line(const TablePrinter *printer,
-                           void (*write_field)(const TablePrinter *, const ShownColumn *))
+void csv_write_line(const TablePrinter *printer, bool is_heading)
 {
     GString *out = printer->output->out;
     const char *comma = "";
@@ -95,21 +95,11 @@ static void write_csv_line(const TablePrinter *printer,
             text_add(out, comma);
             comma = ",";
             const size_t start = out->len;
-            write_field(printer, column);
+            (is_heading ? write_csv_key : write_csv_value)(printer, column);
             csv_quote_if_needed(out, start, comma);
         }
     }
     text_add(out, "\r\n");
-}
-
-void csv_write_heading(const TablePrinter *printer)
-{
-    write_csv_line(printer, write_csv_key);
-}
-
-void csv_write_row(const TablePrinter *printer)
-{
-    write_csv_line(printer, write_csv_value);
 }
 
 static void write_member(TableOutput *output, const char *key, const ShownColumn *column,

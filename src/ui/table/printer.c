@@ -1,7 +1,6 @@
 #include "ui/table/printer.h"
 
-#include "ui/table/machine_formats.h"
-#include "ui/table/text_format.h"
+#include "ui/table/formats.h"
 
 TablePrinter *printer_new(TableOutput *output, const TableStyle *style)
 {
@@ -65,7 +64,7 @@ void printer_begin(TablePrinter *printer)
 {
     TableOutput *output = printer->output;
     if (output->format == TABLE_CSV && !output->has_csv_heading)
-        csv_write_heading(printer);
+        csv_write_line(printer, true);
     output->has_csv_heading = true;
     if (output->json_style != JSON_STYLE_LINES)
         table_output_open_array(output, printer->style.key);
@@ -75,18 +74,6 @@ void printer_end(TablePrinter *printer)
 {
     if (printer->output->json_style != JSON_STYLE_LINES)
         table_output_close_array(printer->output);
-}
-
-void printer_write_heading(TablePrinter *printer)
-{
-    if (printer->output->format == TABLE_TEXT)
-        text_format_write_heading(printer);
-}
-
-void printer_write_rule(TablePrinter *printer, char stroke)
-{
-    if (printer->output->format == TABLE_TEXT)
-        text_format_write_rule(printer, stroke);
 }
 
 static inline TableCell *set_cell(TablePrinter *printer, unsigned id, unsigned type)
@@ -168,7 +155,7 @@ static void close_csv_row(TablePrinter *printer)
         outermost->has_inner_rows = true;
     }
     if (!printer->has_inner_rows)
-        csv_write_row(outermost);
+        csv_write_line(outermost, false);
     printer->has_inner_rows = false;
     unset_row(printer);
 }

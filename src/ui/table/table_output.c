@@ -114,14 +114,10 @@ void table_output_close_array(TableOutput *output)
 
 void table_output_members(TableOutput *output, json_t *object)
 {
-    const char *key;
-    json_t *value;
-    if (output->format == TABLE_JSON) {
-        json_object_foreach(object, key, value)
-        {
-            table_output_key(output, key);
-            table_output_value(output, value);
-        }
+    for (void *at = json_object_iter(object); at && output->format == TABLE_JSON;
+         at = json_object_iter_next(object, at)) {
+        table_output_key(output, json_object_iter_key(at));
+        table_output_value(output, json_object_iter_value(at));
     }
     json_decref(object);
 }

@@ -1,8 +1,6 @@
-#include "ui/table/text_format.h"
-
-#include "ui/table/machine_formats.h"
-
-#include <math.h>
+/* A table's rows as padded or separated text. */
+#include "ui/table/formats.h"
+#include "ui/table/printer.h"
 
 static void write_duration(u64 ns, GString *out)
 {
@@ -119,10 +117,7 @@ static inline int pad_cell(GString *out, size_t start, int used, int width)
 {
     if (width <= used)
         return width < 0 ? -width - used : 0;
-    const size_t size = out->len - start, padding = (size_t)(width - used);
-    text_extend(out, padding);
-    memmove(out->str + start + padding, out->str + start, size);
-    memset(out->str + start, ' ', padding);
+    text_align(out, start, (int)(out->len - start) + width - used);
     return 0;
 }
 
@@ -201,20 +196,26 @@ ALWAYS_INLINE void write_line(const TablePrinter *printer, LineKind kind, char s
     text_char(out, '\n');
 }
 
-void text_format_write_heading(const TablePrinter *printer)
+static void write_labels(const TablePrinter *printer, LineKind kind, char stroke)
+{
+    if (printer->output->format == TABLE_TEXT)
+        write_line(printer, kind, stroke);
+}
+
+void printer_write_heading(TablePrinter *printer)
 {
     bool has_subheadings = false;
     FOR_EACH(ShownColumn, column, printer->columns)
         has_subheadings |= column->spec.subheading != NULL;
-    for (LineKind kind = LINE_HEADING; kind <= (has_subheadings ? LINE_SUBHEADING : LINE_HEADING);
-         kind++)
-        write_line(printer, kind, 0);
+    write_labels(printer, LINE_HEADING, 0);
+    if (has_subheadings)
+        write_labels(printer, LINE_SUBHEADING, 0);
 }
 
-void text_format_write_rule(const TablePrinter *printer, char stroke)
+void printer_write_rule(TablePrinter *printer, char stroke)
 {
     if (!printer->output->separator)
-        write_line(printer, LINE_RULE, stroke);
+        write_labels(printer, LINE_RULE, stroke);
 }
 
 void text_format_write_row(const TablePrinter *printer)

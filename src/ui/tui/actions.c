@@ -3,16 +3,16 @@
 #include "base/quantity.h"
 #include "fields/place_text.h"
 #include "ui/recording/header_text.h"
-#include "ui/short_name.h"
+#include "ui/report/columns.h"
 #include "ui/tui/code_view.h"
 #include "ui/tui/dialogs.h"
 
-enum { LONGEST_MENU_NAME = 60 };
+enum { LONGEST_MENU_NAME = 60, MOST_MENU_ITEMS = 5 };
 
 static CursorItem at_cursor(Browser *browser)
 {
     const View *view = browser_view(browser);
-    return view->class->at_cursor(view, browser);
+    return view->class->at_cursor(view);
 }
 
 static bool is_zoomed_on_thread(const Zoom *zoom)
@@ -34,17 +34,13 @@ static void choose_thread(Browser *browser)
     g_auto(HistogramView) threads;
     histogram_view_by_thread(&browser->shown, &threads);
     const Table *table = histogram_view_table(&threads);
-    if (!table || !table->rows->len) {
-        browser_say(browser, "No thread has samples here.");
-        return;
-    }
+    if (!table || !table->rows->len)
+        return browser_say(browser, "No thread has samples here.");
     g_autoptr(GPtrArray) choices = POINTERS_FREED_BY(g_free);
-    FOR_EACH_POINTER(Row, row, table->rows) {
-        GString *choice = g_string_new(NULL);
-        text_percent(choice, percent_of(row->counts[0].of[METRIC_SELF], table->totals[0]), 7);
-        g_string_append_printf(choice, "  %s", row->cells[0]);
-        g_ptr_array_add(choices, g_string_free(choice, false));
-    }
+    FOR_EACH_POINTER(Row, row, table->rows)
+        g_ptr_array_add(choices,
+                        g_strdup_printf("%6.2f%%  %s", metric_percent(METRIC_SELF, table, row, 0),
+                                        row->cells[0]));
     const int choice = dialog_choose(browser, choices);
     if (choice >= 0)
         set_thread(browser, ((Row *)table->rows->pdata[choice])->input.context, false);
@@ -187,8 +183,8 @@ bool zoom_out(Browser *browser)
     else if (options->zoom.binary)
         options->zoom.binary = NULL;
     else if (is_zoomed_on_thread(&options->zoom))
-        options->zoom =
-            (Zoom){.hides_kernel = options->zoom.hides_kernel, options->zoom.hides_user};
+        options->zoom = (Zoom){.hides_kernel = options->zoom.hides_kernel,
+                               .hides_user = options->zoom.hides_user};
     else
         return false;
     browser_rebuild(browser);
@@ -200,7 +196,7 @@ void annotate_at_cursor(Browser *browser)
     const Place *place = at_cursor(browser).place;
     const Symbol *function = place ? location_function(place->location) : NULL;
     if (function)
-        browser_push(browser, code_view_new(browser, place->location->binary, function, place));
+        code_view_open(browser, place->location->binary, function, place);
     else
         browser_say(browser,
                     "This is not a function with a name (sort by symbol, or open the row).");
@@ -215,15 +211,16 @@ static void show_full_name(Browser *browser)
 }
 
 typedef struct {
-    GPtrArray *labels, *actions;
+    GPtrArray *labels;
+    Action *actions[MOST_MENU_ITEMS];
 } Menu;
 
-static void add_menu_item(const Menu *menu, const char *verb, const char *name, Action *action)
+static void add_menu_item(Menu *menu, const char *verb, const char *name, Action *action)
 {
     GString *label = g_string_new(verb);
     short_name_write(name, LONGEST_MENU_NAME, "…", label);
+    menu->actions[menu->labels->len] = action;
     g_ptr_array_add(menu->labels, g_string_free(label, false));
-    g_ptr_array_add(menu->actions, action);
 }
 
 void offer_menu(Browser *browser)
@@ -231,8 +228,7 @@ void offer_menu(Browser *browser)
     const CursorItem at = at_cursor(browser);
     const Zoom *zoom = &browser->shown.options.zoom;
     g_autoptr(GPtrArray) labels = POINTERS_FREED_BY(g_free);
-    g_autoptr(GPtrArray) actions = g_ptr_array_new();
-    const Menu menu = {.labels = labels, .actions = actions};
+    Menu menu = {.labels = labels};
     if (at.place && location_function(at.place->location))
         add_menu_item(&menu, "Annotate ", location_function(at.place->location)->name,
                       annotate_at_cursor);
@@ -253,7 +249,7 @@ void offer_menu(Browser *browser)
         add_menu_item(&menu, "Show the whole name", "", show_full_name);
     const int choice = dialog_choose(browser, labels);
     if (choice >= 0)
-        ((Action *)actions->pdata[choice])(browser);
+        menu.actions[choice](browser);
 }
 
 void show_header(Browser *browser)

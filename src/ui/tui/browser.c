@@ -73,9 +73,9 @@ static void toggle_zeroing(Browser *browser)
     browser->options.zeroes = !browser->options.zeroes;
 }
 
-static void redraw(Browser *browser)
+static void redraw(G_GNUC_UNUSED Browser *browser)
 {
-    screen_force_redraw(browser->screen);
+    screen_force_redraw();
 }
 
 static void show_help(Browser *browser)
@@ -127,14 +127,10 @@ static void handle_key(Browser *browser, Key key)
         return;
     g_autoptr(GPtrArray) bindings = browser_bindings(browser);
     browser->key = key;
-    FOR_EACH_POINTER(Binding, binding, bindings) {
-        for (const Key *bound = binding->keys; *bound; bound++) {
-            if (*bound == key) {
-                binding->act(browser);
-                return;
-            }
-        }
-    }
+    FOR_EACH_POINTER(Binding, binding, bindings)
+        for (const Key *bound = binding->keys; *bound; bound++)
+            if (*bound == key)
+                return binding->act(browser);
     browser_say(browser, "That key does nothing here. h lists those that do.");
 }
 
@@ -146,13 +142,14 @@ static void open_first_function(Browser *browser)
                                       &function))
         return;
     browser->options.starts_in_code = false;
-    browser_push(browser, code_view_new(browser, binary, function, NULL));
+    code_view_open(browser, binary, function, NULL);
     browser->first_view = browser->options.live ? NULL : browser_view(browser);
 }
 
 static void view_free(View *view)
 {
-    view->class->free(view);
+    view->class->clear(view);
+    g_free(view);
 }
 
 bool browser_run(const BrowserOptions *options, GError **error)
@@ -165,17 +162,17 @@ bool browser_run(const BrowserOptions *options, GError **error)
                        .screen = screen,
                        .row_bindings = row_bindings,
                        .common_bindings = common_bindings,
-                       .area = screen_begin(screen),
+                       .area = screen_begin(),
                        .views = POINTERS_FREED_BY(view_free),
                        .message = message,
                        .refresh_at = clock_now(CLOCK_MONOTONIC) + FIRST_REFRESH};
     browser.options.code_style.hides_source = options->annotation->source == CHOICE_NO;
     histogram_view_init(&browser.shown, options->query);
-    browser_push(&browser, table_view_new());
+    table_view_open(&browser);
     browser.shown.profile = options->profile ?: live_profile_refresh(options->live, false);
     browser_rebuild(&browser);
     if (options->sharing) {
-        browser_push(&browser, sharing_view_new(&browser));
+        sharing_view_open(&browser, NULL);
         browser.first_view = browser_view(&browser);
     }
     while (!browser.is_over) {

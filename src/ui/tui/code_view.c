@@ -150,12 +150,10 @@ static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GSt
     const CodeView *view = (const CodeView *)base;
     const Instruction *instruction =
         annotation_instruction(view->annotation, cursor_instruction(view));
-    for (const Origin *origin = instruction->from; origin < instruction->from + instruction->depth;
-         origin++) {
-        text_add(out, origin->file && out->len ? " ← " : "");
-        if (origin->file)
-            code_write_location(origin, view->style, out);
-    }
+    for (u32 level = 0; level < instruction->depth; level++)
+        if (instruction->from[level].file)
+            code_write_location(&instruction->from[level], view->style,
+                                g_string_append(out, out->len ? " ← " : ""));
 }
 
 static bool move(View *base, Key key)
@@ -176,7 +174,7 @@ static void follow_jump(Browser *browser)
     if (instruction->target != NO_INSTRUCTION)
         go_to(view, instruction->target);
     else if (callee)
-        browser_push(browser, code_view_new(browser, binary, callee, NULL));
+        code_view_open(browser, binary, callee, NULL);
     else if (instruction->flow == FLOW_RETURN)
         browser_pop(browser);
     else
@@ -207,10 +205,8 @@ static void find_next(Browser *browser)
         const int index =
             (view->scroller.cursor + (browser->key == 'N' ? count - step : step)) % count;
         write_line(view, index, line_restart(&line));
-        if (strstr(line.text->str, view->search_text)) {
-            scroller_jump(&view->scroller, index);
-            return;
-        }
+        if (strstr(line.text->str, view->search_text))
+            return scroller_jump(&view->scroller, index);
     }
     browser_say(browser, "No line matches.");
 }
@@ -280,7 +276,7 @@ static const Binding bindings[] = {
     {0},
 };
 
-static void code_view_free(View *base)
+static void clear(View *base)
 {
     CodeView *view = (CodeView *)base;
     instruction_samples_free(view->counts);
@@ -289,7 +285,6 @@ static void code_view_free(View *base)
     jump_arrows_clear(&view->arrows);
     annotation_free(view->annotation);
     g_free(view->search_text);
-    g_free(view);
 }
 
 static bool is_from(const Instruction *instruction, const Symbol *function)
@@ -311,33 +306,27 @@ static u32 first_instruction(const CodeView *view, const Place *place)
     return place ? annotation_instruction_at(view->annotation, place->location->address) : 0;
 }
 
-View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
+void code_view_open(Browser *browser, const Binary *binary, const Symbol *function,
                     const Place *place)
 {
-    static const ViewClass class = {.bindings = bindings,
-                                    .is_of_rows = false,
-                                    .update = update,
-                                    .draw = draw,
-                                    .describe = describe,
-                                    .move = move,
-                                    .free = code_view_free};
+    static const ViewClass class = {
+        .update = update, .draw = draw, .describe = describe, .move = move, .clear = clear};
     g_autoptr(GError) error = NULL;
     Annotation *annotation = histogram_view_annotate(&browser->shown, binary, function,
                                                      browser->options.annotation, &error);
-    screen_force_redraw(browser->screen); /* a download may have shown its progress */
+    screen_force_redraw(); /* a download may have shown its progress */
     if (!annotation) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        text_untrusted(text, error->message);
-        dialog_show(browser, "Cannot annotate this function", text->str);
-        return NULL;
+        g_autofree char *text = text_dup_printable(error->message);
+        return dialog_show(browser, "Cannot annotate this function", text);
     }
     CodeView *view = g_new(CodeView, 1);
-    *view = (CodeView){.view = {.class = &class, .generation = browser->generation},
-                       .annotation = annotation,
-                       .binary = binary->index,
-                       .style = &browser->options.code_style,
-                       .ranking = ARRAY_OF(u32),
-                       .scroller.height = browser->area.height};
+    *view = (CodeView){
+        .view = {.class = &class, .bindings = bindings, .generation = browser->generation},
+        .annotation = annotation,
+        .binary = binary->index,
+        .style = &browser->options.code_style,
+        .ranking = ARRAY_OF(u32),
+        .scroller.height = browser->area.height};
     jump_arrows_init(&view->arrows, annotation);
     lay_out(view, 0);
     update(&view->view, browser);
@@ -345,5 +334,5 @@ View *code_view_new(Browser *browser, const Binary *binary, const Symbol *functi
     go_to(view, first_instruction(view, place));
     if (annotation->notes->len)
         browser_say(browser, "Note: %s.", (char *)annotation->notes->pdata[0]);
-    return &view->view;
+    browser_push(browser, &view->view);
 }

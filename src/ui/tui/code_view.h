@@ -3,7 +3,6 @@
 
 #include "ui/tui/view.h"
 
-/* Shows a dialog and returns NULL if the code cannot be read. The cursor starts near `place`, which
- * may be NULL. */
-View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
+/* Shows a dialog instead if the code cannot be read. The cursor starts near `place`, if any. */
+void code_view_open(Browser *browser, const Binary *binary, const Symbol *function,
                     const Place *place);

@@ -28,11 +28,8 @@ bool browser_poll_live(Browser *browser, bool is_frozen)
 Key browser_wait_for_key(Browser *browser, bool is_frozen)
 {
     browser->is_over |= browser->options.terminal && browser->options.terminal->changed_input;
-    if (!browser->is_over)
-        screen_show(browser->screen);
     while (!browser->is_over) {
-        const bool is_live = browser->options.live;
-        const Key key = screen_read_key(browser->screen, is_live ? LIVE_POLL_MS : -1);
+        const Key key = screen_read_key(browser->screen, browser->options.live ? LIVE_POLL_MS : -1);
         browser->is_over |= key == PRESS_HANG_UP;
         if (key != PRESS_TIME_UP)
             return key;

@@ -11,19 +11,15 @@ typedef struct {
     View view;
     const Sharing *sharing;
     const SharedLine *line; /* whose sides are shown; NULL: all the lines are */
-    char *title;
-    GStrv rows; /* the headings first */
+    GStrv rows;             /* the headings first */
     Scroller scroller;
 } SharingView;
 
-static View *view_new(const Browser *browser, const SharedLine *line);
-
+/* In the view of all the lines. NULL if there are none. */
 static const SharedLine *line_at_cursor(const SharingView *view)
 {
     const GArray *lines = view->sharing->lines;
-    return view->line
-               ?: lines->len ? &g_array_index(lines, SharedLine, view->scroller.cursor)
-                             : NULL;
+    return lines->len ? &g_array_index(lines, SharedLine, view->scroller.cursor) : NULL;
 }
 
 static void write_row(const void *context, int index, StyledLine *line)
@@ -42,14 +38,17 @@ static void draw(View *base, Browser *browser, Area area)
 {
     SharingView *view = (SharingView *)base;
     g_auto(StyledLine) line = line_make();
-    text_add(line.text, view->title);
+    if (view->line)
+        sharing_write_verdict(view->sharing, view->line, line.text);
+    else
+        sharing_write_summary(view->sharing, line.text);
     screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
     line_add(line_restart(&line), view->rows[0] ?: "", STYLE_STRONG);
     screen_draw(browser->screen, area, 1, &line, STYLE_PLAIN, view->scroller.left);
     scroller_draw(&view->scroller, browser->screen, area_below(area, LINES_ABOVE), write_row, view);
 }
 
-static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base)
 {
     const SharingView *view = (const SharingView *)base;
     const Place *place =
@@ -61,10 +60,10 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
 }
 
 /* The status line repeats the row's last cells, for which a narrow screen has no room. */
-static void describe(const View *base, const Browser *browser, GString *out)
+static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GString *out)
 {
     const SharingView *view = (const SharingView *)base;
-    const Place *place = at_cursor(base, browser).place;
+    const Place *place = at_cursor(base).place;
     if (place) {
         place_write_line(place, false, out);
         g_string_append_printf(out, " in %s",
@@ -80,55 +79,41 @@ static bool move(View *base, Key key)
     return scroller_take_key(&((SharingView *)base)->scroller, key);
 }
 
-/* The lines come from the whole profile, so no zoom changes them. */
-static void update(G_GNUC_UNUSED View *base, G_GNUC_UNUSED Browser *browser)
+static void clear(View *base)
 {
-}
-
-static void view_free(View *base)
-{
-    SharingView *view = (SharingView *)base;
-    g_strfreev(view->rows);
-    g_free(view->title);
-    g_free(view);
+    g_strfreev(((SharingView *)base)->rows);
 }
 
 static void open_line(Browser *browser)
 {
     const SharedLine *line = line_at_cursor((SharingView *)browser_view(browser));
     if (line)
-        browser_push(browser, view_new(browser, line));
+        sharing_view_open(browser, line);
 }
 
-static View *view_new(const Browser *browser, const SharedLine *line)
+static const Binding line_bindings[] = {
+    {KEYS(PRESS_ENTER, 'd'), "Enter d", "the line's offsets, threads and code", open_line,
+     "details"},
+    {0},
+};
+
+static const Binding side_bindings[] = {
+    {KEYS('a', PRESS_ENTER), "a Enter", "annotate the function", annotate_at_cursor, "annotate"},
+    {0},
+};
+
+void sharing_view_open(Browser *browser, const SharedLine *line)
 {
-    static const Key opening[] = {PRESS_ENTER, 'd', PRESS_NONE},
-                     annotating[] = {'a', PRESS_ENTER, PRESS_NONE};
-    static const Binding of_lines[] = {
-        {opening, "Enter d", "the line's offsets, threads and code", open_line, "details"}, {0}};
-    static const Binding of_sides[] = {
-        {annotating, "a Enter", "annotate the function", annotate_at_cursor, "annotate"}, {0}};
-    static const ViewClass classes[] = {
-        {of_lines, false, update, draw, describe, move, at_cursor, view_free},
-        {of_sides, false, update, draw, describe, move, at_cursor, view_free}};
+    /* The lines come from the whole profile, so no zoom calls for an update. */
+    static const ViewClass class = {
+        .draw = draw, .describe = describe, .move = move, .at_cursor = at_cursor, .clear = clear};
     const Sharing *sharing = browser->options.sharing;
-    GString *title = g_string_new(NULL);
-    if (line)
-        sharing_write_verdict(sharing, line, title);
-    else
-        sharing_write_summary(sharing, title);
     SharingView *view = g_new(SharingView, 1);
     *view =
-        (SharingView){.view = {.class = &classes[line != NULL]},
+        (SharingView){.view = {.class = &class, .bindings = line ? side_bindings : line_bindings},
                       .sharing = sharing,
                       .line = line,
-                      .title = g_string_free(title, false),
                       .rows = sharing_table_lines(sharing, line, &browser->options.sharing_layout),
                       .scroller = {.count = (int)(line ? line->sides : sharing->lines)->len}};
-    return &view->view;
-}
-
-View *sharing_view_new(const Browser *browser)
-{
-    return view_new(browser, NULL);
+    browser_push(browser, &view->view);
 }

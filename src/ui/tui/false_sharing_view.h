@@ -3,4 +3,5 @@
 
 #include "ui/tui/view.h"
 
-View *sharing_view_new(const Browser *browser);
+/* Shows the sides of `line`, or with NULL all the lines. */
+void sharing_view_open(Browser *browser, const SharedLine *line);

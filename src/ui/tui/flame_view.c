@@ -114,10 +114,9 @@ static void draw_frame(const FlameView *view, Screen *screen, Area area, u32 nod
     text_add(line.text, "▏");
     if (span.width > 2)
         short_name_write(flame_name(view->flame, node), span.width - 1, "…", line.text);
-    screen_draw(
-        screen,
-        (Area){.x = area.x + span.x, .y = area.y, .width = span.width, .height = area.height}, row,
-        &line, style_of(view, node), 0);
+    area.x += span.x;
+    area.width = span.width;
+    screen_draw(screen, area, row, &line, style_of(view, node), 0);
 }
 
 /* The next drawn frame of a depth-first walk under the zoomed frame, or 0 at the end. */
@@ -202,7 +201,7 @@ static bool move(View *base, Key key)
     return true;
 }
 
-static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base)
 {
     const FlameView *view = (const FlameView *)base;
     const bool is_frame = view->flame && view->cursor != ROOT_NODE;
@@ -218,18 +217,14 @@ static void describe(const View *base, const Browser *browser, GString *out)
     if (!view->flame)
         return;
     describe_lead_event(browser, out);
-    if (view->search_text) {
-        text_char(out, '[');
-        text_percent(out, percent_of(view->matched, view->whole), 0);
-        text_add(out, " match] ");
-    }
+    if (view->search_text)
+        g_string_append_printf(out, "[%.2f%% match] ", percent_of(view->matched, view->whole));
     const FlameNode *sums = &view->flame->nodes[view->cursor];
-    text_percent(out, percent_of(sums->total.period, view->whole), 0);
-    text_add(out, ", self ");
-    text_percent(out, percent_of(sums->own.period, view->whole), 0);
-    g_string_append_printf(out, ", %" PRIu64 " sample%s: ", sums->total.samples,
+    g_string_append_printf(out, "%.2f%%, self %.2f%%, %" PRIu64 " sample%s: ",
+                           percent_of(sums->total.period, view->whole),
+                           percent_of(sums->own.period, view->whole), sums->total.samples,
                            plural(sums->total.samples));
-    const Place *place = at_cursor(base, browser).place;
+    const Place *place = at_cursor(base).place;
     if (place && place->scope.symbol)
         describe_function(place, browser->area.width, out);
     else
@@ -276,10 +271,8 @@ static void next_match(Browser *browser)
         first = !first || period > flame->nodes[first].total.period ? node : first;
         next = order > 0 && (!next || period > flame->nodes[next].total.period) ? node : next;
     }
-    if (!first) {
-        browser_say(browser, "No frame matches.");
-        return;
-    }
+    if (!first)
+        return browser_say(browser, "No frame matches.");
     go_to(view, ROOT_NODE, next ?: first);
     if (span_of(view, view->cursor).width <= 2)
         go_to(view, view->cursor, view->cursor);
@@ -299,28 +292,26 @@ static const Binding bindings[] = {
     {0},
 };
 
-static void flame_view_free(View *base)
+static void clear(View *base)
 {
     FlameView *view = (FlameView *)base;
     g_clear_pointer(&view->walk, sample_walk_free);
     g_ptr_array_unref(view->zoomed_path);
     g_ptr_array_unref(view->cursor_path);
-    g_free(view);
 }
 
-View *flame_view_new(void)
+void flame_view_open(Browser *browser)
 {
-    static const ViewClass class = {.bindings = bindings,
-                                    .is_of_rows = true,
+    static const ViewClass class = {.is_of_rows = true,
                                     .update = update,
                                     .draw = draw,
                                     .describe = describe,
                                     .move = move,
                                     .at_cursor = at_cursor,
-                                    .free = flame_view_free};
+                                    .clear = clear};
     FlameView *view = g_new(FlameView, 1);
-    *view = (FlameView){.view = {.class = &class},
+    *view = (FlameView){.view = {.class = &class, .bindings = bindings},
                         .zoomed_path = POINTERS_FREED_BY(g_free),
-                        POINTERS_FREED_BY(g_free)};
-    return &view->view;
+                        .cursor_path = POINTERS_FREED_BY(g_free)};
+    browser_push(browser, &view->view);
 }

@@ -3,4 +3,4 @@
 
 #include "ui/tui/view.h"
 
-View *flame_view_new(void);
+void flame_view_open(Browser *browser);

@@ -71,9 +71,8 @@ static void write_hints(Browser *browser, int width, StyledLine *line)
 Area browser_draw(Browser *browser)
 {
     Screen *screen = browser->screen;
-    const Area whole = screen_begin(screen);
-    browser->area = (Area){.x = 0,
-                           .y = LINES_ABOVE,
+    const Area whole = screen_begin();
+    browser->area = (Area){.y = LINES_ABOVE,
                            .width = whole.width,
                            .height = MAX(whole.height - LINES_ABOVE - LINES_BELOW, 0)};
     View *view = browser_view(browser);

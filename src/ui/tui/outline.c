@@ -102,8 +102,9 @@ static void add_rows(Outline *outline, const GPtrArray *rows, u64 parent, bool o
         const OutlineLine line = {.row = row,
                                   .id = id,
                                   .depth = row->level,
-                                  row->children || row->paths,
-                                  row->children ? fold != FOLD_CLOSED : tree && tree->child_count};
+                                  .can_open = row->children || row->paths,
+                                  .is_open = row->children ? fold != FOLD_CLOSED
+                                                           : tree && tree->child_count};
         g_array_append_val(outline->lines, line);
         if (line.is_open && row->children)
             add_rows(outline, row->children, id, fold == FOLD_OPEN_ALL);

@@ -122,10 +122,10 @@ void screen_close(Screen *screen)
     g_free(screen);
 }
 
-Area screen_begin(G_GNUC_UNUSED Screen *screen)
+Area screen_begin(void)
 {
     erase();
-    return (Area){.x = 0, .y = 0, .width = COLS, .height = LINES};
+    return (Area){.width = COLS, .height = LINES};
 }
 
 /* Replaces a character that the terminal's character set does not have. */
@@ -161,12 +161,7 @@ void screen_draw(Screen *screen, Area area, int row, const StyledLine *line, Sty
     attrset(A_NORMAL);
 }
 
-void screen_show(G_GNUC_UNUSED Screen *screen)
-{
-    refresh();
-}
-
-void screen_force_redraw(G_GNUC_UNUSED Screen *screen)
+void screen_force_redraw(void)
 {
     clearok(curscr, true);
 }
@@ -191,6 +186,7 @@ static Key key_for(wint_t code)
 Key screen_read_key(Screen *screen, int milliseconds)
 {
     wint_t code;
+    refresh();
     timeout(milliseconds);
     const int kind = get_wch(&code);
     if (kind == ERR)

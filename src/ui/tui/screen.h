@@ -46,16 +46,14 @@ void screen_close(Screen *screen);
 void screen_restore_terminal(void);
 
 /* Clears the screen for drawing, and returns its area. */
-Area screen_begin(Screen *screen);
+Area screen_begin(void);
 /* Fills a row of an area. The line's first `skipped` columns are left out. */
 void screen_draw(Screen *screen, Area area, int row, const StyledLine *line, Style base_style,
                  int skipped);
-void screen_show(Screen *screen);
-/* Makes the next screen_show redraw everything, for when something else may have written to the
- * terminal. */
-void screen_force_redraw(Screen *screen);
+/* Has the whole screen sent again, for when something else may have written to the terminal. */
+void screen_force_redraw(void);
 
-/* A negative time is no limit. */
+/* Shows what was drawn, and waits for a key. A negative time is no limit. */
 Key screen_read_key(Screen *screen, int milliseconds);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_close)

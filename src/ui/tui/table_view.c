@@ -52,10 +52,8 @@ static void write_cell(const TableView *view, const ReportColumn *column, const 
     const Field *field = column->field;
     const bool is_last =
         column == &g_array_index(view->columns, ReportColumn, view->columns->len - 1);
-    if (is_last && !field->metric && !field->is_right_aligned) {
-        write_name(view, text, line);
-        return;
-    }
+    if (is_last && !field->metric && !field->is_right_aligned)
+        return write_name(view, text, line);
     const int width = field->metric ? column->width : MIN(column->width, view->widest_cell);
     g_autoptr(GString) fitted = g_string_new(NULL);
     column_write_fitted(view->names, text, width, fitted);
@@ -81,7 +79,7 @@ static void write_row(const TableView *view, const Row *row, StyledLine *line)
         }
         line_paint(line, STYLE_PLAIN);
         for (u32 member = 0; member < members; member++) {
-            const double percent = column_percent(column, table, row, member);
+            const double percent = metric_percent(metric, table, row, member);
             if (metric_is_share(metric))
                 text_percent(line->text, percent, column->width / (int)members);
             else
@@ -225,7 +223,7 @@ static void fold_all(Browser *browser)
     place_cursor(view, outline_find(&view->outline, id));
 }
 
-static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base)
 {
     const TableView *view = (const TableView *)base;
     const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
@@ -233,7 +231,7 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
         return (CursorItem){0};
     const FieldInput *input = &line->row->input;
     const Query *query = query_of(view);
-    CursorItem at = {.unfold = line->can_open ? fold_level : NULL, line->is_open};
+    CursorItem at = {.unfold = line->can_open ? fold_level : NULL, .is_open = line->is_open};
     /* A row stands for many samples, which are alike only in its keys. */
     for (guint i = 0; i < (query->options.hierarchy ? line->row->level + 1 : query->keys->len);
          i++) {
@@ -256,7 +254,7 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
 static void describe(const View *base, const Browser *browser, GString *out)
 {
     const TableView *view = (const TableView *)base;
-    const CursorItem at = at_cursor(base, browser);
+    const CursorItem at = at_cursor(base);
     const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
     if (line && line->node)
         describe_lead_event(browser, out);
@@ -276,11 +274,6 @@ static void toggle_headings(Browser *browser)
 static void toggle_binaries(Browser *browser)
 {
     current_view(browser)->shows_binaries ^= true;
-}
-
-static void open_flames(Browser *browser)
-{
-    browser_push(browser, flame_view_new());
 }
 
 static void save(Browser *browser)
@@ -321,7 +314,7 @@ static const Binding bindings[] = {
      "callers", has_graphs},
     {KEYS('V'), "V", "show binaries in call graphs, or hide them", toggle_binaries, NULL,
      has_graphs},
-    {KEYS('g'), "g", "the flame graph", open_flames, "flames"},
+    {KEYS('g'), "g", "the flame graph", flame_view_open, "flames"},
     {KEYS('d'), "d", "zoom into the binary, or out", zoom_binary},
     {KEYS('k'), "k", "zoom into the kernel, or out", zoom_kernel},
     {KEYS('L'), "L", "leave out small rows", limit_rows},
@@ -332,29 +325,27 @@ static const Binding bindings[] = {
     {0},
 };
 
-static void table_view_free(View *base)
+static void clear(View *base)
 {
     TableView *view = (TableView *)base;
     outline_clear(&view->outline);
     g_array_unref(view->columns);
     short_names_free(view->names);
-    g_free(view);
 }
 
-View *table_view_new(void)
+void table_view_open(Browser *browser)
 {
-    static const ViewClass class = {.bindings = bindings,
-                                    .is_of_rows = true,
+    static const ViewClass class = {.is_of_rows = true,
                                     .update = update,
                                     .draw = draw,
                                     .describe = describe,
                                     .move = move,
                                     .at_cursor = at_cursor,
-                                    .free = table_view_free};
+                                    .clear = clear};
     TableView *view = g_new(TableView, 1);
-    *view = (TableView){.view = {.class = &class},
+    *view = (TableView){.view = {.class = &class, .bindings = bindings},
                         .columns = ARRAY_OF(ReportColumn),
                         .names = short_names_new("…")};
     outline_init(&view->outline);
-    return &view->view;
+    browser_push(browser, &view->view);
 }

@@ -3,4 +3,4 @@
 
 #include "ui/tui/view.h"
 
-View *table_view_new(void);
+void table_view_open(Browser *browser);

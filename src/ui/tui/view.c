@@ -10,7 +10,7 @@
 View *browser_view(Browser *browser)
 {
     View *view = browser->views->pdata[browser->views->len - 1];
-    if (view->generation != browser->generation)
+    if (view->generation != browser->generation && view->class->update)
         view->class->update(view, browser);
     view->generation = browser->generation;
     return view;
@@ -18,8 +18,7 @@ View *browser_view(Browser *browser)
 
 void browser_push(Browser *browser, View *view)
 {
-    if (view)
-        g_ptr_array_add(browser->views, view);
+    g_ptr_array_add(browser->views, view);
 }
 
 void browser_pop(Browser *browser)
@@ -63,8 +62,9 @@ void browser_say(Browser *browser, const char *format, ...)
 
 GPtrArray *browser_bindings(Browser *browser)
 {
-    const ViewClass *class = browser_view(browser)->class;
-    const Binding *tables[] = {class->bindings, class->is_of_rows ? browser->row_bindings : NULL,
+    const View *view = browser_view(browser);
+    const Binding *tables[] = {view->bindings,
+                               view->class->is_of_rows ? browser->row_bindings : NULL,
                                browser->common_bindings};
     GPtrArray *bindings = g_ptr_array_new();
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);

@@ -37,22 +37,22 @@ typedef struct {
     bool is_open;
 } CursorItem;
 
-/* Rebuilding the histogram frees what a view points to. After that, `update` or `free` is called
+/* Rebuilding the histogram frees what a view points to. After that, `update` or `clear` is called
  * before anything else. */
 typedef struct {
-    const Binding *bindings;
-    bool is_of_rows; /* the keys that zoom and search apply */
-    void (*update)(View *view, Browser *browser);
+    bool is_of_rows;                              /* the keys that zoom and search apply */
+    void (*update)(View *view, Browser *browser); /* NULL if it points to none of that */
     void (*draw)(View *view, Browser *browser, Area area);
     /* Appends the text of the status line. */
     void (*describe)(const View *view, const Browser *browser, GString *out);
     bool (*move)(View *view, Key key);
-    CursorItem (*at_cursor)(const View *view, const Browser *browser);
-    void (*free)(View *view);
+    CursorItem (*at_cursor)(const View *view);
+    void (*clear)(View *view);
 } ViewClass;
 
 struct View {
     const ViewClass *class;
+    const Binding *bindings;
     u64 generation; /* the browser's, when the view was last updated */
 };
 
@@ -77,7 +77,6 @@ struct Browser {
 
 /* The top view, updated if necessary. */
 View *browser_view(Browser *browser);
-/* Ignores NULL. */
 void browser_push(Browser *browser, View *view);
 void browser_pop(Browser *browser);
 

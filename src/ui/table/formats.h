@@ -51,3 +51,18 @@ static inline const char *cell_text(const TableCell *cell)
 {
     return cell->text ?: cell->composed->str;
 }
+
+void text_format_write_row(const TablePrinter *printer);
+void text_format_measure_row(const TablePrinter *printer);
+
+/* `printer` is the outermost table. Its inner tables' columns follow its own. */
+void csv_write_line(const TablePrinter *printer, bool is_heading);
+
+/* The members of the row's object. */
+void json_write_row(const TablePrinter *printer);
+
+/* Quotes the field that was appended since `start`, if it has a quote or the separator in it. */
+void csv_quote_if_needed(GString *out, size_t start, const char *separator);
+
+/* As "%.*f" in the C locale. */
+void decimal_write(double value, int decimals, GString *out);
