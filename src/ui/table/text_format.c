@@ -117,7 +117,10 @@ static inline int pad_cell(GString *out, size_t start, int used, int width)
 {
     if (width <= used)
         return width < 0 ? -width - used : 0;
-    text_align(out, start, (int)(out->len - start) + width - used);
+    const size_t size = out->len - start, padding = (size_t)(width - used);
+    text_extend(out, padding);
+    memmove(out->str + start + padding, out->str + start, size);
+    memset(out->str + start, ' ', padding);
     return 0;
 }
 
