@@ -27,7 +27,6 @@ program_sources += files(
   'false_sharing/access_conflicts.c',
   'false_sharing/false_sharing.c',
   'sched/cpu_history.c',
-  'sched/sched_decoder.c',
   'sched/schedule.c',
   'stacks/flame.c',
   'stacks/sample_walk.c',

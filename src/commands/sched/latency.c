@@ -10,14 +10,7 @@ static void row_clear(void *row)
     g_clear_pointer(&((LatencyRow *)row)->delays, g_array_unref);
 }
 
-GArray *latency_rows_new(void)
-{
-    GArray *rows = ARRAY_OF(LatencyRow);
-    g_array_set_clear_func(rows, row_clear);
-    return rows;
-}
-
-void latency_handle_event(void *context, const SchedEvent *event)
+static void handle_event(void *context, const SchedEvent *event)
 {
     GArray *rows = context;
     const Task *task = event->task;
@@ -56,18 +49,15 @@ static void merge_row(LatencyRow *row, LatencyRow *other)
     other->task = NULL;
 }
 
-#define FIGURES(row)                                                                   \
-    {                                                                                  \
-        stats_mean(&(row)->delay), (row)->delay.most, (row)->switches, (row)->runtime, \
-            (u64)(row)->task->tid                                                      \
-    }
+#define SORT_KEYS(row)                                                                            \
+    ((const u64[]){stats_mean(&(row)->delay), (row)->delay.most, (row)->switches, (row)->runtime, \
+                   (u64)(row)->task->tid})
 
 static int compare_rows(const void *left, const void *right, void *order)
 {
     const LatencyRow *a = left, *b = right;
-    return a->task && b->task
-               ? key_list_compare(order, (const u64[])FIGURES(a), (const u64[])FIGURES(b))
-               : COMPARE(!a->task, !b->task);
+    return a->task && b->task ? key_list_compare(order, SORT_KEYS(a), SORT_KEYS(b))
+                              : COMPARE(!a->task, !b->task);
 }
 
 static int compare_delays(const void *a, const void *b)
@@ -82,8 +72,12 @@ static void sort_delays(void *rows, size_t index, G_GNUC_UNUSED unsigned worker)
         g_array_sort(delays, compare_delays);
 }
 
-void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions *options)
+GArray *latency_read(Schedule *schedule, const LatencyOptions *options)
 {
+    GArray *rows = ARRAY_OF(LatencyRow);
+    g_array_set_clear_func(rows, row_clear);
+    schedule_read(schedule, handle_event, rows);
+
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     guint count = 0;
     FOR_EACH(LatencyRow, row, rows) {
@@ -107,6 +101,7 @@ void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions
     g_array_sort_with_data(rows, compare_rows, &order);
     g_array_set_size(rows, count);
     pool_run(schedule->session->pool, sort_delays, rows, count);
+    return rows;
 }
 
 u64 latency_percentile(const LatencyRow *row, unsigned percent)

@@ -34,11 +34,8 @@ typedef struct {
     u64 on_cpu; /* replaces `runtime` if sched_stat_runtime was not recorded */
 } LatencyRow;
 
-/* A SchedHandler whose context is an array from latency_rows_new. */
-void latency_handle_event(void *context, const SchedEvent *event);
-GArray *latency_rows_new(void);
-/* Merges and sorts the rows, after the last event. */
-void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions *options);
+/* Returns the LatencyRows, in order. */
+GArray *latency_read(Schedule *schedule, const LatencyOptions *options);
 
 /* The delay that so many percent do not exceed; 0 if there are none. */
 u64 latency_percentile(const LatencyRow *row, unsigned percent);
@@ -50,5 +47,5 @@ typedef struct {
     u64 counts[LATENCY_BUCKETS];
 } LatencyHistogram;
 
-/* Counts the delays of finished rows. */
+/* Counts the delays of all the rows. */
 LatencyHistogram latency_histogram(const GArray *rows, BucketScale scale);

@@ -16,7 +16,7 @@ enum { TIME, CPU, TASK };
 static const TableColumn event_columns[] = {
     [TIME] = {.key = "time_ns"}, [CPU] = {.key = "cpu"}, [TASK] = TASK_COLUMNS("task")};
 
-struct SchedMap {
+typedef struct {
     const MapOptions *options;
     TableOutput *output;
     GString *out;
@@ -25,7 +25,7 @@ struct SchedMap {
     GArray *running;     /* const Task *, by CPU */
     GArray *short_names; /* by task */
     u32 serial;
-};
+} SchedMap;
 
 static bool is_wanted(const SchedMap *map, const Task *task)
 {
@@ -108,7 +108,7 @@ static void write_line(SchedMap *map, const SchedEvent *event, bool is_new_colum
     text_char(out, '\n');
 }
 
-void sched_map_add(void *context, const SchedEvent *event)
+static void handle_event(void *context, const SchedEvent *event)
 {
     SchedMap *map = context;
     if (event->kind != SCHED_SWITCH_IN || !has_column(map, event->cpu))
@@ -129,28 +129,22 @@ void sched_map_add(void *context, const SchedEvent *event)
     printer_write_row(map->printer);
 }
 
-SchedMap *sched_map_begin(const MapOptions *options, guint cpu_count, TableOutput *output)
+void sched_map_write(Schedule *schedule, const MapOptions *options, guint cpu_count,
+                     TableOutput *output)
 {
-    SchedMap *map = g_new(SchedMap, 1);
-    *map = (SchedMap){.options = options,
-                      .output = output,
-                      .out = output->out,
-                      .printer = printer_new(output, &(TableStyle){.key = "events"}),
-                      .columns = ARRAY_OF(u32),
-                      .running = ARRAY_OF(const Task *),
-                      .short_names = ARRAY_OF(ShortName)};
-    add_columns(map, MAX(cpu_count, 1) - 1, false);
-    printer_add_columns(map->printer, event_columns, G_N_ELEMENTS(event_columns));
-    printer_begin(map->printer);
-    return map;
-}
-
-void sched_map_end(SchedMap *map)
-{
-    printer_end(map->printer);
-    printer_free(map->printer);
-    g_array_unref(map->columns);
-    g_array_unref(map->running);
-    g_array_unref(map->short_names);
-    g_free(map);
+    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.key = "events"});
+    g_autoptr(GArray) columns = ARRAY_OF(u32), running = ARRAY_OF(const Task *),
+                      short_names = ARRAY_OF(ShortName);
+    SchedMap map = {.options = options,
+                    .output = output,
+                    .out = output->out,
+                    .printer = printer,
+                    .columns = columns,
+                    .running = running,
+                    .short_names = short_names};
+    add_columns(&map, MAX(cpu_count, 1) - 1, false);
+    printer_add_columns(printer, event_columns, G_N_ELEMENTS(event_columns));
+    printer_begin(printer);
+    schedule_read(schedule, handle_event, &map);
+    printer_end(printer);
 }

@@ -27,6 +27,104 @@ struct Replay {
     bool is_cancelled;
 };
 
+static ReplayTask *replay_task_of(ReplayPlan *plan, const Task *task)
+{
+    ReplayTask *replayed = ARRAY_SLOT(ReplayTask, plan->tasks, task->number);
+    if (!replayed->task)
+        *replayed = (ReplayTask){
+            .task = task, .actions = ARRAY_OF(ReplayAction), .planned_until = plan->first};
+    return replayed;
+}
+
+static void add_action(ReplayPlan *plan, ReplayTask *replayed, ReplayAction action)
+{
+    GArray *actions = replayed->actions;
+    ReplayAction *last =
+        actions->len ? &g_array_index(actions, ReplayAction, actions->len - 1) : NULL;
+    plan->run += action.kind == ACTION_RUN ? action.value : 0;
+    /* Merge adjacent runs, and adjacent sleeps: preemption is for the scheduler to decide again. */
+    if (last && last->kind == action.kind && action.kind <= ACTION_SLEEP)
+        last->value += action.value;
+    else if (action.value)
+        g_array_append_val(actions, action);
+}
+
+static void advance_to(ReplayPlan *plan, ReplayTask *replayed, u64 until)
+{
+    add_action(plan, replayed,
+               (ReplayAction){.kind = replayed->is_running ? ACTION_RUN : ACTION_SLEEP,
+                              .value = time_between(replayed->planned_until, until)});
+    replayed->planned_until = MAX(replayed->planned_until, until);
+}
+
+static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
+{
+    const TimeSlice *slice = &event->task->slice;
+    if (slice->start || slice->wakeup.time != event->time || slice->wakeup.task != event->other)
+        return;
+    const u64 signal = replay_task_of(plan, event->task)->signal = ++plan->signals;
+    ReplayTask *waker = replay_task_of(plan, event->other);
+    advance_to(plan, waker, event->time);
+    add_action(plan, waker,
+               (ReplayAction){.kind = ACTION_WAKE, .target = event->task->number, .value = signal});
+}
+
+static void add_switch_in(ReplayPlan *plan, const SchedEvent *event)
+{
+    ReplayTask *replayed = replay_task_of(plan, event->task);
+    replayed->is_running = false;
+    if (replayed->signal)
+        add_action(plan, replayed, (ReplayAction){.kind = ACTION_WAIT, .value = replayed->signal});
+    else
+        advance_to(plan, replayed, event->task->slice.ready_at ?: event->time);
+    replayed->planned_until = event->time;
+    replayed->signal = 0;
+    replayed->is_running = true;
+}
+
+static void handle_event(void *context, const SchedEvent *event)
+{
+    ReplayPlan *plan = context;
+    plan->first = plan->first ?: event->time;
+    plan->last = event->time;
+    if (task_is_idle(event->task))
+        return;
+    if (event->kind == SCHED_WAKEUP) {
+        add_wakeup(plan, event);
+    } else if (event->kind == SCHED_SWITCH_IN) {
+        add_switch_in(plan, event);
+    } else if (event->kind == SCHED_SWITCH) {
+        ReplayTask *replayed = replay_task_of(plan, event->task);
+        replayed->is_running &= event->task->slice.start != 0;
+        advance_to(plan, replayed, event->time);
+        replayed->is_running = false;
+    }
+}
+
+void replay_plan_read(ReplayPlan *plan, Schedule *schedule)
+{
+    *plan = (ReplayPlan){.tasks = ARRAY_OF(ReplayTask)};
+    schedule_read(schedule, handle_event, plan);
+    /* End the time slices that were still running when the recording ended. */
+    FOR_EACH(ReplayTask, replayed, plan->tasks) {
+        if (!replayed->task)
+            continue;
+        if (!schedule_records_task(schedule, replayed->task))
+            g_array_set_size(replayed->actions, 0);
+        else if (replayed->is_running && replayed->task->slice.start)
+            advance_to(plan, replayed, plan->last);
+        FOR_EACH(ReplayAction, action, replayed->actions)
+            plan->counts[action->kind]++;
+    }
+}
+
+void replay_plan_clear(ReplayPlan *plan)
+{
+    FOR_EACH(ReplayTask, replayed, plan->tasks)
+        g_clear_pointer(&replayed->actions, g_array_unref);
+    g_array_unref(plan->tasks);
+}
+
 static void send_signal(Replay *replay, u64 signal, ReplayThread *target)
 {
     replay->is_signalled[signal] = true;

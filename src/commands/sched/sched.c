@@ -127,18 +127,10 @@ static const Option replay_options[] = {
     OPTIONS_END,
 };
 
-/* What every subcommand that analyses a recording works with. */
-typedef struct {
-    const Settings *settings;
-    Session *session;
-    const Filter *filter;
-    Schedule *schedule;
-    TableOutput *output;
-} SchedRun;
+typedef bool SchedView(const Settings *settings, Schedule *schedule, TableOutput *output,
+                       GError **error);
 
-typedef bool SchedAnalysis(const SchedRun *run, GError **error);
-
-static bool analyse(Invocation *invocation, SchedAnalysis *analysis, GError **error)
+static bool analyse(Invocation *invocation, SchedView *show, GError **error)
 {
     Settings *settings = invocation->settings;
     if (!invocation_parse(invocation, settings, error) ||
@@ -148,18 +140,18 @@ static bool analyse(Invocation *invocation, SchedAnalysis *analysis, GError **er
     g_auto(Filter) filter = {0};
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
+    if (!sched_has_switches(session))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s has no sched:sched_switch events with times and CPUs (make one with "
+                    "'perch sched record')",
+                    reader_path(session->reader));
     g_auto(Schedule) schedule;
-    schedule_init(&schedule, session);
+    schedule_init(&schedule, session, &filter);
     g_autoptr(GString) out = g_string_new(NULL);
     TableOutput output = {
         .format = settings->format, .out = out, .terminal = &invocation->terminal};
     table_output_open_object(&output, NULL);
-    if (!analysis(&(SchedRun){.settings = settings,
-                              .session = session,
-                              .filter = &filter,
-                              .schedule = &schedule,
-                              .output = &output},
-                  error))
+    if (!show(settings, &schedule, &output, error))
         return false;
     table_output_close_object(&output);
     terminal_write(&invocation->terminal, out);
@@ -171,92 +163,84 @@ static bool analyse(Invocation *invocation, SchedAnalysis *analysis, GError **er
     return true;
 }
 
-static bool read_events(const SchedRun *run, SchedHandler *handler, void *context, GError **error)
+/* How many CPUs the recording says that its machine had; 0 if it does not. */
+static guint cpu_count(const Session *session)
 {
-    return schedule_read(run->schedule, run->session, run->filter, handler, context, error);
+    Cursor counts = header_feature(session->header, FEATURE_CPU_COUNT);
+    const u32 count = cursor_u32(&counts);
+    return count <= MOST_CPUS ? count : 0;
 }
 
-static void write_losses(const SchedRun *run)
+static void write_losses(const Schedule *schedule, TableOutput *output)
 {
-    table_output_members(run->output,
-                         json_pack("{so so}", "lost_samples",
-                                   json_count(record_stats_lost(&run->session->stats)),
-                                   "unseen_arrivals", json_count(run->schedule->gaps)));
+    const u64 lost = record_stats_lost(&schedule->session->stats);
+    table_output_members(output, json_pack("{so so}", "lost_samples", json_count(lost),
+                                           "unseen_arrivals", json_count(schedule->gaps)));
 }
 
-static bool show_latency(const SchedRun *run, GError **error)
+static bool show_latency(const Settings *settings, Schedule *schedule, TableOutput *output,
+                         G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(GArray) rows = latency_rows_new();
-    if (!read_events(run, latency_handle_event, rows, error))
-        return false;
-    latency_finish(rows, run->schedule, &run->settings->latency);
-    write_losses(run);
-    latency_write(rows, run->output);
-    if (run->settings->buckets) {
-        const LatencyHistogram histogram = latency_histogram(rows, run->settings->buckets);
-        latency_histogram_write(&histogram, run->output);
+    g_autoptr(GArray) rows = latency_read(schedule, &settings->latency);
+    write_losses(schedule, output);
+    latency_write(rows, output);
+    if (settings->buckets) {
+        const LatencyHistogram histogram = latency_histogram(rows, settings->buckets);
+        latency_histogram_write(&histogram, output);
     }
     return true;
 }
 
-static bool show_timehist(const SchedRun *run, GError **error)
+static bool show_timehist(const Settings *settings, Schedule *schedule, TableOutput *output,
+                          GError **error)
 {
-    TimehistOptions options = run->settings->timehist;
+    TimehistOptions options = settings->timehist;
     options.shows_summary |= options.shows_only_summary;
     if (options.shows_only_summary &&
         (options.shows_wakeups || options.shows_migrations || options.shows_next))
         return fail(error, ERROR_INVALID,
                     "-s shows no events, so -w, -M and -n have nothing to add to (use -S)");
-    g_auto(SchedSummary) summary;
-    sched_summary_init(&summary, options.shows_only_idle);
-    run->output->json_style = JSON_STYLE_COMPACT;
-    TimehistTable table = {0};
+    output->json_style = JSON_STYLE_COMPACT;
+    TimehistTable table = {
+        .options = &options, .output = output, .cpu_count = cpu_count(schedule->session)};
     if (!options.shows_only_summary)
-        table = timehist_table_begin(&options, sched_cpu_count(run->session), run->output);
-    const TimehistPass pass = {
-        .options = &options, .summary = &summary, .on_row = timehist_table_add, .context = &table};
-    const bool is_read = timehist_read(&pass, run->schedule, run->session, run->filter, error);
+        timehist_table_begin(&table);
+    g_auto(SchedSummary) summary = timehist_read(schedule, &options, timehist_table_add, &table);
     if (!options.shows_only_summary)
         timehist_table_end(&table);
-    if (!is_read)
-        return false;
-    run->output->json_style = JSON_STYLE_ONE_LINE;
-    write_losses(run);
+    output->json_style = JSON_STYLE_ONE_LINE;
+    write_losses(schedule, output);
     if (options.shows_summary)
-        sched_summary_write(&summary, run->schedule, options.shows_state, run->output);
+        sched_summary_write(&summary, schedule, options.shows_state, output);
     return true;
 }
 
-static bool show_map(const SchedRun *run, GError **error)
+static bool show_map(const Settings *settings, Schedule *schedule, TableOutput *output,
+                     GError **error)
 {
-    const Settings *settings = run->settings;
     g_auto(Filter) coloured = {0};
     MapOptions options = settings->map;
     options.coloured_tasks = settings->coloured.pids ? &coloured : NULL;
     options.has_colour = colour_is_wanted(CHOICE_UNSET);
     if (options.is_fuzzy && !options.names)
         return fail(error, ERROR_INVALID, "--fuzzy-name needs --task-name");
-    if (!filter_init(&coloured, &settings->coloured, run->session->header, error))
+    if (!filter_init(&coloured, &settings->coloured, schedule->session->header, error))
         return false;
-    run->output->json_style = JSON_STYLE_COMPACT;
-    SchedMap *map = sched_map_begin(&options, sched_cpu_count(run->session), run->output);
-    const bool is_read = read_events(run, sched_map_add, map, error);
-    sched_map_end(map);
-    write_losses(run);
-    return is_read;
+    output->json_style = JSON_STYLE_COMPACT;
+    sched_map_write(schedule, &options, cpu_count(schedule->session), output);
+    write_losses(schedule, output);
+    return true;
 }
 
-static bool show_replay(const SchedRun *run, GError **error)
+static bool show_replay(const Settings *settings, Schedule *schedule, TableOutput *output,
+                        GError **error)
 {
-    Terminal *terminal = run->output->terminal;
-    GString *out = run->output->out;
-    const u64 repeats = run->settings->repeats;
+    Terminal *terminal = output->terminal;
+    GString *out = output->out;
+    const u64 repeats = settings->repeats;
     terminal->avoids_pager = true;
     g_auto(ReplayPlan) plan;
-    replay_plan_init(&plan);
-    if (!read_events(run, replay_plan_handle_event, &plan, error))
-        return false;
-    replay_plan_finish(&plan, run->schedule);
+    replay_plan_read(&plan, schedule);
     replay_plan_write(&plan, out);
     ReplayTimes last, total = {0};
     for (u64 count = 1; terminal_write(terminal, out) && (!repeats || count <= repeats); count++) {

@@ -12,14 +12,13 @@ void latency_histogram_write(const LatencyHistogram *histogram, TableOutput *out
 typedef struct {
     const TimehistOptions *options;
     TableOutput *output;
-    TablePrinter *printer;
     guint cpu_count;
+    TablePrinter *printer; /* private */
 } TimehistTable;
 
 /* Writes the heading. Pass the table to timehist_table_add with each row, and then end it. */
-TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_count,
-                                   TableOutput *output);
-void timehist_table_add(void *table, const TimehistRow *row);
+void timehist_table_begin(TimehistTable *table);
+TimehistHandler timehist_table_add;
 void timehist_table_end(TimehistTable *table);
 
 /* With `by_state`, text shows the kinds of waiting in place of the shortest and longest runs. */
@@ -33,12 +32,9 @@ typedef struct {
     GStrv names; /* NULL: all */
 } MapOptions;
 
-typedef struct SchedMap SchedMap;
-
-/* Pass the map to sched_map_add with each event, and then end it, which frees it. */
-SchedMap *sched_map_begin(const MapOptions *options, guint cpu_count, TableOutput *output);
-SchedHandler sched_map_add;
-void sched_map_end(SchedMap *map);
+/* Writes a line for each switch, as the schedule is read. */
+void sched_map_write(Schedule *schedule, const MapOptions *options, guint cpu_count,
+                     TableOutput *output);
 
 void replay_plan_write(const ReplayPlan *plan, GString *out);
 /* `total` is the sum of the first `count` replays, which include `last`. */

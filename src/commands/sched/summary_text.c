@@ -21,20 +21,17 @@ enum {
 
 static void add_columns(TablePrinter *printer, bool is_idle, bool by_state)
 {
-    const char *group = is_idle ? "idle" : "run";
     TableColumn columns[] = {
         [LABEL] = {"comm", NULL, 30},
         [TASK] = TASK_COLUMNS(NULL),
         [PARENT] = {"parent", "parent", 7, .null_text = "-1"},
         [EXITED] = {.key = "exited"},
         [SWITCHES] = {is_idle ? "sched-out" : "sched-in", "switches", 10, .subheading = "(count)"},
-        [RUN + STATS_COUNT] = {.key = "count", .group = group},
-        [RUN + STATS_TOTAL] = {is_idle ? "idle-time" : "run-time", "total_ns", 12, MSEC,
-                               .group = group},
-        [RUN + STATS_MIN] = {is_idle ? "min-idle" : "min-run", "min_ns", 10, MSEC, .group = group},
-        [RUN +
-            STATS_MEAN] = {is_idle ? "avg-idle" : "avg-run", "mean_ns", 11, MSEC, .group = group},
-        [RUN + STATS_MAX] = {is_idle ? "max-idle" : "max-run", "max_ns", 11, MSEC, .group = group},
+        [RUN + STATS_COUNT] = {.key = "count"},
+        [RUN + STATS_TOTAL] = {is_idle ? "idle-time" : "run-time", "total_ns", 12, MSEC},
+        [RUN + STATS_MIN] = {is_idle ? "min-idle" : "min-run", "min_ns", 10, MSEC},
+        [RUN + STATS_MEAN] = {is_idle ? "avg-idle" : "avg-run", "mean_ns", 11, MSEC},
+        [RUN + STATS_MAX] = {is_idle ? "max-idle" : "max-run", "max_ns", 11, MSEC},
         [RUN + STATS_ERROR] = {"stddev", NULL, 7, .subheading = "%"},
         [MIGRATIONS] = {" migrations", "migrations", 7},
         [SLEEP] = {"sleep", "sleep_ns", 10, MSEC},
@@ -42,6 +39,8 @@ static void add_columns(TablePrinter *printer, bool is_idle, bool by_state)
         [PREEMPT] = {"preempt", "preempt_ns", 11, MSEC},
         [DELAY] = {"delay", "delay_ns", 11, MSEC},
     };
+    for (unsigned id = RUN; id < RUN + STATS_CELLS; id++)
+        columns[id].group = is_idle ? "idle" : "run";
     for (unsigned id = RUN + STATS_MIN; id <= DELAY; id++) {
         if (by_state != (id >= SLEEP))
             columns[id].heading = NULL;

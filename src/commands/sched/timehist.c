@@ -3,12 +3,84 @@
 #include "ui/recording/frame_text.h"
 
 typedef struct {
-    const TimehistPass *pass;
+    const TimehistOptions *options;
     const Filter *filter;
+    TimehistHandler *handler;
+    void *context;
+    SchedSummary summary;
     FrameTexts *frame_texts;
     Frame *frames;
     GPtrArray *callers;
 } Timehist;
+
+static TaskSummary *count_switch(SchedSummary *summary, const Task *task)
+{
+    TaskSummary *row = ARRAY_SLOT(TaskSummary, summary->tasks, task->number);
+    row->task = task;
+    row->switches++;
+    return row;
+}
+
+static void add_slice(SchedSummary *summary, const Task *task, u64 end)
+{
+    const TimeSlice *slice = &task->slice;
+    TaskSummary *row = count_switch(summary, task);
+    if (!slice->start)
+        return;
+    stats_add(&row->run, time_between(slice->start, end));
+    row->migrations += slice->changed_cpu;
+    row->delayed += slice->ready_at ? slice_delay(slice) : 0;
+    if (slice->previous_end)
+        *(state_is_runnable(slice->previous_state)  ? &row->preempted
+          : slice->previous_state.letters[0] == 'D' ? &row->uninterruptible
+                                                    : &row->asleep) +=
+            time_between(slice->previous_end, slice->start);
+}
+
+static void end_idle_period(SchedSummary *summary, CpuSummary *cpu, u64 end)
+{
+    const u64 length = time_between(cpu->last, end);
+    cpu->idle += length;
+    if (summary->counts_idle_time && cpu->idle_after)
+        stats_add(&count_switch(summary, cpu->idle_after)->run, length);
+}
+
+/* Called for every switch. Only a selected switch counts for its task. */
+static void add_to_summary(SchedSummary *summary, const SchedEvent *event, bool is_selected)
+{
+    CpuSummary *cpu = ARRAY_SLOT(CpuSummary, summary->cpus, event->cpu);
+    summary->first = summary->first ?: event->time;
+    summary->last = event->time;
+    /* The task that leaves a CPU at its first switch has been running since the start. */
+    cpu->last = cpu->last ?: summary->first;
+    if (task_is_idle(event->task) && (cpu->is_idle || !cpu->switches))
+        end_idle_period(summary, cpu, event->time);
+    else if (is_selected && !summary->counts_idle_time && !task_is_idle(event->task))
+        add_slice(summary, event->task, event->time);
+    cpu->switches++;
+    cpu->last = event->time;
+    cpu->is_idle = task_is_idle(event->other);
+    cpu->idle_after = is_selected ? event->task : NULL;
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+    const Task *a = ((const TaskSummary *)left)->task, *b = ((const TaskSummary *)right)->task;
+    return a && b ? COMPARE(a->tid, b->tid) : COMPARE(!a, !b);
+}
+
+/* Counts the idle time that lasts to the end, and sorts the tasks. */
+static void finish_summary(SchedSummary *summary)
+{
+    FOR_EACH(CpuSummary, cpu, summary->cpus)
+        if (cpu->is_idle)
+            end_idle_period(summary, cpu, summary->last);
+    guint count = 0;
+    FOR_EACH(TaskSummary, row, summary->tasks)
+        count += row->task != NULL;
+    g_array_sort(summary->tasks, compare_tasks);
+    g_array_set_size(summary->tasks, count);
+}
 
 /* Every switch's stack starts with these functions, so they are left out. */
 static bool is_scheduler_function(const char *name)
@@ -22,11 +94,11 @@ static const GPtrArray *find_callers(Timehist *timehist, const SchedEvent *event
 {
     GPtrArray *callers = timehist->callers;
     g_ptr_array_set_size(callers, 0);
-    if (!timehist->pass->options->shows_stacks || task_is_idle(event->task) ||
+    if (!timehist->options->shows_stacks || task_is_idle(event->task) ||
         !attr_has_stacks(&event->worker->event->attr))
         return callers;
     const Stack stack = worker_stack(event->worker, timehist->frames, NULL);
-    for (u32 i = 0; i < stack.depth && callers->len < timehist->pass->options->most_frames; i++) {
+    for (u32 i = 0; i < stack.depth && callers->len < timehist->options->most_frames; i++) {
         const Symbol *function = location_function(
             frame_texts_get(timehist->frame_texts, stack.frames[i], 0, FRAME_AS_NAME)->location);
         if (callers->len || !function || !is_scheduler_function(function->name))
@@ -37,14 +109,14 @@ static const GPtrArray *find_callers(Timehist *timehist, const SchedEvent *event
 
 static bool is_selected(const Timehist *timehist, const Task *task)
 {
-    const GArray *priorities = timehist->pass->options->priorities;
+    const GArray *priorities = timehist->options->priorities;
     return filter_selects_thread(timehist->filter, task->comm, task->pid, task->tid) &&
            (!priorities || sorted_ints_have(priorities, task->priority));
 }
 
 static bool is_shown(const Timehist *timehist, const SchedEvent *event)
 {
-    const TimehistOptions *options = timehist->pass->options;
+    const TimehistOptions *options = timehist->options;
     if (event->kind == SCHED_SWITCH)
         return is_selected(timehist, event->task) &&
                (!options->shows_only_idle || task_is_idle(event->task) ||
@@ -57,10 +129,9 @@ static bool is_shown(const Timehist *timehist, const SchedEvent *event)
 static void handle_event(void *context, const SchedEvent *event)
 {
     Timehist *timehist = context;
-    const TimehistPass *pass = timehist->pass;
-    if (event->kind == SCHED_SWITCH && pass->options->shows_summary)
-        sched_summary_add(pass->summary, event, is_selected(timehist, event->task));
-    if (pass->options->shows_only_summary || !is_shown(timehist, event))
+    if (event->kind == SCHED_SWITCH && timehist->options->shows_summary)
+        add_to_summary(&timehist->summary, event, is_selected(timehist, event->task));
+    if (timehist->options->shows_only_summary || !is_shown(timehist, event))
         return;
     TimehistRow row = {.event = event};
     if (event->kind == SCHED_SWITCH) {
@@ -72,22 +143,34 @@ static void handle_event(void *context, const SchedEvent *event)
             slice->migrated_at ? known_duration(slice->ready_at, slice->migrated_at) : 0;
         row.callers = find_callers(timehist, event);
     }
-    pass->on_row(pass->context, &row);
+    timehist->handler(timehist->context, &row);
 }
 
-bool timehist_read(const TimehistPass *pass, Schedule *schedule, Session *session,
-                   const Filter *filter, GError **error)
+SchedSummary timehist_read(Schedule *schedule, const TimehistOptions *options,
+                           TimehistHandler *handler, void *context)
 {
+    Catalog *catalog = schedule->session->catalog;
     g_autoptr(GPtrArray) callers = g_ptr_array_new();
     g_autofree Frame *frames = g_new(Frame, STACK_CAPACITY);
-    Timehist timehist = {.pass = pass,
-                         .filter = filter,
-                         .frame_texts = frame_texts_new(session->catalog, false, NULL),
+    Timehist timehist = {.options = options,
+                         .filter = schedule->filter,
+                         .handler = handler,
+                         .context = context,
+                         .summary = {.counts_idle_time = options->shows_only_idle,
+                                     .tasks = ARRAY_OF(TaskSummary),
+                                     .cpus = ARRAY_OF(CpuSummary)},
+                         .frame_texts = frame_texts_new(catalog, false, NULL),
                          .frames = frames,
                          .callers = callers};
-    catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
-    const bool is_read = schedule_read(schedule, session, filter, handle_event, &timehist, error);
-    sched_summary_finish(pass->summary);
+    catalog_set_detail(catalog, DETAIL_SYMBOLS);
+    schedule_read(schedule, handle_event, &timehist);
+    finish_summary(&timehist.summary);
     frame_texts_free(timehist.frame_texts);
-    return is_read;
+    return timehist.summary;
+}
+
+void sched_summary_clear(SchedSummary *summary)
+{
+    g_array_unref(summary->tasks);
+    g_array_unref(summary->cpus);
 }

@@ -1,7 +1,8 @@
 /* Makes the rows and the summary of `sched timehist` from the scheduler's events. */
 #pragma once
 
-#include "commands/sched/summary.h"
+#include "base/stats.h"
+#include "profile/sched/schedule.h"
 
 typedef struct {
     bool shows_summary, shows_only_summary, shows_only_idle;
@@ -14,18 +15,38 @@ typedef struct {
 enum { TIMEHIST_WAIT, TIMEHIST_DELAY, TIMEHIST_RUN, TIMEHIST_PRE_MIGRATION, TIMEHIST_DURATIONS };
 
 typedef struct {
-    const SchedEvent *event;           /* a switch, a wake-up or a migration */
-                                       /* The rest is only for a switch. */
+    const SchedEvent *event; /* a switch, a wake-up or a migration; only a switch has the rest */
     u64 durations[TIMEHIST_DURATIONS]; /* each may be UNKNOWN_DURATION */
     const GPtrArray *callers;          /* the names of functions, innermost first */
 } TimehistRow;
 
 typedef struct {
-    const TimehistOptions *options;
-    SchedSummary *summary; /* is filled, if the options ask for it */
-    void (*on_row)(void *context, const TimehistRow *row);
-    void *context;
-} TimehistPass;
+    const Task *task; /* NULL if the task is not in the summary */
+    u64 switches, migrations;
+    Stats run;
+    u64 asleep, uninterruptible, preempted, delayed;
+} TaskSummary;
 
-bool timehist_read(const TimehistPass *pass, Schedule *schedule, Session *session,
-                   const Filter *filter, GError **error);
+typedef struct {
+    u64 switches, idle;
+    u64 last;               /* the time of its last switch */
+    const Task *idle_after; /* the task that left the CPU last, if it is selected */
+    bool is_idle;
+} CpuSummary;
+
+/* Where the time of each task, and of each CPU, went. */
+typedef struct {
+    bool counts_idle_time; /* a task's `run` is then the idle time that followed it */
+    GArray *tasks;         /* TaskSummary, by id */
+    GArray *cpus;          /* CpuSummary */
+    u64 first, last;
+} SchedSummary;
+
+typedef void TimehistHandler(void *context, const TimehistRow *row);
+
+/* Calls `handler` for each row. The summary is empty unless the options ask for it. */
+SchedSummary timehist_read(Schedule *schedule, const TimehistOptions *options,
+                           TimehistHandler *handler, void *context);
+void sched_summary_clear(SchedSummary *summary);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SchedSummary, sched_summary_clear)

@@ -5,22 +5,26 @@
 
 enum { NAME_WIDTH = 30, DURATION_WIDTH = 9, PRIORITY_WIDTH = 8, STATE_WIDTH = 5, NEXT_WIDTH = 26 };
 
-enum { KIND, TIME, CPU, TASK, NEXT = TASK + TASK_CELLS, PRIORITY = NEXT + TASK_CELLS, STATE };
-enum { WAIT = STATE + 1, DELAY, RUN, PRE_MIGRATION, WOKEN_BY, STACK = WOKEN_BY + TASK_CELLS };
-enum { BY = STACK + 1, FROM_CPU = BY + TASK_CELLS, TO_CPU };
+enum { KIND, TIME, CPU, CPU_MARKS, NAME, TASK, NEXT = TASK + TASK_CELLS };
+enum { PRIORITY = NEXT + TASK_CELLS, STATE, WAIT, DELAY, RUN, PRE_MIGRATION, STATE_TEXT, WOKEN_BY };
+enum { STACK = WOKEN_BY + TASK_CELLS, BY, FROM_CPU = BY + TASK_CELLS, TO_CPU };
 
 #define DURATION DURATION_WIDTH, COLUMN_MILLISECONDS, .subheading = "(msec)"
 
-TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_count,
-                                   TableOutput *output)
+void timehist_table_begin(TimehistTable *table)
 {
+    const TimehistOptions *options = table->options;
     g_autoptr(GString) cpus = g_string_new(NULL);
-    for (guint cpu = 0; cpu < cpu_count; cpu++)
+    for (guint cpu = 0; cpu < table->cpu_count; cpu++)
         text_hex(cpus, cpu % 16, 0);
     const TableColumn columns[] = {
         [KIND] = {.key = "kind"},
         [TIME] = {"time", "time_ns", 15},
         [CPU] = {"cpu", "cpu", 6, .gap = " "},
+        [CPU_MARKS] = {options->shows_cpus ? g_intern_string(cpus->str) : NULL, NULL,
+                       -(int)table->cpu_count},
+        [NAME] = {"task name", NULL, -NAME_WIDTH, .subheading = "[tid/pid]",
+                  .gap = options->shows_cpus ? " " : NULL},
         [TASK] = TASK_COLUMNS("task"),
         [NEXT] = TASK_COLUMNS("next"),
         [PRIORITY] = {options->shows_priority ? "prio" : NULL, "priority", -PRIORITY_WIDTH},
@@ -30,33 +34,19 @@ TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_cou
         [RUN] = {"run time", "run_ns", DURATION},
         [PRE_MIGRATION] = {options->shows_pre_migration ? "pre-mig" : NULL, "pre_migration_ns",
                            DURATION},
+        [STATE_TEXT] = {options->shows_state ? "state" : NULL, NULL, STATE_WIDTH},
         [WOKEN_BY] = TASK_COLUMNS("woken_by"),
         [STACK] = {.key = "stack"},
         [BY] = TASK_COLUMNS("by"),
         [FROM_CPU] = {.key = "from_cpu"},
         [TO_CPU] = {.key = "to_cpu"},
     };
-    const TableColumn marks = {.heading = options->shows_cpus ? g_intern_string(cpus->str) : NULL,
-                               .width = -(int)cpu_count},
-                      name = {.heading = "task name",
-                              .width = -NAME_WIDTH,
-                              .subheading = "[tid/pid]",
-                              .gap = options->shows_cpus ? " " : NULL},
-                      state = {.heading = options->shows_state ? "state" : NULL,
-                               .width = STATE_WIDTH};
-    TablePrinter *printer =
-        printer_new(output, &(TableStyle){.key = "events", .gap = "  ", .trims_lines = true});
-    printer_add_columns(printer, columns, TASK);
-    printer_add_column(printer, CPU, &marks);
-    printer_add_column(printer, TASK, &name);
-    for (unsigned id = TASK; id < G_N_ELEMENTS(columns); id++)
-        printer_add_column(printer, id, &columns[id]);
-    printer_add_column(printer, STATE, &state);
-    printer_begin(printer);
-    printer_write_heading(printer);
-    printer_write_rule(printer, '-');
-    return (TimehistTable){
-        .options = options, .output = output, .printer = printer, .cpu_count = cpu_count};
+    table->printer = printer_new(table->output,
+                                 &(TableStyle){.key = "events", .gap = "  ", .trims_lines = true});
+    printer_add_columns(table->printer, columns, G_N_ELEMENTS(columns));
+    printer_begin(table->printer);
+    printer_write_heading(table->printer);
+    printer_write_rule(table->printer, '-');
 }
 
 void timehist_table_end(TimehistTable *table)

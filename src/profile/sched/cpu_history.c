@@ -22,14 +22,14 @@ static void handle_event(void *context, const SchedEvent *event)
         add_slice(history, event->task, event->state);
 }
 
-const Visitor *cpu_history_init(CpuHistory *history, const Session *session, const Filter *filter)
+const Visitor *cpu_history_init(CpuHistory *history, Session *session, const Filter *filter)
 {
     *history = (CpuHistory){0};
     if (!sched_has_switches(session))
         return NULL;
     history->slices = ARRAY_OF(CpuSlice);
-    schedule_init(&history->schedule, session);
-    history->visitor = schedule_visitor(&history->schedule, filter, handle_event, history);
+    schedule_init(&history->schedule, session, filter);
+    history->visitor = schedule_visitor(&history->schedule, handle_event, history);
     return &history->visitor;
 }
 
@@ -44,11 +44,11 @@ const GArray *cpu_history_finish(CpuHistory *history)
         return NULL;
     FOR_EACH(SchedCpu, cpu, history->schedule.cpus) {
         const Task *task = cpu->current;
-        if (task && schedule_records_task(&history->schedule, task) &&
-            filter_admits(history->schedule.filter, &(Sample){.pid = task->pid,
-                                                              .tid = task->tid,
-                                                              .cpu = task->cpu,
-                                                              .time = history->last}) &&
+        if (!task || !schedule_records_task(&history->schedule, task))
+            continue;
+        const Sample last = {
+            .pid = task->pid, .tid = task->tid, .cpu = task->cpu, .time = history->last};
+        if (filter_admits(history->schedule.filter, &last) &&
             cpu == &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
             add_slice(history, task, (TaskState){0});
     }
@@ -58,6 +58,8 @@ const GArray *cpu_history_finish(CpuHistory *history)
 
 void cpu_history_clear(CpuHistory *history)
 {
-    g_clear_pointer(&history->slices, g_array_unref);
+    if (!history->slices)
+        return;
+    g_array_unref(history->slices);
     schedule_clear(&history->schedule);
 }

@@ -1,7 +1,6 @@
 /* What ran on each CPU, and what woke it: for the views that draw time. */
 #pragma once
 
-#include "engine/driver.h"
 #include "profile/sched/schedule.h"
 
 /* A time slice that has ended. */
@@ -23,7 +22,7 @@ typedef struct {
 } CpuHistory;
 
 /* Returns the visitor to run over the recording; NULL if the recording has no switches. */
-const Visitor *cpu_history_init(CpuHistory *history, const Session *session, const Filter *filter);
+const Visitor *cpu_history_init(CpuHistory *history, Session *session, const Filter *filter);
 /* Returns the CpuSlices; NULL if there are none. */
 const GArray *cpu_history_finish(CpuHistory *history);
 void cpu_history_clear(CpuHistory *history);

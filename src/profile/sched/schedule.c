@@ -1,16 +1,47 @@
 #include "profile/sched/schedule.h"
 
 #include "base/text.h"
-#include "system/cpu_list.h"
+#include "events/tracepoint/trace_binding.h"
 
 /* A wake-up can come just before its task has gone to sleep, but by no more than this. */
 #define EARLIEST_WAKEUP NS_PER_MS
 
-void schedule_init(Schedule *schedule, const Session *session)
+/* Bits of common_flags. */
+enum { IN_HARD_IRQ = 0x08, IN_SOFT_IRQ = 0x10 };
+
+/* The slots of a scheduler tracepoint's TraceBinding. Each task has three. */
+enum { TASK_TID, TASK_COMM, TASK_PRIORITY, TASK_SLOTS };
+enum { SLOT_TASK = 0, SLOT_OTHER = TASK_SLOTS, SLOT_VALUE = 2 * TASK_SLOTS, SLOT_DESTINATION };
+
+#define TASK_AND_RUNNING "pid", "comm", "prio", "common_pid", NULL, NULL
+
+static const TraceSpec specs[] = {
+    {"sched:sched_wakeup", SCHED_WAKEUP, {TASK_AND_RUNNING, "common_flags"}},
+    {"sched:sched_waking", SCHED_WAKEUP, {TASK_AND_RUNNING, "common_flags"}},
+    {"sched:sched_wakeup_new", SCHED_WAKEUP, {TASK_AND_RUNNING, "common_flags"}},
+    {"sched:sched_migrate_task", SCHED_MIGRATION, {TASK_AND_RUNNING, "orig_cpu", "dest_cpu"}},
+    {"sched:sched_stat_runtime", SCHED_RUNTIME, {TASK_AND_RUNNING, "runtime"}},
+    {"sched:sched_switch",
+     SCHED_SWITCH,
+     {"prev_pid", "prev_comm", "prev_prio", "next_pid", "next_comm", "next_prio", "prev_state"}},
+    {"sched:sched_process_fork",
+     SCHED_FORK,
+     {"child_pid", "child_comm", NULL, "parent_pid", "parent_comm"}},
+    {0},
+};
+
+bool sched_has_switches(const Session *session)
+{
+    const u64 needed = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
+    return session_has_tracepoint(session, "sched:sched_switch") &&
+           (header_sample_type(session->header) & needed) == needed;
+}
+
+void schedule_init(Schedule *schedule, Session *session, const Filter *filter)
 {
     *schedule = (Schedule){
         .session = session,
-        .tasks = g_ptr_array_new(),
+        .filter = filter,
         .cpus = ARRAY_OF(SchedCpu),
         .bindings = ARRAY_OF(TraceBinding),
         .by_tid = intern_table_new(sizeof(Task *)),
@@ -22,9 +53,6 @@ void schedule_init(Schedule *schedule, const Session *session)
 
 void schedule_clear(Schedule *schedule)
 {
-    if (!schedule->tasks)
-        return;
-    g_ptr_array_unref(schedule->tasks);
     g_array_unref(schedule->cpus);
     g_array_unref(schedule->bindings);
     intern_table_free(schedule->by_tid);
@@ -52,10 +80,9 @@ static Task *find_task(Schedule *schedule, const TraceField *fields, const Sampl
                       : &g_array_index(schedule->cpus, SchedCpu, sample->cpu).idle;
     if (!*slot || (*slot)->has_exited || (is_new && tid)) {
         *slot = arena_new(&schedule->arena, Task, 1);
-        **slot =
-            (Task){.number = schedule->tasks->len, .tid = tid, .pid = -1, .parent = -1, .cpu = -1};
+        **slot = (Task){
+            .number = schedule->task_count++, .tid = tid, .pid = -1, .parent = -1, .cpu = -1};
         rename_task(schedule, *slot, bytes_of_string(""));
-        g_ptr_array_add(schedule->tasks, *slot);
     }
     if (fields[TASK_COMM].name)
         rename_task(schedule, *slot, trace_field_text(&fields[TASK_COMM], sample->raw));
@@ -78,6 +105,28 @@ static void update_running_task(Schedule *schedule, Task *task, const Sample *sa
     if (comm && sample->tid > 0 && (!*task->comm || !g_str_has_prefix(comm, task->comm)))
         rename_task(schedule, task,
                     bytes_of_string(model_raw_comm(schedule->session->model, comm)));
+}
+
+/* The state in which a switch leaves its task. The numbers differ between kernels, so the letters
+ * come from the print format. */
+static TaskState state_after(Schedule *schedule, const TraceBinding *binding, Bytes raw)
+{
+    const TraceField *field = &binding->fields[SLOT_VALUE];
+    const u64 number = trace_field_number(field, raw);
+    TaskState *state = intern(schedule->states, &number, sizeof number);
+    if (G_LIKELY(*state->letters))
+        return *state;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (field->name)
+        tracepoint_print_field(binding->tracepoint, field, raw, text);
+    const bool is_named =
+        text->len && strspn(text->str, G_CSET_A_2_Z G_CSET_a_2_z "|+") == text->len;
+    g_strlcpy(state->letters,
+              is_named                 ? text->str
+              : number || !field->name ? "?"
+                                       : "R",
+              sizeof state->letters);
+    return *state;
 }
 
 static void emit(const Schedule *schedule, const SchedEvent *event)
@@ -167,24 +216,25 @@ static void add_sample(Schedule *schedule, Worker *worker)
 
     if (binding->kind == SCHED_SWITCH) {
         update_running_task(schedule, task, sample, NULL);
-        event.state = sched_state(binding, raw, schedule->states);
+        event.state = state_after(schedule, binding, raw);
         switch_out(schedule, task, &event);
         event.other = task;
         switch_in(schedule, other, event);
         return;
     }
+    const u64 value = trace_binding_number(binding, SLOT_VALUE, raw);
     if (binding->kind == SCHED_WAKEUP) {
-        event.is_in_interrupt = task_is_idle(other) || sched_is_in_interrupt(binding, raw);
+        event.is_in_interrupt = task_is_idle(other) || value & (IN_HARD_IRQ | IN_SOFT_IRQ);
         wake(task, (SchedWakeup){.time = event.time,
                                  .task = event.is_in_interrupt ? NULL : other,
                                  .cpu = event.cpu});
     } else if (binding->kind == SCHED_MIGRATION) {
-        event.from = (i32)trace_binding_number(binding, SLOT_VALUE, raw);
+        event.from = (i32)value;
         event.to = (i32)trace_binding_number(binding, SLOT_DESTINATION, raw);
         if (!task->slice.start && task->slice.ready_at)
             task->slice.migrated_at = event.time;
     } else if (binding->kind == SCHED_RUNTIME) {
-        event.runtime = trace_binding_number(binding, SLOT_VALUE, raw);
+        event.runtime = value;
         schedule->has_runtimes = true;
     } else {
         task->parent = other->tid;
@@ -208,7 +258,10 @@ static void add_switch_in(Schedule *schedule, Worker *worker)
 static void prepare(void *context)
 {
     const Schedule *schedule = context;
-    sched_bind_events(schedule->session, schedule->bindings);
+    /* sched_waking reports the same wake-ups as the first spec, and always runs in the waker. */
+    const bool has_waking = session_has_tracepoint(schedule->session, "sched:sched_waking");
+    trace_bind_events(has_waking ? specs + 1 : specs, schedule->session->tracepoints,
+                      schedule->bindings);
 }
 
 static void visit(void *schedule, Worker *worker)
@@ -220,10 +273,8 @@ static void visit(void *schedule, Worker *worker)
         add_switch_in(schedule, worker);
 }
 
-Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler *handler,
-                         void *context)
+Visitor schedule_visitor(Schedule *schedule, SchedHandler *handler, void *context)
 {
-    schedule->filter = filter;
     schedule->handler = handler;
     schedule->context = context;
     return (Visitor){.context = schedule,
@@ -234,16 +285,9 @@ Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler 
                      .prepare = prepare};
 }
 
-bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
-                   SchedHandler *handler, void *context, GError **error)
+void schedule_read(Schedule *schedule, SchedHandler *handler, void *context)
 {
-    if (!sched_has_switches(session))
-        return fail(error, ERROR_UNSUPPORTED,
-                    "%s has no sched:sched_switch events with times and CPUs (make one with "
-                    "'perch sched record')",
-                    reader_path(session->reader));
-    const Visitor visitor = schedule_visitor(schedule, filter, handler, context);
-    drive_ordered(session, &visitor);
+    const Visitor visitor = schedule_visitor(schedule, handler, context);
+    drive_ordered(schedule->session, &visitor);
     schedule->context = NULL;
-    return true;
 }

@@ -4,7 +4,20 @@
 
 #include "engine/driver.h"
 #include "fields/filter.h"
-#include "profile/sched/sched_decoder.h"
+
+typedef enum {
+    SCHED_NOTHING,
+    SCHED_SWITCH,    /* `task` leaves the CPU to `other` */
+    SCHED_SWITCH_IN, /* `task` gets the CPU; this follows a switch, and has no tracepoint */
+    SCHED_WAKEUP,    /* of `task`, while `other` runs */
+    SCHED_MIGRATION, /* of `task`, while `other` runs */
+    SCHED_RUNTIME,   /* the kernel charges running time to `task` */
+    SCHED_FORK,      /* `other` creates `task` */
+} SchedKind;
+
+typedef struct {
+    char letters[8]; /* such as "S" or "R+" */
+} TaskState;
 
 typedef struct Task Task;
 
@@ -52,15 +65,15 @@ typedef struct {
 typedef void SchedHandler(void *context, const SchedEvent *event);
 
 typedef struct {
-    const Session *session;
-    GPtrArray *tasks; /* by number */
-    GArray *cpus;     /* SchedCpu */
+    Session *session;
+    const Filter *filter;
+    u32 task_count;
+    GArray *cpus; /* SchedCpu */
     u64 switches;
     u64 gaps; /* switches away from a task whose switch-in is missing */
     bool has_runtimes;
     bool is_partial; /* only some threads were recorded */
 
-    const Filter *filter;
     SchedHandler *handler;
     void *context;
     GArray *bindings; /* TraceBinding, by event */
@@ -72,16 +85,16 @@ typedef struct {
     Task *idle, *current; /* either may be NULL */
 } SchedCpu;
 
-void schedule_init(Schedule *schedule, const Session *session);
+/* Whether the recording has what a Schedule needs. */
+bool sched_has_switches(const Session *session);
+
+void schedule_init(Schedule *schedule, Session *session, const Filter *filter);
 void schedule_clear(Schedule *schedule);
 
-/* Calls `handler` for each event that the filter admits. False if the recording has no switches. */
-bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
-                   SchedHandler *handler, void *context, GError **error);
-
+/* Calls `handler` for each event that the filter admits. */
+void schedule_read(Schedule *schedule, SchedHandler *handler, void *context);
 /* The visitor that schedule_read runs, for a pass that has other work too. */
-Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler *handler,
-                         void *context);
+Visitor schedule_visitor(Schedule *schedule, SchedHandler *handler, void *context);
 
 /* Tasks that were not recorded appear only when they wake a recorded task or take its CPU. */
 static inline bool schedule_records_task(const Schedule *schedule, const Task *task)
