@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "events/tracepoint/signed_bits.h"
-#include "symbols/dwarf/variable_type.h"
 #include "symbols/program/variables.h"
 
 enum { LONGEST_ARGUMENT_NAME = 32 };
@@ -186,7 +185,7 @@ static bool write_fetches(Fetches *fetches, const ProbeTarget *target, const Pro
         add_operands(&writer, &probe_site->marker);
     for (char **typed = point->arguments; *typed; typed++) {
         GError *failure = NULL;
-        add_typed(&writer, *typed, &failure);
+        fetches->lacks_some |= !add_typed(&writer, *typed, &failure);
         g_ptr_array_add(fetches->failures, failure);
     }
     return !writer.needs_frame || !site_starts_function(&site);
@@ -209,36 +208,15 @@ void fetches_clear(Fetches *fetches)
     g_ptr_array_unref(fetches->failures);
 }
 
-bool fetches_lack_some(const Fetches *fetches)
+GArray *fetchable_variables(const ProbeTarget *target, const CodeSite *site, bool with_globals)
 {
-    FOR_EACH_POINTER(GError, failure, fetches->failures)
-        if (failure)
-            return true;
-    return false;
-}
-
-static void available_clear(void *available)
-{
-    g_free(((AvailableVariable *)available)->type);
-}
-
-GArray *fetches_available(const ProbeTarget *target, const CodeSite *site,
-                          const VariableFilter *filter)
-{
-    GArray *available = ARRAY_OF(AvailableVariable);
-    g_array_set_clear_func(available, available_clear);
+    GArray *fetchable = ARRAY_OF(Variable);
     g_autoptr(GArray) variables = variables_at(site);
-    FOR_EACH(Variable, variable, variables) {
-        FetchArg arg;
-        if ((variable->is_global && !filter->with_globals) ||
-            !name_filter_passes(filter->names, variable->name) ||
-            !variable_location_find(target->program, site, &variable->entry, 0, 1, &arg) ||
-            !fetch_arg_can_be_fetched(&arg))
-            continue;
-        GString *type = g_string_new(NULL);
-        type_write_name(&variable->entry, type);
-        ARRAY_ADD(AvailableVariable, available, .type = g_string_free(type, false),
-                  .name = variable->name);
-    }
-    return available;
+    FetchArg arg;
+    FOR_EACH(Variable, variable, variables)
+        if ((with_globals || !variable->is_global) &&
+            variable_location_find(target->program, site, &variable->entry, 0, 1, &arg) &&
+            fetch_arg_can_be_fetched(&arg))
+            g_array_append_vals(fetchable, variable, 1);
+    return fetchable;
 }

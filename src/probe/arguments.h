@@ -1,7 +1,6 @@
 /* Turns the arguments that a user names into the kernel's fetch arguments for one site. */
 #pragma once
 
-#include "probe/name_filter.h"
 #include "probe/sites.h"
 
 typedef struct {
@@ -9,24 +8,13 @@ typedef struct {
     GString *text;       /* "NAME=FETCH:TYPE ..." */
     GString *signature;  /* equal for sites that can share an event */
     GPtrArray *failures; /* a GError or NULL for each argument that was named */
+    bool lacks_some;     /* one of those is an error */
     guint lost_operands; /* how many of an SDT marker's operands cannot be read */
 } Fetches;
 
 void fetches_init(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
                   const ProbeSite *probe_site);
 void fetches_clear(Fetches *fetches);
-bool fetches_lack_some(const Fetches *fetches);
 
-/* A variable that could be fetched at a site, with its type. */
-typedef struct {
-    char *type;
-    const char *name;
-} AvailableVariable;
-
-typedef struct {
-    const NameFilter *names;
-    bool with_globals;
-} VariableFilter;
-
-GArray *fetches_available(const ProbeTarget *target, const CodeSite *site,
-                          const VariableFilter *filter);
+/* The Variables that could be fetched at a site. */
+GArray *fetchable_variables(const ProbeTarget *target, const CodeSite *site, bool with_globals);

@@ -155,9 +155,8 @@ static void add_file(const Program *program, const char *file, GPtrArray *ranges
     FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
         statements_add(statements, program, unit, file);
     FOR_EACH(Statement, statement, statements)
-        g_array_append_vals(
-            range_for(ranges, (SourceRange){.name = NULL, .file = statement->file})->statements,
-            statement, 1);
+        g_array_append_vals(range_for(ranges, (SourceRange){.file = statement->file})->statements,
+                            statement, 1);
 }
 
 static void add_functions(const Program *program, const GArray *matches, GPtrArray *ranges)

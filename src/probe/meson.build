@@ -1,10 +1,7 @@
 core_sources += files(
   'arguments.c',
   'definition.c',
-  'description.c',
   'matching.c',
-  'name_filter.c',
-  'persistent.c',
   'plan.c',
   'point.c',
   'probe_option.c',

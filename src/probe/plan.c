@@ -3,35 +3,26 @@
 #include "base/text.h"
 #include "probe/arguments.h"
 
-static char *name_key(const ProbePlan *plan, const char *group, const char *event)
+typedef struct {
+    const PlanOptions *options;
+    const ProbeTarget *target;
+    GArray *definitions;
+    GHashTable *existing, *taken; /* names */
+
+    /* For the spec that is being added. */
+    const ProbePoint *point;
+    GHashTable *events; /* from group, name and argument types to the event's name */
+    GHashTable *places;
+} Planner;
+
+static char *name_key(const Planner *planner, const char *group, const char *event)
 {
-    return g_strconcat(plan->options.shares_group ? "" : group, ":", event, NULL);
+    return g_strconcat(planner->options->shares_group ? "" : group, ":", event, NULL);
 }
 
 static GHashTable *set_of_names(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
-void probe_plan_init(ProbePlan *plan, const PlanOptions *options, const GPtrArray *existing)
-{
-    *plan = (ProbePlan){.options = *options,
-                        .definitions = POINTERS_FREED_BY(probe_definition_free),
-                        .existing = set_of_names(),
-                        .taken = set_of_names(),
-                        .optional = g_hash_table_new(NULL, NULL)};
-    for (guint i = 0; existing && i < existing->len; i++) {
-        const ProbeDefinition *definition = existing->pdata[i];
-        g_hash_table_add(plan->existing, name_key(plan, definition->group, definition->event));
-    }
-}
-
-void probe_plan_clear(ProbePlan *plan)
-{
-    g_ptr_array_unref(plan->definitions);
-    g_hash_table_unref(plan->existing);
-    g_hash_table_unref(plan->taken);
-    g_hash_table_unref(plan->optional);
 }
 
 /* "ns::Queue<int>::pop" is "ns_Queue_int_pop". */
@@ -53,40 +44,30 @@ static char *plain_name(const char *start, const char *name, const char *end)
 
 static char *wanted_name(const ProbePoint *point, const ProbeSite *probe_site)
 {
-    const bool is_relative = point->line && str_equal(point->name, probe_site->name);
-    g_autofree char *end = point->is_return ? g_strdup("__return")
-                           : is_relative    ? g_strdup_printf("_L%u", point->line)
-                                            : g_strdup("");
-    return plain_name(
-        "", point->event ?: probe_site->name,
-        point->event && (!point->is_return || g_str_has_suffix(point->event, "__return")) ? ""
-                                                                                          : end);
+    if (point->is_return && !(point->event && g_str_has_suffix(point->event, "__return")))
+        return plain_name("", point->event ?: probe_site->name, "__return");
+    const bool is_relative =
+        !point->event && point->line && str_equal(point->name, probe_site->name);
+    g_autofree char *end = is_relative ? g_strdup_printf("_L%u", point->line) : NULL;
+    return plain_name("", point->event ?: probe_site->name, end ?: "");
 }
 
-static char *take_name(ProbePlan *plan, const char *group, const char *wanted, GError **error)
+static char *take_name(Planner *planner, const char *group, const char *wanted, GError **error)
 {
     for (guint number = 0;; number++) {
         g_autofree char *end = number ? g_strdup_printf("_%u", number) : g_strdup("");
         g_autofree char *name = plain_name("", wanted, end);
-        g_autofree char *key = name_key(plan, group, name);
-        const bool exists = g_hash_table_contains(plan->existing, key);
-        if (exists && !number && !plan->options.numbers_clashes)
+        g_autofree char *key = name_key(planner, group, name);
+        const bool exists = g_hash_table_contains(planner->existing, key);
+        if (exists && !number && !planner->options->numbers_clashes)
             return fail_null(error, ERROR_INVALID,
                              "the event %s:%s exists (remove it with 'perch probe -d %s:%s', or "
                              "give -f to add another)",
                              group, name, group, name);
-        if (!exists && g_hash_table_add(plan->taken, g_steal_pointer(&key)))
+        if (!exists && g_hash_table_add(planner->taken, g_steal_pointer(&key)))
             return g_steal_pointer(&name);
     }
 }
-
-typedef struct {
-    ProbePlan *plan;
-    const ProbeTarget *target;
-    const ProbePoint *point;
-    GHashTable *events; /* from group, name and argument types to the event's name */
-    GHashTable *places;
-} PlanBuilder;
 
 static char *place_of(const ProbeTarget *target, const ProbeSite *probe_site, const CodeSite *site)
 {
@@ -98,11 +79,11 @@ static char *place_of(const ProbeTarget *target, const ProbeSite *probe_site, co
     return g_steal_pointer(&place);
 }
 
-static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fetches *fetches,
+static bool add_site(Planner *planner, const ProbeSite *probe_site, const Fetches *fetches,
                      GError **error)
 {
-    const ProbeTarget *target = builder->target;
-    const ProbePoint *point = builder->point;
+    const ProbeTarget *target = planner->target;
+    const ProbePoint *point = planner->point;
     g_autofree char *place = place_of(target, probe_site, &fetches->site);
     g_autofree char *wanted = wanted_name(point, probe_site);
     g_autofree char *group = point->group || !point->is_marker
@@ -110,29 +91,28 @@ static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fe
                                  : plain_name("sdt_", probe_site->marker.provider, "");
     g_autofree char *kind =
         g_strjoin(" ", group, point->event ?: probe_site->name, fetches->signature->str, NULL);
-    if (!place || !g_hash_table_add(builder->places, g_strconcat(kind, place, NULL)))
+    if (!place || !g_hash_table_add(planner->places, g_strconcat(kind, place, NULL)))
         return true;
-    char *event = g_hash_table_lookup(builder->events, kind);
+    char *event = g_hash_table_lookup(planner->events, kind);
     if (!event) {
-        if (!(event = take_name(builder->plan, group, wanted, error)))
+        if (!(event = take_name(planner, group, wanted, error)))
             return false;
-        g_hash_table_insert(builder->events, g_steal_pointer(&kind), event);
+        g_hash_table_insert(planner->events, g_steal_pointer(&kind), event);
     }
-    g_ptr_array_add(builder->plan->definitions,
-                    probe_definition_copy(&(ProbeDefinition){.kind = target->kind,
-                                                             .is_return = point->is_return,
-                                                             .group = group,
-                                                             .event = event,
-                                                             .place = place,
-                                                             .arguments = fetches->text->str}));
+    probe_definitions_add(planner->definitions, (ProbeDefinition){.kind = target->kind,
+                                                                  .is_return = point->is_return,
+                                                                  .group = group,
+                                                                  .event = event,
+                                                                  .place = place,
+                                                                  .arguments = fetches->text->str});
     return true;
 }
 
 /* Each argument must be available at some site. The sites that lack it get a separate event. */
-static bool check_arguments(const PlanBuilder *builder, const GArray *all, GError **error)
+static bool check_arguments(const Planner *planner, const GArray *all, GError **error)
 {
-    MessageFunction *notify = builder->plan->options.notify;
-    for (guint i = 0; builder->point->arguments[i]; i++) {
+    MessageFunction *notify = planner->options->notify;
+    for (guint i = 0; planner->point->arguments[i]; i++) {
         const GError *failure = NULL;
         guint count = 0;
         FOR_EACH(Fetches, fetches, all) {
@@ -143,7 +123,7 @@ static bool check_arguments(const PlanBuilder *builder, const GArray *all, GErro
             return fail(error, failure->code, "%s", failure->message);
         if (failure)
             notify("warning: %u of %u places make an event without '%s': %s", count, all->len,
-                   builder->point->arguments[i], failure->message);
+                   planner->point->arguments[i], failure->message);
     }
     guint lost = 0;
     FOR_EACH(Fetches, fetches, all)
@@ -153,36 +133,39 @@ static bool check_arguments(const PlanBuilder *builder, const GArray *all, GErro
     return true;
 }
 
-static bool add_sites(PlanBuilder *builder, const GArray *sites, GError **error)
+static bool add_sites(Planner *planner, const GArray *sites, GError **error)
 {
     g_autoptr(GArray) all = g_array_set_size(ARRAY_OF(Fetches), sites->len);
     g_array_set_clear_func(all, (GDestroyNotify)fetches_clear);
-    for (guint i = 0; i < sites->len; i++)
-        fetches_init(&g_array_index(all, Fetches, i), builder->target, builder->point,
-                     &g_array_index(sites, ProbeSite, i));
+    bool skips_prologue = false;
+    for (guint i = 0; i < sites->len; i++) {
+        const ProbeSite *probe_site = &g_array_index(sites, ProbeSite, i);
+        Fetches *fetches = &g_array_index(all, Fetches, i);
+        fetches_init(fetches, planner->target, planner->point, probe_site);
+        skips_prologue |= fetches->site.address != probe_site->site.address;
+    }
     /* Only the instructions show whether the prologue ends at the head of a loop. */
-    for (guint i = 0; i < sites->len; i++)
-        if (g_array_index(all, Fetches, i).site.address !=
-                g_array_index(sites, ProbeSite, i).site.address &&
-            !probe_check_decoder(builder->target->program, "an argument of unoptimised code",
-                                 error))
-            return false;
-    if (!check_arguments(builder, all, error))
+    if (skips_prologue &&
+        !probe_check_decoder(planner->target->program, "an argument of unoptimised code", error))
+        return false;
+    if (!check_arguments(planner, all, error))
         return false;
     /* Sites that have every argument come first, so that they get the name without a number. */
     for (int lacks_some = false; lacks_some <= true; lacks_some++) {
         for (guint i = 0; i < sites->len; i++) {
             const Fetches *fetches = &g_array_index(all, Fetches, i);
-            if (fetches_lack_some(fetches) == lacks_some &&
-                !add_site(builder, &g_array_index(sites, ProbeSite, i), fetches, error))
+            if (fetches->lacks_some == lacks_some &&
+                !add_site(planner, &g_array_index(sites, ProbeSite, i), fetches, error))
                 return false;
         }
     }
     return true;
 }
 
-bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec, GError **error)
+static bool add_spec(Planner planner, const char *spec, GError **error)
 {
+    const ProbeTarget *target = planner.target;
+    const PlanOptions *options = planner.options;
     g_auto(ProbePoint) point;
     if (!probe_point_parse(&point, spec, target->program, error))
         return false;
@@ -190,57 +173,74 @@ bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec
         return fail(error, ERROR_INVALID,
                     "a probe goes at one line, and a range is only for --line");
     g_autoptr(GArray) sites =
-        probe_sites(target, &point, plan->options.source_root, plan->options.notify, error);
+        probe_sites(target, &point, options->source_root, options->notify, error);
     if (!sites)
         return false;
-    if (sites->len > plan->options.most_probes)
+    if (sites->len > options->most_probes)
         return fail(error, ERROR_EXHAUSTED,
                     "'%s' is in %u places, which is more than %" PRIu64
                     " (see 'perch probe --max-probes')",
-                    point.name, sites->len, plan->options.most_probes);
+                    point.name, sites->len, options->most_probes);
     g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           places = set_of_names();
-    const guint first = plan->definitions->len;
-    if (!add_sites(&(PlanBuilder){.plan = plan,
-                                  .target = target,
-                                  .point = &point,
-                                  .events = events,
-                                  .places = places},
-                   sites, error))
+    planner.point = &point;
+    planner.events = events;
+    planner.places = places;
+    const guint first = planner.definitions->len;
+    if (!add_sites(&planner, sites, error))
         return false;
-    const guint count = plan->definitions->len - first;
-    for (guint i = first; target->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;
-         i++)
-        g_hash_table_add(plan->optional, plan->definitions->pdata[i]);
+    const guint count = planner.definitions->len - first;
+    for (guint i = first; i < first + count; i++)
+        g_array_index(planner.definitions, ProbeDefinition, i).is_optional =
+            target->kind == PROBE_KERNEL && count > 1;
     return count ||
            fail(error, ERROR_NOT_FOUND, "'%s' is not among the code that %s keeps in memory",
                 point.name, target->name);
 }
 
-bool probe_plan_apply(ProbePlan *plan, ProbeAdder *add, void *context, GError **error)
+GArray *probe_plan(const ProbeTarget *target, const GPtrArray *specs, const PlanOptions *options,
+                   GError **error)
+{
+    g_autoptr(GArray) definitions = ARRAY_OF(ProbeDefinition);
+    g_autoptr(GHashTable) existing = set_of_names(), taken = set_of_names();
+    const Planner planner = {.options = options,
+                             .target = target,
+                             .definitions = definitions,
+                             .existing = existing,
+                             .taken = taken};
+    if (options->existing)
+        FOR_EACH(ProbeDefinition, definition, options->existing)
+            g_hash_table_add(existing, name_key(&planner, definition->group, definition->event));
+    FOR_EACH_POINTER(char, spec, specs)
+        if (!add_spec(planner, spec, error))
+            return NULL;
+    return g_steal_pointer(&definitions);
+}
+
+bool probe_plan_apply(GArray *plan, ProbeAdder *add, void *context, MessageFunction *notify,
+                      GError **error)
 {
     g_autoptr(GError) refusal = NULL;
     guint refused = 0;
-    for (guint next = 0; next < plan->definitions->len;) {
-        const bool is_optional =
-            g_hash_table_remove(plan->optional, plan->definitions->pdata[next]);
-        if (add(context, plan->definitions->pdata[next],
-                !is_optional ? error
-                : refusal    ? NULL
-                             : &refusal)) {
+    for (guint next = 0; next < plan->len;) {
+        const ProbeDefinition *definition = &g_array_index(plan, ProbeDefinition, next);
+        if (add(context, definition,
+                !definition->is_optional ? error
+                : refusal                ? NULL
+                                         : &refusal)) {
             next++;
-        } else if (is_optional) {
-            g_ptr_array_remove_index(plan->definitions, next);
+        } else if (definition->is_optional) {
+            g_array_remove_index(plan, next);
             refused++;
         } else {
-            g_ptr_array_set_size(plan->definitions, (int)next);
+            g_array_set_size(plan, next);
             return false;
         }
     }
-    if (refused && !plan->definitions->len)
+    if (refusal && !plan->len)
         return fail(error, refusal->code, "%s", refusal->message);
-    if (refused)
-        plan->options.notify("warning: left out %u place%s; for one, %s", refused, plural(refused),
-                             refusal->message);
+    if (refusal)
+        notify("warning: left out %u place%s; for one, %s", refused, plural(refused),
+               refusal->message);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "probe/point.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "probe/definition.h"
 #include "symbols/demangle.h"

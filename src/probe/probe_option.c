@@ -50,17 +50,16 @@ static bool add(void *context, const ProbeDefinition *definition, GError **error
 static bool add_in(const char *file, AddedEvents *added_events, const char *spec,
                    MessageFunction *notify, GError **error)
 {
-    g_auto(ProbePlan) plan;
-    probe_plan_init(&plan,
-                    &(PlanOptions){.most_probes = MOST_TEMPORARY_PROBES,
-                                   .source_root = NULL,
-                                   .numbers_clashes = true,
-                                   .shares_group = true,
-                                   .notify = notify},
-                    temporary_probes_added(added_events->probes));
+    const PlanOptions options = {.most_probes = MOST_TEMPORARY_PROBES,
+                                 .numbers_clashes = true,
+                                 .shares_group = true,
+                                 .existing = temporary_probes_added(added_events->probes),
+                                 .notify = notify};
+    g_autoptr(GPtrArray) specs = g_ptr_array_new();
+    g_ptr_array_add(specs, (char *)spec);
     g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){.file = file}, error);
-    return target && probe_plan_add(&plan, target, spec, error) &&
-           probe_plan_apply(&plan, add, added_events, error);
+    g_autoptr(GArray) plan = target ? probe_plan(target, specs, &options, error) : NULL;
+    return plan && probe_plan_apply(plan, add, added_events, notify, error);
 }
 
 char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program,

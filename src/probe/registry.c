@@ -1,6 +1,5 @@
 #include "probe/registry.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 
 #include <errno.h>
@@ -50,9 +49,25 @@ bool probe_registry_check(int tracefs, ProbeKind kind, GError **error)
     return fd >= 0 || explain_open_failure(kind, error);
 }
 
-GPtrArray *probe_registry_list(int tracefs, GError **error)
+static void parse_line(ProbeKind kind, const char *line, GArray *definitions)
 {
-    g_autoptr(GPtrArray) definitions = POINTERS_FREED_BY(probe_definition_free);
+    g_auto(GStrv) words = g_strsplit(line, " ", 3);
+    char *colon = words[0] && words[1] ? strchr(words[0], ':') : NULL;
+    char *slash = colon ? strchr(colon, '/') : NULL;
+    if (!slash)
+        return;
+    *slash = '\0';
+    probe_definitions_add(definitions, (ProbeDefinition){.kind = kind,
+                                                         .is_return = line[0] == 'r',
+                                                         .group = colon + 1,
+                                                         .event = slash + 1,
+                                                         .place = words[1],
+                                                         .arguments = words[2] ?: ""});
+}
+
+GArray *probe_registry_list(int tracefs, GError **error)
+{
+    g_autoptr(GArray) definitions = ARRAY_OF(ProbeDefinition);
     for (int kind = PROBE_KERNEL; kind >= PROBE_USER; kind--) {
         g_autofree char *text = file_read_text(tracefs, kinds[kind].file);
         if (!text && errno != ENOENT) {
@@ -60,11 +75,8 @@ GPtrArray *probe_registry_list(int tracefs, GError **error)
             return NULL;
         }
         g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
-        for (char **line = lines; *line; line++) {
-            ProbeDefinition *definition = probe_definition_parse(kind, *line);
-            if (definition)
-                g_ptr_array_add(definitions, definition);
-        }
+        for (char **line = lines; *line; line++)
+            parse_line(kind, *line, definitions);
     }
     return g_steal_pointer(&definitions);
 }
@@ -84,14 +96,9 @@ static char *logged_reason(int tracefs, const char *command)
 
 static const char *likely_reason(int cause)
 {
-    switch (cause) {
-    case EILSEQ:
-        return "no instruction starts there";
-    case ENOENT:
-        return "there is no such symbol or file";
-    default:
-        return g_strerror(cause);
-    }
+    return cause == EILSEQ   ? "no instruction starts there"
+           : cause == ENOENT ? "there is no such symbol or file"
+                             : g_strerror(cause);
 }
 
 bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error)

@@ -7,7 +7,7 @@
 bool probe_registry_check(int tracefs, ProbeKind kind, GError **error);
 
 /* Returns every ProbeDefinition. An event with several places has one for each. */
-GPtrArray *probe_registry_list(int tracefs, GError **error);
+GArray *probe_registry_list(int tracefs, GError **error);
 
 /* If the event exists and has the same fields, it gains a place. */
 bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error);

@@ -1,7 +1,6 @@
 /* Finds the code sites that a probe point stands for. */
 #pragma once
 
-#include "base/error.h"
 #include "probe/matching.h"
 #include "symbols/program/sdt_markers.h"
 

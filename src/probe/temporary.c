@@ -1,6 +1,5 @@
 #include "probe/temporary.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 #include "base/os/cleanup_process.h"
 #include "probe/registry.h"
@@ -16,7 +15,7 @@ struct TemporaryProbes {
     int tracefs;
     int watcher_pipe; /* the watcher acts when this is closed */
     char *group, *folder;
-    GPtrArray *added;
+    GArray *added;
 };
 
 TemporaryProbes *temporary_probes_new(void)
@@ -28,7 +27,7 @@ TemporaryProbes *temporary_probes_new(void)
                                 .watcher_pipe = -1,
                                 .group = group,
                                 .folder = g_build_filename("events", group, NULL),
-                                .added = POINTERS_FREED_BY(probe_definition_free)};
+                                .added = ARRAY_OF(ProbeDefinition)};
     return probes;
 }
 
@@ -71,7 +70,6 @@ char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *defin
 {
     ProbeDefinition own = *definition;
     own.group = probes->group;
-    own.arguments = own.arguments ?: "";
     if (probes->tracefs < 0)
         probes->tracefs = tracefs_open(error);
     const bool is_added = probes->tracefs >= 0 &&
@@ -79,11 +77,11 @@ char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *defin
                           (probes->watcher_pipe >= 0 || start_watcher(probes, error)) &&
                           probe_registry_add(probes->tracefs, &own, error);
     if (is_added)
-        g_ptr_array_add(probes->added, probe_definition_copy(&own));
+        probe_definitions_add(probes->added, own);
     return is_added ? probe_definition_name(&own) : NULL;
 }
 
-const GPtrArray *temporary_probes_added(const TemporaryProbes *probes)
+const GArray *temporary_probes_added(const TemporaryProbes *probes)
 {
     return probes->added;
 }
@@ -94,7 +92,7 @@ void temporary_probes_free(TemporaryProbes *probes)
         remove_all(probes);
     fd_close(&probes->watcher_pipe);
     fd_close(&probes->tracefs);
-    g_ptr_array_unref(probes->added);
+    g_array_unref(probes->added);
     g_free(probes->group);
     g_free(probes->folder);
     g_free(probes);

@@ -17,6 +17,4 @@ void temporary_probes_free(TemporaryProbes *probes);
 char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *definition,
                            GError **error);
 /* The ProbeDefinitions added so far. */
-const GPtrArray *temporary_probes_added(const TemporaryProbes *probes);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TemporaryProbes, temporary_probes_free)
+const GArray *temporary_probes_added(const TemporaryProbes *probes);

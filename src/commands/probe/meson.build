@@ -1,5 +1,7 @@
 program_sources += files(
+  'description.c',
+  'name_filter.c',
+  'persistent.c',
   'probe.c',
-  'probe_query.c',
   'probe_text.c',
 )

@@ -1,11 +1,13 @@
 #include "base/file/file.h"
 #include "cli/command.h"
 #include "cli/shared_options/format_options.h"
-#include "commands/probe/probe_query.h"
+#include "commands/probe/description.h"
+#include "commands/probe/name_filter.h"
+#include "commands/probe/persistent.h"
 #include "commands/probe/probe_text.h"
-#include "probe/description.h"
-#include "probe/persistent.h"
+#include "probe/arguments.h"
 #include "probe/registry.h"
+#include "symbols/program/variables.h"
 #include "system/tracefs.h"
 
 typedef struct {
@@ -15,6 +17,8 @@ typedef struct {
     const char *lines, *filter;
     TableFormat format;
     bool is_dry, is_quiet, is_verbose, demangles, with_globals;
+    GString *out;
+    GString *messages; /* perf reports changes on standard error */
 } Settings;
 
 static bool parse_optional_filter(void *filter, const char *text, G_GNUC_UNUSED GError **error)
@@ -66,132 +70,164 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-typedef struct {
-    Invocation *invocation;
-    Settings *settings;
-    GString *out;
-    GString *messages; /* perf reports changes on standard error */
-} Run;
-
-static bool list(const Run *run, GError **error)
+static bool list(const Settings *settings, GError **error)
 {
-    g_autoptr(NameFilter) filter = name_filter_parse(run->settings->filter ?: "*", error);
-    auto_fd tracefs = filter ? tracefs_open(error) : -1;
-    g_autoptr(GPtrArray) definitions =
-        tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
-    if (!definitions)
+    const char *filter = settings->filter ?: "*";
+    auto_fd tracefs = name_filter_check(filter, error) ? tracefs_open(error) : -1;
+    g_autoptr(GArray) found = tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
+    if (!found)
         return false;
-    g_autoptr(GArray) descriptions = probe_describe(definitions);
+    g_autoptr(GArray) descriptions = probe_describe(found);
     probe_text_write_list(descriptions,
-                          &(TableOutput){.format = run->settings->format, .out = run->out});
+                          &(TableOutput){.format = settings->format, .out = settings->out});
     return true;
 }
 
-static bool remove_matching(const Run *run, const char *pattern, GError **error)
+static bool remove_matching(const Settings *settings, const char *filter, GError **error)
 {
-    const Settings *settings = run->settings;
-    g_autoptr(NameFilter) filter = name_filter_parse(pattern, error);
-    auto_fd tracefs = filter ? tracefs_open(error) : -1;
-    g_autoptr(GPtrArray) definitions =
-        tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
-    if (!definitions)
+    auto_fd tracefs = name_filter_check(filter, error) ? tracefs_open(error) : -1;
+    g_autoptr(GArray) found = tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
+    if (!found)
         return false;
     /* A deletion before --add only makes room, so it need not match. */
-    if (!definitions->len && !settings->added->len)
+    if (!found->len && !settings->added->len)
         return fail(error, ERROR_NOT_FOUND, "no probe fits '%s' (see 'perch probe --list')",
-                    pattern);
+                    filter);
     g_autoptr(GPtrArray) removed = POINTERS_FREED_BY(g_free);
-    const bool is_done =
-        persistent_probes_remove(tracefs, definitions, settings->is_dry, removed, error);
+    const bool is_done = persistent_probes_remove(tracefs, found, settings->is_dry, removed, error);
     FOR_EACH_POINTER(char, name, removed)
-        g_string_append_printf(run->messages, "%s event: %s\n",
+        g_string_append_printf(settings->messages, "%s event: %s\n",
                                settings->is_dry ? "Would have removed" : "Removed", name);
     return is_done;
 }
 
-static bool remove_each(const Run *run, GError **error)
+static bool remove_each(const Settings *settings, GError **error)
 {
-    FOR_EACH_POINTER(char, pattern, run->settings->deleted)
-        if (!remove_matching(run, pattern, error))
+    FOR_EACH_POINTER(char, filter, settings->deleted)
+        if (!remove_matching(settings, filter, error))
             return false;
     return true;
 }
 
-static bool plan_each(ProbePlan *plan, const ProbeTarget *target, const GPtrArray *specs,
-                      GError **error)
+static bool add(const Settings *settings, const ProbeTarget *target, GError **error)
 {
-    FOR_EACH_POINTER(char, spec, specs)
-        if (!probe_plan_add(plan, target, spec, error))
-            return false;
-    return true;
-}
-
-static bool add(const Run *run, const ProbeTarget *target, GError **error)
-{
-    const Settings *settings = run->settings;
     auto_fd tracefs = tracefs_open(error);
     if (tracefs < 0 || (!settings->is_dry && !probe_registry_check(tracefs, target->kind, error)))
         return false;
-    g_autoptr(GPtrArray) existing = probe_registry_list(tracefs, error);
-    g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &settings->plan,
-                    settings->is_dry && settings->deleted->len ? NULL : existing);
-    if (!existing || !plan_each(&plan, target, settings->added, error))
+    g_autoptr(GArray) existing = probe_registry_list(tracefs, error);
+    PlanOptions planning = settings->plan;
+    planning.existing = settings->is_dry && settings->deleted->len ? NULL : existing;
+    g_autoptr(GArray) plan =
+        existing ? probe_plan(target, settings->added, &planning, error) : NULL;
+    if (!plan)
         return false;
     if (settings->is_verbose)
-        probe_text_write_definitions(plan.definitions, run->messages);
-    if (!settings->is_dry && !persistent_probes_add(tracefs, &plan, error))
+        probe_text_write_definitions(plan, settings->messages);
+    if (!settings->is_dry && !persistent_probes_add(tracefs, plan, planning.notify, error))
         return false;
-    g_autoptr(GArray) descriptions = probe_describe(plan.definitions);
-    probe_text_write_added(plan.definitions, descriptions, settings->is_dry, run->messages);
+    g_autoptr(GArray) descriptions = probe_describe(plan);
+    probe_text_write_added(descriptions, settings->is_dry, settings->messages);
     return true;
 }
 
-static bool define(const Run *run, const ProbeTarget *target, GError **error)
+/* Plans the new probes before --del, so that a mistake in them does not lose the old ones. */
+static bool replace(const Settings *settings, const ProbeTarget *target, GError **error)
 {
-    g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &run->settings->plan, NULL);
-    if (!plan_each(&plan, target, run->settings->defined, error))
+    PlanOptions quiet = settings->plan;
+    quiet.notify = message_discard;
+    g_autoptr(GArray) plan = probe_plan(target, settings->added, &quiet, error);
+    return plan && remove_each(settings, error) && add(settings, target, error);
+}
+
+static bool define(const Settings *settings, const ProbeTarget *target, GError **error)
+{
+    g_autoptr(GArray) plan = probe_plan(target, settings->defined, &settings->plan, error);
+    if (plan)
+        probe_text_write_definitions(plan, settings->out);
+    return plan;
+}
+
+static bool show_lines(const Settings *settings, const ProbeTarget *target, GError **error)
+{
+    g_auto(ProbePoint) point;
+    if (!probe_point_parse(&point, settings->lines, target->program, error))
         return false;
-    probe_text_write_definitions(plan.definitions, run->out);
-    return true;
-}
-
-static bool show_lines(const Run *run, const ProbeTarget *target, GError **error)
-{
-    const Settings *settings = run->settings;
-    g_autoptr(GArray) excerpts =
-        probe_query_lines(target, settings->lines, settings->plan.source_root, error);
-    if (excerpts)
-        probe_text_write_lines(excerpts, run->out);
-    return excerpts;
-}
-
-static bool show_functions(const Run *run, const ProbeTarget *target, GError **error)
-{
-    g_autoptr(NameFilter) filter = name_filter_parse(run->settings->filter ?: "!_*", error);
-    g_autoptr(GPtrArray) names =
-        filter ? probe_query_functions(target, filter, run->settings->demangles) : NULL;
-    if (names)
-        probe_text_write_functions(names, run->out);
-    return names;
-}
-
-static bool show_variables(const Run *run, const ProbeTarget *target, GError **error)
-{
-    const Settings *settings = run->settings;
-    g_autoptr(NameFilter) names =
-        name_filter_parse(settings->filter ?: "!__k???tab_* & !__crc_*", error);
-    if (!names)
+    if (point.event || point.is_marker || point.is_return || point.has_offset ||
+        point.line_pattern || *point.arguments)
+        return fail(
+            error, ERROR_INVALID,
+            "--line takes FUNCTION or FILE, and perhaps :FIRST, :FIRST-LAST or :FIRST+COUNT");
+    g_autoptr(GPtrArray) ranges = probe_match_source_ranges(target, &point, error);
+    if (!ranges)
         return false;
-    const VariableFilter filter = {.names = names, .with_globals = settings->with_globals};
-    FOR_EACH_POINTER(char, spec, settings->variables) {
-        g_autoptr(GArray) sites =
-            probe_query_variables(target, spec, settings->plan.source_root, &filter, error);
-        if (!sites)
+    FOR_EACH_POINTER(SourceRange, range, ranges)
+        if (!probe_text_write_source(range, &point, settings->plan.source_root, settings->out,
+                                     error))
             return false;
-        probe_text_write_variables(spec, sites, run->out);
+    return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool show_functions(const Settings *settings, const ProbeTarget *target, GError **error)
+{
+    const char *filter = settings->filter ?: "!_*";
+    if (!name_filter_check(filter, error))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH(FunctionCopy, function, target->program->functions) {
+        char *name = (char *)(settings->demangles ? function->name : function->raw);
+        if (function->kind == FUNCTION_PLAIN && name_filter_passes(filter, NULL, name) &&
+            g_hash_table_add(seen, name))
+            g_ptr_array_add(names, name);
     }
+    g_ptr_array_sort(names, compare_names);
+    FOR_EACH_POINTER(char, name, names)
+        probe_text_write_line(name, settings->out);
+    return true;
+}
+
+static bool show_variables_at(const Settings *settings, const ProbeTarget *target, const char *spec,
+                              const char *filter, GError **error)
+{
+    g_auto(ProbePoint) point;
+    if (!probe_point_parse(&point, spec, target->program, error))
+        return false;
+    if (*point.arguments || point.is_return)
+        return fail(error, ERROR_INVALID, "--vars takes a place without arguments or %%return");
+    g_autoptr(GArray) sites =
+        probe_sites(target, &point, settings->plan.source_root, message_discard, error);
+    if (!sites)
+        return false;
+    probe_text_write_line(spec, g_string_append(settings->out, "Available variables at "));
+    bool has_debug_info = false;
+    FOR_EACH(ProbeSite, each, sites) {
+        const CodeSite *site = &each->site;
+        if (!site->scope)
+            continue;
+        has_debug_info = true;
+        g_autoptr(GArray) variables = fetchable_variables(target, site, settings->with_globals);
+        for (guint i = variables->len; i--;)
+            if (!name_filter_passes(filter, NULL, g_array_index(variables, Variable, i).name))
+                g_array_remove_index(variables, i);
+        probe_text_write_variables(program_function_at(target->program, site->address),
+                                   site->address, variables, settings->out);
+    }
+    return has_debug_info || probe_lacks_debug(target, "listing variables", error);
+}
+
+static bool show_variables(const Settings *settings, const ProbeTarget *target, GError **error)
+{
+    const char *filter = settings->filter ?: "!__k???tab_* & !__crc_*";
+    if (!name_filter_check(filter, error))
+        return false;
+    FOR_EACH_POINTER(char, spec, settings->variables)
+        if (!show_variables_at(settings, target, spec, filter, error))
+            return false;
     return true;
 }
 
@@ -224,79 +260,58 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
            invocation_excludes(invocation, "filter", "add del definition line", error);
 }
 
-/* Run before --del, so that a mistake in the new probes does not lose those that they replace. */
-static bool check_additions(const Settings *settings, const ProbeTarget *target, GError **error)
+static bool run_mode(const Invocation *invocation, Settings *settings, GError **error)
 {
-    PlanOptions quiet = settings->plan;
-    quiet.notify = message_discard;
-    g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &quiet, NULL);
-    return plan_each(&plan, target, settings->added, error);
-}
-
-static bool run_mode(const Run *run, GError **error)
-{
-    Settings *settings = run->settings;
-    if (invocation_has_any(run->invocation, "list"))
-        return list(run, error);
+    if (invocation_has_any(invocation, "list"))
+        return list(settings, error);
     if (settings->deleted->len && !settings->added->len)
-        return remove_each(run, error);
+        return remove_each(settings, error);
     settings->target.is_offline = settings->defined->len;
-    settings->target.skips_inlined |= invocation_has_any(run->invocation, "funcs");
+    settings->target.skips_inlined |= invocation_has_any(invocation, "funcs");
     g_autoptr(ProbeTarget) target = probe_target_open(&settings->target, error);
-    if (!target)
-        return false;
-    if (!settings->added->len)
-        return (settings->defined->len     ? define
-                : settings->lines          ? show_lines
-                : settings->variables->len ? show_variables
-                                           : show_functions)(run, target, error);
-    return (!settings->deleted->len ||
-            (check_additions(settings, target, error) && remove_each(run, error))) &&
-           add(run, target, error);
-}
-
-static bool run_with(Invocation *invocation, Settings *settings, GError **error)
-{
-    if (!invocation_parse(invocation, settings, error))
-        return false;
-    char **words = invocation->words;
-    if (*words && **words == '/' && !settings->target.file && !strchr(*words, ':') &&
-        !strchr(*words, ';'))
-        settings->target.file = *words++;
-    g_autofree char *spec = *words ? g_strjoinv(" ", words) : NULL;
-    if (spec) {
-        g_ptr_array_add(settings->added, spec);
-        g_ptr_array_add(invocation->given, "add");
-    }
-    if (!check(invocation, settings, error))
-        return invocation_mark_usage_error(invocation);
-    settings->plan.notify = settings->is_quiet ? message_discard : terminal_say;
-    settings->target.debuginfod =
-        debuginfod_client_new(settings->plan.notify, terminal_progress, &invocation->terminal);
-    g_autoptr(GString) out = g_string_new(NULL), messages = g_string_new(NULL);
-    const bool is_done = run_mode(
-        &(Run){.invocation = invocation, .settings = settings, .out = out, .messages = messages},
-        error);
-    g_clear_pointer(&settings->target.debuginfod, debuginfod_client_free);
-    if (!settings->is_quiet)
-        file_write_all(STDERR_FILENO, messages->str, messages->len);
-    if (is_done && out->len)
-        terminal_write(&invocation->terminal, out);
-    return is_done;
+    return target && (settings->deleted->len     ? replace
+                      : settings->added->len     ? add
+                      : settings->defined->len   ? define
+                      : settings->lines          ? show_lines
+                      : settings->variables->len ? show_variables
+                                                 : show_functions)(settings, target, error);
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) added = g_ptr_array_new(), defined = g_ptr_array_new(),
                          deleted = g_ptr_array_new(), variables = g_ptr_array_new();
+    g_autoptr(GString) out = g_string_new(NULL), messages = g_string_new(NULL);
     Settings settings = {.plan.most_probes = USUAL_MOST_PROBES,
                          .added = added,
-                         defined,
-                         deleted,
-                         variables,
-                         .demangles = true};
-    return run_with(invocation, &settings, error);
+                         .defined = defined,
+                         .deleted = deleted,
+                         .variables = variables,
+                         .demangles = true,
+                         .out = out,
+                         .messages = messages};
+    if (!invocation_parse(invocation, &settings, error))
+        return false;
+    char **words = invocation->words;
+    if (*words && **words == '/' && !settings.target.file && !strpbrk(*words, ":;"))
+        settings.target.file = *words++;
+    g_autofree char *spec = *words ? g_strjoinv(" ", words) : NULL;
+    if (spec) {
+        g_ptr_array_add(added, spec);
+        g_ptr_array_add(invocation->given, "add");
+    }
+    if (!check(invocation, &settings, error))
+        return invocation_mark_usage_error(invocation);
+    settings.plan.notify = settings.is_quiet ? message_discard : terminal_say;
+    settings.target.debuginfod =
+        debuginfod_client_new(settings.plan.notify, terminal_progress, &invocation->terminal);
+    const bool is_done = run_mode(invocation, &settings, error);
+    g_clear_pointer(&settings.target.debuginfod, debuginfod_client_free);
+    if (!settings.is_quiet)
+        file_write_all(STDERR_FILENO, messages->str, messages->len);
+    if (is_done && out->len)
+        terminal_write(&invocation->terminal, out);
+    return is_done;
 }
 
 static const Example examples[] = {

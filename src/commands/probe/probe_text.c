@@ -1,8 +1,9 @@
 #include "commands/probe/probe_text.h"
 
-#include "base/text.h"
-#include "commands/probe/probe_query.h"
-#include "probe/description.h"
+#include "commands/probe/description.h"
+#include "profile/annotation/source_file.h"
+#include "symbols/dwarf/variable_type.h"
+#include "symbols/program/variables.h"
 #include "ui/table/printer.h"
 
 enum { EVENT, SUMMARY, PLACE, SOURCE, BINARY, DEFINITION };
@@ -24,28 +25,29 @@ void probe_text_write_list(const GArray *descriptions, TableOutput *output)
     table_output_open_object(output, NULL);
     printer_begin(printer);
     FOR_EACH(ProbeDescription, probe, descriptions) {
-        printer_set_text(printer, EVENT, probe->name);
+        g_autofree char *name = probe_definition_name(probe->definition);
+        g_autofree char *definition = probe_definition_text(probe->definition);
+        printer_set_text(printer, EVENT, name);
         g_string_printf(printer_compose(printer, SUMMARY), "(on %s%s%s%s%s%s%s)", probe->place,
                         probe->source ? " at " : "", probe->source ?: "", probe->file ? " in " : "",
                         probe->file ?: "", *probe->arguments ? " with " : "", probe->arguments);
         printer_set_text(printer, PLACE, probe->place);
         printer_set_text(printer, SOURCE, probe->source);
         printer_set_text(printer, BINARY, probe->file);
-        printer_set_text(printer, DEFINITION, probe->definition);
+        printer_set_text(printer, DEFINITION, definition);
         printer_write_row(printer);
     }
     printer_end(printer);
     table_output_close_object(output);
 }
 
-void probe_text_write_added(const GPtrArray *definitions, const GArray *descriptions, bool is_dry,
-                            GString *out)
+void probe_text_write_added(const GArray *descriptions, bool is_dry, GString *out)
 {
-    const ProbeDefinition *first = definitions->pdata[0];
+    const ProbeDefinition *first = g_array_index(descriptions, ProbeDescription, 0).definition;
     bool is_one = true;
-    FOR_EACH_POINTER(ProbeDefinition, definition, definitions)
-        is_one &= str_equal(definition->event, first->event) &&
-                  str_equal(definition->group, first->group);
+    FOR_EACH(ProbeDescription, probe, descriptions)
+        is_one &=
+            probe->definition->event == first->event && probe->definition->group == first->group;
     g_string_append_printf(out, "%s new event%s:\n", is_dry ? "Would have added" : "Added",
                            is_one ? "" : "s");
     probe_text_write_list(descriptions, &(TableOutput){.out = out});
@@ -54,53 +56,65 @@ void probe_text_write_added(const GPtrArray *definitions, const GArray *descript
                                is_one ? "it" : "them", first->group, is_one ? first->event : "*");
 }
 
-static void write_line(GString *out, const char *untrusted)
+void probe_text_write_line(const char *untrusted, GString *out)
 {
     text_untrusted(out, untrusted);
     text_char(out, '\n');
 }
 
-void probe_text_write_definitions(const GPtrArray *definitions, GString *out)
+void probe_text_write_definitions(const GArray *definitions, GString *out)
 {
-    FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
+    FOR_EACH(ProbeDefinition, definition, definitions) {
         g_autofree char *text = probe_definition_text(definition);
-        write_line(out, text);
+        probe_text_write_line(text, out);
     }
 }
 
-void probe_text_write_functions(const GPtrArray *names, GString *out)
+bool probe_text_write_source(const SourceRange *range, const ProbePoint *point,
+                             const char *source_root, GString *out, GError **error)
 {
-    FOR_EACH_POINTER(char, name, names)
-        write_line(out, name);
-}
-
-void probe_text_write_lines(const GArray *excerpts, GString *out)
-{
-    FOR_EACH(SourceExcerpt, excerpt, excerpts) {
-        g_string_append_printf(out, "<%s%s%s:%u>\n", excerpt->function ?: "",
-                               excerpt->function ? "@" : "", excerpt->file, excerpt->first_number);
-        FOR_EACH(ExcerptLine, line, excerpt->lines) {
-            if (line->can_be_probed)
-                g_string_append_printf(out, "%7u  %s\n", line->number, line->text);
-            else
-                g_string_append_printf(out, "%*s%s\n", *line->text ? 9 : 0, "", line->text);
-        }
-        text_char(out, '\n');
+    g_autoptr(GHashTable) with_code = g_hash_table_new(NULL, NULL);
+    u32 last = range->first_line;
+    g_hash_table_add(with_code, GUINT_TO_POINTER(last));
+    FOR_EACH(Statement, statement, range->statements) {
+        g_hash_table_add(with_code, GUINT_TO_POINTER(statement->line));
+        last = MAX(last, statement->line);
     }
+    last = point->last_line ? range->first_line + point->last_line
+           : range->name    ? last
+                            : G_MAXUINT32;
+    const u32 first = MAX(range->first_line + point->line, 1);
+    g_string_append_printf(out, "<%s%s%s:%u>\n", range->name ?: "", range->name ? "@" : "",
+                           range->file, first - range->first_line);
+
+    g_autofree char *path = probe_source_path(range->file, source_root);
+    SourceFile *source = source_file_open(path, &(SourceSearch){0});
+    const bool is_found = source->text;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (u32 at = first;
+         at <= last && source_file_write_line(source, at, g_string_truncate(text, 0)); at++) {
+        if (g_hash_table_contains(with_code, GUINT_TO_POINTER(at)))
+            g_string_append_printf(out, "%7u  %s\n", at - range->first_line, text->str);
+        else
+            g_string_append_printf(out, "%*s%s\n", text->len ? 9 : 0, "", text->str);
+    }
+    text_char(out, '\n');
+    source_file_free(source);
+    return is_found || fail(error, ERROR_NOT_FOUND,
+                            "cannot read %s (give -s the folder of the source)", range->file);
 }
 
-void probe_text_write_variables(const char *spec, const GArray *sites, GString *out)
+void probe_text_write_variables(const FunctionCopy *function, u64 address, const GArray *variables,
+                                GString *out)
 {
-    text_add(out, "Available variables at ");
-    write_line(out, spec);
-    FOR_EACH(SiteVariables, site, sites) {
-        text_add(out, "\t@<");
-        text_untrusted(out, site->function);
-        g_string_append_printf(out, "+%" PRIu64 ">\n%s", site->offset,
-                               site->variables->len ? "" : "\t\t(none)\n");
-        FOR_EACH(AvailableVariable, variable, site->variables) {
-            g_string_append_printf(out, "\t\t%s\t", variable->type);
-            write_line(out, variable->name);
-        }
+    text_add(out, "\t@<");
+    text_untrusted(out, function ? function->name : "");
+    g_string_append_printf(out, "+%" PRIu64 ">\n%s", address - (function ? function->entry : 0),
+                           variables->len ? "" : "\t\t(none)\n");
+    FOR_EACH(Variable, variable, variables) {
+        text_add(out, "\t\t");
+        type_write_name(&variable->entry, out);
+        text_char(out, '\t');
+        probe_text_write_line(variable->name, out);
     }
 }

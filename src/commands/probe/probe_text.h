@@ -1,15 +1,20 @@
 /* What `probe` prints. */
 #pragma once
 
+#include "probe/matching.h"
 #include "ui/table/table_output.h"
 
-/* `descriptions` holds the ProbeDescriptions of the ProbeDefinitions in `definitions`. */
+/* These two take ProbeDescriptions. */
 void probe_text_write_list(const GArray *descriptions, TableOutput *output);
-void probe_text_write_added(const GPtrArray *definitions, const GArray *descriptions, bool is_dry,
-                            GString *out);
-void probe_text_write_definitions(const GPtrArray *definitions, GString *out);
+void probe_text_write_added(const GArray *descriptions, bool is_dry, GString *out);
 
-/* Each takes a result of probe_query.h. */
-void probe_text_write_functions(const GPtrArray *names, GString *out);
-void probe_text_write_lines(const GArray *excerpts, GString *out);
-void probe_text_write_variables(const char *spec, const GArray *sites, GString *out);
+void probe_text_write_definitions(const GArray *definitions, GString *out);
+void probe_text_write_line(const char *untrusted, GString *out);
+
+/* The point's lines of the range, with numbers on those that can be probed. */
+bool probe_text_write_source(const SourceRange *range, const ProbePoint *point,
+                             const char *source_root, GString *out, GError **error);
+
+/* The Variables at an address. `function` may be NULL. */
+void probe_text_write_variables(const FunctionCopy *function, u64 address, const GArray *variables,
+                                GString *out);

@@ -1,4 +1,4 @@
-#include "probe/description.h"
+#include "commands/probe/description.h"
 
 #include "base/file/file.h"
 #include "base/text.h"
@@ -73,25 +73,22 @@ static char *argument_names(const char *arguments)
 
 static void description_clear(ProbeDescription *description)
 {
-    g_free(description->name);
     g_free(description->place);
     g_free(description->source);
     g_free(description->file);
     g_free(description->arguments);
-    g_free(description->definition);
 }
 
-GArray *probe_describe(const GPtrArray *definitions)
+GArray *probe_describe(const GArray *definitions)
 {
     GArray *descriptions = ARRAY_OF(ProbeDescription);
     g_array_set_clear_func(descriptions, (GDestroyNotify)description_clear);
     Catalog *catalog =
         catalog_new(&(NamingOptions){.demangle = true, .detail = DETAIL_SYMBOLS | DETAIL_LINES});
     g_autoptr(GBytes) listing = NULL;
-    FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
-        ProbeDescription description = {.name = probe_definition_name(definition),
-                                        .arguments = argument_names(definition->arguments),
-                                        .definition = probe_definition_text(definition)};
+    FOR_EACH(ProbeDefinition, definition, definitions) {
+        ProbeDescription description = {.definition = definition,
+                                        .arguments = argument_names(definition->arguments)};
         if (definition->kind == PROBE_USER)
             describe_user(&description, definition->place, catalog);
         else

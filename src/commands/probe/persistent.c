@@ -1,5 +1,6 @@
-#include "probe/persistent.h"
+#include "commands/probe/persistent.h"
 
+#include "commands/probe/name_filter.h"
 #include "probe/registry.h"
 
 #include <errno.h>
@@ -14,29 +15,28 @@ static bool add(void *tracefs, const ProbeDefinition *definition, GError **error
     return probe_registry_add(*(int *)tracefs, definition, error);
 }
 
-bool persistent_probes_add(int tracefs, ProbePlan *plan, GError **error)
+bool persistent_probes_add(int tracefs, GArray *plan, MessageFunction *notify, GError **error)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const bool is_added = probe_plan_apply(plan, add, &tracefs, error);
-    for (guint i = 0; !is_added && i < plan->definitions->len; i++) {
-        const ProbeDefinition *definition = plan->definitions->pdata[i];
-        probe_registry_remove(tracefs, definition->group, definition->event);
-    }
+    const bool is_added = probe_plan_apply(plan, add, &tracefs, notify, error);
+    if (!is_added)
+        FOR_EACH(ProbeDefinition, definition, plan)
+            probe_registry_remove(tracefs, definition->group, definition->event);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return is_added;
 }
 
-GPtrArray *persistent_probes_find(int tracefs, const NameFilter *filter, GError **error)
+GArray *persistent_probes_find(int tracefs, const char *filter, GError **error)
 {
-    g_autoptr(GPtrArray) all = probe_registry_list(tracefs, error);
+    g_autoptr(GArray) all = probe_registry_list(tracefs, error);
     if (!all)
         return NULL;
-    GPtrArray *found = POINTERS_FREED_BY(probe_definition_free);
-    FOR_EACH_POINTER(ProbeDefinition, definition, all)
-        if (name_filter_passes_event(filter, definition->group, definition->event))
-            g_ptr_array_add(found, probe_definition_copy(definition));
+    GArray *found = ARRAY_OF(ProbeDefinition);
+    FOR_EACH(ProbeDefinition, definition, all)
+        if (name_filter_passes(filter, definition->group, definition->event))
+            g_array_append_vals(found, definition, 1);
     return found;
 }
 
@@ -50,12 +50,12 @@ static bool remove_one(int tracefs, const ProbeDefinition *definition, unsigned 
     return true;
 }
 
-bool persistent_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
+bool persistent_probes_remove(int tracefs, const GArray *definitions, bool is_dry,
                               GPtrArray *removed, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned tries = 0;
-    FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
+    FOR_EACH(ProbeDefinition, definition, definitions) {
         if (!g_hash_table_add(seen, probe_definition_name(definition)))
             continue;
         if (is_dry || remove_one(tracefs, definition, &tries))
