@@ -34,6 +34,7 @@ WRITERS = [
 ]
 STYLES = [
     *(f"{STAT} {style} -o OUT true" for style in ["-x,", "-j", "-j --metric-only", "-j -I 1000"]),
+    *(f"{STAT} --csv {style} -o OUT true" for style in ["", "--metric-only -I 1000 --summary"]),
     *(
         f"trace -e write {style} -o OUT echo"
         for style in ["-s", "--json", "-T --show-cpu", "--no-comm", "--no-syscalls -F all"]

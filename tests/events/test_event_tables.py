@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -237,6 +238,18 @@ def test_only_metrics_and_topdown_levels(perch, known):
     assert json.loads(output("--td-level", "2", "-j")) == {"%  top": 25, "deep": 1000}
     assert re.search(r"time +%  top\n +[\d.]+ +25.00\n", output("--topdown", "-I", "60000"))
     assert re.search(r"CPUs utilized\n +0.\d+\n", output("-e", "task-clock,cs"))
+
+
+@pytest.mark.parametrize("formula", ["FOURTH / ALL", "ALL / 0"])
+@pytest.mark.parametrize("options", [(), ("-I", "60000", "--summary")])
+def test_a_csv_file_of_only_metrics_is_known_again(perch, known, formula, options):
+    env = metric_env(metric("share", formula))
+    command = ["stat", "--metric-only", "--csv", "-M", "share", *options, "-o", "out", known]
+    perch(*command, env=env)
+    perch(*command, env=env)
+    for other in b"name,age\r\nAda,36\r\n", b"Notes\r\n\r\nbuy milk\r\n", b"x\r\n1.5\r\n":
+        Path("out").write_bytes(other)
+        assert "--clobber" in perch.refusal("stat", "-e", "cs", "-o", "out", known)
 
 
 def test_intels_formulas(perch, known):

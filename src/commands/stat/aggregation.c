@@ -16,7 +16,7 @@ typedef struct {
     unsigned cpu_count;
 } RunSum;
 
-void average_add(Average *average, double value)
+static void average_add(Average *average, double value)
 {
     const double before = value - average->mean;
     average->mean += before / ++average->count;
@@ -26,6 +26,11 @@ void average_add(Average *average, double value)
 double average_error(const Average *average)
 {
     return average->count > 1 ? sqrt(average->squares / (average->count - 1) / average->count) : 0;
+}
+
+double average_relative_error(const Average *average)
+{
+    return average->mean > 0 ? 100 * average_error(average) / average->mean : 0;
 }
 
 double total_value(const CountTotal *total)
@@ -47,7 +52,8 @@ Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *
     *aggregation = (Aggregation){.options = *options,
                                  .events = ARRAY_OF(MergedEvent),
                                  .merged_index_of = g_new(u32, counts->specs->len),
-                                 .aggregates = intern_table_new(sizeof(Aggregate)),
+                                 .aggregates = g_ptr_array_new(),
+                                 .by_key = intern_table_new(sizeof(Aggregate)),
                                  .durations = ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
@@ -75,12 +81,12 @@ Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *
 
 void aggregation_free(Aggregation *aggregation)
 {
-    g_autoptr(GPtrArray) aggregates = aggregation_sorted(aggregation);
-    FOR_EACH_POINTER(Aggregate, aggregate, aggregates) {
+    FOR_EACH_POINTER(Aggregate, aggregate, aggregation->aggregates) {
         g_free(aggregate->label);
-        g_free(aggregate->totals);
+        g_array_unref(aggregate->totals);
     }
-    intern_table_free(aggregation->aggregates);
+    g_ptr_array_unref(aggregation->aggregates);
+    intern_table_free(aggregation->by_key);
     g_array_unref(aggregation->durations);
     g_array_unref(aggregation->events);
     g_free(aggregation->merged_index_of);
@@ -93,16 +99,12 @@ static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
         return g_strdup_printf("S%d-D%d-C%d", key[0], key[1], key[2]);
     if (split == SPLIT_DIE)
         return g_strdup_printf("S%d-D%d", key[0], key[1]);
+    if (split == SPLIT_SOCKET || split == SPLIT_NODE)
+        return g_strdup_printf("%c%d", split == SPLIT_SOCKET ? 'S' : 'N', key[0]);
     if (split != SPLIT_THREAD)
-        return g_strdup_printf("%s%d",
-                               split == SPLIT_SOCKET ? "S"
-                               : split == SPLIT_NODE ? "N"
-                                                     : "CPU",
-                               key[0]);
-    GString *label = g_string_new(NULL);
-    text_untrusted(label, thread->comm);
-    g_string_append_printf(label, "-%d", thread->tid);
-    return g_string_free(label, false);
+        return g_strdup_printf("CPU%d", key[0]);
+    g_autofree char *comm = text_dup_printable(thread->comm);
+    return g_strdup_printf("%s-%d", comm, thread->tid);
 }
 
 static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
@@ -126,12 +128,16 @@ static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts,
         [SPLIT_NODE] = {place.node},
         [SPLIT_THREAD] = {thread->tid},
     };
-    Aggregate *aggregate = intern(aggregation->aggregates, keys[split], sizeof keys[split]);
-    if (!aggregate->label) {
-        *aggregate = (Aggregate){.label = label_of(split, keys[split], thread),
-                                 .totals = g_new0(CountTotal, aggregation->events->len)};
-        memcpy(aggregate->key, keys[split], sizeof aggregate->key);
-    }
+    Aggregate *aggregate = intern(aggregation->by_key, keys[split], sizeof keys[split]);
+    if (aggregate->label)
+        return aggregate;
+    *aggregate = (Aggregate){.aggregation = aggregation,
+                             .label = label_of(split, keys[split], thread),
+                             .totals = ARRAY_OF(CountTotal)};
+    memcpy(aggregate->key, keys[split], sizeof aggregate->key);
+    FOR_EACH(MergedEvent, merged, aggregation->events)
+        ARRAY_ADD(CountTotal, aggregate->totals, .aggregate = aggregate, .merged = merged);
+    g_ptr_array_add(aggregation->aggregates, aggregate);
     return aggregate;
 }
 
@@ -183,8 +189,9 @@ static double *times_due(const CountSet *counts, const CountSet *before)
     return due;
 }
 
-static void add_count(RunSum *sum, const MergedEvent *merged, const Count *count, double due)
+static void add_count(RunSum *sum, const Count *count, double due)
 {
+    const MergedEvent *merged = sum->total->merged;
     const double value = (double)count->value, running = (double)count->running;
     sum->raw += value;
     sum->scaled += running > 0 && running < due ? value * due / running : value;
@@ -209,6 +216,12 @@ static void add_run(const Aggregation *aggregation, const RunSum *sum)
         average_add(&total->value, aggregation->options.scales ? sum->scaled : sum->raw);
 }
 
+static int compare_aggregates(const void *left, const void *right)
+{
+    const i32 *a = (*(Aggregate *const *)left)->key, *b = (*(Aggregate *const *)right)->key;
+    return COMPARE(a[0], b[0]) ?: COMPARE(a[1], b[1]) ?: COMPARE(a[2], b[2]);
+}
+
 void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before)
 {
     g_autoptr(InternTable) sums = intern_table_new(sizeof(RunSum));
@@ -218,34 +231,20 @@ void aggregation_add(Aggregation *aggregation, const CountSet *counts, const Cou
         const u32 index = aggregation->merged_index_of[count.spec->event.index];
         if (index == NOT_SHOWN)
             continue;
-        CountTotal *total = &aggregate_of(aggregation, counts, &count)->totals[index];
+        CountTotal *total =
+            &g_array_index(aggregate_of(aggregation, counts, &count)->totals, CountTotal, index);
         RunSum *sum = intern(sums, (const void *)&total, sizeof(CountTotal *));
         sum->total = total;
-        add_count(sum, &g_array_index(aggregation->events, MergedEvent, index), &count, due[i]);
+        add_count(sum, &count, due[i]);
     }
-    const GPtrArray *all = intern_values(sums);
-    FOR_EACH_POINTER(RunSum, sum, all)
+    FOR_EACH_POINTER(RunSum, sum, intern_values(sums))
         add_run(aggregation, sum);
     if (!counts->counts->len && aggregation->options.split == SPLIT_NONE)
         aggregate_of(aggregation, counts, &(Count){0});
+    g_ptr_array_sort(aggregation->aggregates, compare_aggregates);
 
     const double duration =
         (double)(counts->time_on - (before ? MIN(before->time_on, counts->time_on) : 0));
     g_array_append_val(aggregation->durations, duration);
     average_add(&aggregation->duration, duration);
-}
-
-static int compare_aggregates(const void *a, const void *b)
-{
-    const i32 *first = (*(Aggregate *const *)a)->key, *second = (*(Aggregate *const *)b)->key;
-    int order = COMPARE(first[0], second[0]);
-    order = order ?: COMPARE(first[1], second[1]);
-    return order ?: COMPARE(first[2], second[2]);
-}
-
-GPtrArray *aggregation_sorted(const Aggregation *aggregation)
-{
-    GPtrArray *aggregates = g_ptr_array_copy(intern_values(aggregation->aggregates), NULL, NULL);
-    g_ptr_array_sort(aggregates, compare_aggregates);
-    return aggregates;
 }

@@ -26,9 +26,9 @@ typedef struct {
     double count, mean, squares;
 } Average;
 
-void average_add(Average *average, double value);
-/* The standard error of the mean. */
+/* The standard error of the mean, and that as a percentage of the mean. */
 double average_error(const Average *average);
+double average_relative_error(const Average *average);
 
 /* An event as it is shown. It may be the sum of events on several PMUs. */
 typedef struct {
@@ -39,8 +39,29 @@ typedef struct {
     bool is_of_kinds; /* it counts on only some kinds of core, or is the sum over the kinds */
 } MergedEvent;
 
+typedef struct {
+    AggregationOptions options;
+    GArray *events;        /* MergedEvent */
+    GPtrArray *aggregates; /* sorted by key */
+    GArray *durations;     /* double: the nanoseconds of each run */
+    Average duration;
+
+    u32 *merged_index_of;
+    InternTable *by_key;
+} Aggregation;
+
+/* What counts are added up over: a CPU, core, die, socket, node or thread, or everything. */
+typedef struct {
+    const Aggregation *aggregation;
+    i32 key[3];
+    char *label;
+    GArray *totals; /* a CountTotal for each MergedEvent */
+} Aggregate;
+
 /* One event's count in one aggregate. */
 typedef struct {
+    const Aggregate *aggregate;
+    const MergedEvent *merged;
     Average value;           /* before the event's own scale */
     double enabled, running; /* of all the runs */
     double due;              /* how much of `enabled` was on its kind of core */
@@ -48,31 +69,12 @@ typedef struct {
     bool is_present;
 } CountTotal;
 
-/* What counts are added up over: a CPU, core, die, socket, node or thread, or everything. */
-typedef struct {
-    i32 key[3];
-    char *label;
-    CountTotal *totals; /* one for each MergedEvent */
-} Aggregate;
-
-typedef struct {
-    AggregationOptions options;
-    GArray *events; /* MergedEvent */
-    u32 *merged_index_of;
-    InternTable *aggregates;
-    GArray *durations; /* double: the nanoseconds of each run */
-    Average duration;
-} Aggregation;
-
 /* The events must have been opened, since that can change their names. */
 Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts);
 void aggregation_free(Aggregation *aggregation);
 
 /* Adds a run, or with `before` what has been counted since then. */
 void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before);
-
-/* Sorted by key. Free only the array. */
-GPtrArray *aggregation_sorted(const Aggregation *aggregation);
 
 /* NaN if it was not counted. */
 double total_value(const CountTotal *total);

@@ -1,89 +1,60 @@
 #include "commands/stat/count_rows.h"
 
-typedef struct {
-    const Aggregate *aggregate;
-    u32 index;
-} RowPosition;
-
-/* A metric is shown beside the first of its events that the aggregate has. */
-static bool shows_metric(const Aggregation *aggregation, RowPosition at, const ChosenMetric *metric)
+static bool has_row(const CountTotal *total)
 {
-    for (u32 i = 0; i <= at.index; i++) {
-        const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, i);
-        FOR_EACH(u32, origin, metric->origins)
-            if (*origin == merged->spec->origin &&
-                (at.aggregate->totals[i].is_present || !merged->is_supported))
-                return i == at.index;
-    }
-    return false;
+    return total->is_present || !total->merged->is_supported;
 }
 
-static void add_rows(GArray *rows, const Aggregation *aggregation, RowPosition at,
-                     const GPtrArray *metrics)
+/* A metric is shown beside the first of its events that the aggregate has. */
+static const CountTotal *place_of_metric(const Aggregate *aggregate, const ChosenMetric *metric)
 {
-    const CountTotal *total = &at.aggregate->totals[at.index];
-    const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, at.index);
+    FOR_EACH(CountTotal, total, aggregate->totals)
+        FOR_EACH(u32, origin, metric->origins)
+            if (*origin == total->merged->spec->origin && has_row(total))
+                return total;
+    return NULL;
+}
+
+static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *metrics)
+{
+    const Aggregate *aggregate = total->aggregate;
     CountRow row = {
-        .aggregate = at.aggregate,
-        .merged = merged,
         .total = total,
-        .value = total_value(total) * merged->spec->scale,
-        .relative_error =
-            total->value.mean > 0 ? 100 * average_error(&total->value) / total->value.mean : 0,
+        .value = total_value(total) * total->merged->spec->scale,
         .running_share =
             total->running < total->enabled ? 100 * total->running / total->enabled : 100,
-        .running = (u64)MIN(total->running / aggregation->duration.count, 0x1p63),
+        .running = (u64)MIN(total->running / aggregate->aggregation->duration.count, 0x1p63),
     };
-    for (guint i = 0; metrics && i < metrics->len; i++) {
-        if (!shows_metric(aggregation, at, metrics->pdata[i]))
+    FOR_EACH_POINTER(ChosenMetric, metric, metrics) {
+        if (place_of_metric(aggregate, metric) != total)
             continue;
-        row.has_derived = true;
-        row.derived = derived_metric_evaluate(aggregation, at.aggregate, metrics->pdata[i]);
+        row.derived = derived_metric_evaluate(aggregate, metric);
         g_array_append_val(rows, row);
         row.is_continued = true;
     }
     if (row.is_continued)
         return;
-    row.has_derived = derived_metric_for_event(aggregation, at.aggregate, at.index, &row.derived);
+    row.derived = derived_metric_for_event(total);
     g_array_append_val(rows, row);
 }
 
-static double value_at(const RowPosition *at)
+static int compare_rows(const void *left, const void *right)
 {
-    return at->aggregate->totals[at->index].value.mean;
-}
-
-static int compare_events(const void *a, const void *b)
-{
-    return COMPARE(((const RowPosition *)a)->index, ((const RowPosition *)b)->index);
-}
-
-static int compare_events_then_values(const void *a, const void *b)
-{
-    return compare_events(a, b) ?: COMPARE(value_at(b), value_at(a));
+    const CountTotal *a = ((const CountRow *)left)->total, *b = ((const CountRow *)right)->total;
+    const bool by_value = a->aggregate->aggregation->options.split == SPLIT_THREAD;
+    return COMPARE(a->merged, b->merged) ?: by_value ? COMPARE(b->value.mean, a->value.mean) : 0;
 }
 
 GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros)
 {
-    g_autoptr(GPtrArray) aggregates = aggregation_sorted(aggregation);
-    g_autoptr(GArray) positions = ARRAY_OF(RowPosition);
-    FOR_EACH_POINTER(Aggregate, aggregate, aggregates) {
-        for (RowPosition at = {.aggregate = aggregate, .index = 0};
-             at.index < aggregation->events->len; at.index++) {
-            const bool is_absent =
-                !g_array_index(aggregation->events, MergedEvent, at.index).is_supported;
-            if ((is_absent || aggregate->totals[at.index].is_present) &&
-                (!hides_zeros || value_at(&at) > 0))
-                g_array_append_val(positions, at);
-        }
-    }
-    /* CPUs and threads are compared within an event. Cores and sockets each have a block. */
-    if (aggregation->options.split == SPLIT_CPU || aggregation->options.split == SPLIT_THREAD)
-        g_array_sort(positions, aggregation->options.split == SPLIT_CPU
-                                    ? compare_events
-                                    : compare_events_then_values);
     GArray *rows = ARRAY_OF(CountRow);
-    FOR_EACH(RowPosition, at, positions)
-        add_rows(rows, aggregation, *at, metrics);
+    FOR_EACH_POINTER(Aggregate, aggregate, aggregation->aggregates)
+        FOR_EACH(CountTotal, total, aggregate->totals)
+            if (has_row(total) && (!hides_zeros || total->value.mean > 0))
+                add_rows(rows, total, metrics);
+    /* CPUs and threads are compared within an event. Cores and sockets each have a block. The sort
+     * is stable, so a continued row stays in its place. */
+    if (aggregation->options.split == SPLIT_CPU || aggregation->options.split == SPLIT_THREAD)
+        g_array_sort(rows, compare_rows);
     return rows;
 }

@@ -4,17 +4,13 @@
 #include "commands/stat/derived_metrics.h"
 
 typedef struct {
-    const Aggregate *aggregate;
-    const MergedEvent *merged;
     const CountTotal *total;
-    double value;          /* in the event's unit; NaN if it was not counted */
-    double relative_error; /* of the mean over the runs, in percent */
-    double running_share;  /* of the time enabled, in percent */
+    double value;         /* in the event's unit; NaN if it was not counted */
+    double running_share; /* of the time enabled, in percent */
     u64 running;
     bool is_continued; /* the row only adds another metric to the one before */
-    bool has_derived;
     DerivedMetric derived;
 } CountRow;
 
-/* `metrics` may be NULL. With `hides_zeros`, rows that counted nothing are left out. */
+/* With `hides_zeros`, rows that counted nothing are left out. */
 GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros);

@@ -45,8 +45,8 @@ static void read_counts(const Measurement *measurement, u64 origin, CountSet *co
                               [TOOL_SYSTEM_TIME] = counts->system_time};
         const u64 time = spec->tool == TOOL_DURATION || counts->has_usage ? counts->time_on : 0;
         if (spec->tool)
-            ARRAY_ADD(Count, counts->counts, .spec = spec, .cpu = -1, .thread = 0,
-                      .value = values[spec->tool], .enabled = time, .running = time);
+            ARRAY_ADD(Count, counts->counts, .spec = spec, .cpu = -1, .value = values[spec->tool],
+                      .enabled = time, .running = time);
     }
 }
 

@@ -1,11 +1,9 @@
 #include "commands/stat/counts_file.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "events/core_time.h"
 #include "events/logical.h"
 #include "events/names.h"
-#include "system/cpu_list.h"
 #include "system/process.h"
 
 #include <math.h>
@@ -127,9 +125,8 @@ static void read_update(const CountsReader *file, Cursor *body)
     const u64 kind = cursor_u64(body);
     EventSpec *spec = take_event(file, body);
     if (spec && kind == EVENT_UPDATE_UNIT) {
-        g_autoptr(GString) unit = g_string_new(NULL);
-        text_untrusted(unit, cursor_string(body));
-        spec->unit = g_intern_string(unit->str);
+        g_autofree char *unit = text_dup_printable(cursor_string(body));
+        spec->unit = g_intern_string(unit);
     } else if (spec && kind == EVENT_UPDATE_SCALE) {
         const u64 bits = cursor_u64(body);
         memcpy(&spec->scale, &bits, sizeof bits);

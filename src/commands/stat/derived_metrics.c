@@ -4,15 +4,10 @@
 
 #include <math.h>
 
-#define HARDWARE(name)                           \
-    {                                            \
-        PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name \
-    }
-#define READS(cache, result)                                                                       \
-    {                                                                                              \
-        PERF_TYPE_HW_CACHE, CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_READ, \
-                                         PERF_COUNT_HW_CACHE_RESULT_##result)                      \
-    }
+#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
+#define READS(cache, result)                                                                   \
+    PERF_TYPE_HW_CACHE, CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_READ, \
+                                     PERF_COUNT_HW_CACHE_RESULT_##result)
 
 typedef struct {
     u32 type;
@@ -23,17 +18,17 @@ static const struct Ratio {
     GenericEvent dividend, divisor;
     const char *unit;
 } ratios[] = {
-    {HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), "insn per cycle"},
+    {{HARDWARE(INSTRUCTIONS)}, {HARDWARE(CPU_CYCLES)}, "insn per cycle"},
     /* The rest are percentages. */
-    {HARDWARE(BRANCH_MISSES), HARDWARE(BRANCH_INSTRUCTIONS), "of all branches"},
-    {HARDWARE(CACHE_MISSES), HARDWARE(CACHE_REFERENCES), "of all cache refs"},
-    {HARDWARE(STALLED_CYCLES_FRONTEND), HARDWARE(CPU_CYCLES), "frontend cycles idle"},
-    {HARDWARE(STALLED_CYCLES_BACKEND), HARDWARE(CPU_CYCLES), "backend cycles idle"},
-    {READS(L1D, MISS), READS(L1D, ACCESS), "of all L1-dcache accesses"},
-    {READS(L1I, MISS), READS(L1I, ACCESS), "of all L1-icache accesses"},
-    {READS(LL, MISS), READS(LL, ACCESS), "of all LL-cache accesses"},
-    {READS(DTLB, MISS), READS(DTLB, ACCESS), "of all dTLB cache accesses"},
-    {READS(ITLB, MISS), READS(ITLB, ACCESS), "of all iTLB cache accesses"},
+    {{HARDWARE(BRANCH_MISSES)}, {HARDWARE(BRANCH_INSTRUCTIONS)}, "of all branches"},
+    {{HARDWARE(CACHE_MISSES)}, {HARDWARE(CACHE_REFERENCES)}, "of all cache refs"},
+    {{HARDWARE(STALLED_CYCLES_FRONTEND)}, {HARDWARE(CPU_CYCLES)}, "frontend cycles idle"},
+    {{HARDWARE(STALLED_CYCLES_BACKEND)}, {HARDWARE(CPU_CYCLES)}, "backend cycles idle"},
+    {{READS(L1D, MISS)}, {READS(L1D, ACCESS)}, "of all L1-dcache accesses"},
+    {{READS(L1I, MISS)}, {READS(L1I, ACCESS)}, "of all L1-icache accesses"},
+    {{READS(LL, MISS)}, {READS(LL, ACCESS)}, "of all LL-cache accesses"},
+    {{READS(DTLB, MISS)}, {READS(DTLB, ACCESS)}, "of all dTLB cache accesses"},
+    {{READS(ITLB, MISS)}, {READS(ITLB, ACCESS)}, "of all iTLB cache accesses"},
     {.unit = NULL},
 };
 
@@ -54,31 +49,29 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
 
 /* The count to divide an event's by: that of `whole`, or with NULL of a clock. An event in the
  * same group is preferred. */
-static const CountTotal *find_divisor(const Aggregation *aggregation, const Aggregate *aggregate,
-                                      const EventSpec *spec, const GenericEvent *whole)
+static const CountTotal *find_divisor(const CountTotal *dividend, const GenericEvent *whole)
 {
+    const EventSpec *spec = dividend->merged->spec;
     const CountTotal *found = NULL;
-    for (u32 i = 0; i < aggregation->events->len; i++) {
-        const EventSpec *other = g_array_index(aggregation->events, MergedEvent, i).spec;
+    FOR_EACH(CountTotal, total, dividend->aggregate->totals) {
+        const EventSpec *other = total->merged->spec;
         const bool fits = whole ? is_event(other, *whole) && are_comparable(spec, other)
                                 : attr_is_clock(&other->event.attr);
-        if (fits && other->cgroup == spec->cgroup && !isnan(total_value(&aggregate->totals[i])) &&
+        if (fits && other->cgroup == spec->cgroup && !isnan(total_value(total)) &&
             (!found || other->event.leader == spec->event.leader))
-            found = &aggregate->totals[i];
+            found = total;
     }
     return found;
 }
 
 /* A kind of core's rate is over the time that was spent on that kind. */
-static double per_nanosecond(const Aggregation *aggregation, const Aggregate *aggregate, u32 index)
+static double per_nanosecond(const CountTotal *total)
 {
-    const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, index);
-    const CountTotal *total = &aggregate->totals[index],
-                     *clock = find_divisor(aggregation, aggregate, merged->spec, NULL);
+    const CountTotal *clock = find_divisor(total, NULL);
     if (!clock)
         return NAN;
     return total_value(total) / total_value(clock) /
-           (merged->is_of_kinds ? MIN(total->due / clock->due, 1) : 1);
+           (total->merged->is_of_kinds ? MIN(total->due / clock->due, 1) : 1);
 }
 
 static DerivedMetric rate_metric(double per_second)
@@ -91,22 +84,19 @@ static DerivedMetric rate_metric(double per_second)
 }
 
 /* The result has no unit if the event has no ratio. */
-static DerivedMetric ratio_metric(const Aggregation *aggregation, const Aggregate *aggregate,
-                                  u32 index)
+static DerivedMetric ratio_metric(const CountTotal *total)
 {
-    const EventSpec *spec = g_array_index(aggregation->events, MergedEvent, index).spec;
-    const double value = total_value(&aggregate->totals[index]);
+    const EventSpec *spec = total->merged->spec;
+    const double value = total_value(total),
+                 duration = total->aggregate->aggregation->duration.mean;
     if (attr_is_clock(&spec->event.attr))
-        return (DerivedMetric){
-            .value = value / aggregation->duration.mean, .decimals = 3, .unit = "CPUs utilized"};
-    if (is_event(spec, (GenericEvent)HARDWARE(CPU_CYCLES)))
-        return (DerivedMetric){
-            .value = per_nanosecond(aggregation, aggregate, index), .decimals = 3, .unit = "GHz"};
+        return (DerivedMetric){.value = value / duration, .decimals = 3, .unit = "CPUs utilized"};
+    if (is_event(spec, (GenericEvent){HARDWARE(CPU_CYCLES)}))
+        return (DerivedMetric){.value = per_nanosecond(total), .decimals = 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
     while (ratio->unit && !is_event(spec, ratio->dividend))
         ratio++;
-    const CountTotal *whole =
-        ratio->unit ? find_divisor(aggregation, aggregate, spec, &ratio->divisor) : NULL;
+    const CountTotal *whole = ratio->unit ? find_divisor(total, &ratio->divisor) : NULL;
     const double quotient = whole ? value / total_value(whole) : NAN;
     const bool is_percentage = ratio != ratios;
     return (DerivedMetric){.value = is_percentage ? 100 * quotient : quotient,
@@ -115,18 +105,16 @@ static DerivedMetric ratio_metric(const Aggregation *aggregation, const Aggregat
                            .unit = ratio->unit};
 }
 
-bool derived_metric_for_event(const Aggregation *aggregation, const Aggregate *aggregate, u32 index,
-                              DerivedMetric *derived)
+DerivedMetric derived_metric_for_event(const CountTotal *total)
 {
-    const EventSpec *spec = g_array_index(aggregation->events, MergedEvent, index).spec;
-    *derived = ratio_metric(aggregation, aggregate, index);
-    if (!isfinite(derived->value) && !(spec->unit && *spec->unit))
-        *derived = rate_metric(per_nanosecond(aggregation, aggregate, index) * NS_PER_SECOND);
-    return isfinite(derived->value);
+    const char *unit = total->merged->spec->unit;
+    DerivedMetric derived = ratio_metric(total);
+    if (!isfinite(derived.value) && !(unit && *unit))
+        derived = rate_metric(per_nanosecond(total) * NS_PER_SECOND);
+    return isfinite(derived.value) ? derived : (DerivedMetric){0};
 }
 
 typedef struct {
-    const Aggregation *aggregation;
     const Aggregate *aggregate;
     const ChosenMetric *metric;
 } FormulaInputs;
@@ -138,27 +126,25 @@ static double operand_value(const void *context, const char *event)
     guint index;
     g_ptr_array_find(inputs->metric->events, event, &index);
     const u32 origin = g_array_index(inputs->metric->origins, u32, index);
+    const double duration = inputs->aggregate->aggregation->duration.mean;
     double sum = NAN;
-    for (u32 i = 0; i < inputs->aggregation->events->len; i++) {
-        const EventSpec *spec = g_array_index(inputs->aggregation->events, MergedEvent, i).spec;
-        const double value = total_value(&inputs->aggregate->totals[i]);
+    FOR_EACH(CountTotal, total, inputs->aggregate->totals) {
+        const EventSpec *spec = total->merged->spec;
+        const double value = total_value(total);
         if (spec->origin != origin)
             continue;
         if (spec->tool)
-            return (spec->tool == TOOL_DURATION ? inputs->aggregation->duration.mean : value) /
-                   NS_PER_SECOND;
+            return (spec->tool == TOOL_DURATION ? duration : value) / NS_PER_SECOND;
         sum = isnan(value) ? sum : isnan(sum) ? value : sum + value;
     }
     return sum;
 }
 
-DerivedMetric derived_metric_evaluate(const Aggregation *aggregation, const Aggregate *aggregate,
-                                      const ChosenMetric *metric)
+DerivedMetric derived_metric_evaluate(const Aggregate *aggregate, const ChosenMetric *metric)
 {
     const VendorMetric *definition = metric->definition;
     const double value = formula_evaluate(
-        metric->formula, operand_value,
-        &(FormulaInputs){.aggregation = aggregation, .aggregate = aggregate, .metric = metric});
+        metric->formula, operand_value, &(FormulaInputs){.aggregate = aggregate, .metric = metric});
     return (DerivedMetric){.value = isfinite(value) ? value * definition->scale : NAN,
                            .decimals = 2,
                            .unit = definition->unit,
@@ -166,18 +152,18 @@ DerivedMetric derived_metric_evaluate(const Aggregation *aggregation, const Aggr
                            .subject = metric->cgroup ?: definition->pmu};
 }
 
-GArray *derived_metrics_of(const Aggregation *aggregation, const Aggregate *aggregate,
-                           const GPtrArray *metrics)
+GArray *derived_metrics_of(const Aggregate *aggregate, const GPtrArray *metrics)
 {
     GArray *derived_list = ARRAY_OF(DerivedMetric);
-    for (guint i = 0; metrics && i < metrics->len; i++) {
-        const DerivedMetric derived =
-            derived_metric_evaluate(aggregation, aggregate, metrics->pdata[i]);
+    FOR_EACH_POINTER(ChosenMetric, metric, metrics) {
+        const DerivedMetric derived = derived_metric_evaluate(aggregate, metric);
         g_array_append_val(derived_list, derived);
     }
-    for (u32 i = 0; !(metrics && metrics->len) && i < aggregation->events->len; i++) {
-        const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, i);
-        DerivedMetric derived = ratio_metric(aggregation, aggregate, i);
+    if (metrics->len)
+        return derived_list;
+    FOR_EACH(CountTotal, total, aggregate->totals) {
+        const MergedEvent *merged = total->merged;
+        DerivedMetric derived = ratio_metric(total);
         derived.value = isfinite(derived.value) ? derived.value : NAN;
         derived.subject = merged->spec->cgroup ?: merged->name;
         if (derived.unit && merged->is_supported)

@@ -9,7 +9,5 @@ program_sources += files(
   'stat.c',
   'stat_output.c',
   'stat_report.c',
-  'stat_table.c',
   'stat_text.c',
-  'stat_view.c',
 )

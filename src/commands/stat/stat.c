@@ -9,7 +9,7 @@
 
 typedef struct {
     EventChoice choice;
-    MeasurementOptions measurement;
+    MeasurementOptions measuring;
     CountingOptions counting;
     StatOutput output;
     u64 runs; /* 0: until interrupted */
@@ -18,13 +18,8 @@ typedef struct {
     bool syncs, stores;
     const char *store_path;
     CountsWriter store;
+    Measurement measurement;
 } Settings;
-
-static bool parse_runs(void *target, const char *text, GError **error)
-{
-    *(u64 *)target = 0;
-    return str_equal(text, "0") || option_count(target, text, error);
-}
 
 static bool parse_milliseconds(void *target, const char *text, GError **error)
 {
@@ -62,11 +57,11 @@ static const Option options[] = {
      AT(choice.each_cgroup), option_text},
     {'n', "null", NULL, "count nothing, and only take the time", AT(choice.counts_nothing),
      option_flag},
-    {.offset = AT(measurement), .include = measurement_options},
+    {.offset = AT(measuring), .include = measurement_options},
     {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
     {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
-     parse_runs},
-    {0, "table", NULL, "show the time of each of those runs", AT(output.view.style.shows_table),
+     option_number},
+    {0, "table", NULL, "show the time of each of those runs", AT(output.style.shows_table),
      option_flag},
     {0, "pre", "COMMAND", "run this before each run", AT(before_each), option_text},
     {0, "post", "COMMAND", "run this after each run", AT(after_each), option_text},
@@ -74,12 +69,11 @@ static const Option options[] = {
     {'I', "interval-print", "MS", "show the counts this often", AT(counting.interval_ms),
      parse_milliseconds},
     {0, "interval-count", "N", "stop after N intervals", AT(counting.interval_count), option_count},
-    {0, "interval-clear", NULL, "clear the screen before each", AT(output.view.clears_screen),
+    {0, "interval-clear", NULL, "clear the screen before each", AT(output.clears_screen),
      option_flag},
-    {0, "summary", NULL, "show the totals after the last", AT(output.view.shows_summary),
-     option_flag},
+    {0, "summary", NULL, "show the totals after the last", AT(output.shows_summary), option_flag},
     {0, "no-csv-summary", NULL, "in CSV, do not start the totals with 'summary'",
-     AT(output.view.style.omits_summary_label), option_flag},
+     AT(output.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     NO_EFFECT("no-affinity", NULL, "perch does not pin itself"),
@@ -88,8 +82,8 @@ static const Option options[] = {
 
 static bool check_options(Invocation *invocation, const Settings *settings, GError **error)
 {
-    const TargetOptions *target = &settings->measurement.target;
-    const Split split = settings->output.view.aggregation.split;
+    const TargetOptions *target = &settings->measuring.target;
+    const Split split = settings->output.aggregation.split;
     const bool has_threads = target->pids || target->tids || target->user;
     const bool has_cpus = !has_threads && (target->all_cpus || target->cpus || !*invocation->words);
     if (target->cpus && (has_threads || split == SPLIT_THREAD))
@@ -104,10 +98,10 @@ static bool check_options(Invocation *invocation, const Settings *settings, GErr
         (!*invocation->words || settings->stores || settings->counting.interval_ms))
         return fail(error, ERROR_INVALID,
                     "--repeat needs a command, and cannot be used with -I or 'stat record'");
-    if ((settings->counting.interval_count || settings->output.view.clears_screen) &&
+    if ((settings->counting.interval_count || settings->output.clears_screen) &&
         !settings->counting.interval_ms)
         return fail(error, ERROR_INVALID, "--interval-count and --interval-clear need -I");
-    if (settings->output.view.style.shows_table && settings->runs == 1)
+    if (settings->output.style.shows_table && settings->runs == 1)
         return fail(error, ERROR_INVALID, "--table needs --repeat");
     if (settings->stores && settings->choice.counts_nothing)
         return fail(error, ERROR_INVALID, "'stat record' has nothing to store with --null");
@@ -143,26 +137,20 @@ static bool run_hook(const Measurement *measurement, const char *command, GError
                                             command, hook.status));
 }
 
-typedef struct {
-    Settings *settings;
-    const Measurement *measurement;
-} RunContext;
-
 static bool handle_counts(void *context, const CountSet *counts, GError **error)
 {
-    const RunContext *run = context;
-    Settings *settings = run->settings;
+    Settings *settings = context;
     /* A run that was cut short would spoil the mean of the whole ones. */
-    if (run->measurement->was_interrupted && settings->output.view.total)
+    if (settings->measurement.was_interrupted && settings->output.total)
         return true;
     return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
            stat_output_add(&settings->output, counts, error);
 }
 
 /* The status is that of the last run that failed. */
-static bool run_once(Invocation *invocation, Settings *settings, Measurement *measurement,
-                     GPtrArray *specs, GError **error)
+static bool run_once(Invocation *invocation, Settings *settings, GPtrArray *specs, GError **error)
 {
+    Measurement *measurement = &settings->measurement;
     /* Close the previous run's events only now: tracepoints are slow to close, and that must not
      * delay its counts. */
     measurement_detach(measurement);
@@ -171,8 +159,7 @@ static bool run_once(Invocation *invocation, Settings *settings, Measurement *me
     if (settings->syncs)
         sync();
     const bool is_counted =
-        counting_run(measurement, specs, &settings->counting, handle_counts,
-                     &(RunContext){.settings = settings, .measurement = measurement}, error);
+        counting_run(measurement, specs, &settings->counting, handle_counts, settings, error);
     if (measurement->failed_to_execute)
         measurement_detach(measurement);
     if (is_counted || measurement->failed_to_execute)
@@ -181,14 +168,13 @@ static bool run_once(Invocation *invocation, Settings *settings, Measurement *me
 }
 
 /* The runs that were finished are shown, whatever becomes of a later one. */
-static bool run_all(Invocation *invocation, Settings *settings, Measurement *measurement,
-                    GPtrArray *specs, GError **error)
+static bool run_all(Invocation *invocation, Settings *settings, GPtrArray *specs, GError **error)
 {
+    const u64 runs = settings->runs ?: UINT64_MAX;
     bool is_ok = true;
-    for (u64 run = 0;
-         is_ok && (!settings->runs || run < settings->runs) && !measurement->was_interrupted; run++)
-        is_ok = run_once(invocation, settings, measurement, specs, error);
-    return stat_view_finish(&settings->output.view, is_ok ? error : NULL) && is_ok;
+    for (u64 run = 0; is_ok && run < runs && !settings->measurement.was_interrupted; run++)
+        is_ok = run_once(invocation, settings, specs, error);
+    return stat_output_finish(&settings->output, is_ok ? error : NULL) && is_ok;
 }
 
 static bool open_store(Invocation *invocation, Settings *settings, GError **error)
@@ -198,60 +184,58 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
         [SPLIT_CORE] = STORED_AS_ONE,      [SPLIT_DIE] = STORED_BY_DIE,
         [SPLIT_SOCKET] = STORED_BY_SOCKET, [SPLIT_NODE] = STORED_AS_ONE,
         [SPLIT_THREAD] = STORED_AS_ONE};
-    const AggregationOptions *aggregation = &settings->output.view.aggregation;
+    const AggregationOptions *aggregation = &settings->output.aggregation;
     const char *path = measuring_output_path(settings->store_path);
     settings->store.config = (StatConfig){
         .of = {stored[aggregation->split], settings->counting.interval_ms, aggregation->scales}};
     settings->store.command_line = invocation->command_line;
-    settings->measurement.redirects_stdout = str_equal(path, "-");
+    settings->measuring.redirects_stdout = str_equal(path, "-");
     return destination_create(&settings->store.destination, path,
                               invocation_output_flags(invocation) | OUTPUT_GROWS, error);
 }
 
-static bool measure(Invocation *invocation, Settings *settings, Measurement *measurement,
-                    GError **error)
+static bool measure(Invocation *invocation, Settings *settings, GError **error)
 {
-    settings->choice.metrics.warn = settings->measurement.warn;
+    const TargetKind kind = settings->measurement.target.kind;
+    settings->choice.metrics.warn = settings->measuring.warn;
     settings->choice.metrics.counts_whole_cores =
-        measurement->target.kind == TARGET_CPUS && !settings->measurement.target.cpus;
+        kind == TARGET_CPUS && !settings->measuring.target.cpus;
     g_auto(EventList) events;
     event_list_init(&events);
-    g_autoptr(GPtrArray) metrics = event_choice_apply(
-        &settings->choice, measurement->target.kind == TARGET_CPUS, &events, error);
+    g_autoptr(GPtrArray) metrics =
+        event_choice_apply(&settings->choice, kind == TARGET_CPUS, &events, error);
     if (!metrics)
         return false;
     if (settings->verbosity)
         measuring_show_attrs(events.specs);
-    StatView *view = &settings->output.view;
-    g_autoptr(GArray) places = view->aggregation.split ? topology_of_host() : NULL;
-    g_autofree char *subject = subject_of(&settings->measurement, measurement->target.kind);
-    view->aggregation.places = places;
-    view->subject = subject;
-    view->metrics = metrics;
-    view->by_interval = settings->counting.interval_ms;
-    view->is_repeated = settings->runs != 1;
-    view->style.hides_zeros |= measurement->target.kind == TARGET_ALL_THREADS;
+    StatOutput *output = &settings->output;
+    g_autoptr(GArray) places = output->aggregation.split ? topology_of_host() : NULL;
+    g_autofree char *subject = subject_of(&settings->measuring, kind);
+    output->aggregation.places = places;
+    output->subject = subject;
+    output->metrics = metrics;
+    output->by_interval = settings->counting.interval_ms;
+    output->style.is_repeated = settings->runs != 1;
+    output->style.hides_zeros |= kind == TARGET_ALL_THREADS;
     settings->store.sources = &events.sources;
-    return stat_output_open(invocation, &settings->output, error) &&
+    return stat_output_open(invocation, output, error) &&
            (!settings->stores || open_store(invocation, settings, error)) &&
-           run_all(invocation, settings, measurement, events.specs, error);
+           run_all(invocation, settings, events.specs, error);
 }
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
 {
     if (!measuring_complete_options(invocation, &settings->choice.selection,
-                                    settings->output.is_quiet, &settings->measurement, error))
+                                    settings->output.is_quiet, &settings->measuring, error))
         return false;
-    settings->measurement.target.per_thread =
-        settings->output.view.aggregation.split == SPLIT_THREAD;
-    settings->measurement.target.all_cpus |= settings->choice.each_cgroup != NULL;
-    settings->measurement.waits_after_interrupt = true;
+    settings->measuring.target.per_thread = settings->output.aggregation.split == SPLIT_THREAD;
+    settings->measuring.target.all_cpus |= settings->choice.each_cgroup != NULL;
+    settings->measuring.waits_after_interrupt = true;
     if (!check_options(invocation, settings, error))
         return invocation_mark_usage_error(invocation);
-    Measurement measurement;
-    bool is_counted = measurement_open(&measurement, &settings->measurement, error) &&
-                      measure(invocation, settings, &measurement, error);
-    measurement_close(&measurement);
+    bool is_counted = measurement_open(&settings->measurement, &settings->measuring, error) &&
+                      measure(invocation, settings, error);
+    measurement_close(&settings->measurement);
     return is_counted;
 }
 

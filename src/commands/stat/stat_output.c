@@ -5,17 +5,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <time.h>
 
-/* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
+enum { INTERVALS_PER_HEADING = 25 };
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+/* --metric-only has no fixed keys, but its figures have six decimals. In CSV, a figure is blank if
+ * it is unknown, so the first ten rows must all have that shape. */
 static const OutputKind kind_counts = {
     .name = "an output of perch stat",
     .start = "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
              "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
              "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
-             "|(interval,)?((cpu|core|die|socket|node|thread),)?(counters,)?"
-             "(counter-value,unit,event,|CPUs utilized\\b|GHz\\b|insn per cycle\\b)"};
+             "|(?<stamp>interval,)?(?<label>(cpu|core|die|socket|node|thread),)?"
+             "((counters,)?counter-value,unit,event,"
+             "|.+\\r\\n(?<row>(?(<stamp>)[\\w.]*,)(?(<label>).+?\\d\"?,)(-?\\d+\\.\\d{6}|,)*\\r\\n)"
+             "((?&row){9}|(?&row)*+\\z))"};
 
 #define SPLIT_PARSER(name, value)                                                 \
     static bool name(void *split, G_GNUC_UNUSED const char *text, GError **error) \
@@ -46,29 +52,29 @@ static bool parse_separator(void *target, const char *text, GError **error)
 #define AT(member) offsetof(StatOutput, member)
 
 const Option stat_output_options[] = {
-    {'A', "no-aggr", NULL, "a row for each CPU", AT(view.aggregation.split), by_cpu},
-    {0, "per-core", NULL, "rows for each core", AT(view.aggregation.split), by_core},
-    {0, "per-die", NULL, "rows for each die", AT(view.aggregation.split), by_die},
-    {0, "per-socket", NULL, "rows for each socket", AT(view.aggregation.split), by_socket},
-    {0, "per-node", NULL, "rows for each NUMA node", AT(view.aggregation.split), by_node},
-    {0, "per-thread", NULL, "a row for each thread", AT(view.aggregation.split), by_thread},
+    {'A', "no-aggr", NULL, "a row for each CPU", AT(aggregation.split), by_cpu},
+    {0, "per-core", NULL, "rows for each core", AT(aggregation.split), by_core},
+    {0, "per-die", NULL, "rows for each die", AT(aggregation.split), by_die},
+    {0, "per-socket", NULL, "rows for each socket", AT(aggregation.split), by_socket},
+    {0, "per-node", NULL, "rows for each NUMA node", AT(aggregation.split), by_node},
+    {0, "per-thread", NULL, "a row for each thread", AT(aggregation.split), by_thread},
     {0, "no-merge", NULL, "a row for each PMU that an event is on",
-     AT(view.aggregation.keeps_pmus_apart), option_flag},
-    {0, "hybrid-merge", NULL, "one row for all kinds of core",
-     AT(view.aggregation.merges_core_kinds), option_flag},
+     AT(aggregation.keeps_pmus_apart), option_flag},
+    {0, "hybrid-merge", NULL, "one row for all kinds of core", AT(aggregation.merges_core_kinds),
+     option_flag},
     {0, "scale", NULL, "scale up multiplexed events (default; or --no-scale)", AT(scales),
      option_choice},
-    {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(view.style.hides_zeros),
+    {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(style.hides_zeros),
      option_flag},
-    {0, "metric-only", NULL, "show only metrics and ratios, in columns",
-     AT(view.style.only_metrics), option_flag},
+    {0, "metric-only", NULL, "show only metrics and ratios, in columns", AT(style.only_metrics),
+     option_flag},
     {'x', "field-separator", "SEP", "write CSV without a heading, with this between the fields",
-     AT(view.style.separator), parse_separator},
-    {'j', "json-output", NULL, "write a JSON object for each row", AT(view.style.format),
-     option_flag, .mask = TABLE_JSON},
-    {.offset = AT(view.style.format), .include = format_options},
+     AT(style.separator), parse_separator},
+    {'j', "json-output", NULL, "write a JSON object for each row", AT(style.format), option_flag,
+     .mask = TABLE_JSON},
+    {.offset = AT(style.format), .include = format_options},
     {'B', "big-num", NULL, "group digits as the locale does (default; or --no-big-num)",
-     AT(view.style.groups_digits), option_flag},
+     AT(style.groups_digits), option_flag},
     {'o', "output", "FILE", "write to FILE, and not to standard error", AT(path), option_text},
     {0, "append", NULL, "add to that file", AT(appends), option_flag},
     {.include = clobber_options},
@@ -83,25 +89,24 @@ static bool open_file(Invocation *invocation, StatOutput *output, GError **error
         invocation_output_flags(invocation) | OUTPUT_GROWS | (output->appends ? OUTPUT_APPENDS : 0);
     char date[32];
     ctime_r(&(time_t){time(NULL)}, date);
-    output->heading = output->view.style.format ? NULL : g_strdup_printf("# started on %s\n", date);
+    output->heading = output->style.format ? NULL : g_strdup_printf("# started on %s\n", date);
     if (!output_file_open(&output->file, output->path, &kind_counts, flags, error))
         return false;
-    output->view.fd = output->file.fd;
+    output->fd = output->file.fd;
     struct stat status;
-    output->view.has_csv_heading = fstat(output->file.fd, &status) == 0 && status.st_size > 0;
+    output->has_csv_heading = fstat(output->file.fd, &status) == 0 && status.st_size > 0;
     return true;
 }
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error)
 {
-    StatView *view = &output->view;
     if (!invocation_excludes(invocation, "json-output", "field-separator csv", error) ||
         !format_options_check(invocation, "field-separator", "", error))
         return false;
     if (output->path && output->log_fd)
         return fail(error, ERROR_INVALID, "--output and --log-fd cannot be used together");
-    view->aggregation.scales = choice_or(output->scales, true);
-    view->aggregation.keeps_pmus_apart |= view->aggregation.split == SPLIT_CPU;
+    output->aggregation.scales = choice_or(output->scales, true);
+    output->aggregation.keeps_pmus_apart |= output->aggregation.split == SPLIT_CPU;
     if (output->is_quiet)
         return true;
     if (output->path && !str_equal(output->path, "-"))
@@ -109,28 +114,96 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
     guint64 number = STDERR_FILENO;
     if (!output->log_fd ||
         g_ascii_string_to_unsigned(output->log_fd, 10, 0, G_MAXINT, &number, NULL))
-        view->fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
+        output->fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
     return !output->log_fd ||
-           (view->fd >= 0 && (fcntl(view->fd, F_GETFL) & O_ACCMODE) != O_RDONLY) ||
+           (output->fd >= 0 && (fcntl(output->fd, F_GETFL) & O_ACCMODE) != O_RDONLY) ||
            fail(error, ERROR_INVALID, "--log-fd: '%s' is not a descriptor that is open for writing",
                 output->log_fd);
+}
+
+static void write_block(StatOutput *output, const StatBlock *block, GString *out)
+{
+    TableOutput table = {.format = output->style.format,
+                         .out = out,
+                         .separator = output->style.separator,
+                         .json_style = JSON_STYLE_LINES,
+                         .has_csv_heading = output->has_csv_heading};
+    if (table.format || table.separator) {
+        stat_table_write(block, !output->interval_count, &table);
+    } else if (block->stamp != STAMP_TIME) {
+        stat_run_write(block, output->subject, &output->previous, &table);
+    } else {
+        text_add(out, output->clears_screen ? CLEAR_SCREEN : "");
+        stat_table_write(
+            block, output->clears_screen || output->interval_count % INTERVALS_PER_HEADING == 0,
+            &table);
+    }
+    output->has_csv_heading = table.has_csv_heading;
+}
+
+/* `block` has its aggregation and its stamp. */
+static bool show(StatOutput *output, StatBlock block, GError **error)
+{
+    g_autoptr(GArray) rows =
+        count_rows(block.aggregation, output->metrics, output->style.hides_zeros);
+    g_autoptr(GPtrArray) metric_rows = POINTERS_FREED_BY(g_array_unref);
+    if (output->style.only_metrics)
+        FOR_EACH_POINTER(Aggregate, aggregate, block.aggregation->aggregates)
+            g_ptr_array_add(metric_rows, derived_metrics_of(aggregate, output->metrics));
+    block.style = &output->style;
+    block.rows = rows;
+    block.metric_rows = metric_rows;
+    g_autoptr(GString) text = g_string_new(NULL);
+    write_block(output, &block, text);
+    return output->fd < 0 || file_write_all(output->fd, text->str, text->len) ||
+           fail(error, error_kind(errno), "cannot write the counts: %s", g_strerror(errno));
 }
 
 bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error)
 {
     g_autofree char *heading = g_steal_pointer(&output->heading);
-    return (!output->file.path || output_file_publish(&output->file, error)) &&
-           (!heading || file_write_all(output->file.fd, heading, strlen(heading)) ||
-            fail(error, error_kind(errno), "cannot write %s: %s", output->path,
-                 g_strerror(errno))) &&
-           stat_view_add(&output->view, counts, error);
+    if (output->file.path && !output_file_publish(&output->file, error))
+        return false;
+    if (heading && !file_write_all(output->fd, heading, strlen(heading)))
+        return fail(error, error_kind(errno), "cannot write %s: %s", output->path,
+                    g_strerror(errno));
+    if (output->by_interval) {
+        g_autoptr(Aggregation) interval = aggregation_new(&output->aggregation, counts);
+        aggregation_add(interval, counts, output->previous.counts ? &output->previous : NULL);
+        if (!show(output,
+                  (StatBlock){.aggregation = interval, .stamp = STAMP_TIME, .time = counts->clock},
+                  error))
+            return false;
+        output->interval_count++;
+    }
+    if (counts->is_last) {
+        output->total = output->total ?: aggregation_new(&output->aggregation, counts);
+        aggregation_add(output->total, counts, NULL);
+    }
+    g_clear_pointer(&output->previous.counts, g_array_unref);
+    output->previous = *counts;
+    output->previous.counts = g_array_copy(counts->counts);
+    return true;
+}
+
+bool stat_output_finish(StatOutput *output, GError **error)
+{
+    g_autoptr(Aggregation) total = g_steal_pointer(&output->total);
+    /* CSV keeps the column even without the label, since all its rows have the same columns. */
+    const bool has_stamp =
+        output->by_interval && (output->style.format == TABLE_CSV ||
+                                (output->style.separator && !output->style.omits_summary_label));
+    return !total || (output->by_interval && !output->shows_summary) ||
+           show(output,
+                (StatBlock){.aggregation = total, .stamp = has_stamp ? STAMP_SUMMARY : STAMP_NONE},
+                error);
 }
 
 void stat_output_close(StatOutput *output)
 {
-    stat_view_clear(&output->view);
+    g_clear_pointer(&output->previous.counts, g_array_unref);
     if (!output->file.path)
-        fd_close(&output->view.fd);
+        fd_close(&output->fd);
     output_file_clear(&output->file);
-    g_clear_pointer(&output->heading, g_free);
+    g_free(output->heading);
 }

@@ -1,26 +1,39 @@
-/* The options that say how counts are shown and where they go, for `stat` and `stat report`. */
+/* Shows counts as they come, for `stat` and `stat report`: each interval at once, or all the runs
+ * at the end. */
 #pragma once
 
 #include "cli/command.h"
-#include "commands/stat/stat_view.h"
+#include "commands/stat/stat_text.h"
 
 typedef struct {
-    StatView view;
-    OutputFile file;
-    char *heading; /* of the file, until it is written */
+    /* From the options. */
+    AggregationOptions aggregation;
+    StatStyle style;
     const char *path, *log_fd;
-    bool appends, is_quiet;
     Choice scales;
+    bool appends, is_quiet, shows_summary, clears_screen;
+
+    /* For the caller to set before the first counts. */
+    const char *subject;
+    const GPtrArray *metrics;
+    bool by_interval;
+
+    OutputFile file;
+    int fd;
+    char *heading;        /* of the file, until it is written */
+    bool has_csv_heading; /* written already, perhaps to a file that is being appended to */
+    Aggregation *total;
+    CountSet previous;
+    unsigned interval_count;
 } StatOutput;
 
-#define STAT_OUTPUT_DEFAULTS                             \
-    {                                                    \
-        .view = {.fd = -1, .style.groups_digits = true } \
-    }
+#define STAT_OUTPUT_DEFAULTS ((StatOutput){.style.groups_digits = true, .fd = -1})
 
 extern const Option stat_output_options[];
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
-/* Shows the counts. An existing output file is replaced only when the first counts arrive. */
+/* An existing output file is replaced only when the first counts arrive. */
 bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error);
+/* Shows the totals, and forgets them. The EventSpecs of the counts must not have been freed yet. */
+bool stat_output_finish(StatOutput *output, GError **error);
 void stat_output_close(StatOutput *output);

@@ -52,7 +52,7 @@ static const char *why_not_split(Split split, const AggregationOptions *aggregat
 
 static bool begin(Settings *settings, const CountSet *counts, GError **error)
 {
-    AggregationOptions *aggregation = &settings->output.view.aggregation;
+    AggregationOptions *aggregation = &settings->output.aggregation;
     const char *reason = why_not_split(aggregation->split, aggregation, counts);
     if (reason)
         return fail(error, ERROR_UNSUPPORTED, "the recording cannot be split that way: %s", reason);
@@ -60,7 +60,7 @@ static bool begin(Settings *settings, const CountSet *counts, GError **error)
         aggregation->split = recorded_split(settings);
     aggregation->scales =
         choice_or(settings->output.scales, settings->config.of[STAT_CONFIG_SCALES]);
-    settings->output.view.by_interval = !counts->is_last;
+    settings->output.by_interval = !counts->is_last;
     settings->has_begun = true;
     return true;
 }
@@ -68,12 +68,9 @@ static bool begin(Settings *settings, const CountSet *counts, GError **error)
 static bool show(void *context, const CountSet *counts, GError **error)
 {
     Settings *settings = context;
-    StatView *view = &settings->output.view;
-    const bool is_shown = (settings->has_begun || begin(settings, counts, error)) &&
-                          stat_output_add(&settings->output, counts, error) &&
-                          stat_view_finish(view, error);
-    g_clear_pointer(&view->total, aggregation_free);
-    return is_shown;
+    return (settings->has_begun || begin(settings, counts, error)) &&
+           stat_output_add(&settings->output, counts, error) &&
+           stat_output_finish(&settings->output, error);
 }
 
 static bool report(Invocation *invocation, Settings *settings, GError **error)
@@ -86,9 +83,11 @@ static bool report(Invocation *invocation, Settings *settings, GError **error)
     g_autoptr(GArray) places = topology_read(reader_header(reader));
     g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
     g_autofree char *subject = g_strdup_printf("'%s'", command);
+    g_autoptr(GPtrArray) no_metrics = g_ptr_array_new();
     settings->words = words;
-    settings->output.view.aggregation.places = places;
-    settings->output.view.subject = subject;
+    settings->output.metrics = no_metrics;
+    settings->output.aggregation.places = places;
+    settings->output.subject = subject;
     return counts_read(reader, &settings->config, show, settings, error);
 }
 
