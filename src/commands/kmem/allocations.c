@@ -198,26 +198,15 @@ static GArray *nodes_by_cpu(const Header *header)
     return nodes;
 }
 
-static GPtrArray *finished_rows(const InternTable *table)
-{
-    GPtrArray *rows = g_ptr_array_copy(intern_values(table), NULL, NULL);
-    FOR_EACH_POINTER(KmemRow, row, rows) {
-        const u64 bytes = row->figures[KMEM_BYTES],
-                  wasted = bytes - MIN(bytes, row->figures[KMEM_REQUESTED]);
-        row->figures[KMEM_FRAGMENTATION] =
-            wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
-    }
-    return rows;
-}
-
 void allocations_read(Allocations *allocations, Session *session, const Filter *filter)
 {
-    *allocations = (Allocations){.pages.is_of_pages = true,
-                                 .session = session,
-                                 session->formats ? trace_formats_page_size(session->formats) : 0,
-                                 nodes_by_cpu(session->header),
-                                 call_sites_new(session, page_functions),
-                                 intern_table_new(sizeof(char *))};
+    *allocations =
+        (Allocations){.pages.is_of_pages = true,
+                      .session = session,
+                      .page_size = session->formats ? trace_formats_page_size(session->formats) : 0,
+                      .nodes = nodes_by_cpu(session->header),
+                      .sites = call_sites_new(session, page_functions),
+                      .flag_names = intern_table_new(sizeof(char *))};
     Allocator *both[] = {&allocations->slabs, &allocations->pages};
     for (const TraceSpec *spec = specs; spec->tracepoint; spec++)
         both[spec->kind > SLAB_FREES]->is_recorded |=
@@ -230,24 +219,14 @@ void allocations_read(Allocations *allocations, Session *session, const Filter *
                                                    .filter = filter,
                                                    .context = allocations,
                                                    .on_hit = handle_hit});
-    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
-        both[i]->by_site = finished_rows(both[i]->sites);
-        both[i]->by_address = finished_rows(both[i]->addresses);
-    }
-}
-
-static void allocator_clear(Allocator *allocator)
-{
-    g_ptr_array_unref(allocator->by_site);
-    g_ptr_array_unref(allocator->by_address);
-    intern_table_free(allocator->sites);
-    intern_table_free(allocator->addresses);
 }
 
 void allocations_clear(Allocations *allocations)
 {
-    allocator_clear(&allocations->slabs);
-    allocator_clear(&allocations->pages);
+    intern_table_free(allocations->slabs.sites);
+    intern_table_free(allocations->slabs.addresses);
+    intern_table_free(allocations->pages.sites);
+    intern_table_free(allocations->pages.addresses);
     g_array_unref(allocations->nodes);
     call_sites_free(allocations->sites);
     intern_table_free(allocations->flag_names);
@@ -260,17 +239,24 @@ static int compare_rows(const void *a, const void *b, void *order)
                             (*(KmemRow *const *)b)->figures);
 }
 
-void kmem_rows_sort(GPtrArray *rows, KeyList order, bool is_of_pages, bool only_live)
+GPtrArray *allocator_rows(const Allocator *allocator, bool by_address, KeyList order,
+                          bool only_live)
 {
     if (only_live)
         key_list_add(&order, KMEM_LIVE_BYTES);
-    key_list_add(&order, is_of_pages ? KMEM_BYTES : KMEM_FRAGMENTATION);
+    key_list_add(&order, allocator->is_of_pages ? KMEM_BYTES : KMEM_FRAGMENTATION);
     key_list_add(&order, KMEM_HITS);
     key_list_add(&order, KMEM_BYTES);
-    guint kept = 0;
-    FOR_EACH_POINTER(KmemRow, row, rows)
+    GPtrArray *rows = g_ptr_array_new();
+    FOR_EACH_POINTER(KmemRow, row,
+                     intern_values(by_address ? allocator->addresses : allocator->sites)) {
+        const u64 bytes = row->figures[KMEM_BYTES],
+                  wasted = bytes - MIN(bytes, row->figures[KMEM_REQUESTED]);
+        row->figures[KMEM_FRAGMENTATION] =
+            wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
         if (!only_live || row->figures[KMEM_LIVE_HITS])
-            rows->pdata[kept++] = row;
-    g_ptr_array_set_size(rows, (int)kept);
+            g_ptr_array_add(rows, row);
+    }
     g_ptr_array_sort_with_data(rows, compare_rows, &order);
+    return rows;
 }

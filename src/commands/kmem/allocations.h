@@ -39,15 +39,12 @@ enum { MOST_ORDERS = 20, MIGRATE_TYPES = 5 };
 /* The results for the slab allocator, or for the page allocator. */
 typedef struct {
     bool is_of_pages, is_recorded;
-    GPtrArray *by_site, *by_address; /* KmemRows */
+    InternTable *sites, *addresses; /* KmemRows */
     AllocationTotal allocated, freed, failed;
-    AllocationTotal
-        unmatched_frees; /* frees whose allocation was not seen; for slabs, without bytes */
+    AllocationTotal unmatched_frees; /* whose allocation was not seen; for slabs, without bytes */
     u64 requested;
     u64 on_other_nodes;
     u64 by_order[MOST_ORDERS][MIGRATE_TYPES];
-
-    InternTable *sites, *addresses;
 } Allocator;
 
 typedef struct {
@@ -64,8 +61,9 @@ typedef struct {
 void allocations_read(Allocations *allocations, Session *session, const Filter *filter);
 void allocations_clear(Allocations *allocations);
 
-/* Sorts by `order` and then by the allocator's usual keys. `only_live` drops the rows whose memory
- * was all freed. */
-void kmem_rows_sort(GPtrArray *rows, KeyList order, bool is_of_pages, bool only_live);
+/* The allocator's KmemRows by site or by address, sorted by `order` and then by its usual keys.
+ * `only_live` leaves out the rows whose memory was all freed. */
+GPtrArray *allocator_rows(const Allocator *allocator, bool by_address, KeyList order,
+                          bool only_live);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Allocations, allocations_clear)

@@ -65,15 +65,15 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static void show_allocator(Allocator *allocator, const KmemLayout *layout, TableOutput *output)
+static void show_allocator(const Allocator *allocator, const KmemLayout *layout,
+                           TableOutput *output)
 {
+    g_autoptr(GPtrArray) by_site = NULL, by_address = NULL;
     if (layout->by_site.is_shown)
-        kmem_rows_sort(allocator->by_site, layout->by_site.order, allocator->is_of_pages,
-                       layout->only_live);
+        by_site = allocator_rows(allocator, false, layout->by_site.order, layout->only_live);
     if (layout->by_address.is_shown)
-        kmem_rows_sort(allocator->by_address, layout->by_address.order, allocator->is_of_pages,
-                       layout->only_live);
-    allocator_write(allocator, layout, output);
+        by_address = allocator_rows(allocator, true, layout->by_address.order, layout->only_live);
+    allocator_write(allocator, by_site, by_address, layout, output);
 }
 
 /* Without --slab or --page, shows the slabs, unless only pages were recorded. */

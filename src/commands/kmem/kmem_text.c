@@ -125,13 +125,10 @@ static void write_flag_names(const GPtrArray *rows, guint count, GString *out)
     text_char(out, '\n');
 }
 
-static void write_table(const Allocator *allocator, bool by_address, const KmemLayout *layout,
-                        TableOutput *output)
+static void write_table(const Allocator *allocator, const GPtrArray *rows, bool by_address,
+                        const KmemLayout *layout, TableOutput *output)
 {
     const KmemTable *table = by_address ? &layout->by_address : &layout->by_site;
-    const GPtrArray *rows = by_address ? allocator->by_address : allocator->by_site;
-    if (!table->is_shown)
-        return;
     const guint count = (guint)MIN(rows->len, table->most_rows ?: G_MAXUINT);
     g_autoptr(TablePrinter) printer = printer_new(
         output,
@@ -201,8 +198,7 @@ static void write_page_summary(const Allocator *pages, GString *out)
 
 static void write_orders(const Allocator *pages, TableOutput *output)
 {
-    static const unsigned types[MIGRATE_TYPES] = {0, 2, 1, 3,
-                                                  4}; /* in the order of perf's headings */
+    static const unsigned types[MIGRATE_TYPES] = {0, 2, 1, 3, 4}; /* as perf orders them */
     enum { ORDER = MIGRATE_TYPES };
     g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.gap = "  "});
     printer_add_column(printer, ORDER, &columns[KMEM_ORDER]);
@@ -228,7 +224,8 @@ static void write_orders(const Allocator *pages, TableOutput *output)
     }
 }
 
-void allocator_write(const Allocator *allocator, const KmemLayout *layout, TableOutput *output)
+void allocator_write(const Allocator *allocator, const GPtrArray *by_site,
+                     const GPtrArray *by_address, const KmemLayout *layout, TableOutput *output)
 {
     const AllocationTotal all = allocator->allocated, freed = allocator->freed;
     table_output_open_object(output, allocator->is_of_pages ? "pages" : "slabs");
@@ -239,12 +236,15 @@ void allocator_write(const Allocator *allocator, const KmemLayout *layout, Table
                                            json_count(all.bytes - freed.bytes), "failures",
                                            json_count(allocator->failed.count), "unmatched_frees",
                                            json_count(allocator->unmatched_frees.count)));
-    write_table(allocator, false, layout, output);
-    write_table(allocator, true, layout, output);
+    if (by_site)
+        write_table(allocator, by_site, false, layout, output);
+    if (by_address)
+        write_table(allocator, by_address, true, layout, output);
     table_output_close_object(output);
-    if (output->format != TABLE_TEXT)
-        return;
-    (allocator->is_of_pages ? write_page_summary : write_slab_summary)(allocator, output->out);
-    if (allocator->is_of_pages)
+    if (output->format == TABLE_TEXT && allocator->is_of_pages) {
+        write_page_summary(allocator, output->out);
         write_orders(allocator, output);
+    } else if (output->format == TABLE_TEXT) {
+        write_slab_summary(allocator, output->out);
+    }
 }

@@ -15,5 +15,7 @@ typedef struct {
     bool only_live, shows_addresses;
 } KmemLayout;
 
-/* The rows are already sorted. In JSON, the allocator is a member of an object that is open. */
-void allocator_write(const Allocator *allocator, const KmemLayout *layout, TableOutput *output);
+/* The rows are from allocator_rows, or NULL if their table is not shown. In JSON, the allocator is
+ * a member of an object that is open. */
+void allocator_write(const Allocator *allocator, const GPtrArray *by_site,
+                     const GPtrArray *by_address, const KmemLayout *layout, TableOutput *output);

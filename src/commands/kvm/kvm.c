@@ -212,8 +212,8 @@ static const Command *const stat_subcommands[] = {
     &(const Command){"kvm stat report", NULL, "Show why guests exited, and for how long",
                      report_options, .run = run_stat_report},
     &(const Command){"kvm stat live", WORKLOAD_OPERANDS,
-                     "Show the exits from guests as they happen", live_options, true,
-                     run_stat_live},
+                     "Show the exits from guests as they happen", live_options,
+                     .runs_a_command = true, .run = run_stat_live},
     NULL,
 };
 
@@ -242,7 +242,7 @@ static const Command *const subcommands[] = {
                      .run = run_top_level},
     &(const Command){"kvm stat", "SUBCOMMAND",
                      "Record and show the exits from guests; or else count, as stat does",
-                     no_options, .run = run_stat, stat_subcommands},
+                     no_options, .run = run_stat, .subcommands = stat_subcommands},
     NULL,
 };
 

@@ -2,7 +2,7 @@
 
 #include "ui/recording/stats_cells.h"
 
-enum { NAME, COUNT, COUNT_SHARE, TIME_SHARE, TIME };
+enum { NAME, COUNT, COUNT_SHARE, TIME_SHARE, TIME, MEAN_LAST = TIME + STATS_CELLS, MEAN_ERROR };
 
 #define MICROSECONDS 11, COLUMN_MICROSECONDS, .suffix = "us", .group = "time"
 
@@ -19,21 +19,11 @@ static void add_columns(TablePrinter *printer, ExitGrouping grouping)
         [TIME + STATS_MIN] = {"Min Time", "min_ns", MICROSECONDS},
         [TIME + STATS_MEAN] = {.key = "mean_ns", .group = "time"},
         [TIME + STATS_MAX] = {"Max Time", "max_ns", MICROSECONDS},
+        [MEAN_LAST] = {"        Avg time", NULL, MICROSECONDS},
+        [MEAN_ERROR] = {"", NULL, 10, COLUMN_PERCENT, .prefix = "( +-", .suffix = " )",
+                        .is_optional = true},
     };
-    /* Text has the mean last, with its error. */
-    static const TableColumn mean = {.heading = "        Avg time",
-                                     .key = NULL,
-                                     .width = MICROSECONDS},
-                             error = {.heading = "",
-                                      .key = NULL,
-                                      .width = 10,
-                                      .unit = COLUMN_PERCENT,
-                                      .prefix = "( +-",
-                                      .suffix = " )",
-                                      .is_optional = true};
     printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
-    printer_add_column(printer, TIME + STATS_MEAN, &mean);
-    printer_add_column(printer, TIME + STATS_ERROR, &error);
 }
 
 void vm_exits_write(const VmExits *exits, const GPtrArray *rows, const char *pids,
@@ -65,6 +55,8 @@ void vm_exits_write(const VmExits *exits, const GPtrArray *rows, const char *pid
         printer_set_real(printer, COUNT_SHARE, percent_of(row->count, count), 2);
         printer_set_real(printer, TIME_SHARE, percent_of(row->time.total, time), 2);
         stats_set_cells(printer, TIME, &row->time);
+        printer_set_unsigned(printer, MEAN_LAST, stats_mean(&row->time));
+        printer_set_real(printer, MEAN_ERROR, stats_error(&row->time), 2);
         printer_write_row(printer);
     }
     printer_end(printer);

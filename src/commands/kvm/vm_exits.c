@@ -149,16 +149,14 @@ void vm_exits_clear(VmExits *exits)
     intern_table_free(exits->vcpus);
 }
 
-#define FIGURES(row)                                                                 \
-    {                                                                                \
-        (row)->count, stats_mean(&(row)->time), (row)->time.total, (row)->time.most, \
-            (row)->time.least                                                        \
-    }
+#define SORT_KEYS(row)                                                                          \
+    ((const u64[]){(row)->count, stats_mean(&(row)->time), (row)->time.total, (row)->time.most, \
+                   (row)->time.least})
 
 static int compare_rows(const void *a, const void *b, void *order)
 {
     const ExitRow *one = *(ExitRow *const *)a, *other = *(ExitRow *const *)b;
-    return key_list_compare(order, (const u64[])FIGURES(one), (const u64[])FIGURES(other))
+    return key_list_compare(order, SORT_KEYS(one), SORT_KEYS(other))
                ?: COMPARE(other->count, one->count);
 }
 

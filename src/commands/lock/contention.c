@@ -129,9 +129,11 @@ static LockRow *row_for(Contention *contention, const TraceHit *hit)
                    : options->grouping == BY_LOCK_NAME && *lock->name
                        ? intern(rows, lock->name, strlen(lock->name) + 1)
                        : intern(rows, &address, sizeof address);
-    if (!row->name)
-        *row = (LockRow){
-            .address = address, lock->name, lock_type_name(flags), .stack = row->stack, row->depth};
+    if (!row->name) {
+        row->address = address;
+        row->name = lock->name;
+        row->type = lock_type_name(flags);
+    }
     row->tid = hit->sample->tid > 0 ? hit->sample->tid : tid;
     row->comm = hit->sample->tid > 0 || !tid ? hit->worker->stacks.thread.comm : NULL;
     return row;
@@ -155,7 +157,7 @@ static void handle_hit(void *context, const TraceHit *hit)
         .task = hit->task, .address = hit_number(hit, ADDRESS), .since = hit->sample->time};
     const LockWait *begun = g_hash_table_lookup(contention->waits, &wait);
     if (hit->kind == WAIT_ENDS) {
-        contention->missing_begins += !begun && hit->is_selected && !hit_has(hit, NAME);
+        contention->untimed += !begun && hit->is_selected && !hit_has(hit, NAME);
         if (begun && begun->row)
             end_wait(begun, hit);
         g_hash_table_remove(contention->waits, &wait);
@@ -185,11 +187,11 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                      const ContentionOptions *options, GError **error)
 {
     *contention = (Contention){.session = session,
-                               options,
-                               call_sites_new(session, lock_functions),
-                               intern_table_new(sizeof(LockRow)),
-                               intern_table_new(sizeof(Lock)),
-                               g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
+                               .options = options,
+                               .sites = call_sites_new(session, lock_functions),
+                               .rows_by_key = intern_table_new(sizeof(LockRow)),
+                               .locks = intern_table_new(sizeof(Lock)),
+                               .waits = g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
     const TraceSpec *specs =
         session_has_tracepoint(session, "lock:contention_begin") ? contention_specs : lockdep_specs;
     if (!session_has_tracepoint(session, specs[0].tracepoint) ||
@@ -211,14 +213,12 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
     contention->rows = g_ptr_array_copy(intern_values(contention->rows_by_key), NULL, NULL);
     g_ptr_array_sort_with_data(contention->rows, compare_rows, (void *)&options->order);
     FOR_EACH_POINTER(LockRow, row, contention->rows)
-        contention->missing_ends += row->figures[LOCK_CONTENDED] - row->timed;
+        contention->untimed += row->figures[LOCK_CONTENDED] - row->timed;
     return true;
 }
 
 void contention_clear(Contention *contention)
 {
-    if (!contention->sites)
-        return;
     g_clear_pointer(&contention->rows, g_ptr_array_unref);
     call_sites_free(contention->sites);
     intern_table_free(contention->rows_by_key);

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *rows;
-    u64 missing_ends, missing_begins; /* waits of which only one end was recorded */
+    u64 untimed; /* waits of which only one end was recorded */
 
     const Session *session;
     const ContentionOptions *options;

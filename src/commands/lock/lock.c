@@ -45,11 +45,6 @@ static bool parse_figures(void *target, const char *text, GError **error)
     return key_list_parse(target, text, lock_figure_names, error);
 }
 
-static bool parse_types(void *target, const char *text, GError **error)
-{
-    return lock_types_parse(target, text, error);
-}
-
 #define AT(member) offsetof(Settings, member)
 
 static const Option common_options[] = {
@@ -90,7 +85,7 @@ static const Option contention_options[] = {
     {.include = lock_table_options},
     {'l', "lock-addr", NULL, "a row for each lock", AT(by_lock), option_flag},
     {'Y', "type-filter", "LIST", "only such locks, as in mutex,rwsem:W", AT(contention.types),
-     parse_types},
+     lock_types_parse},
     {'L', "lock-filter", "LIST", "only the locks of these addresses or names", AT(contention.locks),
      option_words},
     {'S', "callstack-filter", "LIST", "only waits under a function whose name has one of these",
@@ -124,9 +119,10 @@ static bool write_table(void *context, Session *session, GError **error)
     Settings *settings = context;
     Terminal *terminal = &settings->invocation->terminal;
     g_auto(Filter) filter = {0};
-    g_auto(Contention) contention = {0};
-    if (!filter_init(&filter, &settings->input.filter, session->header, error) ||
-        !contention_read(&contention, session, &filter, &settings->contention, error))
+    if (!filter_init(&filter, &settings->input.filter, session->header, error))
+        return false;
+    g_auto(Contention) contention;
+    if (!contention_read(&contention, session, &filter, &settings->contention, error))
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
     settings->table.out = out;
@@ -134,9 +130,9 @@ static bool write_table(void *context, Session *session, GError **error)
     if (settings->layout.figures.count)
         lock_table_write(&contention, &settings->layout, &settings->table);
     else
-        lock_list_write(&contention, out);
+        lock_list_write(&contention, &settings->table);
     terminal_write(settings->result.terminal, out);
-    const u64 untimed = contention.missing_ends + contention.missing_begins;
+    const u64 untimed = contention.untimed;
     if (untimed && settings->layout.figures.count && !settings->input.is_quiet &&
         terminal_close(terminal))
         terminal_say("note: the times leave out %" PRIu64
@@ -192,10 +188,8 @@ static bool run_report(Invocation *invocation, GError **error)
                                                         : BY_LOCK;
     key_list_add(&settings->contention.order, LOCK_ACQUIRED);
     if (!settings->layout.figures.count)
-        settings->layout.figures =
-            (KeyList){.keys = {LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN_WAIT, LOCK_TOTAL_WAIT,
-                               LOCK_MAX_WAIT, LOCK_MIN_WAIT},
-                      .count = LOCK_FIGURES};
+        for (LockFigure figure = 0; figure < LOCK_FIGURES; figure++)
+            key_list_add(&settings->layout.figures, figure);
     settings->layout.is_report = true;
     return show_recording(invocation, settings, error);
 }
@@ -222,8 +216,10 @@ static bool run_contention(Invocation *invocation, GError **error)
         return show_live(invocation, settings, error);
     if (*invocation->words || target->all_cpus)
         return fail_usage(invocation, error, "a command, or -a, needs -b");
-    settings->input.filter = (FilterOptions){
-        .pids = target->pids, target->tids, .cpus = target->cpus, settings->input.filter.time};
+    settings->input.filter = (FilterOptions){.pids = target->pids,
+                                             .tids = target->tids,
+                                             .cpus = target->cpus,
+                                             .time = settings->input.filter.time};
     return show_recording(invocation, settings, error);
 }
 
@@ -235,15 +231,13 @@ static bool run_info(Invocation *invocation, GError **error)
     const bool lists_both = settings->by_thread == settings->by_lock;
     if (lists_both && str_equal(input_path(settings->input.session.path), "-"))
         return fail(error, ERROR_INVALID, "a pipe can be read only once (give -t or -m)");
-    if (lists_both || settings->by_thread) {
+    if (lists_both) {
         settings->contention.grouping = BY_WAITER;
         g_autoptr(Session) session = input_open(invocation, &settings->input, error);
         if (!session || !write_table(settings, session, error))
             return false;
-        if (!lists_both)
-            return input_finish(invocation, &settings->input, session);
     }
-    settings->contention.grouping = BY_LOCK;
+    settings->contention.grouping = lists_both || settings->by_lock ? BY_LOCK : BY_WAITER;
     return show_recording(invocation, settings, error);
 }
 
@@ -266,8 +260,8 @@ static const Command *const subcommands[] = {
     &(const Command){"lock report", NULL, "Show the waits for each lock", report_options,
                      .run = run_report},
     &(const Command){"lock contention", WORKLOAD_OPERANDS,
-                     "Show the waits by caller, lock or thread", contention_options, true,
-                     run_contention},
+                     "Show the waits by caller, lock or thread", contention_options,
+                     .runs_a_command = true, .run = run_contention},
     &(const Command){"lock info", NULL, "List the threads that waited, and the locks", info_options,
                      .run = run_info},
     &(const Command){"lock script", NULL, "Print every event; it takes script's options",

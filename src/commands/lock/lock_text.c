@@ -115,11 +115,10 @@ void lock_table_write(const Contention *contention, const LockLayout *layout, Ta
     g_autoptr(TablePrinter) printer = printer_new(output, &style);
     add_columns(printer, contention->options->grouping, layout, output);
     table_output_open_object(output, NULL);
-    table_output_members(
-        output,
-        json_pack("{so so}", "lost_samples",
-                  json_count(record_stats_lost(&contention->session->stats)), "untimed_waits",
-                  json_count(contention->missing_ends + contention->missing_begins)));
+    table_output_members(output,
+                         json_pack("{so so}", "lost_samples",
+                                   json_count(record_stats_lost(&contention->session->stats)),
+                                   "untimed_waits", json_count(contention->untimed)));
     printer_begin(printer);
     if (!layout->omits_heading)
         printer_write_heading(printer);
@@ -131,17 +130,22 @@ void lock_table_write(const Contention *contention, const LockLayout *layout, Ta
     table_output_close_object(output);
 }
 
-void lock_list_write(const Contention *contention, GString *out)
+void lock_list_write(const Contention *contention, TableOutput *output)
 {
+    enum { ID, LABEL, COLUMNS };
+    static const TableColumn threads[COLUMNS] = {{"Thread ID", NULL, 10}, {"comm"}};
+    static const TableColumn locks[COLUMNS] = {
+        {"Address of instance", .unit = COLUMN_HEX, .prefix = " "}, {"name of class"}};
     const bool is_of_threads = contention->options->grouping == BY_WAITER;
-    text_add(out, is_of_threads ? " Thread ID: comm\n" : "Address of instance: name of class\n");
+    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.gap = ": "});
+    printer_add_columns(printer, is_of_threads ? threads : locks, COLUMNS);
+    printer_write_heading(printer);
     FOR_EACH_POINTER(LockRow, row, contention->rows) {
-        if (is_of_threads) {
-            g_string_append_printf(out, "%10d: ", row->tid);
-            write_comm(row, out);
-        } else {
-            g_string_append_printf(out, " 0x%" PRIx64 ": %s", row->address, row->name);
-        }
-        text_char(out, '\n');
+        printer_set_unsigned(printer, ID, is_of_threads ? (u64)row->tid : row->address);
+        if (is_of_threads)
+            write_comm(row, printer_compose(printer, LABEL));
+        else
+            printer_set_text(printer, LABEL, row->name);
+        printer_write_row(printer);
     }
 }

@@ -14,4 +14,4 @@ typedef struct {
 void lock_table_write(const Contention *contention, const LockLayout *layout, TableOutput *output);
 
 /* For `lock info`: the threads, or the locks, that the rows are of. */
-void lock_list_write(const Contention *contention, GString *out);
+void lock_list_write(const Contention *contention, TableOutput *output);

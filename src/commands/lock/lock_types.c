@@ -64,7 +64,7 @@ static bool add_type(KeyList *types, const char *word)
     return is_known;
 }
 
-bool lock_types_parse(KeyList *types, const char *text, GError **error)
+bool lock_types_parse(void *types, const char *text, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
     for (char **word = words; *word; word++)

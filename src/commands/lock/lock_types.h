@@ -12,5 +12,5 @@ bool lock_type_is_among(const KeyList *types, u32 flags);
 /* A mutex fires contention_begin again whenever it goes from spinning to sleeping, or back. */
 bool lock_type_repeats_begin(u32 flags);
 
-/* Parses a list such as "mutex,rwsem:W". */
-bool lock_types_parse(KeyList *types, const char *text, GError **error);
+/* An OptionParser for a KeyList, from a list such as "mutex,rwsem:W". */
+bool lock_types_parse(void *types, const char *text, GError **error);

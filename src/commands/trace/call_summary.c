@@ -22,12 +22,13 @@ void call_summary_clear(CallSummary *summary)
 
 static ThreadTotals *totals_of(CallSummary *summary, Tracee *tracee, u64 events)
 {
-    if (!tracee->summary && (summary->is_by_thread || !summary->threads->len))
-        g_ptr_array_add(summary->threads, g_memdup2(&(ThreadTotals){.pid = tracee->pid,
-                                                                    .tid = tracee->tid,
-                                                                    .calls = ARRAY_OF(CallTotals),
-                                                                    g_hash_table_new(NULL, NULL)},
-                                                    sizeof(ThreadTotals)));
+    if (!tracee->summary && (summary->is_by_thread || !summary->threads->len)) {
+        const ThreadTotals added = {.pid = tracee->pid,
+                                    .tid = tracee->tid,
+                                    .calls = ARRAY_OF(CallTotals),
+                                    .by_syscall = g_hash_table_new(NULL, NULL)};
+        g_ptr_array_add(summary->threads, g_memdup2(&added, sizeof added));
+    }
     ThreadTotals *totals = tracee->summary =
         tracee->summary ?: summary->threads->pdata[summary->threads->len - 1];
     totals->comm = tracee->comm;

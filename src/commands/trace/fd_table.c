@@ -29,11 +29,10 @@ static OpenFile *find(FdTable *descriptors, i64 fd)
 /* A NULL `name` forgets the descriptor. */
 static void set(FdTable *descriptors, i64 fd, char *name, bool closes_on_exec)
 {
+    const OpenFile file = {.name = name ? g_ref_string_acquire(name) : NULL,
+                           .closes_on_exec = closes_on_exec};
     if (name)
-        g_hash_table_insert(descriptors, GINT_TO_POINTER((i32)fd),
-                            g_memdup2(&(OpenFile){.name = g_ref_string_acquire(name),
-                                                  .closes_on_exec = closes_on_exec},
-                                      sizeof(OpenFile)));
+        g_hash_table_insert(descriptors, GINT_TO_POINTER((i32)fd), g_memdup2(&file, sizeof file));
     else
         g_hash_table_remove(descriptors, GINT_TO_POINTER((i32)fd));
 }

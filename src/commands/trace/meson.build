@@ -1,8 +1,6 @@
 program_sources += files(
   'call_summary.c',
   'call_summary_text.c',
-  'call_text.c',
-  'excluded_processes.c',
   'fd_table.c',
   'syscall_events.c',
   'syscall_tracker.c',

@@ -107,17 +107,12 @@ static bool select_path_probe(const EventChooser *chooser)
     selection->probes = selection->probes ?: temporary_probes_new();
     g_autofree char *arguments =
         g_strdup_printf("pathname=+0(+0($retval)):string uptr=+%zu($retval)", sizeof(long));
+    ProbeDefinition probe = {
+        .kind = PROBE_KERNEL, .is_return = true, .event = "vfs_getname", .arguments = arguments};
     g_autofree char *event = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-        g_autofree char *added =
-            temporary_probes_add(selection->probes,
-                                 &(ProbeDefinition){.kind = PROBE_KERNEL,
-                                                    .is_return = true,
-                                                    .group = NULL,
-                                                    .event = "vfs_getname",
-                                                    .place = (char *)functions[i],
-                                                    .arguments = arguments},
-                                 NULL);
+        probe.place = functions[i];
+        g_autofree char *added = temporary_probes_add(selection->probes, &probe, NULL);
         if (added && !event)
             event = g_strconcat(added, NO_STACK, NULL);
     }
@@ -127,7 +122,7 @@ static bool select_path_probe(const EventChooser *chooser)
 }
 
 bool syscall_events_select(Selection *selection, const SyscallEventOptions *options,
-                           bool *has_strings, GError **error)
+                           RecordOptions *record, GError **error)
 {
     g_autoptr(SyscallTable) native = syscall_table_new(host_machine(), false);
     g_autoptr(SyscallTable) compat = syscall_table_new(host_machine(), true);
@@ -143,14 +138,12 @@ bool syscall_events_select(Selection *selection, const SyscallEventOptions *opti
     g_autofree char *numbers =
         syscall_filter_is_set(options->calls) ? number_filter(&chooser) : NULL;
     select_events(&chooser, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
-    *has_strings = !options->wants_strings || !any_needed_takes(&chooser, AS_TEXT) ||
-                   select_string_tracepoints(&chooser) || select_path_probe(&chooser);
+    if (str_equal(host_machine(), "x86_64"))
+        record->sampling.user_registers |=
+            BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP);
+    if (options->wants_strings && any_needed_takes(&chooser, AS_TEXT) &&
+        !select_string_tracepoints(&chooser) && !select_path_probe(&chooser))
+        record->measurement.warn("note: paths are shown as addresses, as capturing them takes "
+                                 "Linux 6.19, or kprobes and root");
     return true;
-}
-
-u64 syscall_events_registers(void)
-{
-    return str_equal(host_machine(), "x86_64")
-               ? BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP)
-               : 0;
 }

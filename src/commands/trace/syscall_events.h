@@ -3,6 +3,7 @@
 
 #include "events/selection.h"
 #include "events/syscalls/syscall_filter.h"
+#include "record/recorder.h"
 
 typedef struct {
     const SyscallFilter *calls;
@@ -11,13 +12,10 @@ typedef struct {
     const char *filter;       /* a tracepoint filter for all the events; may be NULL */
 } SyscallEventOptions;
 
-/* Adds the events to the selection. `*has_strings` is false if strings are wanted but this kernel
- * cannot capture them. */
+/* Adds the events to the selection, and the registers that they sample to `record`. */
 bool syscall_events_select(Selection *selection, const SyscallEventOptions *options,
-                           bool *has_strings, GError **error);
+                           RecordOptions *record, GError **error);
 
 /* A 64-bit x86 program can make 32-bit calls, with int $0x80. Only these registers tell them apart.
  * They are numbered as in a sample's mask. */
 enum { CALL_CX = 2, CALL_SI = 4, CALL_DI = 5, CALL_IP = 8 };
-/* The mask of the registers that the events must sample on this machine. */
-u64 syscall_events_registers(void);

@@ -35,8 +35,7 @@ typedef struct {
     SyscallTable *tables[2]; /* the second is for 32-bit programs */
     GArray *events;          /* by event */
     bool is_64_bit, is_x86_64;
-    bool
-        returns_by_cx; /* the syscall instruction has been seen to leave its return address in cx */
+    bool returns_by_cx; /* `syscall` has been seen to leave its return address in cx */
 } SyscallTracker;
 
 /* A field "__NAME_val" is a copy of the string that the field NAME points at. */
@@ -58,24 +57,20 @@ static void bind_strings(BoundEvent *bound)
     }
 }
 
-static BoundEvent bind_event(const SyscallTracker *tracker, u32 event)
-{
-    BoundEvent bound = {.binding = trace_bind(specs, session_tracepoint(tracker->session, event))};
-    const bool has_strings = bound.binding.kind == SYSCALL_STRINGS || bound.binding.kind == GETNAME;
-    if (event < tracker->options->own_events ||
-        (has_strings && !session_has_tracepoint(tracker->session, "raw_syscalls:sys_enter")))
-        bound.binding.kind = 0;
-    else if (has_strings)
-        bind_strings(&bound);
-    return bound;
-}
-
 static void prepare(void *context)
 {
     const SyscallTracker *tracker = context;
+    const Session *session = tracker->session;
+    const bool has_entries = session_has_tracepoint(session, "raw_syscalls:sys_enter");
     g_array_set_size(tracker->events, 0);
-    FOR_EACH_POINTER(Event, event, tracker->session->header->events) {
-        const BoundEvent bound = bind_event(tracker, event->index);
+    for (u32 event = 0; event < session->header->events->len; event++) {
+        BoundEvent bound = {.binding = trace_bind(specs, session_tracepoint(session, event))};
+        const bool has_strings =
+            bound.binding.kind == SYSCALL_STRINGS || bound.binding.kind == GETNAME;
+        if (event < tracker->options->own_events || (has_strings && !has_entries))
+            bound.binding.kind = 0;
+        else if (has_strings)
+            bind_strings(&bound);
         g_array_append_val(tracker->events, bound);
     }
 }

@@ -7,7 +7,7 @@
 static bool parse_events(void *target, const char *text, GError **error)
 {
     TraceSettings *settings = target;
-    g_autofree char *events = syscall_filter_add(&settings->layout.calls, text, error);
+    g_autofree char *events = syscall_filter_add(&settings->trace.calls, text, error);
     if (events && *events)
         selection_add(&settings->selection,
                       (SelectionStep){.kind = STEP_EVENTS, .text = g_intern_string(events)});
@@ -33,9 +33,10 @@ static bool parse_duration(void *ns, const char *text, GError **error)
         return duration_parse(text, ns, NULL) ||
                fail(error, ERROR_INVALID,
                     "'%s' is not a number of milliseconds, or a time such as 50us", text);
-    *(u64 *)ns = ms >= 0 && ms < 1e12 ? (u64)(ms * NS_PER_MS) : 0;
-    return (ms >= 0 && ms < 1e12) ||
-           fail(error, ERROR_INVALID, "%s milliseconds is out of range", text);
+    if (!(ms >= 0 && ms < 1e12))
+        return fail(error, ERROR_INVALID, "%s milliseconds is out of range", text);
+    *(u64 *)ns = (u64)(ms * NS_PER_MS);
+    return true;
 }
 
 static bool parse_summary_mode(void *by_thread, const char *text, GError **error)
@@ -60,16 +61,16 @@ static const Option options[] = {
     {0, "syscalls", NULL, "trace system calls (default, unless only other events are named)",
      AT(traces_calls), option_choice},
     {'F', "pf", "[=KIND]", "also page faults: maj (default), min or all", 0, parse_faults},
-    {0, "duration", "MS", "only calls that took at least so long", AT(layout.least_duration),
+    {0, "duration", "MS", "only calls that took at least so long", AT(trace.least_duration),
      parse_duration},
-    {0, "failure", NULL, "only calls that failed", AT(layout.only_failures), option_flag},
-    {0, "max-events", "N", "stop after so many events", AT(layout.most_lines), option_count},
-    {0, "switch-on", "EVENT", "show nothing until this event comes", AT(layout.switch_on),
+    {0, "failure", NULL, "only calls that failed", AT(trace.only_failures), option_flag},
+    {0, "max-events", "N", "stop after so many events", AT(trace.most_lines), option_count},
+    {0, "switch-on", "EVENT", "show nothing until this event comes", AT(trace.switch_on),
      option_text},
-    {0, "switch-off", "EVENT", "show nothing after this event comes", AT(layout.switch_off),
+    {0, "switch-off", "EVENT", "show nothing after this event comes", AT(trace.switch_off),
      option_text},
     {0, "show-on-off-events", NULL, "show the --switch-on and --switch-off events too",
-     AT(layout.shows_switches), option_flag},
+     AT(trace.shows_switches), option_flag},
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
     {.offset = AT(input), .include = force_options},
@@ -84,34 +85,34 @@ static const Option options[] = {
     {'S', "with-summary", NULL, "show the calls, and then the summary", AT(with_summary),
      option_flag},
     {0, "errno-summary", NULL, "a summary, with a count of each error",
-     AT(layout.summary.shows_errors), option_flag},
+     AT(trace.summary.shows_errors), option_flag},
     {0, "summary-mode", "MODE", "a summary for each thread (default), or one total",
-     AT(layout.summarises_threads), parse_summary_mode},
-    {0, "max-summary", "N", "a summary, of only so many calls", AT(layout.summary.most_rows),
+     AT(trace.summarises_threads), parse_summary_mode},
+    {0, "max-summary", "N", "a summary, of only so many calls", AT(trace.summary.most_rows),
      option_count},
     {0, "sched", NULL, "add each thread's running time to the summary",
-     AT(layout.summary.shows_runtime), option_flag},
-    {0, "csv", NULL, "print only the summary, as CSV", AT(layout.summary.format), option_flag,
+     AT(trace.summary.shows_runtime), option_flag},
+    {0, "csv", NULL, "print only the summary, as CSV", AT(trace.summary.format), option_flag,
      .mask = TABLE_CSV},
-    {0, "json", NULL, "print only the summary, as JSON", AT(layout.summary.format), option_flag,
+    {0, "json", NULL, "print only the summary, as JSON", AT(trace.summary.format), option_flag,
      .mask = TABLE_JSON},
     {0, "call-graph", "METHOD", "show stacks, by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
      AT(record.sampling.stacks), parse_stacks, .complete = complete_stack_methods},
     {0, "kernel-syscall-graph", NULL, "with the kernel's part of a call's stack",
-     AT(layout.shows_kernel_stacks), option_flag},
-    {0, "max-stack", "N", "show stacks, of at most so many frames", AT(layout.most_frames),
+     AT(trace.shows_kernel_stacks), option_flag},
+    {0, "max-stack", "N", "show stacks, of at most so many frames", AT(trace.lines.most_frames),
      option_count},
     {0, "min-stack", "N", "show stacks, and only what has at least so many frames",
-     AT(layout.least_frames), option_count},
+     AT(trace.least_frames), option_count},
     {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)",
      AT(input.inlines), option_flag},
     {'T', "time", NULL, "show the clock's time, and not that since the first event",
-     AT(layout.lines.shows_full_time), option_flag},
-    {0, "comm", NULL, "show each thread's name (default; or --no-comm)",
-     AT(layout.lines.shows_comm), option_flag},
-    {0, "show-cpu", NULL, "show each event's CPU", AT(layout.lines.shows_cpu), option_flag},
+     AT(trace.lines.shows_full_time), option_flag},
+    {0, "comm", NULL, "show each thread's name (default; or --no-comm)", AT(trace.lines.shows_comm),
+     option_flag},
+    {0, "show-cpu", NULL, "show each event's CPU", AT(trace.lines.shows_cpu), option_flag},
     {0, "libtraceevent_print", NULL, "show tracepoints as their own formats do",
-     AT(layout.lines.uses_print_format), option_flag},
+     AT(trace.lines.uses_print_format), option_flag},
     {.offset = AT(record.ring_size), .include = ring_options},
     {'q', "quiet", NULL, "give no notes, and warn only of damage", AT(input.is_quiet), option_flag},
     NO_EFFECT("sort-events", NULL, "events are always in order"),
@@ -121,14 +122,14 @@ static const Option options[] = {
 
 static bool resolve_options(Invocation *invocation, TraceSettings *settings, GError **error)
 {
-    TraceOptions *layout = &settings->layout;
+    TraceOptions *trace = &settings->trace;
     const bool wants_summary =
         invocation_has_any(invocation, "errno-summary summary-mode max-summary json csv");
-    layout->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
-    layout->shows_summary =
-        !layout->shows_lines || settings->with_summary || layout->summary.shows_runtime;
-    layout->hides_calls =
-        !choice_or(settings->traces_calls, syscall_filter_is_set(&layout->calls) ||
+    trace->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
+    trace->shows_summary =
+        !trace->shows_lines || settings->with_summary || trace->summary.shows_runtime;
+    trace->hides_calls =
+        !choice_or(settings->traces_calls, syscall_filter_is_set(&trace->calls) ||
                                                !selection_has_events(&settings->selection));
     if (!format_options_check(invocation, "with-summary", "", error) ||
         !invocation_excludes(
@@ -138,14 +139,14 @@ static bool resolve_options(Invocation *invocation, TraceSettings *settings, GEr
         return false;
     if (settings->input.session.path && *invocation->words)
         return fail(error, ERROR_INVALID, "-i and a command cannot be used together");
-    return !layout->hides_calls || selection_has_events(&settings->selection) ||
+    return !trace->hides_calls || selection_has_events(&settings->selection) ||
            settings->minor_faults || settings->major_faults || settings->input.session.path ||
            fail(error, ERROR_INVALID, "--no-syscalls leaves nothing to trace (add -e or -F)");
 }
 
 static bool read_recording(Invocation *invocation, TraceSettings *settings, GError **error)
 {
-    TraceOptions *layout = &settings->layout;
+    TraceOptions *trace = &settings->trace;
     const TargetOptions *target = &settings->record.measurement.target;
     g_autoptr(GArray) pids =
         target->pids ? process_ids_parse(target->pids, "process", error) : NULL;
@@ -161,9 +162,9 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
         for (char **name = names; *name; name++)
             g_ptr_array_add(patterns, *name);
     }
-    layout->pids = pids;
-    layout->tids = tids;
-    layout->events = patterns->len || syscall_filter_is_set(&layout->calls) ? patterns : NULL;
+    trace->pids = pids;
+    trace->tids = tids;
+    trace->events = patterns->len || syscall_filter_is_set(&trace->calls) ? patterns : NULL;
     g_autoptr(Session) session = *error ? NULL : input_open(invocation, &settings->input, error);
     if (!session || (settings->output && !trace_redirect(invocation, settings, error)))
         return false;
@@ -177,12 +178,9 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     /* Unless all of a process's threads were recorded, it may have closed a file unseen. */
     const bool has_all_threads =
         ((const Event *)session->header->events->pdata[0])->attr.flags & ATTR_INHERIT;
-    return trace_run(session,
-                     &(TrackerOptions){.tracees = &tracees,
-                                       .own_events = 0,
-                                       .names_descriptors = has_all_threads,
-                                       .hidden_pids = hidden},
-                     layout, &invocation->terminal, error) &&
+    const TrackerOptions tracker = {
+        .tracees = &tracees, .names_descriptors = has_all_threads, .hidden_pids = hidden};
+    return trace_run(session, &tracker, trace, &invocation->terminal, error) &&
            input_finish(invocation, &settings->input, session);
 }
 
@@ -204,7 +202,7 @@ static bool parse(Invocation *invocation, TraceSettings *settings, GError **erro
 static bool run(Invocation *invocation, GError **error)
 {
     TraceSettings settings = {.input = INPUT_DEFAULTS,
-                              .layout = {.lines.shows_comm = true, .summarises_threads = true}};
+                              .trace = {.lines.shows_comm = true, .summarises_threads = true}};
     bool is_done = parse(invocation, &settings, error);
     if (is_done && g_strcmp0(*invocation->words, "record") == 0 &&
         !str_equal(invocation->words[-1], "--"))
@@ -218,7 +216,7 @@ static bool run(Invocation *invocation, GError **error)
     Terminal *terminal = &invocation->terminal;
     if (is_done && terminal->file.path && !terminal->write_error)
         is_done = output_file_publish(&terminal->file, error);
-    syscall_filter_clear(&settings.layout.calls);
+    syscall_filter_clear(&settings.trace.calls);
     measuring_clear(&settings.selection);
     return is_done;
 }

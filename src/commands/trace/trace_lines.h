@@ -6,12 +6,12 @@
 
 typedef struct {
     bool shows_comm, shows_cpu, shows_full_time, uses_print_format;
+    u64 most_frames; /* 0: no limit */
 } LineLayout;
 
 typedef struct {
     const LineLayout *layout;
     GString *out;
-    u64 most_frames;    /* 0: no limit */
     bool has_durations; /* some lines are of calls, so all keep room for a duration */
     u64 origin;         /* the time shown as 0; if it is 0, the next line sets it */
 

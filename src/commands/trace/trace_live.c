@@ -4,8 +4,10 @@
 #include "cli/live_session.h"
 #include "cli/shared_options/measuring.h"
 #include "commands/record/record.h"
-#include "commands/trace/excluded_processes.h"
 #include "commands/trace/syscall_events.h"
+
+/* Each thread lengthens the kernel's filter. */
+enum { MOST_HIDDEN_THREADS = 40 };
 
 static const OutputKind kind_calls = {
     .name = "an output of perch trace",
@@ -18,21 +20,36 @@ static const OutputKind kind_calls = {
 typedef struct {
     const TraceSettings *settings;
     Terminal *terminal;
-    TrackerOptions tracing;
+    TrackerOptions tracker;
 } LiveTrace;
 
-static bool select_calls(Selection *selection, const SyscallEventOptions *options,
-                         RecordOptions *record, GError **error)
+/* Adds perch's ancestors, such as the terminal: showing a line makes them call the kernel, which
+ * would be traced and shown in an endless loop. */
+static void hide_ancestors(GArray *pids, MessageFunction *warn)
 {
-    bool has_strings;
-    if (!syscall_events_select(selection, options, &has_strings, error))
-        return false;
-    record->sampling.user_registers |= syscall_events_registers();
-    if (!has_strings)
-        record->measurement.warn(
-            "note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
-            "and root");
-    return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    ThreadStatus status = {.parent = getppid()};
+    while (status.parent > 1 && thread_status(status.parent, &status)) {
+        g_array_append_val(pids, status.pid);
+        g_string_append_printf(names, "%s%s (%d)", names->len ? ", " : "", status.comm, status.pid);
+    }
+    if (names->len)
+        warn("note: leaving out %s, which this output goes through (or use -o)", names->str);
+}
+
+/* A tracepoint filter that excludes perch's threads, and as many threads of `pids` as fit. */
+static char *exclusion_filter(const GArray *pids)
+{
+    g_autofree char *own = thread_exclusion_filter();
+    GString *filter = g_string_new(own);
+    guint count = 0;
+    FOR_EACH(pid_t, pid, pids) {
+        g_autoptr(GArray) tids = process_thread_ids(*pid);
+        FOR_EACH(pid_t, tid, tids)
+            if (*pid != getpid() && count++ < MOST_HIDDEN_THREADS)
+                g_string_append_printf(filter, "&&common_pid!=%d", *tid);
+    }
+    return g_string_free(filter, false);
 }
 
 static void select_faults(Selection *selection, const TraceSettings *settings,
@@ -67,30 +84,28 @@ static bool sees_whole_processes(const MeasurementOptions *measurement)
 static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
                           GError **error)
 {
-    const TraceOptions *layout = &settings->layout;
+    const TraceOptions *trace = &settings->trace;
     const MeasurementOptions *measurement = &settings->record.measurement;
     g_autofree char *filter =
-        can_see_itself(measurement) ? excluded_processes_filter(live->tracing.hidden_pids) : NULL;
+        can_see_itself(measurement) ? exclusion_filter(live->tracker.hidden_pids) : NULL;
     if (!selection_begin(&settings->selection, events, error))
         return false;
-    live->tracing.own_events = events->specs->len;
+    live->tracker.own_events = events->specs->len;
     FOR_EACH_POINTER(EventSpec, spec, events->specs)
         if (filter && spec->tracepoint)
             event_spec_add_filter(spec, filter);
 
     Selection added = {.probes = settings->selection.probes};
     select_faults(&added, settings, &settings->record.sampling);
-    if (layout->summary.shows_runtime)
+    if (trace->summary.shows_runtime)
         selection_add(&added, (SelectionStep){.kind = STEP_EVENTS,
                                               .text = "sched:sched_stat_runtime/call-graph=no/"});
+    const SyscallEventOptions calls = {.calls = &trace->calls,
+                                       .wants_strings = trace->shows_lines,
+                                       .follows_descriptors = live->tracker.names_descriptors,
+                                       .filter = filter};
     const bool is_chosen =
-        (layout->hides_calls ||
-         select_calls(&added,
-                      &(SyscallEventOptions){.calls = &layout->calls,
-                                             .wants_strings = layout->shows_lines,
-                                             .follows_descriptors = live->tracing.names_descriptors,
-                                             .filter = filter},
-                      &settings->record, error)) &&
+        (trace->hides_calls || syscall_events_select(&added, &calls, &settings->record, error)) &&
         selection_begin(&added, events, error) &&
         selection_finish(&settings->selection, events, error);
     settings->selection.probes = added.probes;
@@ -101,7 +116,7 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
 static bool show(void *context, Session *session, GError **error)
 {
     const LiveTrace *live = context;
-    return trace_run(session, &live->tracing, &live->settings->layout, live->terminal, error);
+    return trace_run(session, &live->tracker, &live->settings->trace, live->terminal, error);
 }
 
 bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error)
@@ -113,7 +128,7 @@ bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GErro
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     MeasurementOptions *measurement = &settings->record.measurement;
-    const TraceOptions *layout = &settings->layout;
+    const TraceOptions *trace = &settings->trace;
     if (!measuring_complete_options(invocation, &settings->selection, settings->input.is_quiet,
                                     measurement, error))
         return false;
@@ -126,9 +141,9 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     if (!hidden || *error)
         return invocation_mark_usage_error(invocation);
     ARRAY_ADD(pid_t, hidden, getpid());
-    if (measuring_is_wide(measurement) && layout->shows_lines && !settings->output &&
+    if (measuring_is_wide(measurement) && trace->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
-        excluded_processes_add_ancestors(hidden, measurement->warn);
+        hide_ancestors(hidden, measurement->warn);
     g_array_sort(hidden, compare_ints);
 
     g_auto(Tracees) tracees;
@@ -136,14 +151,14 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     LiveTrace live = {
         .settings = settings,
         .terminal = &invocation->terminal,
-        .tracing = {.tracees = &tracees,
-                    .names_descriptors = layout->shows_lines && sees_whole_processes(measurement),
-                    hidden}};
-    if (live.tracing.names_descriptors && (pids || !can_see_itself(measurement)))
+        .tracker = {.tracees = &tracees,
+                    .names_descriptors = trace->shows_lines && sees_whole_processes(measurement),
+                    .hidden_pids = hidden}};
+    if (live.tracker.names_descriptors && (pids || !can_see_itself(measurement)))
         tracees_list_descriptors(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
     if (!stacks->method &&
-        (layout->most_frames || layout->least_frames || layout->shows_kernel_stacks))
+        (trace->lines.most_frames || trace->least_frames || trace->shows_kernel_stacks))
         stacks->method = host_arch(NULL) ? STACKS_LIVE : STACKS_FRAME_POINTER;
     settings->record.sampling.fields |= PERF_SAMPLE_CPU;
 
@@ -165,23 +180,23 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
 {
     const TraceSettings *settings = context;
     g_autofree char *filter = thread_exclusion_filter();
+    const SyscallEventOptions calls = {.calls = &settings->trace.calls,
+                                       .wants_strings = true,
+                                       .follows_descriptors = true,
+                                       .filter =
+                                           can_see_itself(&record->measurement) ? filter : NULL};
     select_faults(selection, settings, &record->sampling);
     return settings->traces_calls == CHOICE_NO ||
-           select_calls(selection,
-                        &(SyscallEventOptions){
-                            .calls = &settings->layout.calls,
-                            .wants_strings = true,
-                            .follows_descriptors = true,
-                            .filter = can_see_itself(&record->measurement) ? filter : NULL},
-                        record, error);
+           syscall_events_select(selection, &calls, record, error);
 }
 
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)
 {
     if (selection_has_events(&settings->selection))
         return fail_usage(invocation, error, "events other than system calls come after 'record'");
-    return record_run_preset(
-        invocation,
-        &(RecordPreset){.add_events = add_recorded_events, settings, "event expr pf syscalls"},
-        error);
+    return record_run_preset(invocation,
+                             &(RecordPreset){.add_events = add_recorded_events,
+                                             .context = settings,
+                                             .earlier_options = "event expr pf syscalls"},
+                             error);
 }

@@ -10,7 +10,7 @@ typedef struct {
     InputSettings input;
     RecordOptions record;
     Selection selection;
-    TraceOptions layout;
+    TraceOptions trace;
     Choice traces_calls;
     const char *output, *hidden_pids;
     int bare_fault_options; /* how often -F had no value */

@@ -2,10 +2,9 @@
  * hands both to the printing. */
 #pragma once
 
-#include "commands/trace/call_text.h"
+#include "commands/trace/call_summary_text.h"
 #include "commands/trace/trace_lines.h"
 #include "events/syscalls/syscall_filter.h"
-#include "ui/terminal.h"
 
 typedef struct {
     /* What to show. */
@@ -22,9 +21,9 @@ typedef struct {
     bool shows_lines, shows_summary, summarises_threads;
     LineLayout lines;
     bool shows_kernel_stacks; /* of calls; other events always have them */
-    u64 least_frames, most_frames;
+    u64 least_frames;
     SummaryLayout summary;
 } TraceOptions;
 
-bool trace_run(Session *session, const TrackerOptions *options, const TraceOptions *layout,
+bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptions *options,
                Terminal *terminal, GError **error);

@@ -1,15 +1,8 @@
-/* A system call's arguments and result, and the summary of many. */
+/* Prints trace's summary. */
 #pragma once
 
 #include "commands/trace/call_summary.h"
 #include "ui/table/table_output.h"
-
-/* "name(parameter: value, ...)". Arguments of zero are left out, unless zero has a name. */
-void call_write(const Call *call, GString *out);
-void call_write_result(const Call *call, GString *out);
-
-/* In double quotes. */
-void quoted_write(const char *untrusted, size_t size, GString *out);
 
 typedef struct {
     TableFormat format;
