@@ -36,6 +36,11 @@ char *arena_string(Arena *arena, const char *text, size_t length)
     return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return arena_copy(arena, text, strlen(text) + 1);
+}
+
 void arena_adopt(Arena *arena, Arena *other)
 {
     struct ArenaBlock **end = &other->blocks;

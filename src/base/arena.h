@@ -14,6 +14,7 @@ typedef struct {
 void *arena_alloc(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
+char *arena_strdup(Arena *arena, const char *text);
 /* Takes ownership of everything in `other`, which is left empty. */
 void arena_adopt(Arena *arena, Arena *other);
 void arena_clear(Arena *arena);

@@ -9,31 +9,23 @@ enum { SHOWN_AROUND_CARET = 48 };
 #define ERROR_DOMAIN g_quark_from_static_string("perch")
 #define CARET_DOMAIN g_quark_from_static_string("perch-caret")
 
+static const struct {
+    int cause;
+    ErrorKind kind;
+} errno_kinds[] = {
+    {ENOENT, ERROR_NOT_FOUND},   {ENOTDIR, ERROR_NOT_FOUND},  {ESRCH, ERROR_NOT_FOUND},
+    {EACCES, ERROR_PERMISSION},  {EPERM, ERROR_PERMISSION},   {EROFS, ERROR_PERMISSION},
+    {ENODEV, ERROR_UNSUPPORTED}, {ENOSYS, ERROR_UNSUPPORTED}, {EOPNOTSUPP, ERROR_UNSUPPORTED},
+    {EDQUOT, ERROR_EXHAUSTED},   {EFBIG, ERROR_EXHAUSTED},    {EMFILE, ERROR_EXHAUSTED},
+    {ENFILE, ERROR_EXHAUSTED},   {ENOMEM, ERROR_EXHAUSTED},   {ENOSPC, ERROR_EXHAUSTED},
+};
+
 ErrorKind error_kind(int cause)
 {
-    switch (cause) {
-    case ENOENT:
-    case ENOTDIR:
-    case ESRCH:
-        return ERROR_NOT_FOUND;
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return ERROR_PERMISSION;
-    case ENODEV:
-    case ENOSYS:
-    case EOPNOTSUPP:
-        return ERROR_UNSUPPORTED;
-    case EDQUOT:
-    case EFBIG:
-    case EMFILE:
-    case ENFILE:
-    case ENOMEM:
-    case ENOSPC:
-        return ERROR_EXHAUSTED;
-    default:
-        return ERROR_SYSTEM;
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(errno_kinds); i++)
+        if (errno_kinds[i].cause == cause)
+            return errno_kinds[i].kind;
+    return ERROR_SYSTEM;
 }
 
 void error_set(GError **error, ErrorKind kind, const char *format, ...)
@@ -48,11 +40,12 @@ bool error_from_glib(GError **error)
 {
     if (!error)
         return false;
-    const int code = (*error)->code;
+    const GFileError code = (GFileError)(*error)->code;
     (*error)->domain = ERROR_DOMAIN;
-    (*error)->code = code == G_FILE_ERROR_NOENT || code == G_FILE_ERROR_NOTDIR ? ERROR_NOT_FOUND
-                     : code == G_FILE_ERROR_ACCES || code == G_FILE_ERROR_PERM ? ERROR_PERMISSION
-                                                                               : ERROR_SYSTEM;
+    (*error)->code = ERROR_SYSTEM;
+    for (size_t i = 0; i < G_N_ELEMENTS(errno_kinds); i++)
+        if (code != G_FILE_ERROR_FAILED && code == g_file_error_from_errno(errno_kinds[i].cause))
+            (*error)->code = (int)errno_kinds[i].kind;
     return false;
 }
 

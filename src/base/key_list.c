@@ -1,6 +1,7 @@
 #include "base/key_list.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 bool key_list_has(const KeyList *list, unsigned key)
 {
@@ -17,16 +18,13 @@ static bool add_named(KeyList *list, const char *word, const char *const *names,
 {
     g_autoptr(GString) known = g_string_new(NULL);
     for (unsigned key = 0; names[key]; key++) {
-        g_auto(GStrv) spellings = g_strsplit(names[key], "|", -1);
-        if (g_strv_contains((const char *const *)spellings, word)) {
+        if (text_list_has(names[key], "|", word)) {
             key_list_add(list, key);
             return true;
         }
-        g_string_append_printf(known, "%s%s",
-                               !key             ? ""
-                               : names[key + 1] ? ", "
-                                                : " and ",
-                               *spellings);
+        if (key)
+            text_add(known, names[key + 1] ? ", " : " and ");
+        text_bytes(known, names[key], strcspn(names[key], "|"));
     }
     return fail(error, ERROR_INVALID, "'%s' is not one of %s", word, known->str);
 }

@@ -1,5 +1,4 @@
-/* A user's choice and order of a table's columns, as in "--sort bytes,hit". A zeroed list is empty.
- */
+/* A user's choice and order of columns, as in "--sort bytes,hit". A zeroed list is empty. */
 #pragma once
 
 #include "base/types.h"

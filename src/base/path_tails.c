@@ -1,7 +1,6 @@
 #include "base/path_tails.h"
 
 #include "base/intern.h"
-#include "base/text.h"
 
 /* The paths that end in one file name. */
 typedef struct {
@@ -15,7 +14,7 @@ typedef struct {
 } SetPath;
 
 struct PathTails {
-    InternTable *by_name, *plain_paths;
+    InternTable *by_name, *canonical_paths;
     Arena arena;
 };
 
@@ -23,7 +22,7 @@ PathTails *path_tails_new(void)
 {
     PathTails *tails = g_new(PathTails, 1);
     *tails = (PathTails){.by_name = intern_table_new(sizeof(SameName)),
-                         .plain_paths = intern_table_new(sizeof(char *))};
+                         .canonical_paths = intern_table_new(sizeof(char *))};
     return tails;
 }
 
@@ -32,21 +31,20 @@ void path_tails_free(PathTails *tails)
     FOR_EACH_POINTER(SameName, same, intern_values(tails->by_name))
         g_array_unref(same->paths);
     intern_table_free(tails->by_name);
-    intern_table_free(tails->plain_paths);
+    intern_table_free(tails->canonical_paths);
     arena_clear(&tails->arena);
     g_free(tails);
 }
 
 /* Compilers reach one header as "a/../x.h" and as "b/../x.h". */
-static const char *plain_path(PathTails *tails, const char *path)
+static const char *canonical_path(PathTails *tails, const char *path)
 {
-    const char **plain = intern(tails->plain_paths, path, strlen(path));
-    if (!*plain) {
+    const char **canonical = intern(tails->canonical_paths, path, strlen(path));
+    if (!*canonical) {
         g_autofree char *whole = g_canonicalize_filename(path, "/");
-        const char *start = whole + (*path != '/');
-        *plain = arena_string(&tails->arena, start, strlen(start));
+        *canonical = arena_strdup(&tails->arena, whole + (*path != '/'));
     }
-    return *plain;
+    return *canonical;
 }
 
 static const char *last_parts(const char *path, u32 count)
@@ -67,9 +65,9 @@ static SameName *paths_named_like(PathTails *tails, const char *path)
 
 void path_tails_add(PathTails *tails, size_t set, const char *path)
 {
-    const SetPath added = {.set = set, .path = plain_path(tails, path)};
-    SameName *same = paths_named_like(tails, added.path);
-    g_array_append_val(same->paths, added);
+    const char *canonical = canonical_path(tails, path);
+    SameName *same = paths_named_like(tails, canonical);
+    ARRAY_ADD(SetPath, same->paths, .set = set, .path = canonical);
     same->parts = 0;
 }
 
@@ -89,10 +87,10 @@ static bool parts_are_enough(const SameName *same)
 
 const char *path_tails_find(PathTails *tails, const char *path)
 {
-    const char *plain = plain_path(tails, path);
-    SameName *same = paths_named_like(tails, plain);
+    const char *canonical = canonical_path(tails, path);
+    SameName *same = paths_named_like(tails, canonical);
     if (!same->parts)
         for (same->parts = 1; same->paths->len > 1 && !parts_are_enough(same);)
             same->parts++;
-    return same->parts > 1 ? last_parts(plain, same->parts) : NULL;
+    return same->parts > 1 ? last_parts(canonical, same->parts) : NULL;
 }

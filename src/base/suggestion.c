@@ -7,8 +7,7 @@ static bool same_letter(char a, char b)
     return g_ascii_tolower(a) == g_ascii_tolower(b);
 }
 
-/* The number of insertions, deletions, substitutions and adjacent swaps that change `a` into `b`.
- */
+/* How many insertions, deletions, substitutions and adjacent swaps change `a` into `b`. */
 static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
 {
     u8 cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];

@@ -10,6 +10,5 @@ typedef struct {
 } Suggestion;
 
 void suggestion_offer(Suggestion *suggestion, const char *name);
-/* Returns " (did you mean 'NAME'?)", or else a copy of `otherwise`. Frees the suggestion's state.
- */
+/* Returns " (did you mean 'NAME'?)", or else a copy of `otherwise`. Frees `best`. */
 char *suggestion_hint(Suggestion *suggestion, const char *otherwise);

@@ -77,6 +77,13 @@ void text_time(GString *out, u64 ns, int width, bool nanoseconds)
         text_zero_padded(out, ns % NS_PER_SECOND / 1000, 6);
 }
 
+void text_milliseconds(GString *out, u64 ns, int width)
+{
+    text_unsigned(out, ns / NS_PER_MS, MAX(width - 4, 0));
+    text_char(out, '.');
+    text_zero_padded(out, ns % NS_PER_MS / 1000, 3);
+}
+
 static size_t plain_prefix(const char *text, size_t size)
 {
     size_t length = 0;
@@ -89,13 +96,6 @@ static size_t plain_prefix(const char *text, size_t size)
 static bool is_control(gunichar c)
 {
     return g_unichar_iscntrl(c) || c == 0x2028 || c == 0x2029;
-}
-
-void text_milliseconds(GString *out, u64 ns, int width)
-{
-    text_unsigned(out, ns / NS_PER_MS, MAX(width - 4, 0));
-    text_char(out, '.');
-    text_zero_padded(out, ns % NS_PER_MS / 1000, 3);
 }
 
 void text_untrusted_bytes(GString *out, const char *text, size_t size)
@@ -132,9 +132,14 @@ char *text_dup_printable(const char *untrusted)
 
 const char *text_printable(Arena *arena, const char *untrusted)
 {
-    g_autoptr(GString) safe = g_string_new(NULL);
-    text_untrusted(safe, untrusted);
-    return arena_string(arena, safe->str, safe->len);
+    g_autofree char *safe = text_dup_printable(untrusted);
+    return arena_strdup(arena, safe);
+}
+
+bool text_list_has(const char *list, const char *separator, const char *word)
+{
+    g_auto(GStrv) items = g_strsplit(list, separator, -1);
+    return g_strv_contains((const char *const *)items, word);
 }
 
 int text_char_width(const char *at)

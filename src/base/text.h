@@ -60,6 +60,9 @@ void text_untrusted(GString *out, const char *text);
 char *text_dup_printable(const char *untrusted);
 const char *text_printable(Arena *arena, const char *untrusted);
 
+/* Whether `word` is one of the items of a list such as "cpu,memory". */
+bool text_list_has(const char *list, const char *separator, const char *word);
+
 static inline const char *plural(u64 count)
 {
     return count == 1 ? "" : "s";

@@ -127,6 +127,24 @@ static inline bool sorted_ints_have(const GArray *ints, int value)
     return ints->len && bsearch(&value, ints->data, ints->len, sizeof value, compare_ints);
 }
 
+ALWAYS_INLINE size_t upper_bound(const void *items, size_t count, size_t size, size_t key_offset,
+                                 u64 value)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (*(const u64 *)((const u8 *)items + middle * size + key_offset) <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Of items that are sorted by their u64 member `key`, how many have a key of at most `value`. */
+#define UPPER_BOUND(Type, key, items, count, value) \
+    upper_bound(items, count, sizeof(Type), offsetof(Type, key), value)
+
 /* A stable sort, for arrays that mostly arrive in order. */
 static inline void array_sort_if_needed(GArray *array, GCompareFunc compare)
 {

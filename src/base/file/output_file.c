@@ -133,8 +133,11 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
     if (given >= 0 && !kind->keeps_old && fstat(given, &old) == 0 && !S_ISCHR(old.st_mode))
         return output_file_adopt(file, given, path, error);
 
-    *file = (OutputFile){
-        .path = output_target_resolve(path, error), .fd = -1, .kind = kind, flags, .target = -1};
+    *file = (OutputFile){.path = output_target_resolve(path, error),
+                         .fd = -1,
+                         .kind = kind,
+                         .flags = flags,
+                         .target = -1};
     if (!file->path || !output_target_check(file->path, kind, flags, error))
         return false;
     const bool exists = stat(file->path, &old) == 0;

@@ -48,8 +48,7 @@ char *output_target_resolve(const char *path, GError **error)
         g_autofree char *next = g_path_is_absolute(text) || !strchr(at, '/')
                                     ? g_strdup(text)
                                     : g_build_filename(folder, text, NULL);
-        /* In /proc, a link to a pipe or a deleted file can be opened, though its target is no path.
-         */
+        /* In /proc, a link to a pipe or a deleted file opens, though its target is no path. */
         if (lstat(next, &own) != 0 && stat(at, &end) == 0)
             return g_steal_pointer(&at);
         g_free(at);
@@ -92,8 +91,7 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
         return fail(error, ERROR_PERMISSION,
                     "%s is a disk, whose contents would be lost " HOW_TO_FORCE, path);
     g_autoptr(GBytes) content = read_start(path);
-    /* A recording made with sudo is unreadable to the user, and must not stop them recording again.
-     */
+    /* A recording made with sudo is unreadable to the user, who must be able to record again. */
     if (!content && errno == EACCES &&
         (flags & OUTPUT_APPENDS || (kind->keeps_old && status.st_uid == 0)))
         return true;

@@ -1,6 +1,7 @@
 #include "base/os/resources.h"
 
 #include "base/file/file.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -8,21 +9,12 @@
 
 #define NO_LIMIT UINT64_MAX
 
-typedef struct {
+struct MemoryLimits {
     char *folder;
     u64 limit;
     bool is_v1;
-} MemoryLimit;
-
-struct MemoryLimits {
-    GArray *groups; /* MemoryLimit */
+    MemoryLimits *next;
 };
-
-static bool list_has(const char *list, const char *word)
-{
-    g_auto(GStrv) words = g_strsplit(list, ",", -1);
-    return g_strv_contains((const char *const *)words, word);
-}
 
 /* A line is "NUMBER:CONTROLLERS:PATH". The cgroup v2 line lists no controllers, and has every
  * controller that no v1 line has. */
@@ -33,7 +25,7 @@ static char *own_group(const char *controller, bool *is_v1)
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
-        if ((*is_v1 = line && list_has(controllers, controller)))
+        if ((*is_v1 = line && text_list_has(controllers, ",", controller)))
             return g_strdup(line);
         if (line && !*controllers)
             unified = line;
@@ -59,7 +51,7 @@ static GPtrArray *group_folders(const char *controller, bool *is_v1)
     g_autofree char *mounts = group ? file_read_text(AT_FDCWD, "/proc/self/mountinfo") : NULL;
     for (char *rest = mounts, *line; !folders->len && (line = strsep(&rest, "\n"));) {
         const char *kind = strstr(line, *is_v1 ? " - cgroup " : " - cgroup2 ");
-        if (!kind || (*is_v1 && !list_has(strrchr(kind, ' ') + 1, controller)))
+        if (!kind || (*is_v1 && !text_list_has(strrchr(kind, ' ') + 1, ",", controller)))
             continue;
         g_auto(GStrv) fields = g_strsplit(line, " ", OWN_FIELDS + 1);
         if (g_strv_length(fields) <= OWN_FIELDS)
@@ -88,36 +80,30 @@ static u64 machine_memory(void)
     return (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize();
 }
 
-static void memory_limit_clear(void *limit)
-{
-    g_free(((MemoryLimit *)limit)->folder);
-}
-
 MemoryLimits *memory_limits_find(void)
 {
     bool is_v1 = false;
     g_autoptr(GPtrArray) folders = group_folders("memory", &is_v1);
-    g_autoptr(GArray) groups = ARRAY_OF(MemoryLimit);
-    g_array_set_clear_func(groups, memory_limit_clear);
+    MemoryLimits *limits = NULL;
     FOR_EACH_POINTER(char, folder, folders) {
         /* Above memory.high nothing is killed, but each allocation is put to sleep. */
         const u64 high = is_v1 ? NO_LIMIT : number_in(folder, "memory.high", NO_LIMIT);
         const u64 most =
             number_in(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_LIMIT);
         if (MIN(high, most) < machine_memory())
-            ARRAY_ADD(MemoryLimit, groups, .folder = g_strdup(folder), .limit = MIN(high, most),
-                      .is_v1 = is_v1);
+            limits = g_memdup2(&(MemoryLimits){.folder = g_strdup(folder),
+                                               .limit = MIN(high, most),
+                                               .is_v1 = is_v1,
+                                               .next = limits},
+                               sizeof *limits);
     }
-    if (!groups->len)
-        return NULL;
-    MemoryLimits *limits = g_new(MemoryLimits, 1);
-    limits->groups = g_steal_pointer(&groups);
     return limits;
 }
 
 void memory_limits_free(MemoryLimits *limits)
 {
-    g_array_unref(limits->groups);
+    g_clear_pointer(&limits->next, memory_limits_free);
+    g_free(limits->folder);
     g_free(limits);
 }
 
@@ -126,12 +112,12 @@ static u64 minus_or_zero(u64 whole, u64 part)
     return whole - MIN(part, whole);
 }
 
-static u64 reclaimable(const MemoryLimit *group)
+static u64 reclaimable(const MemoryLimits *group)
 {
     static const char *const keys[] = {"\ninactive_file ", "\nactive_file ", "\nslab_reclaimable ",
                                        NULL};
     static const char *const v1_keys[] = {"\ntotal_inactive_file ", "\ntotal_active_file ", NULL};
-    g_autofree char *text = file_read_textf("%s/%s", group->folder, "memory.stat");
+    g_autofree char *text = file_read_textf("%s/memory.stat", group->folder);
     u64 sum = 0;
     for (const char *const *key = group->is_v1 ? v1_keys : keys; *key; key++) {
         const char *line = strstr(text ?: "", *key);
@@ -141,7 +127,7 @@ static u64 reclaimable(const MemoryLimit *group)
     return sum + (group->is_v1 ? number_in(group->folder, "memory.kmem.usage_in_bytes", 0) / 2 : 0);
 }
 
-static u64 swap_room(const MemoryLimit *group, u64 used)
+static u64 swap_room(const MemoryLimits *group, u64 used)
 {
     struct sysinfo machine;
     if (sysinfo(&machine) != 0 || !machine.freeswap)
@@ -161,7 +147,7 @@ static u64 swap_room(const MemoryLimit *group, u64 used)
 u64 memory_limits_room(const MemoryLimits *limits)
 {
     u64 room = NO_LIMIT;
-    FOR_EACH(MemoryLimit, group, limits->groups) {
+    for (const MemoryLimits *group = limits; group; group = group->next) {
         const u64 used =
             number_in(group->folder, group->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
         const u64 own = minus_or_zero(group->limit, minus_or_zero(used, reclaimable(group))) +
@@ -176,7 +162,7 @@ u64 resources_memory(void)
     struct rlimit cap = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &cap);
     MemoryLimits *limits = memory_limits_find();
-    const u64 room = limits ? memory_limits_room(limits) : NO_LIMIT;
+    const u64 room = memory_limits_room(limits);
     g_clear_pointer(&limits, memory_limits_free);
     return MIN(MIN(room, cap.rlim_cur), machine_memory());
 }

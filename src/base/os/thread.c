@@ -17,8 +17,7 @@ int thread_start(pthread_t *thread, void *(*work)(void *), void *context)
     /* A blocked fault signal is fatal even if it has a handler: see file_survive_truncation. */
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
-    /* A new thread inherits its creator's name and mask, so it has both from its first instruction.
-     */
+    /* A new thread inherits its creator's name and mask, so it has both from the start. */
     prctl(PR_GET_NAME, own_name);
     prctl(PR_SET_NAME, name);
     pthread_sigmask(SIG_BLOCK, &all, &blocked);

@@ -39,15 +39,7 @@ void range_index_seal(RangeIndex *index)
 u32 range_index_find(const RangeIndex *index, u64 address)
 {
     const Range *ranges = (const Range *)index->data;
-    u32 low = 0, high = index->len;
-    while (low < high) {
-        u32 middle = low + (high - low) / 2;
-        if (ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    u32 found = low - 1;
+    u32 found = (u32)UPPER_BOUND(Range, start, ranges, index->len, address) - 1;
     while (found != RANGE_NONE && ranges[found].end <= address)
         found = ranges[found].outer;
     return found == RANGE_NONE ? RANGE_NONE : ranges[found].item;

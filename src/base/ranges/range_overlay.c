@@ -53,8 +53,7 @@ static Patch patch_or_gap(const Patch *below, const Patch *above, u64 address)
 {
     if (above && above->start <= address)
         return *above;
-    return (Patch){
-        .start = below ? below->end : 0, .end = above ? above->start : UINT64_MAX, .top = NULL};
+    return (Patch){.start = below ? below->end : 0, .end = above ? above->start : UINT64_MAX};
 }
 
 Patch overlay_find(Overlay *overlay, u64 address)
@@ -67,14 +66,7 @@ Patch overlay_find(Overlay *overlay, u64 address)
 
 Patch layer_find_beneath(const Layer *layer, u64 address)
 {
-    size_t low = 0, high = layer->covered_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (layer->covered[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return patch_or_gap(low ? &layer->covered[low - 1] : NULL,
-                        low < layer->covered_count ? &layer->covered[low] : NULL, address);
+    const size_t next = UPPER_BOUND(Patch, end, layer->covered, layer->covered_count, address);
+    return patch_or_gap(next ? &layer->covered[next - 1] : NULL,
+                        next < layer->covered_count ? &layer->covered[next] : NULL, address);
 }
