@@ -1,7 +1,6 @@
 #include "perfdata/event.h"
 
 #include "base/text.h"
-#include "perfdata/abi.h"
 
 Event *event_new(const Attr *attr)
 {
@@ -27,10 +26,9 @@ void event_free(Event *event)
 /* Escapes the name once here, as it is printed in many places. */
 void event_set_name(Event *event, const char *name, size_t most)
 {
-    GString *safe = g_string_new(NULL);
-    text_untrusted_bytes(safe, name, strnlen(name, most));
+    g_autofree char *untrusted = g_strndup(name, strnlen(name, most));
     g_free(event->name);
-    event->name = g_string_free(safe, false);
+    event->name = text_dup_printable(untrusted);
 }
 
 u64 event_interval(const Event *event)

@@ -33,15 +33,10 @@ bool header_add_event(Header *header, const Attr *attr, Cursor ids)
     return true;
 }
 
-static Event *find_event(const Header *header, u64 id)
+Event *header_event_by_id(const Header *header, u64 id)
 {
     Event **found = intern_find(header->events_by_id, &id, sizeof id);
     return found ? *found : NULL;
-}
-
-const Event *header_event_by_id(const Header *header, u64 id)
-{
-    return find_event(header, id);
 }
 
 /* All events of a recording keep their id in the same place, so the first one's layout finds it. */
@@ -69,7 +64,7 @@ const Event *header_event_among_many(const Header *header, const Record *record)
         return NULL;
     const Event *first = header->events->pdata[0];
     const u64 id = id_in_record(record, &first->attr);
-    return id ? find_event(header, id) : first;
+    return id ? header_event_by_id(header, id) : first;
 }
 
 u64 header_sample_type(const Header *header)
@@ -158,7 +153,7 @@ static bool read_event_names(Header *header)
         u32 id_count = cursor_u32(&list);
         const char *name = feature_string(&list);
         Cursor ids = cursor_split(&list, (u64)id_count * sizeof(u64));
-        Event *event = find_event(header, cursor_u64(&ids));
+        Event *event = header_event_by_id(header, cursor_u64(&ids));
         if (!event && i < header->events->len)
             event = header->events->pdata[i];
         if (event && *name && !event->name)
@@ -222,7 +217,7 @@ static bool extend_with_feature(Header *header, Cursor body)
 static bool extend_with_update(Header *header, Cursor body)
 {
     u64 kind = cursor_u64(&body);
-    Event *event = find_event(header, cursor_u64(&body));
+    Event *event = header_event_by_id(header, cursor_u64(&body));
     if (event && kind == EVENT_UPDATE_NAME && cursor_left(&body))
         event_set_name(event, (const char *)body.at, cursor_left(&body));
     return !body.overrun;

@@ -32,7 +32,7 @@ bool header_set_feature(Header *header, Feature feature, GBytes *payload);
 bool header_is_extended_by(const Header *header, const Record *record);
 bool header_extend(Header *header, const Record *record, GBytes *payload);
 
-const Event *header_event_by_id(const Header *header, u64 id);
+Event *header_event_by_id(const Header *header, u64 id);
 const Event *header_event_among_many(const Header *header, const Record *record);
 
 /* The event that wrote a record; NULL if it carries an id that no event has. */

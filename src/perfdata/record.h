@@ -49,8 +49,7 @@ static inline Cursor record_body(const Record *record)
 {
     return (Cursor){.at = record->bytes + RECORD_HEADER_SIZE,
                     .end = record->bytes + record->size,
-                    .swap = record->swap,
-                    .overrun = false};
+                    .swap = record->swap};
 }
 
 /* One of the 64-bit words of its body; 0 if it is too short. */

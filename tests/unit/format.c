@@ -5,6 +5,8 @@
 #include "perfdata/io/writer.h"
 #include "perfdata/pack.h"
 
+#include <fcntl.h>
+
 static void test_attr_is_as_short_as_it_can_be(void)
 {
     g_assert_cmpuint(attr_encode(&(Attr){.config = 1}).size, ==, 64);
@@ -60,8 +62,36 @@ static void test_what_is_written_is_read(const void *level)
     g_assert_cmpmem(read->data, read->len, written->data, written->len);
 }
 
+static void test_a_failed_read_is_not_damage(void)
+{
+    auto_fd saved = dup(STDIN_FILENO);
+    auto_fd unreadable = open("/dev/null", O_WRONLY);
+    dup2(unreadable, STDIN_FILENO);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(reader_open("-", false, &error));
+    dup2(saved, STDIN_FILENO);
+    g_assert_cmpint(error->code, ==, ERROR_SYSTEM);
+}
+
+/* Archives are unpacked into files that GLib makes. */
+static void test_glib_errors_have_the_kinds_of_errno(void)
+{
+    const int kinds[][2] = {{G_FILE_ERROR_NOENT, ERROR_NOT_FOUND},
+                            {G_FILE_ERROR_ROFS, ERROR_PERMISSION},
+                            {G_FILE_ERROR_NOSPC, ERROR_EXHAUSTED},
+                            {G_FILE_ERROR_MFILE, ERROR_EXHAUSTED},
+                            {G_FILE_ERROR_FAILED, ERROR_SYSTEM}};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(GError) error = g_error_new_literal(G_FILE_ERROR, kinds[i][0], "");
+        error_from_glib(&error);
+        g_assert_cmpint(error->code, ==, kinds[i][1]);
+    }
+}
+
 void add_format_tests(void)
 {
+    g_test_add_func("/format/failed-read", test_a_failed_read_is_not_damage);
+    g_test_add_func("/format/glib-errors", test_glib_errors_have_the_kinds_of_errno);
     g_test_add_func("/format/attr-size", test_attr_is_as_short_as_it_can_be);
     g_test_add_data_func("/format/plain", GINT_TO_POINTER(0), test_what_is_written_is_read);
     g_test_add_data_func("/format/compressed", GINT_TO_POINTER(1), test_what_is_written_is_read);

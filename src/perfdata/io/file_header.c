@@ -1,15 +1,8 @@
 #include "perfdata/io/file_header.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 
 enum { LONGEST_ATTR = 4096, MOST_IDS = 1 << 24 };
-
-typedef struct {
-    int fd;
-    u64 size;
-    bool swap;
-} File;
 
 bool header_identify(Header *header, Bytes start)
 {
@@ -28,36 +21,36 @@ bool header_identify(Header *header, Bytes start)
 }
 
 /* Returns NULL unless the whole section is inside the file. */
-static GBytes *read_section(const File *file, u64 offset, u64 size)
+static GBytes *read_section(const InputFile *file, u64 offset, u64 size)
 {
-    if (offset > file->size || size > file->size - offset)
-        return NULL;
-    return file_map_part(file->fd, offset, size);
+    const u64 file_size = (u64)file->status.st_size;
+    return offset > file_size || size > file_size - offset ? NULL
+                                                           : file_map_part(file->fd, offset, size);
 }
 
-static GBytes *follow_section(const File *file, Cursor *pointer)
+static GBytes *follow_section(const InputFile *file, Cursor *pointer)
 {
     u64 offset = cursor_u64(pointer), size = cursor_u64(pointer);
     return pointer->overrun ? NULL : read_section(file, offset, size);
 }
 
-static Cursor cursor_in(const File *file, GBytes *section)
+static Cursor cursor_in(const Header *header, GBytes *section)
 {
-    return cursor_over(bytes_view(section), file->swap);
+    return cursor_over(bytes_view(section), header->swap);
 }
 
-bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
+bool header_read_events(Header *header, const InputFile *file, GError **error)
 {
-    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
-    g_autoptr(GBytes) start = read_section(&file, 0, FEATURELESS_HEADER_SIZE);
+    const u64 file_size = (u64)file->status.st_size;
+    g_autoptr(GBytes) start = read_section(file, 0, FEATURELESS_HEADER_SIZE);
     if (!start)
         return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", inside its header",
                     file_size);
-    Cursor fields = cursor_in(&file, start);
+    Cursor fields = cursor_in(header, start);
     cursor_skip(&fields, PIPE_HEADER_SIZE);
     u64 entry_size = cursor_u64(&fields);
     u64 attrs_offset = cursor_u64(&fields), attrs_size = cursor_u64(&fields);
-    g_autoptr(GBytes) attrs = read_section(&file, attrs_offset, attrs_size);
+    g_autoptr(GBytes) attrs = read_section(file, attrs_offset, attrs_size);
     header->attrs_end = attrs_offset + attrs_size;
     header->data_offset = cursor_u64(&fields);
     header->data_size = cursor_u64(&fields);
@@ -68,13 +61,13 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
         return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before its records begin",
                     file_size);
     u64 id_count = 0;
-    for (Cursor entries = cursor_in(&file, attrs); cursor_left(&entries) >= entry_size;) {
+    for (Cursor entries = cursor_in(header, attrs); cursor_left(&entries) >= entry_size;) {
         Attr attr = attr_decode(cursor_split(&entries, entry_size - SECTION_SIZE));
-        g_autoptr(GBytes) ids = follow_section(&file, &entries);
+        g_autoptr(GBytes) ids = follow_section(file, &entries);
         if (!ids)
             return fail(error, ERROR_DAMAGED, "its list of events is damaged");
         id_count += g_bytes_get_size(ids) / sizeof(u64);
-        if (id_count > MOST_IDS || !header_add_event(header, &attr, cursor_in(&file, ids)))
+        if (id_count > MOST_IDS || !header_add_event(header, &attr, cursor_in(header, ids)))
             return fail(error, ERROR_EXHAUSTED, "it has over %d events or %d event ids",
                         MOST_EVENTS, MOST_IDS);
     }
@@ -96,7 +89,7 @@ static void read_feature_bitmap(const Header *header, Cursor fields, u64 bitmap[
 }
 
 /* If any feature is truncated or damaged, returns false with the offset of the first. */
-static bool read_table(Header *header, const File *file, Cursor bitmap_bytes, u64 entry,
+static bool read_table(Header *header, const InputFile *file, Cursor bitmap_bytes, u64 entry,
                        u64 *damage_offset)
 {
     u64 bitmap[FEATURE_COUNT / 64];
@@ -106,41 +99,37 @@ static bool read_table(Header *header, const File *file, Cursor bitmap_bytes, u6
         if (!(bitmap[feature / 64] & BIT(feature % 64)))
             continue;
         g_autoptr(GBytes) pointer = read_section(file, entry, SECTION_SIZE);
-        Cursor section = cursor_in(file, pointer);
+        Cursor section = cursor_in(header, pointer);
         GBytes *payload = follow_section(file, &section);
         if ((!payload || !header_set_feature(header, feature, payload)) && whole) {
             whole = false;
-            *damage_offset =
-                MIN(pointer ? load_u64(bytes_view(pointer).data, file->swap) : entry, file->size);
+            *damage_offset = MIN(pointer ? load_u64(bytes_view(pointer).data, header->swap) : entry,
+                                 (u64)file->status.st_size);
         }
         entry += SECTION_SIZE;
     }
     return whole;
 }
 
-bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_offset)
+bool header_read_features(Header *header, const InputFile *file, u64 *damage_offset)
 {
-    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
-    g_autoptr(GBytes) start = read_section(&file, 0, FILE_HEADER_SIZE);
-    Cursor fields = cursor_in(&file, start);
+    g_autoptr(GBytes) start = read_section(file, 0, FILE_HEADER_SIZE);
+    Cursor fields = cursor_in(header, start);
     cursor_skip(&fields, sizeof(u64));
     if (cursor_u64(&fields) < FILE_HEADER_SIZE)
         return true;
     cursor_skip(&fields, FEATURELESS_HEADER_SIZE - PIPE_HEADER_SIZE);
-    return read_table(header, &file, fields, header->data_offset + header->data_size,
-                      damage_offset);
+    return read_table(header, file, fields, header->data_offset + header->data_size, damage_offset);
 }
 
-bool header_read_early_features(Header *header, int fd, u64 file_size)
+bool header_read_early_features(Header *header, const InputFile *file)
 {
-    const File file = {.fd = fd, .size = file_size, .swap = header->swap};
     const u64 size = strlen(EARLY_FEATURES_MAGIC) + FEATURE_COUNT / 8;
-    g_autoptr(GBytes) start = read_section(&file, header->attrs_end, size);
-    Cursor fields = cursor_in(&file, start);
-    u64 unused;
+    g_autoptr(GBytes) start = read_section(file, header->attrs_end, size);
+    Cursor fields = cursor_in(header, start);
     if (!bytes_equal_string(cursor_bytes(&fields, strlen(EARLY_FEATURES_MAGIC)),
                             EARLY_FEATURES_MAGIC))
         return false;
-    read_table(header, &file, fields, header->attrs_end + size, &unused);
+    read_table(header, file, fields, header->attrs_end + size, &(u64){0});
     return true;
 }

@@ -18,6 +18,5 @@ GArray *input_files_open_one(const char *path, bool force, GError **error);
 /* Sets `*lacks_one` if the numbers of the data.N files have a gap. */
 GArray *input_files_open_directory(const char *path, bool force, bool *lacks_one, GError **error);
 
-/* Whether the file has shrunk or been overwritten. `*cut_at` is its new size if it shrank, else 0.
- */
+/* Whether the file has shrunk or been overwritten. `*cut_at` is the size it shrank to, or 0. */
 bool input_file_has_changed(const InputFile *file, bool may_grow, u64 *cut_at);

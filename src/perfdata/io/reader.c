@@ -2,7 +2,6 @@
 
 #include "base/file/file.h"
 #include "perfdata/io/file_header.h"
-#include "perfdata/io/input_file.h"
 #include "perfdata/io/stream.h"
 #include "perfdata/spe/spe_trace.h"
 
@@ -51,10 +50,15 @@ static void start_file(Reader *reader, u32 index)
     reader->file = index;
     const InputFile *file = current_file(reader);
     stream_clear(&reader->outer);
-    stream_init_mapped(&reader->outer, file->fd, file->start, file->end);
-    reader->outer.is_skimmed = header_sample_type(&reader->header) & PERF_SAMPLE_STACK_USER;
     stream_clear(&reader->inner);
-    stream_init_inflated(&reader->inner, reader->budget);
+    reader->outer =
+        (Stream){.kind = STREAM_MAPPED,
+                 .fd = file->fd,
+                 .offset = file->start,
+                 .limit = MAX(file->start, file->end),
+                 .is_skimmed = header_sample_type(&reader->header) & PERF_SAMPLE_STACK_USER,
+                 .budget = reader->budget};
+    reader->inner = (Stream){.kind = STREAM_INFLATED, .budget = reader->budget};
     reader->is_inflating = reader->has_ended = false;
 }
 
@@ -189,7 +193,7 @@ static bool handle_tool_record(Reader *reader, FramedRecord *next)
     return true;
 }
 
-static inline bool read_stored(Reader *reader, FramedRecord *next)
+static inline bool read_from_file(Reader *reader, FramedRecord *next)
 {
     while (frame_next(reader, next)) {
         if (G_LIKELY(next->record.type < RECORD_ATTR) || handle_tool_record(reader, next))
@@ -199,11 +203,11 @@ static inline bool read_stored(Reader *reader, FramedRecord *next)
     return false;
 }
 
-static bool read_stored_or_traced(Reader *reader, FramedRecord *next)
+static bool read_with_spe(Reader *reader, FramedRecord *next)
 {
     if (spe_trace_next(reader->spe, false, next))
         return true;
-    if (!read_stored(reader, next))
+    if (!read_from_file(reader, next))
         return spe_trace_next(reader->spe, true, next);
     spe_trace_observe(reader->spe, &next->record);
     return true;
@@ -212,7 +216,7 @@ static bool read_stored_or_traced(Reader *reader, FramedRecord *next)
 static inline bool read_record(Reader *reader, FramedRecord *next)
 {
     reader->extension.bytes = NULL;
-    return G_LIKELY(!reader->spe) ? read_stored(reader, next) : read_stored_or_traced(reader, next);
+    return G_LIKELY(!reader->spe) ? read_from_file(reader, next) : read_with_spe(reader, next);
 }
 
 bool reader_next(Reader *reader, FramedRecord *next)
@@ -259,7 +263,7 @@ static bool read_file_header(Reader *reader, GError **error)
     Header *header = &reader->header;
     InputFile *file = current_file(reader);
     const u64 file_size = file->end;
-    if (!header_read_events(header, file->fd, file_size, error))
+    if (!header_read_events(header, file, error))
         return false;
     file->start = header->data_offset;
 
@@ -270,13 +274,12 @@ static bool read_file_header(Reader *reader, GError **error)
         note_damage(reader, "it is cut short", file_size);
     } else {
         file->end = file->start + header->data_size;
-        if (!header_read_features(header, file->fd, file_size, &offset))
+        if (!header_read_features(header, file, &offset))
             note_damage(reader, "the details after its records are cut or damaged", offset);
     }
     /* perch updates the size as it records, and writes the final features only at the end. */
     const bool may_be_unfinished = reader->damage.what || !header->features[FEATURE_EVENT_DESC];
-    if (may_be_unfinished && header_read_early_features(header, file->fd, file_size) &&
-        !reader->damage.what) {
+    if (may_be_unfinished && header_read_early_features(header, file) && !reader->damage.what) {
         note_damage(reader, "the recorder did not finish it", file_size);
         file->end = file_size;
     }
@@ -288,13 +291,13 @@ static bool read_header(Reader *reader, GError **error)
 {
     start_file(reader, 0);
     if (!reader->is_seekable)
-        stream_init_piped(&reader->outer, current_file(reader)->fd, reader->budget);
-    stream_need(&reader->outer, PIPE_HEADER_SIZE);
+        reader->outer.kind = STREAM_PIPED;
+    if (!stream_need(&reader->outer, PIPE_HEADER_SIZE) && reader->outer.failure)
+        return fail(error, error_kind(reader->outer.cause), "%s", reader->outer.failure);
     if (!header_identify(&reader->header, bytes_of(reader->outer.at, stream_left(&reader->outer))))
         return fail(error, ERROR_DAMAGED, "%s",
-                    reader->outer.failure
-                        ?: stream_left(&reader->outer) ? "it is not a perf.data recording"
-                                                       : "it is empty");
+                    stream_left(&reader->outer) ? "it is not a perf.data recording"
+                                                : "it is empty");
     if (reader->header.is_pipe) {
         stream_advance(&reader->outer, PIPE_HEADER_SIZE);
         read_to_first_sample(reader);

@@ -19,22 +19,6 @@ typedef struct {
     u8 space[];
 } FilledBlock;
 
-void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
-{
-    *stream =
-        (Stream){.kind = STREAM_MAPPED, .fd = fd, .offset = start, .limit = MAX(start, limit)};
-}
-
-void stream_init_piped(Stream *stream, int fd, MemoryBudget *budget)
-{
-    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd, .budget = budget};
-}
-
-void stream_init_inflated(Stream *stream, MemoryBudget *budget)
-{
-    *stream = (Stream){.kind = STREAM_INFLATED, .budget = budget};
-}
-
 void stream_clear(Stream *stream)
 {
     g_bytes_unref(stream->block);
@@ -46,7 +30,7 @@ void stream_feed(Stream *stream, Bytes compressed)
 {
     if (!stream->inflater)
         stream->inflater = ZSTD_createDStream();
-    stream->compressed = (ZSTD_inBuffer){.src = compressed.data, .size = compressed.size, .pos = 0};
+    stream->compressed = (ZSTD_inBuffer){.src = compressed.data, .size = compressed.size};
 }
 
 static void replace_block(Stream *stream, GBytes *block, size_t filled)
@@ -72,7 +56,7 @@ static void map_block(Stream *stream, size_t wanted)
     if (block)
         replace_block(stream, block, size);
     else
-        stream->failure = g_strerror(errno);
+        stream->failure = g_strerror(stream->cause = errno);
 }
 
 MemoryBudget *memory_budget_new(void)
@@ -99,6 +83,7 @@ static void make_room(Stream *stream, size_t wanted)
     if (stream->budget->left < size) {
         stream->failure = "records waiting to be sorted by time have filled half of the memory, so "
                           "the rest needs more of it";
+        stream->cause = ENOMEM;
         return;
     }
     stream->budget->left -= size;
@@ -115,13 +100,13 @@ static size_t read_into(Stream *stream, void *space, size_t size)
 {
     ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, space, size));
     if (got < 0)
-        stream->failure = g_strerror(errno);
+        stream->failure = g_strerror(stream->cause = errno);
     return got < 0 ? 0 : (size_t)got;
 }
 
 static size_t inflate_into(Stream *stream, void *space, size_t size)
 {
-    ZSTD_outBuffer out = {.dst = space, .size = size, .pos = 0};
+    ZSTD_outBuffer out = {.dst = space, .size = size};
     /* With no input left, one call still collects what did not fit last time. */
     do {
         size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);

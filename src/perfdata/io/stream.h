@@ -18,9 +18,11 @@ typedef struct {
     GBytes *block;
     u64 offset;          /* of `at`, from the start of the input */
     const char *failure; /* why the input ended, if it ended badly */
+    int cause;           /* the errno of that failure; 0 for corrupt data */
 
+    /* To start a stream, set its kind, and `fd`, `offset`, `limit` and `budget` as that needs. */
     enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
-    int fd;
+    int fd;          /* which the stream does not own */
     u64 limit;       /* mapped: where to stop */
     bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
     u8 *space_end;   /* otherwise: how far the block can be filled */
@@ -29,10 +31,6 @@ typedef struct {
     ZSTD_inBuffer compressed;
 } Stream;
 
-/* The stream does not own `fd`. */
-void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit);
-void stream_init_piped(Stream *stream, int fd, MemoryBudget *budget);
-void stream_init_inflated(Stream *stream, MemoryBudget *budget);
 void stream_clear(Stream *stream);
 
 /* Gives an inflated stream more to read, once it has run dry. The bytes are not copied. */
@@ -45,8 +43,7 @@ static inline size_t stream_left(const Stream *stream)
     return (size_t)(stream->end - stream->at);
 }
 
-/* Makes `size` bytes readable at `at`. If there are fewer, makes those readable and returns false.
- */
+/* Makes `size` bytes readable at `at`, or as many as there are. False if there are fewer. */
 static inline bool stream_need(Stream *stream, size_t size)
 {
     return stream_left(stream) >= size || stream_refill(stream, size);

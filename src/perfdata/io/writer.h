@@ -14,7 +14,8 @@ void writer_free(Writer *writer);
 /* Takes ownership of `payload`, which may be NULL. */
 void writer_set_feature(Writer *writer, Feature feature, GBytes *payload);
 
-/* Writes the header, the events and the features so far, so that they survive a crash. */
+/* Writes the header, the events and the features so far, so that they survive a crash. The pipe
+ * form fails if an event's ids do not fit in a record. */
 bool writer_begin(Writer *writer, GError **error);
 
 /* Adds whole records, uncompressed. */

@@ -200,6 +200,6 @@ GArray *jit_lines_find(JitLines lines, u64 offset)
     if (found)
         add_inlined_calls(lines.entries, (u32)(found - (JitLine *)entries->data), calls);
     if (found && !calls->len)
-        ARRAY_ADD(JitCall, calls, .name = NULL, .file = found->file, .line = found->line);
+        ARRAY_ADD(JitCall, calls, .file = found->file, .line = found->line);
     return calls;
 }

@@ -4,8 +4,7 @@
 #include "base/cursor.h"
 #include "perfdata/jit/jitdump_abi.h"
 
-/* The limit on a function's or source file's name, in perf maps too. V8 truncates its own at 4 KiB.
- */
+/* The limit on a function's or source file's name, in perf maps too. V8's own is 4 KiB. */
 enum { JIT_LONGEST_NAME = 64 << 10 };
 
 typedef struct {

@@ -1,6 +1,5 @@
 #include "perfdata/spe/spe_trace.h"
 
-#include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
 #include "perfdata/spe/packets.h"
 
@@ -61,8 +60,7 @@ static void chunk_free(void *chunk)
  * its MIDR. Returns the PMU's type. */
 static u64 read_info(Cursor info, u64 *core_id)
 {
-    const bool is_first_version = cursor_left(&info) == 2 * sizeof(u64);
-    if (is_first_version)
+    if (cursor_left(&info) == 2 * sizeof(u64)) /* version 1 */
         return cursor_u64(&info);
     Cursor cpus = info;
     cursor_u64(&info);
@@ -173,16 +171,14 @@ void spe_trace_observe(SpeTrace *trace, const Record *record)
         add_switch(trace, trailer.cpu,
                    (SwitchIn){.since = trailer.time, .pid = trailer.pid, .tid = trailer.tid});
     else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK)
-        add_switch(
-            trace, -1,
-            (SwitchIn){.since = 0, .pid = pid, .tid = type == PERF_RECORD_FORK ? third : second});
+        add_switch(trace, -1,
+                   (SwitchIn){.pid = pid, .tid = type == PERF_RECORD_FORK ? third : second});
 }
 
 void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
 {
     Cursor body = record_body(auxtrace);
-    cursor_skip(&body,
-                3 * sizeof(u64) + sizeof(u32)); /* the size, an offset, a reference, the ring */
+    cursor_skip(&body, 3 * sizeof(u64) + sizeof(u32)); /* size, offset, reference and ring */
     Chunk *chunk = g_new(Chunk, 1);
     *chunk = (Chunk){.packets = packets,
                      .rest = cursor_over(bytes_view(packets), false),
@@ -201,19 +197,13 @@ static SwitchIn thread_of(const SpeTrace *trace, const Chunk *chunk, const SpeOp
     const bool can_look = operation->tid < 0 && operation->ticks && trace->rate.is_known &&
                           (u32)chunk->cpu < trace->switches->len;
     const GArray *switches = can_look ? trace->switches->pdata[chunk->cpu] : NULL;
-    guint after = 0;
-    for (guint end = switches ? switches->len : 0; after < end;) {
-        const guint middle = (after + end) / 2;
-        if (g_array_index(switches, SwitchIn, middle).since <= time)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    const size_t after =
+        switches ? UPPER_BOUND(SwitchIn, since, switches->data, switches->len, time) : 0;
     if (after)
         return g_array_index(switches, SwitchIn, after - 1);
     const i32 tid = operation->tid < 0 ? chunk->tid : operation->tid;
     const i32 *pid = intern_find(trace->processes, &tid, sizeof tid);
-    return (SwitchIn){.since = 0, .pid = pid ? *pid : tid, .tid = tid};
+    return (SwitchIn){.pid = pid ? *pid : tid, .tid = tid};
 }
 
 static void pack_operation(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,

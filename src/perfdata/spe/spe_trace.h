@@ -7,8 +7,7 @@
 
 typedef struct SpeTrace SpeTrace;
 
-/* Returns NULL unless this AUXTRACE_INFO record is for SPE. Sets the sample_type of the SPE event.
- */
+/* NULL unless this AUXTRACE_INFO record is for SPE. Sets the sample_type of the SPE event. */
 SpeTrace *spe_trace_new(const Header *header, const Record *info);
 void spe_trace_free(SpeTrace *trace);
 void spe_trace_rewind(SpeTrace *trace);
