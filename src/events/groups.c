@@ -112,8 +112,7 @@ void event_list_add_group(EventList *list, const GPtrArray *specs, const char *n
         core_count += spec->pmu->is_core;
     }
     /* In the group of one kind of core, a software event would miss the time spent on the other
-     * kinds. So it stays apart, unless samples must read it, in which case each kind gets a copy.
-     */
+     * kinds. So it stays apart, unless samples must read it: then each kind gets a copy. */
     const bool software_joins = core_count == 1 || (core_count && reads_values);
     if (!software_joins)
         g_ptr_array_add(pmus, NULL);

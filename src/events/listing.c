@@ -7,6 +7,7 @@
 
 typedef struct {
     GArray *entries;
+    u64 kinds;
     Arena *strings;
 } Listing;
 
@@ -14,63 +15,33 @@ typedef struct {
 static const char *keep(const Listing *list, char *text)
 {
     g_autofree char *owned = text;
-    return arena_string(list->strings, owned, strlen(owned));
+    return arena_strdup(list->strings, owned);
 }
 
 static void add(const Listing *list, ListedEvent entry)
 {
-    g_array_append_val(list->entries, entry);
-}
-
-static const char *description_of(const char *name)
-{
-    static const char *const descriptions[][2] = {
-        {"cycles", "Processor cycles while not idle"},
-        {"instructions", "Instructions completed"},
-        {"cache-references", "Accesses to the cache, usually its last level"},
-        {"cache-misses", "Those of the cache references that missed"},
-        {"branches", "Branch instructions completed"},
-        {"branch-misses", "Branches that were predicted wrongly"},
-        {"bus-cycles", "Cycles of the bus clock"},
-        {"stalled-cycles-frontend", "Cycles in which no instruction was ready to issue"},
-        {"stalled-cycles-backend", "Cycles in which instructions waited for data or a unit"},
-        {"ref-cycles", "Cycles at a fixed rate, whatever the processor's frequency"},
-        {"cpu-clock", "Time on a CPU, by that CPU's timer"},
-        {"task-clock", "Time on a CPU, by the thread's own clock"},
-        {"page-faults", "Page faults of both kinds"},
-        {"context-switches", "Times that a thread left its CPU"},
-        {"cpu-migrations", "Times that a thread moved to another CPU"},
-        {"minor-faults", "Page faults that needed no I/O"},
-        {"major-faults", "Page faults that waited for I/O"},
-        {"alignment-faults", "Unaligned accesses that the kernel put right"},
-        {"emulation-faults", "Instructions that the kernel emulated"},
-        {"dummy", "Counts nothing; for recording only mappings, forks and switches"},
-        {"bpf-output", "What BPF programs write"},
-        {"cgroup-switches", "Context switches to a thread of another cgroup"},
-        {"duration_time", "Time by the wall clock, for stat"},
-        {"user_time", "The command's time in user code, for stat"},
-        {"system_time", "The command's time in the kernel, for stat"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
-        if (str_equal(descriptions[i][0], name))
-            return descriptions[i][1];
-    return NULL;
+    if (list->kinds & BIT(entry.kind))
+        g_array_append_val(list->entries, entry);
 }
 
 static void add_standard(const Listing *list)
 {
+    static const char *const tool_descriptions[TOOL_COUNT] = {
+        [TOOL_DURATION] = "Time by the wall clock, for stat",
+        [TOOL_USER_TIME] = "The command's time in user code, for stat",
+        [TOOL_SYSTEM_TIME] = "The command's time in the kernel, for stat",
+    };
     for (const NamedEvent *event = named_events; event->name; event++)
         add(list, (ListedEvent){.kind = event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE
                                                                           : LISTED_SOFTWARE,
                                 .name = event->name,
                                 .alias = event->alias,
-                                .brief = description_of(event->name),
+                                .brief = event->description,
                                 .attr = {.type = event->type, .config = event->config}});
     for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++)
         add(list, (ListedEvent){.kind = LISTED_TOOL,
                                 .name = tool_event_names[tool],
-                                .unit = "ns",
-                                .brief = description_of(tool_event_names[tool])});
+                                .brief = tool_descriptions[tool]});
     for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
         for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
             u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
@@ -89,9 +60,8 @@ static void add_aliases(const Listing *list, const Pmu *pmu)
         if (pmu_alias(pmu, name, &alias))
             add(list, (ListedEvent){.kind = LISTED_PMU,
                                     .name = keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
-                                    .alias = keep(list, g_strdup(name)),
+                                    .alias = arena_strdup(list->strings, name),
                                     .pmu = pmu->name,
-                                    .unit = alias.unit,
                                     .definition = alias.terms});
 }
 
@@ -134,12 +104,10 @@ static void add_vendor_events(const Listing *list, const EventSources *sources,
         if (pmu)
             add(list, (ListedEvent){.kind = LISTED_VENDOR,
                                     .name = event->name,
-                                    .alias = NULL,
                                     .pmu = pmu->name,
                                     .topic = event->topic,
                                     .brief = event->brief,
                                     .details = event->details,
-                                    .unit = event->alias.unit,
                                     .definition = event->alias.terms,
                                     .is_deprecated = event->is_deprecated});
     }
@@ -151,12 +119,10 @@ static void add_metrics(const Listing *list, const VendorTable *table)
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics) {
         add(list, (ListedEvent){.kind = LISTED_METRIC,
                                 .name = metric->name,
-                                .alias = NULL,
                                 .pmu = metric->pmu,
                                 .topic = metric->groups,
                                 .brief = metric->brief,
                                 .details = metric->details,
-                                .unit = metric->unit,
                                 .definition = metric->formula});
         g_auto(GStrv) names = g_strsplit(metric->groups, ";", -1);
         for (char **name = names; *name; name++) {
@@ -168,10 +134,10 @@ static void add_metrics(const Listing *list, const VendorTable *table)
     }
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next)
-        add(list,
-            (ListedEvent){.kind = LISTED_METRIC_GROUP,
-                          .name = name->data,
-                          .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
+        add(list, (ListedEvent){.kind = LISTED_METRIC_GROUP,
+                                .name = name->data,
+                                .brief = arena_strdup(list->strings,
+                                                      g_hash_table_lookup(groups, name->data))});
 }
 
 static int compare_kinds(const void *a, const void *b)
@@ -181,8 +147,8 @@ static int compare_kinds(const void *a, const void *b)
 
 GArray *listing_collect(EventSources *sources, u64 kinds)
 {
-    g_autoptr(GArray) entries = ARRAY_OF(ListedEvent);
-    const Listing *all = &(Listing){.entries = entries, .strings = &sources->listed};
+    const Listing *all =
+        &(Listing){.entries = ARRAY_OF(ListedEvent), .kinds = kinds, .strings = &sources->listed};
     add_standard(all);
     add(all, (ListedEvent){.kind = LISTED_FORM,
                            .name = "rNNN",
@@ -201,14 +167,11 @@ GArray *listing_collect(EventSources *sources, u64 kinds)
     if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, NULL) >= 0) {
         g_autoptr(GPtrArray) names = tracefs_find_events(sources->tracefs, "*", "*");
         FOR_EACH_POINTER(char, name, names)
-            add(all, (ListedEvent){.kind = LISTED_TRACEPOINT, .name = keep(all, g_strdup(name))});
+            add(all,
+                (ListedEvent){.kind = LISTED_TRACEPOINT, .name = arena_strdup(all->strings, name)});
     }
-    GArray *list = ARRAY_OF(ListedEvent);
-    FOR_EACH(ListedEvent, entry, entries)
-        if (kinds & BIT(entry->kind))
-            g_array_append_vals(list, entry, 1);
-    g_array_sort(list, compare_kinds);
-    return list;
+    g_array_sort(all->entries, compare_kinds);
+    return all->entries;
 }
 
 void listing_offer(EventSources *sources, Suggestion *suggestion)

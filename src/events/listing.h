@@ -1,5 +1,4 @@
-/* Every name that -e and -M take on this machine, for `list`, shell completion and "did you mean".
- */
+/* Every name that -e and -M take on this machine, for `list`, completion and "did you mean". */
 #pragma once
 
 #include "base/suggestion.h"
@@ -24,7 +23,7 @@ typedef enum {
 /* Any string but the name may be NULL. The strings last as long as the EventSources. */
 typedef struct {
     ListedKind kind;
-    const char *name, *alias, *pmu, *topic, *brief, *details, *unit;
+    const char *name, *alias, *pmu, *topic, *brief, *details;
     const char *definition; /* an event's terms, a PMU's names for them, or a metric's formula */
     Attr attr;              /* of a generic event */
     bool is_deprecated;

@@ -51,14 +51,14 @@ static char *name_without_pmu(const Event *event)
 
 /* What the parts of a logical event share: the modes counted, and the name without PMU or
  * modifiers, as parts may differ in precision. */
-static void write_identity(const Event *event, GString *out)
+static char *identity_of(const Event *event)
 {
     g_autofree char *name = name_without_pmu(event);
     char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
     char *modifiers = slash ?: colon;
     if (modifiers && !modifiers[1 + strspn(modifiers + 1, "ukhpPGHSDIWe")])
         *modifiers = '\0';
-    g_string_printf(out, "%" PRIx64 " %s", event->attr.flags & COUNTED_MODES, name);
+    return g_strdup_printf("%" PRIx64 " %s", event->attr.flags & COUNTED_MODES, name);
 }
 
 static Event *merged_from(const Event *first)
@@ -73,13 +73,10 @@ static Event *merged_from(const Event *first)
 }
 
 /* The value for `identity` with `number` after it. */
-static void *intern_numbered(InternTable *table, GString *identity, u32 number)
+static void *intern_numbered(InternTable *table, const char *identity, u32 number)
 {
-    const size_t length = identity->len;
-    g_string_append_len(identity, (const char *)&number, sizeof number);
-    void *value = intern(table, identity->str, identity->len);
-    g_string_truncate(identity, length);
-    return value;
+    g_autofree char *key = g_strdup_printf("%s %u", identity, number);
+    return intern(table, key, strlen(key));
 }
 
 void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool merges)
@@ -89,7 +86,6 @@ void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool
     g_autofree u32 *pmus = pmus_of_groups(recorded);
     g_autoptr(InternTable) repeats = intern_table_new(sizeof(u32));
     g_autoptr(InternTable) firsts = intern_table_new(sizeof(Event *));
-    g_autoptr(GString) identity = g_string_new(NULL);
     FOR_EACH_POINTER(Event, event, recorded) {
         g_ptr_array_add(logical->of, event);
         const u32 pmu = own_pmu(&event->attr) ?: pmus[event->leader];
@@ -97,7 +93,7 @@ void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool
             continue;
         /* An event may be asked for twice. Then the second on each PMU is merged with the second on
          * the others. */
-        write_identity(event, identity);
+        g_autofree char *identity = identity_of(event);
         u32 *repeat = intern_numbered(repeats, identity, pmu);
         Event **first = intern_numbered(firsts, identity, (*repeat)++);
         if (!*first) {

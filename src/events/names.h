@@ -6,7 +6,7 @@
 typedef struct {
     u32 type;
     u64 config;
-    const char *name, *alias;
+    const char *name, *alias, *description;
 } NamedEvent;
 
 /* The hardware and software events, then a zeroed element. */

@@ -123,11 +123,7 @@ bool pmu_alias(const Pmu *pmu, const char *name, Alias *alias)
 
 GPtrArray *pmu_alias_names(const Pmu *pmu)
 {
-    GPtrArray *names = sysfs_list(DEVICES "/%s/events", pmu->name);
-    for (guint i = names->len; i--;)
-        if (is_detail(names->pdata[i]))
-            g_ptr_array_remove_index(names, i);
-    return names;
+    return sysfs_list(DEVICES "/%s/events", pmu->name);
 }
 
 GPtrArray *pmu_capability_names(const Pmu *pmu)

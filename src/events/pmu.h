@@ -37,6 +37,7 @@ const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr);
 bool pmu_matches(const Pmu *pmu, const char *pattern);
 
 bool pmu_alias(const Pmu *pmu, const char *name, Alias *alias);
+/* Also has names such as "NAME.unit", which pmu_alias refuses. */
 GPtrArray *pmu_alias_names(const Pmu *pmu);
 
 GPtrArray *pmu_capability_names(const Pmu *pmu);

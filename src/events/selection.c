@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/os/thread.h"
 
+#define EVENT_STEPS (BIT(STEP_EVENTS) | BIT(STEP_PROBE) | BIT(STEP_LIBPFM_EVENTS))
+
 void selection_add(Selection *selection, SelectionStep step)
 {
     selection->steps = g_array_append_val(selection->steps ?: ARRAY_OF(SelectionStep), step);
@@ -13,36 +15,28 @@ void selection_clear(Selection *selection)
     g_clear_pointer(&selection->steps, g_array_unref);
 }
 
-static guint step_count(const Selection *selection)
+static const GArray *steps_of(const Selection *selection)
 {
-    return selection->steps ? selection->steps->len : 0;
+    static const GArray none = {0};
+    return selection->steps ?: &none;
 }
 
-static const SelectionStep *step_at(const Selection *selection, guint index)
+static bool has_step(const Selection *selection, u64 kinds)
 {
-    return &g_array_index(selection->steps, SelectionStep, index);
-}
-
-static bool names_events(const SelectionStep *step)
-{
-    return step->kind == STEP_EVENTS || step->kind == STEP_PROBE ||
-           step->kind == STEP_LIBPFM_EVENTS;
+    FOR_EACH(SelectionStep, step, steps_of(selection))
+        if (kinds & BIT(step->kind))
+            return true;
+    return false;
 }
 
 bool selection_has_events(const Selection *selection)
 {
-    for (guint i = 0; i < step_count(selection); i++)
-        if (names_events(step_at(selection, i)))
-            return true;
-    return false;
+    return has_step(selection, EVENT_STEPS);
 }
 
 bool selection_has_cgroups(const Selection *selection)
 {
-    for (guint i = 0; i < step_count(selection); i++)
-        if (step_at(selection, i)->kind == STEP_CGROUPS)
-            return true;
-    return false;
+    return has_step(selection, BIT(STEP_CGROUPS));
 }
 
 static bool add_filter(EventList *list, guint first, const char *filter, GError **error)
@@ -61,8 +55,7 @@ static bool add_filter(EventList *list, guint first, const char *filter, GError 
     return true;
 }
 
-/* A single name applies to every event that has no cgroup yet. Several names go to one event each.
- */
+/* A single name applies to every event that has no cgroup yet. Several go to one event each. */
 static bool assign_cgroups(EventList *list, const char *text, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(text, ",", -1);
@@ -87,22 +80,21 @@ bool selection_begin(const Selection *selection, EventList *list, GError **error
 {
     g_autofree char *not_self = thread_exclusion_filter();
     guint latest = list->specs->len;
-    bool is_right = true;
-    for (guint i = 0; i < step_count(selection) && is_right; i++) {
-        const SelectionStep *step = step_at(selection, i);
-        if (names_events(step)) {
+    FOR_EACH(SelectionStep, step, steps_of(selection)) {
+        if (EVENT_STEPS & BIT(step->kind)) {
+            const ParseMode mode =
+                step->kind == STEP_LIBPFM_EVENTS ? PARSE_ONLY_LIBPFM : PARSE_USUAL;
             latest = list->specs->len;
-            is_right = event_list_parse(
-                list, step->text,
-                step->kind == STEP_LIBPFM_EVENTS ? PARSE_ONLY_LIBPFM : PARSE_USUAL, error);
+            if (!event_list_parse(list, step->text, mode, error))
+                return false;
         } else if (step->kind != STEP_CGROUPS) {
-            is_right =
-                add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error);
-        } else if (list->specs->len) {
-            is_right = assign_cgroups(list, step->text, error);
+            if (!add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error))
+                return false;
+        } else if (list->specs->len && !assign_cgroups(list, step->text, error)) {
+            return false;
         }
     }
-    return is_right;
+    return true;
 }
 
 static void choose_guests(const Selection *selection, EventSpec *spec)
@@ -133,9 +125,12 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
     if (selection->only_user && selection->only_kernel)
         return fail(error, ERROR_INVALID, "--all-user and --all-kernel cannot be used together");
     /* Cgroups given before any event apply to all of them. */
-    for (guint i = 0; i < step_count(selection) && step_at(selection, i)->kind == STEP_CGROUPS; i++)
-        if (!assign_cgroups(list, step_at(selection, i)->text, error))
+    FOR_EACH(SelectionStep, step, steps_of(selection)) {
+        if (step->kind != STEP_CGROUPS)
+            break;
+        if (!assign_cgroups(list, step->text, error))
             return false;
+    }
     if (selection->groups_all)
         event_list_group_all(list);
     FOR_EACH_POINTER(EventSpec, spec, list->specs) {

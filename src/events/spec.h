@@ -21,8 +21,7 @@ typedef struct {
 /* Its strings are interned. */
 typedef struct {
     Event event; /* first, so that a list of specs is also a list of events */
-    /* One typed name may give an event on each of several PMUs. Those share `origin` and `typed`.
-     */
+    /* One typed name may give an event on each of several PMUs. They share these two. */
     u32 origin;
     const char *typed;
 

@@ -1,14 +1,19 @@
 #include "events/metrics/metrics.h"
 
 #include "base/suggestion.h"
-#include "events/metrics/constants.h"
 #include "system/cpu_id.h"
+#include "system/sysfs.h"
+#include "system/topology.h"
+
+#include <math.h>
+#include <unistd.h>
 
 typedef struct {
     FormulaScope scope; /* first, so that a pointer to it is a pointer to the Chooser */
     const MetricOptions *options;
     EventList *list;
-    const VendorMetric *outermost, *innermost;
+    GPtrArray *metrics;                        /* ChosenMetric */
+    const VendorMetric *outermost, *innermost; /* of the formulas being expanded */
 } Chooser;
 
 void chosen_metric_free(ChosenMetric *metric)
@@ -39,6 +44,55 @@ static const Formula *expand(Chooser *chooser, const VendorMetric *metric, GErro
     return formula;
 }
 
+static double count_places(size_t depth)
+{
+    g_autoptr(GArray) places = topology_of_host();
+    return topology_count(places, depth);
+}
+
+/* How many operations an Arm core can issue in a cycle. */
+static double issue_width(const EventSources *sources)
+{
+    const Pmu *core = sources->core_count ? sources->pmus->pdata[0] : NULL;
+    i64 slots = core ? sysfs_number(0, "bus/event_source/devices/%s/caps/slots", core->name) : 0;
+    return slots ? (double)slots : NAN;
+}
+
+static bool has_persistent_memory(void)
+{
+    g_autoptr(GPtrArray) tables = sysfs_list("firmware/acpi/tables");
+    return g_ptr_array_find_with_equal_func(tables, "NFIT", g_str_equal, NULL);
+}
+
+/* The facts about this machine that a formula names as "#NAME". False for an unknown name. */
+static bool constant_value(const Chooser *chooser, const char *name, double *value)
+{
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    if (str_equal(key, "smt_on"))
+        *value = sysfs_number(0, "devices/system/cpu/smt/active") != 0;
+    else if (str_equal(key, "core_wide"))
+        *value = chooser->options->counts_whole_cores;
+    else if (str_equal(key, "num_packages"))
+        *value = count_places(BY_SOCKET);
+    else if (str_equal(key, "num_dies"))
+        *value = count_places(BY_DIE);
+    else if (str_equal(key, "num_cores"))
+        *value = count_places(BY_CORE);
+    else if (str_equal(key, "num_cpus"))
+        *value = (double)sysconf(_SC_NPROCESSORS_CONF);
+    else if (str_equal(key, "num_cpus_online"))
+        *value = (double)sysconf(_SC_NPROCESSORS_ONLN);
+    else if (str_equal(key, "system_tsc_freq"))
+        *value = cpu_tsc_frequency();
+    else if (str_equal(key, "slots"))
+        *value = issue_width(&chooser->list->sources);
+    else if (str_equal(key, "has_pmem"))
+        *value = has_persistent_memory();
+    else
+        return false;
+    return true;
+}
+
 static const Formula *look_up(FormulaScope *scope, const char *function, const char *name,
                               GError **error)
 {
@@ -57,8 +111,7 @@ static const Formula *look_up(FormulaScope *scope, const char *function, const c
         number = id && cpu_id_matches(name, id);
     } else if (!str_equal(function, "#")) {
         return fail_null(error, ERROR_NOT_FOUND, "unknown function '%s'", function);
-    } else if (!constant_value(name, &chooser->list->sources, chooser->options->counts_whole_cores,
-                               &number)) {
+    } else if (!constant_value(chooser, name, &number)) {
         return fail_null(error, ERROR_NOT_FOUND, "unknown constant '#%s'", name);
     }
     return formula_number(scope, number);
@@ -89,11 +142,12 @@ static bool may_share(const MetricOptions *options, const ChosenMetric *metric,
     return true;
 }
 
-static const u32 *shared_origin(const MetricOptions *options, const GPtrArray *metrics,
-                                const ChosenMetric *metric, const char *event)
+static const u32 *shared_origin(const Chooser *chooser, const ChosenMetric *metric,
+                                const char *event)
 {
-    FOR_EACH_POINTER(ChosenMetric, other, metrics)
-        if (other != metric && origin_in(other, event) && may_share(options, metric, other))
+    FOR_EACH_POINTER(ChosenMetric, other, chooser->metrics)
+        if (other != metric && origin_in(other, event) &&
+            may_share(chooser->options, metric, other))
             return origin_in(other, event);
     return NULL;
 }
@@ -105,35 +159,31 @@ static u32 added_origin(const EventList *list, guint first, const char *event)
     return first < list->specs->len ? ((EventSpec *)list->specs->pdata[first])->origin : UINT32_MAX;
 }
 
-static bool add_events(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
-                       ChosenMetric *metric, GError **error)
+static bool add_events(Chooser *chooser, ChosenMetric *metric, GError **error)
 {
+    EventList *list = chooser->list;
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH_POINTER(char, event, metric->events)
-        if (!shared_origin(options, metrics, metric, event))
+        if (!shared_origin(chooser, metric, event))
             g_string_append_printf(text, text->len ? ",%s" : "%s", event);
-    if (text->len && is_grouped(options, metric))
+    if (text->len && is_grouped(chooser->options, metric))
         g_string_append(g_string_prepend(text, "{"), "}:W");
     const guint first = list->specs->len;
     if (text->len && !event_list_parse(list, text->str, PARSE_USUAL, error))
         return false;
     FOR_EACH_POINTER(char, event, metric->events) {
-        const u32 *shared = shared_origin(options, metrics, metric, event);
+        const u32 *shared = shared_origin(chooser, metric, event);
         u32 origin = shared ? *shared : added_origin(list, first, event);
         g_array_append_val(metric->origins, origin);
     }
     return true;
 }
 
-static bool parse_formula(const MetricOptions *options, EventList *list,
-                          G_GNUC_UNUSED const GPtrArray *metrics, ChosenMetric *metric,
-                          GError **error)
+static bool parse_formula(Chooser *chooser, ChosenMetric *metric, GError **error)
 {
-    Chooser chooser = {.scope = {.look_up = look_up, .arena = &metric->arena},
-                       .options = options,
-                       .list = list,
-                       .outermost = metric->definition};
-    if (!(metric->formula = expand(&chooser, metric->definition, error)))
+    chooser->scope = (FormulaScope){.look_up = look_up, .arena = &metric->arena};
+    chooser->outermost = metric->definition;
+    if (!(metric->formula = expand(chooser, metric->definition, error)))
         return false;
     formula_list_events(metric->formula, metric->events);
     if (!metric->events->len) /* a metric is shown on an event's line, so it needs one */
@@ -178,10 +228,8 @@ static bool add_named(const EventSources *sources, const char *name, GPtrArray *
             chosen = metric->definition == definition ? metric : chosen;
         if (!chosen) {
             chosen = g_new(ChosenMetric, 1);
-            *chosen = (ChosenMetric){.definition = definition,
-                                     .formula = NULL,
-                                     .events = g_ptr_array_new(),
-                                     .origins = ARRAY_OF(u32)};
+            *chosen = (ChosenMetric){
+                .definition = definition, .events = g_ptr_array_new(), .origins = ARRAY_OF(u32)};
             g_ptr_array_add(metrics, chosen);
         }
         chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;
@@ -212,13 +260,12 @@ static int compare_event_counts(const void *a, const void *b)
                    (*(ChosenMetric *const *)a)->events->len);
 }
 
-typedef bool MetricStep(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
-                        ChosenMetric *metric, GError **error);
+typedef bool MetricStep(Chooser *chooser, ChosenMetric *metric, GError **error);
 
-static bool run_step(MetricStep *step, const MetricOptions *options, EventList *list,
-                     GPtrArray *metrics, GError **error)
+static bool run_step(Chooser *chooser, MetricStep *step, GError **error)
 {
-    EventSources *sources = &list->sources;
+    EventSources *sources = &chooser->list->sources;
+    GPtrArray *metrics = chooser->metrics;
     const char *only_core = sources->only_core;
     for (guint i = 0; i < metrics->len;) {
         ChosenMetric *metric = metrics->pdata[i];
@@ -226,7 +273,7 @@ static bool run_step(MetricStep *step, const MetricOptions *options, EventList *
         /* A metric for one kind of core uses that kind's events. */
         if (g_str_has_prefix(metric->definition->pmu, "cpu_"))
             sources->only_core = metric->definition->pmu;
-        const bool is_done = step(options, list, metrics, metric, &failure);
+        const bool is_done = step(chooser, metric, &failure);
         sources->only_core = only_core;
         if (is_done) {
             i++;
@@ -235,8 +282,8 @@ static bool run_step(MetricStep *step, const MetricOptions *options, EventList *
                                        "cannot measure %s: ", metric->definition->name);
             return false;
         } else {
-            options->warn("warning: left out %s: %.*s", metric->definition->name,
-                          (int)strcspn(failure->message, "\n"), failure->message);
+            chooser->options->warn("warning: left out %s: %.*s", metric->definition->name,
+                                   (int)strcspn(failure->message, "\n"), failure->message);
             g_ptr_array_remove_index(metrics, i);
         }
     }
@@ -258,9 +305,10 @@ GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError 
     for (u64 level = 1; level <= options->topdown_level; level++)
         if (!event_sources_table(sources, error) || !add_topdown(sources, level, metrics, error))
             return NULL;
-    if (!run_step(parse_formula, options, list, metrics, error))
+    Chooser chooser = {.options = options, .list = list, .metrics = metrics};
+    if (!run_step(&chooser, parse_formula, error))
         return NULL;
     /* The largest groups come first, so that smaller ones can be found within them. */
     g_ptr_array_sort(metrics, compare_event_counts);
-    return run_step(add_events, options, list, metrics, error) ? g_steal_pointer(&metrics) : NULL;
+    return run_step(&chooser, add_events, error) ? g_steal_pointer(&metrics) : NULL;
 }

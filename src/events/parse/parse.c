@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "events/groups.h"
-#include "events/parse/modifiers.h"
 #include "events/parse/resolve.h"
 #include "perfdata/header.h"
 
@@ -15,37 +14,21 @@ static bool check_is_supported(const EventSpec *spec, const EventSources *source
                           spec->typed, trace);
 }
 
-static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrArray *found,
-                         GError **error)
-{
-    size_t offset;
-    context->group_modifiers = item->modifiers.text ?: "";
-    if (!modifiers_check(context->group_modifiers, &offset, error)) {
-        error_point_at(error, context->text, item->modifiers.at + offset);
-        return false;
-    }
-    for (const EventSyntax *event = item->events; event; event = event->next)
-        if (!event_resolve(context, event, found, error))
-            return false;
-    FOR_EACH_POINTER(EventSpec, spec, found)
-        if (!check_is_supported(spec, context->sources, error))
-            return false;
-    return true;
-}
-
 static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
 {
     g_auto(Arena) arena = {0};
-    ResolveContext context = {.sources = &list->sources,
-                              .text = text,
-                              .only_libpfm = mode == PARSE_ONLY_LIBPFM,
-                              .origin_count = &list->origin_count};
     g_autoptr(GPtrArray) topdown = POINTERS_FREED_BY(event_spec_free);
     const ItemSyntax *items = syntax_parse_list(text, &arena, error);
     for (const ItemSyntax *item = items; item; item = item->next) {
         g_autoptr(GPtrArray) found = POINTERS_FREED_BY(event_spec_free);
-        if (!resolve_item(&context, item, found, error))
+        size_t offset;
+        if (!item_resolve(list, item, mode == PARSE_ONLY_LIBPFM, found, &offset, error)) {
+            error_point_at(error, text, offset);
             return false;
+        }
+        FOR_EACH_POINTER(EventSpec, spec, found)
+            if (!check_is_supported(spec, &list->sources, error))
+                return false;
         if (item->name.text)
             event_list_add_group(list, found, item->name.text);
         else

@@ -1,8 +1,10 @@
-/* Resolves one event, as it was written, to the events that it stands for on this machine. */
+/* Resolves events, as they were written, to the events that they stand for on this machine. */
 #pragma once
 
-#include "events/parse/lookup.h"
+#include "events/event_list.h"
+#include "events/parse/syntax.h"
 
-/* Appends an EventSpec for each tracepoint that a glob matches, or each PMU that has the event. */
-bool event_resolve(const ResolveContext *context, const EventSyntax *event, GPtrArray *found,
-                   GError **error);
+/* Appends to `found` an EventSpec for each tracepoint that a glob matches, or each PMU that has the
+ * event. On failure, `*error_offset` is the place in the text that is at fault. */
+bool item_resolve(EventList *list, const ItemSyntax *item, bool only_libpfm, GPtrArray *found,
+                  size_t *error_offset, GError **error);

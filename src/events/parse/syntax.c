@@ -138,7 +138,7 @@ static bool is_at_end(Scanner *scanner)
 
 ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error)
 {
-    Scanner scanner = {.text = text, .at = 0, .arena = arena, .error = error};
+    Scanner scanner = {.text = text, .arena = arena, .error = error};
     ItemSyntax *first = NULL, **link = &first;
     do {
         if (!take_item(&scanner, *link = arena_new(arena, ItemSyntax, 1)))
@@ -150,7 +150,7 @@ ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error)
 
 bool syntax_parse_terms(const char *text, Arena *arena, Term **terms, GError **error)
 {
-    Scanner scanner = {.text = text, .at = 0, .arena = arena, .error = error};
+    Scanner scanner = {.text = text, .arena = arena, .error = error};
     *terms = NULL;
     return take_terms(&scanner, terms) && is_at_end(&scanner);
 }

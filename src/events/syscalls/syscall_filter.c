@@ -20,9 +20,8 @@ static bool is_group(const char *pattern)
 static GPtrArray *known_names(void)
 {
     GPtrArray *names = POINTERS_FREED_BY(g_free);
-    g_autofree GStrv described = syscall_signature_names();
-    for (char **name = described; *name; name++)
-        g_ptr_array_add(names, *name);
+    for (const char *const *signature = syscall_signatures; *signature; signature++)
+        g_ptr_array_add(names, g_strndup(*signature, strcspn(*signature, " ")));
     for (int is_compat = 0; is_compat < 2; is_compat++) {
         g_autoptr(SyscallTable) table = syscall_table_new(host_machine(), is_compat);
         for (u32 number = 0; number < USUAL_SYSCALLS; number++)

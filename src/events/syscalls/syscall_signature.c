@@ -1,9 +1,6 @@
-/* Each call's parameters, by the kernel's names. After a colon comes how to show the value: an
- * ArgumentFormat, or a set of constants in syscall_values.c. Other parameters are addresses. A
- * final "=" means that the result is an address. */
 #include "events/syscalls/syscall_signature.h"
 
-static const char *const signatures[] = {
+const char *const syscall_signatures[] = {
     "_llseek fd:fd offset_high:size offset_low:size result whence:whence",
     "_newselect n:int inp outp exp tvp",
     "accept fd:fd upeer_sockaddr upeer_addrlen",
@@ -382,21 +379,5 @@ static const char *const signatures[] = {
     "waitpid pid:int stat_addr options:wait",
     "write fd:fd buf count:size",
     "writev fd:fd vec vlen:size",
+    NULL,
 };
-
-const char *syscall_signature_text(const char *name)
-{
-    const size_t length = strlen(name);
-    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
-        if (strncmp(signatures[i], name, length) == 0 && strchr(" ", signatures[i][length]))
-            return signatures[i] + length;
-    return NULL;
-}
-
-GStrv syscall_signature_names(void)
-{
-    GStrv names = g_new0(char *, G_N_ELEMENTS(signatures) + 1);
-    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
-        names[i] = g_strndup(signatures[i], strcspn(signatures[i], " "));
-    return names;
-}

@@ -3,8 +3,7 @@
 
 #include "base/types.h"
 
-/* A call's parameters, as in " fd:fd buf count:size"; NULL if they are unknown. */
-const char *syscall_signature_text(const char *name);
-
-/* The names of all calls that have a signature, then NULL. */
-GStrv syscall_signature_names(void);
+/* Each call's name and parameters, by the kernel's names, and then NULL. After a colon comes how to
+ * show the value: an ArgumentFormat, or a set of constants in syscall_values.c. Other parameters
+ * are addresses. A final "=" means that the result is an address. */
+extern const char *const syscall_signatures[];

@@ -2,10 +2,10 @@
 
 #include "base/intern.h"
 #include "base/library.h"
+#include "base/text.h"
 #include "events/syscalls/syscall_signature.h"
 
 #include <seccomp.h>
-#include <stdlib.h>
 
 struct SyscallTable {
     const char *arch; /* as libseccomp names it */
@@ -17,28 +17,36 @@ struct SyscallTable {
     Arena arena;
 };
 
-static const struct {
-    const char *pattern, *native, *compat;
+/* The first match applies. With no `native`, libseccomp has the same name for it as uname. */
+static const struct Machine {
+    const char *pattern;
+    SyscallAbi abi;
+    const char *native, *compat;
 } machines[] = {
-    {"x86_64", "x86_64", "x86"},
-    {"i?86", "x86"},
-    {"aarch64*", "aarch64", "arm"},
-    {"arm64", "aarch64", "arm"},
-    {"arm*", "arm"},
-    {"ppc64*", "ppc64", "ppc"},
-    {"s390x", "s390x", "s390"},
-    {"loongarch64", "riscv64"}, /* which has the same numbers */
+    {"x86_64", ABI_GENERIC, "x86_64", "x86"},
+    {"i?86", ABI_GENERIC, "x86"},
+    {"aarch64*", ABI_ARM, "aarch64", "arm"},
+    {"arm64", ABI_ARM, "aarch64", "arm"},
+    {"arm*", ABI_ARM, "arm"},
+    {"ppc64*", ABI_POWER, "ppc64", "ppc"},
+    {"ppc*", ABI_POWER},
+    {"s390x", ABI_GENERIC, "s390x", "s390"},
+    {"s390*", ABI_GENERIC},
+    {"riscv*", ABI_GENERIC},
+    {"loongarch64", ABI_GENERIC, "riscv64"}, /* which has the same numbers */
+    {"loongarch*", ABI_GENERIC},
+    {"*", ABI_OTHER},
 };
 
 SyscallTable *syscall_table_new(const char *machine, bool is_compat)
 {
-    const char *arch = g_intern_string(machine);
-    for (size_t i = G_N_ELEMENTS(machines); i--;)
-        if (g_pattern_match_simple(machines[i].pattern, machine))
-            arch = (is_compat ? machines[i].compat : NULL) ?: machines[i].native;
+    const struct Machine *known = machines;
+    while (!g_pattern_match_simple(known->pattern, machine))
+        known++;
+    const char *arch = is_compat && known->compat ? known->compat : known->native ?: g_intern_string(machine);
     SyscallTable *table = g_new(SyscallTable, 1);
     *table = (SyscallTable){.arch = arch,
-                            .abi = syscall_abi_of(machine),
+                            .abi = known->abi,
                             .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
                             .calls = intern_table_new(sizeof(Syscall))};
     void *library = library_load(SECCOMP_LIBRARY);
@@ -72,6 +80,7 @@ static const char *recent_name(const SyscallTable *table, u32 number)
                                                                            : NULL;
 }
 
+/* A call's parameters, as in " fd:fd buf count:size"; NULL if they are unknown. */
 static const char *signature_of(const SyscallTable *table, const char *name)
 {
     static const char *const suffixes[] = {"", "_time64", "64", "32"};
@@ -84,12 +93,12 @@ static const char *signature_of(const SyscallTable *table, const char *name)
         (table->is_32_bit || str_equal(table->arch, "s390x")))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        g_autofree char *stem = g_str_has_suffix(name, suffixes[i])
-                                    ? g_strndup(name, strlen(name) - strlen(suffixes[i]))
-                                    : NULL;
-        const char *text = stem ? syscall_signature_text(stem) : NULL;
-        if (text)
-            return text;
+        if (!g_str_has_suffix(name, suffixes[i]))
+            continue;
+        const size_t stem = strlen(name) - strlen(suffixes[i]);
+        for (const char *const *signature = syscall_signatures; *signature; signature++)
+            if (strcspn(*signature, " ") == stem && strncmp(*signature, name, stem) == 0)
+                return *signature + stem;
     }
     return NULL;
 }
@@ -126,16 +135,8 @@ static void set_parameters(SyscallTable *table, Syscall *syscall)
         if (matches_registers)
             syscall->parameters[syscall->parameter_count++] = parameter;
     }
-    for (; !matches_registers && syscall->parameter_count < MOST_ARGUMENTS;
-         syscall->parameter_count++)
-        syscall->parameters[syscall->parameter_count] =
-            (Parameter){.name = unnamed[syscall->parameter_count]};
-}
-
-static bool is_among(const char *name, const char *list)
-{
-    g_auto(GStrv) names = g_strsplit(list, " ", -1);
-    return g_strv_contains((const char *const *)names, name);
+    for (u32 i = syscall->parameter_count; !matches_registers && i < MOST_ARGUMENTS; i++)
+        syscall->parameters[syscall->parameter_count++] = (Parameter){.name = unnamed[i]};
 }
 
 static void describe(SyscallTable *table, u32 number, Syscall *syscall)
@@ -151,15 +152,17 @@ static void describe(SyscallTable *table, u32 number, Syscall *syscall)
         table->token && number <= G_MAXINT ? table->resolve(table->token, (int)number) : NULL;
     const char *known = resolved ?: recent_name(table, number);
     g_autofree char *name = known ? g_strdup(known) : g_strdup_printf("syscall_%d", (i32)number);
-    *syscall = (Syscall){.name = arena_string(&table->arena, name, strlen(name)),
+    *syscall = (Syscall){.name = arena_strdup(&table->arena, name),
                          .abi = table->abi,
                          .is_known = known,
                          .is_32_bit = table->is_32_bit,
-                         .never_returns = is_among(name, "exit exit_group rt_sigreturn sigreturn"),
-                         .executes = is_among(name, "execve execveat")};
+                         .never_returns =
+                             text_list_has("exit exit_group rt_sigreturn sigreturn", " ", name),
+                         .executes = text_list_has("execve execveat", " ", name)};
     free(resolved);
     for (FdEffect fd_effect = 0; fd_effect < G_N_ELEMENTS(fd_effects); fd_effect++)
-        syscall->fd_effect = is_among(name, fd_effects[fd_effect]) ? fd_effect : syscall->fd_effect;
+        if (text_list_has(fd_effects[fd_effect], " ", name))
+            syscall->fd_effect = fd_effect;
     set_parameters(table, syscall);
 }
 

@@ -113,20 +113,6 @@ struct ConstantSet {
     const NamedConstant *choices, *flags;
 };
 
-SyscallAbi syscall_abi_of(const char *machine)
-{
-    static const struct {
-        const char *pattern;
-        SyscallAbi abi;
-    } known[] = {{"x86_64", ABI_GENERIC}, {"i?86", ABI_GENERIC},       {"riscv*", ABI_GENERIC},
-                 {"s390*", ABI_GENERIC},  {"loongarch*", ABI_GENERIC}, {"aarch64*", ABI_ARM},
-                 {"arm*", ABI_ARM},       {"ppc*", ABI_POWER}};
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (g_pattern_match_simple(known[i].pattern, machine))
-            return known[i].abi;
-    return ABI_OTHER;
-}
-
 static const NamedConstant *parse_constants(const char *text, bool are_flags, Arena *arena)
 {
     g_auto(GStrv) items = g_strsplit(text ?: "", " ", -1);
@@ -135,8 +121,7 @@ static const NamedConstant *parse_constants(const char *text, bool are_flags, Ar
     for (size_t i = 0; items[i]; i++, value = are_flags ? 2 * value : value + 1) {
         const char *equals = strchr(items[i], '='), *name = equals ? equals + 1 : items[i];
         value = equals ? (u32)g_ascii_strtoull(items[i], NULL, 0) : value;
-        constants[i] =
-            (NamedConstant){.value = value, .name = arena_string(arena, name, strlen(name))};
+        constants[i] = (NamedConstant){.value = value, .name = arena_strdup(arena, name)};
     }
     return constants;
 }

@@ -6,8 +6,6 @@
 /* Machines whose constants have the same values. ABI_OTHER shows those that vary as numbers. */
 typedef enum { ABI_GENERIC = 1, ABI_ARM = 2, ABI_POWER = 4, ABI_OTHER = 8 } SyscallAbi;
 
-SyscallAbi syscall_abi_of(const char *machine);
-
 typedef struct ConstantSet ConstantSet;
 
 /* The constants of one kind of argument, such as "open"; NULL if the ABI has no such set. */

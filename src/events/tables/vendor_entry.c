@@ -13,15 +13,10 @@ static const char *look_up(const Pair *pairs, const char *key)
     return pairs->value;
 }
 
-static const char *keep(Arena *arena, const char *text)
-{
-    return arena_string(arena, text, strlen(text));
-}
-
-static const char *keep_lower(Arena *arena, const char *text)
+static const char *copy_lower(Arena *arena, const char *text)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    return keep(arena, lower);
+    return arena_strdup(arena, lower);
 }
 
 /* If several values are listed, as in "0xB7, 0xBB", the first will do. */
@@ -42,10 +37,10 @@ static const char *pmu_of(const json_t *entry, const char *core, Arena *arena)
     };
     const char *unit = entry_text(entry, "Unit");
     if (!*unit || str_equal(unit, "core") || str_equal(unit, "default_core"))
-        return keep(arena, core);
+        return arena_strdup(arena, core);
     /* "hisi_sccl,l3c" stands for hisi_sccl1_l3c0 and its like. */
     g_autofree char *pattern = g_strconcat(unit, strchr(unit, ',') ? "*" : "", NULL);
-    return look_up(renamed, unit) ?: keep_lower(arena, g_strdelimit(pattern, ",", '*'));
+    return look_up(renamed, unit) ?: copy_lower(arena, g_strdelimit(pattern, ",", '*'));
 }
 
 /* "6.1e-5MiB" */
@@ -131,7 +126,7 @@ static const char *terms_of(const json_t *entry, Arena *arena)
         g_string_append_printf(terms, ",%s", filter);
     else if (str_equal(filter, "Filter1"))
         add_term(terms, "config1", entry_number(entry, "FILTER_VALUE") << 32);
-    return keep(arena, terms->str);
+    return arena_strdup(arena, terms->str);
 }
 
 VendorEvent *vendor_event_from(const json_t *entry, const char *core, Arena *arena)
@@ -140,11 +135,11 @@ VendorEvent *vendor_event_from(const json_t *entry, const char *core, Arena *are
     if (!*entry_text(entry, "EventName") || str_equal(entry_text(entry, "CounterType"), "FREERUN"))
         return NULL;
     VendorEvent event = {
-        .name = keep_lower(arena, entry_text(entry, "EventName")),
+        .name = copy_lower(arena, entry_text(entry, "EventName")),
         .pmu = pmu_of(entry, core, arena),
         .alias.terms = terms_of(entry, arena),
-        .brief = keep(arena, entry_text(entry, "BriefDescription")),
-        .details = keep(arena, entry_text(entry, "PublicDescription")),
+        .brief = arena_strdup(arena, entry_text(entry, "BriefDescription")),
+        .details = arena_strdup(arena, entry_text(entry, "PublicDescription")),
         .is_deprecated = entry_number(entry, "Deprecated"),
     };
     event.alias.unit =
@@ -160,15 +155,15 @@ VendorMetric *vendor_metric_from(const json_t *entry, const char *core, Arena *a
     g_autofree char *formula =
         is_perfmon ? perfmon_formula(entry) : g_strdup(entry_text(entry, "MetricExpr"));
     VendorMetric metric = {
-        .name = keep(arena, entry_text(entry, "MetricName")),
+        .name = arena_strdup(arena, entry_text(entry, "MetricName")),
         .pmu = pmu_of(entry, core, arena),
-        .formula = keep(arena, formula),
-        .groups = keep(arena, entry_text(entry, "MetricGroup")),
-        .brief = keep(arena, entry_text(entry, "BriefDescription")),
-        .details = keep(arena, entry_text(entry, "PublicDescription")),
+        .formula = arena_strdup(arena, formula),
+        .groups = arena_strdup(arena, entry_text(entry, "MetricGroup")),
+        .brief = arena_strdup(arena, entry_text(entry, "BriefDescription")),
+        .details = arena_strdup(arena, entry_text(entry, "PublicDescription")),
         .avoids_groups = g_str_has_prefix(entry_text(entry, "MetricConstraint"), "NO_"),
     };
     const char *unit = split_scale(entry_text(entry, "ScaleUnit"), &metric.scale);
-    metric.unit = keep(arena, is_perfmon ? entry_text(entry, "UnitOfMeasure") : unit);
+    metric.unit = arena_strdup(arena, is_perfmon ? entry_text(entry, "UnitOfMeasure") : unit);
     return arena_copy(arena, &metric, sizeof metric);
 }

@@ -1,6 +1,5 @@
 #include "events/tables/vendor_table.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 #include "system/cpu_id.h"
 
@@ -40,32 +39,18 @@ static json_t *read_entries(const Loader *loader, const char *path)
     return json_incref(json_object_get(root, "Events") ?: json_object_get(root, "Metrics") ?: root);
 }
 
-static GPtrArray *json_files_in(const char *folder)
-{
-    GPtrArray *paths = POINTERS_FREED_BY(g_free);
-    g_autoptr(GPtrArray) names = file_list(AT_FDCWD, folder);
-    FOR_EACH_POINTER(char, name, names)
-        if (g_str_has_suffix(name, ".json"))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    return paths;
-}
+typedef bool FileReader(const Loader *loader, const char *path, const char *core);
 
-static bool read_standard(Loader *loader)
+static bool read_standard(const Loader *loader, const char *path, G_GNUC_UNUSED const char *core)
 {
-    g_autoptr(GPtrArray) paths = json_files_in(loader->folder);
-    FOR_EACH_POINTER(char, path, paths) {
-        g_autoptr(json_t) entries = read_entries(loader, path);
-        if (!entries)
-            return false;
-        for (size_t i = 0; i < json_array_size(entries); i++) {
-            json_t *entry = json_array_get(entries, i);
-            g_autofree char *name = g_ascii_strdown(
-                entry_text(entry, *entry_text(entry, "EventName") ? "EventName" : "MetricName"),
-                -1);
-            json_object_set(loader->standard, name, entry);
-        }
+    g_autoptr(json_t) entries = read_entries(loader, path);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        const char *key = *entry_text(entry, "EventName") ? "EventName" : "MetricName";
+        g_autofree char *name = g_ascii_strdown(entry_text(entry, key), -1);
+        json_object_set(loader->standard, name, entry);
     }
-    return true;
+    return entries;
 }
 
 static bool read_file(const Loader *loader, const char *path, const char *core)
@@ -94,12 +79,15 @@ static bool read_file(const Loader *loader, const char *path, const char *core)
     return entries;
 }
 
-static bool read_folder(const Loader *loader, const char *folder, const char *core)
+static bool read_folder(const Loader *loader, const char *folder, FileReader *reader,
+                        const char *core)
 {
-    g_autoptr(GPtrArray) paths = json_files_in(folder);
-    FOR_EACH_POINTER(char, path, paths)
-        if (!read_file(loader, path, core))
+    g_autoptr(GPtrArray) names = file_list(AT_FDCWD, folder);
+    FOR_EACH_POINTER(char, name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, ".json") && !reader(loader, path, core))
             return false;
+    }
     return true;
 }
 
@@ -127,7 +115,7 @@ static bool read_for_processor(const Loader *loader, const char *map, const char
             continue;
         g_autofree char *path = g_build_filename(loader->folder, row[PATH], NULL);
         if (g_file_test(path, G_FILE_TEST_IS_DIR))
-            return read_folder(loader, path, core);
+            return read_folder(loader, path, read_file, core);
         if (!read_file(loader, path,
                        core_in_role(g_strv_length(row) > ROLE ? row[ROLE] : "", core)))
             return false;
@@ -198,7 +186,8 @@ VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
     g_autoptr(json_t) standard = json_object();
     Loader loader = {.table = table, .folder = folder, .standard = standard, .error = error};
     return (g_file_get_contents(path, &map, NULL, error) || error_from_glib(error)) &&
-                   read_standard(&loader) && read_for_each_core(&loader, map, pmus)
+                   read_folder(&loader, folder, read_standard, NULL) &&
+                   read_for_each_core(&loader, map, pmus)
                ? g_steal_pointer(&table)
                : NULL;
 }

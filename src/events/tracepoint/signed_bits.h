@@ -3,13 +3,12 @@
  * part of the tracepoint's format. */
 #pragma once
 
-#include "events/tracepoint/trace_field.h"
+#include "base/types.h"
+
+#define SIGNED_BITS_PREFIX "__signed_"
 
 /* The name of a marker. `number` makes it unique in its event. */
-char *signed_bits_mark(u32 bits, u32 number);
-
-/* If `name` is a marker's, makes the last of the TraceFields signed, and returns true. */
-bool signed_bits_apply(const char *name, GArray *fields);
-
-/* Whether any field was marked. The kernel's print format then shows that field wrongly. */
-bool signed_bits_are_in(const GArray *fields);
+static inline char *signed_bits_mark(u32 bits, u32 number)
+{
+    return g_strdup_printf(SIGNED_BITS_PREFIX "%u_bits_%u", bits, number);
+}

@@ -71,13 +71,28 @@ static bool parse_constant(const char *text, u64 *value)
     return end != text && end[strspn(end, "uUlL")] == '\0';
 }
 
+/* Guards must read a field where libtraceevent will, so this takes the library's view of it. */
+static TraceField field_from(const struct tep_format_field *parsed, bool swap)
+{
+    return (TraceField){
+        .offset = (u32)parsed->offset,
+        .size = (u32)parsed->size,
+        .swap = swap,
+        .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
+        .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
+        .is_string = parsed->flags & TEP_FIELD_IS_STRING,
+        .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
+        .is_relative = g_str_has_prefix(parsed->type, "__rel_loc"), /* a flag only since 1.5 */
+    };
+}
+
 static const TraceExpression *compile_field(const TraceCompiler *compiler, const char *name,
                                             bool as_text)
 {
     const struct tep_format_field *parsed = tep_find_any_field(compiler->event, name);
     if (!parsed)
         return NULL;
-    TraceField field = trace_field_from(parsed, compiler->swap);
+    TraceField field = field_from(parsed, compiler->swap);
     if (as_text ? !field.is_string : !trace_field_is_number(&field))
         return NULL;
     return expression_new(compiler,
@@ -171,7 +186,7 @@ const TraceExpression *trace_compile_number(const TraceCompiler *compiler,
         return expression_new(
             compiler,
             (TraceExpression){.operation = LENGTH,
-                              .field = trace_field_from(argument->dynarray.field, compiler->swap)});
+                              .field = field_from(argument->dynarray.field, compiler->swap)});
     case TEP_PRINT_TYPE:
         return compile_cast(compiler, &argument->typecast);
     case TEP_PRINT_OP:

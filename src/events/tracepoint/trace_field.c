@@ -2,27 +2,6 @@
 
 #include "base/text.h"
 
-#include <traceevent/event-parse.h>
-
-TraceField trace_field_from(const struct tep_format_field *parsed, bool swap)
-{
-    return (TraceField){
-        .name = parsed->name,
-        .offset = (u32)parsed->offset,
-        .size = (u32)parsed->size,
-        .swap = swap,
-        .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
-        /* The kernel keeps addresses and flags in unsigned longs. */
-        .is_address =
-            parsed->flags & TEP_FIELD_IS_POINTER ||
-            (parsed->flags & (TEP_FIELD_IS_LONG | TEP_FIELD_IS_SIGNED)) == TEP_FIELD_IS_LONG,
-        .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
-        .is_string = parsed->flags & TEP_FIELD_IS_STRING,
-        .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
-        .is_relative = g_str_has_prefix(parsed->type, "__rel_loc"), /* a flag only since 1.5 */
-    };
-}
-
 Bytes trace_field_bytes(const TraceField *field, Bytes raw)
 {
     if (!field->size) /* a flexible array */

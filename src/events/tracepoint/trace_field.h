@@ -3,8 +3,6 @@
 
 #include "base/cursor.h"
 
-struct tep_format_field;
-
 typedef struct {
     const char *name;
     u32 offset, size;
@@ -14,8 +12,6 @@ typedef struct {
     bool is_dynamic, is_relative; /* the field holds the offset and length of its data */
     u8 bits;                      /* of a signed bit-field; otherwise 0 */
 } TraceField;
-
-TraceField trace_field_from(const struct tep_format_field *parsed, bool swap);
 
 static inline bool trace_field_is_number(const TraceField *field)
 {

@@ -17,8 +17,7 @@ static bool read_number(const char *part, const char *label, u32 *number)
     return is_read;
 }
 
-/* Reads "int pid", "char comm[16]" or "__data_loc char[] path", and cuts `text` down to the type.
- */
+/* Reads "int pid", "char comm[16]" or "__data_loc char[] path". Cuts `text` to the type. */
 static bool read_declaration(char *text, Arena *arena, TraceField *field)
 {
     const bool has_brackets = strchr(text, '[');
@@ -27,7 +26,7 @@ static bool read_declaration(char *text, Arena *arena, TraceField *field)
     char *name = text + strlen(g_strchomp(text));
     while (name > text && strchr(NAME_CHARACTERS, name[-1]))
         name--;
-    field->name = arena_string(arena, name, strlen(name));
+    field->name = arena_strdup(arena, name);
     *name = '\0';
     field->is_relative = g_str_has_prefix(text, "__rel_loc");
     field->is_dynamic = field->is_relative || g_str_has_prefix(text, "__data_loc");
@@ -55,6 +54,23 @@ static bool read_field(const char *line, Arena *arena, TraceField *field)
     return read_declaration(g_strchug(strchr(parts[DECLARATION], ':') + 1), arena, field);
 }
 
+/* If `name` is a signed_bits_mark, makes the last of the fields signed, and returns true. */
+static bool apply_signed_bits(const char *name, GArray *fields)
+{
+    if (!fields->len || !g_str_has_prefix(name, SIGNED_BITS_PREFIX))
+        return false;
+    TraceField *last = &g_array_index(fields, TraceField, fields->len - 1);
+    char *end;
+    const u64 bits = g_ascii_strtoull(name + strlen(SIGNED_BITS_PREFIX), &end, 10);
+    if (!g_str_has_prefix(end, "_bits_") || !trace_field_is_number(last) || !bits ||
+        bits > 8 * (u64)last->size)
+        return false;
+    last->bits = (u8)bits;
+    last->is_signed = true;
+    last->is_address = false;
+    return true;
+}
+
 static bool is_plain(Bytes line)
 {
     for (size_t i = 0; i < line.size; i++)
@@ -78,15 +94,16 @@ bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceFormatLayout 
             (number < G_N_ELEMENTS(heading) && !g_str_has_prefix(line, heading[number])))
             return false;
         if (number == 0)
-            layout->name =
-                arena_string(arena, line + strlen(*heading), strlen(line) - strlen(*heading));
+            layout->name = arena_strdup(arena, line + strlen(*heading));
         if (number < G_N_ELEMENTS(heading))
             continue;
         if (!*line)
             fields = layout->own;
         else if (!read_field(line, arena, &field))
             return false;
-        else if (!signed_bits_apply(field.name, fields))
+        else if (apply_signed_bits(field.name, fields))
+            layout->has_signed_bits |= fields == layout->own;
+        else
             g_array_append_val(fields, field);
     }
     return false;

@@ -8,6 +8,7 @@
 typedef struct {
     const char *name;
     GArray *common, *own; /* TraceField */
+    bool has_signed_bits; /* the kernel's print format shows such a field wrongly */
 } TraceFormatLayout;
 
 /* Fills the two arrays. The names are in the arena. False if the text is damaged or cut short. */

@@ -1,15 +1,20 @@
 #include "events/tracepoint/tracepoint.h"
 
+#include "base/file/file.h"
 #include "base/intern.h"
 #include "base/lock.h"
 #include "base/text.h"
-#include "events/tracepoint/signed_bits.h"
-#include "events/tracepoint/trace_format_check.h"
-#include "events/tracepoint/trace_guard.h"
 #include "events/tracepoint/trace_layout.h"
 #include "events/tracepoint/tracing_data.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <traceevent/event-parse.h>
+
+enum { MOST_CRASHES = 4, SECONDS_FOR_ALL = 5 };
 
 typedef struct {
     const TraceFormatText *source; /* NULL once it has been parsed */
@@ -22,7 +27,6 @@ struct TraceFormats {
     Arena arena;
     KernelNamer *namer;
     void *namer_context;
-    GArray *is_parsable; /* bool, by format, from trace_formats_check; NULL if all are trusted */
 
     pthread_mutex_t lock; /* guards the members below, which are libtraceevent's */
     struct tep_handle *tep;
@@ -111,10 +115,58 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     return formats;
 }
 
+/* Runs in the child. Writes a byte to `out` for each format that it parses without crashing. */
+static G_NORETURN void parse_from(struct tep_handle *tep, const GArray *formats, guint first,
+                                  int out)
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM};
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+        signal(fatal[i], SIG_DFL);
+    prctl(PR_SET_DUMPABLE, 0);
+    close(STDERR_FILENO);
+    alarm(SECONDS_FOR_ALL);
+    for (guint i = first; i < formats->len; i++) {
+        const TraceFormatText *format = &g_array_index(formats, TraceFormatText, i);
+        struct tep_event *parsed;
+        if (format->text.size <= LONGEST_FORMAT)
+            tep_parse_format(tep, &parsed, (const char *)format->text.data, format->text.size,
+                             format->system);
+        file_write_all(out, "", 1);
+    }
+    _exit(0);
+}
+
+/* Returns the index of the format at which the child crashed, or else the number of formats. */
+static guint parse_in_child(struct tep_handle *tep, const GArray *formats, guint first)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return first;
+    const pid_t child = fork();
+    if (child == 0)
+        parse_from(tep, formats, first, ends[1]);
+    close(ends[1]);
+    char some[256];
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(ends[0], some, sizeof some))) > 0;)
+        first += (guint)count;
+    close(ends[0]);
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    return first;
+}
+
 void trace_formats_check_untrusted(TraceFormats *formats)
 {
-    if (formats->namer)
-        formats->is_parsable = trace_formats_check(formats->tep, &formats->data);
+    const GArray *all = formats->data.formats;
+    for (guint next = 0, crashes = 0; formats->namer && next < all->len; next++, crashes++) {
+        if (crashes < MOST_CRASHES)
+            next = parse_in_child(formats->tep, all, next);
+        if (next < all->len)
+            g_array_index(all, TraceFormatText, next).is_unsafe = true;
+    }
 }
 
 void trace_formats_free(TraceFormats *formats)
@@ -127,7 +179,6 @@ void trace_formats_free(TraceFormats *formats)
     }
     intern_table_free(formats->slots);
     g_array_unref(formats->data.formats);
-    g_clear_pointer(&formats->is_parsable, g_array_unref);
     arena_clear(&formats->arena);
     trace_seq_destroy(&formats->text);
     tep_free(formats->tep);
@@ -157,17 +208,14 @@ static void compile_printer(TraceFormats *formats, const TraceFormatText *source
 
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
-    TraceFormatLayout layout = {
-        .name = NULL, .common = ARRAY_OF(TraceField), .own = ARRAY_OF(TraceField)};
+    TraceFormatLayout layout = {.common = ARRAY_OF(TraceField), .own = ARRAY_OF(TraceField)};
     *tracepoint =
         (Tracepoint){.fields = layout.own, .common_fields = layout.common, .formats = formats};
     if (!trace_layout_read(source->text, formats->data.big_endian != HOST_IS_BIG_ENDIAN,
                            &formats->arena, &layout))
         return;
     tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
-    const ptrdiff_t index = source - (const TraceFormatText *)formats->data.formats->data;
-    if (formats->namer && !signed_bits_are_in(layout.own) &&
-        (!formats->is_parsable || g_array_index(formats->is_parsable, bool, index)))
+    if (formats->namer && !layout.has_signed_bits && !source->is_unsafe)
         compile_printer(formats, source, tracepoint);
 }
 
@@ -200,8 +248,7 @@ static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString 
     if (!formats->padded_raw)
         formats->padded_raw = g_malloc0(TRACE_DATA_SLACK);
     memcpy(formats->padded_raw, raw.data, raw.size);
-    /* The library finds the format by the id that starts the data, which some writers leave wrong.
-     */
+    /* The library finds the format by the id in the data, which some writers leave wrong. */
     u16 id = (u16)tracepoint->parsed->id;
     id = formats->data.big_endian ? GUINT16_TO_BE(id) : GUINT16_TO_LE(id);
     memcpy(formats->padded_raw, &id, sizeof id);

@@ -21,8 +21,8 @@ typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 
 /* `tracing_data` must outlive the result. Without a `namer`, no print format is read. */
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
-/* Checks the print formats in a child process. Call it for formats from a file, before
- * trace_formats_find. A format that fails prints as plain fields. */
+/* libtraceevent crashes on some damaged print formats, so this parses each in a child process. Call
+ * it for formats from a file, before trace_formats_find. One that fails prints as plain fields. */
 void trace_formats_check_untrusted(TraceFormats *formats);
 void trace_formats_free(TraceFormats *formats);
 u32 trace_formats_page_size(const TraceFormats *formats);

@@ -9,6 +9,7 @@ enum { LONGEST_FORMAT = 1 << 17 };
 typedef struct {
     const char *system;
     Bytes text;
+    bool is_unsafe; /* for libtraceevent to parse: see trace_formats_check_untrusted */
 } TraceFormatText;
 
 /* Points into the bytes that it was read from. */
