@@ -32,7 +32,6 @@ static bool open_archive(Invocation *invocation, OutputFile *output, const char 
                          GError **error)
 {
     static const OutputKind archive = {.name = "an archive of a recording",
-                                       .start = NULL,
                                        .recognises = perf_archive_holds_recording,
                                        .keeps_old = true};
     if (!str_equal(path, "-"))

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "perfdata/abi.h"

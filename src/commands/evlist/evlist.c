@@ -56,9 +56,8 @@ static void write_event(const Session *session, const Event *event, const Settin
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS};
-    if (!invocation_parse(invocation, &settings, error))
-        return false;
-    if (!invocation_excludes(invocation, "group", "freq verbose trace-fields", error))
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_excludes(invocation, "group", "freq verbose trace-fields", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)

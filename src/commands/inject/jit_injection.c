@@ -16,8 +16,8 @@ struct JitInjection {
     char *folder;
     OutputFlags output_flags;
     GArray *files;
-    GHashTable *file_numbers; /* from a dump to its index in `files`, plus one */
-    GHashTable *emitted;      /* by pid: an Overlay of EmittedMappings, NULL for other mappings */
+    GHashTable *files_by_dump;
+    GHashTable *emitted; /* by pid: an Overlay of EmittedMappings, NULL for other mappings */
     Arena arena;
 };
 
@@ -28,7 +28,7 @@ JitInjection *jit_injection_new(const char *folder, OutputFlags flags)
         .folder = g_canonicalize_filename(folder, NULL),
         .output_flags = flags,
         .files = ARRAY_OF(BuildIdRecord),
-        .file_numbers = g_hash_table_new(NULL, NULL),
+        .files_by_dump = g_hash_table_new(NULL, NULL),
         .emitted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref)};
     return injection;
 }
@@ -37,7 +37,7 @@ void jit_injection_free(JitInjection *injection)
 {
     g_free(injection->folder);
     g_array_unref(injection->files);
-    g_hash_table_unref(injection->file_numbers);
+    g_hash_table_unref(injection->files_by_dump);
     g_hash_table_unref(injection->emitted);
     arena_clear(&injection->arena);
     g_free(injection);
@@ -69,24 +69,22 @@ bool jit_injection_filter(JitInjection *injection, const Worker *worker)
 /* The name has part of the build id, so that a later, longer dump does not overwrite this file. */
 static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump, GError **error)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(injection->file_numbers, dump));
-    if (!number) {
-        BuildIdRecord file = {.cpu_mode = PERF_RECORD_MISC_USER};
-        g_autoptr(GBytes) image = jit_elf_pack(jit_dump_of(dump), &file.id);
-        g_autofree char *name =
-            g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file.id).hex);
-        g_autofree char *path = g_build_filename(injection->folder, name, NULL);
-        if (!output_file_write(path,
-                               &(OutputKind){.name = "an ELF file",
-                                             .start = "\\x7f"
-                                                      "ELF"},
-                               injection->output_flags, bytes_view(image), error))
-            return NULL;
-        file.path = arena_string(&injection->arena, path, strlen(path));
-        number = g_array_append_val(injection->files, file)->len;
-        g_hash_table_insert(injection->file_numbers, (void *)dump, GUINT_TO_POINTER(number));
-    }
-    return &g_array_index(injection->files, BuildIdRecord, number - 1);
+    static const OutputKind elf = {.name = "an ELF file", .start = "\\x7fELF"};
+    BuildIdRecord *file = g_hash_table_lookup(injection->files_by_dump, dump);
+    if (file)
+        return file;
+    file = arena_new(&injection->arena, BuildIdRecord, 1);
+    g_autoptr(GBytes) image = jit_elf_pack(jit_dump_of(dump), &file->id);
+    g_autofree char *name =
+        g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file->id).hex);
+    g_autofree char *path = g_build_filename(injection->folder, name, NULL);
+    if (!output_file_write(path, &elf, injection->output_flags, bytes_view(image), error))
+        return NULL;
+    file->cpu_mode = PERF_RECORD_MISC_USER;
+    file->path = arena_strdup(&injection->arena, path);
+    g_array_append_vals(injection->files, file, 1);
+    g_hash_table_insert(injection->files_by_dump, (void *)dump, file);
+    return file;
 }
 
 static bool map_place(JitInjection *injection, const Worker *worker, const Location *location,
@@ -123,11 +121,9 @@ static bool map_place(JitInjection *injection, const Worker *worker, const Locat
         mmap.build_id = file->id;
         mmap.path = file->path;
     }
+    const EmittedMapping now = {.function = function, .start = start};
     overlay_paint(emitted, &injection->arena, start, start + mmap.size,
-                  function ? arena_copy(&injection->arena,
-                                        &(EmittedMapping){.function = function, .start = start},
-                                        sizeof(EmittedMapping))
-                           : NULL);
+                  function ? arena_copy(&injection->arena, &now, sizeof now) : NULL);
     const Event *first = worker->session->header->events->pdata[0];
     pack_mmap(out, first, &mmap, PERF_RECORD_MISC_USER);
     pack_set_time(out, first, sample->time);

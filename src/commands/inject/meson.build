@@ -1,5 +1,4 @@
 program_sources += files(
   'inject.c',
-  'injection.c',
   'jit_injection.c',
 )

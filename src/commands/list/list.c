@@ -1,11 +1,16 @@
 #include "cli/result_file.h"
-#include "commands/list/event_search.h"
 #include "commands/list/listing_text.h"
+#include "kernel/perf_event_open.h"
+
+#include <fnmatch.h>
+
+#define ALL_KINDS (BIT(LISTED_KIND_COUNT) - 1)
 
 typedef struct {
-    EventSearch search;
+    char *const *words; /* kinds such as "sw", globs, or parts of names; none for all */
+    bool includes_deprecated;
     ListingLayout layout;
-    const char *path;
+    const char *pmu, *path;
 } Settings;
 
 #define AT(member) offsetof(Settings, member)
@@ -17,8 +22,8 @@ static const Option options[] = {
     {0, "details", NULL, "show encodings, formulas, and tracepoints' fields",
      AT(layout.shows_definitions), option_flag},
     {0, "deprecated", NULL, "include events that the vendor has deprecated",
-     AT(search.includes_deprecated), option_flag},
-    {0, "unit", "PMU", "only this PMU's events", AT(search.pmu), option_text},
+     AT(includes_deprecated), option_flag},
+    {0, "unit", "PMU", "only this PMU's events", AT(pmu), option_text},
     {'j', "json", NULL, "write JSON", AT(layout.is_json), option_flag},
     {0, "raw-dump", NULL, "write only the names, on one line", AT(layout.is_raw), option_flag},
     {'o', "output", "FILE", "write to FILE", AT(path), option_text},
@@ -33,18 +38,104 @@ static const OutputKind kind_event_list = {
     .is_public = true,
 };
 
+/* Returns 0 if the word names no kind. */
+static u64 kinds_named(const char *word)
+{
+    static const struct {
+        const char *name, *alias;
+        u64 kinds;
+    } names[] = {
+        {"hw", "hardware", BIT(LISTED_HARDWARE)},
+        {"sw", "software", BIT(LISTED_SOFTWARE) | BIT(LISTED_TOOL)},
+        {"cache", "hwcache", BIT(LISTED_CACHE)},
+        {"pmu", "pmus", BIT(LISTED_PMU) | BIT(LISTED_VENDOR)},
+        {"tracepoint", "tracepoints", BIT(LISTED_TRACEPOINT)},
+        {"metric", "metrics", BIT(LISTED_METRIC)},
+        {"metricgroup", "metricgroups", BIT(LISTED_METRIC_GROUP)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (str_equal(word, names[i].name) || str_equal(word, names[i].alias))
+            return names[i].kinds;
+    return 0;
+}
+
+/* A mask of the ListedKinds that the words can find. */
+static u64 kinds_searched(char *const *words)
+{
+    u64 kinds = 0;
+    for (char *const *word = words; *word; word++)
+        kinds |= kinds_named(*word) ?: strchr(*word, ':') ? BIT(LISTED_TRACEPOINT) : ALL_KINDS;
+    return kinds ?: ALL_KINDS;
+}
+
+/* Whether the glob matches the event's whole name or alias. */
+static bool matches(const ListedEvent *entry, const char *pattern)
+{
+    return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0 ||
+           (entry->alias && fnmatch(pattern, entry->alias, FNM_CASEFOLD) == 0);
+}
+
+/* A plain word matches any part of a name, unless it is a tracepoint's whole name. */
+static void mark_matches(const GArray *all, const char *word, bool *is_marked)
+{
+    const u64 kinds = kinds_named(word);
+    bool is_exact = kinds || strpbrk(word, "*?[");
+    FOR_EACH(ListedEvent, entry, all)
+        is_exact |= strchr(word, ':') && matches(entry, word);
+    g_autofree char *pattern = is_exact ? g_strdup(word) : g_strdup_printf("*%s*", word);
+    FOR_EACH(ListedEvent, entry, all)
+        *is_marked++ |= kinds ? kinds & BIT(entry->kind) : matches(entry, pattern);
+}
+
+static bool is_on_pmu(const ListedEvent *entry, const EventSources *sources, const char *pattern)
+{
+    const char *own = entry->kind == LISTED_TRACEPOINT                                ? "tracepoint"
+                      : entry->kind == LISTED_SOFTWARE                                ? "software"
+                      : entry->kind == LISTED_HARDWARE || entry->kind == LISTED_CACHE ? "cpu"
+                                                                                      : entry->pmu;
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
+        if (own && pmu_matches(pmu, own) && pmu_matches(pmu, pattern))
+            return true;
+    return false;
+}
+
+static bool is_available(const ListedEvent *entry, const EventSources *sources)
+{
+    return (entry->kind != LISTED_HARDWARE && entry->kind != LISTED_CACHE) ||
+           (sources->core_count && event_exists(&entry->attr));
+}
+
+/* Returns an array of ListedEvent. Generic events that this machine lacks are left out. */
+static GArray *search(const Settings *settings, EventSources *sources)
+{
+    g_autoptr(GArray) all = listing_collect(sources, kinds_searched(settings->words));
+    g_autofree bool *is_marked = g_new0(bool, all->len + 1);
+    for (char *const *word = settings->words; *word; word++)
+        mark_matches(all, *word, is_marked);
+    GArray *found = ARRAY_OF(ListedEvent);
+    for (guint i = 0; i < all->len; i++) {
+        const ListedEvent *entry = &g_array_index(all, ListedEvent, i);
+        if ((is_marked[i] || !*settings->words) &&
+            (settings->includes_deprecated || !entry->is_deprecated) &&
+            (!settings->pmu || is_on_pmu(entry, sources, settings->pmu)) &&
+            is_available(entry, sources))
+            g_array_append_vals(found, entry, 1);
+    }
+    return found;
+}
+
 /* Unreadable tracepoints are an error only if nothing else was found. */
 static bool report_missing_sources(const Settings *settings, EventSources *sources, bool has_found,
                                    GError **error)
 {
-    const u64 kinds = event_search_kinds(&settings->search);
-    g_autoptr(GError) gap = NULL;
+    const u64 kinds = kinds_searched(settings->words);
+    g_autoptr(GError) cause = NULL;
     if (kinds & LISTED_FROM_TABLES && !event_sources_table(sources, error))
         return false;
-    if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, &gap) < 0) {
+    if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, &cause) < 0) {
         if (!has_found)
-            return fail(error, (ErrorKind)gap->code, "%s", gap->message);
-        terminal_say("note: %s", gap->message);
+            return fail(error, (ErrorKind)cause->code, "%s", cause->message);
+        terminal_say("note: %s", cause->message);
     }
     if (has_found)
         return true;
@@ -63,10 +154,10 @@ static bool run(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_excludes(invocation, "json", "raw-dump", error))
         return false;
-    settings.search.words = invocation->words;
+    settings.words = invocation->words;
     g_auto(EventSources) sources;
     event_sources_init(&sources);
-    g_autoptr(GArray) found = event_search(&settings.search, &sources);
+    g_autoptr(GArray) found = search(&settings, &sources);
     g_autoptr(GString) text = g_string_new(NULL);
     settings.layout.tracefs = sources.tracefs;
     listing_text_write(found, &settings.layout, text);

@@ -4,7 +4,6 @@
 #include "system/tracefs.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 
 enum { NAME_WIDTH = 50, INDENT = 7, LINE_WIDTH = 100 };
 
