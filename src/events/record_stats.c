@@ -105,27 +105,26 @@ static void add_throttle(RecordStats *stats, const Header *header, const Record 
 void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,
                             const Event *event)
 {
-    LostRecord lost;
-    Cursor body = record_body(record);
-    u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
+    const u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
     ++*(record_type_name(type) ? &stats->records[type] : &stats->unknown_records);
-    if (record->type == RECORD_AUXTRACE)
-        stats->aux_bytes += cursor_u64(&body);
-    if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
-        stats->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
-    if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
-        *(record->misc & MISC_LOST_SIDE_BAND ? &stats->lost_side_band : &stats->lost_records) +=
-            lost.count;
-    stats->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
-                                  event->attr.sample_stack_user &&
-                                  attr_takes_every_hit(&event->attr);
-    stats->gaps += record_decode_gap(record, &(u64){0});
-    if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
+    LostRecord lost;
+    if (type == RECORD_AUXTRACE) {
+        stats->aux_bytes += record_word(record, 0);
+    } else if (type == PERF_RECORD_AUX) {
+        stats->aux_overflows += (record_word(record, 2) & PERF_AUX_FLAG_TRUNCATED) != 0;
+    } else if (type == PERF_RECORD_LOST) {
+        if (record_decode_lost(record, &lost))
+            *(record->misc & MISC_LOST_SIDE_BAND ? &stats->lost_side_band : &stats->lost_records) +=
+                lost.count;
+        stats->lost_copies_of_hits |=
+            event && event->attr.sample_stack_user && attr_takes_every_hit(&event->attr);
+        stats->gaps += record_decode_gap(record, &(u64){0});
+    } else if (type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
         stats->lost_samples += lost.count;
         record_stats_of(stats, event)->lost += lost.count;
-    }
-    if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+    } else if (type == PERF_RECORD_THROTTLE || type == PERF_RECORD_UNTHROTTLE) {
         add_throttle(stats, header, record, event);
+    }
 }
 
 /* Since Linux 6.16 a group is throttled as a whole, and only its leader gets THROTTLE records. */

@@ -141,11 +141,10 @@ static bool run(Invocation *invocation, GError **error)
         (settings.trims && !trim(&cache, error)))
         return false;
 
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(Session) session =
-        settings.input.session.path ? input_open(invocation, &settings.input, error) : NULL;
-    if (settings.input.session.path && !session)
+    g_autoptr(Session) session = NULL;
+    if (settings.input.session.path && !(session = input_open(invocation, &settings.input, error)))
         return false;
+    g_autoptr(GString) text = g_string_new(NULL);
     TableOutput output = {.format = settings.format, .out = text};
     table_output_open_object(&output, NULL);
     if (settings.lists) {

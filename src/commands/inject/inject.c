@@ -151,9 +151,10 @@ static void copy(Injection *injection)
     if (!write_out(injection))
         return;
 
-    if (injection->jit)
-        g_array_append_vals(injection->build_ids, jit_injection_files(injection->jit)->data,
-                            jit_injection_files(injection->jit)->len);
+    if (injection->jit) {
+        const GArray *files = jit_injection_files(injection->jit);
+        g_array_append_vals(injection->build_ids, files->data, files->len);
+    }
     g_autoptr(GArray) list = build_id_list_without_repeats(injection->build_ids);
     if (list->len)
         writer_set_feature(injection->writer, FEATURE_BUILD_ID, build_id_list_pack(list));

@@ -52,8 +52,8 @@ bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError 
 unsigned event_list_try(EventList *list, const char *text)
 {
     const guint before = list->specs->len;
-    unsigned count =
-        event_list_parse(list, text, PARSE_USUAL, NULL) ? list->specs->len - before : 0;
+    event_list_parse(list, text, PARSE_USUAL, NULL);
+    const unsigned count = list->specs->len - before;
     g_ptr_array_set_size(list->specs, (gint)before);
     return count;
 }

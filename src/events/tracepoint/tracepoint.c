@@ -34,19 +34,10 @@ struct TraceFormats {
     u8 *padded_raw;
 };
 
-#if HAS_TEP_LOG_LEVEL
-static void silence_library(void)
-{
-    tep_set_loglevel(TEP_LOG_NONE);
-}
-#else
+#if !HAS_TEP_LOG_LEVEL
 /* Before 1.3, libtraceevent complains through this function, for programs to replace. */
 void warning(const char *format, ...);
 void warning(G_GNUC_UNUSED const char *format, ...)
-{
-}
-
-static void silence_library(void)
 {
 }
 #endif
@@ -104,7 +95,9 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     trace_seq_init(&formats->text);
     if (!namer)
         return formats;
-    silence_library();
+#if HAS_TEP_LOG_LEVEL
+    tep_set_loglevel(TEP_LOG_NONE);
+#endif
     tep_set_flag(formats->tep, TEP_NSEC_OUTPUT);
     tep_set_file_bigendian(formats->tep,
                            formats->data.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
