@@ -104,8 +104,8 @@ static const AccessRule *rule_at(AccessReader *reader, const Catalog *catalog, F
         reader->instructions = instruction_reader_new();
     }
     AccessRule *rule = intern(reader->rules, &frame, sizeof frame);
-    if (rule->certainty ==
-        ADDRESS_MEASURED) /* a new rule: a derived one is never ADDRESS_MEASURED */
+    /* Only a new rule is ADDRESS_MEASURED. */
+    if (rule->certainty == ADDRESS_MEASURED)
         access_rule_derive(rule, reader->instructions, catalog_binary(catalog, frame.binary),
                            frame.offset, reader->guesses_previous);
     return rule;

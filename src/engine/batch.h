@@ -1,5 +1,4 @@
-/* A batch is a run of records that are contiguous in memory and in time order: one worker's unit of
- * work. */
+/* A batch is a worker's unit of work: records that are contiguous in memory and in time order. */
 #pragma once
 
 #include "perfdata/header.h"

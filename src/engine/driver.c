@@ -14,6 +14,8 @@ typedef struct {
     GArray *batches;
 
     /* For the ordered driver. */
+    Merger *merger;
+    bool source_has_ended;
     const GArray *records;
     pthread_mutex_t lock;
     pthread_cond_t slice_flushed;
@@ -29,6 +31,7 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
         .source = source_new(session, any_order),
         .workers = POINTERS_FREED_BY(worker_free),
         .batches = ARRAY_OF(Batch),
+        .merger = any_order ? NULL : merger_new(session, !visitor->skips_completion),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .slice_flushed = PTHREAD_COND_INITIALIZER,
     };
@@ -48,6 +51,7 @@ static void pass_clear(Pass *pass)
     }
     g_ptr_array_unref(pass->workers);
     g_array_unref(pass->batches);
+    g_clear_pointer(&pass->merger, merger_free);
     source_free(pass->source);
 }
 
@@ -124,13 +128,6 @@ static void visit_slice(void *context, size_t index, unsigned number)
     pthread_cond_broadcast(&pass->slice_flushed);
 }
 
-static Merger *merger_for(Session *session, bool skips_completion)
-{
-    const bool completes = !skips_completion && sample_completion_is_needed(session->header);
-    return merger_new(session->header,
-                      completes ? sample_completer_new(session->header, &session->stats) : NULL);
-}
-
 static RecordRun run_new(void)
 {
     return (RecordRun){.records = g_array_new(false, false, sizeof(TimedRecord)),
@@ -143,10 +140,27 @@ static void run_clear(RecordRun *run)
     g_ptr_array_unref(run->blocks);
 }
 
-static void run_empty(RecordRun *run)
+/* Refills `run` with up to about `most` records, or else moves on to the next window and leaves it
+ * empty. False if this is the last run. */
+static bool take_run(Pass *pass, guint most, RecordRun *run)
 {
     g_array_set_size(run->records, 0);
     g_ptr_array_set_size(run->blocks, 0);
+    if (merger_take(pass->merger, source_horizon(pass->source), most, run))
+        return true;
+    if (pass->source_has_ended) {
+        merger_finish(pass->merger, run);
+        return false;
+    }
+    if (run->records->len)
+        return true;
+    source_scan(pass->source);
+    pool_finish(pass->session->pool);
+    if (!pass->is_stopped) {
+        pass->source_has_ended = !commit(pass);
+        merger_add(pass->merger, pass->batches);
+    }
+    return true;
 }
 
 static void start_run(Pass *pass, const RecordRun *run)
@@ -162,28 +176,14 @@ void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    g_autoptr(Merger) merger = merger_for(session, visitor->skips_completion);
     RecordRun runs[] = {run_new(), run_new()};
-
-    bool source_has_more = true, is_last = false;
-    for (size_t filling = 0; !is_last; filling = !filling) {
-        RecordRun *run = &runs[filling];
-        run_empty(run);
-        bool ran_out = !merger_take(merger, source_horizon(pass.source), RUN_SIZE, run);
-        bool scans = ran_out && source_has_more && !run->records->len;
-        is_last = ran_out && !source_has_more;
-        if (is_last)
-            merger_finish(merger, run);
-        if (scans)
-            source_scan(pass.source);
+    bool has_more = true;
+    for (size_t filling = 0; has_more; filling = !filling) {
+        has_more = take_run(&pass, RUN_SIZE, &runs[filling]);
         pool_finish(session->pool);
         if (pass.is_stopped)
             break;
-        if (scans) {
-            source_has_more = commit(&pass);
-            merger_add(merger, pass.batches);
-        }
-        start_run(&pass, run);
+        start_run(&pass, &runs[filling]);
     }
     pool_finish(session->pool);
     run_clear(&runs[0]);
@@ -192,18 +192,16 @@ void drive_ordered(Session *session, const Visitor *visitor)
 
 struct SampleIterator {
     Pass pass;
-    Merger *merger;
     RecordRun run;
     guint taken;
-    bool source_has_more, is_last;
+    bool is_last;
 };
 
 SampleIterator *sample_iterator_new(Session *session)
 {
     static const Visitor no_visitor;
     SampleIterator *iterator = g_new(SampleIterator, 1);
-    *iterator = (SampleIterator){
-        .merger = merger_for(session, false), .run = run_new(), .source_has_more = true};
+    *iterator = (SampleIterator){.run = run_new()};
     pass_init(&iterator->pass, session, &no_visitor, false);
     return iterator;
 }
@@ -211,34 +209,15 @@ SampleIterator *sample_iterator_new(Session *session)
 void sample_iterator_free(SampleIterator *iterator)
 {
     run_clear(&iterator->run);
-    merger_free(iterator->merger);
     pass_clear(&iterator->pass);
     g_free(iterator);
-}
-
-static void refill(SampleIterator *iterator)
-{
-    Pass *pass = &iterator->pass;
-    RecordRun *run = &iterator->run;
-    run_empty(run);
-    iterator->taken = 0;
-    if (merger_take(iterator->merger, source_horizon(pass->source), SLICE_SIZE, run))
-        return;
-    if (!iterator->source_has_more) {
-        merger_finish(iterator->merger, run);
-        iterator->is_last = true;
-    } else if (!run->records->len) {
-        source_scan(pass->source);
-        iterator->source_has_more = commit(pass);
-        merger_add(iterator->merger, pass->batches);
-    }
 }
 
 Worker *sample_iterator_next(SampleIterator *iterator)
 {
     Worker *worker = iterator->pass.workers->pdata[0];
     const GArray *records = iterator->run.records;
-    for (;; refill(iterator)) {
+    for (;;) {
         while (iterator->taken < records->len) {
             const TimedRecord *next = &g_array_index(records, TimedRecord, iterator->taken++);
             if (next->record.type == PERF_RECORD_SAMPLE && worker_take(worker, next))
@@ -246,5 +225,7 @@ Worker *sample_iterator_next(SampleIterator *iterator)
         }
         if (iterator->is_last)
             return NULL;
+        iterator->is_last = !take_run(&iterator->pass, SLICE_SIZE, &iterator->run);
+        iterator->taken = 0;
     }
 }

@@ -14,8 +14,7 @@ typedef struct {
     bool (*flush)(void *context, Worker *worker);
     /* Ordered only: also visit records other than samples; and skip sample completion. */
     bool wants_every_record, skips_completion;
-    /* Ordered only: one visit at a time, always on the same worker, for visitors that keep state.
-     */
+    /* Ordered only: one visit at a time, on one worker, for visitors that keep state. */
     bool is_sequential;
     /* If set, called before any visit and whenever a pipe's header has grown, with no worker
      * running. */

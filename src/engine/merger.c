@@ -2,8 +2,7 @@
 
 typedef struct {
     Batch rest;
-    TimedRecord
-        next; /* only its moment and position are set until it first reaches the top of the heap */
+    TimedRecord next; /* has only a moment and a position until it first tops the heap */
 } BatchCursor;
 
 struct Merger {
@@ -12,10 +11,12 @@ struct Merger {
     SampleCompleter *completer; /* NULL if not needed */
 };
 
-Merger *merger_new(const Header *header, SampleCompleter *completer)
+Merger *merger_new(Session *session, bool completes_samples)
 {
     Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){.header = header, .heap = g_ptr_array_new(), .completer = completer};
+    *merger = (Merger){.header = session->header, .heap = g_ptr_array_new()};
+    if (completes_samples && sample_completion_is_needed(session->header))
+        merger->completer = sample_completer_new(session->header, &session->stats);
     return merger;
 }
 

@@ -23,5 +23,3 @@ bool source_commit(Source *source, GArray *ready);
 
 /* No record in a later batch is expected to be before this moment. */
 u64 source_horizon(const Source *source);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
