@@ -95,18 +95,6 @@ FIELD_WRITER(write_plain_key)
         g_string_append_printf(out, field->is_hex ? "0x%016" PRIx64 : "%" PRId64, value);
 }
 
-const Field *field_for_need(Needs bit)
-{
-    Needs next = NEEDS_FIRST_PLAIN_KEY;
-    FOR_EACH_FIELD(field)
-    {
-        if (field_is_plain_key(field) && next == bit)
-            return field;
-        next <<= field_is_plain_key(field);
-    }
-    return NULL;
-}
-
 Field field_as_key(const Field *field)
 {
     Field key = *field;

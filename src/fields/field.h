@@ -55,7 +55,7 @@ struct Field {
         bool is_signed;
     } member;
     bool is_hex;
-    void (*format)(u64 value, GString *out); /* if set, people are shown this in place of digits */
+    void (*format)(u64 value, GString *out); /* if set, it writes words in place of digits */
 
     /* In reports. A number that has a header and no `write` is a plain key, for which field_as_key
      * fills in the rest. */
@@ -112,8 +112,6 @@ const Field *field_require_recorded(const char *name, const GPtrArray *events, G
 
 /* A field of the registry, as a report uses it. */
 Field field_as_key(const Field *field);
-/* The plain key that has this bit of Needs. */
-const Field *field_for_need(Needs bit);
 
 static inline const Field *field_for_metric(Metric metric)
 {

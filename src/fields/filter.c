@@ -2,10 +2,11 @@
 
 #include "base/error.h"
 #include "base/lock.h"
-#include "fields/conditions.h"
 #include "fields/time_ranges.h"
 #include "fields/unique_names.h"
 #include "system/cpu_list.h"
+
+#include <errno.h>
 
 #define FILE_PREFIX "file://"
 
@@ -14,6 +15,70 @@ typedef struct UniqueNameCache {
     pthread_mutex_t lock;
     GHashTable *by_symbol;
 } UniqueNameCache;
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4, SHARES_BITS = 8 };
+
+/* A comparison of --where, such as "weight>=100". */
+typedef struct {
+    const Field *field;
+    unsigned accepted; /* outcomes of comparing the field with the value */
+    u64 value;
+} Condition;
+
+static const struct {
+    const char *text;
+    unsigned accepted;
+} operators[] = {
+    {"==", EQUAL},           {"!=", LESS | GREATER}, {"<=", LESS | EQUAL},
+    {">=", GREATER | EQUAL}, {"=", EQUAL},           {"<", LESS},
+    {">", GREATER},          {"&", SHARES_BITS},
+};
+
+static bool parse_comparison(const char *text, Condition *condition)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
+        if (!g_str_has_prefix(text, operators[i].text))
+            continue;
+        const char *digits = text + strlen(operators[i].text);
+        char *end;
+        condition->accepted = operators[i].accepted;
+        condition->value = g_ascii_strtoull(digits, &end, strpbrk(digits, "xX") ? 16 : 10);
+        return end > digits && !*end && !errno &&
+               (condition->field->member.is_signed || !strchr(digits, '-'));
+    }
+    return false;
+}
+
+static GArray *parse_conditions(const char *text, const GPtrArray *events, GError **error)
+{
+    g_autoptr(GArray) conditions = ARRAY_OF(Condition);
+    g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", -1);
+    for (char **item = items; *item; item++) {
+        const size_t length = strcspn(g_strstrip(*item), "=!<>&");
+        g_autofree char *name = g_strstrip(g_strndup(*item, length));
+        Condition condition = {.field = field_require_recorded(name, events, error)};
+        if (!condition.field)
+            return NULL;
+        errno = 0;
+        if (!parse_comparison(*item + length, &condition))
+            return fail_null(error, ERROR_INVALID,
+                             "'%s' is not a comparison such as weight>=100 or addr=0x1000", *item);
+        g_array_append_val(conditions, condition);
+    }
+    return g_steal_pointer(&conditions);
+}
+
+static bool conditions_hold(const GArray *conditions, const Sample *sample)
+{
+    FOR_EACH(Condition, condition, conditions) {
+        const u64 a = field_read(condition->field, sample), b = condition->value;
+        const bool is_less = condition->field->member.is_signed ? (i64)a < (i64)b : a < b;
+        const unsigned order = a == b ? EQUAL : is_less ? LESS : GREATER;
+        if (!(condition->accepted & (order | (a & b ? SHARES_BITS : 0))))
+            return false;
+    }
+    return true;
+}
 
 static bool add_lines(GHashTable *set, const char *path, GError **error)
 {
@@ -108,7 +173,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         return fail(error, ERROR_UNSUPPORTED,
                     "--time: the samples of this recording have no times");
     if (options->where &&
-        !(filter->conditions = conditions_parse(options->where, header->events, error))) {
+        !(filter->conditions = parse_conditions(options->where, header->events, error))) {
         g_prefix_error(error, "--where: ");
         return false;
     }
@@ -171,7 +236,8 @@ bool filter_admits_trailer(const Filter *filter, const Sample *trailer)
     return admits_cpu_and_mode(filter, trailer) && admits_time(filter, trailer->time);
 }
 
-bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample)
+/* As filter_admits, but a wait is shortened to its part inside the ranges of time. */
+static bool admits_part(const Filter *filter, const Event *event, Sample *sample)
 {
     if (!filter->times || !event_wait_kind(event) || sample->period > sample->time)
         return filter_admits(filter, sample);
@@ -198,6 +264,13 @@ bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 
     g_autofree char *placeholder = filter->comms && !comm ? g_strdup_printf(":%d", tid) : NULL;
     return allows(filter->comms, comm ?: placeholder) &&
            allows(filter->pids, GINT_TO_POINTER(pid)) && allows(filter->tids, GINT_TO_POINTER(tid));
+}
+
+bool filter_selects_sample(const Filter *filter, const Event *event, Sample *sample,
+                           const char *comm)
+{
+    return admits_part(filter, event, sample) &&
+           filter_selects_thread(filter, comm, sample->pid, sample->tid);
 }
 
 /* A function without a name is listed by the offset that its row shows. */
@@ -253,15 +326,4 @@ bool filter_selects_sampled(const Filter *filter, const Location *location)
         rest.symbols = NULL;
     return (rest.dsos != filter->dsos || rest.symbols != filter->symbols) &&
            filter_selects_place(&rest, location);
-}
-
-const char *filter_sole_item(GHashTable *set)
-{
-    if (!set || g_hash_table_size(set) != 1)
-        return NULL;
-    GHashTableIter items;
-    void *item;
-    g_hash_table_iter_init(&items, set);
-    g_hash_table_iter_next(&items, &item, NULL);
-    return item;
 }

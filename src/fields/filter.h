@@ -29,8 +29,6 @@ bool filter_admits(const Filter *filter, const Sample *sample);
 bool filter_admits_at_some_time(const Filter *filter, const Sample *sample);
 /* The same without --where, for the trailer of a record that is not a sample. */
 bool filter_admits_trailer(const Filter *filter, const Sample *trailer);
-/* As filter_admits, but a wait is shortened to its part inside the ranges of time. */
-bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample);
 
 /* A sample that fails these still counts in a report's totals. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);
@@ -39,20 +37,14 @@ bool filter_selects_place(const Filter *filter, const Location *location);
  * that list samples, which have no profile to work those names out in. */
 bool filter_selects_sampled(const Filter *filter, const Location *location);
 
-/* filter_admits_part and filter_selects_thread together. */
-static inline bool filter_selects_sample(const Filter *filter, const Event *event, Sample *sample,
-                                         const char *comm)
-{
-    return filter_admits_part(filter, event, sample) &&
-           filter_selects_thread(filter, comm, sample->pid, sample->tid);
-}
+/* filter_admits and filter_selects_thread together. A wait is shortened to its part inside the
+ * ranges of time. */
+bool filter_selects_sample(const Filter *filter, const Event *event, Sample *sample,
+                           const char *comm);
 
 static inline bool filter_looks_at_places(const Filter *filter)
 {
     return filter->dsos || filter->symbols || filter->hide_unresolved;
 }
-
-/* The only item in one of the sets, or NULL. */
-const char *filter_sole_item(GHashTable *set);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)

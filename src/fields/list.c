@@ -102,10 +102,12 @@ GPtrArray *field_numbers_parse(const char *text, const GPtrArray *events, GError
     g_autoptr(GPtrArray) numbers = g_ptr_array_new();
     g_auto(GStrv) names = g_strsplit_set(text ?: "", ", ", -1);
     for (char **name = names; *name; name++) {
-        const Field *field = **name ? field_require_recorded(*name, events, error) : NULL;
-        if (**name && !field)
+        if (!**name)
+            continue;
+        const Field *field = field_require_recorded(*name, events, error);
+        if (!field)
             return NULL;
-        if (field && !g_ptr_array_find(numbers, field, NULL))
+        if (!g_ptr_array_find(numbers, field, NULL))
             g_ptr_array_add(numbers, (void *)field);
     }
     return g_steal_pointer(&numbers);

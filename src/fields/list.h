@@ -23,6 +23,5 @@ static inline bool field_list_has(const GArray *list, const Field *field)
 /* Adds the fields of a list such as "comm,sym,switch.next_pid/raw". */
 bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, GError **error);
 
-/* The registry's Fields for a list of recorded numbers, such as "weight,addr". `text` may be NULL.
- */
+/* The Fields for a list of recorded numbers, such as "weight,addr". `text` may be NULL. */
 GPtrArray *field_numbers_parse(const char *text, const GPtrArray *events, GError **error);

@@ -1,5 +1,4 @@
 core_sources += files(
-  'conditions.c',
   'data_source_text.c',
   'field.c',
   'filter.c',

@@ -30,12 +30,6 @@ void place_write_offset(const Place *place, GString *out)
                            frame_shown_offset(place->frame));
 }
 
-void location_write_unnamed(const Location *location, GString *out)
-{
-    g_string_append_printf(out, "%s+0x%" PRIx64, location->binary->short_name,
-                           location->unnamed_start);
-}
-
 void place_write_line(const Place *place, bool full_path, GString *out)
 {
     const Symbol *function = location_function(place->location);
@@ -53,26 +47,16 @@ void place_write_line(const Place *place, bool full_path, GString *out)
     }
 }
 
-char place_mode_letter(const Place *place)
-{
-    switch (place->frame.cpu_mode) {
-    case PERF_RECORD_MISC_KERNEL:
-        return 'k';
-    case PERF_RECORD_MISC_USER:
-        return '.';
-    case PERF_RECORD_MISC_GUEST_KERNEL:
-        return 'g';
-    case PERF_RECORD_MISC_GUEST_USER:
-        return 'u';
-    default:
-        return 'H';
-    }
-}
-
 void place_write_mode(const Place *place, bool is_bare, GString *out)
 {
+    static const char *const marks[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+        [PERF_RECORD_MISC_KERNEL] = "[k] ",
+        [PERF_RECORD_MISC_USER] = "[.] ",
+        [PERF_RECORD_MISC_GUEST_KERNEL] = "[g] ",
+        [PERF_RECORD_MISC_GUEST_USER] = "[u] ",
+    };
     if (!is_bare)
-        text_bytes(out, (const char[]){'[', place_mode_letter(place), ']', ' '}, 4);
+        text_add(out, marks[place->frame.cpu_mode & PERF_RECORD_MISC_CPUMODE_MASK] ?: "[H] ");
 }
 
 void place_write_function_identity(const Place *place, GString *out)

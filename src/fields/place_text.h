@@ -17,12 +17,7 @@ void place_write_file(const Place *place, bool full_path, GString *out);
 /* "binary[offset]" */
 void place_write_offset(const Place *place, GString *out);
 
-/* "binary+0x1129", for a location that has an `unnamed_start`. */
-void location_write_unnamed(const Location *location, GString *out);
-
-/* The letter between the brackets of "[k] schedule". */
-char place_mode_letter(const Place *place);
-/* Writes that "[k] ", unless the value is wanted bare. */
+/* Writes the "[k] " of "[k] schedule", unless the value is wanted bare. */
 void place_write_mode(const Place *place, bool is_bare, GString *out);
 
 /* Bytes that are equal for two places only if they are in the same function. */

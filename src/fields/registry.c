@@ -137,18 +137,10 @@ FIELD_WRITER(write_measurement)
         text_signed(out, field_number(field, input), 0);
 }
 
-#define SOURCE_WRITER(part)                                            \
-    FIELD_WRITER(write_##part)                                         \
-    {                                                                  \
-        source_write_##part(input->named_access->access->source, out); \
-    }
-
-SOURCE_WRITER(operation)
-SOURCE_WRITER(level)
-SOURCE_WRITER(snoop)
-SOURCE_WRITER(tlb)
-SOURCE_WRITER(lock)
-SOURCE_WRITER(block)
+FIELD_WRITER(write_data_source)
+{
+    field->format(input->named_access->access->source, out);
+}
 
 FIELD_WRITER(write_data_name)
 {
@@ -228,6 +220,7 @@ static void format_transaction(u64 value, GString *out)
 #define SOURCE .needs = NEEDS_BRANCH
 #define TARGET .needs = NEEDS_BRANCH, .is_of_target = true
 #define ACCESS .needs = NEEDS_ACCESS
+#define DATA_SOURCE ACCESS, .write = write_data_source
 
 /* An abbreviated key is the first that fits, and `script` prints numbers in this order. */
 const Field field_registry[] = {
@@ -285,12 +278,12 @@ const Field field_registry[] = {
     {"dso_daddr", "Data Object", ACCESS, .write = write_data_object},
     {"dcacheline", "Data Cacheline", ACCESS, .write = write_cache_line},
     {"phys_daddr", "Data Physical Address", ACCESS, .write = write_physical_address},
-    {"op", "Mem Op", ACCESS, .write = write_operation},
-    {"mem", "Memory access", ACCESS, .write = write_level},
-    {"snoop", "Snoop", ACCESS, .write = write_snoop},
-    {"tlb", "TLB access", ACCESS, .write = write_tlb},
-    {"locked", "Locked", ACCESS, .write = write_lock},
-    {"blocked", "Blocked", ACCESS, .write = write_block},
+    {"op", "Mem Op", DATA_SOURCE, .format = source_write_operation},
+    {"mem", "Memory access", DATA_SOURCE, .format = source_write_level},
+    {"snoop", "Snoop", DATA_SOURCE, .format = source_write_snoop},
+    {"tlb", "TLB access", DATA_SOURCE, .format = source_write_tlb},
+    {"locked", "Locked", DATA_SOURCE, .format = source_write_lock},
+    {"blocked", "Blocked", DATA_SOURCE, .format = source_write_block},
 
     {"addr", NUMBER(address), RECORDED_BY(ADDR), .is_hex = true, .part = SHOW_ADDR,
      .is_raw_default = true},

@@ -2,33 +2,26 @@
 
 #include "base/error.h"
 
-static const char *const kind_names[KIND_COUNT] = {"hw", "sw", "trace", "raw", "break"};
+static const char *const kind_names[PERF_TYPE_MAX] = {
+    [PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
+    [PERF_TYPE_RAW] = "raw",     [PERF_TYPE_BREAKPOINT] = "break",
+};
 
-static EventKind kind_of(const Attr *attr)
+/* Cache events, and those of other PMUs, count as hardware events. */
+static u32 kind_of(const Attr *attr)
 {
-    switch (attr->type) {
-    case PERF_TYPE_SOFTWARE:
-        return KIND_SOFTWARE;
-    case PERF_TYPE_TRACEPOINT:
-        return KIND_TRACEPOINT;
-    case PERF_TYPE_RAW:
-        return KIND_RAW;
-    case PERF_TYPE_BREAKPOINT:
-        return KIND_BREAKPOINT;
-    default:
-        return KIND_HARDWARE;
-    }
+    return attr->type < PERF_TYPE_MAX && kind_names[attr->type] ? attr->type : PERF_TYPE_HARDWARE;
 }
 
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
 {
-    EventKind first = 0, end = KIND_COUNT;
+    u32 first = 0, end = PERF_TYPE_MAX;
     const char *colon = strchr(text, ':');
     if (colon) {
         g_autofree char *kind = g_strndup(text, (size_t)(colon - text));
-        while (first < KIND_COUNT && !str_equal(kind, kind_names[first]))
+        while (first < PERF_TYPE_MAX && g_strcmp0(kind, kind_names[first]) != 0)
             first++;
-        if (first == KIND_COUNT)
+        if (first == PERF_TYPE_MAX)
             return fail(error, ERROR_INVALID,
                         "unknown kind of event '%s'. The kinds are hw, sw, trace, raw and break",
                         kind);
@@ -55,7 +48,7 @@ bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
     if (!colon && !lists && !adjusts)
         return fail(error, ERROR_INVALID, "the list of fields is empty");
 
-    for (EventKind kind = first; kind < end; kind++) {
+    for (u32 kind = first; kind < end; kind++) {
         fields->kinds[kind].replaces_defaults |= !adjusts;
         for (size_t i = 0; i < MOST_FIELDS; i++)
             if (choices[i] || !adjusts)
@@ -92,20 +85,20 @@ bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GE
     return true;
 }
 
-static bool is_default(const Field *field, EventKind kind, bool shows_stacks)
+static bool is_default(const Field *field, u32 kind, bool shows_stacks)
 {
     const ScriptParts always = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT;
     const ScriptParts place = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
-    if (kind == KIND_TRACEPOINT)
+    if (kind == PERF_TYPE_TRACEPOINT)
         return field->part & (always | SHOW_TRACE | (shows_stacks ? place : 0));
     return field->part & (always | SHOW_PERIOD | place) ||
-           (kind == KIND_RAW && field->is_raw_default);
+           (kind == PERF_TYPE_RAW && field->is_raw_default);
 }
 
 bool script_fields_show(const ScriptFields *fields, const Field *field, const Attr *attr,
                         bool shows_stacks)
 {
-    const EventKind kind = kind_of(attr);
+    const u32 kind = kind_of(attr);
     return field_is_recorded(field, attr) &&
            choice_or(choice_for(fields, field, attr), !fields->kinds[kind].replaces_defaults &&
                                                           is_default(field, kind, shows_stacks));

@@ -3,21 +3,12 @@
 
 #include "fields/field.h"
 
-typedef enum {
-    KIND_HARDWARE,
-    KIND_SOFTWARE,
-    KIND_TRACEPOINT,
-    KIND_RAW,
-    KIND_BREAKPOINT,
-    KIND_COUNT
-} EventKind;
-
 /* Zeroed, it gives perf's defaults. */
 typedef struct {
     struct {
         bool replaces_defaults;
-        Choice choices[MOST_FIELDS]; /* by place in the registry */
-    } kinds[KIND_COUNT];
+        Choice choices[MOST_FIELDS]; /* by index in the registry */
+    } kinds[PERF_TYPE_MAX];          /* by attr.type */
 } ScriptFields;
 
 /* Applies one -F: "[KIND:]a,b" or "[KIND:]+a,-b". */

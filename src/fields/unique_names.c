@@ -57,11 +57,6 @@ void unique_names_for_binaries(const PlaceSets *sets)
     name_by_tails(sets, true);
 }
 
-void unique_names_for_files(const PlaceSets *sets)
-{
-    name_by_tails(sets, false);
-}
-
 /* A symbol that was hit, and that may share its name with others. */
 typedef struct Candidate {
     const Symbol *symbol;
@@ -73,8 +68,6 @@ typedef struct Candidate {
     bool is_unmatched;              /* the other build has no such function */
     const char *name;
 } Candidate;
-
-#define FOR_EACH_CANDIDATE(each, first) for (Candidate *each = (first); each; each = each->next)
 
 static const char *move_to_arena(Arena *arena, char *text)
 {
@@ -101,9 +94,9 @@ static char *line_of(const Symbol *symbol, bool with_column)
 
 static bool shares_line(Candidate *first, const Candidate *candidate)
 {
-    FOR_EACH_CANDIDATE(each, first)
-    if (may_share_source(each, candidate) && each->symbol->line == candidate->symbol->line)
-        return true;
+    for (Candidate *each = first; each; each = each->next)
+        if (may_share_source(each, candidate) && each->symbol->line == candidate->symbol->line)
+            return true;
     return false;
 }
 
@@ -145,8 +138,7 @@ static const char *find_source(const PlaceSets *sets, Candidate *first, const Ca
 static bool has_inlined_pair(Candidate *first)
 {
     const Candidate *previous = NULL;
-    FOR_EACH_CANDIDATE(each, first)
-    {
+    for (Candidate *each = first; each; each = each->next) {
         if (!each->symbol->is_inlined)
             continue;
         if (previous && previous->set == each->set)
@@ -160,44 +152,45 @@ static void find_sources(const PlaceSets *sets, Candidate *first)
 {
     const bool needs_inlined = has_inlined_pair(first);
     g_autoptr(PathTails) tails = path_tails_new();
-    FOR_EACH_CANDIDATE(each, needs_inlined && sets->count > 1 ? first : NULL)
-    {
+    for (Candidate *each = first; each && needs_inlined && sets->count > 1; each = each->next) {
         const char *file =
             each->symbol->is_inlined ? location_inlined_file(each->location, each->symbol) : NULL;
         each->file = file ? move_to_arena(sets->arena, g_canonicalize_filename(file, "/")) : NULL;
         if (file)
             path_tails_add(tails, each->set, each->file);
     }
-    FOR_EACH_CANDIDATE(each, first)
-    if (needs_inlined || !each->symbol->is_inlined)
-        each->source = find_source(sets, first, each, tails);
+    for (Candidate *each = first; each; each = each->next)
+        if (needs_inlined || !each->symbol->is_inlined)
+            each->source = find_source(sets, first, each, tails);
 }
 
 /* A build without debug information takes the fuller source names of a build that has it. */
 static void match_linked(Candidate *first)
 {
-    FOR_EACH_CANDIDATE(each, first)
-    {
+    for (Candidate *each = first; each; each = each->next) {
         if (each->symbol->is_inlined || !each->source)
             continue;
         const char *linked = binary_function_linked_source(each->location->binary, each->symbol);
-        FOR_EACH_CANDIDATE(other, str_equal(linked, each->source) ? NULL : first)
-        if (other->set != each->set && may_share_source(each, other) &&
-            are_same(other->source, linked))
-            other->source = each->source;
+        if (str_equal(linked, each->source))
+            continue;
+        for (Candidate *other = first; other; other = other->next)
+            if (other->set != each->set && may_share_source(each, other) &&
+                are_same(other->source, linked))
+                other->source = each->source;
     }
 }
 
 static void mark_unmatched(Candidate *first, size_t later)
 {
     const Binary *builds[2] = {0};
-    FOR_EACH_CANDIDATE(each, first)
-    if (!each->set || each->set == later)
-        builds[each->set == later] = each->location->binary;
-    FOR_EACH_CANDIDATE(each, first)
-    each->is_unmatched = builds[0] && builds[1] && (!each->set || each->set == later) &&
-                         !each->symbol->is_inlined &&
-                         !binary_defines(builds[each->set != later], each->symbol, each->source);
+    for (Candidate *each = first; each; each = each->next)
+        if (!each->set || each->set == later)
+            builds[each->set == later] = each->location->binary;
+    for (Candidate *each = first; each; each = each->next)
+        each->is_unmatched =
+            builds[0] && builds[1] && (!each->set || each->set == later) &&
+            !each->symbol->is_inlined &&
+            !binary_defines(builds[each->set != later], each->symbol, each->source);
 }
 
 /* One of the set's unmatched symbols, if they all belong to one function; otherwise NULL. With
@@ -205,8 +198,7 @@ static void mark_unmatched(Candidate *first, size_t later)
 static Candidate *sole_unmatched(Candidate *first, size_t set, const Candidate *like)
 {
     Candidate *found = NULL;
-    FOR_EACH_CANDIDATE(each, first)
-    {
+    for (Candidate *each = first; each; each = each->next) {
         if (!each->is_unmatched || each->set != set ||
             (like && !are_same(each->signature, like->signature)))
             continue;
@@ -222,9 +214,10 @@ static void match_sole(Candidate *first, size_t later, const Candidate *like)
 {
     const Candidate *old = sole_unmatched(first, 0, like),
                     *new = sole_unmatched(first, later, like);
+    if (!old || !new)
+        return;
     const char *signature = like ? like->signature : NULL;
-    FOR_EACH_CANDIDATE(each, old && new ? first : NULL)
-    {
+    for (Candidate *each = first; each; each = each->next) {
         if (!each->is_unmatched || (like && !are_same(each->signature, signature)))
             continue;
         each->is_unmatched = false;
@@ -238,9 +231,9 @@ static void match_sole(Candidate *first, size_t later, const Candidate *like)
 static void match_changed(Candidate *first, size_t later)
 {
     mark_unmatched(first, later);
-    FOR_EACH_CANDIDATE(each, first)
-    if (each->is_unmatched)
-        match_sole(first, later, each);
+    for (Candidate *each = first; each; each = each->next)
+        if (each->is_unmatched)
+            match_sole(first, later, each);
     match_sole(first, later, NULL);
 }
 
@@ -249,26 +242,26 @@ static void match_changed(Candidate *first, size_t later)
 static void distinguish_rust(const PlaceSets *sets, Candidate *first)
 {
     bool needs_hashes = false;
-    FOR_EACH_CANDIDATE(each, first)
-    needs_hashes |= !each->signature;
-    FOR_EACH_CANDIDATE(each, needs_hashes ? first : NULL)
-    each->signature = move_to_arena(sets->arena, function_hashed_name(each->symbol));
+    for (Candidate *each = first; each; each = each->next)
+        needs_hashes |= !each->signature;
+    for (Candidate *each = first; each && needs_hashes; each = each->next)
+        each->signature = move_to_arena(sets->arena, function_hashed_name(each->symbol));
     for (size_t later = 1; later < sets->count; later++) {
         match_changed(first, later);
-        FOR_EACH_CANDIDATE(each, needs_hashes ? first : NULL)
-        each->signature = each->is_unmatched ? NULL : each->signature;
+        for (Candidate *each = first; each && needs_hashes; each = each->next)
+            each->signature = each->is_unmatched ? NULL : each->signature;
     }
 }
 
 static void distinguish_others(const PlaceSets *sets, Candidate *first)
 {
     bool lacks_go_types = false;
-    FOR_EACH_CANDIDATE(each, first)
-    lacks_go_types |= !each->signature && !each->symbol->is_inlined &&
-                      strstr(each->symbol->name, GO_ELIDED_TYPES);
+    for (Candidate *each = first; each; each = each->next)
+        lacks_go_types |= !each->signature && !each->symbol->is_inlined &&
+                          strstr(each->symbol->name, GO_ELIDED_TYPES);
     /* If one build lacks Go's type arguments, all builds name the instances by their order. */
-    FOR_EACH_CANDIDATE(each, lacks_go_types ? first : NULL)
-    each->signature = NULL;
+    for (Candidate *each = first; each && lacks_go_types; each = each->next)
+        each->signature = NULL;
     find_sources(sets, first);
     if (sets->count > 1)
         match_linked(first);
@@ -276,28 +269,33 @@ static void distinguish_others(const PlaceSets *sets, Candidate *first)
         match_changed(first, later);
 }
 
+/* Whether only its source tells the candidate from some other. */
+static bool needs_source(const Candidate *first, const Candidate *candidate)
+{
+    for (const Candidate *other = first; other; other = other->next)
+        if (other->source && may_share_source(candidate, other) &&
+            !str_equal(candidate->source, other->source))
+            return true;
+    return false;
+}
+
 static void distinguish(const PlaceSets *sets, Candidate *first)
 {
     const char *some_signature = NULL;
     bool are_overloaded = false;
-    FOR_EACH_CANDIDATE(each, first)
-    each->signature = move_to_arena(sets->arena, function_signature(each->location, each->symbol));
+    for (Candidate *each = first; each; each = each->next)
+        each->signature =
+            move_to_arena(sets->arena, function_signature(each->location, each->symbol));
     g_autofree char *hashed = function_hashed_name(first->symbol);
     (hashed ? distinguish_rust : distinguish_others)(sets, first);
-    FOR_EACH_CANDIDATE(each, first)
-    {
+    for (Candidate *each = first; each; each = each->next) {
         some_signature = some_signature ?: each->signature;
         are_overloaded |= each->signature && !str_equal(each->signature, some_signature);
     }
-    FOR_EACH_CANDIDATE(each, first)
-    {
-        bool needs_source = false;
-        FOR_EACH_CANDIDATE(other, each->source && *each->source ? first : NULL)
-        needs_source = needs_source || (other->source && may_share_source(each, other) &&
-                                        !str_equal(each->source, other->source));
+    for (Candidate *each = first; each; each = each->next) {
         if (are_overloaded && each->signature)
             each->name = each->signature;
-        if (needs_source)
+        if (each->source && *each->source && needs_source(first, each))
             each->name =
                 move_to_arena(sets->arena, g_strdup_printf("%s (%s)", each->name, each->source));
     }
@@ -320,8 +318,9 @@ static void add_candidate(const PlaceSets *sets, InternTable *by_name, Candidate
     head->next = candidate;
 }
 
-void unique_names_for_functions(const PlaceSets *sets)
+void unique_names_for_code(const PlaceSets *sets)
 {
+    name_by_tails(sets, false);
     g_autoptr(InternTable) by_symbol = intern_table_new(sizeof(Candidate));
     g_autoptr(InternTable) by_name = intern_table_new(sizeof(Candidate)); /* only heads of lists */
     g_autoptr(GString) key = g_string_new(NULL);

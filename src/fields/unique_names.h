@@ -15,9 +15,9 @@ typedef struct {
 } PlaceSets;
 
 void unique_names_for_binaries(const PlaceSets *sets);
-void unique_names_for_files(const PlaceSets *sets);
-/* Functions need telling apart only if their binaries have the same name. */
-void unique_names_for_functions(const PlaceSets *sets);
+/* For source files and functions. Name the binaries first: functions need telling apart only if
+ * their binaries have the same name. */
+void unique_names_for_code(const PlaceSets *sets);
 
 /* Whether `names` has any unique name that the function could be given. It is slow, and is for
  * commands that list samples, which have no set of places. */

@@ -17,7 +17,7 @@ typedef struct {
     bool *is_shown; /* by place */
 } Builder;
 
-static void table_free(Table *table)
+static void table_clear(Table *table)
 {
     FOR_EACH_POINTER(Row, row, intern_values(table->rows_by_key)) {
         g_clear_pointer(&row->paths, g_array_unref);
@@ -28,9 +28,6 @@ static void table_free(Table *table)
     g_ptr_array_unref(table->tallies);
     g_ptr_array_unref(table->events);
     g_array_unref(table->problems);
-    g_free(table->totals);
-    g_free(table->total_samples);
-    g_free(table);
 }
 
 /* Whether `wanted` is the event name `name` without its terms and modifiers. */
@@ -76,6 +73,18 @@ static GPtrArray *in_order_shown(const GPtrArray *events)
     return order;
 }
 
+static Table *add_table(Histogram *histogram, const Event *leader)
+{
+    Table *table = arena_new(&histogram->arena, Table, 1);
+    *table = (Table){.events = g_ptr_array_new(),
+                     .group_name = leader->group_name,
+                     .gathered_problems = intern_table_new(sizeof(QualityProblem)),
+                     .tallies = g_ptr_array_new(),
+                     .rows = g_ptr_array_new()};
+    g_ptr_array_add(histogram->tables, table);
+    return table;
+}
+
 static void make_tables(Histogram *histogram)
 {
     const GPtrArray *events = histogram->profile->session->header->events;
@@ -98,17 +107,8 @@ static void make_tables(Histogram *histogram)
             continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
-        if (!histogram->table_of[leader]) {
-            const Event *named = events->pdata[leader];
-            histogram->table_of[leader] =
-                g_memdup2(&(Table){.events = g_ptr_array_new(),
-                                   .group_name = named->group_name,
-                                   .gathered_problems = quality_problems_new(),
-                                   .tallies = g_ptr_array_new(),
-                                   .rows = g_ptr_array_new()},
-                          sizeof(Table));
-            g_ptr_array_add(histogram->tables, histogram->table_of[leader]);
-        }
+        if (!histogram->table_of[leader])
+            histogram->table_of[leader] = add_table(histogram, events->pdata[leader]);
         Table *table = histogram->table_of[event->index] = histogram->table_of[leader];
         histogram->member_of[event->index] = table->events->len;
         g_ptr_array_add(table->events, (void *)event);
@@ -117,8 +117,8 @@ static void make_tables(Histogram *histogram)
         if (clock && event_wait_kind(event))
             histogram->table_of[event->index] = histogram->table_of[clock->index];
     FOR_EACH_POINTER(Table, table, histogram->tables) {
-        table->totals = g_new0(u64, table->events->len);
-        table->total_samples = g_new0(u64, table->events->len);
+        table->totals = arena_new(&histogram->arena, u64, table->events->len);
+        table->total_samples = arena_new(&histogram->arena, u64, table->events->len);
         table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
     }
 }
@@ -138,7 +138,7 @@ static Row *intern_row(Table *table, const GString *key, const FieldInput *input
     return row;
 }
 
-static Row *row_for_subject(Builder *builder, const FieldInput *input)
+static Row *row_for_input(Builder *builder, const FieldInput *input)
 {
     const Query *query = builder->query;
     Table *table = builder->histogram->table_of[input->context->event];
@@ -156,7 +156,7 @@ static Row *row_for_subject(Builder *builder, const FieldInput *input)
     return intern_row(table, key, input, parent);
 }
 
-static FieldInput subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
+static FieldInput field_input(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
     return (FieldInput){.context = tally->context,
                         .event = profile_event(profile, tally),
@@ -178,8 +178,8 @@ static inline Row *row_for_place(Builder *builder, const Tally *tally, const voi
         const uintptr_t pair[] = {(uintptr_t)context, place};
         Row **row = intern(builder->rows_by_place, pair, sizeof pair);
         if (!*row) {
-            FieldInput input = subject_of(builder->profile, tally, place, place);
-            *row = row_for_subject(builder, &input);
+            FieldInput input = field_input(builder->profile, tally, place, place);
+            *row = row_for_input(builder, &input);
         }
         *recent = (struct RecentRow){.context = context, .row = *row};
     }
@@ -221,11 +221,11 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
     const bool callers_first = query->options.graph.order == ORDER_CALLER;
     const u32 last = tally->place_count - 1;
     FieldInput input =
-        subject_of(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
+        field_input(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
     if (member == 0)
         g_ptr_array_add(table->tallies, (void *)tally);
     if (builder->is_shown[tally->places[0]]) {
-        Row *own = row_for_subject(builder, &input);
+        Row *own = row_for_input(builder, &input);
         count_self(own, member, tally, input.place->frame.cpu_mode);
         count_children(builder, own, tally,
                        (Path){.tally = number, .start = callers_first ? last : 1});
@@ -277,14 +277,13 @@ static void add_tallies(Builder *builder)
 
 Histogram *histogram_new(const Profile *profile, const Query *query)
 {
-    Histogram *histogram = g_new(Histogram, 1);
     const guint events = profile->session->header->events->len;
-    *histogram = (Histogram){.profile = profile,
-                             .query = query,
-                             .tables = POINTERS_FREED_BY(table_free),
-                             .table_of = g_new0(Table *, events),
-                             .member_of = g_new0(u32, events),
-                             .weight_of = g_new0(Weight, events)};
+    Histogram *histogram = g_new(Histogram, 1);
+    *histogram =
+        (Histogram){.profile = profile, .query = query, .tables = POINTERS_FREED_BY(table_clear)};
+    histogram->table_of = arena_new(&histogram->arena, Table *, events);
+    histogram->member_of = arena_new(&histogram->arena, u32, events);
+    histogram->weight_of = arena_new(&histogram->arena, Weight, events);
     find_logical_events(histogram);
     g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
     g_autoptr(InternTable) contexts = intern_table_new(0);
@@ -367,9 +366,6 @@ bool table_is_uniform(const Table *table)
 void histogram_free(Histogram *histogram)
 {
     g_ptr_array_unref(histogram->tables);
-    g_free(histogram->table_of);
-    g_free(histogram->member_of);
-    g_free(histogram->weight_of);
     logical_events_clear(&histogram->logical);
     arena_clear(&histogram->arena);
     g_free(histogram);

@@ -30,7 +30,7 @@ void histogram_view_rebuild(HistogramView *view)
     histogram_view_free_call_trees(view);
     g_clear_pointer(&view->histogram, histogram_free);
     query_clear(&view->query);
-    /* Whatever could be refused was, when the profile was asked for. */
+    /* This cannot fail: the options were checked before the profile was collected. */
     query_init(&view->query, &view->options, view->filter, view->profile->session, NULL);
     view->histogram = histogram_new(view->profile, &view->query);
 }

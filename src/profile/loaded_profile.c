@@ -1,6 +1,51 @@
 #include "profile/loaded_profile.h"
 
-#include "profile/collect/collect.h"
+#include "profile/collect/naming.h"
+#include "profile/collect/tally_table.h"
+
+static void count_sample(void *tables, Worker *worker)
+{
+    tally_table_add((TallyTable *)tables + worker->number, worker);
+}
+
+static void count_and_visit(void *context, Worker *worker)
+{
+    const Visitor *other = ((TallyTable *)context)->query->also_visit;
+    other->visit(other->context, worker);
+    if (worker->current->record.type == PERF_RECORD_SAMPLE)
+        tally_table_add(context, worker);
+}
+
+static void prepare_visitor(void *context)
+{
+    const Visitor *other = ((TallyTable *)context)->query->also_visit;
+    other->prepare(other->context);
+}
+
+/* Per sample the workers only decode, hash and add. Symbols are looked up afterwards, once for each
+ * distinct frame. */
+static Profile *collect(Session *session, const ProfileQuery *query)
+{
+    const unsigned workers = pool_size(session->pool);
+    g_autofree TallyTable *tables = g_new(TallyTable, workers);
+    for (unsigned i = 0; i < workers; i++)
+        tally_table_init(&tables[i], query);
+    if (query->also_visit)
+        drive_ordered(session, &(Visitor){.context = tables,
+                                          .visit = count_and_visit,
+                                          .wants_every_record = true,
+                                          .is_sequential = true,
+                                          .prepare = prepare_visitor});
+    else
+        drive_unordered(session, &(Visitor){.context = tables, .visit = count_sample});
+    for (unsigned i = 1; i < workers; i++)
+        tally_table_merge(tables, &tables[i]);
+    Profile *profile = tally_table_take_profile(tables, session);
+    tally_table_clear(tables);
+    profile_name(profile, query);
+    session_progress(session, NULL, 1);
+    return profile;
+}
 
 bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
                          const ReportOptions *options, GError **error)
@@ -13,7 +58,7 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
     if (options->extra_needs.cpu_history)
         loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
-    loaded->profile = profile_collect(session, &loaded->query.profile);
+    loaded->profile = collect(session, &loaded->query.profile);
     loaded->cpu_slices = cpu_history_finish(&loaded->history);
     loaded->histogram = histogram_new(loaded->profile, &loaded->query);
     return true;

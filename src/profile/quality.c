@@ -1,10 +1,5 @@
 #include "profile/quality.h"
 
-InternTable *quality_problems_new(void)
-{
-    return intern_table_new(sizeof(QualityProblem));
-}
-
 static void add(InternTable *problems, QualityProblem problem)
 {
     const u64 key[] = {(uintptr_t)problem.binary,
@@ -45,9 +40,11 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
     QualityProblem problem = {.event = event, .samples = tally->samples, .period = tally->period};
     const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
     if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)
-        add(problems,
-            (QualityProblem){
-                .kind = PROBLEM_WAKEUP, .event = event, tally->samples, tally->period, wakeup});
+        add(problems, (QualityProblem){.kind = PROBLEM_WAKEUP,
+                                       .event = event,
+                                       .samples = tally->samples,
+                                       .period = tally->period,
+                                       .wakeup = wakeup});
     if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
         problem.kind = PROBLEM_STACKLESS;
         problem.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
@@ -56,9 +53,7 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
     }
     if (tally->named_access && tally->named_access->access->certainty > ADDRESS_NONE)
         add(problems, (QualityProblem){.kind = PROBLEM_ADDRESSLESS,
-                                       .cut = CUT_NONE,
                                        .certainty = tally->named_access->access->certainty,
-                                       .binary = NULL,
                                        .event = event,
                                        .samples = tally->samples,
                                        .period = tally->period});
@@ -117,7 +112,7 @@ static char *why_copy_fell_short(const Attr *attr)
         attr->sample_stack_user, attr_was_unwound(attr) ? "live" : "dwarf", LARGEST_STACK_COPY);
 }
 
-static const char *why_astray(const QualityProblem *problem)
+static const char *why_step_failed(const QualityProblem *problem)
 {
     const Attr *attr = &problem->event->attr;
     if (binary_is_file(problem->binary) && binary_go_table(problem->binary))
@@ -152,7 +147,7 @@ static const char *why_cut(const QualityProblem *problem)
             return "its unwind rules could not be read while recording (record as root)";
         return binary_warning(problem->binary) ?: "it has no file to take unwind rules from";
     case CUT_BY_BAD_STEP:
-        return why_astray(problem);
+        return why_step_failed(problem);
     default:
         if (attr_has_branch_calls(&problem->event->attr))
             return "the processor remembers only the latest calls (record with -g)";

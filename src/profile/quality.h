@@ -21,8 +21,7 @@ typedef struct {
     bool lacks_frame_pointers;
 } QualityProblem;
 
-InternTable *quality_problems_new(void);
-/* `has_names` says whether symbols were looked up. */
+/* `problems` holds QualityProblems. `has_names` says whether symbols were looked up. */
 void quality_problems_add(InternTable *problems, const Profile *profile, const Tally *tally,
                           bool has_names);
 /* Frees the table, and lists its QualityProblems, largest first. */

@@ -336,16 +336,22 @@ bool query_shows_place(const Query *query, const Place *place)
                    : !wanted && !query->profile.filter->hide_unresolved);
 }
 
+static const char *sole_item(GHashTable *set)
+{
+    g_autoptr(GList) items = set && g_hash_table_size(set) == 1 ? g_hash_table_get_keys(set) : NULL;
+    return items ? items->data : NULL;
+}
+
 const char *query_fixed_value(const Query *query, const Field *field)
 {
     const Filter *filter = query->profile.filter;
     if (query->options.hierarchy || field->trace_field)
         return NULL;
     if (str_equal(field->name, "comm"))
-        return filter_sole_item(filter->comms);
+        return sole_item(filter->comms);
     if (str_equal(field->name, "dso"))
-        return filter_sole_item(filter->dsos);
-    return str_equal(field->name, "symbol") ? filter_sole_item(filter->symbols) : NULL;
+        return sole_item(filter->dsos);
+    return str_equal(field->name, "symbol") ? sole_item(filter->symbols) : NULL;
 }
 
 bool query_leaves_out(const Query *query, const Field *field)

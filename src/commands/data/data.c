@@ -130,6 +130,8 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     if (!table)
         return false;
     g_autoptr(SampleWalk) walk = walk_tables(format, loaded.histogram, event ? table : NULL);
+    /* The walk has its own copy of the samples. */
+    g_clear_pointer(&loaded.profile->hits, g_array_unref);
     MessageFunction *note = settings->input.is_quiet ? message_discard : terminal_say;
     if (!event && settings->wall != CHOICE_YES)
         note_events_left_out(loaded.histogram, walk, note);

@@ -5,11 +5,11 @@
 #include "commands/diff/diff_page.h"
 #include "commands/diff/diff_table.h"
 #include "commands/diff/name_alignment.h"
-#include "commands/diff/regression_text.h"
+#include "commands/diff/regressions.h"
 #include "profile/loaded_profile.h"
 #include "ui/page/page.h"
 
-enum { STATUS_REGRESSED = 3, LARGEST_FACTOR = 1000000000 };
+enum { STATUS_REGRESSED = 3, LARGEST_FACTOR = 1000000000, MOST_REPORTED = 10 };
 
 typedef struct {
     InputSettings input;
@@ -17,8 +17,7 @@ typedef struct {
     CompareOptions compare;
     DiffLayout layout;
     const char *page_path;
-    double most_growth; /* in percent, for --fail-above; negative if that was not given */
-    u64 baselines;
+    Gate gate; /* its percentage is negative without --fail-above */
 } Settings;
 
 typedef struct {
@@ -84,11 +83,11 @@ static const Option options[] = {
      AT(layout.separator), option_separator},
     {.offset = AT(layout.format), .include = format_options},
     {0, "fail-above", "PERCENT",
-     "exit with 3 if the whole, or a function with its callees, grew by more", AT(most_growth),
+     "exit with 3 if the whole, or a function with its callees, grew by more", AT(gate.percent),
      parse_growth},
     {0, "baselines", "N",
      "for --fail-above: the first N are reruns of the baseline, and the rest of the change",
-     AT(baselines), option_number},
+     AT(gate.baselines), option_number},
     {0, "html", "FILE", "write a web page, with a differential flame graph", AT(page_path),
      option_text},
     {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
@@ -173,8 +172,75 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
     g_auto(ResultFile) result = {0};
     if (!result_file_open(&result, invocation, settings->page_path, &kind_page, error))
         return false;
-    diff_page_write(comparison, result.terminal);
+    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){.spans_builds = true});
+    FOR_EACH(ComparedEvent, compared, comparison->events)
+        for (size_t i = 0; i < comparison->count; i++)
+            sample_walk_add(walk, comparison->histograms[i], compared->tables[i], PAGE_WALK);
+    diff_page_write(comparison, walk, result.terminal);
     return result_file_finish(&result, error);
+}
+
+static void write_amount(const Table *table, u64 period, GString *out)
+{
+    if (table_is_of_time(table))
+        g_string_append_printf(out, "%" PRIu64 ".%" PRIu64 " ms", period / NS_PER_MS,
+                               period % NS_PER_MS / (NS_PER_MS / 10));
+    else
+        text_unsigned(out, period, 0);
+}
+
+static void report_regression(const Comparison *comparison, const Regression *regression)
+{
+    const Table *table = regression->compared->tables[0];
+    g_autoptr(GString) text = g_string_new(regression->name ?: "the whole");
+    text_add(text, regression->has_callees ? ", with its callees, went from " : " went from ");
+    write_amount(table, regression->before, text);
+    text_add(text, " to ");
+    write_amount(table, regression->after, text);
+    g_string_append_printf(text, " of %s", table_event(table)->name);
+    if (regression->before)
+        g_string_append_printf(text, " (%+.0f%%)",
+                               percent_of(regression->after, regression->before) - 100);
+    if (comparison->count > 2)
+        g_string_append_printf(text, " in recording %zu", regression->recording);
+    if (regression->is_certain)
+        terminal_say("--fail-above: %s", text->str);
+    else
+        terminal_say("warning: %s, which may be sampling noise", text->str);
+}
+
+/* Reports the certain regressions, or the uncertain ones, and returns their number. */
+static guint report_regressions(const Comparison *comparison, const GArray *regressions,
+                                bool are_certain)
+{
+    guint count = 0;
+    FOR_EACH(Regression, regression, regressions)
+        if (regression->is_certain == are_certain && count++ < MOST_REPORTED)
+            report_regression(comparison, regression);
+    if (count > MOST_REPORTED)
+        terminal_say("%s: and %u more", are_certain ? "--fail-above" : "warning",
+                     count - MOST_REPORTED);
+    return count;
+}
+
+/* Applies --fail-above, and returns whether the check passes. */
+static bool check_growth(const Comparison *comparison, Gate gate)
+{
+    g_auto(Arena) names = {0};
+    g_autoptr(GArray) regressions = regressions_find(comparison, gate, &names);
+    if (report_regressions(comparison, regressions, true))
+        return false;
+    if (report_regressions(comparison, regressions, false))
+        terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
+                     "longer, or with a higher -F)");
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
+        const double least = noise_least_detectable(compared->tables[0]);
+        if (gate_checks_event(comparison, compared) && least > gate.percent)
+            terminal_say("warning: the baseline has too few samples of %s to show a change of "
+                         "under %.0f%% (record for longer, or with a higher -F)",
+                         table_event(compared->tables[0])->name, least);
+    }
+    return true;
 }
 
 static bool check_options(Invocation *invocation, const Settings *settings, guint count,
@@ -183,7 +249,8 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
     if (settings->compare.order >= count)
         return fail(error, ERROR_INVALID, "--order: the recordings are numbered from 0 to %u",
                     count - 1);
-    if (settings->baselines && (settings->most_growth < 0 || settings->baselines >= count))
+    if (settings->gate.baselines &&
+        (settings->gate.percent < 0 || settings->gate.baselines >= count))
         return fail(error, ERROR_INVALID,
                     "--baselines needs --fail-above, and a further recording to judge");
     g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
@@ -206,7 +273,7 @@ static bool run(Invocation *invocation, GError **error)
                                     .branches = CHOICE_NO,
                                     .graph.type = GRAPH_NONE},
                          .compare = {.computation.factors = {1, 1}, .order = 1},
-                         .most_growth = -1};
+                         .gate.percent = -1};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     const guint given = g_strv_length(invocation->words);
@@ -216,7 +283,7 @@ static bool run(Invocation *invocation, GError **error)
         return invocation_mark_usage_error(invocation);
     settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
-    const bool checks_growth = settings.most_growth >= 0;
+    const bool checks_growth = settings.gate.percent >= 0;
     settings.report.extra_needs = (ExtraNeeds){
         .detail = DETAIL_SYMBOLS | (checks_growth && settings.input.inlines ? DETAIL_INLINES : 0),
         .stacks = settings.page_path || checks_growth};
@@ -232,12 +299,12 @@ static bool run(Invocation *invocation, GError **error)
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))
         return false;
-    diff_warn_of_left_out(comparison);
+    FOR_EACH_POINTER(Event, event, comparison->left_out)
+        terminal_say("warning: %s is left out, since no other recording has a table to match it",
+                     event->name);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
-    if (checks_growth &&
-        diff_report_regressions(
-            comparison, (Gate){.percent = settings.most_growth, .baselines = settings.baselines}))
+    if (checks_growth && !check_growth(comparison, settings.gate))
         invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;
 }

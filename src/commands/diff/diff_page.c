@@ -1,7 +1,5 @@
 #include "commands/diff/diff_page.h"
 
-#include "ui/page/page_data.h"
-
 enum { BEFORE, AFTER };
 
 /* No thread is in both recordings, so each recording is one series. */
@@ -32,22 +30,20 @@ static json_t *significant_functions(StackTree *tree, const Comparison *comparis
     return numbers;
 }
 
-void diff_page_write(const Comparison *comparison, Terminal *terminal)
+void diff_page_write(const Comparison *comparison, const SampleWalk *walk, Terminal *terminal)
 {
     const Histogram *before = comparison->histograms[BEFORE],
                     *after = comparison->histograms[AFTER];
     g_autofree char *title =
         g_strdup_printf("%s → %s", reader_path(before->profile->session->reader),
                         reader_path(after->profile->session->reader));
-    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){.spans_builds = true});
     g_auto(PageData) page;
     page_data_init(&page, walk->tree, title);
     page_data_add_thread(&page, 0, 0, "all");
+    WalkedTable **walked = (WalkedTable **)walk->tables->pdata;
     FOR_EACH(ComparedEvent, compared, comparison->events) {
-        json_t *baseline =
-            add_series(&page, sample_walk_add(walk, before, compared->tables[BEFORE], PAGE_WALK));
-        json_t *series =
-            add_series(&page, sample_walk_add(walk, after, compared->tables[AFTER], PAGE_WALK));
+        json_t *baseline = add_series(&page, *walked++);
+        json_t *series = add_series(&page, *walked++);
         page_data_add_view(&page, after, compared->tables[AFTER], series,
                            json_pack("{so so}", "baseline", baseline, "significant",
                                      significant_functions(walk->tree, comparison, compared)));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/comparison/comparison.h"
-#include "ui/terminal.h"
+#include "ui/page/page_data.h"
 
-/* The profiles must have stacks, and the rows must be by binary and function. */
-void diff_page_write(const Comparison *comparison, Terminal *terminal);
+/* The rows must be by binary and function. The walk has each event's two tables in turn. */
+void diff_page_write(const Comparison *comparison, const SampleWalk *walk, Terminal *terminal);

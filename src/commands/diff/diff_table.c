@@ -15,7 +15,6 @@ typedef struct {
     const DiffLayout *layout;
     TableOutput *output;
     TablePrinter *printer;
-    GPtrArray *names; /* of columns and groups, to be freed */
     const GArray *keys;
     const char *gap; /* before the next column to be added */
 } DiffTable;
@@ -31,16 +30,15 @@ static unsigned key_id(const DiffTable *diff, guint key)
     return value_id(diff->comparison->count, key);
 }
 
-static const char *numbered(const DiffTable *diff, const char *name, char infix, size_t number)
+static const char *numbered(const char *name, char infix, size_t number)
 {
-    char *text = g_strdup_printf("%s%c%zu", name, infix, number);
-    g_ptr_array_add(diff->names, text);
-    return text;
+    g_autofree char *text = g_strdup_printf("%s%c%zu", name, infix, number);
+    return g_intern_string(text);
 }
 
-static const char *group_name(const DiffTable *diff, size_t recording)
+static const char *group_name(size_t recording)
 {
-    return recording ? numbered(diff, "recording", '_', recording) : "baseline";
+    return recording ? numbered("recording", '_', recording) : "baseline";
 }
 
 static void add_column(DiffTable *diff, unsigned id, TableColumn column)
@@ -53,9 +51,9 @@ static void add_column(DiffTable *diff, unsigned id, TableColumn column)
 static void add_value_column(DiffTable *diff, size_t recording, unsigned value, TableColumn column)
 {
     if (column.heading && diff->comparison->count > 2)
-        column.heading = numbered(diff, column.heading, '/', recording);
+        column.heading = numbered(column.heading, '/', recording);
     column.width = MAX(column.width, text_width(column.heading ?: ""));
-    column.group = group_name(diff, recording);
+    column.group = group_name(recording);
     add_column(diff, value_id(recording, value), column);
 }
 
@@ -218,7 +216,7 @@ static json_t *table_members(const DiffTable *diff, const ComparedEvent *compare
     for (size_t i = 0; i < diff->comparison->count; i++) {
         const Table *table = compared->tables[i];
         const Session *session = diff->comparison->histograms[i]->profile->session;
-        json_object_set_new(object, group_name(diff, i),
+        json_object_set_new(object, group_name(i),
                             json_pack("{so so so}", "path",
                                       json_untrusted(reader_path(session->reader)), "samples",
                                       json_count(table ? table->samples : 0), "period",
@@ -256,7 +254,6 @@ void diff_table_write(const Comparison *comparison, const DiffLayout *layout, Te
     static const TableStyle style = {
         .key = "rows", .indent = "  ", .heading_indent = "# ", .gap = "  "};
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
     TableOutput output = {
         .format = layout->format, .out = out, .terminal = terminal, .separator = layout->separator};
     table_output_open_object(&output, NULL);
@@ -267,7 +264,6 @@ void diff_table_write(const Comparison *comparison, const DiffLayout *layout, Te
                                  .layout = layout,
                                  .output = &output,
                                  .printer = printer,
-                                 .names = names,
                                  .keys = comparison->histograms[0]->query->keys},
                     compared);
         table_output_text(&output, "%s", compared + 1 == compared_end ? "" : "\n");

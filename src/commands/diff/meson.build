@@ -3,6 +3,5 @@ program_sources += files(
   'diff_page.c',
   'diff_table.c',
   'name_alignment.c',
-  'regression_text.c',
   'regressions.c',
 )

@@ -55,8 +55,7 @@ static double similarity(const SampledBinary *a, const SampledBinary *b)
     return (double)shared / MAX(g_hash_table_size(a->functions), 1);
 }
 
-/* Of the baseline's binaries that the later recording lacks, the one most like `sampled`, or NULL.
- */
+/* Of the baseline's binaries that `later` lacks, the one most like `sampled`, or NULL. */
 static const SampledBinary *earlier_build(const SampledBinary *sampled, GHashTable *baseline,
                                           GHashTable *later)
 {
@@ -110,6 +109,5 @@ void align_names(Profile *const *profiles, size_t count)
             if (binary_is_jit(place->location->binary))
                 place->names.binary = "[JIT]";
     }
-    unique_names_for_files(&sets);
-    unique_names_for_functions(&sets);
+    unique_names_for_code(&sets);
 }

@@ -7,7 +7,7 @@ typedef struct {
     double percent; /* the most that anything may grow by */
     /* The first so many recordings are runs of the baseline, and the others are runs of the change.
      * With 0, each recording is compared with the first. */
-    size_t baselines;
+    u64 baselines;
 } Gate;
 
 typedef struct {

@@ -95,8 +95,7 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
     } else if (word && !settings->script) {
         return fail_usage(
             invocation, error,
-            "unexpected argument '%s' (perch has no scripts of its own: name a file with "
-            "-s)",
+            "unexpected argument '%s' (perch has no scripts of its own: name a file with -s)",
             word);
     }
     return invocation_excludes(invocation, "script", "gen-script " TEXT_OPTIONS, error) &&

@@ -179,24 +179,27 @@ static void write_fields(const Sender *sender, MessageWriter *writer, const Work
     text_char(writer->out, ']');
 }
 
+static u64 branch_end_key(MessageWriter *writer, Worker *worker, u64 address)
+{
+    const Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
+    return send_frame(writer, worker, frame, false)->key;
+}
+
 static void write_branches(MessageWriter *writer, Worker *worker)
 {
     JSON_COLUMN(writer->out, "branches", i, sample_branch_count(&worker->sample)) {
         const Branch branch = sample_branch(&worker->sample, (u32)i);
-        const u64 members[] = {
-            branch.from,
-            branch.to,
-            send_frame(writer, worker, stack_reader_frame_anywhere(&worker->stacks, branch.from),
-                       false)
-                ->key,
-            send_frame(writer, worker, stack_reader_frame_anywhere(&worker->stacks, branch.to),
-                       false)
-                ->key,
-            branch.cycles,
-            branch.mispredicted,
-            branch.predicted,
-            branch.in_transaction,
-            branch.aborted};
+        const u64 from = branch_end_key(writer, worker, branch.from),
+                  to = branch_end_key(writer, worker, branch.to);
+        const u64 members[] = {branch.from,
+                               branch.to,
+                               from,
+                               to,
+                               branch.cycles,
+                               branch.mispredicted,
+                               branch.predicted,
+                               branch.in_transaction,
+                               branch.aborted};
         json_text_add(writer->out, "[");
         for (size_t member = 0; member < G_N_ELEMENTS(members); member++)
             json_text_count(writer->out, members[member]);

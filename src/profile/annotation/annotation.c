@@ -13,9 +13,9 @@ typedef struct {
     u64 recorded_at;   /* 0 if unknown */
 } Annotator;
 
-/* The index of the instruction that contains an offset. */
-static u32 instruction_at(const Annotation *annotation, u64 offset)
+u32 annotation_instruction_at(const Annotation *annotation, u64 address)
 {
+    const u64 offset = address - annotation->start;
     u32 low = 0, high = annotation->instructions->len;
     while (high - low > 1) {
         const u32 middle = low + (high - low) / 2;
@@ -101,7 +101,7 @@ static void resolve_reference(const Annotator *annotator, Instruction *instructi
     const char *name = strlen(annotation->name) > LONGEST_REPEATED_NAME ? "" : annotation->name;
     if (offset < g_bytes_get_size(annotation->code.bytes)) {
         if (instruction->flow == FLOW_JUMP)
-            instruction->target = instruction_at(annotation, offset);
+            instruction->target = annotation_instruction_at(annotation, annotation->start + offset);
     } else {
         const Symbol *symbol = code_symbol_at(annotator->binary, address, &offset);
         if (!symbol)
@@ -219,9 +219,4 @@ const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray
             str_equal(function->binary->long_name, annotation->binary_path))
             return function;
     return NULL;
-}
-
-u32 annotation_instruction_at(const Annotation *annotation, u64 address)
-{
-    return instruction_at(annotation, address - annotation->start);
 }

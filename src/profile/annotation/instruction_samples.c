@@ -5,35 +5,22 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const Table *table)
 {
     const size_t members = table->events->len;
-    InstructionSamples *counts = g_new(InstructionSamples, 1);
-    *counts = (InstructionSamples){.histogram = histogram,
-                                   .table = table,
-                                   .members = (u32)members,
-                                   .of_function = g_new0(Weight, members),
-                                   .of_instructions =
-                                       g_new0(Weight, annotation->instructions->len * members)};
+    const size_t weights = (1 + annotation->instructions->len) * members;
+    InstructionSamples *counts = g_malloc0(sizeof *counts + weights * sizeof(Weight));
+    counts->histogram = histogram;
+    counts->table = table;
+    counts->members = (u32)members;
+    counts->of_instructions = counts->of_function + members;
     if (!function)
         return counts;
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
         const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
         const u32 member = histogram->member_of[tally->context->event];
-        const Weight weight = tally_weight(tally);
-        weight_add(
-            &counts->of_instructions[annotation_instruction_at(annotation, address) * members +
-                                     member],
-            weight);
-        weight_add(&counts->of_function[member], weight);
+        const size_t at = annotation_instruction_at(annotation, address) * members + member;
+        weight_add(&counts->of_instructions[at], tally_weight(tally));
+        weight_add(&counts->of_function[member], tally_weight(tally));
     }
     return counts;
-}
-
-void instruction_samples_free(InstructionSamples *counts)
-{
-    if (!counts)
-        return;
-    g_free(counts->of_function);
-    g_free(counts->of_instructions);
-    g_free(counts);
 }
 
 double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,

@@ -22,16 +22,19 @@ typedef struct {
     const Histogram *histogram;
     const Table *table;
     u32 members;
-    Weight *of_function;
-    Weight *of_instructions;
+    Weight *of_instructions; /* follows `of_function`, in the same allocation */
+    Weight of_function[];
 } InstructionSamples;
 
 /* `function` may be NULL, if it has no samples. */
 InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
                                             const Table *table);
-/* Accepts NULL. */
-void instruction_samples_free(InstructionSamples *counts);
+
+static inline void instruction_samples_free(InstructionSamples *counts)
+{
+    g_free(counts);
+}
 
 static inline Weight instruction_samples_at(const InstructionSamples *counts, u32 instruction,
                                             u32 member)

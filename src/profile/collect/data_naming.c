@@ -76,7 +76,7 @@ static bool is_start_of_array(Global global)
            global.symbol->size >= SMALLEST_ARRAY;
 }
 
-static NamedAccess name_datum(const Naming *naming, const Tally *tally)
+static NamedAccess name_access(const Naming *naming, const Tally *tally)
 {
     const Catalog *catalog = naming->profile->session->catalog;
     const Access *access = access_of(tally);
@@ -92,7 +92,7 @@ static NamedAccess name_datum(const Naming *naming, const Tally *tally)
         return (NamedAccess){.access = access,
                              .object = catalog_binary(catalog, 0),
                              .name = "[unknown]",
-                             "[unknown]"};
+                             .exact_name = "[unknown]"};
     const Binary *object = global.is_inside && access->code ? code : mapped;
     if (!global.symbol)
         write_region(naming, tally, object, name);
@@ -118,7 +118,7 @@ void profile_name_data(Profile *profile)
     find_stack_owners(&naming);
     NamedAccess *named_access = arena_new(&profile->arena, NamedAccess, profile->tallies->len);
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        *named_access = name_datum(&naming, tally);
+        *named_access = name_access(&naming, tally);
         tally->named_access = named_access++;
     }
 }

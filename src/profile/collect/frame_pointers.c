@@ -153,14 +153,14 @@ static u32 add_place(Profile *profile, Frame frame)
     return g_array_append_val(profile->places, place)->len - 1;
 }
 
-void profile_check_chains(Profile *profile, const ProfileQuery *query)
+void profile_check_chains(Profile *profile)
 {
     const Session *session = profile->session;
     bool has_chains = false;
     FOR_EACH_POINTER(Event, event, session->header->events)
         has_chains |= is_followed_by_kernel(&event->attr) || attr_has_branch_calls(&event->attr);
     const Arch *arch = arch_named(session->machine, false);
-    if (!has_chains || !arch || !query->with_stacks || query->needs & NEEDS_BRANCH)
+    if (!has_chains || !arch)
         return;
     const unsigned workers = pool_size(session->pool);
     g_autofree RuleCache **rules = g_new0(RuleCache *, workers);

@@ -4,6 +4,6 @@
 
 #include "profile/collect/profile.h"
 
-/* Call after profile_name_places. Sets each tally's `cut` and `broken_at`, and adds to its places a
+/* The tallies must have places. Sets each tally's `cut` and `broken_at`, and adds to its places a
  * gap where a caller is hidden, and a mark where the chain is cut. */
-void profile_check_chains(Profile *profile, const ProfileQuery *query);
+void profile_check_chains(Profile *profile);

@@ -2,7 +2,6 @@
 
 #include "events/tracepoint/tracing_data.h"
 #include "kernel/clock.h"
-#include "profile/collect/frame_pointers.h"
 #include "profile/collect/naming.h"
 #include "profile/collect/tally_table.h"
 #include "record/aux_trace.h"
@@ -20,7 +19,7 @@ struct LiveProfile {
     LiveProcesses processes;
     Session *session; /* its model is the one that the profile's names point into */
     Worker worker;
-    TallyTable counter;
+    TallyTable tallies;
     Profile *profile;
     SampleRate rate, next_rate;
     Throttled throttled; /* of all events, until the last refresh */
@@ -60,7 +59,7 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
 void live_profile_free(LiveProfile *live)
 {
     if (live->session) {
-        tally_table_clear(&live->counter);
+        tally_table_clear(&live->tallies);
         g_clear_pointer(&live->profile, profile_free);
         if (live->session->model != live->processes.model)
             model_free(live->session->model);
@@ -85,7 +84,7 @@ SampleRate live_profile_sample_rate(const LiveProfile *live)
 
 void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 {
-    tally_table_init(&live->counter, query);
+    tally_table_init(&live->tallies, query);
     live->fresh_since = UINT64_MAX;
     live_processes_add_synthesized(&live->processes, bytes_in(live->records), NULL);
 }
@@ -99,7 +98,7 @@ static void count_sample(LiveProfile *live, const Record *record, const Event *e
                                  .position = live->position++};
     if (!worker_take(worker, &current))
         return;
-    tally_table_add(&live->counter, worker);
+    tally_table_add(&live->tallies, worker);
     if (current.moment)
         live->fresh_since = MIN(live->fresh_since, current.moment);
     live->next_rate.samples++;
@@ -163,7 +162,7 @@ MeasurementState live_profile_skip(LiveProfile *live)
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
     live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
-        profile_free(tally_table_take_profile(&live->counter, live->session));
+        profile_free(tally_table_take_profile(&live->tallies, live->session));
         drop_history(live);
     }
     return state;
@@ -190,7 +189,7 @@ static void add_decayed(LiveProfile *live, const Profile *earlier)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
         if (kept)
             tally_table_add_like(
-                &live->counter, tally, &context,
+                &live->tallies, tally, &context,
                 &(Tally){.samples = kept, .period = (u64)period, .first = tally->first});
     }
 }
@@ -216,7 +215,7 @@ static void add_fresh(LiveProfile *live, const Profile *fresh)
         }
         Tally resolved = *tally;
         resolved.frames = frames;
-        tally_table_add_like(&live->counter, &resolved, tally->context, tally);
+        tally_table_add_like(&live->tallies, &resolved, tally->context, tally);
     }
 }
 
@@ -238,7 +237,7 @@ static double measure_throttling(LiveProfile *live)
 const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
 {
     Session *session = live->session;
-    g_autoptr(Profile) fresh = tally_table_take_profile(&live->counter, session);
+    g_autoptr(Profile) fresh = tally_table_take_profile(&live->tallies, session);
     reload_jit_code(live, fresh);
     if (live->profile && keeps_history)
         add_decayed(live, live->profile);
@@ -248,13 +247,12 @@ const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
     session->model = live->processes.model;
 
     Binary *unknown = (Binary *)catalog_binary(session->catalog, UNKNOWN_BINARY);
-    /* Or its cache of addresses would grow without bound. */
+    /* Empty its cache of addresses, which would grow without bound. */
     binary_renew(unknown, &unknown->identity);
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
-    live->profile = tally_table_take_profile(&live->counter, session);
-    profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
-    profile_check_chains(live->profile, live->counter.query);
+    live->profile = tally_table_take_profile(&live->tallies, session);
+    profile_name(live->profile, live->tallies.query);
     if (live->processes.applied)
         drop_history(live);
 

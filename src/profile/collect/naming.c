@@ -1,6 +1,8 @@
 #include "profile/collect/naming.h"
 
 #include "fields/unique_names.h"
+#include "profile/collect/data_naming.h"
+#include "profile/collect/frame_pointers.h"
 
 enum { TASK_SIZE = 512 }; /* tallies in a task */
 
@@ -84,7 +86,8 @@ static void list_places_task(void *context, size_t index, unsigned worker)
         list_places(lists, lists->tallies->pdata[i], scratch, &lists->arenas[worker]);
 }
 
-void profile_name_places(Profile *profile, bool expands_inlines)
+/* With `expands_inlines`, a frame of a stack becomes a place for each of its inlined calls. */
+static void name_places(Profile *profile, bool expands_inlines)
 {
     g_autoptr(InternTable) frames = intern_table_new(sizeof(DistinctFrame));
     FOR_EACH_POINTER(Tally, tally, profile->tallies)
@@ -96,8 +99,7 @@ void profile_name_places(Profile *profile, bool expands_inlines)
         add_places(profile->places, distinct);
     const PlaceSets own = {.places = &profile->places, .count = 1, .arena = &profile->arena};
     unique_names_for_binaries(&own);
-    unique_names_for_files(&own);
-    unique_names_for_functions(&own);
+    unique_names_for_code(&own);
 
     Pool *pool = profile->session->pool;
     g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
@@ -109,4 +111,14 @@ void profile_name_places(Profile *profile, bool expands_inlines)
              (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
     for (unsigned i = 0; i < pool_size(pool); i++)
         arena_adopt(&profile->arena, &arenas[i]);
+}
+
+void profile_name(Profile *profile, const ProfileQuery *query)
+{
+    const bool is_of_branches = query->needs & NEEDS_BRANCH;
+    name_places(profile, !is_of_branches);
+    if (query->with_stacks && !is_of_branches)
+        profile_check_chains(profile);
+    if (query->needs & NEEDS_ACCESS)
+        profile_name_data(profile);
 }

@@ -4,5 +4,4 @@
 
 #include "profile/collect/profile.h"
 
-/* With `expands_inlines`, a frame of a stack becomes a place for each of its inlined calls. */
-void profile_name_places(Profile *profile, bool expands_inlines);
+void profile_name(Profile *profile, const ProfileQuery *query);

@@ -64,7 +64,14 @@ typedef struct {
     Arena arena;
 } Profile;
 
-void profile_free(Profile *profile);
+static inline void profile_free(Profile *profile)
+{
+    intern_table_free(profile->table);
+    g_array_unref(profile->places);
+    g_clear_pointer(&profile->hits, g_array_unref);
+    arena_clear(&profile->arena);
+    g_free(profile);
+}
 
 static inline const Place *profile_place(const Profile *profile, u32 number)
 {
@@ -76,8 +83,7 @@ static inline const Event *profile_event(const Profile *profile, const Tally *ta
     return profile->session->header->events->pdata[tally->context->event];
 }
 
-/* Given a sample's own place, the place of the function that contains all the calls inlined there.
- */
+/* Given a sample's own place, that of the function that contains all the calls inlined there. */
 static inline u32 profile_outermost_place(const Profile *profile, u32 own)
 {
     const u32 depth = profile_place(profile, own)->location->depth;

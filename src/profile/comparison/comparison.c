@@ -254,18 +254,15 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
             compare_event(comparison, table);
     for (size_t i = 1; !chosen && i < count; i++)
         leave_out_other_cores(comparison, i);
-    guint rows = 0;
+    if (!comparison->events->len)
+        return fail_null(error, ERROR_UNSUPPORTED,
+                         "the recordings have no event in common: one has %s, and another %s",
+                         table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
+                         table_event(histograms[1]->tables->pdata[0])->name);
     FOR_EACH(ComparedEvent, compared, comparison->events)
-        rows += intern_values(compared->rows_by_key)->len;
-    if (comparison->events->len && !rows)
-        return fail_null(error, ERROR_NOT_FOUND,
-                         "the recordings have no samples of those asked for");
-    return comparison->events->len
-               ? g_steal_pointer(&comparison)
-               : fail_null(error, ERROR_UNSUPPORTED,
-                           "the recordings have no event in common: one has %s, and another %s",
-                           table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
-                           table_event(histograms[1]->tables->pdata[0])->name);
+        if (intern_values(compared->rows_by_key)->len)
+            return g_steal_pointer(&comparison);
+    return fail_null(error, ERROR_NOT_FOUND, "the recordings have no samples of those asked for");
 }
 
 void comparison_free(Comparison *comparison)
@@ -280,21 +277,21 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
+static RowWeight weight_of_whole(const Table *table)
+{
+    const Weight all = {.samples = table->samples, .period = table->totals[0]};
+    return (RowWeight){
+        .part = all, .whole = all, .part_squares = table->squares, .whole_squares = table->squares};
+}
+
 double compared_event_total_change(const ComparedEvent *compared, size_t recording)
 {
-    RowWeight wholes[2];
-    for (size_t i = 0; i < 2; i++) {
-        const Table *table = compared->tables[i ? recording : 0];
-        if (!table)
-            return 0;
-        const Weight all = {.samples = table->samples, .period = table->totals[0]};
-        wholes[i] = (RowWeight){.part = all,
-                                .whole = all,
-                                .part_squares = table->squares,
-                                .whole_squares = table->squares};
-    }
-    return differs_beyond_noise(wholes[0], wholes[1],
-                                (NoiseTest){.purpose = NOISE_FOR_MARK, .tests = 1})
-               ? percent_of(wholes[1].whole.period, wholes[0].whole.period) - 100
+    if (!compared->tables[recording])
+        return 0;
+    const RowWeight before = weight_of_whole(compared->tables[0]),
+                    after = weight_of_whole(compared->tables[recording]);
+    const NoiseTest test = {.purpose = NOISE_FOR_MARK, .tests = 1};
+    return differs_beyond_noise(before, after, test)
+               ? percent_of(after.whole.period, before.whole.period) - 100
                : 0;
 }

@@ -4,8 +4,7 @@
 
 enum { FEWEST_SAMPLES = 8 };
 
-/* Two standard errors, and the chance of a normal variable being further than that from its mean.
- */
+/* Two standard errors, and the chance that a normal variable strays further than that. */
 #define WHOLE_ERRORS 2.0
 #define WHOLE_FALSE_ALARM_RATE 0.0455
 

@@ -1,7 +1,5 @@
 #include "profile/false_sharing/access_conflicts.h"
 
-#include "base/intern.h"
-
 /* Enough to include any conflicting access, and few enough to keep the search linear. */
 enum { MOST_RECENT = 64 };
 enum { LONGEST_LINE = 128, LEAST_USUAL_PERCENT = 1 };

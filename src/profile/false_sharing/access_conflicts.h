@@ -1,7 +1,7 @@
 /* Finds which of the sampled accesses to one cache line conflict with another thread's. */
 #pragma once
 
-#include "base/types.h"
+#include "profile/collect/profile.h"
 
 typedef enum { CONFLICT_NONE, CONFLICT_ON_OTHER_BYTES, CONFLICT_ON_SAME_BYTES } Conflict;
 
@@ -11,7 +11,7 @@ typedef struct {
     u32 from, to; /* bytes of the line */
     bool writes;
     Conflict conflict;
-    const void *sample;
+    const Hit *hit;
     const struct ByteUsage *usage; /* its thread's; valid only inside access_conflicts_find */
 } LineAccess;
 

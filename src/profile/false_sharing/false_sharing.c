@@ -1,7 +1,6 @@
 #include "profile/false_sharing/false_sharing.h"
 
 #include "profile/false_sharing/access_conflicts.h"
-#include "profile/histogram.h"
 
 const char *const snoop_kind_names[] = {"tot", "lcl", "rmt", "peer", NULL};
 const char *const side_key_names[] = {"pid", "tid", "iaddr", "srcline", "dso", NULL};
@@ -45,9 +44,10 @@ static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
         traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
 }
 
-static void add_contention(const Sharing *sharing, Traffic *traffic, const LineAccess *line_access)
+static void add_line_access(const Sharing *sharing, Traffic *traffic, const LineAccess *line_access)
 {
-    const Hit *hit = line_access->sample;
+    const Hit *hit = line_access->hit;
+    add_accesses(traffic, hit->tally, 1);
     if (sharing->is_estimate ? !line_access->conflict
                              : !was_snooped(sharing, hit->tally->named_access->access))
         return;
@@ -107,7 +107,7 @@ static LineAccess line_access_of(const Sharing *sharing, const Hit *hit)
                         .from = offset,
                         .to = offset + MAX(access->size, 1),
                         .writes = access_changes_memory(access),
-                        .sample = hit};
+                        .hit = hit};
 }
 
 static bool is_library_header(const char *file)
@@ -134,7 +134,7 @@ static Place place_in_user_code(const Profile *profile, const Tally *tally)
 static SharingSide *side_of(const Sharing *sharing, InternTable *sides,
                             const LineAccess *line_access)
 {
-    const Tally *tally = ((const Hit *)line_access->sample)->tally;
+    const Tally *tally = line_access->hit->tally;
     const Place place = place_in_user_code(sharing->profile, tally);
     const bool by_code = sharing_splits_by_code(sharing);
     const bool by_line =
@@ -178,10 +178,9 @@ static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *a
     g_autoptr(InternTable) sides = intern_table_new(sizeof(SharingSide));
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
     FOR_EACH(LineAccess, line_access, accesses) {
-        const Tally *tally = ((const Hit *)line_access->sample)->tally;
+        const Tally *tally = line_access->hit->tally;
         SharingSide *side = side_of(sharing, sides, line_access);
-        add_accesses(&side->traffic, tally, 1);
-        add_contention(sharing, &side->traffic, line_access);
+        add_line_access(sharing, &side->traffic, line_access);
         side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
         line->thread_count += is_new(seen, line, line_access->tid);
     }
@@ -212,10 +211,8 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
                               : MEASURED_WINDOW);
     SharedLine line = {.address = candidate->first->named_access->access->address &
                                   -(u64)sharing->line_size};
-    FOR_EACH(LineAccess, line_access, candidate->accesses) {
-        add_accesses(&line.traffic, ((const Hit *)line_access->sample)->tally, 1);
-        add_contention(sharing, &line.traffic, line_access);
-    }
+    FOR_EACH(LineAccess, line_access, candidate->accesses)
+        add_line_access(sharing, &line.traffic, line_access);
     line.kind = classify(sharing, &line.traffic);
     sharing->shared_count++;
     if (line.kind != SHARING_NONE) {

@@ -1,5 +1,12 @@
 #include "profile/stacks/flame.h"
 
+Flame *flame_new(const StackTree *tree)
+{
+    Flame *flame = g_malloc0(sizeof *flame + tree->nodes->len * sizeof(FlameNode));
+    flame->tree = tree;
+    return flame;
+}
+
 static int compare_functions(const void *left, const void *right)
 {
     return strcmp((*(Function *const *)left)->name, (*(Function *const *)right)->name);
@@ -29,8 +36,9 @@ static void link_by_name(Flame *flame)
     }
 }
 
-static void lay_out(Flame *flame)
+void flame_lay_out(Flame *flame)
 {
+    link_by_name(flame);
     FlameNode *nodes = flame->nodes;
     const u32 count = flame->tree->nodes->len;
     for (u32 node = count; node--;) {
@@ -46,21 +54,6 @@ static void lay_out(Flame *flame)
             left += nodes[child].total.period;
         }
     }
-}
-
-Flame *flame_new(const StackTree *tree, FlameNode *nodes)
-{
-    Flame *flame = g_new(Flame, 1);
-    *flame = (Flame){.tree = tree, .nodes = nodes};
-    link_by_name(flame);
-    lay_out(flame);
-    return flame;
-}
-
-void flame_free(Flame *flame)
-{
-    g_free(flame->nodes);
-    g_free(flame);
 }
 
 u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips_children)

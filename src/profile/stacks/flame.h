@@ -13,12 +13,13 @@ typedef struct {
 
 typedef struct {
     const StackTree *tree;
-    FlameNode *nodes; /* parallel to the tree's nodes */
+    FlameNode nodes[]; /* parallel to the tree's nodes */
 } Flame;
 
-/* Takes over `nodes`, in which only `own` is set. The tree must outlive the flame graph. */
-Flame *flame_new(const StackTree *tree, FlameNode *nodes);
-void flame_free(Flame *flame);
+/* The tree must outlive the flame graph, which g_free frees. */
+Flame *flame_new(const StackTree *tree);
+/* Call once each node's `own` is set. */
+void flame_lay_out(Flame *flame);
 
 /* The next node of a depth-first walk under `top`, or 0 at the end. */
 u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips_children);

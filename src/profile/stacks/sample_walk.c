@@ -25,21 +25,10 @@ SampleWalk *sample_walk_new(TreeShape shape)
 void sample_walk_free(SampleWalk *walk)
 {
     g_ptr_array_unref(walk->tables);
-    g_clear_pointer(&walk->flame, flame_free);
+    g_free(walk->flame);
     stack_tree_free(walk->tree);
     arena_clear(&walk->arena);
     g_free(walk);
-}
-
-/* A frame has a place for each call that is inlined in it. */
-static void list_frames(const Profile *profile, WalkedStack *stack, Arena *arena)
-{
-    const Tally *tally = stack->tally;
-    u32 *frames = arena_new(arena, u32, tally->place_count);
-    for (u32 i = tally_innermost(tally); i < tally->place_count;
-         i += profile_place(profile, tally->places[i])->location->depth)
-        frames[stack->frame_count++] = tally->places[i];
-    stack->frames = frames;
 }
 
 static const Binary *find_main_binary(const Profile *profile)
@@ -124,14 +113,6 @@ static void build_timelines(const WalkedTable *walked, Arena *arena)
     pool_run(profile->session->pool, sort_and_name_thread, walked->threads, walked->threads->len);
 }
 
-static Flame *build_flame(const StackTree *tree, const GArray *stacks)
-{
-    FlameNode *nodes = g_new0(FlameNode, tree->nodes->len);
-    FOR_EACH(WalkedStack, stack, stacks)
-        weight_add(&nodes[stack->node].own, tally_weight(stack->tally));
-    return flame_new(tree, nodes);
-}
-
 const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram, const Table *table,
                                    WalkParts parts)
 {
@@ -148,18 +129,20 @@ const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
     FOR_EACH_POINTER(Tally, tally, table->tallies) {
         WalkedStack stack = {.tally = tally,
                              .state = event_wait_kind(profile_event(profile, tally))};
-        if (parts & WALK_FRAMES)
-            list_frames(profile, &stack, &walk->arena);
         if (parts & (WALK_TREE | WALK_FLAME))
             stack.node = stack_tree_add(walk->tree, tally);
         if (parts & WALK_SELF)
             stack.self = stack_tree_function_at(walk->tree, tally->places[0])->number;
         g_array_append_val(walked->stacks, stack);
     }
-    if (parts & WALK_FRAMES && is_first)
+    if (parts & WALK_MAIN_BINARY && is_first)
         walk->main_binary = find_main_binary(profile);
-    if (parts & WALK_FLAME)
-        walk->flame = build_flame(walk->tree, walked->stacks);
+    if (parts & WALK_FLAME) {
+        walk->flame = flame_new(walk->tree);
+        FOR_EACH(WalkedStack, stack, walked->stacks)
+            weight_add(&walk->flame->nodes[stack->node].own, tally_weight(stack->tally));
+        flame_lay_out(walk->flame);
+    }
     if (parts & WALK_TIMELINES && is_first)
         find_time_span(walk, profile);
     if (parts & WALK_TIMELINES)

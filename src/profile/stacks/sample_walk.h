@@ -9,11 +9,11 @@
 #include "profile/stacks/flame.h"
 
 typedef enum {
-    WALK_FRAMES = 1 << 0,    /* each stack's frames, and the main binary */
-    WALK_TREE = 1 << 1,      /* each stack's node in the tree of functions */
-    WALK_SELF = 1 << 2,      /* the function that each stack's self time counts for */
-    WALK_FLAME = 1 << 3,     /* the tree, with sums. Such a walk has only one table */
-    WALK_TIMELINES = 1 << 4, /* each thread's samples in time order */
+    WALK_MAIN_BINARY = 1 << 0, /* the program that was profiled */
+    WALK_TREE = 1 << 1,        /* each stack's node in the tree of functions */
+    WALK_SELF = 1 << 2,        /* the function that each stack's self time counts for */
+    WALK_FLAME = 1 << 3,       /* the tree, with sums. Such a walk has only one table */
+    WALK_TIMELINES = 1 << 4,   /* each thread's samples in time order */
 } WalkParts;
 
 /* What a profile must be collected with for WALK_TIMELINES. */
@@ -22,8 +22,6 @@ typedef enum {
 /* A distinct stack. Its tally has the thread and the weight. */
 typedef struct {
     const Tally *tally;
-    const u32 *frames; /* innermost first: the number of each frame's first place */
-    u32 frame_count;
     u32 node, self; /* numbers of a node and a function of the tree */
     WaitKind state;
 } WalkedStack;

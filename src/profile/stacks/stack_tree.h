@@ -55,9 +55,3 @@ static inline const Function *stack_tree_function(const StackTree *tree, u32 nod
 {
     return tree->functions->pdata[stack_tree_node(tree, node).function];
 }
-
-static inline bool function_is_inlined(const Function *function)
-{
-    return function->place && function->place->scope.symbol &&
-           function->place->scope.symbol->is_inlined;
-}

@@ -49,13 +49,13 @@ static void begin_slice(TraceWriter *writer, u32 name)
 
 static void end_slice(TraceWriter *writer)
 {
-    const u32 depth = writer->open->len - 1, place = g_array_index(writer->open, u32, depth);
+    const u32 depth = writer->open->len - 1, index = g_array_index(writer->open, u32, depth);
     g_array_set_size(writer->open, depth);
-    Slice *slice = &g_array_index(writer->slices, Slice, place);
+    Slice *slice = &g_array_index(writer->slices, Slice, index);
     slice->end = writer->now / MICROSECOND;
     const u64 length = (slice->end - slice->start) * MICROSECOND;
     if (!length || (depth && length < writer->shortest))
-        g_array_set_size(writer->slices, place);
+        g_array_set_size(writer->slices, index);
     else if (depth)
         writer->inner_size += SLICE_OVERHEAD + slice->name->len;
 }

@@ -3,13 +3,8 @@
 
 #include "ui/json_text.h"
 
-enum {
-    PROCESSED_VERSION = 49,
-    GECKO_VERSION = 24,
-    LIBRARY_RESOURCE = 1,
-    MS_DECIMALS = 6,
-    WEIGHT_DECIMALS = 6
-};
+enum { PROCESSED_VERSION = 49, GECKO_VERSION = 24, LIBRARY_RESOURCE = 1 };
+enum { MS_DECIMALS = 6, WEIGHT_DECIMALS = 6 };
 
 /* The items that one thread uses, renumbered: the format has separate tables for each thread. */
 typedef struct {
@@ -37,9 +32,9 @@ static u32 subset_add(Subset *subset, u32 item)
     return subset->index_of[item] - 1;
 }
 
-static u32 subset_item(const Subset *subset, size_t place)
+static u32 subset_item(const Subset *subset, size_t index)
 {
-    return g_array_index(subset->used, u32, place);
+    return g_array_index(subset->used, u32, index);
 }
 
 static void subset_empty(Subset *subset)
@@ -128,8 +123,7 @@ static void write_samples(FirefoxWriter *writer, const ThreadTimeline *thread)
     begin_table(out, "samples", count);
     JSON_COLUMN(out, "stack", i, count)
         json_text_number(out, add_stack(writer, samples[i].stack->node));
-    /* The viewer draws a sample from its time to the next one's, so a wait is given its start time.
-     */
+    /* The viewer draws a sample from its time to the next one's, so a wait gets its start time. */
     u64 time = start;
     JSON_COLUMN(out, "time", i, count) {
         time = MAX(time, timed_sample_start(&samples[i]));
@@ -167,9 +161,9 @@ static void write_stacks(FirefoxWriter *writer)
     END_TABLE(out, count, {"subcategory", "0"});
 }
 
-static const Function *function_at(const FirefoxWriter *writer, size_t place)
+static const Function *function_at(const FirefoxWriter *writer, size_t index)
 {
-    return writer->tree->functions->pdata[subset_item(&writer->functions, place)];
+    return writer->tree->functions->pdata[subset_item(&writer->functions, index)];
 }
 
 /* A frame is a function. The strings are the functions' names, and then the binaries'. */
@@ -205,13 +199,13 @@ static void write_functions(FirefoxWriter *writer)
         json_text_number(out, LIBRARY_RESOURCE);
     END_TABLE(out, binaries, {"host", "null"});
 
-    const Catalog *catalog = writer->session->catalog;
-    JSON_COLUMN(out, "stringArray", i, count + binaries)
-        json_text_value(
-            out, json_string(
-                     i < count ? function_at(writer, i)->name
-                               : catalog_binary(catalog, subset_item(&writer->binaries, i - count))
-                                     ->short_name));
+    json_text_add(out, "\"stringArray\":[");
+    for (size_t i = 0; i < count; i++)
+        json_text_value(out, json_string(function_at(writer, i)->name));
+    FOR_EACH(u32, binary, writer->binaries.used)
+        json_text_value(out,
+                        json_string(catalog_binary(writer->session->catalog, *binary)->short_name));
+    text_char(out, ']');
 }
 
 static void write_thread(FirefoxWriter *writer, const ThreadTimeline *thread)

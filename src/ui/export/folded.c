@@ -1,5 +1,4 @@
-/* Folded stacks: a line for each stack, with its frames separated by semicolons, and then a count.
- */
+/* Folded stacks: a line for each stack, with semicolons between its frames, and then a count. */
 #include "ui/export/formats.h"
 
 #include "base/file/untrusted_file.h"

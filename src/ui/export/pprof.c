@@ -11,11 +11,10 @@ enum { COMPRESSION_LEVEL = 1, VALUES_PER_EVENT = 2 };
 
 typedef struct {
     const Profile *profile;
-    GHashTable *string_numbers;
     GPtrArray *strings, *types, *samples, *mappings, *locations, *functions;
     Pprof__Mapping **mapping_of; /* by binary */
     u64 *location_of;            /* by the first of a frame's places */
-    InternTable *function_ids;
+    InternTable *string_ids, *function_ids;
     Arena arena;
 } Encoder;
 
@@ -31,13 +30,9 @@ static u64 append_item(GPtrArray *list, void *item)
 
 static i64 string(Encoder *encoder, const char *text)
 {
-    void *id = g_hash_table_lookup(encoder->string_numbers, text);
-    if (!id) {
-        char *copy = arena_string(&encoder->arena, text, strlen(text));
-        id = GSIZE_TO_POINTER(append_item(encoder->strings, copy));
-        g_hash_table_insert(encoder->string_numbers, copy, id);
-    }
-    return (i64)GPOINTER_TO_SIZE(id) - 1;
+    u64 *id = intern(encoder->string_ids, text, strlen(text));
+    *id = *id ?: append_item(encoder->strings, (void *)intern_key(encoder->string_ids, id).data);
+    return (i64)*id - 1;
 }
 
 /* The mapping claims to be fully symbolized. Otherwise pprof would look for symbols in whatever
@@ -77,10 +72,11 @@ static u64 function_id(Encoder *encoder, const Place *place, u32 level)
     u64 *id = intern(encoder->function_ids, key, sizeof key);
     if (!*id) {
         Pprof__Function *function = MESSAGE(encoder, Pprof__Function, PPROF__FUNCTION__INIT);
-        g_autoptr(GString) name = g_string_new(scope->symbol ? name_at(place, level) : NULL);
-        if (!scope->symbol)
-            location_write_unnamed(location, name);
-        function->name = string(encoder, name->str);
+        g_autofree char *name = scope->symbol
+                                    ? g_strdup(name_at(place, level))
+                                    : g_strdup_printf("%s+0x%" PRIx64, location->binary->short_name,
+                                                      location->unnamed_start);
+        function->name = string(encoder, name);
         function->file = string(encoder, scope->file ?: "");
         function->start_line = binary_start_line(location, level);
         *id = function->id = append_item(encoder->functions, function);
@@ -125,10 +121,11 @@ static void add_sample(Encoder *encoder, const WalkedStack *stack, size_t column
     const Tally *tally = stack->tally;
     const SampleContext *context = tally->context;
     Pprof__Sample *sample = MESSAGE(encoder, Pprof__Sample, PPROF__SAMPLE__INIT);
-    sample->n_locations = stack->frame_count;
-    sample->locations = arena_new(&encoder->arena, u64, stack->frame_count);
-    for (u32 i = 0; i < stack->frame_count; i++)
-        sample->locations[i] = location_id(encoder, stack->frames[i]);
+    sample->locations = arena_new(&encoder->arena, u64, tally->place_count);
+    /* A location is a frame, which has a place for each call that is inlined in it. */
+    for (u32 i = tally_innermost(tally); i < tally->place_count;
+         i += profile_place(encoder->profile, tally->places[i])->location->depth)
+        sample->locations[sample->n_locations++] = location_id(encoder, tally->places[i]);
     sample->n_values = encoder->types->len;
     sample->values = arena_new(&encoder->arena, i64, sample->n_values);
     sample->values[column] = (i64)tally->samples;
@@ -186,16 +183,16 @@ static void write_pprof(const Conversion *conversion)
 {
     const Profile *profile = conversion->histogram->profile;
     const Header *header = profile->session->header;
-    g_autoptr(GHashTable) string_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(InternTable) string_ids = intern_table_new(sizeof(u64));
     g_autoptr(InternTable) function_ids = intern_table_new(sizeof(u64));
     g_autofree Pprof__Mapping **mapping_of =
         g_new0(Pprof__Mapping *, catalog_binaries(profile->session->catalog)->len);
     g_autofree u64 *location_of = g_new0(u64, profile->places->len);
     Encoder encoder = {.profile = profile,
-                       .string_numbers = string_numbers,
                        .mapping_of = mapping_of,
-                       location_of,
-                       function_ids};
+                       .location_of = location_of,
+                       .string_ids = string_ids,
+                       .function_ids = function_ids};
     GPtrArray **lists[] = {&encoder.strings,  &encoder.types,     &encoder.samples,
                            &encoder.mappings, &encoder.locations, &encoder.functions};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -272,6 +269,6 @@ const ExportFormat pprof_format = {
     .is_binary = true,
     .capacity = HOLDS_ALL_EVENTS,
     .needs = {.needs = NEEDS_COMM | NEEDS_PID | NEEDS_TID, .detail = DETAIL_LINES},
-    .walk = WALK_FRAMES,
+    .walk = WALK_MAIN_BINARY,
     .write = write_pprof,
 };

@@ -10,7 +10,7 @@ extern const OutputKind kind_page;
 
 /* All of one profile. */
 typedef struct {
-    const SampleWalk *walk; /* of a table for each event, with PAGE_WALK and WALK_TIMELINES */
+    SampleWalk *walk;       /* of a table for each event, with PAGE_WALK and WALK_TIMELINES */
     const GArray *listings; /* HotListing, for the wall-clock table and then those of the walk */
     bool omits_source;
     /* Each of these may be NULL. */
@@ -19,4 +19,5 @@ typedef struct {
     const Sharing *sharing;
 } PageContent;
 
+/* Empties the walk, to make room for the page. */
 void page_write(const PageContent *content, Terminal *terminal);

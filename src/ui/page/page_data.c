@@ -13,25 +13,26 @@ extern const unsigned char page_before_data[], page_after_data[];
 
 typedef struct {
     u32 node, self;
-} StackKey;
+    u32 number; /* counting from 1 */
+} PageStack;
 
 void page_data_init(PageData *page, const StackTree *tree, const char *title)
 {
     *page = (PageData){.tree = tree,
-                       .stacks = intern_table_new(sizeof(u32)),
+                       .stacks = intern_table_new(sizeof(PageStack)),
                        .root = json_pack("{so ss s[] s[] sn s[] s[] s[]}", "title",
                                          json_untrusted(title), "version", PERCH_VERSION, "details",
                                          "warnings", "timeline", "binaries", "threads", "views"),
-                       .series = g_string_new(NULL),
+                       .json = g_string_new("{\"series\":["),
                        .listings = g_string_new(NULL),
-                       .schedule = g_string_new("null")};
+                       .schedule = g_string_new(NULL)};
 }
 
 void page_data_clear(PageData *page)
 {
     intern_table_free(page->stacks);
     json_decref(page->root);
-    g_string_free(page->series, true);
+    g_string_free(page->json, true);
     g_string_free(page->listings, true);
     g_string_free(page->schedule, true);
 }
@@ -83,10 +84,12 @@ void page_data_describe(PageData *page, const Session *session, const char *labe
 
 u32 page_data_stack(PageData *page, const WalkedStack *stack)
 {
-    const StackKey key = {.node = stack->node, .self = stack->self};
-    u32 *count = intern(page->stacks, &key, sizeof key);
-    *count = *count ?: intern_values(page->stacks)->len;
-    return *count - 1;
+    const u32 key[] = {stack->node, stack->self};
+    PageStack *known = intern(page->stacks, key, sizeof key);
+    if (!known->number)
+        *known = (PageStack){
+            .node = stack->node, .self = stack->self, .number = intern_values(page->stacks)->len};
+    return known->number - 1;
 }
 
 u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name)
@@ -111,7 +114,7 @@ u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *ent
         else
             merged[count++] = *entry;
     }
-    GString *out = page->series;
+    GString *out = page->json;
     json_text_separate(out);
     g_string_append_printf(out, "{\"thread\":%u,\"state\":\"%s\"", thread, wait_kind_name(state));
     JSON_COLUMN(out, "stack", i, count)
@@ -158,6 +161,11 @@ static u32 binary_number(PageData *page, GHashTable *numbers, const Place *place
     return GPOINTER_TO_UINT(number);
 }
 
+static bool is_inlined(const Symbol *symbol)
+{
+    return symbol && symbol->is_inlined;
+}
+
 static void write_functions(PageData *page, GString *out)
 {
     static const char *const kinds[] = {"\"user\"", "\"kernel\"", "\"jit\"", "\"unnamed\""};
@@ -172,7 +180,7 @@ static void write_functions(PageData *page, GString *out)
     JSON_COLUMN(out, "kind", i, count)
         json_text_add(out, kinds[functions[i]->kind]);
     JSON_COLUMN(out, "inlined", i, count)
-        json_text_number(out, function_is_inlined(functions[i]));
+        json_text_number(out, is_inlined(functions[i]->place->scope.symbol));
     text_char(out, '}');
 }
 
@@ -188,24 +196,21 @@ static void write_stacks(const PageData *page, GString *out)
     text_add(out, "},\"stacks\":{");
     const GPtrArray *stacks = intern_values(page->stacks);
     JSON_COLUMN(out, "node", i, stacks->len)
-        json_text_number(out,
-                         ((StackKey *)intern_key(page->stacks, stacks->pdata[i]).data)->node - 1);
+        json_text_number(out, ((PageStack *)stacks->pdata[i])->node - 1);
     JSON_COLUMN(out, "self", i, stacks->len)
-        json_text_number(out, ((StackKey *)intern_key(page->stacks, stacks->pdata[i]).data)->self);
+        json_text_number(out, ((PageStack *)stacks->pdata[i])->self);
     text_char(out, '}');
 }
 
 void page_data_write(PageData *page, Terminal *terminal)
 {
-    g_autoptr(GString) json = g_string_new("{");
+    GString *json = page->json;
+    text_add(json, "],\"listings\":[");
+    text_add(json, page->listings->str);
+    text_add(json, "],\"stays\":");
+    text_add(json, page->schedule->len ? page->schedule->str : "null");
     write_functions(page, json);
     write_stacks(page, json);
-    text_add(json, ",\"series\":[");
-    text_bytes(json, page->series->str, page->series->len);
-    text_add(json, "],\"listings\":[");
-    text_bytes(json, page->listings->str, page->listings->len);
-    text_add(json, "],\"stays\":");
-    text_add(json, page->schedule->str);
     json_text_members(json, json_incref(page->root));
     text_char(json, '}');
 

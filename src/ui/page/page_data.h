@@ -14,8 +14,9 @@ typedef struct {
 typedef struct {
     const StackTree *tree;
     InternTable *stacks;
-    json_t *root; /* the small members; the large ones are written as text */
-    GString *series, *listings, *schedule;
+    json_t *root;  /* the small members; the large ones are written as text */
+    GString *json; /* starts with the series, which are too large to copy */
+    GString *listings, *schedule;
     u32 series_count;
 } PageData;
 
