@@ -1,6 +1,5 @@
 #include "kernel/clock.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 
 #include <time.h>

@@ -10,7 +10,7 @@ enum { FORK_MICROSECONDS = 1000, FEW_TRACEPOINTS = 4 };
 
 typedef struct {
     const char *name; /* NULL: all */
-    bool of_tracking_event, skips_enable_on_exec;
+    bool of_tracking_event, skips_enable_on_exec, only_once;
 } Selector;
 
 static bool is_selected(const Counters *counters, const EventDescriptor *descriptor,
@@ -24,13 +24,9 @@ static bool is_selected(const Counters *counters, const EventDescriptor *descrip
                : descriptor->leads;
 }
 
-typedef struct {
-    bool any, any_inherited;
-} Switched;
-
-static Switched switch_once(const Counters *counters, Selector selector, bool on)
+static bool switch_groups(const Counters *counters, Selector selector, bool on)
 {
-    Switched switched = {0};
+    bool any = false, any_inherited = false;
     EventDescriptor *leader = (EventDescriptor *)counters->descriptors->data;
     FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
         leader = descriptor->leads ? descriptor : leader;
@@ -40,38 +36,34 @@ static Switched switch_once(const Counters *counters, Selector selector, bool on
         if (selector.skips_enable_on_exec && leader->starts_on_exec)
             continue;
         ioctl(leader->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-        switched.any = true;
-        switched.any_inherited |= leader->spec->event.attr.flags & ATTR_INHERIT;
+        any = true;
+        any_inherited |= leader->spec->event.attr.flags & ATTR_INHERIT;
     }
-    return switched;
-}
-
-/* The kernel misses a child that is being forked during the ioctl. The child keeps the old state
- * and can pass it back to its parent, so repeat the ioctl once the fork has had time to finish. */
-static bool switch_reliably(const Counters *counters, Selector selector, bool on)
-{
-    const Switched switched = switch_once(counters, selector, on);
-    if (switched.any_inherited) {
+    /* The kernel misses a child that is being forked during the ioctl. The child keeps the old
+     * state and can pass it back to its parent, so repeat the ioctl once the fork has had time to
+     * finish. */
+    if (any_inherited && !selector.only_once) {
         g_usleep(FORK_MICROSECONDS);
-        switch_once(counters, selector, on);
+        selector.only_once = true;
+        switch_groups(counters, selector, on);
     }
-    return switched.any;
+    return any;
 }
 
 bool counters_switch(const Counters *counters, const char *name, bool on)
 {
-    return switch_reliably(counters, (Selector){.name = name}, on);
+    return switch_groups(counters, (Selector){.name = name}, on);
 }
 
 void counters_start(const Counters *counters)
 {
-    switch_reliably(counters, (Selector){.skips_enable_on_exec = true}, true);
+    switch_groups(counters, (Selector){.skips_enable_on_exec = true}, true);
 }
 
 void counters_start_tracking(const Counters *counters)
 {
-    switch_reliably(counters, (Selector){.of_tracking_event = true, .skips_enable_on_exec = true},
-                    true);
+    switch_groups(counters, (Selector){.of_tracking_event = true, .skips_enable_on_exec = true},
+                  true);
 }
 
 bool counters_any_on(const Counters *counters)
@@ -84,12 +76,12 @@ bool counters_any_on(const Counters *counters)
 
 void counters_resume(const Counters *counters)
 {
-    switch_once(counters, (Selector){0}, true);
+    switch_groups(counters, (Selector){.only_once = true}, true);
 }
 
 void counters_stop(const Counters *counters)
 {
-    switch_once(counters, (Selector){0}, false);
+    switch_groups(counters, (Selector){.only_once = true}, false);
 }
 
 CounterReading descriptor_read(const EventDescriptor *descriptor)
@@ -117,10 +109,8 @@ CounterReading descriptor_read(const EventDescriptor *descriptor)
 
 void counters_truncate(Counters *counters, guint count)
 {
-    for (guint i = counters->descriptors->len; i-- > count;) {
-        EventDescriptor *descriptor = &g_array_index(counters->descriptors, EventDescriptor, i);
-        fd_close(&descriptor->fd);
-    }
+    for (guint i = counters->descriptors->len; i-- > count;)
+        close(g_array_index(counters->descriptors, EventDescriptor, i).fd);
     g_array_set_size(counters->descriptors, count);
 }
 

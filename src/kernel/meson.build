@@ -8,8 +8,6 @@ core_sources += files(
   'priority.c',
   'ring.c',
   'ring_set.c',
-  'target/control.c',
-  'target/delay.c',
   'target/measurement.c',
   'target/signals.c',
   'target/target.c',

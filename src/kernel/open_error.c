@@ -1,6 +1,5 @@
 #include "kernel/open_error.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 #include "system/host.h"
 #include "system/process.h"
@@ -10,7 +9,6 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 /* The highest kernel.perf_event_paranoid that lets an ordinary user do each thing. */
 enum { NEVER = -2, RAW_TRACEPOINTS, WHOLE_CPUS, KERNEL, OWN_CODE };

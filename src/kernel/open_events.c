@@ -144,6 +144,14 @@ static size_t descriptors_wanted(const Opener *opener)
            MAX(target->threads->len, 1) * (per_cpu ? target->cpus->len : 1);
 }
 
+/* Whether a refusal only means that this machine cannot count the event. */
+static bool means_unsupported(const EventSpec *spec, int cause)
+{
+    return spec->event.attr.type != PERF_TYPE_BREAKPOINT &&
+           (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == ENXIO ||
+            cause == EINVAL);
+}
+
 /* Changes the request so that another try may succeed; false if nothing will help. */
 static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GError **error)
 {
@@ -164,8 +172,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     }
     if (open_fallback_apply(spec, leader, opener->site, &cause, opener->warn))
         return true;
-    spec->is_unsupported = opener->request->allows_unsupported &&
-                           open_error_means_unsupported(spec, cause) &&
+    spec->is_unsupported = opener->request->allows_unsupported && means_unsupported(spec, cause) &&
                            !open_error_is_cgroup(spec, opener->site, cause);
     return spec->is_unsupported || open_error_explain(spec, opener->site, cause, error);
 }
@@ -270,20 +277,17 @@ static bool check_each_has_a_cpu(const Opener *opener, GError **error)
 {
     const GPtrArray *specs = opener->request->specs;
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < specs->len; i++) {
-        const EventSpec *spec = specs->pdata[i];
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
         g_autoptr(GArray) cpus = cpus_for(opener, spec);
         if (cpus->len)
             g_hash_table_add(placed, GUINT_TO_POINTER(spec->origin));
     }
-    for (guint i = 0; i < specs->len; i++) {
-        const EventSpec *spec = specs->pdata[i];
+    FOR_EACH_POINTER(EventSpec, spec, specs)
         if (!g_hash_table_contains(placed, GUINT_TO_POINTER(spec->origin)))
             return fail(error, ERROR_INVALID,
                         "%s is on none of the CPUs being measured (its PMU's folder in "
                         "/sys/bus/event_source/devices, or its 'cpu' term, says where it is)",
                         spec->typed);
-    }
     return true;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     bool on_each_cpu;        /* even for threads, as inherited events with a ring buffer require */
     bool starts_on_exec;     /* if the target is a command */
     bool allows_unsupported; /* mark an unsupported event instead of failing */
-    bool is_embedded;        /* see TallyTables */
+    bool is_embedded;        /* see Counters */
 } OpenRequest;
 
 /* Opens the events, disabled and with their filters set. Their attrs and names may change. */

@@ -113,10 +113,3 @@ bool open_fallback_apply(EventSpec *spec, EventSpec *leader, EventSite site, int
     }
     return false;
 }
-
-bool open_error_means_unsupported(const EventSpec *spec, int cause)
-{
-    return spec->event.attr.type != PERF_TYPE_BREAKPOINT &&
-           (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == ENXIO ||
-            cause == EINVAL);
-}

@@ -9,6 +9,3 @@
  * explain. */
 bool open_fallback_apply(EventSpec *spec, EventSpec *leader, EventSite site, int *cause,
                          MessageFunction *warn);
-
-/* Whether a refusal only means that this machine cannot count the event. */
-bool open_error_means_unsupported(const EventSpec *spec, int cause);

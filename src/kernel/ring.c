@@ -77,7 +77,7 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
     for (Record record; record_next(&rest, &record);)
         ARRAY_ADD(Bytes, records, .data = record.bytes, .size = record.size);
     for (guint i = records->len; i--;) {
-        Bytes record = g_array_index(records, Bytes, i);
+        const Bytes record = g_array_index(records, Bytes, i);
         g_byte_array_append(out, record.data, (guint)record.size);
     }
 }

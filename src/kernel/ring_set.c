@@ -1,8 +1,6 @@
 #include "kernel/ring_set.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
-#include "base/intern.h"
 #include "kernel/open_error.h"
 #include "system/host.h"
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -84,6 +85,15 @@ def test_a_delay_leaves_out_samples_but_not_mappings(perch, known):
     result = perch.run("record", *options, "sh", "-c", script)
     assert perch("script").count("getpgid") == 10 and result.stderr.count("\n") == 1
     assert "/usr/bin/dash" in perch("script", "--comms", "sh")
+
+
+def test_orders_end_with_a_newline_or_a_nul_or_nothing(perch):
+    os.mkfifo("orders")
+    os.mkfifo("replies")
+    script = r"printf 'one\0\n two \n\0three' >orders; head -c 15 <replies >acks"
+    result = perch.run("record", "--control", "fifo:orders,replies", "sh", "-c", script)
+    assert re.findall("unknown order '(.*?)'", result.stderr) == ["one", "two", "three"]
+    assert Path("acks").read_bytes() == 3 * b"ack\n\0"
 
 
 def test_a_flood_of_samples_does_not_crowd_out_mappings(perch, known):

@@ -53,9 +53,28 @@ const Option selection_options[] = {
     OPTIONS_END,
 };
 
+/* Milliseconds: "500", "-1" for until an order comes, or ranges such as "10-20,30-40". */
 static bool parse_delay(void *target, const char *text, GError **error)
 {
-    return delay_parse(text, target, error);
+    Delay *delay = target;
+    *delay = (Delay){.starts_off = !str_equal(text, "0")};
+    if (!delay->starts_off || str_equal(text, "-1"))
+        return true;
+    const char *at = text;
+    for (u64 previous = 0; g_ascii_isdigit(*at) && delay->toggle_count < MOST_TOGGLES; at++) {
+        u64 ms = g_ascii_strtoull(at, (char **)&at, 10);
+        if (ms < previous || ms > G_MAXUINT32)
+            break;
+        delay->toggles[delay->toggle_count++] = (previous = ms) * NS_PER_MS;
+        if (!*at)
+            return true;
+        if (*at != (delay->toggle_count % 2 ? '-' : ','))
+            break;
+    }
+    return fail(
+        error, ERROR_INVALID,
+        "'%s' is not a number of milliseconds, -1, or up to %d rising ranges such as 10-20,30-40",
+        text, MOST_TOGGLES / 2);
 }
 
 #define AT(member) offsetof(TargetOptions, member)

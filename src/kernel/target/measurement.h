@@ -3,12 +3,19 @@
 #pragma once
 
 #include "kernel/open_events.h"
-#include "kernel/target/control.h"
-#include "kernel/target/delay.h"
 #include "kernel/target/signals.h"
 #include "kernel/target/workload.h"
 
 #define NO_DEADLINE UINT64_MAX
+
+enum { MOST_TOGGLES = 64 };
+
+/* When -D turns the events on and off. Zeroed, the events are on from the start. */
+typedef struct {
+    bool starts_off;
+    unsigned toggle_count;
+    u64 toggles[MOST_TOGGLES]; /* nanoseconds from the start: on, off, on ... */
+} Delay;
 
 typedef struct {
     TargetOptions target;
@@ -32,7 +39,7 @@ typedef struct {
     const MeasurementOptions *options;
     Target target;
     Signals signals;
-    Control control;
+    int orders, replies; /* the channel of --control; each may be -1 */
     Workload workload;
     Counters counters;
     MeasurementState state;
