@@ -1,7 +1,8 @@
 #include "commands/test/capabilities.h"
 
-#include "base/error.h"
 #include "kernel/clock.h"
+#include "perfdata/sample.h"
+#include "record/polled_source.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
@@ -14,7 +15,9 @@ enum {
     LOOPS = 1000000,
     BUSY_MS = 40,
     FREQUENCY = 1000,
-    AMPLE_RING = 512 << 10
+    RING_SIZE = 4 << 20,
+    AMPLE_RING = 512 << 10,
+    LEAST_RING_SIZE = 32 << 10,
 };
 
 static void touch_pages(void)
@@ -69,23 +72,65 @@ static void nap(void)
         g_usleep(100);
 }
 
-static bool measure(const Capability *capability, bool samples, SelfMeasurementResult *result,
-                    GError **error)
+/* Only samples of the calling thread are counted. */
+typedef struct {
+    u64 count;
+    u64 samples[SEEN_KIND_COUNT];
+    size_t ring_size;
+} Result;
+
+static void count_samples(PolledSource *source, Result *result)
+{
+    Sample sample;
+    for (const PolledRecord *next; (next = polled_source_next(source));) {
+        const Record *record = &next->record;
+        if (record->type != PERF_RECORD_SAMPLE || !sample_decode(record, next->event, &sample) ||
+            sample.tid != gettid())
+            continue;
+        result->samples[SEEN_ANY]++;
+        result->samples[SEEN_IN_KERNEL] += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+        result->samples[SEEN_WITH_STACK_COPY] += sample.stack.size > 0;
+        result->samples[SEEN_EXACT] += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+        result->samples[SEEN_WITH_BRANCHES] += sample_branch_count(&sample) > 0;
+    }
+}
+
+/* Measures the capability's work, with the event code that `record` and `stat` use. */
+static bool measure(const Capability *capability, bool samples, Result *result, GError **error)
 {
     SamplingOptions sampling = capability->sampling;
     sampling.frequency = capability->least_count ? 0 : FREQUENCY;
     sampling.clock = CLOCK_MONOTONIC;
-    const SelfMeasurement test = {.event = capability->event,
-                                  .sampling = samples ? &sampling : NULL,
-                                  .cgroup = capability->cgroup,
-                                  .of_whole_cpus = capability->of_whole_cpus,
-                                  .work = capability->work};
-    return self_measurement_run(&test, result, error);
+    g_auto(EventList) events;
+    event_list_init(&events);
+    if (!event_list_parse(&events, capability->event, PARSE_USUAL, error) ||
+        (samples && !sampling_configure(events.specs, &sampling, error)))
+        return false;
+    FOR_EACH_POINTER(EventSpec, spec, events.specs)
+        spec->cgroup = capability->cgroup;
+    g_autofree char *self = g_strdup_printf("%d", gettid());
+    const TargetOptions target = {.tids = capability->of_whole_cpus ? NULL : self,
+                                  .all_cpus = capability->of_whole_cpus,
+                                  .inherit = CHOICE_NO};
+    RingSizes sizes = {.samples = RING_SIZE, .least_samples = LEAST_RING_SIZE};
+    g_auto(PolledSource) source = {0};
+    if (!polled_source_open(&source, &(OpenRequest){.specs = events.specs}, &target, error) ||
+        (samples && !polled_source_map(&source, events.specs, &sizes, error)))
+        return false;
+    counters_switch(&source.counters, NULL, true);
+    capability->work();
+    counters_stop(&source.counters);
+    *result = (Result){.ring_size = sizes.samples};
+    FOR_EACH(EventDescriptor, descriptor, source.counters.descriptors)
+        result->count += descriptor_read(descriptor).value;
+    if (samples)
+        count_samples(&source, result);
+    return true;
 }
 
 static char *try_counting(const Capability *capability, GError **error)
 {
-    SelfMeasurementResult result;
+    Result result;
     /* Recording a tracepoint's fields takes more permission than counting its hits. */
     const bool samples = capability->sampling.fields & PERF_SAMPLE_RAW;
     if (!measure(capability, samples, &result, error))
@@ -100,7 +145,7 @@ static char *try_counting(const Capability *capability, GError **error)
 
 static char *try_sampling(const Capability *capability, GError **error)
 {
-    SelfMeasurementResult result;
+    Result result;
     if (!measure(capability, true, &result, error))
         return NULL;
     const u64 count = result.samples[capability->wanted];
@@ -113,7 +158,7 @@ static char *try_sampling(const Capability *capability, GError **error)
 
 static char *try_buffers(const Capability *capability, GError **error)
 {
-    SelfMeasurementResult result;
+    Result result;
     if (!measure(capability, true, &result, error))
         return NULL;
     return result.ring_size >= AMPLE_RING

@@ -1,7 +1,16 @@
 /* What this machine lets this user measure, found by trying each thing. */
 #pragma once
 
-#include "commands/test/self_measurement.h"
+#include "record/attrs/sampling.h"
+
+typedef enum {
+    SEEN_ANY,
+    SEEN_IN_KERNEL,
+    SEEN_WITH_STACK_COPY,
+    SEEN_WITH_BRANCHES,
+    SEEN_EXACT,
+    SEEN_KIND_COUNT
+} Seen;
 
 typedef struct Capability {
     const char *name, *summary;

@@ -1,5 +1,4 @@
 program_sources += files(
   'capabilities.c',
-  'self_measurement.c',
   'test.c',
 )

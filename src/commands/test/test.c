@@ -5,12 +5,8 @@
 
 enum { NAME_WIDTH = 18, SUMMARY_WIDTH = 30 };
 
-typedef struct {
-    bool only_lists;
-} Settings;
-
 static const Option options[] = {
-    {'l', "list", NULL, "only name the abilities", offsetof(Settings, only_lists), option_flag},
+    {'l', "list", NULL, "only name the abilities", 0, option_flag},
     OPTIONS_END,
 };
 
@@ -42,11 +38,11 @@ static bool try_and_print(const Capability *capability, GString *out)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {0};
-    if (!invocation_parse(invocation, &settings, error))
+    bool only_lists = false;
+    if (!invocation_parse(invocation, &only_lists, error))
         return false;
     if (g_strcmp0(*invocation->words, "list") == 0) { /* as perf spells it */
-        settings.only_lists = true;
+        only_lists = true;
         invocation->words++;
     }
     const char *const *names = (const char *const *)invocation->words;
@@ -57,7 +53,7 @@ static bool run(Invocation *invocation, GError **error)
     for (const Capability *capability = capabilities; capability->name; capability++) {
         if (*names && !g_strv_contains(names, capability->name))
             continue;
-        if (settings.only_lists)
+        if (only_lists)
             g_string_append_printf(text, "%-*s %s\n", NAME_WIDTH, capability->name,
                                    capability->summary);
         else if (!try_and_print(capability, text) && (*names || capability->is_essential))

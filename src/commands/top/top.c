@@ -163,7 +163,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     g_autofree char *target = describe_target(&settings->measurement.target);
     if (settings->browses == CHOICE_YES)
         return browser_run(&browser, error);
-    top_stdio_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
+    top_stdio_run(&browser, target, &invocation->terminal);
     return warnings_print(session, invocation->terminal.write_error);
 }
 

@@ -1,6 +1,7 @@
 #include "commands/top/top_stdio.h"
 
 #include "base/text.h"
+#include "cli/shared_options/histogram_options.h"
 #include "commands/annotate/code_report.h"
 #include "kernel/clock.h"
 #include "profile/histogram_view.h"
@@ -74,7 +75,6 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
                        Terminal *terminal)
 {
     const CodeReport report = {.name = options->first_function,
-                               .percent_limit = 0,
                                .annotation = options->annotation,
                                .layout = {.style = options->code_style}};
     g_auto(CodeOutcome) outcome = code_report_write(histogram, &report, terminal);
@@ -84,7 +84,7 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
 }
 
 static void print(const BrowserOptions *options, HistogramView *view, const char *target,
-                  bool uses_colour, Terminal *terminal)
+                  Terminal *terminal)
 {
     const Session *session = view->profile->session;
     g_auto(LogicalEvents) logical;
@@ -106,10 +106,9 @@ static void print(const BrowserOptions *options, HistogramView *view, const char
         g_autoptr(CallTrees) trees =
             view->histogram->query->has_graphs ? call_trees_new(view->histogram) : NULL;
         report_write_text(view->histogram, trees,
-                          &(TextLayout){.separator = NULL,
-                                        .widths = options->widths,
+                          &(TextLayout){.widths = options->widths,
                                         .is_quiet = true,
-                                        .uses_colour = uses_colour,
+                                        .uses_colour = colour_is_wanted(CHOICE_UNSET),
                                         .width = size.ws_col,
                                         .introduce = write_table_title},
                           terminal);
@@ -118,8 +117,7 @@ static void print(const BrowserOptions *options, HistogramView *view, const char
     terminal_write(terminal, g_string_append(out, size.ws_row ? WRAP_AGAIN : ""));
 }
 
-void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
-                   Terminal *terminal)
+void top_stdio_run(const BrowserOptions *options, const char *target, Terminal *terminal)
 {
     g_auto(HistogramView) view;
     g_auto(Keyboard) keyboard;
@@ -137,6 +135,6 @@ void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_
         if (state == MEASUREMENT_INTERRUPTED)
             return;
         view.profile = live_profile_refresh(options->live, !options->zeroes);
-        print(options, &view, target, uses_colour, terminal);
+        print(options, &view, target, terminal);
     }
 }

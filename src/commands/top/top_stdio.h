@@ -5,5 +5,4 @@
 #include "ui/tui/browser.h"
 
 /* Returns when the user quits or the target exits. `target` is for the heading. */
-void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
-                   Terminal *terminal);
+void top_stdio_run(const BrowserOptions *options, const char *target, Terminal *terminal);
