@@ -6,21 +6,30 @@
 #include "record/record_queue.h"
 #include "record/side_band/side_band_buffer.h"
 
+#include <pthread.h>
+
+/* The caller sets the first group of members. Until file_sink_close, only the thread may use what
+ * they point to. */
 typedef struct {
+    RecordQueue *queue; /* NULL once the sink is closed */
     Writer *writer;
     RecordProcessor *processor; /* may be NULL */
-    SideBandBuffer *side_band;  /* may be NULL */
+    SideBandBuffer *side_band;  /* may be NULL; the sink frees it */
     const Header *header;       /* the events by their ids */
     RecordStats *stats;         /* of what is written */
     u64 most_bytes;             /* past this size, no more samples or switches are written */
     bool marks_rounds;          /* write FINISHED_ROUND records */
     bool has_traces;
-} FileSinkOptions;
 
-typedef struct FileSink FileSink;
+    pthread_t thread;
+    bool has_thread, shrinks_records, finishes_file;
+    u64 ended_at;
+    _Atomic u64 file_size;
+    _Atomic u64 overhead; /* the file's size less the bytes taken from the queue; it may wrap */
+    GError *error;
+} FileSink;
 
-/* Until file_sink_close, only the thread may use what the options point to. */
-FileSink *file_sink_start(RecordQueue *queue, FileSinkOptions options);
+void file_sink_start(FileSink *sink);
 
 /* The size of the file, plus what is queued unless unwinding or compression will shrink that. */
 u64 file_sink_size(const FileSink *sink);
@@ -28,5 +37,5 @@ bool file_sink_is_full(const FileSink *sink);
 
 /* Tells the thread to write what is left and finish a file that ends at `time`. Does not wait. */
 void file_sink_finish(FileSink *sink, u64 time);
-/* Waits for the thread and frees the sink. False if writing failed. */
+/* Waits for the thread. False if writing failed. */
 bool file_sink_close(FileSink *sink, GError **error);

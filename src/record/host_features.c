@@ -3,7 +3,6 @@
 #include "events/pmu.h"
 #include "kernel/clock.h"
 #include "perfdata/pack.h"
-#include "system/caches.h"
 #include "system/cpu_id.h"
 #include "system/cpu_list.h"
 #include "system/host.h"
@@ -118,10 +117,9 @@ static void set_kinds_of_core(Writer *writer, const GPtrArray *pmus, const GArra
 static void renumber_sockets_if_needed(GArray *places)
 {
     g_autoptr(GArray) sockets = ARRAY_OF(int);
-    FOR_EACH(CpuPlace, place, places) {
+    FOR_EACH(CpuPlace, place, places)
         if (place->socket >= 0 && !sorted_ints_have(sockets, place->socket))
             g_array_sort(g_array_append_val(sockets, place->socket), compare_ints);
-    }
     if (!sockets->len || g_array_index(sockets, int, sockets->len - 1) <= (int)places->len ||
         g_str_has_prefix(host_machine(), "aarch64") || g_str_has_prefix(host_machine(), "s390"))
         return;

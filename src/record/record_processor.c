@@ -3,24 +3,8 @@
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
 #include "record/attrs/sample_parts.h"
-#include "record/off_cpu/sleeping_thread.h"
 #include "record/off_cpu/switch_records.h"
-
-/* A frame may have a context marker before it. */
-enum { WORDS_PER_FRAME = 2 };
-
-struct RecordProcessor {
-    ProcessorOptions options;
-    bool rewrites;
-    LiveProcesses processes;
-    GBytes *synthesized;      /* NULL after the first run */
-    RecordProcessor *earlier; /* the previous file's; NULL after the first run */
-    SampleOutput out;
-    u64 marked, released; /* the latest times at the ends of the last two rounds */
-    Frame frames[STACK_CAPACITY];
-    u64 addresses[STACK_CAPACITY];
-    u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
-};
+#include "system/process.h"
 
 RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes synthesized,
                                       RecordProcessor *earlier)
@@ -42,17 +26,8 @@ void record_processor_free(RecordProcessor *processor)
     g_clear_pointer(&processor->earlier, record_processor_free);
     g_bytes_unref(processor->synthesized);
     g_byte_array_unref(processor->out.records);
+    g_clear_error(&processor->cache_warning);
     g_free(processor);
-}
-
-LiveProcesses *record_processor_processes(RecordProcessor *processor)
-{
-    return &processor->processes;
-}
-
-bool record_processor_rewrites(const RecordProcessor *processor)
-{
-    return processor->rewrites;
 }
 
 static u64 marker_of(u16 cpu_mode)
@@ -141,28 +116,45 @@ static bool handle_sample(RecordProcessor *processor, const Record *record, cons
     return true;
 }
 
-static void handle_thread_note(RecordProcessor *processor, Sample *sample)
+/* A thread that is asleep when its events are enabled has no switch, so sample it through /proc. */
+static void add_watched_thread(RecordProcessor *processor, Sample sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    g_auto(SleepingThread) sleeping = {0};
-    wait_tracker_add(processor->options.waits, CHANGE_WATCHED, sample);
-    if (!sleeping_thread_sample(&sleeping, processor->processes.stacks.arch[0], sample))
+    const Arch *arch = processor->processes.stacks.arch[0];
+    ThreadStatus status;
+    u64 sp, ip, later_sp, later_ip;
+    wait_tracker_add(processor->options.waits, CHANGE_WATCHED, &sample);
+    if (!thread_status(sample.tid, &status) || !status.is_asleep)
         return;
-    sample->misc = misc_with_cut(0, CUT_UNCOPIED);
-    if (sleeping.stack)
-        add_stack_of_wait(processor, &copying, sample);
-    wait_tracker_add(processor->options.waits, CHANGE_ASLEEP, sample);
+    sample.misc = misc_with_cut(0, CUT_UNCOPIED);
+    if (arch && thread_blocked_at(sample.tid, &sp, &ip)) {
+        g_autoptr(GBytes) stack = process_read_memory(sample.tid, sp, LARGEST_STACK_COPY);
+        /* A kernel thread has no ip. If the thread has run meanwhile the copy may be torn, and the
+         * kernel has recorded its switch anyway. */
+        if (!ip || !thread_blocked_at(sample.tid, &later_sp, &later_ip) || later_sp != sp ||
+            later_ip != ip)
+            return;
+        /* Registers are in order of number, and sp is below ip on every supported architecture. */
+        const u64 registers[] = {sp, ip};
+        sample.ip = ip;
+        sample.stack = bytes_view(stack);
+        sample.user_registers = (SampleRegisters){
+            .abi = sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+            .mask = BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
+            .values = {.data = (const u8 *)registers, .count = 2}};
+        add_stack_of_wait(processor, &copying, &sample);
+    }
+    wait_tracker_add(processor->options.waits, CHANGE_ASLEEP, &sample);
 }
 
 static bool handle_record(RecordProcessor *processor, const Record *record)
 {
     const ProcessorOptions *options = &processor->options;
     const Event *event = header_event_of(options->raw, record);
-    Sample thread;
     if (event && record->type == PERF_RECORD_SAMPLE)
         return handle_sample(processor, record, event);
-    if (switch_records_is_thread_note(record, &thread)) {
-        handle_thread_note(processor, &thread);
+    if (record->type == NOTE_OF_THREAD) {
+        add_watched_thread(processor, switch_note_read(record));
         return true;
     }
     return event && options->waits &&
@@ -228,8 +220,9 @@ bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError 
     const u64 times[] = {MIN(processor->out.first_time, processor->out.last_time),
                          processor->out.last_time};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
-    writer_set_feature(writer, FEATURE_BUILD_ID,
-                       held_binaries_finish(processor->processes.binaries));
+    writer_set_feature(
+        writer, FEATURE_BUILD_ID,
+        held_binaries_finish(processor->processes.binaries, &processor->cache_warning));
     if (writer_finish(writer, error))
         return true;
     /* The longer feature table has overwritten the old one. Write the old one again, which still

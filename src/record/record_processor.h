@@ -15,18 +15,28 @@ typedef struct {
     HeldBinariesOptions binaries;
 } ProcessorOptions;
 
-typedef struct RecordProcessor RecordProcessor;
+/* A frame may have a context marker before it. */
+enum { WORDS_PER_FRAME = 2 };
+
+typedef struct RecordProcessor {
+    ProcessorOptions options;
+    bool rewrites;         /* the output is much smaller than the input */
+    GError *cache_warning; /* set by record_processor_finish */
+    LiveProcesses processes;
+    GBytes *synthesized;             /* NULL after the first run */
+    struct RecordProcessor *earlier; /* the previous file's; NULL after the first run */
+    SampleOutput out;
+    u64 marked, released; /* the latest times at the ends of the last two rounds */
+    Frame frames[STACK_CAPACITY];
+    u64 addresses[STACK_CAPACITY];
+    u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
+} RecordProcessor;
 
 /* `synthesized` are the records that the file starts with. Takes ownership of `earlier`, the
  * previous file's processor or NULL. */
 RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes synthesized,
                                       RecordProcessor *earlier);
 void record_processor_free(RecordProcessor *processor);
-
-LiveProcesses *record_processor_processes(RecordProcessor *processor);
-
-/* Whether the output is much smaller than the input. */
-bool record_processor_rewrites(const RecordProcessor *processor);
 
 /* Every mapping that a sample needs must be in `records` or in an earlier call's. Returns the
  * records to write, which are valid until the next call. */

@@ -4,11 +4,42 @@
 #include "kernel/clock.h"
 #include "kernel/priority.h"
 #include "perfdata/pack.h"
-#include "record/attrs/stored_events.h"
 #include "record/aux_trace.h"
 #include "record/host_features.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
+
+static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
+{
+    Attr attr = spec->event.attr;
+    if (attr_is_to_be_unwound(&attr)) {
+        const bool keeps_registers = options->user_registers && !spec->wait;
+        attr.sample_type &=
+            ~(u64)(PERF_SAMPLE_STACK_USER | (keeps_registers ? 0 : PERF_SAMPLE_REGS_USER));
+        attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
+    }
+    attr.config = spec->wait ? PERF_COUNT_SW_BPF_OUTPUT : attr.config;
+    return attr;
+}
+
+/* The Events as the file has them, after stack copies have become call chains and context switches
+ * have become off-CPU samples. */
+static GPtrArray *stored_events_new(const GPtrArray *specs, const SamplingOptions *options)
+{
+    GPtrArray *events = POINTERS_FREED_BY(event_free);
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Event event = spec->event;
+        /* Both kinds of wait get their stacks from the WAIT_ASLEEP event, which comes just
+         * before. */
+        event.attr =
+            stored_attr(spec->wait == WAIT_FOR_CPU ? specs->pdata[event.index - 1] : spec, options);
+        event.name = g_strdup(event.name);
+        event.group_name = g_strdup(event.group_name);
+        event.ids = g_array_ref(event.ids);
+        g_ptr_array_add(events, g_memdup2(&event, sizeof event));
+    }
+    return events;
+}
 
 static bool overwrites(const Recorder *recorder)
 {
@@ -37,7 +68,8 @@ static HeldBinariesOptions held_binaries_options(Recorder *recorder)
     const bool is_kept = destination->file.is_regular || destination->form == FORM_PIPE;
     return (HeldBinariesOptions){.cache = {.lists_build_ids = lists && destination->file.is_regular,
                                            .caches = lists && is_kept && !options->skips_cache,
-                                           .cache_limit = options->cache_limit},
+                                           .cache_limit = options->cache_limit,
+                                           .began_at = recorder->began_at},
                                  .has_late_samples = overwrites(recorder),
                                  .has_unseen_samples = has_traces(recorder),
                                  .containers = recorder->source.reader.containers,
@@ -49,6 +81,35 @@ static bool needs_processor(Recorder *recorder)
     const CacheOptions cache = held_binaries_options(recorder).cache;
     return events_need_unwinding(recorder->events->specs) || recorder->options->sampling.off_cpu ||
            cache.lists_build_ids || cache.caches;
+}
+
+static void start_sink(Recorder *recorder, Bytes synthesized)
+{
+    RingReader *reader = &recorder->source.reader;
+    const u64 limit = recorder->options->max_size;
+    if (needs_processor(recorder))
+        recorder->processor =
+            record_processor_new(&(ProcessorOptions){.raw = &reader->header,
+                                                     .stored = recorder->stored,
+                                                     .tops = &reader->tops,
+                                                     .waits = recorder->waits,
+                                                     .binaries = held_binaries_options(recorder)},
+                                 synthesized, recorder->processor);
+    recorder->source.queue = recorder->source.queue ?: record_queue_new();
+    recorder->sink = (FileSink){
+        .queue = recorder->source.queue,
+        .writer = recorder->writer,
+        .processor = recorder->processor,
+        .side_band = reader->buffers_side_band
+                         ? side_band_buffer_new(reader->specs->pdata[0], synthesized)
+                         : NULL,
+        .header = &reader->header,
+        .stats = &recorder->stats,
+        .most_bytes = limit ? limit - MIN(recorder->size, limit) : UINT64_MAX,
+        /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */
+        .marks_rounds = !overwrites(recorder),
+        .has_traces = has_traces(recorder)};
+    file_sink_start(&recorder->sink);
 }
 
 static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteArray *side_band,
@@ -73,35 +134,7 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
     pack_bytes(synthesized, side_band->data, side_band->len);
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(synthesized), error))
         return prefix_write_error(recorder, error);
-    if (needs_processor(recorder))
-        recorder->processor =
-            record_processor_new(&(ProcessorOptions){.raw = &recorder->source.reader.header,
-                                                     .stored = recorder->stored,
-                                                     .tops = &recorder->source.reader.tops,
-                                                     .waits = recorder->waits,
-                                                     .binaries = held_binaries_options(recorder)},
-                                 bytes_in(synthesized), recorder->processor);
-    /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */
-    const bool marks_rounds = !overwrites(recorder);
-    const u64 room =
-        options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
-    g_clear_pointer(&recorder->side_band, side_band_buffer_free);
-    if (recorder->source.reader.buffers_side_band) {
-        recorder->side_band = side_band_buffer_new(recorder->events->specs->pdata[0]);
-        side_band_buffer_add_written(recorder->side_band, bytes_in(synthesized));
-        if (recorder->processor)
-            live_processes_keep_history(record_processor_processes(recorder->processor));
-    }
-    recorder->source.queue = recorder->source.queue ?: record_queue_new();
-    recorder->sink = file_sink_start(recorder->source.queue,
-                                     (FileSinkOptions){.writer = writer,
-                                                       .processor = recorder->processor,
-                                                       .side_band = recorder->side_band,
-                                                       .header = &recorder->source.reader.header,
-                                                       .stats = &recorder->stats,
-                                                       .most_bytes = room,
-                                                       .marks_rounds = marks_rounds,
-                                                       .has_traces = has_traces(recorder)});
+    start_sink(recorder, bytes_in(synthesized));
     return true;
 }
 
@@ -114,11 +147,11 @@ static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
     ring_reader_drain_all(&source->reader, queue);
     source->reader.side_band_copy = NULL;
     source->queue = next;
-    file_sink_finish(recorder->sink, ended_at);
+    file_sink_finish(&recorder->sink, ended_at);
     while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
            live_source_read_round(source, measurement_clock(&source->measurement) + NS_PER_MS))
         continue;
-    const bool is_written = file_sink_close(g_steal_pointer(&recorder->sink), error);
+    const bool is_written = file_sink_close(&recorder->sink, error);
     record_queue_free(queue);
     return is_written;
 }
@@ -128,10 +161,7 @@ static bool finish_file(Recorder *recorder, RecordQueue *next, GError **error)
     const RecordOptions *options = recorder->options;
     if (!close_sink(recorder, next, error))
         return prefix_write_error(recorder, error);
-    const GError *cache_error =
-        recorder->processor
-            ? held_binaries_error(record_processor_processes(recorder->processor)->binaries)
-            : NULL;
+    const GError *cache_error = recorder->processor ? recorder->processor->cache_warning : NULL;
     if (cache_error && !recorder->has_cache_failed)
         options->measurement.warn("warning: %s", cache_error->message);
     recorder->has_cache_failed |= cache_error != NULL;
@@ -181,7 +211,7 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 {
     const RotationOptions *rotation = &recorder->options->rotation;
     const u64 now = measurement_clock(&recorder->source.measurement),
-              size = file_sink_size(recorder->sink);
+              size = file_sink_size(&recorder->sink);
     const bool is_asked = recorder->source.measurement.wants_snapshot, is_time = now >= *switch_at;
     recorder->source.measurement.wants_snapshot = false;
     if (is_time)
@@ -191,15 +221,6 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
     return is_asked || is_time || (rotation->size && size >= limit);
 }
 
-/* The ring reader counts every loss, including those that had no room for a LOST record. */
-static void finish_stats(Recorder *recorder)
-{
-    RecordStats *stats = &recorder->stats;
-    stats->lost_samples = recorder->source.reader.lost_samples;
-    stats->lost_side_band = recorder->source.reader.lost_side_band;
-    stats->last_rate_limit = sampling_frequency_limit();
-}
-
 static bool record_until_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
@@ -207,26 +228,29 @@ static bool record_until_end(Recorder *recorder, GError **error)
     priority_shorten_slice();
     switch_coverage_note(&recorder->source.reader);
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
-        size_at_start = file_sink_size(recorder->sink);
+        size_at_start = file_sink_size(&recorder->sink);
     while (live_source_read_round(&recorder->source, switch_at) &&
-           !file_sink_is_full(recorder->sink) &&
+           !file_sink_is_full(&recorder->sink) &&
            !(options->reader_is_done && *options->reader_is_done)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, size_at_start, error))
             return false;
-        if (!recorder->sink)
+        if (!recorder->sink.queue)
             break;
-        size_at_start = file_sink_size(recorder->sink);
+        size_at_start = file_sink_size(&recorder->sink);
     }
     measurement_end(measurement, MEASUREMENT_STOPPED);
     /* Ctrl-C must still work if the pipe's reader has stopped reading. */
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);
-    const bool has_open_file = recorder->sink;
+    const bool has_open_file = recorder->sink.queue;
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
-    finish_stats(recorder);
+    /* The ring reader counts every loss, including those that had no room for a LOST record. */
+    recorder->stats.lost_samples = recorder->source.reader.lost_samples;
+    recorder->stats.lost_side_band = recorder->source.reader.lost_side_band;
+    recorder->stats.last_rate_limit = sampling_frequency_limit();
     if (!has_open_file || is_near_limit(recorder, 0))
         options->measurement.warn("stopped, as the recording has reached --max-size");
     return true;
@@ -256,12 +280,11 @@ static bool begin(Recorder *recorder, GError **error)
     record_stats_init(&recorder->stats, specs->len);
     recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
-    recorder->waits = options->sampling.off_cpu
-                          ? wait_tracker_new(recorder->stored,
-                                             wait_events_wakeups(recorder->source.reader.switches,
-                                                                 recorder->events->sources.tracefs))
-                          : NULL;
-    recorder->tracing_data = tracing_data_collect(specs, recorder->events->sources.tracefs);
+    const int tracefs = recorder->events->sources.tracefs;
+    if (options->sampling.off_cpu)
+        recorder->waits = wait_tracker_new(
+            recorder->stored, wait_events_wakeups(recorder->source.reader.switches, tracefs));
+    recorder->tracing_data = tracing_data_collect(specs, tracefs);
 
     g_autoptr(GByteArray) synthesized = g_byte_array_new();
     g_autoptr(GByteArray) side_band = g_byte_array_new();
@@ -272,8 +295,10 @@ static bool begin(Recorder *recorder, GError **error)
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error)
 {
-    *recorder = (Recorder){
-        .options = options, .events = events, .source.sends_heartbeats = options->reader_is_done};
+    *recorder = (Recorder){.options = options,
+                           .events = events,
+                           .began_at = clock_now(CLOCK_REALTIME),
+                           .source.sends_heartbeats = options->reader_is_done};
     /* Open the destination before signals are blocked, since opening a FIFO waits for its
      * reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
@@ -284,10 +309,9 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
 
 void recorder_clear(Recorder *recorder)
 {
-    if (recorder->sink)
-        file_sink_close(recorder->sink, NULL);
+    if (recorder->sink.queue)
+        file_sink_close(&recorder->sink, NULL);
     g_clear_pointer(&recorder->processor, record_processor_free);
-    g_clear_pointer(&recorder->side_band, side_band_buffer_free);
     g_clear_pointer(&recorder->waits, wait_tracker_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);

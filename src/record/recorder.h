@@ -33,12 +33,12 @@ typedef struct {
     GBytes *tracing_data;
     LiveSource source;
     Rotation rotation;
+    u64 began_at; /* the time of day */
     /* The file that is being written, or was written last. */
     Destination destination;
     Writer *writer;
     RecordProcessor *processor; /* NULL if there is nothing for it to do */
-    SideBandBuffer *side_band;  /* NULL unless it is a flight recorder */
-    FileSink *sink;             /* NULL between files */
+    FileSink sink;              /* closed between files */
     const char *final_path;
     /* Totals over all the files. */
     RecordStats stats;

@@ -4,11 +4,9 @@
 #include "kernel/priority.h"
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
-#include "record/attrs/sample_parts.h"
 #include "record/attrs/tracking_event.h"
 #include "record/aux_trace.h"
 #include "record/off_cpu/switch_records.h"
-#include "record/off_cpu/thread_poll.h"
 #include "record/ring_sizes.h"
 #include "record/side_band/side_band_buffer.h"
 
@@ -22,6 +20,8 @@ enum {
 
 /* This bounds what is lost if the recorder is killed. */
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
+/* With --off-cpu, each round also polls the threads in /proc. */
+#define POLL_INTERVAL (20 * NS_PER_MS)
 #define RECENT_PERIOD (10 * NS_PER_SECOND)
 #define SHORTEST_DEFERRAL NS_PER_MS
 #define LONGEST_DEFERRAL (8 * NS_PER_MS)
@@ -64,10 +64,9 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
                            .containers = options.wakes_on_side_band ? containers_new() : NULL,
                            .targets = target_processes_new(measurement),
                            .bytes_until_peek = LEAST_BETWEEN_PEEKS};
-    if (!attach(reader, measurement, specs, error))
-        return false;
     RingSizes sizes;
-    if (!ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
+    if (!attach(reader, measurement, specs, error) ||
+        !ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
         return false;
     sizes.wakes_on_side_band = options.wakes_on_side_band;
     if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)))
@@ -149,14 +148,6 @@ size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)
     return copy_side_band(reader, out, start);
 }
 
-static size_t poll_kernel_code(RingReader *reader, GByteArray *out)
-{
-    const guint start = out->len;
-    if (reader->kernel_code)
-        kernel_code_poll(reader->kernel_code, out);
-    return copy_side_band(reader, out, start);
-}
-
 typedef struct {
     const RingReader *reader;
     size_t most;
@@ -189,7 +180,9 @@ static void note_loss(RingReader *reader, GByteArray *queue, guint start)
                             header_event_of(&reader->header, &record) ?: reader->specs->pdata[0]);
     reader->is_losing_switches = true;
     reader->loss_ended_at = clock_now(reader->switches->spec->event.attr.clockid);
-    switch_records_note_pause(queue, since, reader->loss_ended_at);
+    switch_note_pack(
+        queue, NOTE_OF_PAUSE,
+        &(Sample){.time = since, .period = time_between(since, reader->loss_ended_at)});
 }
 
 /* When the queue falls behind, stacks get shorter before samples are lost. */
@@ -220,7 +213,12 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
 static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_overwritten)
 {
     size_t side_band_size = ring_reader_drain_side_band(reader, record_queue_tail(queue));
-    side_band_size += poll_kernel_code(reader, record_queue_tail(queue));
+    if (reader->kernel_code) {
+        GByteArray *out = record_queue_tail(queue);
+        const guint start = out->len;
+        kernel_code_poll(reader->kernel_code, out);
+        side_band_size += copy_side_band(reader, out, start);
+    }
     pack_bytes(record_queue_tail(queue), reader->notes->data, reader->notes->len);
     g_byte_array_set_size(reader->notes, 0);
     reader->is_losing_switches = false;
@@ -232,8 +230,7 @@ static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_over
         if (record_queue_load(queue) >= 1)
             side_band_size += ring_reader_drain_side_band(reader, out);
     }
-    side_band_size += ring_reader_drain_side_band(reader, record_queue_tail(queue));
-    return side_band_size;
+    return side_band_size + ring_reader_drain_side_band(reader, record_queue_tail(queue));
 }
 
 /* A container, or one version of a file, can come and go within one deferral. */
@@ -268,13 +265,6 @@ u64 ring_reader_interval(const RingReader *reader)
                                                        : MIN(reader->deferral ?: interval, longest);
 }
 
-static void note_sample(void *header, const Record *record, GByteArray *out)
-{
-    const Event *event = header_event_of(header, record);
-    if (event)
-        side_band_buffer_note_sample(out, record, event);
-}
-
 /* Tells the SideBandBuffer which samples the overwritten ring buffers still hold. Returns the size
  * of the notes. */
 static u64 peek(RingReader *reader, RecordQueue *queue)
@@ -285,7 +275,7 @@ static u64 peek(RingReader *reader, RecordQueue *queue)
             continue;
         GByteArray *out = record_queue_tail(queue);
         const guint start = out->len;
-        ring_peek(ring, note_sample, &reader->header, out);
+        ring_peek(ring, side_band_buffer_note_sample, &reader->header, out);
         size += out->len - start;
     }
     return size;
@@ -297,7 +287,7 @@ static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_band
     if (!reader->buffers_side_band || reader->bytes_until_peek)
         return;
     reader->bytes_until_peek = LEAST_BETWEEN_PEEKS + peek(reader, queue);
-    side_band_buffer_note_end_of_samples(record_queue_tail(queue));
+    pack_marker(record_queue_tail(queue), NOTE_OF_END);
 }
 
 /*
@@ -371,7 +361,7 @@ void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
         return;
     if (reader->buffers_side_band) {
         peek(reader, queue);
-        side_band_buffer_note_release(record_queue_tail(queue));
+        pack_marker(record_queue_tail(queue), NOTE_OF_RELEASE);
     }
     drain_rings(reader, queue, true);
     add_losses(reader, record_queue_tail(queue));

@@ -6,7 +6,7 @@
 #include "kernel/target/measurement.h"
 #include "perfdata/header.h"
 #include "record/attrs/sampling.h"
-#include "record/binaries/containers.h"
+#include "record/binaries/root_dirs.h"
 #include "record/record_queue.h"
 #include "record/side_band/kernel_code.h"
 #include "record/side_band/loss_recovery.h"

@@ -1,7 +1,7 @@
 #include "system/bpf_programs.h"
 
-#include "base/cursor.h"
 #include "base/file/file.h"
+#include "system/kallsyms.h"
 
 #include <errno.h>
 #include <linux/bpf.h>
@@ -101,7 +101,7 @@ static const char *btf_type_name(Bytes btf, u32 type)
 
 static char *symbol_name(const u8 *tag, const char *function)
 {
-    GString *name = g_string_new("bpf_prog_");
+    GString *name = g_string_new(BPF_PROGRAM_PREFIX);
     for (size_t i = 0; i < BPF_TAG_SIZE; i++)
         g_string_append_printf(name, "%02x", tag[i]);
     if (*function)

@@ -1,6 +1,5 @@
 #include "system/cgroup.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 
 #include <errno.h>

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-#include <stdlib.h>
-
 static bool parse_cpu(char *text, guint64 *cpu)
 {
     return g_ascii_string_to_unsigned(g_strstrip(text), 10, 0, MOST_CPUS - 1, cpu, NULL);

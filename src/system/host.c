@@ -8,9 +8,10 @@
 #include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
+
+#define INITIAL_PID_NAMESPACE_INODE 0xEFFFFFFCU
 
 static struct utsname system_names(void)
 {
@@ -72,6 +73,12 @@ bool host_is_capable(unsigned capability)
 bool host_is_privileged(void)
 {
     return host_is_capable(CAP_PERFMON) || host_is_capable(CAP_SYS_ADMIN);
+}
+
+bool host_pids_are_global(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == INITIAL_PID_NAMESPACE_INODE;
 }
 
 unsigned host_usable_cpus(void)

@@ -18,6 +18,8 @@ i64 host_paranoia(void);
 bool host_is_capable(unsigned capability);
 /* Whether it has a capability that overrides perf_event_paranoid. */
 bool host_is_privileged(void);
+/* Whether it is in the initial PID namespace, whose ids tracepoints use. */
+bool host_pids_are_global(void);
 /* How many CPUs this process may run on. */
 unsigned host_usable_cpus(void);
 

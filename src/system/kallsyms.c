@@ -1,7 +1,6 @@
 #include "system/kallsyms.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static bool parse_line(const u8 *at, const u8 *end, KallsymsLine *line)
 {
@@ -43,14 +42,10 @@ u64 kallsyms_host_text_start(void)
         return 0;
     char text[1024];
     KallsymsLine line;
-    u64 address = 0;
-    while (fgets(text, sizeof text, file)) {
-        if (parse_line((u8 *)text, (u8 *)text + strlen(text), &line) &&
-            bytes_equal_string(line.name, KERNEL_ANCHOR)) {
-            address = line.address;
-            break;
-        }
-    }
+    bool is_found = false;
+    while (!is_found && fgets(text, sizeof text, file))
+        is_found = parse_line((u8 *)text, (u8 *)text + strlen(text), &line) &&
+                   bytes_equal_string(line.name, KERNEL_ANCHOR);
     fclose(file);
-    return address;
+    return is_found ? line.address : 0;
 }

@@ -1,6 +1,5 @@
 core_sources += files(
   'bpf_programs.c',
-  'caches.c',
   'cgroup.c',
   'config_file.c',
   'cpu_id.c',
@@ -9,7 +8,6 @@ core_sources += files(
   'kallsyms.c',
   'modules.c',
   'process.c',
-  'schedstat.c',
   'sysfs.c',
   'topology.c',
   'tracefs.c',

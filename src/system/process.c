@@ -1,11 +1,9 @@
 #include "system/process.h"
 
-#include "base/error.h"
 #include "base/file/file.h"
 #include "base/quantity.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 static GArray *ids_in(const char *folder)
@@ -83,6 +81,16 @@ ThreadState thread_run_state(pid_t pid, pid_t tid)
     if (strtoul(fields[FLAGS], NULL, 10) & PF_KTHREAD)
         return THREAD_OF_KERNEL;
     return *fields[STATE] == 'R' ? THREAD_RUNNABLE : THREAD_NOT_RUNNABLE;
+}
+
+bool thread_run_delay(pid_t pid, pid_t tid, u64 *delay)
+{
+    g_autofree char *text = file_read_textf("/proc/%d/task/%d/schedstat", pid, tid);
+    if (!text)
+        return false;
+    char *rest = text + strcspn(text, " ");
+    *delay = strtoull(rest, &rest, 10);
+    return strtoull(rest, NULL, 10) > 0; /* the number of time slices; 0 if the counts are off */
 }
 
 static u64 ns_of_ticks(const char *field)

@@ -37,6 +37,11 @@ typedef enum {
 } ThreadState;
 ThreadState thread_run_state(pid_t pid, pid_t tid);
 
+/* The total nanoseconds that the thread has waited on a run queue, from schedstat. A wait is added
+ * once it is over, or when the thread migrates. False if the thread is gone, or the kernel keeps no
+ * count. */
+bool thread_run_delay(pid_t pid, pid_t tid, u64 *delay);
+
 /* Adds the user and system nanoseconds of a process and its descendants. */
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 

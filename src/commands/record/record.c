@@ -7,13 +7,11 @@
 #include "commands/commands.h"
 #include "kernel/priority.h"
 #include "record/off_cpu/wait_events.h"
-#include "record/recorder.h"
 #include "symbols/cache/build_id_cache.h"
 #include "system/host.h"
 #include "ui/warnings.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HIGHEST_COMPRESSION = 22 };
@@ -91,15 +89,6 @@ static void print_file_name(const char *path)
     fprintf(stderr, "[ perch record: Dump %s ]\n", path);
 }
 
-static bool complete_off_cpu(Invocation *invocation, SamplingOptions *sampling, GError **error)
-{
-    if (!sampling->off_cpu)
-        return true;
-    sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
-    /* With -C or -G, the switch that ends a wait might not be recorded. */
-    return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
-}
-
 static bool complete_options(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
@@ -131,7 +120,11 @@ static bool complete_options(Invocation *invocation, RecordSettings *settings, G
         return fail(error, ERROR_INVALID,
                     "--max-size would cut off the latest samples, which --overwrite is for "
                     "(limit them with -m)");
-    return complete_off_cpu(invocation, &record->sampling, error);
+    if (record->sampling.off_cpu && !record->sampling.stacks.method)
+        record->sampling.stacks.method = STACKS_ANY;
+    /* With -C or -G, the switch that ends a wait might not be recorded. */
+    return !record->sampling.off_cpu ||
+           invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
 }
 
 static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)

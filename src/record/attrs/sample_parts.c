@@ -1,7 +1,5 @@
 #include "record/attrs/sample_parts.h"
 
-#include "base/error.h"
-#include "perfdata/abi.h"
 #include "system/host.h"
 
 enum { DEFAULT_STACK_COPY = 8192 };

@@ -1,6 +1,5 @@
 #include "record/binaries/cache_writer.h"
 
-#include "base/arena.h"
 #include "base/lock.h"
 #include "base/os/thread.h"
 #include "base/text.h"
@@ -25,7 +24,6 @@ typedef struct {
 struct CacheWriter {
     CacheOptions options;
     char *cache;
-    u64 began_at;
     pthread_t thread;
     bool has_thread;
 
@@ -130,7 +128,6 @@ CacheWriter *cache_writer_new(const CacheOptions *options)
     CacheWriter *writer = g_new(CacheWriter, 1);
     *writer = (CacheWriter){.options = *options,
                             .cache = build_id_cache_root(),
-                            .began_at = clock_now(CLOCK_REALTIME),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .has_changed = PTHREAD_COND_INITIALIZER,
                             .queue = g_ptr_array_new(),
@@ -176,11 +173,6 @@ void cache_writer_free(CacheWriter *writer)
 bool cache_writer_caches(const CacheWriter *writer)
 {
     return writer->options.caches;
-}
-
-void cache_writer_continue(CacheWriter *writer, const CacheWriter *earlier)
-{
-    writer->began_at = earlier->began_at;
 }
 
 void cache_writer_add_binary(CacheWriter *writer, const Binary *binary)
@@ -232,7 +224,7 @@ static void cache_missing(CacheWriter *writer)
 static void apply_limit(CacheWriter *writer)
 {
     const u64 limit = writer->options.cache_limit;
-    const CacheTrim trim = build_id_cache_trim(writer->cache, limit, writer->began_at);
+    const CacheTrim trim = build_id_cache_trim(writer->cache, limit, writer->options.began_at);
     if (trim.removed)
         error_set(first_error(writer), ERROR_EXHAUSTED,
                   "removed %u build%s that older recordings may need from %s, to keep it within "
@@ -245,7 +237,7 @@ static void apply_limit(CacheWriter *writer)
                   writer->cache, (double)trim.size / (1 << 30));
 }
 
-const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error)
+const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error, GError **warning)
 {
     close_queue(writer);
     cache_missing(writer);
@@ -254,10 +246,6 @@ const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error
     g_prefix_error(&writer->error, "not all binaries were cached: ");
     if (writer->has_added)
         apply_limit(writer);
+    *warning = g_steal_pointer(&writer->error);
     return writer->stand_ins;
-}
-
-const GError *cache_writer_error(const CacheWriter *writer)
-{
-    return writer->error;
 }

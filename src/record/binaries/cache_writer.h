@@ -9,6 +9,7 @@ typedef struct {
     bool lists_build_ids; /* in the file's build id feature */
     bool caches;
     u64 cache_limit;
+    u64 began_at; /* the time of day; the limit spares builds that were used since */
 } CacheOptions;
 
 typedef struct CacheWriter CacheWriter;
@@ -18,9 +19,6 @@ void cache_writer_free(CacheWriter *writer);
 
 /* False if caching is off, or the cache is not this user's. */
 bool cache_writer_caches(const CacheWriter *writer);
-
-/* For the next file of --switch-output: takes over the earlier writer's start time. */
-void cache_writer_continue(CacheWriter *writer, const CacheWriter *earlier);
 
 void cache_writer_add_binary(CacheWriter *writer, const Binary *binary);
 /* Lists a JIT's file, which is already in the cache under `id`. */
@@ -34,8 +32,5 @@ void cache_writer_await(CacheWriter *writer, u64 longest);
 void cache_writer_take_records(CacheWriter *writer, GByteArray *out);
 
 /* Waits for all jobs, and applies the cache's size limit. Returns the BuildIdRecords of the
- * stand-in ids. `other_error` may be NULL. */
-const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error);
-
-/* After cache_writer_finish: a warning about the cache for the user; or NULL. */
-const GError *cache_writer_error(const CacheWriter *writer);
+ * stand-in ids. `other_error`, which may be NULL, is the warning unless the writer has its own. */
+const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error, GError **warning);

@@ -3,8 +3,6 @@
 #include "base/file/file.h"
 #include "base/os/resources.h"
 #include "kernel/clock.h"
-#include "perfdata/abi.h"
-#include "record/binaries/root_dirs.h"
 #include "record/jit/code_watch.h"
 #include "record/jit/jit_files.h"
 #include "record/jit/jit_watcher.h"
@@ -23,6 +21,12 @@ typedef struct {
     bool is_hit, is_cached, is_jit_code;
 } Use;
 
+/* A block of JIT code that was recently passed to the JIT watcher. */
+typedef struct {
+    u64 block;
+    u32 binary;
+} WatchedBlock;
+
 struct HeldBinaries {
     const Catalog *catalog;
     HeldBinariesOptions options;
@@ -34,11 +38,8 @@ struct HeldBinaries {
     GPtrArray *hit;     /* in order of their first hits */
     guint hits_handled; /* how many of `hit` have been queued for the cache */
     bool is_awaited;    /* a file has gone to the cache writer since the last round */
-    struct {
-        u64 block;
-        u32 binary;
-        /* The blocks of JIT code that were recently passed to the JIT watcher. */
-    } watched[WATCHED_SLOTS];
+    WatchedBlock watched[WATCHED_SLOTS];
+    GError *jit_error; /* the first that kept a JIT's file out of the cache */
 };
 
 /* A pipe has no list of build ids at its end. */
@@ -75,6 +76,7 @@ void held_binaries_free(HeldBinaries *binaries)
     root_dirs_free(binaries->roots);
     g_array_unref(binaries->uses);
     g_ptr_array_unref(binaries->hit);
+    g_clear_error(&binaries->jit_error);
     g_free(binaries);
 }
 
@@ -87,7 +89,6 @@ void held_binaries_continue(HeldBinaries *binaries, HeldBinaries *earlier)
     earlier->roots = fresh.roots;
     jit_watcher_forget_binaries(binaries->jit);
     root_dirs_forget_binaries(binaries->roots);
-    cache_writer_continue(binaries->cache_writer, earlier->cache_writer);
 }
 
 static Use *use_of(HeldBinaries *binaries, const Binary *binary)
@@ -122,8 +123,13 @@ static ElfFile *secure(const HeldBinaries *binaries, ElfFile *file, const MmapRe
     return mapped_file_snapshot(file, mapping, is_new ? binaries->memory_left : 0);
 }
 
-MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *binary,
-                                         const MmapRecord *mapping, MappingTimes times, bool is_new)
+typedef struct {
+    u32 mark;
+    ElfFile *file; /* NULL if it is held already, or cannot be opened */
+} MappedVersion;
+
+static MappedVersion find_version(HeldBinaries *binaries, const Binary *binary,
+                                  const MmapRecord *mapping, MappingTimes times, bool is_new)
 {
     FileVersions *versions = binary_versions(binary);
     FileVersion *latest = &versions->latest;
@@ -163,8 +169,9 @@ static bool hold(HeldBinaries *binaries, const Binary *binary, const MmapRecord 
     return binary_hold(binary, file);
 }
 
-bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
-                                  const MmapRecord *mapping, ElfFile *version, bool is_new)
+/* Takes ownership of `version`, which is for a binary that has versions. */
+static bool handle_mapping(HeldBinaries *binaries, const Binary *binary, const MmapRecord *mapping,
+                           ElfFile *version, bool is_new)
 {
     const HeldBinariesOptions *options = &binaries->options;
     const bool caches = cache_writer_caches(binaries->cache_writer);
@@ -187,29 +194,62 @@ bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
     return is_late;
 }
 
-bool held_binaries_is_jit_code(const HeldBinaries *binaries, const Binary *binary,
-                               const MmapRecord *mapping)
+/* A JIT map is named after a pid, which a later process may reuse. So the later one's mappings get
+ * a generation of their own. */
+static const Binary *mark_if_pid_reused(const HeldBinaries *binaries, Model *model,
+                                        const Record *record, MmapRecord *mapping)
 {
-    return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
-           mapping->path[0] == '/' && !binary_has_file(binary) &&
-           jit_files_is_jit_mapping(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid));
+    const Binary *binary = model_binary_of(model, mapping);
+    const u64 count =
+        binary_is_jit(binary) ? jit_watcher_predecessors(binaries->jit, mapping->pid) : 0;
+    if (!count)
+        return binary;
+    record_set_generation(record, mapping->generation = (u32)mapping->generation | count << 32);
+    return model_binary_of(model, mapping);
 }
 
-u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid)
+bool held_binaries_handle_mmap(HeldBinaries *binaries, Model *model, const Record *record,
+                               MmapRecord *mapping, MappingTimes times, bool is_new)
 {
-    return jit_watcher_predecessors(binaries->jit, pid);
+    if (jit_files_mark_dump(mapping))
+        record_set_file_offset(record, mapping->file_offset);
+    const Binary *binary = model_binary_of(model, mapping);
+    const u64 generation = mapping->generation;
+    MappedVersion version = {0};
+    if (binary_versions(binary))
+        version = find_version(binaries, binary, mapping, times, is_new);
+    if (version.mark)
+        record_set_generation(record,
+                              mapping->generation = (u32)generation | (u64)version.mark << 32);
+    binary = mark_if_pid_reused(binaries, model, record, mapping);
+    const bool is_late = handle_mapping(binaries, binary, mapping, version.file, is_new);
+    /* Only now is it known whether the file is ELF. */
+    if (binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
+        mapping->path[0] == '/' && !binary_has_file(binary) &&
+        jit_files_mark_code(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid))) {
+        record_set_generation(record, mapping->generation = generation);
+        record_set_mapping_flags(record, mapping->flags);
+        binary = mark_if_pid_reused(binaries, model, record, mapping);
+        handle_mapping(binaries, binary, mapping, NULL, is_new);
+    }
+    return is_late;
 }
 
-void held_binaries_handle_fork(HeldBinaries *binaries, pid_t pid, pid_t parent)
+void held_binaries_handle_task(HeldBinaries *binaries, const Record *record)
 {
-    root_dirs_handle_fork(binaries->roots, pid, parent);
-    jit_watcher_handle_fork(binaries->jit, pid);
-}
-
-void held_binaries_handle_exit(HeldBinaries *binaries, pid_t pid)
-{
-    root_dirs_handle_exit(binaries->roots, pid);
-    jit_watcher_handle_exit(binaries->jit, pid);
+    const bool is_fork =
+        record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+    TaskRecord task;
+    if ((!is_fork && record->type != PERF_RECORD_EXIT) || !record_decode_task(record, &task) ||
+        task.pid != task.tid)
+        return;
+    if (is_fork) {
+        root_dirs_handle_fork(binaries->roots, task.pid, task.parent_pid);
+        jit_watcher_handle_fork(binaries->jit, task.pid);
+    } else {
+        root_dirs_handle_exit(binaries->roots, task.pid);
+        jit_watcher_handle_exit(binaries->jit, task.pid);
+    }
 }
 
 void held_binaries_end_round(HeldBinaries *binaries)
@@ -220,10 +260,10 @@ void held_binaries_end_round(HeldBinaries *binaries)
 static void watch_jit_address(HeldBinaries *binaries, const Frame *frame)
 {
     const u64 block = frame->offset / CODE_WATCH_BLOCK;
-    typeof(*binaries->watched) *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
+    WatchedBlock *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
     if (slot->block == block && slot->binary == frame->binary)
         return;
-    *slot = (typeof(*slot)){.block = block, .binary = frame->binary};
+    *slot = (WatchedBlock){.block = block, .binary = frame->binary};
     jit_watcher_watch_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
                               frame->offset);
 }
@@ -254,7 +294,7 @@ void held_binaries_cache_hit(HeldBinaries *binaries, bool is_end)
         else if (!use_of(binaries, binary)->is_cached)
             queue_for_cache(binaries, binary);
     }
-    jit_watcher_cache_hit(binaries->jit, is_end, binaries->cache_writer);
+    jit_watcher_cache_hit(binaries->jit, is_end, binaries->cache_writer, &binaries->jit_error);
 }
 
 void held_binaries_take_records(HeldBinaries *binaries, bool is_end, GByteArray *out)
@@ -290,18 +330,13 @@ void held_binaries_handle_retired(HeldBinaries *binaries)
     binaries->memory_left = binaries->memory_limit - MIN(in_use, binaries->memory_limit);
 }
 
-GBytes *held_binaries_finish(HeldBinaries *binaries)
+GBytes *held_binaries_finish(HeldBinaries *binaries, GError **warning)
 {
     held_binaries_cache_hit(binaries, true);
     const GArray *stand_ins =
-        cache_writer_finish(binaries->cache_writer, jit_watcher_error(binaries->jit));
+        cache_writer_finish(binaries->cache_writer, binaries->jit_error, warning);
     if (!binaries->options.cache.lists_build_ids)
         return NULL;
     g_autoptr(GArray) list = build_id_list_of(binaries->hit);
     return build_id_list_pack(g_array_append_vals(list, stand_ins->data, stand_ins->len));
-}
-
-const GError *held_binaries_error(const HeldBinaries *binaries)
-{
-    return cache_writer_error(binaries->cache_writer);
 }

@@ -2,9 +2,10 @@
  * hits them. */
 #pragma once
 
+#include "process/model.h"
 #include "process/stack.h"
 #include "record/binaries/cache_writer.h"
-#include "record/binaries/containers.h"
+#include "record/binaries/root_dirs.h"
 #include "symbols/cache/file_version.h"
 #include "symbols/catalog.h"
 
@@ -27,29 +28,13 @@ void held_binaries_free(HeldBinaries *binaries);
 /* For the next file of --switch-output. Call it before any record is handled. */
 void held_binaries_continue(HeldBinaries *binaries, HeldBinaries *earlier);
 
-typedef struct {
-    u32 mark;
-    ElfFile *file; /* NULL if it is held already, or cannot be opened */
-} MappedVersion;
-
-/* For a binary that has versions: finds the version that was mapped. `is_new` is as below. */
-MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *binary,
-                                         const MmapRecord *mapping, MappingTimes times,
-                                         bool is_new);
-
-/*
- * `is_new` unless the mapping existed before the file began. Takes ownership of `version`, which is
- * for a binary that has versions. True if a binary that an earlier search missed is now available.
- */
-bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
-                                  const MmapRecord *mapping, ElfFile *version, bool is_new);
-/* For a mapping that has been handled: whether it is of a file that holds a JIT's code. */
-bool held_binaries_is_jit_code(const HeldBinaries *binaries, const Binary *binary,
-                               const MmapRecord *mapping);
-/* How many earlier processes with this pid have had JIT code. */
-u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid);
-void held_binaries_handle_fork(HeldBinaries *binaries, pid_t pid, pid_t parent);
-void held_binaries_handle_exit(HeldBinaries *binaries, pid_t pid);
+/* Opens the file behind a mapping of code, and amends the record with what readers cannot find out
+ * later. `is_new` unless the mapping existed before the file began. True if a binary that an
+ * earlier search missed is now available. */
+bool held_binaries_handle_mmap(HeldBinaries *binaries, Model *model, const Record *record,
+                               MmapRecord *mapping, MappingTimes times, bool is_new);
+/* Ignores all but the FORK and EXIT records of processes. */
+void held_binaries_handle_task(HeldBinaries *binaries, const Record *record);
 void held_binaries_end_round(HeldBinaries *binaries);
 void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack);
 
@@ -69,8 +54,6 @@ void held_binaries_mark_used(const HeldBinaries *binaries, bool *is_used);
 /* Call it after the catalog has freed binaries, whose indexes may be reused. */
 void held_binaries_handle_retired(HeldBinaries *binaries);
 
-/* Caches what is left, and returns the recording's list of build ids, or NULL. */
-GBytes *held_binaries_finish(HeldBinaries *binaries);
-
-/* A warning about the cache for the user; or NULL. */
-const GError *held_binaries_error(const HeldBinaries *binaries);
+/* Caches what is left, and returns the recording's list of build ids, or NULL. `warning` is about
+ * the cache. */
+GBytes *held_binaries_finish(HeldBinaries *binaries, GError **warning);

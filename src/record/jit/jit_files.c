@@ -68,16 +68,16 @@ bool jit_files_mark_dump(MmapRecord *mapping)
     return is_dump;
 }
 
-bool jit_files_is_jit_mapping(const MmapRecord *mapping, bool has_dump)
+bool jit_files_mark_code(MmapRecord *mapping, bool has_dump)
 {
-    if (mapping->flags & MAP_SHARED || has_dump)
-        return true;
+    bool is_code = mapping->flags & MAP_SHARED || has_dump;
     JitFiles files;
-    if (!jit_files_open(&files, mapping->pid))
-        return false;
-    const bool has_map = files.map_file >= 0;
-    jit_files_close(&files);
-    return has_map;
+    if (!is_code && jit_files_open(&files, mapping->pid)) {
+        is_code = files.map_file >= 0;
+        jit_files_close(&files);
+    }
+    mapping->flags |= is_code ? MAPPING_OF_JIT_CODE : 0;
+    return is_code;
 }
 
 static int if_mapped(int fd, const MmapRecord *mapping)

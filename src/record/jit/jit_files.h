@@ -24,6 +24,6 @@ void jit_files_add_dump(JitFiles *files, const MmapRecord *mapping);
  * its file offset, where readers look for it, and returns true. */
 bool jit_files_mark_dump(MmapRecord *mapping);
 
-/* Whether an executable mapping of a file that is not ELF holds JIT code: the mapping is shared, or
- * its process has a map or a dump. */
-bool jit_files_is_jit_mapping(const MmapRecord *mapping, bool has_dump);
+/* An executable mapping of a file that is not ELF holds JIT code if it is shared, or its process
+ * has a map or a dump. If so, flags it for readers and returns true. */
+bool jit_files_mark_code(MmapRecord *mapping, bool has_dump);

@@ -48,11 +48,10 @@ struct JitWatcher {
     JitWatcherOptions options;
     char *cache;
     GHashTable *running; /* JitProcess, by pid */
-    /* By pid: twice their count, plus one if the current process has JIT code. */
-    GHashTable *predecessors;
+    /* By pid: twice the number of earlier processes with JIT code, plus one if this one has any. */
+    GHashTable *generations;
     GPtrArray *pending; /* the processes that are hit or exiting; owns those that have exited */
     GPtrArray *parked;  /* exited processes whose samples may still arrive */
-    GError *error;
     pthread_t thread;
     bool has_thread;
 
@@ -91,7 +90,7 @@ static void copy_unflushed(JitProcess *process)
 }
 
 /* A process that never writes a map gets no copy of one. */
-static void note_replaced_code(JitProcess *process)
+static void log_replaced_code(JitProcess *process)
 {
     if (process->code && process->map.copy->size)
         code_watch_log_changes(process->code, process->map.copy);
@@ -112,7 +111,7 @@ static u64 poll_process(JitProcess *process, u64 now)
         process->code && !process->dump.copy && now - process->map_grew_at >= QUIET_MAP;
     if (watches_code)
         code_watch_poll(process->code);
-    note_replaced_code(process);
+    log_replaced_code(process);
     if (process->is_wanted && process->dump.copy) {
         if (jit_copy_update(process->dump.copy, files->dump_file))
             process->grew_at = now;
@@ -151,7 +150,7 @@ JitWatcher *jit_watcher_new(JitWatcherOptions options)
         .options = options,
         .cache = options.is_live ? NULL : build_id_cache_root(),
         .running = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
-        .predecessors = g_hash_table_new(NULL, NULL),
+        .generations = g_hash_table_new(NULL, NULL),
         .pending = g_ptr_array_new(),
         .parked = POINTERS_FREED_BY(process_free),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -175,8 +174,7 @@ void jit_watcher_free(JitWatcher *watcher)
     g_ptr_array_unref(watcher->parked);
     g_ptr_array_unref(watcher->watched);
     g_hash_table_unref(watcher->running);
-    g_hash_table_unref(watcher->predecessors);
-    g_clear_error(&watcher->error);
+    g_hash_table_unref(watcher->generations);
     g_free(watcher->cache);
     g_free(watcher);
 }
@@ -209,7 +207,7 @@ void jit_watcher_forget_binaries(JitWatcher *watcher)
     g_autoptr(GPtrArray) all = all_processes(watcher);
     g_ptr_array_set_size(watcher->pending, 0);
     g_ptr_array_set_size(watcher->parked, 0);
-    g_hash_table_remove_all(watcher->predecessors);
+    g_hash_table_remove_all(watcher->generations);
     FOR_EACH_POINTER(JitProcess, process, all) {
         process->map.binary = process->dump.binary = NULL;
         process->map.announced_size = process->dump.announced_size = 0;
@@ -246,12 +244,12 @@ static void end_process(JitWatcher *watcher, JitProcess *process)
 
 static u32 generation_of(const JitWatcher *watcher, pid_t pid)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(watcher->predecessors, GINT_TO_POINTER(pid)));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(watcher->generations, GINT_TO_POINTER(pid)));
 }
 
 static void set_generation(JitWatcher *watcher, pid_t pid, u32 generation)
 {
-    g_hash_table_insert(watcher->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(generation));
+    g_hash_table_insert(watcher->generations, GINT_TO_POINTER(pid), GUINT_TO_POINTER(generation));
 }
 
 void jit_watcher_handle_fork(JitWatcher *watcher, pid_t pid)
@@ -285,9 +283,8 @@ static JitProcess *add_process(JitWatcher *watcher, pid_t pid)
 static void add_dump(JitWatcher *watcher, JitProcess *process, const Binary *dump,
                      const MmapRecord *mapping)
 {
-    const bool is_same = process->dump.copy && process->dump_inode == mapping->inode;
     process->dump.binary = dump;
-    if (is_same)
+    if (process->dump.copy && process->dump_inode == mapping->inode)
         return;
     if (process->dump.copy && process->dump.copy->id.size)
         jit_copy_complete(process->dump.copy, process->files.dump_file, true);
@@ -369,10 +366,11 @@ void jit_watcher_watch_address(JitWatcher *watcher, const Binary *code, u64 addr
 void jit_watcher_handle_exit(JitWatcher *watcher, pid_t pid)
 {
     JitProcess *process = running(watcher, pid);
-    if (process && !is_pending(process))
+    if (!process)
+        return;
+    if (!is_pending(process))
         g_ptr_array_add(watcher->pending, process);
-    if (process)
-        process->is_exiting = true;
+    process->is_exiting = true;
 }
 
 /* Other threads may outlive the main one. */
@@ -397,11 +395,6 @@ static void park(JitWatcher *watcher, JitProcess *process)
     g_ptr_array_add(watcher->parked, process);
 }
 
-static bool is_to_be_parked(const JitWatcher *watcher, const JitProcess *process)
-{
-    return watcher->options.has_late_samples && !process->is_hit && process->map.binary;
-}
-
 static void drop_exited(JitWatcher *watcher)
 {
     for (guint i = watcher->pending->len; i--;) {
@@ -409,7 +402,7 @@ static void drop_exited(JitWatcher *watcher)
         if (!process->has_exited)
             continue;
         g_ptr_array_remove_index_fast(watcher->pending, i);
-        if (is_to_be_parked(watcher, process))
+        if (watcher->options.has_late_samples && !process->is_hit && process->map.binary)
             park(watcher, process);
         else
             process_free(process);
@@ -424,7 +417,7 @@ void jit_watcher_handle_retired(JitWatcher *watcher)
 }
 
 static void cache_file(JitWatcher *watcher, JitProcess *process, WatchedFile *file, bool is_end,
-                       CacheWriter *writer)
+                       CacheWriter *writer, GError **error)
 {
     JitCopy *copy = file->copy;
     const int original = file == &process->map ? process->files.map_file : process->files.dump_file;
@@ -436,13 +429,13 @@ static void cache_file(JitWatcher *watcher, JitProcess *process, WatchedFile *fi
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
-    note_replaced_code(process);
+    log_replaced_code(process);
     if ((is_end || is_awaited) && !copy->is_map)
         copy_unflushed(process);
     if (is_last || !copy->id.size)
         jit_copy_publish(copy);
-    if (copy->error && !watcher->error)
-        watcher->error = g_error_copy(copy->error);
+    if (copy->error && !*error)
+        *error = g_error_copy(copy->error);
     if (!file->binary)
         return;
     if (copy->id.size && is_awaited && copy->size > file->announced_size) {
@@ -454,7 +447,7 @@ static void cache_file(JitWatcher *watcher, JitProcess *process, WatchedFile *fi
     }
 }
 
-void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer)
+void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer, GError **error)
 {
     if (!watcher->pending->len)
         return;
@@ -465,8 +458,8 @@ void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer
             continue;
         if (is_end || process->has_exited)
             jit_files_find_map(&process->files);
-        cache_file(watcher, process, &process->map, is_end, writer);
-        cache_file(watcher, process, &process->dump, is_end, writer);
+        cache_file(watcher, process, &process->map, is_end, writer, error);
+        cache_file(watcher, process, &process->dump, is_end, writer, error);
     }
     drop_exited(watcher);
 }
@@ -524,9 +517,4 @@ void jit_watcher_mark_used(const JitWatcher *watcher, bool *is_used)
     FOR_EACH_POINTER(JitProcess, process, all)
         if (process->map.binary || process->dump.binary)
             is_used[(process->map.binary ?: process->dump.binary)->index] = true;
-}
-
-const GError *jit_watcher_error(const JitWatcher *watcher)
-{
-    return watcher->error;
 }

@@ -30,8 +30,9 @@ void jit_watcher_watch_address(JitWatcher *watcher, const Binary *code, u64 addr
 void jit_watcher_handle_exit(JitWatcher *watcher, pid_t pid);
 
 /* Caches the files of the code that was hit, lists them with `writer`, and frees exited processes.
- * With `is_end`, copies everything that the files hold by now. */
-void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer);
+ * With `is_end`, copies everything that the files hold by now. Sets the error only if it is unset.
+ */
+void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer, GError **error);
 
 /* For top, which caches nothing: reloads the files of the binaries marked in `is_hit`, which may be
  * NULL. This frees their Locations. */
@@ -39,6 +40,3 @@ void jit_watcher_reload(JitWatcher *watcher, const bool *is_hit);
 void jit_watcher_mark_used(const JitWatcher *watcher, bool *is_used);
 /* Frees the exited processes whose binaries the catalog has just freed. */
 void jit_watcher_handle_retired(JitWatcher *watcher);
-
-/* The first error that kept a file out of the cache; or NULL. */
-const GError *jit_watcher_error(const JitWatcher *watcher);

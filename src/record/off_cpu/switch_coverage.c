@@ -5,7 +5,7 @@
 
 /* List only threads that have the events, since any other would seem never to wake. The children
  * that a -p process had before the attach have none. */
-static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
+static void note_threads(const RingReader *reader, u64 time)
 {
     const Target *target = &reader->measurement->target;
     const bool is_listed = target->kind == TARGET_LISTED;
@@ -14,7 +14,8 @@ static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
         (is_listed ? !reader->measurement->options->target.tids : target->kind == TARGET_COMMAND);
     if (target->kind != TARGET_CPUS && !has_whole_processes) {
         FOR_EACH(ThreadStatus, thread, target->threads)
-            switch_records_note_thread(notes, thread->pid, thread->tid, time);
+            switch_note_pack(reader->notes, NOTE_OF_THREAD,
+                             &(Sample){.pid = thread->pid, .tid = thread->tid, .time = time});
         return;
     }
     g_autoptr(GArray) pids =
@@ -22,7 +23,8 @@ static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
     FOR_EACH(pid_t, pid, pids) {
         g_autoptr(GArray) tids = process_thread_ids(*pid);
         FOR_EACH(pid_t, tid, tids)
-            switch_records_note_thread(notes, *pid, *tid, time);
+            switch_note_pack(reader->notes, NOTE_OF_THREAD,
+                             &(Sample){.pid = *pid, .tid = *tid, .time = time});
     }
 }
 
@@ -31,10 +33,11 @@ void switch_coverage_note(RingReader *reader)
     const Measurement *measurement = reader->measurement;
     const EventDescriptor *switches = reader->switches;
     if (reader->records_switches)
-        switch_records_note_round(reader->notes, clock_now(switches->spec->event.attr.clockid));
+        switch_note_pack(reader->notes, NOTE_OF_ROUND,
+                         &(Sample){.time = clock_now(switches->spec->event.attr.clockid)});
     if (reader->loss_ended_at && !reader->is_losing_switches) {
         if (reader->records_switches)
-            note_threads(reader, reader->loss_ended_at, reader->notes);
+            note_threads(reader, reader->loss_ended_at);
         reader->loss_ended_at = 0;
     }
     if (!switches || switches->is_on == reader->records_switches ||
@@ -44,7 +47,7 @@ void switch_coverage_note(RingReader *reader)
     const u64 time = clock_now(switches->spec->event.attr.clockid) -
                      (clock_now(CLOCK_MONOTONIC) - measurement->toggled_at);
     if (switches->is_on)
-        note_threads(reader, time, reader->notes);
+        note_threads(reader, time);
     else
-        switch_records_note_pause(reader->notes, time, time);
+        switch_note_pack(reader->notes, NOTE_OF_PAUSE, &(Sample){.time = time});
 }

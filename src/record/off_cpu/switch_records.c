@@ -1,12 +1,11 @@
 #include "record/off_cpu/switch_records.h"
 
 #include "perfdata/pack.h"
-#include "system/schedstat.h"
+#include "system/host.h"
 
-enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE, NOTE_OF_ROUND };
 enum { KTHREADD = 2 }; /* the parent of the kernel's own threads */
 
-static void pack_note(GByteArray *out, u32 type, const Sample *content)
+void switch_note_pack(GByteArray *out, u32 type, const Sample *content)
 {
     const size_t start = pack_record_start(out, type, 0);
     pack_u32(out, (u32)content->pid);
@@ -16,7 +15,7 @@ static void pack_note(GByteArray *out, u32 type, const Sample *content)
     pack_record_end(out, start, NULL);
 }
 
-static Sample read_note(const Record *note)
+Sample switch_note_read(const Record *note)
 {
     Cursor body = record_body(note);
     Sample content = {.cpu = -1};
@@ -25,28 +24,6 @@ static Sample read_note(const Record *note)
     content.time = cursor_u64(&body);
     content.period = cursor_u64(&body);
     return content;
-}
-
-void switch_records_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
-{
-    pack_note(out, NOTE_OF_THREAD, &(Sample){.pid = pid, .tid = tid, .time = time});
-}
-
-void switch_records_note_pause(GByteArray *out, u64 since, u64 until)
-{
-    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = time_between(since, until)});
-}
-
-void switch_records_note_round(GByteArray *out, u64 time)
-{
-    pack_note(out, NOTE_OF_ROUND, &(Sample){.time = time});
-}
-
-bool switch_records_is_thread_note(const Record *record, Sample *sample)
-{
-    if (record->type == NOTE_OF_THREAD)
-        *sample = read_note(record);
-    return record->type == NOTE_OF_THREAD;
 }
 
 static ThreadChangeKind kind_of_switch(const Record *record)
@@ -64,11 +41,11 @@ bool switch_records_handle(WaitTracker *waits, const Record *record, const Event
     sample_decode_trailer(record, event, &sample);
     switch (record->type) {
     case NOTE_OF_PAUSE:
-        sample = read_note(record);
+        sample = switch_note_read(record);
         wait_tracker_add(waits, CHANGE_PAUSE, &sample);
         return true;
     case NOTE_OF_ROUND:
-        wait_tracker_begin_round(waits, read_note(record).time);
+        wait_tracker_begin_round(waits, switch_note_read(record).time);
         return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -84,7 +61,7 @@ bool switch_records_handle(WaitTracker *waits, const Record *record, const Event
         wait_tracker_add(waits, record->type == PERF_RECORD_FORK ? CHANGE_BORN : CHANGE_EXITED,
                          &sample);
         if (record->type == PERF_RECORD_FORK && task.parent_pid == KTHREADD &&
-            schedstat_ids_are_global())
+            host_pids_are_global())
             wait_tracker_add(waits, CHANGE_IGNORED, &sample);
         return false;
     case PERF_RECORD_COMM:

@@ -5,19 +5,20 @@
 #include "record/off_cpu/wait_tracker.h"
 
 /* Notes are records of the recorder's own, which go through the queue and never reach a file. */
+enum {
+    /* The events were enabled for a thread, which may have been asleep for a long time. */
+    NOTE_OF_THREAD = 1 << 20,
+    /* The events were disabled, or switches were lost, for at least the note's period. */
+    NOTE_OF_PAUSE,
+    /* A round begins. This advances the time even while every thread sleeps. */
+    NOTE_OF_ROUND,
+};
 
-/* The events were enabled for this thread, which may have been asleep for a long time. */
-void switch_records_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time);
+/* A note holds a sample's thread, time and period. */
+void switch_note_pack(GByteArray *out, u32 type, const Sample *content);
+Sample switch_note_read(const Record *note);
 
-/* The events were disabled, or switches were lost, for at least this interval. */
-void switch_records_note_pause(GByteArray *out, u64 since, u64 until);
-
-/* A round begins. This advances the time even while every thread sleeps. */
-void switch_records_note_round(GByteArray *out, u64 time);
-
-/* If the record is a thread note, fills in the sample's thread and time. */
-bool switch_records_is_thread_note(const Record *record, Sample *sample);
-
-/* Adds the change that any other record reports. True if the record is not to be written. */
+/* Adds the change that any record but a NOTE_OF_THREAD reports. True if the record is not to be
+ * written. */
 bool switch_records_handle(WaitTracker *waits, const Record *record, const Event *event,
                            bool is_off_cpu_event);

@@ -2,9 +2,7 @@
 
 #include "base/file/file.h"
 #include "events/tracepoint/trace_binding.h"
-#include "perfdata/abi.h"
 #include "system/host.h"
-#include "system/schedstat.h"
 #include "system/tracefs.h"
 
 /* Unlike sched_wakeup, this is always hit in the waker, which may be a measured thread. */
@@ -27,7 +25,7 @@ static void add_wait_event(EventList *events, WaitKind kind, const char *name, A
  * namespace. */
 static bool describe_wakeups(EventSources *sources, Attr *attr)
 {
-    const int tracefs = schedstat_ids_are_global() ? event_sources_tracefs(sources, NULL) : -1;
+    const int tracefs = host_pids_are_global() ? event_sources_tracefs(sources, NULL) : -1;
     if (tracefs < 0 || !(host_is_privileged() || host_paranoia() < 0))
         return false;
     g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "id");

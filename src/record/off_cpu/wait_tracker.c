@@ -1,10 +1,15 @@
 #include "record/off_cpu/wait_tracker.h"
 
-#include "record/off_cpu/run_delay.h"
-#include "record/off_cpu/thread_poll.h"
+#include "kernel/clock.h"
+#include "system/process.h"
 
 /* A thread's last switches follow its EXIT record, and must not begin a wait. */
 #define EXIT_REMEMBERED NS_PER_SECOND
+
+/* A reading of /proc that takes longer than this was preempted, so its time is wrong. */
+#define LONGEST_READING (NS_PER_MS / 2)
+
+enum { MOST_ATTEMPTS = 3, IDLE_PER_WORK = 19 };
 
 typedef struct {
     ThreadChangeKind kind;
@@ -14,7 +19,11 @@ typedef struct {
     union {
         GBytes *chain; /* CHANGE_STACK */
         u64 length;    /* CHANGE_PAUSE */
-        ThreadReading reading;
+        struct {       /* CHANGE_STATE and CHANGE_STATISTICS */
+            ThreadState state;
+            bool has_run_delay;
+            u64 run_delay;
+        };
     };
 } ThreadChange;
 
@@ -43,7 +52,7 @@ struct WaitTracker {
     GArray *changes;
     GHashTable *threads;
     GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
-    PollBudget statistics_budget, states_budget;
+    u64 statistics_due_at, states_due_at;
     u64 round_at, round_before, watermark, unsure_until;
 };
 
@@ -121,12 +130,12 @@ static void begin_wait(Thread *thread, const ThreadChange *change, bool is_aslee
     *wait = (OffCpuWait){.start = change->time,
                          .asleep_at = change->time,
                          .awake_at = is_asleep ? UINT64_MAX : change->time,
-                         change->pid,
-                         change->tid,
-                         change->cpu,
+                         .pid = change->pid,
+                         .tid = change->tid,
+                         .cpu = change->cpu,
                          .is_of_preemption = change->kind == CHANGE_PREEMPTED,
                          .cut = wait->chain ? wait->cut : CUT_NONE,
-                         wait->chain};
+                         .chain = wait->chain};
     thread->state = IS_WAITING;
 }
 
@@ -174,10 +183,9 @@ static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
 
 static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange *change)
 {
-    const ThreadReading *reading = &change->reading;
-    const bool is_runnable = reading->state == THREAD_RUNNABLE;
-    thread->is_unreadable = reading->state == THREAD_UNREADABLE;
-    if (reading->state == THREAD_OF_KERNEL && thread->state != HAS_EXITED)
+    const bool is_runnable = change->state == THREAD_RUNNABLE;
+    thread->is_unreadable = change->state == THREAD_UNREADABLE;
+    if (change->state == THREAD_OF_KERNEL && thread->state != HAS_EXITED)
         thread->state = IS_IGNORED;
     if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all)
         *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = change->time;
@@ -187,12 +195,11 @@ static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange
         begin_wait(thread, change, false);
         thread->state = MAY_BE_QUEUED;
     }
-    if (reading->has_run_delay) {
-        run_delay_divide(&thread->delay, reading->run_delay,
+    if (change->has_run_delay)
+        run_delay_divide(&thread->delay, change->run_delay,
                          is_runnable && thread->state != IS_RUNNING, &waits->writer);
-    } else {
+    else
         run_delay_estimate(&thread->delay, &waits->writer);
-    }
 }
 
 static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *change)
@@ -300,10 +307,17 @@ static void apply_changes_until(WaitTracker *waits, u64 time)
 
 static ThreadChange poll_thread(const WaitTracker *waits, ThreadChangeKind kind, i32 pid, i32 tid)
 {
-    const ThreadReading reading = thread_poll(
-        pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == CHANGE_STATISTICS);
-    return (ThreadChange){
-        .kind = kind, .time = reading.time, .pid = pid, .tid = tid, .cpu = -1, .reading = reading};
+    const i32 clock = waits->writer.events[WAIT_ASLEEP]->attr.clockid;
+    ThreadChange change = {.kind = kind, .pid = pid, .tid = tid, .cpu = -1};
+    for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        change.time = clock_now(clock);
+        change.state = thread_run_state(pid, tid);
+        change.has_run_delay =
+            kind == CHANGE_STATISTICS && thread_run_delay(pid, tid, &change.run_delay);
+        if (clock_now(clock) - change.time < LONGEST_READING)
+            break;
+    }
+    return change;
 }
 
 static void poll_threads_that_ran(WaitTracker *waits)
@@ -342,18 +356,23 @@ static void poll_sleepers(WaitTracker *waits)
     }
 }
 
+/* Limits each kind of polling to a twentieth of a CPU. */
+static void poll_if_due(WaitTracker *waits, void (*poll)(WaitTracker *), u64 *due_at)
+{
+    if (clock_now(CLOCK_MONOTONIC) < *due_at)
+        return;
+    const u64 before = clock_now(CLOCK_THREAD_CPUTIME_ID);
+    poll(waits);
+    const u64 cost = clock_now(CLOCK_THREAD_CPUTIME_ID) - before;
+    *due_at = clock_now(CLOCK_MONOTONIC) + IDLE_PER_WORK * cost;
+}
+
 void wait_tracker_flush(WaitTracker *waits, u64 time, SampleOutput *out)
 {
     waits->writer.out = out;
-    if (poll_budget_begin(&waits->statistics_budget)) {
-        poll_threads_that_ran(waits);
-        poll_budget_end(&waits->statistics_budget);
-    }
+    poll_if_due(waits, poll_threads_that_ran, &waits->statistics_due_at);
     apply_changes_until(waits, MAX(time, waits->round_before));
-    if (poll_budget_begin(&waits->states_budget)) {
-        poll_sleepers(waits);
-        poll_budget_end(&waits->states_budget);
-    }
+    poll_if_due(waits, poll_sleepers, &waits->states_due_at);
 }
 
 u64 wait_tracker_earliest_pending(const WaitTracker *waits)

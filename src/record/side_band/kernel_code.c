@@ -134,11 +134,10 @@ static void compare_modules(KernelCode *code, GArray *added)
             g_array_append_val(fresh, *module);
     }
     modules_identify(fresh);
-    FOR_EACH(Module, module, fresh) {
+    FOR_EACH(Module, module, fresh)
         ARRAY_ADD(CodeRange, added, .start = module->start, .size = module->size,
                   .name = g_strdup_printf("[%s]", module->name),
                   .type = PERF_RECORD_KSYMBOL_TYPE_OOL, .module = *module);
-    }
 }
 
 static void compare_programs(KernelCode *code, GArray *added)

@@ -2,7 +2,6 @@
 
 #include "kernel/clock.h"
 #include "process/pending_records.h"
-#include "record/jit/jit_files.h"
 #include "record/side_band/text_copy.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/host.h"
@@ -72,20 +71,6 @@ static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
            record_decode_mmap(record, mmap) && mmap->protection & PROT_EXEC;
 }
 
-/* A JIT map is named after a pid, which a later process may reuse. So the later one's mappings get
- * a generation of their own. */
-static const Binary *mark_if_pid_reused(LiveProcesses *processes, const Record *record,
-                                        MmapRecord *mmap)
-{
-    const Binary *binary = model_binary_of(processes->model, mmap);
-    const u64 count =
-        binary_is_jit(binary) ? held_binaries_jit_predecessors(processes->binaries, mmap->pid) : 0;
-    if (!count)
-        return binary;
-    record_set_generation(record, mmap->generation = (u32)mmap->generation | count << 32);
-    return model_binary_of(processes->model, mmap);
-}
-
 /* Converts from the records' clock to the clock that stamps files. */
 static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 until)
 {
@@ -103,38 +88,12 @@ static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 unti
  * applied. The program that made the mapping is known to have run at least `until` that time. */
 static void hold_files(LiveProcesses *processes, const Record *record, u64 time, u64 until)
 {
-    TaskRecord task;
     MmapRecord mmap;
-    if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
-        task.pid == task.tid)
-        held_binaries_handle_exit(processes->binaries, task.pid);
-    if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
-        record_decode_task(record, &task) && task.pid == task.tid)
-        held_binaries_handle_fork(processes->binaries, task.pid, task.parent_pid);
     if (!decode_code_mapping(record, &mmap))
-        return;
-    if (jit_files_mark_dump(&mmap))
-        record_set_file_offset(record, mmap.file_offset);
-    const Binary *binary = model_binary_of(processes->model, &mmap);
-    const u64 generation = mmap.generation;
-    MappedVersion version = {0};
-    if (binary_versions(binary))
-        version = held_binaries_find_version(processes->binaries, binary, &mmap,
-                                             times_of(processes, time, until), time != 0);
-    if (version.mark)
-        record_set_generation(record, mmap.generation = (u32)generation | (u64)version.mark << 32);
-    if (held_binaries_handle_mapping(processes->binaries,
-                                     mark_if_pid_reused(processes, record, &mmap), &mmap,
-                                     version.file, time != 0))
+        held_binaries_handle_task(processes->binaries, record);
+    else if (held_binaries_handle_mmap(processes->binaries, processes->model, record, &mmap,
+                                       times_of(processes, time, until), time != 0))
         reset_rule_cache(processes);
-    if (held_binaries_is_jit_code(processes->binaries, model_binary_of(processes->model, &mmap),
-                                  &mmap)) {
-        record_set_generation(record, mmap.generation = generation);
-        record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
-        held_binaries_handle_mapping(processes->binaries,
-                                     mark_if_pid_reused(processes, record, &mmap), &mmap, NULL,
-                                     time != 0);
-    }
 }
 
 static void handle_record(LiveProcesses *processes, const Record *record, u64 until)

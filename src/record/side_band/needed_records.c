@@ -6,7 +6,6 @@
 #include "record/side_band/needed_records.h"
 
 #include "base/intern.h"
-#include "perfdata/abi.h"
 
 /* A sample in the kernel's part of an exec still returns to the previous program. */
 enum { EXECS_PER_SAMPLE = 2 };
@@ -213,11 +212,8 @@ static void add_running_threads(const BackwardScan *scan, const GArray *records,
     GHashTableIter each;
     g_hash_table_iter_init(&each, running);
     for (void *tid, *pid; g_hash_table_iter_next(&each, &tid, &pid);)
-        g_array_append_vals(samples,
-                            (&(SampledThread){.time = scan->watermark,
-                                              .pid = GPOINTER_TO_INT(pid),
-                                              .tid = GPOINTER_TO_INT(tid)}),
-                            1);
+        ARRAY_ADD(SampledThread, samples, .time = scan->watermark, .pid = GPOINTER_TO_INT(pid),
+                  .tid = GPOINTER_TO_INT(tid));
 }
 
 /* A sample in a gap is resolved by the mappings that match on both sides, so it needs those after
@@ -236,10 +232,8 @@ static void add_ends_of_gaps(const BackwardScan *scan, const GArray *records, GA
              next++) {
             const SampledThread sample = g_array_index(samples, SampledThread, next);
             if (sample.time >= since)
-                g_array_append_vals(
-                    samples,
-                    (&(SampledThread){.time = entry->time, .pid = sample.pid, .tid = sample.tid}),
-                    1);
+                ARRAY_ADD(SampledThread, samples, .time = entry->time, .pid = sample.pid,
+                          .tid = sample.tid);
         }
     }
 }
@@ -249,8 +243,11 @@ void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 waterm
     g_autoptr(InternTable) threads = intern_table_new(sizeof(ThreadNeeds));
     g_autoptr(InternTable) ranges = intern_table_new(sizeof(u64));
     g_autoptr(InternTable) unloadings = intern_table_new(sizeof(Unloading));
-    BackwardScan scan = {
-        .bytes = bytes, .watermark = watermark, .threads = threads, ranges, unloadings};
+    BackwardScan scan = {.bytes = bytes,
+                         .watermark = watermark,
+                         .threads = threads,
+                         .ranges = ranges,
+                         .unloadings = unloadings};
     array_sort_if_needed(records, compare_times);
     add_ends_of_gaps(&scan, records, samples);
     add_running_threads(&scan, records, samples);

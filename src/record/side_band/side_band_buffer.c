@@ -1,63 +1,25 @@
 #include "record/side_band/side_band_buffer.h"
 
+#include "perfdata/header.h"
 #include "perfdata/pack.h"
 #include "perfdata/sample.h"
 #include "record/side_band/needed_records.h"
-
-enum { NOTE_OF_SAMPLE = 2 << 20, NOTE_OF_END, NOTE_OF_RELEASE };
 
 /* Ring buffers are drained one after another, and a thread's last samples follow its EXIT
  * record. */
 #define WATERMARK_LAG (250 * NS_PER_MS)
 
-struct SideBandBuffer {
-    const Event *first;
-    GByteArray *bytes, *out;
-    GArray *records; /* SideBandRecord */
-    GArray *samples; /* SampledThread */
-    size_t prune_at;
-    u64 latest, watermark;
-    bool is_released, was_pruned;
-};
-
-void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event)
+void side_band_buffer_note_sample(void *header, const Record *record, GByteArray *out)
 {
+    const Event *event = header_event_of(header, record);
+    if (!event)
+        return;
     const ThreadId thread = record_thread(record, event);
     const SampledThread sample = {
         .time = record_time(record, event), .pid = thread.pid, .tid = thread.tid};
     const size_t start = pack_record_start(out, NOTE_OF_SAMPLE, 0);
     pack_bytes(out, &sample, sizeof sample);
     pack_record_end(out, start, NULL);
-}
-
-void side_band_buffer_note_end_of_samples(GByteArray *out)
-{
-    pack_marker(out, NOTE_OF_END);
-}
-
-void side_band_buffer_note_release(GByteArray *out)
-{
-    pack_marker(out, NOTE_OF_RELEASE);
-}
-
-SideBandBuffer *side_band_buffer_new(const Event *first)
-{
-    SideBandBuffer *buffer = g_new(SideBandBuffer, 1);
-    *buffer = (SideBandBuffer){.first = first,
-                               .bytes = g_byte_array_new(),
-                               .out = g_byte_array_new(),
-                               .records = ARRAY_OF(SideBandRecord),
-                               .samples = ARRAY_OF(SampledThread)};
-    return buffer;
-}
-
-void side_band_buffer_free(SideBandBuffer *buffer)
-{
-    g_byte_array_unref(buffer->bytes);
-    g_byte_array_unref(buffer->out);
-    g_array_unref(buffer->records);
-    g_array_unref(buffer->samples);
-    g_free(buffer);
 }
 
 static bool hold(SideBandBuffer *buffer, const Record *record, bool is_written)
@@ -73,11 +35,27 @@ static bool hold(SideBandBuffer *buffer, const Record *record, bool is_written)
     return true;
 }
 
-void side_band_buffer_add_written(SideBandBuffer *buffer, Bytes records)
+SideBandBuffer *side_band_buffer_new(const Event *first, Bytes written)
 {
-    Cursor rest = cursor_over(records, false);
+    SideBandBuffer *buffer = g_new(SideBandBuffer, 1);
+    *buffer = (SideBandBuffer){.first = first,
+                               .bytes = g_byte_array_new(),
+                               .out = g_byte_array_new(),
+                               .records = ARRAY_OF(SideBandRecord),
+                               .samples = ARRAY_OF(SampledThread)};
+    Cursor rest = cursor_over(written, false);
     for (Record record; record_next(&rest, &record);)
         hold(buffer, &record, true);
+    return buffer;
+}
+
+void side_band_buffer_free(SideBandBuffer *buffer)
+{
+    g_byte_array_unref(buffer->bytes);
+    g_byte_array_unref(buffer->out);
+    g_array_unref(buffer->records);
+    g_array_unref(buffer->samples);
+    g_free(buffer);
 }
 
 static void copy_record(const SideBandBuffer *buffer, const SideBandRecord *held, GByteArray *out)
@@ -147,11 +125,4 @@ Bytes side_band_buffer_filter(SideBandBuffer *buffer, Bytes records)
         if (!handle_record(buffer, &record))
             pack_bytes(buffer->out, record.bytes, record.size);
     return bytes_in(buffer->out);
-}
-
-bool side_band_buffer_was_pruned(const SideBandBuffer *buffer, Bytes *left, u64 *watermark)
-{
-    *left = bytes_in(buffer->bytes);
-    *watermark = buffer->watermark;
-    return buffer->was_pruned && !buffer->is_released;
 }

@@ -6,26 +6,31 @@
 #include "perfdata/record.h"
 
 /* Notes are records of the ring reader's own, which go through the queue and never reach a file. */
+enum {
+    NOTE_OF_SAMPLE = 2 << 20, /* it is still in an overwritten ring buffer */
+    NOTE_OF_END,              /* of those samples */
+    NOTE_OF_RELEASE,          /* the same, and the ring buffers are about to be drained */
+};
 
-/* Notes a sample that is still in an overwritten ring buffer. */
-void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event);
-/* One of these two follows the sample notes. The second says that the ring buffers are about to be
- * drained. */
-void side_band_buffer_note_end_of_samples(GByteArray *out);
-void side_band_buffer_note_release(GByteArray *out);
+/* A RecordCopier, whose context is the Header. */
+void side_band_buffer_note_sample(void *header, const Record *record, GByteArray *out);
 
-typedef struct SideBandBuffer SideBandBuffer;
+typedef struct {
+    const Event *first;
+    GByteArray *bytes; /* the records that are held */
+    GByteArray *out;
+    GArray *records; /* SideBandRecord */
+    GArray *samples; /* SampledThread */
+    size_t prune_at;
+    u64 latest, watermark; /* no record up to the watermark is still to come */
+    bool is_released;
+    bool was_pruned; /* by the last filter */
+} SideBandBuffer;
 
-/* `first` gives the layout of side-band records, which must include times and thread ids. */
-SideBandBuffer *side_band_buffer_new(const Event *first);
+/* `first` gives the layout of side-band records, which must include times and thread ids. `written`
+ * are the records that are already in the file. */
+SideBandBuffer *side_band_buffer_new(const Event *first, Bytes written);
 void side_band_buffer_free(SideBandBuffer *buffer);
-
-/* Adds records that are already in the file. */
-void side_band_buffer_add_written(SideBandBuffer *buffer, Bytes records);
 
 /* Returns the records to write now, which are valid until the next call. */
 Bytes side_band_buffer_filter(SideBandBuffer *buffer, Bytes records);
-
-/* True if the last filter dropped records. Gives those that are left, and the time up to which none
- * is still to come. */
-bool side_band_buffer_was_pruned(const SideBandBuffer *buffer, Bytes *left, u64 *watermark);

@@ -1,13 +1,11 @@
 #include "record/side_band/synthesize.h"
 
-#include "perfdata/abi.h"
 #include "perfdata/pack.h"
 #include "record/jit/jit_files.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/process.h"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 typedef struct {
     bool is_read, is_elf;
@@ -47,9 +45,10 @@ static void synthesize_mappings(pid_t pid, pid_t tid, const Event *event, Intern
         mmap.tid = tid;
         if (mmap.inode && event->attr.flags & ATTR_BUILD_ID)
             mmap.build_id = identify_file(build_ids, &mmap)->id;
+        /* HeldBinaries marks the kernel's records, but sees these only once they are written. */
         if (!jit_files_mark_dump(&mmap) && mmap.inode && mmap.protection & PROT_EXEC &&
-            !identify_file(build_ids, &mmap)->is_elf && jit_files_is_jit_mapping(&mmap, has_dump))
-            mmap.flags |= MAPPING_OF_JIT_CODE;
+            !identify_file(build_ids, &mmap)->is_elf)
+            jit_files_mark_code(&mmap, has_dump);
         mmap.tid = pid;
         pack_mmap(out, event, &mmap, PERF_RECORD_MISC_USER);
     }

@@ -12,17 +12,12 @@ struct TargetProcesses {
     guint prune_at;
 };
 
-static void add_all(GHashTable *set, const GArray *pids)
-{
-    FOR_EACH(pid_t, pid, pids)
-        g_hash_table_add(set, GINT_TO_POINTER(*pid));
-}
-
 static void note_earlier_children(TargetProcesses *targets, const GArray *parents)
 {
     FOR_EACH(pid_t, parent, parents) {
         g_autoptr(GArray) children = process_children(*parent);
-        add_all(targets->earlier_children, children);
+        FOR_EACH(pid_t, child, children)
+            g_hash_table_add(targets->earlier_children, GINT_TO_POINTER(*child));
     }
 }
 

@@ -1,6 +1,5 @@
 #include "record/side_band/text_copy.h"
 
-#include "base/file/file.h"
 #include "perfdata/pack.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/process.h"
