@@ -130,6 +130,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     if (!table)
         return false;
     g_autoptr(SampleWalk) walk = walk_tables(format, loaded.histogram, event ? table : NULL);
+    stack_tree_finish(walk->tree);
     /* The walk has its own copy of the samples. */
     g_clear_pointer(&loaded.profile->hits, g_array_unref);
     MessageFunction *note = settings->input.is_quiet ? message_discard : terminal_say;

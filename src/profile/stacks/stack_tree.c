@@ -14,12 +14,17 @@ StackTree *stack_tree_new(TreeShape shape)
     return tree;
 }
 
+void stack_tree_finish(StackTree *tree)
+{
+    g_clear_pointer(&tree->nodes_by_call, intern_table_free);
+}
+
 void stack_tree_free(StackTree *tree)
 {
     g_array_unref(tree->nodes);
     g_free(tree->function_of);
     intern_table_free(tree->functions_by_name);
-    intern_table_free(tree->nodes_by_call);
+    stack_tree_finish(tree);
     g_free(tree);
 }
 

@@ -44,6 +44,8 @@ void stack_tree_set_profile(StackTree *tree, const Profile *profile);
 
 /* Returns the node that the tally's stack ends in. */
 u32 stack_tree_add(StackTree *tree, const Tally *tally);
+/* Frees what only stack_tree_add needs. */
+void stack_tree_finish(StackTree *tree);
 const Function *stack_tree_function_at(StackTree *tree, u32 number);
 
 static inline StackNode stack_tree_node(const StackTree *tree, u32 node)

@@ -245,6 +245,7 @@ void page_write(const PageContent *content, Terminal *terminal)
     g_autoptr(InternTable) threads = intern_table_new(sizeof(u32));
     g_autofree char *title = g_path_get_basename(reader_path(profile->session->reader));
     Page page = {.start = walk->start, .threads = threads};
+    stack_tree_finish(walk->tree);
     page_data_init(&page.data, walk->tree, title);
     choose_scale(&page, walk);
     if (content->sharing)
