@@ -1,5 +1,4 @@
-/* An address space over time. Unmappings are not recorded: a mapping lasts until another covers
- * it. */
+/* An address space over time. munmap is not recorded: a mapping lasts until another covers it. */
 #pragma once
 
 #include "base/ranges/range_overlay.h"
@@ -36,8 +35,7 @@ typedef struct {
     u64 since, until;
 } MappingSpan;
 
-/* Adds to a space's `mappings` or `jit_code`. In the latter, binary 0 says that the code is gone.
- */
+/* Adds to a space's `mappings` or `jit_code`. In the latter, binary 0 means the code is gone. */
 void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 MappingSpan address_space_find(const AddressSpace *space, u64 address, u64 moment);
 

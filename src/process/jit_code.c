@@ -31,9 +31,7 @@ static void map_listed_code(AddressSpace *space, Arena *arena, const Binary *cod
 static void map_dumped_code(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *dump,
                             u64 moment)
 {
-    JitMapPath jit_path;
-    const Binary *code = catalog_add(
-        catalog, mmap_identity_of_jit(dump->identity.pid, dump->identity.generation, jit_path));
+    const Binary *code = mmap_binary_of_jit(catalog, dump->identity.pid, dump->identity.generation);
     map_listed_code(space, arena, code);
     const GArray *placements = jit_attach_dump(code, dump, moment);
     if (!placements)

@@ -1,5 +1,4 @@
-/* Adds the code that a JIT's map or dump lists to its process's address space, as timed
- * mappings. */
+/* Adds the code that a JIT's map or dump lists to an address space, as timed mappings. */
 #pragma once
 
 #include "process/address_space.h"

@@ -41,7 +41,7 @@ static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64
 static inline Frame frame_in(const Mapping *mapping, u16 cpu_mode, u64 address, FrameKind kind)
 {
     if (!mapping)
-        return (Frame){.offset = address, .binary = 0, .kind = FRAME_EXACT, .cpu_mode = cpu_mode};
+        return (Frame){.offset = address, .kind = FRAME_EXACT, .cpu_mode = cpu_mode};
     return (Frame){.offset = address + mapping->to_offset,
                    .binary = mapping->binary,
                    .kind = kind,

@@ -30,37 +30,39 @@ static bool is_jit_code_in_file(const MmapRecord *mmap)
                                                   g_str_has_suffix(mmap->path, DELETED_SUFFIX)));
 }
 
-BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path)
+const Binary *mmap_binary_of_jit(Catalog *catalog, i32 pid, u64 generation)
 {
-    g_snprintf(jit_path, sizeof(JitMapPath), JIT_MAP_PATH, pid);
-    return (BinaryIdentity){
-        .kind = BINARY_JIT, .path = jit_path, .generation = generation >> 32 << 32, .pid = pid};
+    char path[sizeof JIT_MAP_PATH + sizeof "-2147483648"];
+    g_snprintf(path, sizeof path, JIT_MAP_PATH, pid);
+    return catalog_add(catalog, (BinaryIdentity){.kind = BINARY_JIT,
+                                                 .path = path,
+                                                 .generation = generation >> 32 << 32,
+                                                 .pid = pid});
 }
 
-BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
-                                        JitMapPath jit_path)
+const Binary *mmap_binary_in_process(Catalog *catalog, const MmapRecord *mmap,
+                                     bool is_64_bit_kernel)
 {
-    const bool is_code = mmap->protection & PROT_EXEC;
-    if (is_plain_memory(mmap->path))
-        return is_code ? mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path)
-                       : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
-    const bool is_dump = mmap_is_jit_dump(mmap);
-    if (is_code && !is_dump && is_jit_code_in_file(mmap))
-        return mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path);
+    const bool is_memory = is_plain_memory(mmap->path), is_dump = mmap_is_jit_dump(mmap);
+    if (mmap->protection & PROT_EXEC && (is_memory || (!is_dump && is_jit_code_in_file(mmap))))
+        return mmap_binary_of_jit(catalog, mmap->pid, mmap->generation);
+    if (is_memory)
+        return catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path});
     if (str_equal(mmap->path, VDSO_NAME)) {
-        bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
-        return (BinaryIdentity){.kind = BINARY_VDSO,
-                                .path = is_compatibility ? "[vdso32]" : VDSO_NAME,
-                                .build_id = mmap->build_id};
+        const char *path = is_64_bit_kernel && mmap->start <= G_MAXUINT32 ? "[vdso32]" : VDSO_NAME;
+        return catalog_add(
+            catalog,
+            (BinaryIdentity){.kind = BINARY_VDSO, .path = path, .build_id = mmap->build_id});
     }
-    return (BinaryIdentity){.kind = is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
-                            .path = mmap->path,
-                            .build_id = mmap->build_id,
-                            .device = (u64)mmap->major << 32 | mmap->minor,
-                            .inode = mmap->inode,
-                            .generation = mmap->generation,
-                            .pid = is_dump ? mmap->pid : 0,
-                            .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
+    const BinaryIdentity file = {.kind = is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
+                                 .path = mmap->path,
+                                 .build_id = mmap->build_id,
+                                 .device = (u64)mmap->major << 32 | mmap->minor,
+                                 .inode = mmap->inode,
+                                 .generation = mmap->generation,
+                                 .pid = is_dump ? mmap->pid : 0,
+                                 .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
+    return catalog_add(catalog, file);
 }
 
 bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)

@@ -2,17 +2,15 @@
 #pragma once
 
 #include "perfdata/record.h"
-#include "symbols/binary.h"
-
-typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
+#include "symbols/catalog.h"
 
 /* A JIT maps its dump only so that the recording will have the path. */
 bool mmap_is_jit_dump(const MmapRecord *mmap);
 
-/* The path in these two results may point at `jit_path`. */
-BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path);
-BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
-                                        JitMapPath jit_path);
+/* Both find or add a binary: that of all a process's JIT code, and that of one of its mappings. */
+const Binary *mmap_binary_of_jit(Catalog *catalog, i32 pid, u64 generation);
+const Binary *mmap_binary_in_process(Catalog *catalog, const MmapRecord *mmap,
+                                     bool is_64_bit_kernel);
 
 /* False for a mapping that is neither the kernel nor a module. May widen the mapping. */
 bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);

@@ -70,8 +70,7 @@ static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 mome
     return *latest;
 }
 
-/* The time from which records of the thread may have been lost. The idle thread has none to
- * lose. */
+/* The time from which records of the thread may have been lost. The idle thread has none. */
 static u64 known_until(const Model *model, const Thread *thread)
 {
     return thread->next_gap < model->gaps->len && thread->space->pid
@@ -193,8 +192,7 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
         *size += address_space_copy_latest(copy, &pruned->arena, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);
     }
-    /* Keep a main thread even if it has exited: new threads find the process's mappings through
-     * it. */
+    /* Keep even an exited main thread: new threads find the mappings through it. */
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
         AddressSpace *copy = g_hash_table_lookup(copies, (*latest)->space);
@@ -219,8 +217,7 @@ void model_mark_binaries(const Model *model, bool *is_used)
         address_space_mark_binaries(space, is_used);
 }
 
-/* All anonymous shared memory has one name and one Binary, so use the inode to keep regions
- * apart. */
+/* All anonymous shared memory has one name and one Binary, so tell regions apart by inode. */
 static u64 shared_origin(const MmapRecord *mmap)
 {
     const u64 page = 4096;
@@ -245,8 +242,7 @@ static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const
 
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
 {
-    JitMapPath jit_path;
-    return catalog_add(model->catalog, mmap_identity_in_process(mmap, model->is_64_bit, jit_path));
+    return mmap_binary_in_process(model->catalog, mmap, model->is_64_bit);
 }
 
 /* Since Linux 6.4, a module's size includes its data, which lies elsewhere. Since 6.8, a BPF
@@ -270,10 +266,10 @@ static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *i
     map(model, &model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
 }
 
-static bool was_mapped(const Model *model, const ThreadView *view, u64 moment,
+static bool was_mapped(const Model *model, const AddressSpace *space, u64 moment,
                        const MmapRecord *mmap, const Binary *binary)
 {
-    const Mapping *mapping = address_space_find(view->space, mmap->start, moment).mapping;
+    const Mapping *mapping = address_space_find(space, mmap->start, moment).mapping;
     if (!mapping || !binary_is_file(binary))
         return mapping &&
                (mapping->is_jit ? binary_is_jit(binary) : mapping->binary == binary->index);
@@ -300,7 +296,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         const Thread *thread = current_thread(model, mmap.pid, mmap.tid);
         const ThreadView before = view_before_gap(model, thread, mmap.tid, moment);
         const bool is_unchanged =
-            before.space && was_mapped(model, &before, thread->since - 1, &mmap, binary);
+            before.space && was_mapped(model, before.space, thread->since - 1, &mmap, binary);
         AddressSpace *space = thread->space;
         map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary_is_jit(binary))
@@ -338,8 +334,7 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     if (model_ends_gap(model, moment))
         return true;
     const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
-    /* A fork that the recorder synthesized for a running process is followed by its own
-     * mappings. */
+    /* A fork that the recorder synthesized is followed by the mappings of its process. */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
     AddressSpace *space = task.pid != task.tid
                               ? current_thread(model, task.pid, task.pid)->space
@@ -417,8 +412,7 @@ static bool apply_gap(Model *model, const Record *record, u64 moment)
         return false;
     const u64 earliest =
         model->gaps->len ? g_array_index(model->gaps, Gap, model->gaps->len - 1).until : 0;
-    /* The record at `since` is the last that was not lost. Without timestamps, only the order is
-     * known. */
+    /* The record at `since` is the last one not lost. Without times, only the order is known. */
     ARRAY_ADD(Gap, model->gaps, .since = since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment,
               .until = moment);
     return true;

@@ -25,41 +25,34 @@ static char *short_name(const BinaryIdentity *identity)
     return g_path_get_basename(identity->path);
 }
 
-static void init(Binary *binary, BinaryIdentity identity, u32 index, const NamingOptions *options)
-{
-    BinaryContents *contents = contents_new(&binary->identity, options);
-    Arena *arena = &contents->arena;
-    g_autofree char *name = short_name(&identity);
-    identity.path = arena_string(arena, identity.path, strlen(identity.path));
-    if (identity.anchor)
-        identity.anchor = arena_string(arena, identity.anchor, strlen(identity.anchor));
-    *binary = (Binary){.identity = identity,
-                       .index = index,
-                       .long_name = text_printable(arena, identity.path),
-                       .short_name = text_printable(arena, name),
-                       .options = options,
-                       .contents = contents};
-    contents->files.short_name = binary->short_name;
-}
-
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options)
 {
     Binary *binary = g_new(Binary, 1);
-    init(binary, *identity, index, options);
+    *binary = (Binary){.index = index, .options = options};
+    binary_renew(binary, identity);
     return binary;
+}
+
+void binary_renew(Binary *binary, const BinaryIdentity *identity)
+{
+    BinaryContents *contents = contents_new(&binary->identity, binary->options);
+    Arena *arena = &contents->arena;
+    g_autofree char *name = short_name(identity);
+    binary->identity = *identity;
+    binary->identity.path = arena_string(arena, identity->path, strlen(identity->path));
+    if (identity->anchor)
+        binary->identity.anchor = arena_string(arena, identity->anchor, strlen(identity->anchor));
+    binary->long_name = text_printable(arena, identity->path);
+    binary->short_name = contents->files.short_name = text_printable(arena, name);
+    binary->dump = NULL;
+    g_clear_pointer(&binary->contents, contents_free); /* last, as `identity` may point into it */
+    binary->contents = contents;
 }
 
 void binary_free(Binary *binary)
 {
     contents_free(binary->contents);
     g_free(binary);
-}
-
-void binary_renew(Binary *binary, const BinaryIdentity *identity)
-{
-    BinaryContents *old = binary->contents; /* `identity` may point into its arena */
-    init(binary, *identity, binary->index, binary->options);
-    contents_free(old);
 }
 
 const ElfFile *binary_file(const Binary *binary)

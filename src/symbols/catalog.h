@@ -1,4 +1,4 @@
-/* Every binary of one recording, numbered in order of appearance.  */
+/* Every binary of one recording, numbered in order of appearance. */
 #pragma once
 
 #include "symbols/location.h"

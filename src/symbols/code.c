@@ -88,7 +88,7 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
         return fail(error, ERROR_UNSUPPORTED,
                     "a JIT map has names, but no code (give node --perf-prof, or java "
                     "-agentpath:libperch-jvmti.so)");
-    if (contents->uses_kallsyms)
+    if (contents->kallsyms && binary->identity.kind != BINARY_GUEST_KERNEL)
         return read_from_running_kernel(code, binary, function, error);
     return contents->file ? read_from_file(code, contents->file, function, error)
                           : fail(error, ERROR_NOT_FOUND, "no file has its code");

@@ -22,7 +22,7 @@ void contents_free(BinaryContents *contents)
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
     g_clear_pointer(&contents->definitions, intern_table_free);
     g_clear_pointer(&contents->go_names, intern_table_free);
-    g_clear_pointer(&contents->go_table, go_table_free);
+    g_free(contents->go_table);
     g_clear_pointer(&contents->fde_ranges, g_array_unref);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jit_dump_free);
@@ -66,18 +66,17 @@ const GoTable *contents_go_table(BinaryContents *contents)
 
 static DebugInfo *open_debug_info(BinaryContents *contents, Detail detail)
 {
-    return contents->file && !contents->uses_kallsyms
-               ? debug_info_open(contents->debug ?: contents->file, &contents->files, detail,
-                                 &contents->arena)
-               : NULL;
+    /* A module's DWARF would need its relocations applied. */
+    if (!contents->file || contents->kallsyms || contents->files.identity->kind == BINARY_MODULE)
+        return NULL;
+    return debug_info_open(contents->debug ?: contents->file, &contents->files, detail,
+                           &contents->arena);
 }
 
 DebugInfo *contents_debug_info(BinaryContents *contents)
 {
     const Detail detail = contents->files.options->detail;
-    /* A module's DWARF would need its relocations applied. */
-    if (!contents->has_sought_dwarf && contents->file && detail & (DETAIL_INLINES | DETAIL_LINES) &&
-        contents->files.identity->kind != BINARY_MODULE) {
+    if (!contents->has_sought_dwarf && contents->file && detail & (DETAIL_INLINES | DETAIL_LINES)) {
         contents->has_sought_dwarf = true;
         contents->debug_info = open_debug_info(contents, detail);
     }

@@ -11,6 +11,7 @@
 #include "symbols/jit/jit_dump.h"
 #include "symbols/jit/jit_map.h"
 #include "symbols/kernel/kallsyms_table.h"
+#include "symbols/symbol_table.h"
 
 typedef enum { GLOBALS_NONE, GLOBALS_OUTSIDE_FUNCTIONS, GLOBALS_ALL } GlobalsRead;
 
@@ -19,7 +20,6 @@ typedef struct BinaryContents {
     BinaryFiles files;
     bool is_open, has_sought_debug, has_names, has_sought_dwarf, has_sought_go_table;
     bool is_stripped;
-    bool uses_kallsyms;
     ElfFile *file;     /* the file that ran */
     ElfFile *debug;    /* a separate file with its DWARF or its full symbol table */
     ElfFile *embedded; /* MiniDebugInfo */

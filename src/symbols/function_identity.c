@@ -30,22 +30,24 @@ typedef struct {
     bool is_scanned;
 } NameGroup;
 
-static const char *const copy_marks[] = {".constprop",  ".isra",        ".part", ".cold",
-                                         ".localalias", ".specialized", NULL};
-static const char *const unit_marks[] = {".lto_priv", ".llvm", ".__uniq", NULL};
+static const char *const clone_suffixes[] = {".constprop",  ".isra",        ".part", ".cold",
+                                             ".localalias", ".specialized", NULL};
+static const char *const unit_suffixes[] = {".lto_priv", ".llvm", ".__uniq", NULL};
 
-static size_t mark_length(const char *text, const char *const *marks)
+static size_t match_length(const char *text, const char *const *suffixes)
 {
-    for (; *marks; marks++)
-        if (g_str_has_prefix(text, *marks) && strchr(".", text[strlen(*marks)]))
-            return strlen(*marks);
+    for (; *suffixes; suffixes++)
+        if (g_str_has_prefix(text, *suffixes) && strchr(".", text[strlen(*suffixes)]))
+            return strlen(*suffixes);
     return 0;
 }
 
 static size_t suffix_length(const char *text)
 {
     const size_t digits = strspn(text + 1, G_CSET_DIGITS);
-    return digits ? 1 + digits : mark_length(text, copy_marks) ?: mark_length(text, unit_marks);
+    if (digits)
+        return 1 + digits;
+    return match_length(text, clone_suffixes) ?: match_length(text, unit_suffixes);
 }
 
 static bool is_all_suffixes(const char *text)
@@ -70,9 +72,8 @@ size_t function_stem_length(const char *name)
     return (size_t)(end - name);
 }
 
-static Bytes raw_name_of(const Symbol *symbol)
+static Bytes until_nul(Bytes name)
 {
-    const Bytes name = symbol->raw_name;
     return bytes_of(name.data, name.size ? strnlen((const char *)name.data, name.size) : 0);
 }
 
@@ -88,7 +89,7 @@ static Bytes stem_of(Bytes name)
 /* A legacy Rust symbol ends in "17h", sixteen digits and "E". Returns the "h", or NULL. */
 static const char *rust_hash(const Symbol *function)
 {
-    const Bytes name = raw_name_of(function);
+    const Bytes name = until_nul(function->raw_name);
     if (!is_mangled(name))
         return NULL;
     const u8 *hash = name.data, *end = name.data + name.size;
@@ -108,7 +109,7 @@ char *function_hashed_name(const Symbol *function)
 bool function_can_share_name(const Binary *binary, const Symbol *function)
 {
     return !binary_is_jit(binary) && !function->is_plt_stub &&
-           !bytes_equal_string(bytes_slice(raw_name_of(function), 0, 2), "_R");
+           !bytes_equal_string(bytes_slice(until_nul(function->raw_name), 0, 2), "_R");
 }
 
 /* The lock must be held. */
@@ -116,7 +117,7 @@ static Dwarf_Die *entry_of(const Location *location, const Symbol *function)
 {
     const Binary *binary = location->binary;
     DebugInfo *info = binary->contents->debug_info;
-    if (!info && !function->is_inlined && binary->identity.kind != BINARY_MODULE)
+    if (!info && !function->is_inlined)
         info = contents_all_debug_info(binary->contents);
     return info ? debug_info_entry_at(info, location->address,
                                       function->is_inlined ? function : NULL)
@@ -153,7 +154,7 @@ char *function_signature(const Location *location, const Symbol *function)
         return go_signature(location->binary, function);
     if (rust_hash(function) && !is_mangled(bytes_of_string(function->name)))
         return rust_signature(location, function);
-    const Bytes stem = stem_of(raw_name_of(function));
+    const Bytes stem = stem_of(until_nul(function->raw_name));
     if (!is_mangled(stem) || is_mangled(bytes_of_string(function->name)))
         return NULL;
     g_autofree char *mangled = g_strndup((const char *)stem.data, stem.size);
@@ -176,30 +177,21 @@ static void add(BinaryContents *contents, const Definition *definition)
     group->last = added;
 }
 
-typedef struct {
-    BinaryContents *contents;
-    Bytes stem; /* empty: every stem that no earlier scan has added */
-} Scan;
-
-static void add_listed(void *context, u64 address, Bytes name)
-{
-    const Scan *scan = context;
-    const Bytes stem = scan->stem;
-    if (stem.size
-            ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
-            : !group_of(scan->contents, name)->is_scanned)
-        add(scan->contents, &(Definition){.name = name, .start = address});
-}
-
-static void scan_kernel_list(BinaryContents *contents, Bytes name)
+/* Adds the definitions with the stem of `name`, or in the last scan all that are still missing. */
+static void scan_kallsyms(BinaryContents *contents, Bytes name)
 {
     NameGroup *group = group_of(contents, name);
     if (group->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
         return;
     const bool takes_all = ++contents->kallsyms_scans > MOST_SCANS;
-    kallsyms_table_visit(
-        contents->kallsyms, add_listed,
-        &(Scan){.contents = contents, .stem = takes_all ? (Bytes){0} : stem_of(name)});
+    const Bytes stem = stem_of(name);
+    FOR_EACH(KallsymsEntry, entry, contents->kallsyms->entries) {
+        const Bytes listed = kallsyms_table_name(contents->kallsyms, entry);
+        if (takes_all ? !group_of(contents, listed)->is_scanned
+                      : bytes_equal(bytes_slice(listed, 0, stem.size), stem) &&
+                            stem_of(listed).size == stem.size)
+            add(contents, &(Definition){.name = listed, .start = entry->address});
+    }
     group->is_scanned = true;
 }
 
@@ -215,7 +207,7 @@ static void add_table(BinaryContents *contents, const ElfFile *file)
 {
     Definition unit = {0};
     for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);) {
-        const Bytes name = raw_name_of(&(Symbol){.raw_name = at.name});
+        const Bytes name = until_nul(at.name);
         const unsigned type = GELF_ST_TYPE(at.entry.st_info);
         if (type == STT_FILE) {
             unit = names_source(name) ? (Definition){.unit_name = name, .unit = (u32)at.next - 1}
@@ -234,7 +226,7 @@ static void add_table(BinaryContents *contents, const ElfFile *file)
 static void add_go_instances(BinaryContents *contents, const GoTable *table)
 {
     GoFunction function;
-    for (u64 i = 0; i < go_table_function_count(table); i++)
+    for (u64 i = 0; i < table->function_count; i++)
         if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
             add(contents,
                 &(Definition){.name = bytes_of_string(function.name), .start = function.address});
@@ -262,12 +254,12 @@ static Bytes original_name(const Definition *definition)
 {
     g_autofree char *text = g_strndup((const char *)definition->name.data, definition->name.size);
     const char *end = text + stem_of(definition->name).size;
-    while (*end && !mark_length(end, copy_marks))
+    while (*end && !match_length(end, clone_suffixes))
         end = strchrnul(end + 1, '.');
     return bytes_of(definition->name.data, (size_t)(end - text));
 }
 
-static bool is_copy(const Definition *definition)
+static bool is_clone(const Definition *definition)
 {
     return original_name(definition).size < definition->name.size;
 }
@@ -287,13 +279,13 @@ static u32 find_owners(Definition *first)
     g_autoptr(InternTable) owners = intern_table_new(sizeof(Definition *));
     Definition *global = NULL;
     u32 count = 0;
-    for (int are_copies = 0; are_copies <= 1; are_copies++) {
+    for (int are_clones = 0; are_clones <= 1; are_clones++) {
         FOR_EACH_DEFINITION(each, first) {
-            if (is_copy(each) != are_copies)
+            if (is_clone(each) != are_clones)
                 continue;
             const u32 number = (*(u32 *)intern_in_unit(counts, each->name, each->unit, 0))++;
             Definition **owner = intern_in_unit(owners, original_name(each), each->unit, number);
-            *owner = *owner ?: are_copies && global ? global : each;
+            *owner = *owner ?: are_clones && global ? global : each;
             each->owner = *owner;
             global = global ?: each->is_global ? each : NULL;
             count += each->owner == each;
@@ -305,8 +297,7 @@ static u32 find_owners(Definition *first)
 /* `outward` is 0 for the enclosing function, 1 for the call inlined into that, and so on. */
 static const char *file_at(const Binary *binary, u64 address, u32 outward)
 {
-    DebugInfo *info =
-        binary->identity.kind != BINARY_MODULE ? contents_all_debug_info(binary->contents) : NULL;
+    DebugInfo *info = contents_all_debug_info(binary->contents);
     Scope scopes[DEEPEST_INLINING];
     const u32 depth = info ? debug_info_locate(info, address, scopes) : 0;
     return outward < depth ? scopes[depth - 1 - outward].file : NULL;
@@ -377,8 +368,8 @@ static Definition *resolved_group(const Binary *binary, const Symbol *function)
     if (!contents->definitions)
         read_definitions(contents);
     if (contents->kallsyms)
-        scan_kernel_list(contents, raw_name_of(function));
-    Definition *first = group_of(contents, raw_name_of(function))->first;
+        scan_kallsyms(contents, until_nul(function->raw_name));
+    Definition *first = group_of(contents, until_nul(function->raw_name))->first;
     if (!first || first->owner)
         return first;
     const u32 functions = find_owners(first);
@@ -440,5 +431,5 @@ char *location_inlined_place(const Location *location, const Symbol *function)
 {
     LOCK_SCOPE(&location->binary->contents->lock);
     Dwarf_Die *entry = entry_of(location, function);
-    return entry ? declaration_place(entry) : NULL;
+    return entry ? declaration_context(entry) : NULL;
 }

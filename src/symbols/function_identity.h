@@ -36,5 +36,5 @@ bool binary_defines(const Binary *binary, const Symbol *function, const char *so
 /* The source file of one of a location's inlined calls, even without DETAIL_LINES; or NULL. */
 const char *location_inlined_file(const Location *location, const Symbol *function);
 
-/* Where in that file the inlined function is declared (see declaration_place); or NULL. */
+/* Where in that file the inlined function is declared (see declaration_context); or NULL. */
 char *location_inlined_place(const Location *location, const Symbol *function);

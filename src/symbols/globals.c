@@ -42,7 +42,7 @@ static void index_scope(InternTable *index, Dwarf_Die *scope, GlobalsRead reach,
 static Dwarf_Die *entry_at(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
-    DebugInfo *info = contents_all_debug_info(binary->contents);
+    DebugInfo *info = contents_all_debug_info(contents);
     if (!info)
         return NULL;
     contents->globals = contents->globals ?: intern_table_new(sizeof(Dwarf_Die));
@@ -65,8 +65,7 @@ static Global name_variable(const Binary *binary, u64 address, GString *name, GS
     if (!symbol)
         return (Global){.is_inside = true};
     const u64 offset = address - symbol->start;
-    Dwarf_Die type,
-        *entry = binary->identity.kind == BINARY_MODULE ? NULL : entry_at(binary, symbol->start);
+    Dwarf_Die type, *entry = entry_at(binary, symbol->start);
     /* Compilers name a function's static variable "count.0" or "main.count". */
     const char *declared =
         entry && strchr(symbol->name, '.') ? die_string(entry, DW_AT_name) : NULL;

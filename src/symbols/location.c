@@ -1,7 +1,7 @@
 #include "symbols/location.h"
 
 #include "symbols/contents.h"
-#include "symbols/instructions/call_instruction.h"
+#include "symbols/instructions/effect.h"
 #include "symbols/jit/jit.h"
 #include "symbols/lookup.h"
 
@@ -24,12 +24,9 @@ static const Location *locate(const Binary *binary, u64 offset)
     const u32 depth = has_names ? lookup_scopes(binary, address, false, scopes) : 1;
     scopes[depth - 1].symbol = symbol;
     Location *location = arena_alloc(&contents->arena, sizeof *location + depth * sizeof(Scope));
-    *location = (Location){
-        .binary = binary,
-        .address = address,
-        .unnamed_start =
-            has_names && !symbol ? contents_function_range(binary->contents, offset).start : 0,
-        .depth = depth};
+    *location = (Location){.binary = binary, .address = address, .depth = depth};
+    if (has_names && !symbol)
+        location->unnamed_start = contents_function_range(contents, offset).start;
     memcpy(location->scopes, scopes, depth * sizeof(Scope));
     return location;
 }
@@ -51,8 +48,10 @@ u32 binary_start_line(const Location *location, u32 level)
     BinaryContents *contents = location->binary->contents;
     Symbol *symbol = (Symbol *)location->scopes[level].symbol;
     LOCK_SCOPE(&contents->lock);
-    if (symbol && !symbol->line && !symbol->is_inlined && contents->debug_info)
-        symbol->line = debug_info_start_line(contents->debug_info, location->address);
+    if (symbol && !symbol->line && !symbol->is_inlined && contents->debug_info) {
+        Dwarf_Die *function = debug_info_entry_at(contents->debug_info, location->address, NULL);
+        symbol->line = function ? die_number(function, DW_AT_decl_line) : 0;
+    }
     return symbol ? symbol->line : 0;
 }
 

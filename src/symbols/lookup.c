@@ -1,9 +1,9 @@
 #include "symbols/lookup.h"
 
+#include "base/text.h"
 #include "symbols/contents.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/plt.h"
-#include "symbols/go/go_symbols.h"
 #include "symbols/instructions/effect.h"
 #include "symbols/jit/jit.h"
 #include "symbols/kernel/kernel_symbols.h"
@@ -29,7 +29,7 @@ static void name_by_path(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
     SymbolTable *table = binary->contents->symbols = symbol_table_new();
-    Bytes name = {.data = (const u8 *)identity->path, .size = strlen(identity->path)};
+    const Bytes name = bytes_of_string(identity->path);
     symbol_table_add(table,
                      &(Symbol){.raw_name = name, .start = identity->start, .size = identity->size});
     symbol_table_seal(table);
@@ -52,6 +52,82 @@ void lookup_prepare(const Binary *binary)
         kernel_symbols_read(binary);
     if (!contents->symbols && !contents->kallsyms && contents->file)
         read_elf_symbols(contents);
+}
+
+/* The Symbol made for a name in Go's table, or the printable form of a path in it. */
+typedef struct {
+    Symbol symbol;
+    const char *path;
+} GoName;
+
+static GoName *go_name(BinaryContents *contents, const char *string, u64 function_address)
+{
+    const u64 key[] = {(uintptr_t)string, function_address};
+    if (!contents->go_names)
+        contents->go_names = intern_table_new(sizeof(GoName));
+    return intern(contents->go_names, key, sizeof key);
+}
+
+static bool go_function_at(BinaryContents *contents, u64 address, u64 *offset, GoFunction *function)
+{
+    const GoTable *table = contents_go_table(contents);
+    return table && elf_file_offset_of(contents->file, address, offset) &&
+           go_table_function(table, *offset, function);
+}
+
+static Symbol *go_symbol_at(BinaryContents *contents, u64 address)
+{
+    GoFunction function;
+    if (!go_function_at(contents, address, &(u64){0}, &function))
+        return NULL;
+    Symbol *symbol = &go_name(contents, function.name, function.address)->symbol;
+    if (!symbol->name)
+        *symbol = (Symbol){.name = text_printable(&contents->arena, function.name),
+                           .raw_name = bytes_of_string(function.name),
+                           .start = function.address,
+                           .size = function.size,
+                           .line = function.start_line,
+                           .rank = RANK_SIZED | RANK_GLOBAL};
+    return symbol;
+}
+
+static const Symbol *go_inlined_symbol(BinaryContents *contents, const GoScope *scope)
+{
+    Symbol *symbol = &go_name(contents, scope->name, 0)->symbol;
+    if (!symbol->name)
+        *symbol = (Symbol){.name = text_printable(&contents->arena, scope->name),
+                           .raw_name = bytes_of_string(scope->name),
+                           .line = scope->start_line,
+                           .is_inlined = true};
+    return symbol;
+}
+
+static const char *go_path(BinaryContents *contents, const char *file)
+{
+    const char **path = &go_name(contents, file, 0)->path;
+    return *path ?: (*path = text_printable(&contents->arena, file));
+}
+
+/* As lookup_scopes, but 0 unless the address is in a Go function. */
+static u32 go_scopes_at(BinaryContents *contents, u64 address, Detail detail,
+                        Scope scopes[DEEPEST_INLINING])
+{
+    GoFunction function;
+    u64 offset;
+    if (!go_function_at(contents, address, &offset, &function))
+        return 0;
+    GoScope found[DEEPEST_INLINING];
+    const u32 depth = go_scopes(contents->go_table, &function, offset, found,
+                                detail & DETAIL_INLINES ? DEEPEST_INLINING : 1);
+    for (u32 i = 0; i < depth; i++) {
+        scopes[i] =
+            (Scope){.symbol = i + 1 < depth ? go_inlined_symbol(contents, &found[i]) : NULL};
+        if (detail & DETAIL_LINES && found[i].file) {
+            scopes[i].file = go_path(contents, found[i].file);
+            scopes[i].line = found[i].line;
+        }
+    }
+    return depth;
 }
 
 static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
@@ -105,7 +181,7 @@ u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[
     scopes[0] = (Scope){0};
     if (contents->jit_dump && (with_jit_inlines || detail & DETAIL_LINES))
         return jit_dump_locate(contents->jit_dump, address, with_jit_inlines, scopes);
-    const u32 depth = go_locate(contents, address, detail, scopes);
+    const u32 depth = go_scopes_at(contents, address, detail, scopes);
     if (depth)
         return depth;
     DebugInfo *info = in_full ? contents_all_debug_info(contents) : contents_debug_info(contents);

@@ -1,12 +1,5 @@
 #include "symbols/symbol_table.h"
 
-#include "base/ranges/range_index.h"
-
-struct SymbolTable {
-    GArray *symbols;
-    RangeIndex *ranges;
-};
-
 SymbolTable *symbol_table_new(void)
 {
     SymbolTable *table = g_new0(SymbolTable, 1);
@@ -43,8 +36,10 @@ static size_t name_length(Bytes name)
 /* Chooses among aliases as perf does, so that profiles from the two tools agree. */
 static bool is_better_alias(const Symbol *a, const Symbol *b)
 {
-    return (COMPARE(a->rank, b->rank) ?: COMPARE(leading_underscores(b->raw_name), leading_underscores(a->raw_name))
-                                      ?: COMPARE(name_length(a->raw_name), name_length(b->raw_name))) > 0;
+    if (a->rank != b->rank)
+        return a->rank > b->rank;
+    const int order = COMPARE(leading_underscores(a->raw_name), leading_underscores(b->raw_name));
+    return order ? order < 0 : name_length(a->raw_name) > name_length(b->raw_name);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -75,11 +70,6 @@ void symbol_table_seal(SymbolTable *table)
         range_index_add(table->ranges, symbol->start, symbol->start + symbol->size, best);
     }
     range_index_seal(table->ranges);
-}
-
-const GArray *symbol_table_symbols(const SymbolTable *table)
-{
-    return table->symbols;
 }
 
 Symbol *symbol_table_find(const SymbolTable *table, u64 address)

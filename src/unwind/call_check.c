@@ -2,26 +2,18 @@
 
 #include "base/intern.h"
 #include "symbols/go/go_table.h"
-#include "symbols/instructions/call_instruction.h"
 #include "unwind/code_paths.h"
 
 enum { LONGEST_FUNCTION = 1 << 20, X86_CALL = 0xe8, X86_CALL_SIZE = 5 };
 
 typedef struct {
-    Frame caller, callee, inner;
-    u64 kind;
-} CheckKey;
-
-enum { OF_VERDICT, OF_SKIPPED };
-
-typedef struct {
     bool is_known;
-    u64 value;
-} CheckResult;
+    u64 offset;
+} SkippedCall;
 
 struct CallCheck {
     const Catalog *catalog;
-    InternTable *results, *relations;
+    InternTable *verdicts, *relations, *skipped; /* by the frames asked about */
 };
 
 typedef struct {
@@ -34,14 +26,16 @@ CallCheck *call_check_new(const Catalog *catalog)
 {
     CallCheck *check = g_new(CallCheck, 1);
     *check = (CallCheck){.catalog = catalog,
-                         .results = intern_table_new(sizeof(CheckResult)),
-                         .relations = intern_table_new(sizeof(Relation))};
+                         .verdicts = intern_table_new(sizeof(CallVerdict)),
+                         .relations = intern_table_new(sizeof(Relation)),
+                         .skipped = intern_table_new(sizeof(SkippedCall))};
     return check;
 }
 
 void call_check_free(CallCheck *check)
 {
-    intern_table_free(check->results);
+    intern_table_free(check->verdicts);
+    intern_table_free(check->skipped);
     intern_table_free(check->relations);
     g_free(check);
 }
@@ -64,14 +58,13 @@ static bool holds(const FunctionCode *function, const Binary *binary, u64 offset
     return function->binary == binary && file_range_has(function->range, offset);
 }
 
-/* Whether a direct call of `target` can reach `callee`, given that a function can leave by a
- * jump. */
+/* Whether a direct call of `target` can reach `callee`, perhaps through tail calls. */
 static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64 target,
                                      const FunctionCode *callee)
 {
     const Bytes file = binary_image(binary);
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, target, false);
+    code_paths_init(&paths, arch, file, (FileRange){.end = file.size}, target, false);
     bool leaves_file = false;
     CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);) {
@@ -98,12 +91,11 @@ static CallVerdict find_verdict(const CallCheck *check, const Arch *arch, Frame 
 
 CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
-    const CheckKey key = {.caller = caller, .callee = callee, .kind = OF_VERDICT};
-    CheckResult *result = intern(check->results, &key, sizeof key);
-    if (G_UNLIKELY(!result->is_known))
-        *result =
-            (CheckResult){.is_known = true, .value = find_verdict(check, arch, caller, callee)};
-    return (CallVerdict)result->value;
+    const Frame key[] = {caller, callee};
+    CallVerdict *known = intern(check->verdicts, key, sizeof key);
+    if (G_UNLIKELY(!*known))
+        *known = find_verdict(check, arch, caller, callee);
+    return *known;
 }
 
 /* Whether the function of `caller` has an earlier call that leads to `callee`. Only the nearest
@@ -202,40 +194,34 @@ static u64 call_with_argument(const Binary *binary, const GArray *calls, u64 fun
     return found;
 }
 
-static u64 find_skipped(const CallCheck *check, const Arch *arch, const CheckKey *key)
+static u64 find_skipped(const CallCheck *check, const Arch *arch, Frame outer, Frame callee,
+                        Frame inner)
 {
-    const FunctionCode callee = function_of(check, key->callee);
-    const Binary *binary = callee.binary;
-    if (key->caller.binary != binary->index)
+    const FunctionCode function = function_of(check, callee);
+    const Binary *binary = function.binary;
+    if (outer.binary != binary->index)
         return 0;
-    const CallInstruction outer = call_before(callee.file, arch->machine, key->caller.offset);
-    const FileRange skipped = outer.kind == CALL_DIRECT
-                                  ? binary_function_range(binary, outer.target)
-                                  : go_table_text(binary_go_table(binary));
-    g_autoptr(GArray) calls = find_calls(callee.file, skipped, callee.range.start);
-    if (calls->len == 1 && outer.kind == CALL_DIRECT)
+    const CallInstruction call = call_before(function.file, arch->machine, outer.offset);
+    const FileRange skipped = call.kind == CALL_DIRECT ? binary_function_range(binary, call.target)
+                                                       : binary_go_table(binary)->text;
+    g_autoptr(GArray) calls = find_calls(function.file, skipped, function.range.start);
+    if (calls->len == 1 && call.kind == CALL_DIRECT)
         return g_array_index(calls, u64, 0);
-    return key->inner.binary == binary->index ? call_with_argument(binary, calls, key->inner.offset)
-                                              : 0;
+    return inner.binary == binary->index ? call_with_argument(binary, calls, inner.offset) : 0;
 }
 
-u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
-                       const Frame *inner)
+u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee, Frame inner)
 {
-    CheckKey key = {.caller = outer,
-                    .callee = callee,
-                    .inner = inner ? *inner : (Frame){0},
-                    .kind = OF_SKIPPED};
-    CheckResult *result = intern(check->results, &key, sizeof key);
-    if (G_UNLIKELY(!result->is_known)) {
-        /* The result is the same for any address in the inner function, so cache it by its start
-         * too. */
-        key.inner = (Frame){.offset = function_of(check, key.inner).range.start,
-                            .binary = key.inner.binary};
-        CheckResult *shared = intern(check->results, &key, sizeof key);
+    Frame key[] = {outer, callee, inner};
+    SkippedCall *known = intern(check->skipped, key, sizeof key);
+    if (G_UNLIKELY(!known->is_known)) {
+        /* The result is the same throughout the inner function, so cache it by its start too. */
+        key[2] = (Frame){.offset = function_of(check, inner).range.start, .binary = inner.binary};
+        SkippedCall *shared = intern(check->skipped, key, sizeof key);
         if (!shared->is_known)
-            *shared = (CheckResult){.is_known = true, .value = find_skipped(check, arch, &key)};
-        *result = *shared;
+            *shared = (SkippedCall){.is_known = true,
+                                    .offset = find_skipped(check, arch, outer, callee, key[2])};
+        *known = *shared;
     }
-    return result->value;
+    return known->offset;
 }

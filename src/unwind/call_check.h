@@ -11,7 +11,7 @@ CallCheck *call_check_new(const Catalog *catalog);
 void call_check_free(CallCheck *check);
 
 typedef enum {
-    CALL_RULED_OUT,
+    CALL_RULED_OUT = 1,
     CALL_POSSIBLE, /* through other code that jumps on; or the code cannot be read */
     CALL_BY_POINTER,
     CALL_PROVEN,
@@ -28,7 +28,5 @@ Relation call_relation(CallCheck *check, const Arch *arch, Frame own, Frame othe
 
 /* A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack
  * did until 1.21. Returns the skipped return address, as an offset, if exactly one fits between
- * `callee` and the next frame, `outer`; else 0. `inner` is the frame that `callee` called, or
- * NULL. */
-u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
-                       const Frame *inner);
+ * `callee` and the next frame, `outer`; else 0. `inner` is what `callee` called, or zeros. */
+u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee, Frame inner);

@@ -63,7 +63,7 @@ static void pass_call(const Arch *arch, CodePath *path)
     forget(path, ~(arch->callee_saved | BIT(arch->sp)));
 }
 
-static void go_on(CodePaths *paths, CodePath *path, u64 offset, bool is_after_call)
+static void add_pending(CodePaths *paths, CodePath *path, u64 offset, bool is_after_call)
 {
     path->offset = offset;
     if (file_range_has(paths->bounds, offset))
@@ -84,7 +84,7 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
         path.registers[number] = (Value){.kind = VALUE_SUM, .base = (u8)number};
     if (after_call)
         pass_call(arch, &path);
-    go_on(paths, &path, offset, false);
+    add_pending(paths, &path, offset, false);
 }
 
 void code_paths_clear(CodePaths *paths)
@@ -141,9 +141,9 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);
     if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)
-        go_on(paths, &after, path->offset + (u64)effect->target, false);
-    if (effect_goes_on(effect))
-        go_on(paths, &after, path->offset + effect->size, effect->control == CONTROL_CALL);
+        add_pending(paths, &after, path->offset + (u64)effect->target, false);
+    if (effect_continues(effect))
+        add_pending(paths, &after, path->offset + effect->size, effect->control == CONTROL_CALL);
     return true;
 }
 
@@ -151,7 +151,7 @@ void code_paths_resume(CodePaths *paths, u64 offset)
 {
     CodePath path = paths->dispatch;
     path.has_called = false;
-    go_on(paths, &path, offset, false);
+    add_pending(paths, &path, offset, false);
 }
 
 void code_paths_end_at_call(CodePaths *paths, const CodePath *call, const Effect *effect)

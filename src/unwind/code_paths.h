@@ -50,8 +50,7 @@ void code_paths_clear(CodePaths *paths);
 
 /* Yields each reachable instruction once, by a path with the fewest calls. */
 bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect);
-/* Once all paths have ended, continues as if `dispatch` had jumped to `offset`, as to a switch's
- * case. */
+/* Once all paths have ended, continues as if `dispatch` had jumped to a case at `offset`. */
 void code_paths_resume(CodePaths *paths, u64 offset);
 
 /* Ends the path at the call that code_paths_next has just yielded. */

@@ -36,9 +36,7 @@ static RowBuilder start_row(const Arch *arch, u8 base, i64 offset)
 {
     RowBuilder builder = {.cfa = {.kind = CFI_REGISTER_PLUS, .base = base, .offset = offset}};
     if (arch->call_pushes)
-        add_rule(&builder, (CfiRule){.kind = CFI_AT_CFA,
-                                     .target = arch->return_register,
-                                     .offset = -pushed_by_call(arch)});
+        add_rule(&builder, cfi_at_cfa(arch->return_register, -pushed_by_call(arch)));
     return builder;
 }
 
@@ -51,7 +49,7 @@ static bool is_restored(const Arch *arch, unsigned number)
 
 static CfiRule lost_register(u8 number)
 {
-    return (CfiRule){.kind = CFI_REGISTER_PLUS, .target = number, .base = NO_REGISTER};
+    return cfi_register_plus(number, NO_REGISTER, 0);
 }
 
 /* After a call that never returns, a path runs into the next function, and reaches its return with
@@ -78,14 +76,9 @@ static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
             value_equal(value, (Value){.kind = VALUE_SUM, .base = number}))
             continue;
         if (value.kind == VALUE_SUM)
-            add_rule(&builder, (CfiRule){.kind = CFI_REGISTER_PLUS,
-                                         .target = number,
-                                         .base = value.base,
-                                         .offset = value.offset});
+            add_rule(&builder, cfi_register_plus(number, value.base, value.offset));
         else if (value.kind == VALUE_STORED && value.base == sp.base)
-            add_rule(&builder, (CfiRule){.kind = CFI_AT_CFA,
-                                         .target = number,
-                                         .offset = value.offset - builder.cfa.offset});
+            add_rule(&builder, cfi_at_cfa(number, value.offset - builder.cfa.offset));
         else
             add_rule(&builder, lost_register(number));
     }
@@ -95,7 +88,7 @@ static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
 DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Arena *arena)
 {
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, frame.offset,
+    code_paths_init(&paths, arch, file, (FileRange){.end = file.size}, frame.offset,
                     frame.kind != FRAME_EXACT);
     CodePath path, first;
     bool returns = false, may_return = false;
@@ -131,12 +124,9 @@ static CfiRule where_saved(const Arch *arch, const CodePath *path, u8 number)
     const Value own = {.kind = VALUE_SUM, .base = number};
     for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
         if (value_equal(slot->content, own) && is_stack_address(arch, slot->address))
-            return (CfiRule){.kind = CFI_AT_CFA,
-                             .target = number,
-                             .offset = slot->address.offset - pushed_by_call(arch)};
-    return value_equal(path->registers[number], own)
-               ? (CfiRule){.kind = CFI_REGISTER_PLUS, .target = number, .base = number}
-               : lost_register(number);
+            return cfi_at_cfa(number, slot->address.offset - pushed_by_call(arch));
+    return value_equal(path->registers[number], own) ? cfi_register_plus(number, number, 0)
+                                                     : lost_register(number);
 }
 
 static bool has_frame_record(const Arch *arch, const CodePath *path)
@@ -159,7 +149,7 @@ static bool is_whole_frame(const Arch *arch, const CodePath *path, Frame frame)
 static bool surely_returns(const Arch *arch, Bytes file, u64 function)
 {
     g_auto(CodePaths) paths;
-    code_paths_init(&paths, arch, file, (FileRange){.start = 0, .end = file.size}, function, false);
+    code_paths_init(&paths, arch, file, (FileRange){.end = file.size}, function, false);
     CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);)
         if (effect.control == CONTROL_RETURN && is_own_return(arch, &path))
@@ -190,7 +180,7 @@ static u64 block_start(const CodePaths *paths, Frame frame)
     for (u64 at = start; at < frame.offset;) {
         const Effect effect = arch_effect_at(paths->arch, paths->file, at);
         at += effect.size ?: 1;
-        start = effect_goes_on(&effect) ? start : at;
+        start = effect_continues(&effect) ? start : at;
     }
     return start;
 }

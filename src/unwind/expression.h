@@ -1,5 +1,4 @@
-/* Evaluates the DWARF expressions of unusual frames: signal handlers, PLT stubs, realigned
- * stacks. */
+/* Evaluates DWARF expressions in CFI, as for signal handlers, PLT stubs and realigned stacks. */
 #pragma once
 
 #include "unwind/machine_state.h"

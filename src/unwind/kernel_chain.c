@@ -74,7 +74,7 @@ static bool follow(const StackWalk *walk, const Step *step, Words chain, u32 ind
             (i > index && is_from_interrupted(walk, step) &&
              walk_verdict_on(walk, frame) < CALL_BY_POINTER))
             return false;
-        frame.kind = step_is_never_called_from(next) ? FRAME_EXACT : frame.kind;
+        frame.kind = step_has_exact_address(next) ? FRAME_EXACT : frame.kind;
         stack_push(walk->stack, frame, address);
         step = next;
         if (step_is_root(step)) {

@@ -1,5 +1,4 @@
-/* Continues a stack beyond its copy, using the call chain that the kernel found by frame
- * pointers. */
+/* Continues a stack beyond its copy, using the kernel's frame-pointer call chain. */
 #pragma once
 
 #include "unwind/walk.h"

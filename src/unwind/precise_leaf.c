@@ -40,8 +40,7 @@ void precise_leaf_place(StackReader *reader, Frame own, u64 address, Stack *stac
             }
         }
     }
-    /* The interrupted function may be the sample's caller, or may only have run next, so leave a
-     * gap. */
+    /* The interrupted function may be the caller, or may only have run next, so leave a gap. */
     const bool has_interrupted = first < end && stack->frames[first].cpu_mode == own.cpu_mode;
     const bool has_gap = first + has_interrupted < stack->depth && stack->limit > 1;
     replace_innermost(stack, first + has_interrupted, 1 + has_gap);

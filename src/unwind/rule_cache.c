@@ -1,7 +1,6 @@
 #include "unwind/rule_cache.h"
 
 #include "base/intern.h"
-#include "symbols/instructions/call_instruction.h"
 #include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
 #include "unwind/go/go_steps.h"
@@ -111,9 +110,9 @@ static Step step_by_row(const Arch *arch, const CfiRow *row)
     return step;
 }
 
-static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *reader, Frame frame)
+static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *reader, Bytes file,
+                               Frame frame)
 {
-    const Bytes file = cfi_reader_image(reader);
     const u64 offset = frame_code_offset(frame);
     /* The dynamic linker's _start has no rule to say that it is outermost. */
     if (cfi_reader_is_at_entry(reader, offset))
@@ -150,7 +149,7 @@ static bool follows_call(const Arch *arch, Bytes file, u64 offset)
 static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binary,
                          CfiReader *reader, Frame frame)
 {
-    const Bytes file = cfi_reader_image(reader);
+    const Bytes file = binary_image(binary);
     const u64 offset = frame_code_offset(frame);
     const bool is_suspect = frame.kind != FRAME_EXACT && !follows_call(arch, file, frame.offset);
     if (has_code_at(file, frame.offset, arch->sigreturn_code))
@@ -168,17 +167,16 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
 
     const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
     if (!is_suspect && !row)
-        return step_without_rules(cache, arch, reader, frame);
+        return step_without_rules(cache, arch, reader, file, frame);
     if (!is_suspect || (row && (row->is_signal_frame || row->is_outermost))) {
         Step step = step_by_row(arch, row);
-        step.is_doubtful = !go_table && cfi_reader_is_of_go(reader);
+        step.is_doubtful = !go_table && cfi_reader_is_go(reader);
         return step;
     }
     frame.kind = FRAME_EXACT;
     if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
         return (Step){.kind = STEP_FIBER_START};
-    /* Some code pushes one of its own labels and jumps. But a function's start is only a
-     * pointer. */
+    /* Some code pushes one of its labels and jumps. But a function's start is only a pointer. */
     Step step = row ? step_by_row(arch, row) : (Step){.kind = STEP_UNKNOWN};
     step.follows_no_call = true;
     step.is_no_caller = !row || binary_function_range(binary, frame.offset).start == frame.offset;

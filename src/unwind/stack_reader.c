@@ -60,8 +60,7 @@ static u16 mode_after_marker(u64 marker)
     }
 }
 
-/* Takes at most `user_frames` user-mode frames. The first address after a context marker is
- * exact. */
+/* Takes at most `user_frames` user-mode frames. The first address of each context is exact. */
 static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames, Stack *stack)
 {
     FrameKind kind = FRAME_EXACT;
@@ -81,8 +80,7 @@ static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames,
     }
 }
 
-/* An LBR call stack lists the open calls, innermost first, by the address of each call
- * instruction. */
+/* An LBR call stack lists the addresses of the open call instructions, innermost first. */
 static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack)
 {
     for (u32 i = 0; i < sample_branch_count(sample); i++) {

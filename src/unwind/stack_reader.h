@@ -26,8 +26,7 @@ void stack_reader_clear(StackReader *reader);
 /* Call this whenever the model has changed. */
 void stack_reader_invalidate(StackReader *reader);
 
-/* Sets the thread and time for the addresses that follow. It is nearly always the same thread
- * again. */
+/* Sets the thread and time for the addresses that follow. The thread seldom changes. */
 static inline void stack_reader_enter(StackReader *reader, i32 pid, i32 tid, u64 moment)
 {
     if (G_UNLIKELY(tid != reader->tid || pid != reader->pid || moment < reader->thread.since ||

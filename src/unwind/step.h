@@ -36,7 +36,7 @@ typedef struct {
 } Step;
 
 /* Whether the kernel or a library put the frame's address on the stack, which makes it exact. */
-static inline bool step_is_never_called_from(const Step *step)
+static inline bool step_has_exact_address(const Step *step)
 {
     return step->kind == STEP_FIBER_START || step->kind == STEP_FROM_SIGNAL;
 }

@@ -151,7 +151,7 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
     const bool needs_check = step->kind == STEP_BY_ROW
                                  ? checks_calls || step->is_doubtful
                                  : step->kind == STEP_BY_FRAME_POINTER && next->kind == STEP_BY_ROW;
-    if (G_UNLIKELY(step_is_never_called_from(next)))
+    if (G_UNLIKELY(step_has_exact_address(next)))
         frame->kind = FRAME_EXACT;
     else if (needs_check && !is_interrupted && next->kind != STEP_NONE &&
              walk_verdict_on(walk, *frame) == CALL_RULED_OUT)

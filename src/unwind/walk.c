@@ -95,7 +95,7 @@ Outcome walk_from_signal(StackWalk *walk)
         return CALLER_LOST;
     saved += arch->sigreturn_registers;
     for (unsigned number = 0; number < arch->register_count; number++) {
-        const u64 slot = arch->sigreturn_slots ? arch->sigreturn_slots[number] : number;
+        const u64 slot = arch->sigreturn_slots[number];
         const bool is_known = load_word(walk, saved + slot * arch->word_size, &value);
         state_set(&walk->state, number, value, is_known);
     }
@@ -109,8 +109,7 @@ Outcome walk_by_frame_pointer(StackWalk *walk)
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
     u64 record, caller_record;
-    /* By the ABI, a saved frame pointer of 0 ends the chain. A register that merely holds 0 does
-     * not. */
+    /* By the ABI, a saved frame pointer of 0 ends the chain. A 0 in the register does not. */
     if (walk->has_fp_of_record && !state->values[arch->fp])
         return CALLER_NONE;
     if (!state_register(state, arch->fp, &record) || record % arch->word_size ||

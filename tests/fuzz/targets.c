@@ -153,7 +153,7 @@ static void fuzz_probe(Bytes input)
 static void fuzz_jitdump(Bytes input)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(input.data, input.size);
-    JitDump *dump = jit_dump_parse(bytes);
+    JitDump *dump = jit_dump_parse(bytes, 0, false);
     if (!dump)
         return;
     Scope scopes[DEEPEST_INLINING];
@@ -223,12 +223,10 @@ static void fuzz_binary(Bytes input)
     g_autoptr(SymbolTable) symbols = symbol_table_new();
     elf_symbols_add(symbols, file, SHT_DYNSYM);
     g_array_unref(eh_frame_functions(file));
-    GoTable *table = go_table_open(file);
-    const Frame frame = {.offset = (table ? go_table_text(table).start : input.size / 2) +
-                                   input.size % 16};
+    g_autofree GoTable *table = go_table_open(file);
+    const Frame frame = {.offset = (table ? table->text.start : input.size / 2) + input.size % 16};
     if (table)
         read_go_function(table, input, frame, &arena);
-    go_table_free(table);
     const Arch *arches[] = {&arch_x86_64, &arch_i386, &arch_arm64};
     const Arch *arch = arches[input.size % G_N_ELEMENTS(arches)];
     derive_from_returns(arch, input, frame, &arena);

@@ -52,7 +52,7 @@ static void test_against_a_compilers_rules(void)
     g_autoptr(ElfFile) elf = elf_file_open(path);
     g_autoptr(GArray) functions = eh_frame_functions(elf);
     g_auto(Arena) arena = {0};
-    const Bytes file = cfi_reader_image(reader);
+    const Bytes file = binary_image(binary);
 
     Score leaves = {0}, callers = {0};
     for (guint i = 0, count = 0; i < functions->len; i += FUNCTIONS_APART) {

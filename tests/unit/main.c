@@ -5,6 +5,7 @@
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    add_build_id_cache_tests();
     add_derived_rule_tests();
     add_expression_tests();
     add_format_tests();

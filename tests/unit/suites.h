@@ -1,5 +1,6 @@
 #pragma once
 
+void add_build_id_cache_tests(void);
 void add_derived_rule_tests(void);
 void add_expression_tests(void);
 void add_format_tests(void);

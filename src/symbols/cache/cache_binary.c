@@ -2,7 +2,7 @@
 
 #include "base/file/file.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/contents.h"
+#include "symbols/cache/file_version.h"
 #include "system/kallsyms.h"
 
 #include <fcntl.h>

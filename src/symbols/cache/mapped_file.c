@@ -19,11 +19,14 @@ static bool is_on_another_tmpfs(const ElfFile *file, const MmapRecord *mapping)
            statfs(file->path, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
-/* Takes over `path`. */
-static ElfFile *open_if_same(char *path, const MmapRecord *mapping)
+G_GNUC_PRINTF(2, 3)
+static ElfFile *open_if_same(const MmapRecord *mapping, const char *path_format, ...)
 {
+    va_list arguments;
+    va_start(arguments, path_format);
+    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
+    va_end(arguments);
     g_autoptr(ElfFile) file = elf_file_open(path);
-    g_free(path);
     const bool is_same =
         file &&
         (mapping->build_id.size ? elf_file_is_build(file, &mapping->build_id)
@@ -37,28 +40,27 @@ static ElfFile *open_if_same(char *path, const MmapRecord *mapping)
     return file->held >= 0 && file_is_same(&status, &file->status) ? g_steal_pointer(&file) : NULL;
 }
 
-/* A deleted file is still in map_files, which only root can open, and in exe if it is the
- * program. */
+/* A deleted file is still in map_files, which needs root, and in exe if it is the program. */
 static ElfFile *open_through(pid_t tid, const MmapRecord *mapping)
 {
-    return open_if_same(g_strdup_printf("/proc/%d/root%s", tid, mapping->path), mapping)
-               ?: open_if_same(g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                               mapping->start, mapping->start + mapping->size), mapping)
-               ?: open_if_same(g_strdup_printf("/proc/%d/exe", tid), mapping);
+    const u64 start = mapping->start, end = start + mapping->size;
+    return open_if_same(mapping, "/proc/%d/root%s", tid, mapping->path)
+               ?: open_if_same(mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, start, end)
+               ?: open_if_same(mapping, "/proc/%d/exe", tid);
 }
 
 ElfFile *mapped_file_open(const MmapRecord *mapping)
 {
     /* Without a build id only the inode number is checked, so try the process's own root first. */
-    return (mapping->build_id.size ? open_if_same(g_strdup(mapping->path), mapping) : NULL)
+    return (mapping->build_id.size ? open_if_same(mapping, "%s", mapping->path) : NULL)
                ?: open_through(mapping->tid, mapping)
                ?: (mapping->pid == mapping->tid ? NULL : open_through(mapping->pid, mapping))
-               ?: open_if_same(g_strdup(mapping->path), mapping);
+               ?: open_if_same(mapping, "%s", mapping->path);
 }
 
 ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate)
 {
-    ElfFile *file = open_if_same(g_strdup(fd_path(candidate).text), mapping);
+    ElfFile *file = open_if_same(mapping, "%s", fd_path(candidate).text);
     if (file) {
         g_free(file->path);
         file->path = g_strdup(mapping->path);

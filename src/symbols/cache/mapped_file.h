@@ -15,8 +15,7 @@ ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate);
  * memory, if `allowance` has room for it. NULL if the file is being written. */
 ElfFile *mapped_file_snapshot(ElfFile *file, const MmapRecord *mapping, u64 allowance);
 
-/* Gives the file to the binary, which takes it over. True if an earlier search for it had
- * failed. */
+/* The binary takes over the file. True if an earlier search for it had failed. */
 bool binary_hold(const Binary *binary, ElfFile *file);
 bool binary_is_held(const Binary *binary);
 /* The size of the binary's copy in memory; 0 if the file is only held open. */

@@ -4,7 +4,6 @@
 #include "symbols/dwarf/dwarf_image.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/plt.h"
-#include "symbols/go/go_module.h"
 
 #include <dwarf.h>
 
@@ -180,12 +179,7 @@ FileRange cfi_reader_symbol(CfiReader *reader, u64 offset)
     return file_ranges_find(reader->functions, offset);
 }
 
-bool cfi_reader_is_of_go(const CfiReader *reader)
+bool cfi_reader_is_go(const CfiReader *reader)
 {
     return go_linked(reader->file);
-}
-
-Bytes cfi_reader_image(const CfiReader *reader)
-{
-    return bytes_view(reader->file->bytes);
 }

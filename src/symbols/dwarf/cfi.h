@@ -32,6 +32,16 @@ typedef struct {
     CfiRule rules[]; /* a register without a rule is unchanged */
 } CfiRow;
 
+static inline CfiRule cfi_at_cfa(u8 target, i64 offset)
+{
+    return (CfiRule){.kind = CFI_AT_CFA, .target = target, .offset = offset};
+}
+
+static inline CfiRule cfi_register_plus(u8 target, u8 base, i64 offset)
+{
+    return (CfiRule){.kind = CFI_REGISTER_PLUS, .target = target, .base = base, .offset = offset};
+}
+
 /* Copies a row into the arena, with `row->rule_count` rules from `rules`. */
 const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena);
 
@@ -42,8 +52,7 @@ typedef struct CfiReader CfiReader;
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine);
 void cfi_reader_free(CfiReader *reader);
 
-/* The rules for registers 0 to `registers` - 1 at a file offset, allocated in `arena`; NULL if
- * there are none. */
+/* The rules for the first `registers` registers at a file offset, in `arena`; or NULL. */
 const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
 
 /* Whether the offset is in a PLT stub, with the stack as its caller left it. */
@@ -53,6 +62,4 @@ bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
 /* The bounds of the function at the offset, if a sized symbol gives them and is not a cold part. */
 FileRange cfi_reader_symbol(CfiReader *reader, u64 offset);
 /* Whether Go linked the file. Its CFI is then wrong wherever the runtime switches stacks. */
-bool cfi_reader_is_of_go(const CfiReader *reader);
-/* The bytes of the whole file. */
-Bytes cfi_reader_image(const CfiReader *reader);
+bool cfi_reader_is_go(const CfiReader *reader);

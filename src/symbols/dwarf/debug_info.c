@@ -3,12 +3,12 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "symbols/dwarf/declaration.h"
-#include "symbols/dwarf/source_digests.h"
 #include "symbols/search/file_search.h"
+
+enum { SOURCE_DIGEST_SIZE = 16 };
 
 struct DebugInfo {
     BinaryFiles *files;
-
     Detail detail;
     Arena *arena;
     DwarfImage main, shared;
@@ -56,7 +56,6 @@ DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, Detail detai
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
         .files = files,
-
         .detail = detail,
         .swap = file->swap,
         .arena = arena,
@@ -127,8 +126,7 @@ static Scope line_at(DebugInfo *info, DebugUnit *unit, u64 address)
     int line = 0;
     if (!row || dwarf_lineno(row, &line) != 0)
         return (Scope){0};
-    return (Scope){.symbol = NULL,
-                   .file = debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
+    return (Scope){.file = debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
                    .line = (u32)line};
 }
 
@@ -139,8 +137,7 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
         dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
         return (Scope){0};
     const char *name = dwarf_filesrc(files, die_number(&call->entry, DW_AT_call_file), NULL, NULL);
-    return (Scope){.symbol = NULL,
-                   .file = debug_info_path(info, unit, name),
+    return (Scope){.file = debug_info_path(info, unit, name),
                    .line = die_number(&call->entry, DW_AT_call_line)};
 }
 
@@ -161,7 +158,7 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
     text_bytes(key, &column, sizeof column);
     Symbol *symbol = intern(info->functions, key->str, key->len);
     if (!symbol->name) {
-        *symbol = (Symbol){.raw_name = {.data = (const u8 *)name, .size = strlen(name)},
+        *symbol = (Symbol){.raw_name = bytes_of_string(name),
                            .line = line,
                            .is_inlined = true,
                            .column = column <= UINT8_MAX ? (u8)column : 0};
@@ -214,10 +211,66 @@ Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlin
     return call ? &call->entry : NULL;
 }
 
-u32 debug_info_start_line(DebugInfo *info, u64 address)
+static Bytes read_table_field(Cursor *in, u64 form, size_t offset_size)
 {
-    Dwarf_Die *function = debug_info_entry_at(info, address, NULL);
-    return function ? die_number(function, DW_AT_decl_line) : 0;
+    switch (form) {
+    case DW_FORM_data16:
+        return cursor_bytes(in, SOURCE_DIGEST_SIZE);
+    case DW_FORM_string:
+        cursor_string(in);
+        break;
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+        cursor_skip(in, offset_size);
+        break;
+    case DW_FORM_udata:
+        cursor_leb128(in);
+        break;
+    case DW_FORM_data1:
+    case DW_FORM_data2:
+        cursor_skip(in, form == DW_FORM_data1 ? sizeof(u8) : sizeof(u16));
+        break;
+    default:
+        cursor_fail(in);
+    }
+    return (Bytes){0};
+}
+
+/* A directory table or file table starts with the format of its entries. */
+static Bytes read_table_list(Cursor *in, size_t offset_size, u64 wanted)
+{
+    const u8 fields = cursor_u8(in);
+    const Cursor formats = *in;
+    for (u32 i = 0; i < 2U * fields; i++)
+        cursor_leb128(in);
+    const u64 count = cursor_leb128(in);
+    for (u64 number = 0; fields && number < count && !in->overrun; number++) {
+        Cursor format = formats;
+        for (u32 i = 0; i < fields; i++) {
+            const u64 content = cursor_leb128(&format);
+            const Bytes value = read_table_field(in, cursor_leb128(&format), offset_size);
+            if (number == wanted && content == DW_LNCT_MD5 && !in->overrun)
+                return value;
+        }
+    }
+    return (Bytes){0};
+}
+
+/* The MD5 sum of a file in a DWARF 5 line table, which libdw skips; or no bytes. */
+static Bytes line_table_digest(Cursor table, u64 file)
+{
+    enum { SIZES_OF_ADDRESSES = 2, PARAMETERS_BEFORE_OPCODE_BASE = 5 };
+    const size_t offset_size = cursor_u32(&table) == UINT32_MAX ? sizeof(u64) : sizeof(u32);
+    cursor_skip(&table, offset_size == sizeof(u64) ? sizeof(u64) : 0);
+    if (cursor_u16(&table) != 5)
+        return (Bytes){0};
+    cursor_skip(&table, SIZES_OF_ADDRESSES);
+    Cursor header = cursor_split(&table, cursor_unsigned(&table, offset_size));
+    cursor_skip(&header, PARAMETERS_BEFORE_OPCODE_BASE);
+    const u8 opcode_base = cursor_u8(&header);
+    cursor_skip(&header, opcode_base ? opcode_base - 1U : 0);
+    read_table_list(&header, offset_size, UINT64_MAX);
+    return read_table_list(&header, offset_size, file);
 }
 
 Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)

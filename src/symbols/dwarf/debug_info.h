@@ -21,9 +21,6 @@ void debug_info_free(DebugInfo *info);
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING]);
 
-/* Where the function that holds an address is declared; 0 if that is not known. */
-u32 debug_info_start_line(DebugInfo *info, u64 address);
-
 /* The DIE of the function that covers an address, or of the call there that debug_info_locate
  * returned as `inlined`; or NULL. */
 Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined);

@@ -88,7 +88,7 @@ static void write_number(Dwarf_Die *scope, Dwarf_Die *entry, GString *out)
         g_string_append_printf(out, "%s#%u", out->len ? " " : "", number);
 }
 
-char *declaration_place(Dwarf_Die *function)
+char *declaration_context(Dwarf_Die *function)
 {
     Dwarf_Die chain[DEEPEST_NESTING + 1], entry = first_declaration(function);
     const u32 count = find_ancestors(&entry, chain);

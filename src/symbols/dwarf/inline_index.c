@@ -35,7 +35,7 @@ static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller,
         switch (dwarf_tag(entry)) {
         case DW_TAG_inlined_subroutine: {
             u32 number = index->calls->len;
-            ARRAY_ADD(InlinedCall, index->calls, .entry = *entry, .caller = caller, .symbol = NULL);
+            ARRAY_ADD(InlinedCall, index->calls, .entry = *entry, .caller = caller);
             add_entry_ranges(index->ranges, entry, builder->split, number);
             index_children(builder, entry, number, depth + 1);
             break;

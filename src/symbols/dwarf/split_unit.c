@@ -21,9 +21,9 @@ ElfFile *split_package_open(BinaryFiles *files, const ElfFile *debug_file)
     g_autofree char *path = search_under_symfs(files->options, files->identity->path);
     g_autofree char *beside_binary = g_strconcat(path, ".dwp", NULL);
     g_autofree char *beside_debug_file = g_strconcat(debug_file->path ?: path, ".dwp", NULL);
-
-    return binary_files_use_elf(files, NULL, CACHED_PACKAGE,
-                            binary_files_archived_elf(files, NULL, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
+    ElfFile *package = binary_files_archived_elf(files, NULL, CACHED_PACKAGE);
+    package = package ?: open_package(beside_binary) ?: open_package(beside_debug_file);
+    return binary_files_use_elf(files, NULL, CACHED_PACKAGE, package);
 }
 
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
@@ -83,14 +83,15 @@ static ElfFile *open_own_file(const BinaryFiles *files, Dwarf_Die *skeleton, con
         die_string(skeleton, DW_AT_dwo_name) ?: die_string(skeleton, DW_AT_GNU_dwo_name);
     if (!name)
         return NULL;
-    const char *built_in = g_path_is_absolute(name) ? "/" : die_string(skeleton, DW_AT_comp_dir) ?: ".";
-    g_autofree char *as_built = g_build_filename(built_in, name, NULL);
+    const char *built_in = g_path_is_absolute(name) ? "/" : die_string(skeleton, DW_AT_comp_dir);
+    g_autofree char *as_built = g_build_filename(built_in ?: ".", name, NULL);
     g_autofree char *first = search_under_symfs(options, as_built);
     g_autofree char *binary_path = search_under_symfs(options, files->identity->path);
     g_autofree char *folder = g_path_get_dirname(binary_path);
     g_autofree char *base_name = g_path_get_basename(name);
     g_autofree char *second = g_build_filename(folder, base_name, NULL);
-    return binary_files_archived_elf(files, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
+    ElfFile *archived = binary_files_archived_elf(files, key, CACHED_UNIT);
+    return archived ?: elf_file_open(first) ?: elf_file_open(second);
 }
 
 /* The part of a section of the main file that the skeleton assigns to its split unit. */
@@ -164,8 +165,7 @@ static ptrdiff_t list_offset(const SplitUnit *unit, Dwarf_Attribute *ranges)
     return table.overrun ? 0 : RNGLISTS_HEADER_SIZE + (ptrdiff_t)offset;
 }
 
-/* libdw would start a range list from a base of 0, but resumes one from any base that it is
- * given. */
+/* libdw would start a range list from a base of 0, but resumes one from any base it is given. */
 ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end)
 {

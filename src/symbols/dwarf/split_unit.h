@@ -20,7 +20,6 @@ SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die
                            const ElfFile *package);
 void split_unit_free(SplitUnit *unit);
 
-/* Like dwarf_ranges, for a DIE of the unit. `unit` is NULL for a DIE that is not in a split
- * unit. */
+/* Like dwarf_ranges, for a DIE of the unit. `unit` is NULL for a DIE of an ordinary unit. */
 ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);

@@ -7,6 +7,5 @@
 /* Returns sorted FileRanges. */
 GArray *eh_frame_functions(const ElfFile *file);
 
-/* The address of .eh_frame, from the contents and address of .eh_frame_hdr; 0 if it is not
- * given. */
+/* The address of .eh_frame, from the contents and address of .eh_frame_hdr; or 0. */
 u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address);

@@ -1,6 +1,6 @@
 #include "symbols/elf/elf_layout.h"
 
-#include "base/file/untrusted_file.h"
+#include "base/file/file.h"
 
 #include <libdeflate.h>
 #include <zstd.h>

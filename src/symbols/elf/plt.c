@@ -39,7 +39,7 @@ static bool get_relocation(const ElfSection *section, Elf_Data *entries, int ind
     GElf_Rel plain;
     if (!gelf_getrel(entries, index, &plain))
         return false;
-    *relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = 0};
+    *relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info};
     return true;
 }
 

@@ -1,26 +1,26 @@
 #include "symbols/go/go_table.h"
 
-#include "symbols/go/go_module.h"
+#include "base/elf_note.h"
 
 /* From Go's internal/abi. */
 enum { FLAG_TOP_FRAME = 1, FLAG_SP_WRITE = 2 };
 enum { PCDATA_INLINE_INDEX = 2, FUNCDATA_INLINE_TREE = 3 };
 #define NO_OFFSET G_MAXUINT32
+#define GO_PCLNTAB_1_18 0xfffffff0
+#define GO_PCLNTAB_1_20 0xfffffff1
 
-enum { INDEX_ENTRY_SIZE = 2 * sizeof(u32), TREES_TRIED = 16 };
+enum { INDEX_ENTRY_SIZE = 2 * sizeof(u32), TREES_TRIED = 16, NOTE_GO_BUILD_ID = 4 };
 
-struct GoTable {
-    const ElfFile *file;
-    bool swap;
-    bool has_start_lines; /* since Go 1.20 */
-    u8 instruction_quantum;
-    FileRange text;
-    u64 text_address;
-    u64 function_count;
-    Bytes names, units, files, values;
-    Bytes functions; /* starts with a sorted index of (text offset, offset in here) */
-    Bytes inline_trees;
-};
+/* Offsets, in words. */
+enum { FIELD_MAX_PC = 21, FIELD_TEXT, FIRST_LATER_FIELD = 38, HEADER_NAMES_OFFSET = 3 };
+
+/* What perch needs of the runtime's moduledata. */
+typedef struct {
+    Bytes pclntab;    /* from its header to the end of its segment */
+    u64 text, max_pc; /* the bounds of its functions' addresses */
+    /* Later fields of moduledata. Which one points at the inline trees depends on Go's version. */
+    u64 later_fields[16];
+} GoModule;
 
 typedef struct {
     u32 name, start_line;
@@ -41,8 +41,7 @@ static const char *string_at(const GoTable *table, Bytes part, u32 offset)
     return *text ? text : NULL;
 }
 
-/* A pc-value table is a series of changes to a value, each with the length of code that it
- * covers. */
+/* A pc-value table is a series of changes to a value, each with the length of code it covers. */
 typedef struct {
     Cursor rest;
     i32 value;
@@ -88,7 +87,7 @@ static u32 optional_u32(Cursor *list, u32 count, u32 index, u32 otherwise)
 }
 
 /* C functions that Go's linker took in are listed too, without frame sizes. False for those. */
-static bool read_function(const GoTable *table, u64 number, GoFunction *function)
+bool go_table_nth_function(const GoTable *table, u64 number, GoFunction *function)
 {
     const u32 within = index_field(table, number, 0);
     *function =
@@ -136,7 +135,7 @@ static bool inline_trees_are_valid(const GoTable *table)
     for (u64 number = 0; number < table->function_count && tried < TREES_TRIED; number++) {
         GoFunction function;
         GoInlinedCall call;
-        if (!read_function(table, number, &function) || function.inline_tree == NO_OFFSET)
+        if (!go_table_nth_function(table, number, &function) || function.inline_tree == NO_OFFSET)
             continue;
         if (!read_inlined_call(table, &function, 0, &call) || !call.name ||
             table->names.data[call.name - 1])
@@ -146,10 +145,10 @@ static bool inline_trees_are_valid(const GoTable *table)
     return true;
 }
 
-static void find_inline_trees(GoTable *table, const ElfFile *file, const GoModule *module)
+static void find_inline_trees(GoTable *table, const GoModule *module)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(module->later_fields); i++) {
-        table->inline_trees = elf_file_bytes_at(file, module->later_fields[i]);
+        table->inline_trees = elf_file_bytes_at(table->file, module->later_fields[i]);
         if (inline_trees_are_valid(table))
             return;
     }
@@ -174,10 +173,93 @@ static bool read_header(GoTable *table, Bytes pclntab, size_t word)
     return table->function_count < table->functions.size / INDEX_ENTRY_SIZE;
 }
 
+bool go_linked(const ElfFile *file)
+{
+    FOR_EACH(ElfSection, section, file->sections)
+        if (str_equal(section->name, ".go.buildinfo") ||
+            (section->header.sh_type == SHT_NOTE &&
+             note_find(elf_section_read(file, section), file->swap, "Go", NOTE_GO_BUILD_ID).size))
+            return true;
+    return false;
+}
+
+/* lld leaves the pointers of a position-independent file for the loader to fill in. */
+static void relocate(const ElfFile *file, u8 *data, u64 address, u64 size)
+{
+    FOR_EACH(ElfSection, section, file->sections) {
+        Elf_Data *entries =
+            section->header.sh_type == SHT_RELA ? elf_section_entries(file, section) : NULL;
+        GElf_Rela entry;
+        for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
+            const u64 at = entry.r_offset - address;
+            const u64 value =
+                file->swap ? __builtin_bswap64((u64)entry.r_addend) : (u64)entry.r_addend;
+            if (!GELF_R_SYM(entry.r_info) && at < size && size - at >= sizeof value)
+                memcpy(data + at, &value, sizeof value);
+        }
+    }
+}
+
+/* moduledata starts with pointers to the pclntab, and to the names just after its header. */
+static bool read_module(const ElfFile *file, Cursor fields, GoModule *module)
+{
+    const size_t word = elf_file_word_size(file);
+    const u64 table = cursor_unsigned(&fields, word);
+    const u64 names_offset = cursor_unsigned(&fields, word) - table;
+    if (!names_offset || names_offset > G_MAXUINT8)
+        return false;
+    module->pclntab = elf_file_bytes_at(file, table);
+    Cursor header = cursor_over(module->pclntab, file->swap);
+    const u32 magic = cursor_u32(&header);
+    cursor_skip(&header, sizeof(u32) + HEADER_NAMES_OFFSET * word);
+    if ((magic != GO_PCLNTAB_1_18 && magic != GO_PCLNTAB_1_20) ||
+        cursor_unsigned(&header, word) != names_offset)
+        return false;
+    cursor_skip(&fields, (FIELD_MAX_PC - 2) * word);
+    module->max_pc = cursor_unsigned(&fields, word);
+    module->text = cursor_unsigned(&fields, word);
+    cursor_skip(&fields, (FIRST_LATER_FIELD - FIELD_TEXT - 1) * word);
+    for (size_t i = 0; i < G_N_ELEMENTS(module->later_fields); i++)
+        module->later_fields[i] = cursor_unsigned(&fields, word);
+    return !fields.overrun;
+}
+
+static bool search(const ElfFile *file, Bytes data, GoModule *module)
+{
+    for (Cursor rest = cursor_over(data, file->swap); cursor_left(&rest);
+         cursor_skip(&rest, elf_file_word_size(file)))
+        if (read_module(file, rest, module))
+            return true;
+    return false;
+}
+
+static bool search_segment(const ElfFile *file, const GElf_Phdr *segment, GoModule *module)
+{
+    const Bytes data = elf_file_slice(file, segment->p_offset, segment->p_filesz);
+    if (search(file, data, module))
+        return true;
+    if (file->header.e_type != ET_DYN || elf_file_word_size(file) != sizeof(u64) || !data.size)
+        return false;
+    g_autofree u8 *copy = g_memdup2(data.data, data.size);
+    relocate(file, copy, segment->p_vaddr, data.size);
+    return search(file, bytes_of(copy, data.size), module);
+}
+
+/* Only moduledata leads to the pclntab, as an external linker merges its section into another. */
+static bool find_module(const ElfFile *file, GoModule *module)
+{
+    for (guint i = file->segments->len; i--;) {
+        const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
+        if (segment->p_flags & PF_W && search_segment(file, segment, module))
+            return true;
+    }
+    return false;
+}
+
 GoTable *go_table_open(const ElfFile *file)
 {
     GoModule module;
-    if (!go_module_find(file, &module))
+    if (!go_linked(file) || !find_module(file, &module))
         return NULL;
     GoTable table = {.file = file, .swap = file->swap, .text_address = module.text};
     if (!read_header(&table, module.pclntab, elf_file_word_size(file)) ||
@@ -188,28 +270,8 @@ GoTable *go_table_open(const ElfFile *file)
     if (module.text + size != module.max_pc)
         return NULL;
     table.text.end = table.text.start + size;
-    find_inline_trees(&table, file, &module);
+    find_inline_trees(&table, &module);
     return g_memdup2(&table, sizeof table);
-}
-
-void go_table_free(GoTable *table)
-{
-    g_free(table);
-}
-
-FileRange go_table_text(const GoTable *table)
-{
-    return table->text;
-}
-
-u64 go_table_function_count(const GoTable *table)
-{
-    return table->function_count;
-}
-
-bool go_table_nth_function(const GoTable *table, u64 number, GoFunction *function)
-{
-    return number < table->function_count && read_function(table, number, function);
 }
 
 bool go_table_function(const GoTable *table, u64 offset, GoFunction *function)
@@ -224,7 +286,7 @@ bool go_table_function(const GoTable *table, u64 offset, GoFunction *function)
         else
             high = middle;
     }
-    return after && read_function(table, after - 1, function) &&
+    return after && go_table_nth_function(table, after - 1, function) &&
            offset - function->start < function->size;
 }
 
@@ -240,8 +302,7 @@ static GoScope position_at(const GoTable *table, const GoFunction *function, u64
     Cursor file = cursor_at(table, table->units, ((u64)function->unit + (u32)number) * sizeof(u32));
     return number < 0 || line < 0 || cursor_left(&file) < sizeof(u32)
                ? (GoScope){0}
-               : (GoScope){.name = NULL,
-                           .file = string_at(table, table->files, cursor_u32(&file)),
+               : (GoScope){.file = string_at(table, table->files, cursor_u32(&file)),
                            .line = (u32)line};
 }
 

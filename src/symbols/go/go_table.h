@@ -1,11 +1,23 @@
-/* Go's pclntab: the name, source lines, inlined calls and frame sizes of each Go function. It is
- * read in place and never changes, so any thread may ask. Positions are file offsets. */
+/* Go's pclntab: the name, source lines, inlined calls and frame sizes of each Go function. Go's
+ * runtime needs it, so stripping never removes it. It is read in place and never changes, so any
+ * thread may ask. Positions are file offsets. */
 #pragma once
 
 #include "base/ranges/file_range.h"
 #include "symbols/elf/elf_file.h"
 
-typedef struct GoTable GoTable;
+typedef struct GoTable {
+    const ElfFile *file;
+    bool swap;
+    bool has_start_lines; /* since Go 1.20 */
+    u8 instruction_quantum;
+    FileRange text; /* all Go code */
+    u64 text_address;
+    u64 function_count;
+    Bytes names, units, files, values;
+    Bytes functions; /* starts with a sorted index of (text offset, offset in here) */
+    Bytes inline_trees;
+} GoTable;
 
 typedef struct {
     const char *name;
@@ -18,21 +30,17 @@ typedef struct {
     u32 frame_sizes, files, lines, inline_indexes, inline_tree, unit;
 } GoFunction;
 
-/* A function that an instruction belongs to, and the source position there. Unknowns are NULL or
- * 0. */
+/* One of an instruction's functions, and the source position there. Unknowns are NULL or 0. */
 typedef struct {
     const char *name, *file;
     u32 line, start_line;
 } GoScope;
 
-/* NULL unless the file has a pclntab. The file must outlive the result. */
+bool go_linked(const ElfFile *file);
+
+/* NULL unless Go 1.18 or later linked the file, which must outlive the result. Use g_free. */
 GoTable *go_table_open(const ElfFile *file);
-void go_table_free(GoTable *table);
 
-/* The range of all Go code. */
-FileRange go_table_text(const GoTable *table);
-
-u64 go_table_function_count(const GoTable *table);
 /* In address order. False for a function that is not Go code. */
 bool go_table_nth_function(const GoTable *table, u64 number, GoFunction *function);
 bool go_table_function(const GoTable *table, u64 offset, GoFunction *function);

@@ -1,21 +1,208 @@
 #include "symbols/instructions/access_rule.h"
 
-#include "symbols/contents.h"
-#include "symbols/instructions/address_derivation.h"
+#include "symbols/elf/elf_layout.h"
+#include "symbols/instructions/decoded_instruction.h"
 
-enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOP = 16 };
+enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOK_BACK = 16, LONGEST_LOOP = 16 };
+enum { DWARF_RDX = 1, DWARF_IP = FORMULA_REGISTERS - 1 };
+
+typedef struct {
+    AddressFormula *formula;
+    u64 sampled_at;
+    DecodedInstruction ran[LONGEST_LOOK_BACK]; /* the latest first */
+    int ran_count;
+    bool has_failed;
+} Derivation;
+
+/* A `position` asks for a value just before `ran[position]`, or with this, at the sample. */
+enum { AS_SAMPLED = -1 };
+
+static u8 give_up(Derivation *derivation)
+{
+    derivation->has_failed = true;
+    return 0;
+}
+
+static u8 step(Derivation *derivation, FormulaStep next)
+{
+    AddressFormula *formula = derivation->formula;
+    if (formula->count == MOST_FORMULA_STEPS)
+        return give_up(derivation);
+    formula->steps[formula->count] = next;
+    return formula->count++;
+}
+
+static u8 constant(Derivation *derivation, u64 value)
+{
+    return step(derivation,
+                (FormulaStep){.operation = FORMULA_CONSTANT, .bits = 64, .constant = value});
+}
+
+static u8 sampled(Derivation *derivation, u64 number)
+{
+    return step(derivation,
+                (FormulaStep){.operation = FORMULA_SAMPLED, .bits = 64, .constant = number});
+}
+
+static u8 combine(Derivation *derivation, FormulaOperation operation, u8 bits, u8 left, u8 right)
+{
+    return step(derivation,
+                (FormulaStep){.operation = operation, .bits = bits, .left = left, .right = right});
+}
+
+static u8 result_of(Derivation *derivation, int position, int number);
+
+static u8 register_value(Derivation *derivation, int position, ZydisRegister part)
+{
+    const int number = instruction_register(part);
+    if (derivation->has_failed || number < 0 ||
+        (part >= ZYDIS_REGISTER_AH && part <= ZYDIS_REGISTER_BH))
+        return give_up(derivation);
+    bool has_changed = false;
+    for (int i = 0; i < derivation->ran_count; i++) {
+        if (!instruction_writes(&derivation->ran[i], number))
+            continue;
+        if (i > position && has_changed)
+            return result_of(derivation, i, number);
+        has_changed |= i <= position;
+    }
+    return has_changed ? give_up(derivation) : sampled(derivation, (u64)number);
+}
+
+static u8 address_of(Derivation *derivation, int position, const DecodedInstruction *instruction,
+                     const ZydisDecodedOperand *memory)
+{
+    const u8 bits = instruction->info.address_width;
+    const bool is_relative = memory->mem.base == ZYDIS_REGISTER_RIP;
+    const u64 past_sample =
+        instruction->address + instruction->info.length - derivation->sampled_at;
+    u8 sum = constant(derivation, (u64)memory->mem.disp.value + (is_relative ? past_sample : 0));
+    if (memory->mem.base) {
+        const u8 base = is_relative ? sampled(derivation, DWARF_IP)
+                                    : register_value(derivation, position, memory->mem.base);
+        sum = combine(derivation, FORMULA_ADD, bits, sum, base);
+    }
+    if (memory->mem.index) {
+        const u8 index = register_value(derivation, position, memory->mem.index);
+        const u8 scale = constant(derivation, memory->mem.scale);
+        const u8 scaled = combine(derivation, FORMULA_MULTIPLY, 64, index, scale);
+        sum = combine(derivation, FORMULA_ADD, bits, sum, scaled);
+    }
+    return sum;
+}
+
+static u8 operand_value(Derivation *derivation, int position, unsigned index)
+{
+    const DecodedInstruction *instruction = &derivation->ran[position];
+    const ZydisDecodedOperand *operand = &instruction->operands[index];
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return constant(derivation, operand->imm.value.u);
+    if (instruction->info.mnemonic == ZYDIS_MNEMONIC_LEA)
+        return address_of(derivation, position, instruction, operand);
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+        return give_up(derivation);
+    const u8 whole = register_value(derivation, position, operand->reg.value);
+    return operand->size == 64 ? whole
+                               : combine(derivation, FORMULA_NARROW, (u8)operand->size, whole, 0);
+}
+
+/* FORMULA_CONSTANT if a formula cannot repeat the instruction. */
+static FormulaOperation operation_of(const DecodedInstruction *instruction)
+{
+    static const struct {
+        ZydisMnemonic mnemonic;
+        FormulaOperation operation;
+    } known[] = {
+        {ZYDIS_MNEMONIC_MOV, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_MOVZX, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_LEA, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_MOVSX, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_MOVSXD, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_CDQE, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_ADD, FORMULA_ADD},
+        {ZYDIS_MNEMONIC_SUB, FORMULA_SUBTRACT},
+        {ZYDIS_MNEMONIC_IMUL, FORMULA_MULTIPLY},
+        {ZYDIS_MNEMONIC_MUL, FORMULA_MULTIPLY_HIGH},
+        {ZYDIS_MNEMONIC_AND, FORMULA_AND},
+        {ZYDIS_MNEMONIC_OR, FORMULA_OR},
+        {ZYDIS_MNEMONIC_XOR, FORMULA_XOR},
+        {ZYDIS_MNEMONIC_SHL, FORMULA_SHIFT_LEFT},
+        {ZYDIS_MNEMONIC_SHR, FORMULA_SHIFT_RIGHT},
+        {ZYDIS_MNEMONIC_SAR, FORMULA_SHIFT_RIGHT_SIGNED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (known[i].mnemonic == instruction->info.mnemonic)
+            return known[i].operation;
+    return FORMULA_CONSTANT;
+}
+
+/* The value that `ran[position]` left in a register. */
+static u8 result_of(Derivation *derivation, int position, int number)
+{
+    const DecodedInstruction *instruction = &derivation->ran[position];
+    const ZydisDecodedOperand *operands = instruction->operands;
+    const FormulaOperation operation = operation_of(instruction);
+    const unsigned visible = instruction->info.operand_count_visible;
+    const u8 bits = (u8)operands->size;
+    /* A result under 32 bits keeps part of the old value. MUL is how compilers divide. */
+    if (!operation || bits < 32 || (operation == FORMULA_MULTIPLY && visible == 1) ||
+        (operation == FORMULA_MULTIPLY_HIGH && number != DWARF_RDX))
+        return give_up(derivation);
+    if (operation == FORMULA_NARROW || operation == FORMULA_EXTEND_SIGN)
+        return step(derivation, (FormulaStep){.operation = operation,
+                                              .bits = bits,
+                                              .left = operand_value(derivation, position, 1),
+                                              .constant = operands[1].size});
+    const unsigned first = visible == 3;
+    const u8 left = operand_value(derivation, position, first);
+    const u8 right = operand_value(derivation, position, first + 1);
+    return combine(derivation, operation, bits, left, right);
+}
+
+/* Collects the instructions that certainly ran just before, with no call or jump among them. */
+static void look_back(Derivation *derivation, InstructionReader *reader, const Binary *binary)
+{
+    for (DecodedInstruction *earlier = derivation->ran + 1;
+         earlier < derivation->ran + LONGEST_LOOK_BACK; earlier++) {
+        const u64 address = earlier[-1].address;
+        if (instruction_start_at(reader, binary, address) != START_PLAIN ||
+            !instruction_decode_before(reader, binary, address, earlier) ||
+            !instruction_falls_through(earlier))
+            return;
+        derivation->ran_count++;
+    }
+}
+
+/* The sample is at `instruction`, or just after it if it `has_run`. It may then have overwritten
+ * its own address registers, which are recomputed from the straight-line code before it. False if
+ * that is not possible. */
+static bool derive_formula(AddressFormula *formula, InstructionReader *reader, const Binary *binary,
+                           const DecodedInstruction *instruction, const ZydisDecodedOperand *memory,
+                           bool has_run)
+{
+    Derivation derivation = {.formula = formula,
+                             .sampled_at =
+                                 instruction->address + (has_run ? instruction->info.length : 0),
+                             .ran = {*instruction},
+                             .ran_count = has_run};
+    formula->count = 0;
+    if (has_run)
+        look_back(&derivation, reader, binary);
+    address_of(&derivation, has_run ? 0 : AS_SAMPLED, instruction, memory);
+    return !derivation.has_failed;
+}
 
 static bool is_repeated(const DecodedInstruction *instruction)
 {
-    return instruction->is.meta.category == ZYDIS_CATEGORY_STRINGOP &&
-           instruction->is.attributes &
+    return instruction->info.meta.category == ZYDIS_CATEGORY_STRINGOP &&
+           instruction->info.attributes &
                (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
 }
 
 /* True of instructions that name an address, but do not wait for memory. */
 static bool only_hints(const DecodedInstruction *instruction)
 {
-    const ZydisInstructionCategory category = instruction->is.meta.category;
+    const ZydisInstructionCategory category = instruction->info.meta.category;
     return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
            category == ZYDIS_CATEGORY_PREFETCH;
 }
@@ -24,9 +211,9 @@ static bool only_hints(const DecodedInstruction *instruction)
  * destination. */
 static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instruction)
 {
-    const unsigned count = is_repeated(instruction)  ? instruction->is.operand_count
+    const unsigned count = is_repeated(instruction)  ? instruction->info.operand_count
                            : only_hints(instruction) ? 0
-                                                     : instruction->is.operand_count_visible;
+                                                     : instruction->info.operand_count_visible;
     for (const ZydisDecodedOperand *operand = instruction->operands;
          operand < instruction->operands + count; operand++)
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
@@ -35,12 +222,11 @@ static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instr
     return NULL;
 }
 
-/* True of thread-local data, a vector of addresses, and a bit test at any distance from its
- * operand. */
+/* True of thread-local data, a vector of addresses, and a bit test whose index is a register. */
 static bool needs_more_than_registers(const DecodedInstruction *instruction,
                                       const ZydisDecodedOperand *memory)
 {
-    const ZydisMnemonic mnemonic = instruction->is.mnemonic;
+    const ZydisMnemonic mnemonic = instruction->info.mnemonic;
     const bool tests_bit = mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
                            mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS;
     return memory->mem.type != ZYDIS_MEMOP_TYPE_MEM || memory->mem.segment == ZYDIS_REGISTER_FS ||
@@ -51,7 +237,7 @@ static bool needs_more_than_registers(const DecodedInstruction *instruction,
 static u64 displacement(const DecodedInstruction *instruction, const ZydisDecodedOperand *memory)
 {
     return (u64)memory->mem.disp.value + (memory->mem.base == ZYDIS_REGISTER_RIP
-                                              ? instruction->address + instruction->is.length
+                                              ? instruction->address + instruction->info.length
                                               : 0);
 }
 
@@ -61,10 +247,10 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
 {
     DecodedInstruction next = *load;
     for (unsigned i = 0; i < LONGEST_LOOK_AHEAD; i++) {
-        if (next.is.meta.branch_type ||
+        if (next.info.meta.branch_type ||
             instruction_writes(&next, instruction_register(read->mem.base)) ||
             instruction_writes(&next, instruction_register(read->mem.index)) ||
-            !instruction_decode_at(reader, binary, next.address + next.is.length, &next))
+            !instruction_decode_at(reader, binary, next.address + next.info.length, &next))
             return false;
         const ZydisDecodedOperand *memory = memory_operand(&next);
         if (memory && memory->actions & ZYDIS_OPERAND_ACTION_WRITE &&
@@ -92,13 +278,13 @@ static bool loops_back_to(InstructionReader *reader, const Binary *binary, Decod
             return true;
         const u64 target = instruction_jump_target(&next);
         const bool jumps_back = target && target <= access->address;
-        if (is_in_body ? next.is.meta.branch_type
+        if (is_in_body ? next.info.meta.branch_type
                        : !jumps_back && (!instruction_falls_through(&next) ||
-                                         target == access->address + access->is.length))
+                                         target == access->address + access->info.length))
             return false;
         is_in_body |= jumps_back;
         if (!instruction_decode_at(reader, binary,
-                                   jumps_back ? target : next.address + next.is.length, &next))
+                                   jumps_back ? target : next.address + next.info.length, &next))
             return false;
     }
     return false;
@@ -111,10 +297,9 @@ static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary
     ZydisDecodedOperand without_index = *memory, without_base = *memory;
     without_index.mem.index = without_base.mem.base = ZYDIS_REGISTER_NONE;
     return memory->mem.index &&
-           (address_formula_derive(&rule->formula, reader, binary, instruction, &without_index,
-                                   true) ||
-            (memory->mem.scale == 1 && address_formula_derive(&rule->formula, reader, binary,
-                                                              instruction, &without_base, true)));
+           (derive_formula(&rule->formula, reader, binary, instruction, &without_index, true) ||
+            (memory->mem.scale == 1 &&
+             derive_formula(&rule->formula, reader, binary, instruction, &without_base, true)));
 }
 
 static AddressCertainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
@@ -123,16 +308,16 @@ static AddressCertainty describe(AccessRule *rule, InstructionReader *reader, co
     const ZydisDecodedOperand *memory = memory_operand(instruction);
     if (!memory)
         return ADDRESS_NONE;
-    rule->back = has_run ? instruction->is.length : 0;
+    rule->back = has_run ? instruction->info.length : 0;
     rule->size = (u8)CLAMP(memory->size / 8, 1, G_MAXUINT8);
     rule->reads = memory->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
     rule->writes = memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-    rule->locks = instruction->is.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
-                  instruction->is.mnemonic == ZYDIS_MNEMONIC_XCHG;
+    rule->locks = instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
+                  instruction->info.mnemonic == ZYDIS_MNEMONIC_XCHG;
     rule->is_written_back = !rule->writes && is_written_back(reader, binary, instruction, memory);
     if (needs_more_than_registers(instruction, memory))
         return ADDRESS_NOT_IN_REGISTERS;
-    return address_formula_derive(&rule->formula, reader, binary, instruction, memory, has_run)
+    return derive_formula(&rule->formula, reader, binary, instruction, memory, has_run)
                ? ADDRESS_ESTIMATED
            : find_array(rule, reader, binary, instruction, memory) ? ADDRESS_WITHOUT_INDEX
                                                                    : ADDRESS_OVERWRITTEN;
@@ -150,7 +335,7 @@ static AddressCertainty choose(AccessRule *rule, InstructionReader *reader, cons
                                 instruction_decode_before(reader, binary, address, &previous) &&
                                 instruction_falls_through(&previous) && !is_repeated(&previous) &&
                                 memory_operand(&previous);
-    if (follows_access && start == START_JOINED && !guesses &&
+    if (follows_access && start == START_JUMP_TARGET && !guesses &&
         !loops_back_to(reader, binary, next, &previous))
         return ADDRESS_AFTER_JOIN;
     return describe(rule, reader, binary, follows_access ? &previous : &next, follows_access);

@@ -9,7 +9,7 @@ enum { REGISTER_COUNT = 16 };
 
 typedef struct DecodedInstruction {
     u64 address;
-    ZydisDecodedInstruction is;
+    ZydisDecodedInstruction info;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } DecodedInstruction;
 
@@ -33,7 +33,7 @@ static inline int instruction_register(ZydisRegister part)
 /* Whether the next instruction can follow at once, with no other code run in between. */
 static inline bool instruction_falls_through(const DecodedInstruction *instruction)
 {
-    const ZydisInstructionCategory category = instruction->is.meta.category;
+    const ZydisInstructionCategory category = instruction->info.meta.category;
     return category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_RET &&
            category != ZYDIS_CATEGORY_UNCOND_BR && category != ZYDIS_CATEGORY_SYSCALL &&
            category != ZYDIS_CATEGORY_INTERRUPT;
@@ -41,8 +41,8 @@ static inline bool instruction_falls_through(const DecodedInstruction *instructi
 
 static inline bool instruction_is_jump(const DecodedInstruction *instruction)
 {
-    return instruction->is.meta.category == ZYDIS_CATEGORY_COND_BR ||
-           instruction->is.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+    return instruction->info.meta.category == ZYDIS_CATEGORY_COND_BR ||
+           instruction->info.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
 }
 
 /* 0 unless the instruction is a jump to a fixed address. */
@@ -50,14 +50,15 @@ static inline u64 instruction_jump_target(const DecodedInstruction *instruction)
 {
     return instruction_is_jump(instruction) &&
                    instruction->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
-               ? instruction->address + instruction->is.length + instruction->operands->imm.value.u
+               ? instruction->address + instruction->info.length +
+                     instruction->operands->imm.value.u
                : 0;
 }
 
 /* `number` is from instruction_register. */
 static inline bool instruction_writes(const DecodedInstruction *instruction, int number)
 {
-    for (unsigned i = 0; number >= 0 && i < instruction->is.operand_count; i++) {
+    for (unsigned i = 0; number >= 0 && i < instruction->info.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&

@@ -15,11 +15,7 @@ typedef struct {
     const char *const *prefixes, *const *of_flow[FLOW_RETURN + 1];
 } Dialect;
 
-#define WORDS(...)        \
-    (const char *const[]) \
-    {                     \
-        __VA_ARGS__, NULL \
-    }
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const Dialect x86 = {
     .comment = "#",
@@ -31,7 +27,6 @@ static const Dialect x86 = {
 
 static const Dialect arm64 = {
     .comment = "//",
-    .prefixes = NULL,
     .of_flow = {[FLOW_JUMP] = WORDS("b ", "b.", "br ", "cbz", "cbnz", "tbz", "tbnz"),
                 [FLOW_CALL] = WORDS("bl"),
                 [FLOW_RETURN] = WORDS("ret")},
@@ -73,8 +68,7 @@ static bool write_image(int fd, const Code *code)
                             .sh_type = SHT_PROGBITS,
                             .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
                             .sh_addr = code->address});
-    add_section(elf, bytes_of(names, sizeof names),
-                (GElf_Shdr){.sh_name = 0, .sh_type = SHT_STRTAB});
+    add_section(elf, bytes_of(names, sizeof names), (GElf_Shdr){.sh_type = SHT_STRTAB});
     const bool is_written = gelf_update_ehdr(elf, &header) && elf_update(elf, ELF_C_WRITE) > 0;
     elf_end(elf);
     return is_written;

@@ -5,16 +5,9 @@
 Effect effect_at(Bytes file, unsigned machine, u64 offset)
 {
     const Bytes code = bytes_slice(file, offset, file.size - offset);
-    switch (machine) {
-    case EM_X86_64:
-        return effect_of_x86_64(code);
-    case EM_386:
-        return effect_of_i386(code);
-    case EM_AARCH64:
-        return effect_of_arm64(code);
-    default:
-        return (Effect){0};
-    }
+    if (machine == EM_X86_64 || machine == EM_386)
+        return effect_of_x86(code, machine == EM_X86_64);
+    return machine == EM_AARCH64 ? effect_of_arm64(code) : (Effect){0};
 }
 
 u64 effect_function_size(Bytes code, unsigned machine)
@@ -27,7 +20,47 @@ u64 effect_function_size(Bytes code, unsigned machine)
         if (effect.control != CONTROL_CALL && target < code.size)
             furthest = MAX(furthest, target);
         at += effect.size;
-        if (at > furthest && !effect_goes_on(&effect))
+        if (at > furthest && !effect_continues(&effect))
             return at;
     }
+}
+
+enum { X86_DIRECT_SIZE = 5, X86_LONGEST_INDIRECT = 7 };
+
+/* Whether the bytes are exactly one indirect call, without prefixes. */
+static bool is_x86_indirect(Bytes code)
+{
+    return code.size >= 2 && code.data[0] == 0xff && (code.data[1] >> 3 & 7) == 2 &&
+           effect_of_x86(code, true).size == code.size;
+}
+
+/* x86 code cannot be decoded backwards with certainty, so other bytes may pass for a call. */
+static CallInstruction x86_call_before(Bytes file, u64 offset)
+{
+    const Bytes direct = bytes_slice(file, offset - X86_DIRECT_SIZE, X86_DIRECT_SIZE);
+    const bool is_direct = direct.size && direct.data[0] == 0xe8;
+    if (is_direct) {
+        const u64 target = offset + sign_extend(load_u32(direct.data + 1, HOST_IS_BIG_ENDIAN), 32);
+        if (target < file.size)
+            return (CallInstruction){.kind = CALL_DIRECT, .target = target};
+    }
+    for (size_t size = 2; size <= X86_LONGEST_INDIRECT; size++)
+        if (is_x86_indirect(bytes_slice(file, offset - size, size)))
+            return (CallInstruction){.kind = CALL_INDIRECT};
+    /* A direct call out of the file is to a missing weak function, or into a distant segment. */
+    return (CallInstruction){.kind = is_direct ? CALL_INDIRECT : CALL_NONE};
+}
+
+CallInstruction call_before(Bytes file, unsigned machine, u64 offset)
+{
+    if (machine == EM_X86_64 || machine == EM_386)
+        return x86_call_before(file, offset);
+    if (machine != EM_AARCH64)
+        return (CallInstruction){.kind = CALL_INDIRECT};
+    const u64 start = offset - sizeof(u32);
+    const Effect effect = effect_at(file, machine, start);
+    if (effect.control != CONTROL_CALL)
+        return (CallInstruction){.kind = CALL_NONE};
+    return (CallInstruction){.kind = effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                             .target = start + (u64)effect.target};
 }

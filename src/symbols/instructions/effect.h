@@ -7,12 +7,14 @@
 /* Registers have DWARF's numbers. This value stands for any other operand. */
 enum { NO_REGISTER = 255 };
 
+typedef enum {
+    MOVE_SUM,   /* operand = base + offset */
+    MOVE_LOAD,  /* operand = what is at base + offset */
+    MOVE_STORE, /* what is at base + offset = operand */
+} MoveKind;
+
 typedef struct {
-    enum {
-        MOVE_SUM,   /* operand = base + offset */
-        MOVE_LOAD,  /* operand = what is at base + offset */
-        MOVE_STORE, /* what is at base + offset = operand */
-    } kind;
+    MoveKind kind;
     u8 operand, base;
     i32 offset;
 } Move;
@@ -39,7 +41,7 @@ typedef struct {
 Effect effect_at(Bytes file, unsigned machine, u64 offset);
 
 /* Whether the next instruction can run after this one. */
-static inline bool effect_goes_on(const Effect *effect)
+static inline bool effect_continues(const Effect *effect)
 {
     return effect->control == CONTROL_NEXT || effect->control == CONTROL_BRANCH ||
            effect->control == CONTROL_CALL;
@@ -48,13 +50,21 @@ static inline bool effect_goes_on(const Effect *effect)
 /* The size of the function at the start of `code`: it ends where no path leads further. */
 u64 effect_function_size(Bytes code, unsigned machine);
 
+typedef struct {
+    enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT } kind;
+    u64 target; /* of a direct call, as a file offset */
+} CallInstruction;
+
+/* The call before a return address. For a machine that perch cannot decode, CALL_INDIRECT. */
+CallInstruction call_before(Bytes file, unsigned machine, u64 offset);
+
 /* The rest is for the decoders, each of which reads the instruction at the start of `code`. */
 
-Effect effect_of_x86_64(Bytes code);
-Effect effect_of_i386(Bytes code);
+Effect effect_of_x86(Bytes code, bool is_64_bit);
 Effect effect_of_arm64(Bytes code);
 
-static inline void effect_add(Effect *effect, Move move)
+static inline void effect_add(Effect *effect, MoveKind kind, u8 operand, u8 base, i32 offset)
 {
-    effect->moves[effect->move_count++] = move;
+    effect->moves[effect->move_count++] =
+        (Move){.kind = kind, .operand = operand, .base = base, .offset = offset};
 }

@@ -1,9 +1,11 @@
 #include "symbols/instructions/instruction_reader.h"
 
+#include "base/intern.h"
 #include "base/library.h"
-#include "symbols/contents.h"
+#include "symbols/elf/elf_layout.h"
 #include "symbols/instructions/decoded_instruction.h"
 #include "symbols/location.h"
+#include "symbols/symbol_table.h"
 
 enum { LONGEST_FUNCTION = 4 << 20, MOST_LABELS = 256 };
 
@@ -50,7 +52,7 @@ static bool decode(const InstructionReader *reader, const ElfFile *file, u64 add
 {
     const Bytes code = elf_file_bytes_at(file, address);
     instruction->address = address;
-    return ZYAN_SUCCESS(reader->decode(&reader->decoder, code.data, code.size, &instruction->is,
+    return ZYAN_SUCCESS(reader->decode(&reader->decoder, code.data, code.size, &instruction->info,
                                        instruction->operands));
 }
 
@@ -99,8 +101,8 @@ typedef struct {
 static void note_jump(JumpScan *scan, const DecodedInstruction *instruction)
 {
     const ZydisDecodedOperand *first = instruction->operands,
-                              *memory = first + (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEA);
-    const u64 next = instruction->address + instruction->is.length;
+                              *memory = first + (instruction->info.mnemonic == ZYDIS_MNEMONIC_LEA);
+    const u64 next = instruction->address + instruction->info.length;
     const u64 target = instruction_jump_target(instruction);
     const bool jumps = instruction_is_jump(instruction);
     const bool is_relative =
@@ -114,12 +116,12 @@ static void note_jump(JumpScan *scan, const DecodedInstruction *instruction)
         ARRAY_ADD(u64, scan->tables, (is_relative ? next : 0) + (u64)memory->mem.disp.value);
 }
 
-static bool mark_joined(const FunctionMap *map, u64 address)
+static bool mark_jump_target(const FunctionMap *map, u64 address)
 {
     u8 *start = address - map->start < map->size ? &map->starts[address - map->start] : NULL;
     if (start && *start == START_PLAIN)
-        *start = START_JOINED;
-    return start && *start >= START_JOINED;
+        *start = START_JUMP_TARGET;
+    return start && *start >= START_JUMP_TARGET;
 }
 
 /* Marks the targets of a switch's jump table, whose entries are addresses or offsets from the
@@ -132,7 +134,7 @@ static bool mark_table(const JumpScan *scan, u64 table, size_t size)
         const u64 entry = cursor_unsigned(&entries, size),
                   address = size == sizeof(u64) ? entry : table + sign_extend(entry, 32);
         const bool is_inside = address - scan->map->start < scan->map->size;
-        if (is_inside ? !mark_joined(scan->map, address)
+        if (is_inside ? !mark_jump_target(scan->map, address)
                       : (i32)entry >= 0 || !elf_file_offset_of(scan->file, address, &offset))
             break;
         has_any |= is_inside;
@@ -145,10 +147,10 @@ static void sweep(JumpScan *scan, FunctionMap bounds, bool is_own)
     DecodedInstruction instruction;
     for (u64 at = 0;
          at < bounds.size && decode(scan->reader, scan->file, bounds.start + at, &instruction);
-         at += instruction.is.length) {
+         at += instruction.info.length) {
         note_jump(scan, &instruction);
         if (is_own) {
-            memset(bounds.starts + at, START_NONE, MIN(instruction.is.length, bounds.size - at));
+            memset(bounds.starts + at, START_NONE, MIN(instruction.info.length, bounds.size - at));
             bounds.starts[at] = at ? START_PLAIN : START_OF_FUNCTION;
         }
     }
@@ -168,7 +170,7 @@ static void fill(const InstructionReader *reader, const Binary *binary, const El
         has_table |= mark_table(&scan, g_array_index(tables, u64, i), sizeof(u64));
     }
     for (u64 at = 0; scan.computed_jumps && !has_table && at < map->size; at++)
-        mark_joined(map, map->start + at);
+        mark_jump_target(map, map->start + at);
 
     /* A function's cold part lies elsewhere, and jumps back into it. */
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
@@ -180,7 +182,7 @@ static void fill(const InstructionReader *reader, const Binary *binary, const El
             sweep(&scan, other, false);
     }
     FOR_EACH(u64, target, targets)
-        mark_joined(map, *target);
+        mark_jump_target(map, *target);
 }
 
 static const FunctionMap *map_at(InstructionReader *reader, const Binary *binary, u64 address)
@@ -220,7 +222,7 @@ bool instruction_decode_before(InstructionReader *reader, const Binary *binary, 
     while (at && map->starts[--at] == START_NONE)
         continue;
     return map && instruction_decode_at(reader, binary, map->start + at, instruction) &&
-           instruction->address + instruction->is.length == address;
+           instruction->address + instruction->info.length == address;
 }
 
 bool instruction_store_before_join(InstructionReader *reader, const Binary *binary, u64 address,
@@ -228,7 +230,7 @@ bool instruction_store_before_join(InstructionReader *reader, const Binary *bina
 {
     DecodedInstruction last;
     const ZydisDecodedOperand *to = &last.operands[0], *from = &last.operands[1];
-    if (instruction_start_at(reader, binary, address) != START_JOINED ||
+    if (instruction_start_at(reader, binary, address) != START_JUMP_TARGET ||
         !instruction_decode_before(reader, binary, address, &last) ||
         to->type != ZYDIS_OPERAND_TYPE_MEMORY)
         return false;

@@ -13,10 +13,10 @@ void instruction_reader_free(InstructionReader *reader);
 const char *instruction_reader_missing(const InstructionReader *reader);
 
 typedef enum {
-    START_UNKNOWN, /* the code cannot be read, or is for another processor */
-    START_NONE,    /* the address is inside an instruction */
-    START_PLAIN,   /* reached only from the instruction before */
-    START_JOINED,  /* may also be reached by a jump */
+    START_UNKNOWN,     /* the code cannot be read, or is for another processor */
+    START_NONE,        /* the address is inside an instruction */
+    START_PLAIN,       /* reached only from the instruction before */
+    START_JUMP_TARGET, /* may also be reached by a jump */
     START_OF_FUNCTION,
 } Start;
 

@@ -12,25 +12,23 @@ static JitMap *map_of(const Binary *code)
 
 void jit_read_map(const Binary *code)
 {
+    BinaryFiles *files = &code->contents->files;
     JitMap *map = map_of(code);
     if (map->is_read || map->is_pid_reused)
         return;
     map->is_read = true;
     map->read_as = code->identity.build_id;
-    map->may_grow = jit_source_may_grow(&code->contents->files);
-    g_autoptr(GBytes) content =
-        jit_source_read(&code->contents->files, code->contents->live_content);
+    map->may_grow = jit_source_may_grow(files);
+    g_autoptr(GBytes) content = jit_source_read(files, code->contents->live_content);
     if (content)
         jit_map_read(map, content, code->options->has_monotonic_clock);
     if (map->bad_lines)
         binary_files_warn(
-            &code->contents->files,
-            "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
+            files, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
             map->bad_lines);
     else if (map->is_uncertain)
-        binary_files_warn(&code->contents->files,
-                          "its names are uncertain, as it lists the code of one moment, and "
-                          "that code could not be watched (have the runtime write a dump)");
+        binary_files_warn(files, "its names are uncertain, as it lists the code of one moment, and "
+                                 "that code could not be watched (have the runtime write a dump)");
 }
 
 const GArray *jit_attach_map(const Binary *code, u64 forked_at)
@@ -65,12 +63,6 @@ void jit_reload_map(const Binary *code)
         g_clear_pointer(&contents->locations, intern_table_free);
 }
 
-/* Whether the recorder at the other end of a pipe has a growing copy, and announces its growth. */
-static bool is_followed_by_recorder(const Binary *dump)
-{
-    return dump->identity.build_id.size && jit_source_may_grow(&dump->contents->files);
-}
-
 void jit_reload_dump(const Binary *dump)
 {
     BinaryContents *contents = dump->contents;
@@ -94,6 +86,23 @@ bool jit_was_read_first(const Binary *dump, const Symbol *function)
     return false;
 }
 
+/* What the user should know about a dump that has been parsed; or NULL. */
+static const char *dump_warning(const JitDump *parsed, const NamingOptions *options)
+{
+    if (parsed->is_damaged)
+        return "some of its records are damaged, and were skipped";
+    if (parsed->is_cut && !options->is_live)
+        return "it ends inside a record, so later code has no name (let its program exit by "
+               "itself)";
+    if (parsed->has_own_clock)
+        return "its times are the processor's own, so addresses that it used twice are left "
+               "unnamed (have it use the monotonic clock)";
+    if (!options->has_monotonic_clock)
+        return "the recording is on another clock, so addresses that were used twice are left "
+               "unnamed (record with -k mono)";
+    return NULL;
+}
+
 /* The lock must be held. */
 static JitDump *read_dump(const Binary *dump)
 {
@@ -101,36 +110,19 @@ static JitDump *read_dump(const Binary *dump)
     if (contents->is_open)
         return contents->jit_dump;
     contents->is_open = true;
-    const bool is_followed = is_followed_by_recorder(dump);
+    /* The recorder at the other end of a pipe may have a growing copy, and announce its growth. */
+    const bool is_growing = dump->identity.build_id.size && jit_source_may_grow(&contents->files);
     g_autoptr(GBytes) bytes = jit_source_read(&contents->files, contents->live_content);
-    JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
-    if (parsed)
-        jit_dump_shift(parsed, dump->identity.clock_offset);
-    if (parsed && is_followed)
-        jit_dump_expect_more(parsed);
-    if (contents->files.warning)
-        return contents->jit_dump;
-    if (bytes && !parsed)
-        binary_files_warn(
-            &dump->contents->files, "%s",
-            g_bytes_get_size(bytes)
-                ? "it is not a jitdump"
-                : "it is empty, as its program has not written it out (let that exit by itself)");
-    else if (parsed && parsed->is_damaged)
-        binary_files_warn(&dump->contents->files,
-                          "some of its records are damaged, and were skipped");
-    else if (parsed && parsed->is_cut && !dump->options->is_live)
-        binary_files_warn(&dump->contents->files,
-                          "it ends inside a record, so later code has no name "
-                          "(let its program exit by itself)");
-    else if (parsed && parsed->has_own_clock)
-        binary_files_warn(&dump->contents->files,
-                          "its times are the processor's own, so addresses that it used "
-                          "twice are left unnamed (have it use the monotonic clock)");
-    else if (parsed && !dump->options->has_monotonic_clock)
-        binary_files_warn(&dump->contents->files,
-                          "the recording is on another clock, so addresses that were used "
-                          "twice are left unnamed (record with -k mono)");
+    if (!bytes)
+        return NULL;
+    contents->jit_dump = jit_dump_parse(bytes, dump->identity.clock_offset, is_growing);
+    const char *warning =
+        contents->jit_dump ? dump_warning(contents->jit_dump, dump->options)
+        : g_bytes_get_size(bytes)
+            ? "it is not a jitdump"
+            : "it is empty, as its program has not written it out (let that exit by itself)";
+    if (warning && !contents->files.warning)
+        binary_files_warn(&contents->files, "%s", warning);
     return contents->jit_dump;
 }
 
@@ -153,9 +145,9 @@ const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped
     const bool is_new = code->dump != dump;
     ((Binary *)code)->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    const bool is_to_wait = dump->options->is_live || (!dump->identity.build_id.size &&
-                                                       jit_source_may_grow(&dump->contents->files));
-    JitDump *parsed = is_to_wait ? NULL : read_dump(dump);
+    const bool reads_later = dump->options->is_live || (!dump->identity.build_id.size &&
+                                                        jit_source_may_grow(&contents->files));
+    JitDump *parsed = reads_later ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && dump->options->has_monotonic_clock;
     if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
         parsed->has_own_clock = true;

@@ -1,6 +1,8 @@
 /* The functions of a jitdump file. Each gets its own range of offsets, which is never reused. */
 #pragma once
 
+#include "base/intern.h"
+#include "base/ranges/range_overlay.h"
 #include "perfdata/jit/jitdump.h"
 #include "symbols/jit/jit_offset.h"
 #include "symbols/symbol.h"
@@ -28,18 +30,24 @@ typedef struct JitDump {
     bool has_own_clock, is_damaged, is_cut, is_growing;
     u64 opened_at;
     GArray *functions, *placements;
-    struct JitIndexes *indexes;
+    i64 clock_offset;
+
+    Overlay *by_address;  /* of JitPlacements, whatever their times; made on first use */
+    InternTable *inlined; /* a Symbol for each name */
+    InternTable *files;   /* the printable form of each name */
+    Arena arena;
+
+    Jitdump file;           /* the parser's state just after the header */
+    InternTable *by_number; /* the JitPlacement of each function's load */
+    GPtrArray *later;       /* arrays of JitFunctions added later; none ever moves */
+    u64 read, next_offset;  /* bytes parsed so far; the offset for the next function */
 } JitDump;
 
-/* NULL if the bytes are not a jitdump. */
-JitDump *jit_dump_parse(GBytes *bytes);
+/* NULL if the bytes are not a jitdump. `clock_offset` is how far its time namespace is ahead. If it
+ * `is_growing`, a partial last record does not count as truncation. */
+JitDump *jit_dump_parse(GBytes *bytes, i64 clock_offset, bool is_growing);
 void jit_dump_free(JitDump *dump);
 
-/* Converts the dump's times from a time namespace's clock to the kernel's. */
-void jit_dump_shift(JitDump *dump, i64 clock_offset);
-
-/* For a dump that is read as it grows: a partial last record then does not count as truncation. */
-void jit_dump_expect_more(JitDump *dump);
 /* Reads the extra records of a longer copy. They add to `placements`, but not to `functions`. */
 void jit_dump_extend(JitDump *dump, Bytes longer);
 

@@ -1,6 +1,5 @@
 #include "symbols/jit/jit_map.h"
 
-#include "base/ranges/range_overlay.h"
 #include "perfdata/jit/jit_map_log.h"
 #include "perfdata/jit/jitdump.h"
 
@@ -25,31 +24,20 @@ typedef struct {
     u64 not_before; /* for a new address: any code there before this time is unlisted */
 } TimeWindow;
 
-typedef struct JitLineIndex {
-    GPtrArray *contents; /* the buffers that names point into */
-    Overlay *lines;
-    Arena arena;
-    size_t read; /* bytes of the log */
-    bool has_buffer, is_rewritten, is_in_rewrite, is_of_v8, is_unwatched;
-    u32 bursts;
-    u64 grew_after, grew_by, burst_after, earlier_burst_after;
-} JitLineIndex;
-
 JitMap *jit_map_new(void)
 {
     JitMap *map = g_new(JitMap, 1);
-    *map = (JitMap){.placements = ARRAY_OF(JitPlacement), .index = g_new0(JitLineIndex, 1)};
-    map->index->contents = POINTERS_FREED_BY(g_bytes_unref);
-    map->index->lines = overlay_new();
+    *map = (JitMap){.placements = ARRAY_OF(JitPlacement),
+                    .lines = overlay_new(),
+                    .contents = POINTERS_FREED_BY(g_bytes_unref)};
     return map;
 }
 
 void jit_map_free(JitMap *map)
 {
-    g_tree_unref(map->index->lines);
-    arena_clear(&map->index->arena);
-    g_ptr_array_unref(map->index->contents);
-    g_free(map->index);
+    g_tree_unref(map->lines);
+    arena_clear(&map->arena);
+    g_ptr_array_unref(map->contents);
     g_array_unref(map->placements);
     g_free(map);
 }
@@ -106,31 +94,29 @@ static void place(JitMap *map, u64 time, u64 start, u64 end, u32 layer)
 
 static void add_line(JitMap *map, const Symbol *symbol, TimeWindow window)
 {
-    JitLineIndex *index = map->index;
     const u64 start = symbol->start, end = start + symbol->size;
     u32 highest = 0;
     for (u64 address = start; address < end;) {
-        const Patch patch = overlay_find(index->lines, address);
+        const Patch patch = overlay_find(map->lines, address);
         const MapLine *covered = line_of(patch.top);
         const u64 until = MIN(patch.end, end);
         if (covered && !is_named_alike(&covered->symbol, symbol)) {
             map->has_reuse = true;
-            place(map, window.after, address, until, JIT_UNPLACED);
+            place(map, window.after, address, until, JIT_AMBIGUOUS_LAYER);
         } else if (covered && covered->symbol.start == start && address == start && until == end) {
             return; /* a repeat of the same line */
         } else if (!covered && window.not_before) {
-            place(map, 0, address, until, JIT_UNPLACED);
+            place(map, 0, address, until, JIT_AMBIGUOUS_LAYER);
             place(map, window.not_before, address, until, 0);
         }
         highest = MAX(highest, covered ? covered->layer : 0);
         address = until;
     }
     const MapLine line = {
-        .symbol = *symbol, .by = window.by, .layer = highest % (JIT_UNPLACED - 1) + 1};
+        .symbol = *symbol, .by = window.by, .layer = highest % (JIT_AMBIGUOUS_LAYER - 1) + 1};
     if (highest)
         place(map, window.by, start, end, line.layer);
-    overlay_paint(index->lines, &index->arena, start, end,
-                  arena_copy(&index->arena, &line, sizeof line));
+    overlay_paint(map->lines, &map->arena, start, end, arena_copy(&map->arena, &line, sizeof line));
 }
 
 static void add_lines(JitMap *map, Bytes text, TimeWindow window)
@@ -166,7 +152,7 @@ static bool starts_burst(const MapLogEntry *entry, u64 grew_by)
 }
 
 /* V8 writes a line before the code can run. Its names start with the kind of code. */
-static bool has_line_of_v8(Bytes text)
+static bool has_v8_line(Bytes text)
 {
     static const char *const kinds[] = {" JS:~", " JS:*", " JS:^", " LazyCompile:"};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
@@ -175,25 +161,25 @@ static bool has_line_of_v8(Bytes text)
     return false;
 }
 
-static bool has_steady_writer(const JitLineIndex *index)
+static bool writer_is_steady(const JitMapWriter *writer)
 {
-    return (index->is_of_v8 || index->bursts >= BURSTS_OF_A_STEADY_WRITER) && !index->is_rewritten;
+    return (writer->is_v8 || writer->bursts >= BURSTS_OF_A_STEADY_WRITER) && !writer->is_rewritten;
 }
 
 /* Infers from the log how the map is written. If the process has exited, returns when it was last
  * seen running; otherwise 0. */
-static u64 classify_writer(JitLineIndex *index, Cursor entries)
+static u64 classify_writer(JitMapWriter *writer, Cursor entries)
 {
-    u64 grew_by = index->grew_by, exited_after = 0;
+    u64 grew_by = writer->grew_by, exited_after = 0;
     for (MapLogEntry entry; map_log_next(&entries, &entry);) {
-        index->has_buffer |= (entry.flags & MAP_LOG_MID_LINE) != 0;
+        writer->has_buffer |= (entry.flags & MAP_LOG_MID_LINE) != 0;
         exited_after = entry.flags & MAP_LOG_EXITED ? entry.after : exited_after;
-        index->is_unwatched |= (entry.flags & MAP_LOG_UNWATCHED) != 0;
+        writer->is_unwatched |= (entry.flags & MAP_LOG_UNWATCHED) != 0;
         if (!is_growth(&entry))
             continue;
-        index->is_of_v8 = index->is_of_v8 || has_line_of_v8(entry.text);
-        index->is_rewritten |= grew_by && entry.flags & MAP_LOG_REWRITTEN;
-        index->bursts += starts_burst(&entry, grew_by);
+        writer->is_v8 = writer->is_v8 || has_v8_line(entry.text);
+        writer->is_rewritten |= grew_by && entry.flags & MAP_LOG_REWRITTEN;
+        writer->bursts += starts_burst(&entry, grew_by);
         grew_by = entry.by;
     }
     return exited_after;
@@ -202,24 +188,24 @@ static u64 classify_writer(JitLineIndex *index, Cursor entries)
 /* Code is as new as its line only if the writer is prompt. Lines from a buffer, or written at exit,
  * may be as old as the previous write. Lines in a rewritten map may be as old as the previous
  * listing. */
-static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exited_after)
+static TimeWindow window_of(JitMapWriter *writer, const MapLogEntry *entry, u64 exited_after)
 {
-    const bool is_first = !index->grew_by;
-    if (starts_burst(entry, index->grew_by)) {
-        index->is_in_rewrite = entry->flags & MAP_LOG_REWRITTEN;
-        index->earlier_burst_after = index->burst_after;
-        index->burst_after = entry->after;
+    const bool is_first = !writer->grew_by;
+    if (starts_burst(entry, writer->grew_by)) {
+        writer->is_in_rewrite = entry->flags & MAP_LOG_REWRITTEN;
+        writer->earlier_burst_after = writer->burst_after;
+        writer->burst_after = entry->after;
     }
     const bool is_late =
-        index->has_buffer || (exited_after && time_between(entry->by, exited_after) < USUAL_DELAY);
-    const u64 after = index->is_in_rewrite  ? index->earlier_burst_after
-                      : is_first || is_late ? index->grew_after
+        writer->has_buffer || (exited_after && time_between(entry->by, exited_after) < USUAL_DELAY);
+    const u64 after = writer->is_in_rewrite ? writer->earlier_burst_after
+                      : is_first || is_late ? writer->grew_after
                                             : entry->after;
     const bool is_steady =
-        index->bursts >= BURSTS_OF_A_STEADY_WRITER && !index->is_rewritten && !is_late;
-    index->grew_after = entry->after;
-    index->grew_by = entry->by;
-    const bool is_prompt = index->is_of_v8 && !index->is_rewritten && !is_late;
+        writer->bursts >= BURSTS_OF_A_STEADY_WRITER && !writer->is_rewritten && !is_late;
+    writer->grew_after = entry->after;
+    writer->grew_by = entry->by;
+    const bool is_prompt = writer->is_v8 && !writer->is_rewritten && !is_late;
     return (TimeWindow){.after = time_between(is_prompt ? 0 : USUAL_DELAY, after),
                         .by = entry->by,
                         .not_before = is_steady ? time_between(LONGEST_DELAY, after) : 0};
@@ -229,13 +215,13 @@ static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 e
 static void replace_code(JitMap *map, u64 start, u64 end, const MapLogEntry *entry)
 {
     for (u64 address = start; address < end;) {
-        const Patch patch = overlay_find(map->index->lines, address);
+        const Patch patch = overlay_find(map->lines, address);
         const MapLine *line = line_of(patch.top);
         const u64 until = MIN(patch.end, end);
         if (line && line->by < entry->after) {
-            place(map, entry->after, address, until, JIT_UNPLACED);
+            place(map, entry->after, address, until, JIT_AMBIGUOUS_LAYER);
         } else if (!line || !beneath(patch.top, address)) {
-            place(map, 0, address, until, JIT_UNPLACED);
+            place(map, 0, address, until, JIT_AMBIGUOUS_LAYER);
             place(map, entry->by, address, until, 0);
         }
         map->has_reuse |= line != NULL;
@@ -245,7 +231,7 @@ static void replace_code(JitMap *map, u64 start, u64 end, const MapLogEntry *ent
 
 static void add_replacements(JitMap *map, const MapLogEntry *entry)
 {
-    if (has_steady_writer(map->index) && !map->index->has_buffer)
+    if (writer_is_steady(&map->writer) && !map->writer.has_buffer)
         return;
     for (Cursor rest = cursor_over(entry->text, false); cursor_left(&rest);) {
         Cursor line = cursor_over(cursor_line(&rest), false);
@@ -257,35 +243,34 @@ static void add_replacements(JitMap *map, const MapLogEntry *entry)
 
 static void add_entries(JitMap *map, Cursor *entries)
 {
-    JitLineIndex *index = map->index;
-    const u64 exited_after = classify_writer(index, *entries);
+    JitMapWriter *writer = &map->writer;
+    const u64 exited_after = classify_writer(writer, *entries);
     for (MapLogEntry entry; map_log_next(entries, &entry);) {
         if (is_growth(&entry))
-            add_lines(map, entry.text, window_of(index, &entry, exited_after));
+            add_lines(map, entry.text, window_of(writer, &entry, exited_after));
         if (entry.flags & MAP_LOG_REPLACED)
             add_replacements(map, &entry);
         /* The process died with lines in its buffer, and those could have replaced any address. */
         if (entry.flags & MAP_LOG_EXITED && entry.flags & MAP_LOG_MID_LINE && map->has_reuse)
-            place(map, index->grew_after, 1, UINT64_MAX, JIT_UNPLACED);
+            place(map, writer->grew_after, 1, UINT64_MAX, JIT_AMBIGUOUS_LAYER);
     }
-    map->is_uncertain = index->is_unwatched && !has_steady_writer(index);
+    map->is_uncertain = writer->is_unwatched && !writer_is_steady(writer);
 }
 
 void jit_map_read(JitMap *map, GBytes *content, bool uses_times)
 {
-    JitLineIndex *index = map->index;
     const Bytes all = bytes_view(content);
     Cursor entries;
     const bool is_log = map_log_open(&entries, all);
     if (!map->is_log) {
-        g_ptr_array_add(index->contents, g_bytes_ref(content));
-        index->read = map_log_magic().size;
+        g_ptr_array_add(map->contents, g_bytes_ref(content));
+        map->read = map_log_magic().size;
         map->is_log = is_log;
         map->is_timed = is_log && uses_times;
-    } else if (is_log && index->read < all.size) {
-        const size_t size = all.size - index->read;
-        entries = cursor_over(
-            bytes_of(arena_copy(&index->arena, all.data + index->read, size), size), entries.swap);
+    } else if (is_log && map->read < all.size) {
+        const size_t size = all.size - map->read;
+        entries = cursor_over(bytes_of(arena_copy(&map->arena, all.data + map->read, size), size),
+                              entries.swap);
     } else {
         return;
     }
@@ -294,20 +279,20 @@ void jit_map_read(JitMap *map, GBytes *content, bool uses_times)
         add_entries(map, &entries);
     else
         add_lines(map, all, (TimeWindow){0});
-    index->read += (size_t)(entries.at - start);
+    map->read += (size_t)(entries.at - start);
 }
 
 void jit_map_forget(JitMap *map)
 {
-    g_tree_unref(map->index->lines);
-    map->index->lines = overlay_new();
+    g_tree_unref(map->lines);
+    map->lines = overlay_new();
     map->bad_lines = 0;
     map->has_reuse = false;
 }
 
 bool jit_map_is_empty(const JitMap *map)
 {
-    return !g_tree_nnodes(map->index->lines);
+    return !g_tree_nnodes(map->lines);
 }
 
 /* Layer numbers wrap around after very many reuses. A number that occurs twice names nothing. */
@@ -336,7 +321,7 @@ static const MapLine *find_first(const Layer *top, u64 address, bool is_timed)
 Symbol *jit_map_find(const JitMap *map, u64 offset)
 {
     const u64 address = jit_offset_address(offset);
-    const Layer *top = map->is_pid_reused ? NULL : overlay_find(map->index->lines, address).top;
+    const Layer *top = map->is_pid_reused ? NULL : overlay_find(map->lines, address).top;
     const MapLine *line = jit_offset_has_layer(offset)
                               ? find_in_layer(top, address, jit_offset_layer(offset))
                               : find_first(top, address, map->is_timed && can_have_layers(address));
@@ -345,12 +330,12 @@ Symbol *jit_map_find(const JitMap *map, u64 offset)
 
 u64 jit_map_offset_since(const JitMap *map, u64 address, u64 since)
 {
-    const Layer *top = overlay_find(map->index->lines, address).top;
+    const Layer *top = overlay_find(map->lines, address).top;
     if (!top || !beneath(top, address) || !can_have_layers(address))
         return address;
     for (const Layer *layer = top; layer; layer = beneath(layer, address)) {
         if (!is_named_alike(&line_of(top)->symbol, &line_of(layer)->symbol))
-            return jit_offset_in_layer(address, JIT_UNPLACED);
+            return jit_offset_in_layer(address, JIT_AMBIGUOUS_LAYER);
         if (line_of(layer)->by <= since)
             break;
     }

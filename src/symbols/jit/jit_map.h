@@ -2,15 +2,27 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/ranges/range_overlay.h"
 #include "symbols/jit/jit_offset.h"
-#include "symbols/symbol_table.h"
+#include "symbols/symbol.h"
 
-typedef struct JitMap {
+/* What the recorder's log has shown so far about how a map is written. */
+typedef struct {
+    bool has_buffer, is_rewritten, is_in_rewrite, is_v8, is_unwatched;
+    u32 bursts;
+    u64 grew_after, grew_by, burst_after, earlier_burst_after;
+} JitMapWriter;
+
+typedef struct {
     GArray *placements; /* for code at reused addresses; later ones cover earlier ones */
     unsigned bad_lines; /* neither blank nor of that form */
     bool is_log, is_timed, has_reuse;
     bool is_uncertain; /* lines came late, and the recorder could not watch the code */
-    struct JitLineIndex *index;
+    Overlay *lines;
+    GPtrArray *contents; /* the buffers that names point into */
+    Arena arena;
+    size_t read; /* bytes of the log */
+    JitMapWriter writer;
 
     /* For jit.c. */
     bool is_read, may_grow;

@@ -6,7 +6,7 @@
 
 enum {
     JIT_ADDRESS_BITS = 48,
-    JIT_UNPLACED = (1 << 14) - 1, /* the layer of samples whose function is ambiguous */
+    JIT_AMBIGUOUS_LAYER = (1 << 14) - 1, /* for samples whose function is ambiguous */
 };
 
 static inline u64 jit_offset_in_layer(u64 address, u32 layer)
@@ -21,7 +21,8 @@ static inline bool jit_offset_has_layer(u64 offset)
 
 static inline u32 jit_offset_layer(u64 offset)
 {
-    return jit_offset_has_layer(offset) ? (u32)(offset >> JIT_ADDRESS_BITS) & JIT_UNPLACED : 0;
+    return jit_offset_has_layer(offset) ? (u32)(offset >> JIT_ADDRESS_BITS) & JIT_AMBIGUOUS_LAYER
+                                        : 0;
 }
 
 static inline u64 jit_offset_address(u64 offset)

@@ -95,8 +95,7 @@ static bool starts_with(Bytes whole, u64 offset, Bytes start)
     return bytes_equal(bytes_slice(whole, offset, start.size), start);
 }
 
-/* Concatenates the parts. If memory is short, returns only the first, which is the essential
- * one. */
+/* Concatenates the parts. If memory is short, returns only the first, which matters most. */
 static GBytes *join(GBytes *first, Bytes second, Bytes third)
 {
     const Bytes parts[] = {bytes_view(first), second, third};
@@ -111,22 +110,23 @@ static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries,
 {
     MapLogEntry last = {0};
     u64 copied = 0;
-    bool is_anew = false;
+    bool is_rewritten = false;
     for (MapLogEntry entry; map_log_next(&entries, &entry); last = entry) {
         if (entry.flags & MAP_LOG_REWRITTEN)
-            copied = is_anew = false;
+            copied = is_rewritten = false;
         if (!(entry.flags & MAP_LOG_UNTERMINATED)) {
-            is_anew |= entry.text.size && !starts_with(later, copied, entry.text);
+            is_rewritten |= entry.text.size && !starts_with(later, copied, entry.text);
             copied += entry.text.size;
         }
     }
-    if (last.flags & MAP_LOG_EXITED || (is_anew ? !is_still_running(files) : later.size == copied))
+    if (last.flags & MAP_LOG_EXITED ||
+        (is_rewritten ? !is_still_running(files) : later.size == copied))
         return g_bytes_ref(log);
-    const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
+    const Bytes text = is_rewritten ? later : bytes_slice(later, copied, later.size - copied);
     g_autoptr(GByteArray) header = g_byte_array_new();
     map_log_pack_header(header, &(MapLogEntry){.after = last.by,
                                                .by = UINT64_MAX,
-                                               .flags = is_anew ? MAP_LOG_REWRITTEN : 0,
+                                               .flags = is_rewritten ? MAP_LOG_REWRITTEN : 0,
                                                .text = text});
     g_autoptr(GBytes) whole_entries =
         g_bytes_new_from_bytes(log, 0, g_bytes_get_size(log) - cursor_left(&entries));

@@ -15,6 +15,5 @@ static inline u64 jit_largest_file(bool is_map)
  * lock must be held. */
 GBytes *jit_source_read(BinaryFiles *files, GBytes *live_content);
 
-/* Whether the file may still grow: a piped recording can be ahead of what its program has
- * written. */
+/* Whether the file may still grow: a piped recording can be ahead of what its program wrote. */
 bool jit_source_may_grow(const BinaryFiles *files);

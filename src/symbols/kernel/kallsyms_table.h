@@ -1,19 +1,34 @@
-/* Symbols that stay in kallsyms' text until they are hit. There are over 100,000, and few are
- * hit. */
+/* Symbols that stay in kallsyms' text until they are hit: there are over 100,000, and few are. */
 #pragma once
 
+#include "base/intern.h"
+#include "symbols/search/binary_files.h"
 #include "symbols/symbol.h"
 
-typedef struct KallsymsTable KallsymsTable;
+typedef struct {
+    u64 address;
+    u32 name_at, name_size;
+} KallsymsEntry;
 
-KallsymsTable *kallsyms_table_new(GBytes *text);
+typedef struct {
+    GBytes *text;
+    GArray *entries;        /* sorted; of consecutive aliases the last is kept, as in perf */
+    InternTable *symbols;   /* by entry */
+    u64 last_size;          /* how far the last symbol reaches */
+    u64 anchor_address;     /* 0 if absent or hidden */
+    bool ends_with_mapping; /* a symbol is exactly at the end of the recorded mapping */
+} KallsymsTable;
+
+/* Reads the symbols of the kernel itself, or of one module. Takes over `text`, which may be NULL.
+ * If that `is_mapped` from a file, its pages are released as they are read. */
+KallsymsTable *kallsyms_table_read(const BinaryFiles *files, GBytes *text, bool is_mapped);
 void kallsyms_table_free(KallsymsTable *table);
 
-/* `name` must point into the text. Of consecutive aliases the last is kept, as in perf. */
-void kallsyms_table_add(KallsymsTable *table, u64 address, Bytes name);
-/* `last_size` is how far the last symbol reaches; 0 if the mapping bounds it. */
-void kallsyms_table_seal(KallsymsTable *table, u64 last_size);
-
 Symbol *kallsyms_table_find(KallsymsTable *table, u64 address);
-void kallsyms_table_visit(const KallsymsTable *table,
-                          void (*visit)(void *context, u64 address, Bytes name), void *context);
+
+static inline Bytes kallsyms_table_name(const KallsymsTable *table, const KallsymsEntry *entry)
+{
+    return bytes_of(bytes_view(table->text).data + entry->name_at, entry->name_size);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KallsymsTable, kallsyms_table_free)

@@ -12,89 +12,34 @@
 
 #include <fcntl.h>
 
-enum { RELEASE_STEP = 512 << 10 };
-
-typedef struct {
-    KallsymsTable *symbols;
-    GBytes *text;       /* owned by `symbols` */
-    u64 anchor_address; /* 0 if absent or hidden */
-    u64 lowest;
-    bool ends_with_mapping; /* a symbol is exactly at the end of the recorded mapping */
-} KallsymsListing;
-
-static void listing_clear(KallsymsListing *listing)
+static KallsymsTable *read_text(const Binary *binary, GBytes *text)
 {
-    g_clear_pointer(&listing->symbols, kallsyms_table_free);
+    return kallsyms_table_read(&binary->contents->files, text, false);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KallsymsListing, listing_clear)
-
-/* Since Linux 6.4, a module's size reaches past its text, and over code that has no name. */
-static bool may_be_scattered(const Binary *module)
+static KallsymsTable *read_cached(const Binary *binary, const BuildId *id)
 {
-    const char *release = module->options->os_release;
-    return !release || strverscmp(release, "6.4") >= 0;
-}
-
-/* Reads the symbols of the kernel itself, or of one module. Takes over `text`, which may be
- * NULL. */
-static KallsymsListing read_listing(const Binary *binary, GBytes *text, bool is_mapped)
-{
-    const BinaryIdentity *identity = &binary->identity;
-    const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
-    const char *anchor = *module ? KERNEL_ANCHOR : identity->anchor;
-    KallsymsListing listing = {
-        .symbols = kallsyms_table_new(text), .text = text, .lowest = UINT64_MAX};
-    const u8 *unreleased = bytes_view(text).data;
-    KallsymsLine line;
-    for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
-        if (is_mapped && rest.at - unreleased > RELEASE_STEP) {
-            file_release_pages(bytes_of(unreleased, RELEASE_STEP));
-            unreleased += RELEASE_STEP;
-        }
-        if (!line.address ||
-            (identity->kind != BINARY_GUEST_KERNEL && !bytes_equal_string(line.module, module)))
-            continue;
-        if (anchor && bytes_equal_string(line.name, anchor))
-            listing.anchor_address = line.address;
-        listing.ends_with_mapping |= line.address == identity->start + identity->size;
-        if (!strchr(*module ? "tTwW" : "tTwWdDbB", line.type) || line.name.data[0] == '$')
-            continue;
-        listing.lowest = MIN(listing.lowest, line.address);
-        kallsyms_table_add(listing.symbols, line.address, line.name);
-    }
-    kallsyms_table_seal(listing.symbols, *module && may_be_scattered(binary) ? SMALLEST_PAGE : 0);
-    g_bytes_unref(text);
-    return listing;
-}
-
-static KallsymsListing read_listing_file(const Binary *binary, const char *path)
-{
-    return read_listing(binary, path ? file_read_at(AT_FDCWD, path) : NULL, false);
-}
-
-static KallsymsListing read_cached_listing(const Binary *binary, const BuildId *id)
-{
+    const BinaryFiles *files = &binary->contents->files;
     g_autofree char *path = build_id_cache_path(binary->options->cache, id, CACHED_KALLSYMS);
-    struct stat status;
-    GBytes *archived = binary_files_archived(&binary->contents->files, NULL, CACHED_KALLSYMS);
-    GBytes *mapped = !archived && id->size ? file_map(path, &status) : NULL;
-    return read_listing(binary, archived ?: mapped, !archived);
+    GBytes *archived = binary_files_archived(files, NULL, CACHED_KALLSYMS);
+    GBytes *mapped = !archived && id->size ? file_map(path, &(struct stat){0}) : NULL;
+    return kallsyms_table_read(files, archived ?: mapped, !archived);
 }
 
-/* The address of the listing's anchor symbol when the recording was made. */
+/* The address of the anchor symbol when the recording was made. */
 static u64 recorded_anchor(const BinaryIdentity *identity)
 {
     return identity->kind == BINARY_MODULE ? identity->start : identity->anchor_address;
 }
 
-static void use_listing(const Binary *binary, KallsymsListing *listing)
+/* Takes over the table. */
+static void use_table(const Binary *binary, KallsymsTable *table)
 {
-    binary_files_use(&binary->contents->files, NULL, CACHED_KALLSYMS, listing->text);
-    binary->contents->uses_kallsyms = true;
-    binary->contents->kallsyms = g_steal_pointer(&listing->symbols);
-    if (recorded_anchor(&binary->identity) && listing->anchor_address)
-        binary->contents->bias = recorded_anchor(&binary->identity) - listing->anchor_address;
+    BinaryContents *contents = binary->contents;
+    binary_files_use(&contents->files, NULL, CACHED_KALLSYMS, table->text);
+    contents->kallsyms = table;
+    if (recorded_anchor(&binary->identity) && table->anchor_address)
+        contents->bias = recorded_anchor(&binary->identity) - table->anchor_address;
 }
 
 static bool is_running_build(const NamingOptions *options)
@@ -104,58 +49,54 @@ static bool is_running_build(const NamingOptions *options)
 }
 
 /* Without a build id, only an exact match of addresses shows that this is the recorded kernel. */
-static bool fits_without_build_id(const Binary *binary, const KallsymsListing *live)
+static bool fits_without_build_id(const Binary *binary, const KallsymsTable *live)
 {
     const NamingOptions *options = binary->options;
     return live->anchor_address == binary->identity.anchor_address &&
            (options->os_release ? search_is_recording_host(options) : live->ends_with_mapping);
 }
 
-static bool use_kernel_listing(const Binary *binary)
+static KallsymsTable *find_kernel_table(const Binary *binary)
 {
-    const NamingOptions *options = binary->options;
+    const BuildId *id = &binary->options->kernel_build_id;
     /* Reading the cached copy is ten times faster than having the kernel print its symbols. */
-    g_auto(KallsymsListing) cached = read_cached_listing(binary, &options->kernel_build_id);
-    if (cached.anchor_address) {
-        use_listing(binary, &cached);
-        return true;
-    }
-    if (options->kernel_build_id.size && !is_running_build(options))
-        return false;
-    g_auto(KallsymsListing) live = read_listing_file(binary, HOST_KALLSYMS);
-    if (!live.anchor_address ||
-        (!options->kernel_build_id.size && !fits_without_build_id(binary, &live)))
-        return false;
-    use_listing(binary, &live);
-    return true;
+    g_autoptr(KallsymsTable) cached = read_cached(binary, id);
+    if (cached->anchor_address)
+        return g_steal_pointer(&cached);
+    if (id->size && !is_running_build(binary->options))
+        return NULL;
+    g_autoptr(KallsymsTable) live = read_text(binary, file_read_at(AT_FDCWD, HOST_KALLSYMS));
+    return live->anchor_address && (id->size || fits_without_build_id(binary, live))
+               ? g_steal_pointer(&live)
+               : NULL;
 }
 
 static void read_kernel(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
+    BinaryFiles *files = &contents->files;
     const BinaryIdentity *identity = &binary->identity;
+    const char *given = binary->options->kallsyms;
     u64 linked_at;
-    if (binary->options->kallsyms) {
-        g_auto(KallsymsListing) given = read_listing_file(binary, binary->options->kallsyms);
-        if (given.lowest == UINT64_MAX)
-            binary_files_warn(&binary->contents->files,
-                              "%s lists no addresses (copy /proc/kallsyms as root)",
-                              binary->options->kallsyms);
-        use_listing(binary, &given);
+    if (given) {
+        use_table(binary, read_text(binary, file_read_at(AT_FDCWD, given)));
+        if (!contents->kallsyms->entries->len)
+            binary_files_warn(files, "%s lists no addresses (copy /proc/kallsyms as root)", given);
     } else if (!identity->anchor_address) {
         g_clear_pointer(&contents->file, elf_file_free);
-        binary_files_warn(&binary->contents->files,
-                          "its address was hidden from the recorder (record as root, or "
-                          "give --kallsyms a list from the same boot)");
+        binary_files_warn(files, "its address was hidden from the recorder (record as root, or "
+                                 "give --kallsyms a list from the same boot)");
     } else if (contents->file && elf_symbols_address_of(contents->debug ?: contents->file,
                                                         identity->anchor, &linked_at)) {
         contents->bias = identity->anchor_address - linked_at;
     } else {
         g_clear_pointer(&contents->file, elf_file_free);
-        if (!use_kernel_listing(binary) && !contents->files.warning)
+        KallsymsTable *table = find_kernel_table(binary);
+        if (table)
+            use_table(binary, table);
+        else if (!files->warning)
             binary_files_warn(
-                &binary->contents->files,
-                "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
+                files, "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
     }
 }
 
@@ -204,40 +145,39 @@ static GBytes *list_loaded(const Binary *binary)
 }
 
 /* A listing that perch cached has the module's load address, and so can be shifted to the recorded
- * one. A plain kallsyms is used only if the module's first symbol is at the recorded address. */
-static bool use_module_listing(const Binary *binary, KallsymsListing *listing)
+ * one. A plain kallsyms is used only if the module's first symbol is at the recorded address. Takes
+ * over the table. */
+static bool use_module_table(const Binary *binary, KallsymsTable *table)
 {
     const BinaryIdentity *identity = &binary->identity;
-    if ((identity->start - listing->anchor_address) % SMALLEST_PAGE)
-        listing->anchor_address = 0;
-    if (!listing->anchor_address &&
-        listing->lowest - identity->start >= MIN(identity->size, SMALLEST_PAGE))
-        return false;
-    use_listing(binary, listing);
-    return true;
-}
-
-static bool use_module_text(const Binary *binary, GBytes *text)
-{
-    g_auto(KallsymsListing) listing = read_listing(binary, text, false);
-    return use_module_listing(binary, &listing);
+    if ((identity->start - table->anchor_address) % SMALLEST_PAGE)
+        table->anchor_address = 0;
+    const u64 lowest =
+        table->entries->len ? g_array_index(table->entries, KallsymsEntry, 0).address : UINT64_MAX;
+    const bool fits =
+        table->anchor_address || lowest - identity->start < MIN(identity->size, SMALLEST_PAGE);
+    if (fits)
+        use_table(binary, table);
+    else
+        kallsyms_table_free(table);
+    return fits;
 }
 
 /* Never uses the kernel's cached kallsyms, which may have another build of the module at that
  * address. Older archives have one listing for all modules. */
-static bool find_module_listing(const Binary *binary)
+static bool read_module(const Binary *binary)
 {
+    const BinaryFiles *files = &binary->contents->files;
     const char *given = binary->options->kallsyms;
     if (given)
-        return use_module_text(binary, file_read_at(AT_FDCWD, given));
+        return use_module_table(binary, read_text(binary, file_read_at(AT_FDCWD, given)));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
     /* Prefer the module's file to the cached listing, as the file also has the code. */
-    g_auto(KallsymsListing) cached = read_cached_listing(
-        binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
-    return use_module_listing(binary, &cached) ||
-           use_module_text(
-               binary, binary_files_archived(&binary->contents->files, &shared, CACHED_MODULES)) ||
-           use_module_text(binary, list_loaded(binary));
+    const BuildId id = binary->contents->file ? (BuildId){0} : binary->identity.build_id;
+    return use_module_table(binary, read_cached(binary, &id)) ||
+           use_module_table(
+               binary, read_text(binary, binary_files_archived(files, &shared, CACHED_MODULES))) ||
+           use_module_table(binary, read_text(binary, list_loaded(binary)));
 }
 
 static bool needs_list(const Binary *module)
@@ -272,12 +212,13 @@ bool kernel_symbols_cache_modules(const GPtrArray *modules, GError **error)
 
 static void read_guest(const Binary *binary)
 {
-    g_auto(KallsymsListing) listing = read_listing_file(binary, binary->options->guest_kallsyms);
-    if (listing.lowest == UINT64_MAX)
-        binary_files_warn(&binary->contents->files,
+    BinaryContents *contents = binary->contents;
+    const char *given = binary->options->guest_kallsyms;
+    contents->kallsyms = read_text(binary, given ? file_read_at(AT_FDCWD, given) : NULL);
+    if (!contents->kallsyms->entries->len)
+        binary_files_warn(&contents->files,
                           "its symbols are unknown (give --guestkallsyms a copy of the "
                           "guest's /proc/kallsyms, made as root)");
-    binary->contents->kallsyms = g_steal_pointer(&listing.symbols);
 }
 
 void kernel_symbols_read(const Binary *binary)
@@ -286,7 +227,7 @@ void kernel_symbols_read(const Binary *binary)
         read_kernel(binary);
     else if (binary->identity.kind == BINARY_GUEST_KERNEL)
         read_guest(binary);
-    else if (!find_module_listing(binary))
+    else if (!read_module(binary))
         binary->contents->bias = binary->identity.start;
 }
 

@@ -63,7 +63,6 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
         dwarf_getsrcfiles(&holder, &files, NULL) != 0)
         return (Scope){0};
     return (Scope){
-        .symbol = NULL,
         .file = debug_info_path(program->debug, unit, dwarf_filesrc(files, number, NULL, NULL)),
         .line = die_number(scope, DW_AT_decl_line)};
 }

@@ -1,5 +1,4 @@
-/* A program, a library or the kernel, searched by name to find where probes can go. For one
- * thread. */
+/* A program, a library or the kernel, searched by name for places to probe. For one thread. */
 #pragma once
 
 #include "symbols/catalog.h"
@@ -38,8 +37,7 @@ typedef struct {
     DebugUnit *unit;  /* this and `scope` are NULL without debug information */
     Dwarf_Die *scope; /* the function or inlined copy whose variables are visible */
     bool is_entry;
-    /* If the site is a prologue's last instruction: the store from a register that it is to
-     * make. */
+    /* If the site is a prologue's last instruction: the register that it is about to store. */
     struct {
         bool is_pending;
         int base, source; /* the second is -1 if probes cannot read it */

@@ -85,7 +85,7 @@ static void add_elf_symbols(Program *program)
     add_table(program, contents->embedded ?: program->named, SHT_SYMTAB);
     if (!contents->symbols)
         return;
-    FOR_EACH(Symbol, symbol, symbol_table_symbols(contents->symbols))
+    FOR_EACH(Symbol, symbol, contents->symbols->symbols)
         if (symbol->is_plt_stub && symbol->raw_name.size)
             add_symbol(program, symbol->raw_name,
                        (FunctionCopy){.version = "plt",

@@ -4,8 +4,7 @@
 #include "symbols/program/program.h"
 
 Program *program_open(const char *path, const NamingOptions *options, GError **error);
-/* Opens the running kernel, or one of its modules. With `is_offline`, --vmlinux may be any
- * kernel. */
+/* The running kernel, or one of its modules. With `is_offline`, --vmlinux may be any kernel. */
 Program *program_open_kernel(const char *module, bool is_offline, const NamingOptions *options,
                              GError **error);
 void program_free(Program *program);

@@ -33,8 +33,7 @@ GArray *sdt_markers_list(const Program *program)
     return markers;
 }
 
-/* The kernel's name for a register of any width: "eax" and "al" are "ax", "r8d" is "r8", "w3" is
- * "x3". */
+/* The kernel's name for a register: "eax" and "al" are "ax", "r8d" is "r8", "w3" is "x3". */
 static char *whole_register(const char *name)
 {
     if (name[0] == 'w' || name[0] == 'x')

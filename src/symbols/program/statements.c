@@ -64,8 +64,7 @@ static bool find_owner(const Program *program, Statement *statement, GHashTable 
     return site->scope;
 }
 
-/* Maps an address to the inlined copies that are entered there, which may have no code there
- * yet. */
+/* Maps an address to the inlined copies that are entered there, even those with no code there. */
 static GHashTable *index_entries(const Program *program, DebugUnit *unit)
 {
     GHashTable *entered = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
@@ -85,14 +84,14 @@ static int compare_places(const Statement *a, const Statement *b)
 
 static int compare_addresses(const void *a, const void *b)
 {
-    return compare_places(a, b)
-               ?: COMPARE(((const Statement *)a)->site.address,
-                          ((const Statement *)b)->site.address);
+    const Statement *x = a, *y = b;
+    return compare_places(x, y) ?: COMPARE(x->site.address, y->site.address);
 }
 
 static int compare_columns(const void *a, const void *b)
 {
-    return compare_places(a, b) ?: COMPARE(((const Statement *)a)->column, ((const Statement *)b)->column) ?: compare_addresses(a, b);
+    const Statement *x = a, *y = b;
+    return compare_places(x, y) ?: COMPARE(x->column, y->column) ?: compare_addresses(x, y);
 }
 
 void statements_add(GArray *statements, const Program *program, DebugUnit *unit, const char *file)
@@ -149,8 +148,7 @@ CodeSite site_after_prologue(const Program *program, CodeSite entry)
     CodeSite after = entry;
     if (dwarf_getsrclines(&entry.unit->root, &lines, &count) != 0)
         return entry;
-    /* clang marks the prologue's end. With gcc, it is where the second row of the line table
-     * starts. */
+    /* clang marks the prologue's end. With gcc, it is at the line table's second row. */
     for (size_t i = 0; i < count; i++) {
         const LineRow row = read_row(lines, i);
         const u64 address = row.statement.site.address;

@@ -28,7 +28,7 @@ typedef struct {
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
-    bool is_for_all_time; /* not from a location list */
+    bool is_single_location; /* not from a location list */
 } Expression;
 
 static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned name)
@@ -40,9 +40,8 @@ static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned n
     for (ptrdiff_t next = 0;
          (next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
                                     &expression->operations, &expression->count)) > 0;) {
-        expression->is_for_all_time = end == (Dwarf_Addr)-1;
-        /* An empty range is for an inlined copy that has been entered, but has run no
-         * instruction. */
+        expression->is_single_location = end == (Dwarf_Addr)-1;
+        /* An empty range is for an inlined copy that has been entered, but has run no code. */
         if (site->address >= start &&
             (site->address < end || (site->is_entry && site->address == end && start == end)))
             return expression->count;
@@ -146,7 +145,7 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
         else if (operations[i].atom != DW_OP_deref || !fetch_arg_load(arg))
             return false;
     }
-    arg->needs_frame &= expression->is_for_all_time;
+    arg->needs_frame &= expression->is_single_location;
     if (arg->source == FROM_REGISTER &&
         !probe_register_name(expression->program->file->header.e_machine, arg->number))
         return false;

@@ -38,8 +38,7 @@ GBytes *binary_files_archived(const BinaryFiles *files, const BuildId *key, cons
 
 ElfFile *binary_files_archived_elf(const BinaryFiles *files, const BuildId *key, const char *item)
 {
-    GBytes *content = binary_files_archived(files, key, item);
-    return content ? elf_file_from_bytes(content) : NULL;
+    return elf_file_from_bytes(binary_files_archived(files, key, item));
 }
 
 void binary_files_use(BinaryFiles *files, const BuildId *key, const char *item, GBytes *content)

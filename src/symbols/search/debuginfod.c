@@ -116,26 +116,23 @@ static void forget_miss(FetchKind kind, const BuildId *id)
         unlink(path);
 }
 
-/* The library also returns ENOENT for a broken transfer. It has a URL only once a server has begun
- * to send, which tells the two apart. */
-static int cause_of_failure(const Debuginfod *debuginfod, void *library, int reported)
+static void handle_failure(Debuginfod *debuginfod, FetchKind kind, const BuildId *id, int cause)
 {
-    if (is_out_of_time(debuginfod))
-        return ETIME;
-    return reported == ENOENT && FIND(library, debuginfod_get_url)(debuginfod->client) ? ECONNRESET
-                                                                                       : reported;
-}
-
-static void report_failure(Debuginfod *debuginfod, int cause)
-{
-    debuginfod->has_given_up =
-        is_out_of_time(debuginfod) || cause == ECONNREFUSED || cause == EHOSTUNREACH;
-    if (is_out_of_time(debuginfod))
-        debuginfod->notify("warning: gave up on debuginfod after %" PRIi64
-                           " s, so names may be missing "
-                           "(raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
+    /* The library also returns ENOENT for a broken transfer. It has a URL only once a server has
+     * begun to send, which tells the two apart. */
+    void *library = library_load(DEBUGINFOD_LIBRARY);
+    if (cause == ENOENT && FIND(library, debuginfod_get_url)(debuginfod->client))
+        cause = ECONNRESET;
+    const bool is_late = is_out_of_time(debuginfod);
+    if (cause == ENOENT && !is_late)
+        return;
+    forget_miss(kind, id);
+    debuginfod->has_given_up = is_late || cause == ECONNREFUSED || cause == EHOSTUNREACH;
+    if (is_late)
+        debuginfod->notify("warning: gave up on debuginfod after %" PRIi64 " s, so names may be "
+                           "missing (raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
                            debuginfod->limit_seconds);
-    else if (cause != ENOENT)
+    else
         debuginfod->notify("warning: cannot fetch %s: %s (check DEBUGINFOD_URLS)", debuginfod->task,
                            g_strerror(cause));
 }
@@ -160,14 +157,10 @@ char *debuginfod_client_get(Debuginfod *debuginfod, FetchKind kind, const BuildI
                                          : FIND(library, debuginfod_find_debuginfo))(
         debuginfod->client, id->bytes, id->size, &path);
     debuginfod->progress(debuginfod->progress_context, NULL, 1);
-    if (fd >= 0) {
+    if (fd >= 0)
         close(fd);
-    } else {
-        const int cause = cause_of_failure(debuginfod, library, -fd);
-        if (cause != ENOENT)
-            forget_miss(kind, id);
-        report_failure(debuginfod, cause);
-    }
+    else
+        handle_failure(debuginfod, kind, id, -fd);
     debuginfod->spent += g_get_monotonic_time() - debuginfod->started_at;
     return fd >= 0 ? path : NULL;
 }

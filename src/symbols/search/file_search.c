@@ -355,7 +355,7 @@ ElfFile *search_shared_dwarf(BinaryFiles *files, const ElfFile *file)
         add_path(paths, options, "%s/%s", recorded_folder, name);
     }
     add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
-    return binary_files_use_elf(files, &id, CACHED_DEBUG,
-                            binary_files_archived_elf(files, &id, CACHED_DEBUG)
-                                ?: first_of_build(paths, &id, NULL) ?: fetch(files, FETCH_DEBUG_FILE, &id));
+    ElfFile *shared = binary_files_archived_elf(files, &id, CACHED_DEBUG);
+    shared = shared ?: first_of_build(paths, &id, NULL) ?: fetch(files, FETCH_DEBUG_FILE, &id);
+    return binary_files_use_elf(files, &id, CACHED_DEBUG, shared);
 }

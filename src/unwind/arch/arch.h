@@ -41,7 +41,7 @@ typedef struct {
     Bytes sigreturn_code;
     u8 syscall_size;           /* of the instruction that ends that code */
     u32 sigreturn_registers;   /* the saved registers' offset from the stack pointer */
-    const u8 *sigreturn_slots; /* by DWARF number; NULL if they are in that order */
+    const u8 *sigreturn_slots; /* by DWARF number */
     u8 sigreturn_ip_slot;
 
     Bytes context_start; /* the code that a makecontext fiber returns to */

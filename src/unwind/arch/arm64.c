@@ -7,8 +7,7 @@ enum {
     LR,
     SP,
     PC,
-    /* In the kernel's rt_sigframe: a siginfo, then a ucontext whose mcontext starts with an
-       address. */
+    /* rt_sigframe has a siginfo, then a ucontext whose mcontext starts with an address. */
     SIGINFO_SIZE = 128,
     MCONTEXT_OFFSET = 176,
 };
@@ -45,5 +44,6 @@ const Arch arch_arm64 = {
     .sigreturn_code = {.data = sigreturn_code, .size = sizeof sigreturn_code},
     .syscall_size = 4,
     .sigreturn_registers = SIGINFO_SIZE + MCONTEXT_OFFSET + 8,
+    .sigreturn_slots = dwarf_order,
     .sigreturn_ip_slot = PC,
 };

@@ -41,8 +41,8 @@ const Arch arch_x86_64 = {
     .callee_saved = BIT(3) | BIT(6) | BIT(12) | BIT(13) | BIT(14) | BIT(15),
     .call_pushes = true,
     .code_address_mask = UINT64_MAX,
-    .drop_and_return = {.before = CODE("\x48\x83\xc4"),
-                        .after = CODE("\xc3")}, /* add $N,%rsp; ret */
+    /* add $N,%rsp; ret */
+    .drop_and_return = {.before = CODE("\x48\x83\xc4"), .after = CODE("\xc3")},
     /* test %rax,%rax; jl N; je 1; ret */
     .return_from_clone = {.before = CODE("\x48\x85\xc0\x7c"), .after = CODE("\x74\x01\xc3")},
     .sigreturn_code = CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), /* mov $15,%rax; syscall */

@@ -46,7 +46,7 @@ bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64
     if (step->is_frameless_go) {
         Frame skipped = caller;
         skipped.offset = call_skipped_in_go(rule_cache_call_check(walk->rules), walk->arch, caller,
-                                            *callee, stack->depth > 1 ? callee - 1 : NULL);
+                                            *callee, stack->depth > 1 ? callee[-1] : (Frame){0});
         if (skipped.offset)
             stack_push(stack, skipped, address + skipped.offset - caller.offset);
         return skipped.offset;
@@ -59,8 +59,7 @@ bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64
                (callee->kind == FRAME_EXACT ? CALL_PROVEN : CALL_BY_POINTER);
 }
 
-/* The runtime makes a callback appear to be called by systemstack_switch, in place of
- * asmcgocall. */
+/* The runtime makes a callback appear to be called by systemstack_switch, not by asmcgocall. */
 bool go_return_from_c(StackWalk *walk, const Step *callback)
 {
     Frame switch_frame;

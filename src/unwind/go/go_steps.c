@@ -63,22 +63,18 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     CfiRule rules[3];
     if (is_faked && !arch->call_pushes) {
         row.return_register = (u8)arch->register_count;
-        rules[row.rule_count++] =
-            (CfiRule){.kind = CFI_AT_CFA, .target = arch->return_register, .offset = -above};
+        rules[row.rule_count++] = cfi_at_cfa(arch->return_register, -above);
         if (!size)
-            rules[row.rule_count++] = (CfiRule){.kind = CFI_REGISTER_PLUS,
-                                                .target = row.return_register,
-                                                .base = arch->return_register};
+            rules[row.rule_count++] =
+                cfi_register_plus(row.return_register, arch->return_register, 0);
     }
     if (size || arch->call_pushes)
-        rules[row.rule_count++] =
-            (CfiRule){.kind = CFI_AT_CFA, .target = row.return_register, .offset = return_slot};
+        rules[row.rule_count++] = cfi_at_cfa(row.return_register, return_slot);
     /* Go keeps frame pointers only on 64-bit processors. */
     if (size && word == sizeof(u64) && !is_about_to_save_fp(arch, file, frame)) {
         step.record_from_cfa = (i32)(return_slot - word);
         step.has_frame_record = true;
-        rules[row.rule_count++] =
-            (CfiRule){.kind = CFI_AT_CFA, .target = arch->fp, .offset = step.record_from_cfa};
+        rules[row.rule_count++] = cfi_at_cfa(arch->fp, step.record_from_cfa);
     }
     step.is_frameless_go = !size && word == sizeof(u64) && arch->call_pushes && !is_faked;
     step.is_systemstack_switch = IS_ONE_OF(function, "systemstack_switch");
