@@ -39,9 +39,9 @@ void binary_renew(Binary *binary, const BinaryIdentity *identity)
     Arena *arena = &contents->arena;
     g_autofree char *name = short_name(identity);
     binary->identity = *identity;
-    binary->identity.path = arena_string(arena, identity->path, strlen(identity->path));
+    binary->identity.path = arena_strdup(arena, identity->path);
     if (identity->anchor)
-        binary->identity.anchor = arena_string(arena, identity->anchor, strlen(identity->anchor));
+        binary->identity.anchor = arena_strdup(arena, identity->anchor);
     binary->long_name = text_printable(arena, identity->path);
     binary->short_name = contents->files.short_name = text_printable(arena, name);
     binary->dump = NULL;

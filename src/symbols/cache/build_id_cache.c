@@ -69,14 +69,10 @@ static int lock_cache(const char *root)
     return fd;
 }
 
-static bool cannot_make(const char *path, GError **error)
-{
-    return fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
-}
-
 static bool make_folder(const char *path, GError **error)
 {
-    return g_mkdir_with_parents(path, 0700) == 0 || cannot_make(path, error);
+    return g_mkdir_with_parents(path, 0700) == 0 ||
+           fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
 }
 
 static bool make_entry(const char *root, const CachedFile *file, GError **error)
@@ -93,11 +89,11 @@ static bool make_entry(const char *root, const CachedFile *file, GError **error)
     const bool is_new = access(folder, F_OK) != 0 && !str_equal(file->item, CACHED_KALLSYMS);
     if (!make_folder(folder, error) || !make_folder(entry_folder, error))
         return false;
-    auto_fd marked = is_new ? open(mark, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600) : -1;
-    if (is_new && marked < 0)
-        return cannot_make(mark, error);
+    if (is_new && !g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return error_from_glib(error);
     unlink(entry);
-    return symlink(target, entry) == 0 || errno == EEXIST || cannot_make(entry, error);
+    return symlink(target, entry) == 0 || errno == EEXIST ||
+           fail(error, error_kind(errno), "cannot make %s: %s", entry, g_strerror(errno));
 }
 
 bool build_id_cache_check_owner(const char *root, GError **error)

@@ -144,14 +144,6 @@ void jit_dump_extend(JitDump *dump, Bytes longer)
         g_ptr_array_add(dump->later, g_steal_pointer(&functions));
 }
 
-static int compare_to_function(const void *offset, const void *function)
-{
-    const Symbol *symbol = &((const JitFunction *)function)->symbol;
-    return *(const u64 *)offset < symbol->start
-               ? -1
-               : *(const u64 *)offset - symbol->start >= symbol->size;
-}
-
 JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
 {
     const GPtrArray *later = dump->later;
@@ -164,9 +156,9 @@ JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
             high = middle;
     }
     const GArray *all = next ? later->pdata[next - 1] : dump->functions;
-    return all->len
-               ? bsearch(&offset, all->data, all->len, sizeof(JitFunction), compare_to_function)
-               : NULL;
+    const size_t after = UPPER_BOUND(JitFunction, symbol.start, all->data, all->len, offset);
+    JitFunction *function = after ? &g_array_index(all, JitFunction, after - 1) : NULL;
+    return function && offset - function->symbol.start < function->symbol.size ? function : NULL;
 }
 
 static Scope scope_of(JitDump *dump, const JitCall *call)

@@ -71,14 +71,7 @@ void kallsyms_table_free(KallsymsTable *table)
 Symbol *kallsyms_table_find(KallsymsTable *table, u64 address)
 {
     const KallsymsEntry *entries = (const KallsymsEntry *)table->entries->data;
-    u32 next = 0;
-    for (u32 high = table->entries->len; next < high;) {
-        const u32 middle = next + (high - next) / 2;
-        if (entries[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t next = UPPER_BOUND(KallsymsEntry, address, entries, table->entries->len, address);
     if (!next)
         return NULL;
     const KallsymsEntry *entry = &entries[next - 1];

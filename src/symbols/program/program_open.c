@@ -28,8 +28,7 @@ static void add_symbol(Program *program, Bytes name, FunctionCopy function)
     g_autofree char *readable = demangle(stem, false);
     const char *shown = readable ?: stem;
     function.raw = raw;
-    function.name =
-        str_equal(shown, raw) ? raw : arena_string(&program->arena, shown, strlen(shown));
+    function.name = str_equal(shown, raw) ? raw : arena_strdup(&program->arena, shown);
     if (strstr(suffixes, ".part") || strstr(suffixes, ".cold"))
         function.kind = FUNCTION_FRAGMENT;
     if (*raw)
