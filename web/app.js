@@ -20,7 +20,7 @@ class App {
       functions: new FunctionTable(store),
       source: new SourceView(store),
       details: new Details(store),
-      cpus: data.stays && data.timeline && new CpuView(store, data.stays, data.timeline),
+      cpus: data.slices && data.timeline && new CpuView(store, data.slices, data.timeline),
       sharing: data.sharing && new SharingView(store, data.sharing),
     };
     this.tabs = TABS.filter(

@@ -2,7 +2,7 @@
 // Draws a lane for each CPU, with an arrow from each waker to the task that it woke.
 
 const CPU_HEIGHT = 34;
-const STAY_HEIGHT = 20;
+const SLICE_HEIGHT = 20;
 const CPU_LABEL_WIDTH = 64;
 /** More would only be a blur. */
 const MOST_ARROWS = 120;
@@ -24,10 +24,12 @@ class CpuPainter {
     this.scale = scale;
     this.axis = new ScrollingCanvas(byId("cpu-axis"), repaint);
     this.canvas = new ScrollingCanvas(byId("cpu-lanes"), repaint);
-    const names = [...new Set(schedule.stays.tasks.map(({ name }) => name))];
+    const names = [...new Set(schedule.slices.tasks.map(({ name }) => name))];
     const ranks = new Map(names.map((name, rank) => [name, rank]));
     // The golden angle keeps the hues of any few names apart.
-    this.hues = schedule.stays.tasks.map(({ name }) => (62 + 137.5 * (ranks.get(name) ?? 0)) % 360);
+    this.hues = schedule.slices.tasks.map(
+      ({ name }) => (62 + 137.5 * (ranks.get(name) ?? 0)) % 360,
+    );
     byId("cpu-lanes").style.height = `${schedule.lanes.length * CPU_HEIGHT}px`;
   }
 
@@ -45,7 +47,7 @@ class CpuPainter {
     return this.window.from + (x - CPU_LABEL_WIDTH) * this.pixelNs;
   }
 
-  /** @param {number} chosen a stay */
+  /** @param {number} chosen a slice */
   paint(chosen) {
     const { canvas, schedule } = this;
     const palette = this.store.palette();
@@ -57,8 +59,9 @@ class CpuPainter {
     /** @type {number[]} */
     const woken = [];
     for (let lane = first; lane < end; lane++) this.paintLane(lane, chosen, woken);
-    if (woken.length <= MOST_ARROWS) for (const stay of woken) this.paintArrow(stay, palette.muted);
-    if (chosen !== NO_STAY) this.paintArrow(chosen, palette.accent);
+    if (woken.length <= MOST_ARROWS)
+      for (const slice of woken) this.paintArrow(slice, palette.muted);
+    if (chosen !== NO_SLICE) this.paintArrow(chosen, palette.accent);
     for (let lane = first; lane < end; lane++) {
       canvas.fill(palette.card, 0, lane * CPU_HEIGHT, CPU_LABEL_WIDTH, CPU_HEIGHT);
       context.fillStyle = palette.text;
@@ -87,51 +90,51 @@ class CpuPainter {
   /**
    * @param {number} lane
    * @param {number} chosen
-   * @param {number[]} woken gains the stays in view that a task woke
+   * @param {number[]} woken gains the slices in view that a task woke
    */
   paintLane(lane, chosen, woken) {
     const { canvas, schedule, store } = this;
-    const { task, tasks, waker } = schedule.stays;
+    const { task, tasks, waker } = schedule.slices;
     const palette = store.palette();
-    const top = lane * CPU_HEIGHT + (CPU_HEIGHT - STAY_HEIGHT) / 2;
+    const top = lane * CPU_HEIGHT + (CPU_HEIGHT - SLICE_HEIGHT) / 2;
     const tids = store.selectedTids();
-    canvas.fill(palette.raised, CPU_LABEL_WIDTH, top, canvas.width, STAY_HEIGHT);
-    const stays = schedule.lanes[lane];
+    canvas.fill(palette.raised, CPU_LABEL_WIDTH, top, canvas.width, SLICE_HEIGHT);
+    const slices = schedule.lanes[lane];
     let paintedTo = 0;
-    for (let place = schedule.placeAt(lane, this.window.from); place < stays.length; place++) {
-      const stay = stays[place];
-      if (schedule.start[stay] > this.window.to) break;
-      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(schedule.start[stay]));
-      const width = Math.max(1, Math.min(canvas.width, this.xOf(schedule.end[stay])) - left);
-      if (waker[stay] >= 0 && woken.length <= MOST_ARROWS) woken.push(stay);
-      if (left + width < paintedTo + 1 && stay !== chosen) continue;
+    for (let place = schedule.placeAt(lane, this.window.from); place < slices.length; place++) {
+      const slice = slices[place];
+      if (schedule.start[slice] > this.window.to) break;
+      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(schedule.start[slice]));
+      const width = Math.max(1, Math.min(canvas.width, this.xOf(schedule.end[slice])) - left);
+      if (waker[slice] >= 0 && woken.length <= MOST_ARROWS) woken.push(slice);
+      if (left + width < paintedTo + 1 && slice !== chosen) continue;
       paintedTo = left + width;
-      const isLeftOut = tids.size > 0 && !tids.has(tasks[task[stay]].tid);
-      const colour = palette.tint(isLeftOut ? null : this.hues[task[stay]], (task[stay] % 3) - 1);
-      if (stay === chosen) canvas.fill(palette.accent, left, top - 3, width, STAY_HEIGHT + 6);
-      canvas.fill(colour, left, top, width > 4 ? width - 1 : width, STAY_HEIGHT);
+      const isLeftOut = tids.size > 0 && !tids.has(tasks[task[slice]].tid);
+      const colour = palette.tint(isLeftOut ? null : this.hues[task[slice]], (task[slice] % 3) - 1);
+      if (slice === chosen) canvas.fill(palette.accent, left, top - 3, width, SLICE_HEIGHT + 6);
+      canvas.fill(colour, left, top, width > 4 ? width - 1 : width, SLICE_HEIGHT);
       if (width < 24) continue;
       canvas.context.fillStyle = palette.frameText;
-      const label = canvas.fit([schedule.nameOf(task[stay]), tasks[task[stay]].name], width - 8);
-      canvas.context.fillText(label, left + 4, top + STAY_HEIGHT / 2);
+      const label = canvas.fit([schedule.nameOf(task[slice]), tasks[task[slice]].name], width - 8);
+      canvas.context.fillText(label, left + 4, top + SLICE_HEIGHT / 2);
     }
   }
 
   /**
-   * From the edge of the waker's lane to that of the stay's; along the top, on one CPU.
-   * @param {number} stay
+   * From the edge of the waker's lane to that of the slice's; along the top, on one CPU.
+   * @param {number} slice
    * @param {string} colour
    */
-  paintArrow(stay, colour) {
+  paintArrow(slice, colour) {
     const { schedule } = this;
     const { context } = this.canvas;
-    const from = schedule.laneOf.get(schedule.stays.wakerCpu[stay]);
-    const to = schedule.laneOfStay(stay);
-    if (schedule.stays.waker[stay] < 0 || from === undefined) return;
+    const from = schedule.laneOf.get(schedule.slices.wakerCpu[slice]);
+    const to = schedule.laneOfSlice(slice);
+    if (schedule.slices.waker[slice] < 0 || from === undefined) return;
     const edge = (/** @type {number} */ lane, /** @type {number} */ side) =>
-      (lane + 0.5) * CPU_HEIGHT + (side * STAY_HEIGHT) / 2;
+      (lane + 0.5) * CPU_HEIGHT + (side * SLICE_HEIGHT) / 2;
     const down = from <= to ? 1 : -1;
-    const [x0, x1] = [this.xOf(schedule.wokenAt(stay)), this.xOf(schedule.start[stay])];
+    const [x0, x1] = [this.xOf(schedule.wokenAt(slice)), this.xOf(schedule.start[slice])];
     const [y0, y1] = [edge(from, from === to ? -1 : down), edge(to, -down)];
     const bend = y1 - down * ARROW_HEAD;
     context.strokeStyle = context.fillStyle = colour;

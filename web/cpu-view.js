@@ -1,11 +1,11 @@
 "use strict";
-// The tab of the CPUs: moving and zooming among the stays, and the table of who woke whom.
+// The tab of the CPUs: moving and zooming among the slices, and the table of who woke whom.
 
 const NARROWEST_WINDOW_NS = 2000;
 const WAKE_UP_ROW_HEIGHT = 26;
 
 class CpuView {
-  chosen = NO_STAY;
+  chosen = NO_SLICE;
   /** @type {WakeUps[]} */
   pairs = [];
   /** @type {{ x: number, hasMoved: boolean } | null} */
@@ -13,13 +13,13 @@ class CpuView {
 
   /**
    * @param {Store} store
-   * @param {Stays} stays
+   * @param {Slices} slices
    * @param {TimeScale} scale
    */
-  constructor(store, stays, scale) {
+  constructor(store, slices, scale) {
     this.store = store;
     this.scale = scale;
-    this.schedule = new Schedule(stays);
+    this.schedule = new Schedule(slices);
     this.painter = new CpuPainter(store, this.schedule, scale, () => this.paint());
     this.list = new RowList(byId("wake-up-rows"), WAKE_UP_ROW_HEIGHT, {
       makeRow: (index) => this.row(this.pairs[index]),
@@ -28,10 +28,10 @@ class CpuView {
         this.list.refresh();
         this.choose(this.pairs[index].longest);
       },
-      onOpen: (index) => this.zoomToStay(this.pairs[index].longest),
+      onOpen: (index) => this.zoomToSlice(this.pairs[index].longest),
     });
-    const omitted = `The last ${formatCount(stays.omitted, "turn")} on a CPU are left out (choose a part with --time).`;
-    setText("cpu-notes", stays.omitted ? omitted : "");
+    const omitted = `The last ${formatCount(slices.omitted, "time slice")} on a CPU are left out (choose a part with --time).`;
+    setText("cpu-notes", slices.omitted ? omitted : "");
 
     const lanes = byId("cpu-lanes");
     const { extent } = this.painter.canvas;
@@ -43,7 +43,7 @@ class CpuView {
     extent.onpointerup = (event) => this.release(event);
     extent.onpointercancel = () => (this.drag = null);
     extent.onpointerleave = hideTooltip;
-    extent.ondblclick = () => this.zoomToStay(this.chosen);
+    extent.ondblclick = () => this.zoomToSlice(this.chosen);
     extent.onwheel = (event) => this.wheel(event);
     byId("cpu-zoom-in").onclick = () => this.zoomBy(0.5);
     byId("cpu-zoom-out").onclick = () => this.zoomBy(2);
@@ -57,8 +57,8 @@ class CpuView {
       "=": () => this.zoomBy(0.5),
       "-": () => this.zoomBy(2),
       0: () => this.show(...this.selected()),
-      Enter: () => this.zoomToStay(this.chosen),
-      w: () => this.chosen !== NO_STAY && this.choose(this.schedule.wakerOf(this.chosen)),
+      Enter: () => this.zoomToSlice(this.chosen),
+      w: () => this.chosen !== NO_SLICE && this.choose(this.schedule.wakerOf(this.chosen)),
     });
   }
 
@@ -90,7 +90,7 @@ class CpuView {
   paint() {
     const { schedule, chosen } = this;
     this.painter.paint(chosen);
-    if (chosen === NO_STAY)
+    if (chosen === NO_SLICE)
       return setText(
         "cpu-status",
         "Click a task to see what woke it; drag to move; Ctrl+wheel to zoom",
@@ -98,7 +98,7 @@ class CpuView {
     const facts = schedule
       .factsOf(chosen)
       .map(([label, value]) => `${label[0].toLowerCase() + label.slice(1)} ${value}`);
-    setText("cpu-status", [schedule.nameOf(schedule.stays.task[chosen]), ...facts].join(" · "));
+    setText("cpu-status", [schedule.nameOf(schedule.slices.task[chosen]), ...facts].join(" · "));
   }
 
   /** @param {WakeUps} pair */
@@ -106,7 +106,7 @@ class CpuView {
     const figures = [
       COUNT_FORMAT.format(count),
       formatDuration(delay / count),
-      formatDuration(this.schedule.stays.delay[longest]),
+      formatDuration(this.schedule.slices.delay[longest]),
     ];
     return element(
       "div",
@@ -138,55 +138,55 @@ class CpuView {
     this.show(time - (time - from) * factor, time + (to - time) * factor);
   }
 
-  /** @param {number} stay with its wait */
-  zoomToStay(stay) {
-    if (stay === NO_STAY) return;
-    const [from, to] = [this.schedule.wokenAt(stay), this.schedule.end[stay]];
+  /** @param {number} slice with its wait */
+  zoomToSlice(slice) {
+    if (slice === NO_SLICE) return;
+    const [from, to] = [this.schedule.wokenAt(slice), this.schedule.end[slice]];
     this.show(from - (to - from) / 2, to + (to - from) / 2);
   }
 
-  /** @param {number | undefined} stay */
-  choose(stay) {
-    if (stay === undefined || stay === NO_STAY) return;
+  /** @param {number | undefined} slice */
+  choose(slice) {
+    if (slice === undefined || slice === NO_SLICE) return;
     const { from, to } = this.painter.window;
-    const start = this.schedule.start[stay];
-    this.chosen = stay;
-    revealRow(byId("cpu-lanes"), this.schedule.laneOfStay(stay) * CPU_HEIGHT, CPU_HEIGHT);
-    if (start < to && this.schedule.end[stay] > from) this.paint();
+    const start = this.schedule.start[slice];
+    this.chosen = slice;
+    revealRow(byId("cpu-lanes"), this.schedule.laneOfSlice(slice) * CPU_HEIGHT, CPU_HEIGHT);
+    if (start < to && this.schedule.end[slice] > from) this.paint();
     else this.show(start - (to - from) / 2, start + (to - from) / 2);
   }
 
   /** @param {number} by */
   step(by) {
     const { schedule, chosen } = this;
-    if (chosen === NO_STAY)
-      return this.choose(schedule.stayNear(0, this.painter.window.from, Infinity));
-    const stays = schedule.lanes[schedule.laneOfStay(chosen)];
-    this.choose(stays[stays.indexOf(chosen) + by]);
+    if (chosen === NO_SLICE)
+      return this.choose(schedule.sliceNear(0, this.painter.window.from, Infinity));
+    const slices = schedule.lanes[schedule.laneOfSlice(chosen)];
+    this.choose(slices[slices.indexOf(chosen) + by]);
   }
 
   /** @param {number} by */
   changeLane(by) {
     const { schedule, chosen } = this;
-    if (chosen === NO_STAY) return this.step(0);
+    if (chosen === NO_SLICE) return this.step(0);
     this.choose(
-      schedule.stayNear(schedule.laneOfStay(chosen) + by, schedule.start[chosen], Infinity),
+      schedule.sliceNear(schedule.laneOfSlice(chosen) + by, schedule.start[chosen], Infinity),
     );
   }
 
   /** @param {MouseEvent} event */
-  stayAt(event) {
+  sliceAt(event) {
     const { x, y } = this.painter.canvas.locate(event);
     const lane = x < CPU_LABEL_WIDTH ? -1 : Math.floor(y / CPU_HEIGHT);
-    return this.schedule.stayNear(lane, this.painter.timeAt(x), 2 * this.painter.pixelNs);
+    return this.schedule.sliceNear(lane, this.painter.timeAt(x), 2 * this.painter.pixelNs);
   }
 
   /** @param {PointerEvent} event */
   hover(event) {
     const { schedule } = this;
-    const stay = this.stayAt(event);
-    if (stay === NO_STAY) hideTooltip();
-    else showTooltip(event, schedule.nameOf(schedule.stays.task[stay]), schedule.factsOf(stay));
+    const slice = this.sliceAt(event);
+    if (slice === NO_SLICE) hideTooltip();
+    else showTooltip(event, schedule.nameOf(schedule.slices.task[slice]), schedule.factsOf(slice));
   }
 
   /** @param {PointerEvent} event */
@@ -207,12 +207,12 @@ class CpuView {
 
   /** @param {PointerEvent} event */
   release(event) {
-    if (this.drag && !this.drag.hasMoved) this.chosen = this.stayAt(event);
+    if (this.drag && !this.drag.hasMoved) this.chosen = this.sliceAt(event);
     this.drag = null;
     this.paint();
   }
 
-  /** @param {WheelEvent} event a plain turn scrolls the lanes */
+  /** @param {WheelEvent} event without Ctrl, it scrolls the lanes */
   wheel(event) {
     if (event.ctrlKey || event.metaKey) {
       const time = this.painter.timeAt(this.painter.canvas.locate(event).x);

@@ -27,7 +27,7 @@ interface PageData {
   views: View[];
   listings: Listing[];
   /** Null unless the scheduler's switches were recorded. */
-  stays: Stays | null;
+  slices: Slices | null;
   /** Only where memory accesses were recorded. */
   sharing?: Sharing;
 }
@@ -72,7 +72,7 @@ interface Side extends Traffic {
 }
 
 /** Each time that a task was on a CPU, in order of their starts. Times are in nanoseconds. */
-interface Stays {
+interface Slices {
   /** From the start of the one before, or from slot 0. */
   gap: number[];
   length: number[];

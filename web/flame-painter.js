@@ -9,7 +9,7 @@ const LEAST_FRAME_WIDTH = 1.5;
 const LEAST_LABELLED_WIDTH = 26;
 /** A frame with this much in one state needs no strip to show the others. */
 const PURE_STATE = 0.99;
-/** Changes of share under this never get full colour, so that noise does not look like news. */
+/** Changes of share under this never get full colour, so that noise does not stand out. */
 const LEAST_CHANGE_SCALE = 0.05;
 /** A change of fewer standard errors gets none. */
 const NOISE_ERRORS = 3;
@@ -17,8 +17,8 @@ const NOISE_ERRORS = 3;
 /**
  * A frame as it is drawn; or a run of siblings that are each too narrow to be.
  * @typedef {{ frame: Frame, x: number, width: number }} Box
- * @typedef {{ frames: Frame[], x: number, width: number }} Crowd
- * @typedef {{ boxes: Box[], crowds: Crowd[] }} FlameRow
+ * @typedef {{ frames: Frame[], x: number, width: number }} NarrowRun
+ * @typedef {{ boxes: Box[], narrowRuns: NarrowRun[] }} FlameRow
  */
 
 /**
@@ -34,11 +34,11 @@ function layOutFlames(tree, zoomed, fullWidth) {
   /** @type {FlameRow[]} */
   const rows = lineageOf(zoomed).map((frame) => ({
     boxes: [{ frame, x: 0, width: fullWidth }],
-    crowds: [],
+    narrowRuns: [],
   }));
   for (;;) {
     /** @type {FlameRow} */
-    const row = { boxes: [], crowds: [] };
+    const row = { boxes: [], narrowRuns: [] };
     for (let { frame: parent, x } of rows[rows.length - 1].boxes) {
       const narrow = [];
       for (const frame of tree.childrenOf(parent)) {
@@ -50,9 +50,9 @@ function layOutFlames(tree, zoomed, fullWidth) {
         }
       }
       const width = narrow.reduce((sum, frame) => sum + frame.width * scale, 0);
-      if (width) row.crowds.push({ frames: narrow, x, width });
+      if (width) row.narrowRuns.push({ frames: narrow, x, width });
     }
-    if (!row.boxes.length && !row.crowds.length) return rows;
+    if (!row.boxes.length && !row.narrowRuns.length) return rows;
     rows.push(row);
   }
 }
@@ -94,7 +94,8 @@ class FlamePainter {
     context.font = palette.font;
     const [first, end] = rowsInView(canvas.scroller, FRAME_HEIGHT, rows.length);
     for (let depth = first; depth < end; depth++) {
-      for (const crowd of rows[depth].crowds) this.paintCrowd(crowd, depth * FRAME_HEIGHT);
+      for (const narrowRun of rows[depth].narrowRuns)
+        this.paintNarrowRun(narrowRun, depth * FRAME_HEIGHT);
       for (const box of rows[depth].boxes) {
         this.paintBox(box, depth < zoomed.depth);
         if (box.frame === cursor) {
@@ -115,7 +116,7 @@ class FlamePainter {
     const matches = store.matches();
     const isMatch = Boolean(matches?.functions[frame.id]);
     const isFaint = matches ? !isMatch : isAboveZoom;
-    // In a comparison a match keeps its colour, which is the news.
+    // In a comparison a match keeps its colour, which shows the change.
     const isLit = isMatch && !store.baseline();
     const top = frame.depth * FRAME_HEIGHT;
     const inner = width - (width > 4 ? 1 : 0.5);
@@ -188,11 +189,11 @@ class FlamePainter {
   }
 
   /**
-   * A crowd is marked where a match is in it or under it.
-   * @param {Crowd} crowd
+   * Narrow frames are marked where a match is among them or under them.
+   * @param {NarrowRun} narrowRun
    * @param {number} top
    */
-  paintCrowd({ frames, x, width }, top) {
+  paintNarrowRun({ frames, x, width }, top) {
     const palette = this.store.palette();
     const matches = this.store.matches();
     this.canvas.fill(palette.border, x, top, Math.max(0, width - 0.5), FRAME_HEIGHT - 1);

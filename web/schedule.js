@@ -3,7 +3,7 @@
 
 const NOT_WOKEN = -1;
 const BY_INTERRUPT = -2;
-const NO_STAY = -1;
+const NO_SLICE = -1;
 /** @type {Record<string, string>} */
 const END_STATES = {
   R: "preempted",
@@ -18,35 +18,35 @@ const END_STATES = {
 /** @typedef {{ waker: number, task: number, count: number, delay: number, longest: number }} WakeUps */
 
 class Schedule {
-  /** @param {Stays} stays */
-  constructor(stays) {
-    this.stays = stays;
+  /** @param {Slices} slices */
+  constructor(slices) {
+    this.slices = slices;
     let time = 0;
-    this.start = Float64Array.from(stays.gap, (gap) => (time += gap));
-    this.end = this.start.map((start, stay) => start + stays.length[stay]);
-    this.cpus = [...new Set(stays.cpu)].sort((a, b) => a - b);
+    this.start = Float64Array.from(slices.gap, (gap) => (time += gap));
+    this.end = this.start.map((start, slice) => start + slices.length[slice]);
+    this.cpus = [...new Set(slices.cpu)].sort((a, b) => a - b);
     this.laneOf = new Map(this.cpus.map((cpu, lane) => [cpu, lane]));
     /** @type {number[][]} */
     this.lanes = this.cpus.map(() => []);
-    stays.cpu.forEach((_, stay) => this.lanes[this.laneOfStay(stay)].push(stay));
+    slices.cpu.forEach((_, slice) => this.lanes[this.laneOfSlice(slice)].push(slice));
   }
 
-  /** @param {number} stay */
-  laneOfStay(stay) {
-    return this.laneOf.get(this.stays.cpu[stay]) ?? 0;
+  /** @param {number} slice */
+  laneOfSlice(slice) {
+    return this.laneOf.get(this.slices.cpu[slice]) ?? 0;
   }
 
   /**
-   * The place in a lane of the first stay that has not ended before a time.
+   * The place in a lane of the first slice that has not ended before a time.
    * @param {number} lane
    * @param {number} time
    */
   placeAt(lane, time) {
-    const stays = this.lanes[lane];
-    let [low, high] = [0, stays.length];
+    const slices = this.lanes[lane];
+    let [low, high] = [0, slices.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.end[stays[middle]] <= time) low = middle + 1;
+      if (this.end[slices[middle]] <= time) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -57,79 +57,79 @@ class Schedule {
    * @param {number} time
    * @param {number} tolerance how far off it may be
    */
-  stayNear(lane, time, tolerance) {
-    if (!this.lanes[lane]) return NO_STAY;
+  sliceNear(lane, time, tolerance) {
+    if (!this.lanes[lane]) return NO_SLICE;
     const place = this.placeAt(lane, time);
-    const distance = (/** @type {number} */ stay) =>
-      Math.max(0, this.start[stay] - time, time - this.end[stay]);
+    const distance = (/** @type {number} */ slice) =>
+      Math.max(0, this.start[slice] - time, time - this.end[slice]);
     const near = this.lanes[lane].slice(Math.max(0, place - 1), place + 1).reverse();
     near.sort((a, b) => distance(a) - distance(b));
-    return distance(near[0]) <= tolerance ? near[0] : NO_STAY;
+    return distance(near[0]) <= tolerance ? near[0] : NO_SLICE;
   }
 
-  /** @param {number} stay */
-  wokenAt(stay) {
-    return this.start[stay] - this.stays.delay[stay];
+  /** @param {number} slice */
+  wokenAt(slice) {
+    return this.start[slice] - this.slices.delay[slice];
   }
 
   /**
-   * The stay in which another task woke this one.
-   * @param {number} stay
+   * The slice in which another task woke this one.
+   * @param {number} slice
    */
-  wakerOf(stay) {
-    const { waker, wakerCpu, task } = this.stays;
-    const found = this.stayNear(
-      this.laneOf.get(wakerCpu[stay]) ?? -1,
-      this.wokenAt(stay),
+  wakerOf(slice) {
+    const { waker, wakerCpu, task } = this.slices;
+    const found = this.sliceNear(
+      this.laneOf.get(wakerCpu[slice]) ?? -1,
+      this.wokenAt(slice),
       Infinity,
     );
-    return waker[stay] >= 0 && task[found] === waker[stay] ? found : NO_STAY;
+    return waker[slice] >= 0 && task[found] === waker[slice] ? found : NO_SLICE;
   }
 
   /** @param {number} task */
   nameOf(task) {
     if (task === BY_INTERRUPT) return "an interrupt";
-    const { name, tid } = this.stays.tasks[task];
+    const { name, tid } = this.slices.tasks[task];
     return `${name} (${tid})`;
   }
 
   /**
-   * @param {number} stay
+   * @param {number} slice
    * @returns {[label: string, value: string][]}
    */
-  factsOf(stay) {
-    const { cpu, length, delay, waker, state } = this.stays;
+  factsOf(slice) {
+    const { cpu, length, delay, waker, state } = this.slices;
     /** @type {[string, string][]} */
-    const facts = [["Ran", `${formatDuration(length[stay])} on CPU ${cpu[stay]}`]];
-    if (waker[stay] !== NOT_WOKEN) facts.push(["Woken by", this.nameOf(waker[stay])]);
-    if (delay[stay] >= 0) facts.push(["Waited for a CPU", formatDuration(delay[stay])]);
-    if (state[stay]) facts.push(["Then", END_STATES[state[stay][0]] ?? state[stay]]);
+    const facts = [["Ran", `${formatDuration(length[slice])} on CPU ${cpu[slice]}`]];
+    if (waker[slice] !== NOT_WOKEN) facts.push(["Woken by", this.nameOf(waker[slice])]);
+    if (delay[slice] >= 0) facts.push(["Waited for a CPU", formatDuration(delay[slice])]);
+    if (state[slice]) facts.push(["Then", END_STATES[state[slice][0]] ?? state[slice]]);
     return facts;
   }
 
   /**
-   * For each pair of tasks; the most frequent first. `longest` is a stay.
+   * For each pair of tasks; the most frequent first. `longest` is a slice.
    * @param {number} from
    * @param {number} to
    */
   wakeUpsBetween(from, to) {
-    const { waker, task, delay } = this.stays;
+    const { waker, task, delay } = this.slices;
     /** @type {Map<number, WakeUps>} */
     const pairs = new Map();
-    this.start.forEach((start, stay) => {
-      if (start < from || start > to || waker[stay] === NOT_WOKEN) return;
-      const key = waker[stay] * this.stays.tasks.length + task[stay];
+    this.start.forEach((start, slice) => {
+      if (start < from || start > to || waker[slice] === NOT_WOKEN) return;
+      const key = waker[slice] * this.slices.tasks.length + task[slice];
       const pair = pairs.get(key) ?? {
-        waker: waker[stay],
-        task: task[stay],
+        waker: waker[slice],
+        task: task[slice],
         count: 0,
         delay: 0,
-        longest: stay,
+        longest: slice,
       };
       pairs.set(key, pair);
       pair.count++;
-      pair.delay += delay[stay];
-      if (delay[stay] > delay[pair.longest]) pair.longest = stay;
+      pair.delay += delay[slice];
+      if (delay[slice] > delay[pair.longest]) pair.longest = slice;
     });
     return [...pairs.values()].sort((a, b) => b.count - a.count || b.delay - a.delay);
   }

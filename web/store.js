@@ -68,9 +68,9 @@ class Store {
 
   /** @returns {Tab} */
   firstTab() {
-    const { stays, sharing, views } = this.data;
+    const { slices, sharing, views } = this.data;
     if (sharing?.lines.length) return "sharing";
-    if (stays && views[0].name.startsWith("sched:")) return "cpus";
+    if (slices && views[0].name.startsWith("sched:")) return "cpus";
     return this.hasStacks ? "flame" : "functions";
   }
 

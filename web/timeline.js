@@ -44,7 +44,7 @@ class Timeline {
       PageUp: () => this.moveToLane(this.cursor.lane - 10),
       PageDown: () => this.moveToLane(this.cursor.lane + 10),
       " ": () => this.toggleLane(this.cursor.lane),
-      Enter: () => this.selectNamesakes(this.cursor.lane),
+      Enter: () => this.selectLanesOfSameName(this.cursor.lane),
       Escape: () => store.clearSelection(),
     });
   }
@@ -86,7 +86,7 @@ class Timeline {
   }
 
   /** @param {number} index */
-  selectNamesakes(index) {
+  selectLanesOfSameName(index) {
     const lanes = this.painter.lanes();
     const names = lanes.map((lane) => this.store.data.threads[lane.thread].name);
     this.selectLanes(lanes.filter((_, at) => names[at] === names[index]));
@@ -170,7 +170,7 @@ class Timeline {
     if (event.ctrlKey || event.metaKey) this.toggleLane(index);
     else if (event.shiftKey) {
       this.selectLanes(lanes.slice(Math.min(previous, index), Math.max(previous, index) + 1));
-    } else if (event.detail === 2) this.selectNamesakes(index);
+    } else if (event.detail === 2) this.selectLanesOfSameName(index);
     else this.selectLanes(isAlone ? [] : [lanes[index]]);
   }
 

@@ -207,7 +207,7 @@ void page_data_write(PageData *page, Terminal *terminal)
     GString *json = page->json;
     text_add(json, "],\"listings\":[");
     text_add(json, page->listings->str);
-    text_add(json, "],\"stays\":");
+    text_add(json, "],\"slices\":");
     text_add(json, page->schedule->len ? page->schedule->str : "null");
     write_functions(page, json);
     write_stacks(page, json);
