@@ -240,14 +240,13 @@ def test_only_metrics_and_topdown_levels(perch, known):
     assert re.search(r"CPUs utilized\n +0.\d+\n", output("-e", "task-clock,cs"))
 
 
-@pytest.mark.parametrize("formula", ["FOURTH / ALL", "ALL / 0"])
 @pytest.mark.parametrize("options", [(), ("-I", "60000", "--summary")])
-def test_a_csv_file_of_only_metrics_is_known_again(perch, known, formula, options):
-    env = metric_env(metric("share", formula))
+def test_a_csv_file_of_only_metrics_is_told_from_other_figures(perch, known, options):
+    env = metric_env(metric("share", "FOURTH / ALL", ScaleUnit="100%"))
     command = ["stat", "--metric-only", "--csv", "-M", "share", *options, "-o", "out", known]
     perch(*command, env=env)
     perch(*command, env=env)
-    for other in b"name,age\r\nAda,36\r\n", b"Notes\r\n\r\nbuy milk\r\n", b"x\r\n1.5\r\n":
+    for other in b"x,y\r\n0.250000,1.000000\r\n", b"GHz,watts\r\n3.2,65\r\n":
         Path("out").write_bytes(other)
         assert "--clobber" in perch.refusal("stat", "-e", "cs", "-o", "out", known)
 

@@ -11,17 +11,17 @@ enum { INTERVALS_PER_HEADING = 25 };
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-/* --metric-only has no fixed keys, but its figures have six decimals. In CSV, a figure is blank if
- * it is unknown, so the first ten rows must all have that shape. */
+/* --metric-only has no fixed keys, but its figures have six decimals. Anyone's CSV may have those,
+ * so there the first title must also be one of stat's own. */
 static const OutputKind kind_counts = {
     .name = "an output of perch stat",
     .start = "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
              "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
              "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
-             "|(?<stamp>interval,)?(?<label>(cpu|core|die|socket|node|thread),)?"
+             "|(interval,)?((cpu|core|die|socket|node|thread),)?"
              "((counters,)?counter-value,unit,event,"
-             "|.+\\r\\n(?<row>(?(<stamp>)[\\w.]*,)(?(<label>).+?\\d\"?,)(-?\\d+\\.\\d{6}|,)*\\r\\n)"
-             "((?&row){9}|(?&row)*+\\z))"};
+             "|(CPUs utilized|GHz|insn per cycle|of all |\\w+end cycles idle|%  \\w)"
+             ".*\\r\\n.*\\.\\d{6}[,\\r])"};
 
 #define SPLIT_PARSER(name, value)                                                 \
     static bool name(void *split, G_GNUC_UNUSED const char *text, GError **error) \
