@@ -9,7 +9,7 @@ from timing import FOLDER, PERCH
 ROUNDS = 5
 # A stack belongs to the first of these that it passes through. All else is serial.
 STAGES = {
-    "Reading a binary": {"binary_locate", "binary_read_names"},
+    "Reading a binary": {"binary_locate", "lookup_prepare"},
     "Scan": {"source_scan", "merger_take"},
     "Shared": {"pool_work"},
 }

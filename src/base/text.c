@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include <float.h>
+#include <math.h>
+
 enum { MOST_DIGITS = 21 };
 
 static inline void add_field(GString *out, const char *text, size_t size, char pad, int width)
@@ -60,11 +63,33 @@ void text_align(GString *out, size_t start, int width)
     }
 }
 
+void text_decimal(GString *out, double value, int decimals)
+{
+    static const u64 scales[] = {1,      10,      100,      1000,      10000,
+                                 100000, 1000000, 10000000, 100000000, 1000000000};
+    decimals = CLAMP(decimals, 0, 9);
+    /* printf is slow. Only it can round a value that is large, or that is all but halfway. */
+    const double scaled = fabs(value) * (double)scales[decimals], rounded = floor(scaled + 0.5);
+    if (scaled < 1e12 && fabs(scaled - rounded) < 0.499) {
+        text_repeat(out, '-', signbit(value) != 0);
+        text_unsigned(out, (u64)rounded / scales[decimals], 0);
+        if (decimals) {
+            text_char(out, '.');
+            text_zero_padded(out, (u64)rounded % scales[decimals], decimals);
+        }
+        return;
+    }
+    const char format[] = {'%', '.', (char)('0' + decimals), 'f', '\0'};
+    char digits[DBL_MAX_10_EXP + sizeof "-0.123456789"];
+    text_add(out, g_ascii_formatd(digits, sizeof digits, format, value));
+}
+
 void text_percent(GString *out, double percent, int width)
 {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    text_padded(out, g_ascii_formatd(digits, sizeof digits, "%.2f", percent), MAX(width - 1, 0));
+    const size_t start = out->len;
+    text_decimal(out, percent, 2);
     text_char(out, '%');
+    text_align(out, start, MAX(width, 0));
 }
 
 void text_time(GString *out, u64 ns, int width, bool nanoseconds)

@@ -47,6 +47,8 @@ void text_hex(GString *out, u64 value, int width);
 void text_zero_padded(GString *out, u64 value, int width);
 /* Pads what was appended since `start`. */
 void text_align(GString *out, size_t start, int width);
+/* As "%.*f" in the C locale. */
+void text_decimal(GString *out, double value, int decimals);
 /* With two decimals and a percent sign. */
 void text_percent(GString *out, double percent, int width);
 /* Seconds, with six or nine decimals. */

@@ -1,6 +1,7 @@
 /* One run of a command: parsing its words, and checking the options that were given. */
 #include "cli/command.h"
 
+#include "base/text.h"
 #include "cli/preferences.h"
 
 /* Returns false, as the command must stop there. */
@@ -50,7 +51,7 @@ bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **
 
 static const Command *subcommand_at(const Command *family, char *const *word)
 {
-    return word_is_among(word[-1], "-i -o --input --output")
+    return text_list_has("-i -o --input --output", " ", word[-1])
                ? NULL
                : command_find(family->subcommands, *word, NULL);
 }
@@ -90,7 +91,7 @@ bool invocation_limit_operands(Invocation *invocation, guint most, GError **erro
 bool invocation_has_any(const Invocation *invocation, const char *names)
 {
     FOR_EACH_POINTER(char, name, invocation->given)
-        if (word_is_among(name, names))
+        if (text_list_has(names, " ", name))
             return true;
     return false;
 }
@@ -117,7 +118,7 @@ static bool check_combination(Invocation *invocation, const char *mode, const ch
     if (!invocation_has_any(invocation, mode))
         return true;
     FOR_EACH_POINTER(char, name, invocation->given)
-        if (!str_equal(name, mode) && word_is_among(name, names) != are_allowed)
+        if (!str_equal(name, mode) && text_list_has(names, " ", name) != are_allowed)
             return fail_usage(invocation, error, "--%s and --%s cannot be used together", mode,
                               name);
     return true;

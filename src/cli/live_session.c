@@ -20,7 +20,7 @@ typedef struct {
 bool live_session_add_tracepoints(EventList *events, const char *const *wanted, GError **error)
 {
     g_autofree char *names = measuring_find_tracepoints(wanted, error);
-    return names && event_list_parse(events, names, PARSE_USUAL, error);
+    return names && event_list_parse(events, names, error);
 }
 
 static void *read_records(void *context)

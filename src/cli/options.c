@@ -255,13 +255,7 @@ void options_write_help(const Option *table, GString *out)
     }
 }
 
-bool word_is_among(const char *word, const char *list)
-{
-    g_auto(GStrv) listed = g_strsplit(list, " ", -1);
-    return g_strv_contains((const char *const *)listed, word);
-}
-
 bool word_asks_for_help(const char *word)
 {
-    return word && word_is_among(word, "-h --help");
+    return word && text_list_has("-h --help", " ", word);
 }

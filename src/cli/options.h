@@ -73,7 +73,5 @@ bool option_can_be_negated(const Option *option);
 void option_write_syntax(const Option *option, GString *out);
 void options_write_help(const Option *table, GString *out);
 
-/* Whether `word` is in a space-separated list. */
-bool word_is_among(const char *word, const char *list);
 /* `word` may be NULL. */
 bool word_asks_for_help(const char *word);

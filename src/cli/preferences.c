@@ -1,5 +1,7 @@
 #include "cli/preferences.h"
 
+#include "base/text.h"
+
 #define CACHE_VARIABLE "PERF_BUILDID_DIR"
 
 /* The keys that this file reads itself. Every other key is a ConfigKey of some command. */
@@ -148,7 +150,7 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
 void preferences_apply_to_recording(const Invocation *invocation, RecordOptions *options)
 {
     const char *value = preference(invocation->preferences, "record.build-id") ?: "cache";
-    if (!word_is_among(value, "cache mmap no-cache skip"))
+    if (!text_list_has("cache mmap no-cache skip", " ", value))
         terminal_say("warning: the setting record.build-id is ignored: it cannot be '%s'", value);
     options->sampling.omits_build_ids |= str_equal(value, "skip");
     options->skips_cache |=

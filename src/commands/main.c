@@ -1,4 +1,5 @@
 #include "base/file/untrusted_file.h"
+#include "base/text.h"
 #include "cli/preferences.h"
 #include "commands/commands.h"
 
@@ -8,7 +9,7 @@
 static const Command *find_command(const char *word, GError **error)
 {
     for (const Command *const *each = commands; *each; each++)
-        if ((*each)->aliases && word_is_among(word, (*each)->aliases))
+        if ((*each)->aliases && text_list_has((*each)->aliases, " ", word))
             return *each;
     return command_find(commands, word, error);
 }

@@ -82,10 +82,9 @@ bool selection_begin(const Selection *selection, EventList *list, GError **error
     guint latest = list->specs->len;
     FOR_EACH(SelectionStep, step, steps_of(selection)) {
         if (EVENT_STEPS & BIT(step->kind)) {
-            const ParseMode mode =
-                step->kind == STEP_LIBPFM_EVENTS ? PARSE_ONLY_LIBPFM : PARSE_USUAL;
             latest = list->specs->len;
-            if (!event_list_parse(list, step->text, mode, error))
+            if (!(step->kind == STEP_LIBPFM_EVENTS ? event_list_parse_libpfm
+                                                   : event_list_parse)(list, step->text, error))
                 return false;
         } else if (step->kind != STEP_CGROUPS) {
             if (!add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error))

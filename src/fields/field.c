@@ -20,8 +20,7 @@ static const char *name_for(const Field *field, FieldUse use)
 static const Field *find_key(const char *name)
 {
     const Field *abbreviated = NULL;
-    FOR_EACH_FIELD(field)
-    {
+    FOR_EACH_FIELD(field) {
         if (!field->header)
             continue;
         if (g_ascii_strcasecmp(field->name, name) == 0)
@@ -40,8 +39,8 @@ const Field *field_find(const char *name, FieldUse use)
     if (use == FIELD_IN_REPORT)
         return find_key(name);
     FOR_EACH_FIELD(field)
-    if (has_use(field, use) && str_equal(name_for(field, use), name))
-        return field;
+        if (has_use(field, use) && str_equal(name_for(field, use), name))
+            return field;
     return NULL;
 }
 
@@ -49,8 +48,8 @@ char *field_names(FieldUse use)
 {
     GString *names = g_string_new(NULL);
     FOR_EACH_FIELD(field)
-    if (has_use(field, use))
-        g_string_append_printf(names, names->len ? ", %s" : "%s", name_for(field, use));
+        if (has_use(field, use))
+            g_string_append_printf(names, names->len ? ", %s" : "%s", name_for(field, use));
     return g_string_free(names, false);
 }
 

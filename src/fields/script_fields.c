@@ -64,8 +64,7 @@ static Choice choice_for(const ScriptFields *fields, const Field *field, const A
 
 bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GError **error)
 {
-    FOR_EACH_FIELD(field)
-    {
+    FOR_EACH_FIELD(field) {
         const Event *first = NULL;
         bool is_recorded = false;
         FOR_EACH_POINTER(Event, event, events) {

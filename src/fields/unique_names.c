@@ -43,7 +43,7 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
     }
     FOR_EACH_POINTER(PathEntry, entry, intern_values(known)) {
         const char *tail = path_tails_find(tails, entry->path);
-        entry->tail = tail ? arena_string(sets->arena, tail, strlen(tail)) : NULL;
+        entry->tail = tail ? arena_strdup(sets->arena, tail) : NULL;
     }
     FOR_EACH_PLACE(place, set, sets) {
         const void *key = are_binaries ? (const void *)place->location->binary : place->scope.file;
@@ -72,7 +72,7 @@ typedef struct Candidate {
 static const char *move_to_arena(Arena *arena, char *text)
 {
     g_autofree char *taken = text;
-    return taken ? arena_string(arena, taken, strlen(taken)) : NULL;
+    return taken ? arena_strdup(arena, taken) : NULL;
 }
 
 static bool are_same(const char *a, const char *b)

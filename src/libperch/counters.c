@@ -47,8 +47,8 @@ perch_counters *perch_counters_open(const char *events, char **error)
     counters->owner = getpid();
     event_list_init(&counters->events);
     const bool is_open =
-        event_list_parse(&counters->events, events, PARSE_USUAL, &cause) &&
-        prepare(counters, &cause) && target_init(&target, &(TargetOptions){0}, true, &cause) &&
+        event_list_parse(&counters->events, events, &cause) && prepare(counters, &cause) &&
+        target_init(&target, &(TargetOptions){0}, true, &cause) &&
         counters_open(&counters->open,
                       &(OpenRequest){.specs = counters->events.specs, .is_embedded = true}, &target,
                       gettid(), message_discard, &cause);

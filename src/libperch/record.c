@@ -126,8 +126,8 @@ const perch_field *perch_record_number(const perch_record *record, const char *n
 const char *perch_number_name(size_t index)
 {
     FOR_EACH_FIELD(field)
-    if (field_is_number(field) && !index--)
-        return field->name;
+        if (field_is_number(field) && !index--)
+            return field->name;
     return NULL;
 }
 

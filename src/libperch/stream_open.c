@@ -42,7 +42,7 @@ perch_stream *perch_stream_open(const char *events, int pid, char **error)
     g_autofree char *pids = pid == -1 ? NULL : g_strdup_printf("%d", pid ?: getpid());
     perch_stream *stream = stream_new();
     const bool is_open =
-        event_list_parse(&stream->events, events, PARSE_USUAL, &cause) &&
+        event_list_parse(&stream->events, events, &cause) &&
         sampling_configure(
             stream->events.specs,
             &(SamplingOptions){.fields = ALWAYS_SAMPLED | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ADDR,

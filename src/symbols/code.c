@@ -70,7 +70,7 @@ static bool read_from_running_kernel(Code *code, const Binary *binary, const Sym
     elf_end(elf);
     return code->bytes ||
            fail(error, ERROR_NOT_FOUND,
-                "the kernel's code is not at hand (give --vmlinux, or run as root under the "
+                "the kernel's code cannot be found (give --vmlinux, or run as root under the "
                 "same kernel, if that has " KERNEL_MEMORY ")");
 }
 

@@ -108,7 +108,7 @@ static void fuzz_events(Bytes input)
     event_list_init(&list);
     /* A folder without tracepoints, which every hint would otherwise list. */
     list.sources.tracefs = open("/dev", O_PATH);
-    g_assert_true(event_list_parse(&list, text, PARSE_USUAL, &error) == !error);
+    g_assert_true(event_list_parse(&list, text, &error) == !error);
 }
 
 static const Formula *look_up(FormulaScope *scope, const char *function, const char *name,

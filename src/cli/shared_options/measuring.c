@@ -179,8 +179,7 @@ bool measuring_sampled_events(const Selection *selection, const SamplingOptions 
 {
     return selection_begin(selection, events, error) &&
            (events->specs->len ||
-            event_list_parse(events, sampling_default_event(&events->sources, sampling),
-                             PARSE_USUAL, error)) &&
+            event_list_parse(events, sampling_default_event(&events->sources, sampling), error)) &&
            selection_finish(selection, events, error);
 }
 

@@ -30,7 +30,7 @@ static const Option options[] = {
      option_text},
     {0, "percent-limit", "PERCENT", "leave out functions with a smaller share",
      AT(code.percent_limit), option_percent},
-    {0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
+    {0, "skip-missing", NULL, "say nothing of functions whose code cannot be found",
      AT(skips_missing), option_flag},
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},

@@ -1,6 +1,7 @@
 #include "commands/record/record.h"
 
 #include "base/quantity.h"
+#include "base/text.h"
 #include "cli/preferences.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
@@ -256,7 +257,7 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
 {
     g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
     FOR_EACH_POINTER(char, given, invocation->given)
-        if (!word_is_among(given, preset->earlier_options ?: ""))
+        if (!text_list_has(preset->earlier_options ?: "", " ", given))
             return fail_usage(invocation, error,
                               "--%s does not come before 'record', whose own options come after it",
                               given);

@@ -26,8 +26,8 @@ static json_t *recorded_numbers(const Attr *attr)
 {
     json_t *names = json_array();
     FOR_EACH_FIELD(field)
-    if (field_is_number(field) && field_is_recorded(field, attr))
-        json_array_append_new(names, json_string(field->name));
+        if (field_is_number(field) && field_is_recorded(field, attr))
+            json_array_append_new(names, json_string(field->name));
     return names;
 }
 

@@ -357,8 +357,8 @@ void script_messages_write(Session *session, const Filter *filter, Choice inline
     g_autoptr(GArray) common = ARRAY_OF(CommonFields);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new();
     FOR_EACH_FIELD(field)
-    if (field_is_number(field) && !(field->part & FIXED_NUMBERS))
-        g_ptr_array_add(numbers, (void *)field);
+        if (field_is_number(field) && !(field->part & FIXED_NUMBERS))
+            g_ptr_array_add(numbers, (void *)field);
     g_autofree MessageWriter *writers = g_new0(MessageWriter, workers);
     for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
         writer->out = g_string_new(NULL);

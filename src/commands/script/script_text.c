@@ -49,8 +49,7 @@ static EventLayout event_layout(const ScriptLayout *script, const Event *event, 
     EventLayout layout = {.before_ip = g_ptr_array_new(),
                           .at_end = g_ptr_array_new(),
                           .label = g_strdup_printf("%*s: ", name_width, event->name)};
-    FOR_EACH_FIELD(field)
-    {
+    FOR_EACH_FIELD(field) {
         if (!script_fields_show(&script->fields, field, &event->attr, has_stack))
             continue;
         layout.is_shown = true;

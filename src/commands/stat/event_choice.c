@@ -11,19 +11,16 @@ static bool add_stalls(EventList *list, GError **error)
                            .config = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND};
     const Attr backend = {.type = PERF_TYPE_HARDWARE,
                           .config = PERF_COUNT_HW_STALLED_CYCLES_BACKEND};
-    return (event_probe(frontend) ||
-            event_list_parse(list, "stalled-cycles-frontend", PARSE_USUAL, error)) &&
-           (event_probe(backend) ||
-            event_list_parse(list, "stalled-cycles-backend", PARSE_USUAL, error));
+    return (event_probe(frontend) || event_list_parse(list, "stalled-cycles-frontend", error)) &&
+           (event_probe(backend) || event_list_parse(list, "stalled-cycles-backend", error));
 }
 
 static bool add_defaults(EventList *list, bool of_whole_cpus, GError **error)
 {
-    return event_list_parse(list, of_whole_cpus ? "cpu-clock" : "task-clock", PARSE_USUAL, error) &&
-           event_list_parse(list, "context-switches,cpu-migrations,page-faults,cycles", PARSE_USUAL,
-                            error) &&
+    return event_list_parse(list, of_whole_cpus ? "cpu-clock" : "task-clock", error) &&
+           event_list_parse(list, "context-switches,cpu-migrations,page-faults,cycles", error) &&
            add_stalls(list, error) &&
-           event_list_parse(list, "instructions,branches,branch-misses", PARSE_USUAL, error);
+           event_list_parse(list, "instructions,branches,branch-misses", error);
 }
 
 static bool add_details(EventList *list, unsigned detail, GError **error)
@@ -35,7 +32,7 @@ static bool add_details(EventList *list, unsigned detail, GError **error)
         "L1-dcache-prefetches,L1-dcache-prefetch-misses",
     };
     for (size_t i = 0; i < MIN(detail, G_N_ELEMENTS(levels)); i++)
-        if (!event_list_parse(list, levels[i], PARSE_USUAL, error))
+        if (!event_list_parse(list, levels[i], error))
             return false;
     return true;
 }

@@ -103,7 +103,7 @@ static bool measure(const Capability *capability, bool samples, Result *result, 
     sampling.clock = CLOCK_MONOTONIC;
     g_auto(EventList) events;
     event_list_init(&events);
-    if (!event_list_parse(&events, capability->event, PARSE_USUAL, error) ||
+    if (!event_list_parse(&events, capability->event, error) ||
         (samples && !sampling_configure(events.specs, &sampling, error)))
         return false;
     FOR_EACH_POINTER(EventSpec, spec, events.specs)

@@ -169,7 +169,7 @@ static bool add_events(Chooser *chooser, ChosenMetric *metric, GError **error)
     if (text->len && is_grouped(chooser->options, metric))
         g_string_append(g_string_prepend(text, "{"), "}:W");
     const guint first = list->specs->len;
-    if (text->len && !event_list_parse(list, text->str, PARSE_USUAL, error))
+    if (text->len && !event_list_parse(list, text->str, error))
         return false;
     FOR_EACH_POINTER(char, event, metric->events) {
         const u32 *shared = shared_origin(chooser, metric, event);

@@ -14,7 +14,7 @@ static bool check_is_supported(const EventSpec *spec, const EventSources *source
                           spec->typed, trace);
 }
 
-static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
+static bool add_items(EventList *list, const char *text, bool is_libpfm, GError **error)
 {
     g_auto(Arena) arena = {0};
     g_autoptr(GPtrArray) topdown = POINTERS_FREED_BY(event_spec_free);
@@ -22,7 +22,7 @@ static bool add_items(EventList *list, const char *text, ParseMode mode, GError 
     for (const ItemSyntax *item = items; item; item = item->next) {
         g_autoptr(GPtrArray) found = POINTERS_FREED_BY(event_spec_free);
         size_t offset;
-        if (!item_resolve(list, item, mode == PARSE_ONLY_LIBPFM, found, &offset, error)) {
+        if (!item_resolve(list, item, is_libpfm, found, &offset, error)) {
             error_point_at(error, text, offset);
             return false;
         }
@@ -40,19 +40,29 @@ static bool add_items(EventList *list, const char *text, ParseMode mode, GError 
     return items;
 }
 
-bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error)
+static bool add_all_or_none(EventList *list, const char *text, bool is_libpfm, GError **error)
 {
     const guint before = list->specs->len;
-    const bool is_parsed = add_items(list, text, mode, error);
+    const bool is_parsed = add_items(list, text, is_libpfm, error);
     if (!is_parsed)
         g_ptr_array_set_size(list->specs, (gint)before);
     return is_parsed;
 }
 
+bool event_list_parse(EventList *list, const char *text, GError **error)
+{
+    return add_all_or_none(list, text, false, error);
+}
+
+bool event_list_parse_libpfm(EventList *list, const char *text, GError **error)
+{
+    return add_all_or_none(list, text, true, error);
+}
+
 unsigned event_list_try(EventList *list, const char *text)
 {
     const guint before = list->specs->len;
-    event_list_parse(list, text, PARSE_USUAL, NULL);
+    event_list_parse(list, text, NULL);
     const unsigned count = list->specs->len - before;
     g_ptr_array_set_size(list->specs, (gint)before);
     return count;

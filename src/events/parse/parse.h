@@ -3,11 +3,11 @@
 
 #include "events/event_list.h"
 
-typedef enum { PARSE_USUAL, PARSE_ONLY_LIBPFM } ParseMode;
-
 /* Appends the events of a list such as "{cycles,instructions}:u,sched:*". On failure it appends
  * none. */
-bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error);
+bool event_list_parse(EventList *list, const char *text, GError **error);
+/* The same for --pfm-events, whose names are all libpfm4's. */
+bool event_list_parse_libpfm(EventList *list, const char *text, GError **error);
 
 /* How many events the text stands for, without adding them; 0 if it is invalid. */
 unsigned event_list_try(EventList *list, const char *text);

@@ -112,7 +112,7 @@ static void resolve_reference(const Annotator *annotator, Instruction *instructi
     g_autofree char *text =
         offset || !*name ? g_strdup_printf("%s <%s+0x%" PRIx64 ">", instruction->text, name, offset)
                          : g_strdup_printf("%s <%s>", instruction->text, name);
-    instruction->text = arena_string(&annotation->arena, text, strlen(text));
+    instruction->text = arena_strdup(&annotation->arena, text);
 }
 
 static void describe_instructions(const Annotator *annotator, const GArray *disassembled)

@@ -48,7 +48,7 @@ const GArray *cpu_history_finish(CpuHistory *history)
             continue;
         const Sample last = {
             .pid = task->pid, .tid = task->tid, .cpu = task->cpu, .time = history->last};
-        if (filter_admits(history->schedule.filter, &last) &&
+        if (filter_admits_trailer(history->schedule.filter, &last) &&
             cpu == &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
             add_slice(history, task, (TaskState){0});
     }

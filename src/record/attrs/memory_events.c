@@ -116,7 +116,7 @@ static bool is_refused(const MemoryEvent *event)
 {
     g_auto(EventList) list;
     event_list_init(&list);
-    if (!event_list_parse(&list, event->events, PARSE_USUAL, NULL) ||
+    if (!event_list_parse(&list, event->events, NULL) ||
         !event_spec_is_in_core(list.specs->pdata[0]))
         return false;
     Attr attr = ((const Event *)list.specs->pdata[0])->attr;

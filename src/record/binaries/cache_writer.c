@@ -53,7 +53,7 @@ static void add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
         g_autofree char *path = binary_stand_in_path(&binary->identity);
         const BuildIdRecord entry = {.id = id,
                                      .cpu_mode = PERF_RECORD_MISC_USER,
-                                     .path = arena_string(&writer->arena, path, strlen(path))};
+                                     .path = arena_strdup(&writer->arena, path)};
         number = g_array_append_val(writer->stand_ins, entry)->len;
         g_hash_table_insert(writer->listed, (void *)binary, GUINT_TO_POINTER(number));
     }

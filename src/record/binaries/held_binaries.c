@@ -225,7 +225,7 @@ bool held_binaries_handle_mmap(HeldBinaries *binaries, Model *model, const Recor
     const bool is_late = handle_mapping(binaries, binary, mapping, version.file, is_new);
     /* Only now is it known whether the file is ELF. */
     if (binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
-        mapping->path[0] == '/' && !binary_has_file(binary) &&
+        mapping->path[0] == '/' && !binary_user_file(binary) &&
         jit_files_mark_code(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid))) {
         record_set_generation(record, mapping->generation = generation);
         record_set_mapping_flags(record, mapping->flags);

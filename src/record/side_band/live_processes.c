@@ -125,7 +125,7 @@ static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpa
     for (unsigned step = 0; step < MOST_COPY_STEPS && moment; step++) {
         const Mapping *before = address_space_find(space, address, moment - 1).mapping;
         if (!before || (before->is_executable &&
-                        binary_has_file(catalog_binary(processes->catalog, before->binary))))
+                        binary_user_file(catalog_binary(processes->catalog, before->binary))))
             return before;
         moment = before->since;
     }
@@ -157,7 +157,7 @@ static void apply(void *context, const Record *record, u64 moment)
     const Binary *binary = model_binary_of(processes->model, &mmap);
     const bool may_be_copy =
         binary->identity.kind == BINARY_JIT ||
-        (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_has_file(binary));
+        (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_user_file(binary));
     if (may_be_copy && (!moment || model_ends_gap(processes->model, moment) ||
                         covers_code_of_file(processes, space, mmap.start, moment)))
         add_copy_candidate(processes, mmap.pid, moment);

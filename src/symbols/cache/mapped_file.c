@@ -204,8 +204,3 @@ FileVersions *binary_versions(const Binary *binary)
                ? &binary->contents->versions
                : NULL;
 }
-
-bool binary_has_file(const Binary *binary)
-{
-    return binary_user_file(binary);
-}

@@ -30,6 +30,3 @@ void binary_inherit(const Binary *binary, const GPtrArray *earlier);
 
 /* NULL unless the binary is a file without a build id. Only for the thread that holds files. */
 FileVersions *binary_versions(const Binary *binary);
-
-/* Whether the binary's ELF file can be found. */
-bool binary_has_file(const Binary *binary);

@@ -229,7 +229,7 @@ static ElfFile *explain_absence(BinaryFiles *files)
     const bool is_unexplained =
         !files->warning && identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
     if (identity->kind == BINARY_VDSO)
-        binary_files_warn(files, "no copy of that code of the kernel's is at hand");
+        binary_files_warn(files, "no copy of that kernel code was found");
     else if (is_unexplained && access(path, R_OK) != 0)
         binary_files_warn(files, "%s (give --symfs a folder that holds a copy)",
                           strerrordesc_np(errno));

@@ -63,6 +63,3 @@ void json_write_row(const TablePrinter *printer);
 
 /* Quotes the field that was appended since `start`, if it has a quote or the separator in it. */
 void csv_quote_if_needed(GString *out, size_t start, const char *separator);
-
-/* As "%.*f" in the C locale. */
-void decimal_write(double value, int decimals, GString *out);

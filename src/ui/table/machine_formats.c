@@ -1,29 +1,7 @@
 /* A table's rows as CSV (RFC 4180) and as JSON. */
 #include "ui/table/formats.h"
 
-#include <float.h>
 #include <math.h>
-
-void decimal_write(double value, int decimals, GString *out)
-{
-    static const u64 scales[] = {1,      10,      100,      1000,      10000,
-                                 100000, 1000000, 10000000, 100000000, 1000000000};
-    decimals = CLAMP(decimals, 0, 9);
-    /* printf is slow. Only it can round a value that is large, or that is all but halfway. */
-    const double scaled = fabs(value) * (double)scales[decimals], rounded = floor(scaled + 0.5);
-    if (scaled < 1e12 && fabs(scaled - rounded) < 0.499) {
-        text_repeat(out, '-', signbit(value) != 0);
-        text_unsigned(out, (u64)rounded / scales[decimals], 0);
-        if (decimals) {
-            text_char(out, '.');
-            text_zero_padded(out, (u64)rounded % scales[decimals], decimals);
-        }
-        return;
-    }
-    const char format[] = {'%', '.', (char)('0' + decimals), 'f', '\0'};
-    char digits[DBL_MAX_10_EXP + sizeof "-0.123456789"];
-    text_add(out, g_ascii_formatd(digits, sizeof digits, format, value));
-}
 
 /* A value other than text or null is spelled alike in both formats. */
 static void write_literal(TableOutput *output, const TableCell *cell)
@@ -37,7 +15,7 @@ static void write_literal(TableOutput *output, const TableCell *cell)
     } else if (cell->type == CELL_JSON) {
         table_output_value(output, cell->json);
     } else if (output->json_style == JSON_STYLE_LINES) {
-        decimal_write(cell->real, cell->decimals, output->out);
+        text_decimal(output->out, cell->real, cell->decimals);
     } else {
         json_auto_t *real = json_real(cell->real);
         table_output_value(output, real);

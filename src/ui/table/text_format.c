@@ -10,7 +10,7 @@ static void write_duration(u64 ns, GString *out)
     } units[] = {{3600e9, " h "}, {60e9, " m "}, {1e9, " s "}, {1e6, " ms"}, {1e3, " us"}};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         if ((double)ns >= units[i].ns) {
-            decimal_write((double)ns / units[i].ns, 2, out);
+            text_decimal(out, (double)ns / units[i].ns, 2);
             text_add(out, units[i].name);
             return;
         }
@@ -29,7 +29,7 @@ static void write_unsigned(const TableOutput *output, u64 value, ColumnUnit unit
     else if (unit == COLUMN_MILLISECONDS)
         text_milliseconds(out, value, 0);
     else if (unit == COLUMN_MICROSECONDS)
-        decimal_write((double)value / 1000, 2, out);
+        text_decimal(out, (double)value / 1000, 2);
     else if (unit == COLUMN_DURATION && !output->separator)
         write_duration(value, out);
     else
@@ -88,7 +88,7 @@ static inline void write_value(const TablePrinter *printer, const TableColumn *c
     } else if (cell->type == CELL_REAL) {
         if (column->unit == COLUMN_PERCENT_CHANGE && !signbit(cell->real))
             text_char(out, '+');
-        decimal_write(cell->real, cell->decimals, out);
+        text_decimal(out, cell->real, cell->decimals);
         if (column->unit == COLUMN_PERCENT || column->unit == COLUMN_PERCENT_CHANGE)
             text_char(out, '%');
     } else if (cell->type == CELL_BOOL) {
