@@ -11,7 +11,7 @@ import perfdata as pd
 from page import Page, chromium, errors
 from perfdata import Event
 from support import PROGRAMS, marked_line, x86_only
-from tracepoints import NAMES, SERVER, conversation
+from tracepoints import CLIENT, NAMES, SERVER, conversation
 
 optimised_only = pytest.mark.optimised_only
 SECOND = 10**9
@@ -455,3 +455,14 @@ def test_what_ran_on_each_cpu_and_who_woke_it(show):
     assert page.text("#cpu-status").startswith("client (200) · ran 2.50 ms on CPU 0")
     page.pointer(page.lane(0, 0.001), page.lane(0, 0.506))
     assert page.rows("#wake-up-rows")[0][2] in ("50", "51")
+
+
+@optimised_only
+def test_a_filter_on_numbers_keeps_the_last_time_slice(show):
+    recording = conversation()
+    recording.hit("sched_waking", 2_000_000, 0, 0, pid=CLIENT, comm="client")
+    recording.hit("sched_switch", 2_000_005, 0, 0, next_pid=CLIENT, next_comm="client")
+    recording.hit("sched_waking", 2_001_000, CLIENT, 0, pid=SERVER, comm="server")
+    recording.write()
+    rows = show("--where", "period>0").rows("#wake-up-rows")
+    assert ["an interrupt", "client (200)", "101"] in [row[:3] for row in rows]
