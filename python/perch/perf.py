@@ -175,5 +175,5 @@ class evlist:
 
 
 def tracepoint(sys: str, name: str) -> int:
-    """The `config` of a tracepoint; -1 if there is no such tracepoint, or tracefs cannot be read."""
+    """The `config` of a tracepoint; -1 if there is none of that name, or tracefs cannot be read."""
     return _native.tracepoint_id(f"{sys}:{name}")

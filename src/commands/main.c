@@ -10,7 +10,7 @@ static const Command *find_command(const char *word, GError **error)
 {
     for (const Command *const *each = commands; *each; each++)
         if ((*each)->aliases && text_list_has((*each)->aliases, " ", word))
-            return *each;
+            word = (*each)->name;
     return command_find(commands, word, error);
 }
 

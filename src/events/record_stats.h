@@ -1,26 +1,8 @@
-/* Counts of the records in a recording, including the lost and the malformed. */
+/* Counts of the records in a recording, including the lost, the throttled and the malformed. */
 #pragma once
 
+#include "events/throttling.h"
 #include "perfdata/header.h"
-
-/* An event that takes more samples in one tick than kernel.perf_event_max_sample_rate allows is
- * stopped until the next tick. The kernel writes THROTTLE and UNTHROTTLE records for each stream:
- * the event as opened on one CPU, or as inherited by one thread there. This is one event's
- * throttling so far. */
-typedef struct {
-    u64 times;
-    u64 timed, timed_ns; /* stops that ended by the next tick, so that their length is known */
-    GHashTable *began;   /* by stream, the start time of a stop that has not ended */
-
-    /* A stream that is throttled in tick after tick shows the tick's length, and the limit. */
-    u64 tick;
-    u64 first_rate, last_rate;     /* samples a second; 0 if no stream was */
-    u64 steady_samples, steady_ns; /* the samples of such ticks, and how long they took to come */
-    struct Unthrottle {
-        u64 stream, time, samples;
-        u64 rate; /* since the previous one, if that was one tick earlier */
-    } latest;
-} Throttling;
 
 typedef struct {
     u64 samples, lost;

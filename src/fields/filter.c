@@ -4,9 +4,8 @@
 #include "base/lock.h"
 #include "fields/time_ranges.h"
 #include "fields/unique_names.h"
+#include "fields/where.h"
 #include "system/cpu_list.h"
-
-#include <errno.h>
 
 #define FILE_PREFIX "file://"
 
@@ -15,70 +14,6 @@ typedef struct UniqueNameCache {
     pthread_mutex_t lock;
     GHashTable *by_symbol;
 } UniqueNameCache;
-
-enum { LESS = 1, EQUAL = 2, GREATER = 4, SHARES_BITS = 8 };
-
-/* A comparison of --where, such as "weight>=100". */
-typedef struct {
-    const Field *field;
-    unsigned accepted; /* outcomes of comparing the field with the value */
-    u64 value;
-} Condition;
-
-static const struct {
-    const char *text;
-    unsigned accepted;
-} operators[] = {
-    {"==", EQUAL},           {"!=", LESS | GREATER}, {"<=", LESS | EQUAL},
-    {">=", GREATER | EQUAL}, {"=", EQUAL},           {"<", LESS},
-    {">", GREATER},          {"&", SHARES_BITS},
-};
-
-static bool parse_comparison(const char *text, Condition *condition)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
-        if (!g_str_has_prefix(text, operators[i].text))
-            continue;
-        const char *digits = text + strlen(operators[i].text);
-        char *end;
-        condition->accepted = operators[i].accepted;
-        condition->value = g_ascii_strtoull(digits, &end, strpbrk(digits, "xX") ? 16 : 10);
-        return end > digits && !*end && !errno &&
-               (condition->field->member.is_signed || !strchr(digits, '-'));
-    }
-    return false;
-}
-
-static GArray *parse_conditions(const char *text, const GPtrArray *events, GError **error)
-{
-    g_autoptr(GArray) conditions = ARRAY_OF(Condition);
-    g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", -1);
-    for (char **item = items; *item; item++) {
-        const size_t length = strcspn(g_strstrip(*item), "=!<>&");
-        g_autofree char *name = g_strstrip(g_strndup(*item, length));
-        Condition condition = {.field = field_require_recorded(name, events, error)};
-        if (!condition.field)
-            return NULL;
-        errno = 0;
-        if (!parse_comparison(*item + length, &condition))
-            return fail_null(error, ERROR_INVALID,
-                             "'%s' is not a comparison such as weight>=100 or addr=0x1000", *item);
-        g_array_append_val(conditions, condition);
-    }
-    return g_steal_pointer(&conditions);
-}
-
-static bool conditions_hold(const GArray *conditions, const Sample *sample)
-{
-    FOR_EACH(Condition, condition, conditions) {
-        const u64 a = field_read(condition->field, sample), b = condition->value;
-        const bool is_less = condition->field->member.is_signed ? (i64)a < (i64)b : a < b;
-        const unsigned order = a == b ? EQUAL : is_less ? LESS : GREATER;
-        if (!(condition->accepted & (order | (a & b ? SHARES_BITS : 0))))
-            return false;
-    }
-    return true;
-}
 
 static bool add_lines(GHashTable *set, const char *path, GError **error)
 {
@@ -173,7 +108,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         return fail(error, ERROR_UNSUPPORTED,
                     "--time: the samples of this recording have no times");
     if (options->where &&
-        !(filter->conditions = parse_conditions(options->where, header->events, error))) {
+        !(filter->conditions = where_parse(options->where, header->events, error))) {
         g_prefix_error(error, "--where: ");
         return false;
     }
@@ -223,7 +158,7 @@ static inline bool admits_time(const Filter *filter, u64 time)
 bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
 {
     return admits_cpu_and_mode(filter, sample) &&
-           (!filter->conditions || conditions_hold(filter->conditions, sample));
+           (!filter->conditions || where_holds(filter->conditions, sample));
 }
 
 bool filter_admits(const Filter *filter, const Sample *sample)

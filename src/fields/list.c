@@ -91,6 +91,8 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
                         "recorded tracepoints",
                         *name, known);
         }
+        if (field_is_plain_key(field) && !field_require_recorded(field->name, scope->events, error))
+            return false;
         const Field key = field_as_key(field);
         field_list_add(list, &key);
     }

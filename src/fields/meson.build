@@ -8,4 +8,5 @@ core_sources += files(
   'script_fields.c',
   'time_ranges.c',
   'unique_names.c',
+  'where.c',
 )

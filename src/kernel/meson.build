@@ -8,6 +8,7 @@ core_sources += files(
   'priority.c',
   'ring.c',
   'ring_set.c',
+  'target/control.c',
   'target/measurement.c',
   'target/signals.c',
   'target/target.c',

@@ -196,7 +196,7 @@ static bool check_sites(const Opener *opener, Group group, GError **error)
 /* `specs` may be regrouped. Returns the index of the next leader, or 0 on failure. */
 static u32 open_group(Opener *opener, GPtrArray *specs, u32 first, GError **error)
 {
-    Group group = {.members = (EventSpec **)specs->pdata + first,
+    Group group = {.members = (EventSpec **)&specs->pdata[first],
                    .count = event_group_end(specs, first) - first};
     const char *cgroup_name = group.members[0]->cgroup;
     if (!check_sites(opener, group, error))

@@ -16,6 +16,7 @@ core_sources += files(
   'attrs/sampling.c',
   'attrs/tracking_event.c',
   'binaries/cache_writer.c',
+  'binaries/containers.c',
   'binaries/held_binaries.c',
   'binaries/root_dirs.c',
   'jit/code_watch.c',

@@ -22,6 +22,7 @@ program_sources += files(
   'recording/dump_text.c',
   'recording/frame_text.c',
   'recording/header_text.c',
+  'recording/record_counts.c',
   'recording/record_text.c',
   'recording/sample_text.c',
   'recording/task_text.c',

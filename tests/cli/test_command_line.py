@@ -13,8 +13,9 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm mem
-c2c list test evlist buildid-list buildid-cache archive inject config check version help""".split()
+COMMANDS = sorted(
+    path.parent.name.replace("_", "-") for path in ROOT.glob("src/commands/*/meson.build")
+)
 
 
 @pytest.fixture

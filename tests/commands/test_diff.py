@@ -143,7 +143,7 @@ def test_hostile_names_stay_text(perch):
         ("--fail-above 5 --baselines 2", "a further recording"),
         ("--fail-above -1", "0 or more"),
         ("absent", "absent"),
-        ("-S absent", "no samples of those asked for"),
+        ("-S absent", "no samples that match the filters"),
         ("-e absent", "these have: cpu-clock"),
         ("--time 1,2:1,2:1,2", "more than 2 recordings"),
     ],

@@ -92,7 +92,7 @@ def test_orders_end_with_a_newline_or_a_nul_or_nothing(perch):
     os.mkfifo("replies")
     script = r"printf 'one\0\n two \n\0three' >orders; head -c 15 <replies >acks"
     result = perch.run("record", "--control", "fifo:orders,replies", "sh", "-c", script)
-    assert re.findall("unknown order '(.*?)'", result.stderr) == ["one", "two", "three"]
+    assert re.findall("unknown command '(.*?)'", result.stderr) == ["one", "two", "three"]
     assert Path("acks").read_bytes() == 3 * b"ack\n\0"
 
 

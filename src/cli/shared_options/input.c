@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file/file.h"
 #include "cli/memory_guard.h"
+#include "fields/where.h"
 #include "ui/recording/dump_text.h"
 #include "ui/recording/header_text.h"
 #include "ui/warnings.h"
@@ -36,6 +37,16 @@ const Option search_options[] = {
     OPTIONS_END,
 };
 
+/* Each --where adds to those before it. */
+static bool parse_where(void *target, const char *text, GError **error)
+{
+    const char **where = target;
+    g_autoptr(GArray) conditions = where_parse(text, NULL, error);
+    g_autofree char *all = g_strjoin(",", text, *where, NULL);
+    *where = g_intern_string(all);
+    return conditions;
+}
+
 const Option filter_options[] = {
     {'c', "comms", "LIST", "only samples of threads with these names", AT(filter.comms),
      option_text},
@@ -46,8 +57,8 @@ const Option filter_options[] = {
      option_text},
     {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
      AT(filter.time), option_text},
-    {0, "where", "TESTS", "only samples whose numbers pass these, such as 'weight>=100,cpu!=0'",
-     AT(filter.where), option_text, .complete = complete_numbers},
+    {0, "where", "TESTS", "only samples whose numeric fields match, as in 'weight>=100,cpu!=0'",
+     AT(filter.where), parse_where, .complete = complete_numbers},
     OPTIONS_END,
 };
 
@@ -183,7 +194,7 @@ bool input_has_samples(const Session *session, const Histogram *histogram, GErro
 bool input_fail_without_samples(const Session *session, GError **error)
 {
     return fail(error, ERROR_NOT_FOUND, "%s has no samples%s", reader_path(session->reader),
-                session->stats.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+                session->stats.records[PERF_RECORD_SAMPLE] ? " that match the filters" : "");
 }
 
 bool input_is_unchanged(const Session *session, GError **error)

@@ -99,7 +99,7 @@ const Option target_options[] = {
 const Option timing_options[] = {
     {'D', "delay", "MS", "start after MS, during ranges such as 10-20, or with -1 when told",
      offsetof(MeasurementOptions, delay), parse_delay},
-    {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]",
+    {0, "control", "CHANNEL", "take commands from fifo:CTL[,ACK] or fd:CTL[,ACK]",
      offsetof(MeasurementOptions, control), option_text},
     OPTIONS_END,
 };

@@ -12,7 +12,9 @@
 #define LOCK_TABLE                                                                   \
     "# output: | +(Name +)?(acquired|contended|(avg|total|max|min) wait)\\b"         \
     "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
-    "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"
+    "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"            \
+    "|tid,comm\\r\\n|address,name\\r\\n0x|\\{\\s*\"(threads|locks)\": "              \
+    "\\[\\s*(\\]|\\{\\s*\"(tid|address)\")"
 
 static const OutputKind kind_locks = {.name = "an output of perch lock", .start = LOCK_TABLE};
 
@@ -111,6 +113,7 @@ static const Option info_options[] = {
     {.include = common_options},
     {'t', "threads", NULL, "list only the threads", AT(by_thread), option_flag},
     {'m', "map", NULL, "list only the locks", AT(by_lock), option_flag},
+    {.offset = AT(table.format), .include = format_options},
     OPTIONS_END,
 };
 
@@ -229,6 +232,8 @@ static bool run_info(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, settings, error) || !open_output(invocation, settings, error))
         return false;
     const bool lists_both = settings->by_thread == settings->by_lock;
+    if (lists_both && settings->table.format)
+        return fail_usage(invocation, error, "--csv and --json hold one list (give -t or -m)");
     if (lists_both && str_equal(input_path(settings->input.session.path), "-"))
         return fail(error, ERROR_INVALID, "a pipe can be read only once (give -t or -m)");
     if (lists_both) {

@@ -133,12 +133,17 @@ void lock_table_write(const Contention *contention, const LockLayout *layout, Ta
 void lock_list_write(const Contention *contention, TableOutput *output)
 {
     enum { ID, LABEL, COLUMNS };
-    static const TableColumn threads[COLUMNS] = {{"Thread ID", NULL, 10}, {"comm"}};
+    static const TableColumn threads[COLUMNS] = {
+        [ID] = {"Thread ID", "tid", 10}, [LABEL] = {"comm", "comm"}};
     static const TableColumn locks[COLUMNS] = {
-        {"Address of instance", .unit = COLUMN_HEX, .prefix = " "}, {"name of class"}};
+        [ID] = {"Address of instance", "address", .unit = COLUMN_HEX, .prefix = " "},
+        [LABEL] = {"name of class", "name"}};
     const bool is_of_threads = contention->options->grouping == BY_WAITER;
-    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.gap = ": "});
+    g_autoptr(TablePrinter) printer =
+        printer_new(output, &(TableStyle){.key = is_of_threads ? "threads" : "locks", .gap = ": "});
     printer_add_columns(printer, is_of_threads ? threads : locks, COLUMNS);
+    table_output_open_object(output, NULL);
+    printer_begin(printer);
     printer_write_heading(printer);
     FOR_EACH_POINTER(LockRow, row, contention->rows) {
         printer_set_unsigned(printer, ID, is_of_threads ? (u64)row->tid : row->address);
@@ -148,4 +153,6 @@ void lock_list_write(const Contention *contention, TableOutput *output)
             printer_set_text(printer, LABEL, row->name);
         printer_write_row(printer);
     }
+    printer_end(printer);
+    table_output_close_object(output);
 }

@@ -11,7 +11,7 @@
 #include "engine/driver.h"
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
-#include "ui/recording/record_text.h"
+#include "ui/recording/record_counts.h"
 #include "ui/report/report_csv_json.h"
 #include "ui/tui/browser.h"
 
@@ -75,11 +75,12 @@ const Option report_options[] = {
     OPTIONS_END,
 };
 
-static void show_stats(Invocation *invocation, Session *session)
+static void show_stats(Invocation *invocation, Session *session, TableFormat format)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     drive_unordered(session, &(Visitor){0});
-    record_stats_text_write(&session->stats, session->header, text);
+    record_counts_write(&session->stats, session->header,
+                        &(TableOutput){.format = format, .out = text});
     terminal_write(&invocation->terminal, text);
 }
 
@@ -162,7 +163,7 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
     const guint most_words =
         !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
     return invocation_limit_operands(invocation, most_words, error) &&
-           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
+           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS " csv json", error) &&
            invocation_allows_only(
                invocation, "dump-raw-samples",
                RAW_VIEW_OPTIONS
@@ -195,7 +196,7 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
         return false;
     if (input_show_preamble(invocation, input, session)) {
         if (settings->shows_stats)
-            show_stats(invocation, session);
+            show_stats(invocation, session, settings->format);
         else if (settings->dumps_accesses ? !dump_accesses(invocation, settings, session, error)
                                           : !show_report(invocation, settings, session, error))
             return false;

@@ -134,7 +134,9 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
 {
     Settings *settings = invocation->settings;
     if (!invocation_parse(invocation, settings, error) ||
-        !format_options_check(invocation, "", "histogram hist-mode with-summary", error))
+        !format_options_check(invocation, "",
+                              "histogram hist-mode with-summary compact color-cpus color-pids",
+                              error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     g_auto(Filter) filter = {0};

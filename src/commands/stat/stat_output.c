@@ -1,7 +1,6 @@
 #include "commands/stat/stat_output.h"
 
 #include "base/file/file.h"
-#include "cli/shared_options/format_options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,7 +71,7 @@ const Option stat_output_options[] = {
      AT(style.separator), parse_separator},
     {'j', "json-output", NULL, "write a JSON object for each row", AT(style.format), option_flag,
      .mask = TABLE_JSON},
-    {.offset = AT(style.format), .include = format_options},
+    {0, "csv", NULL, "write CSV with a heading", AT(style.format), option_flag, .mask = TABLE_CSV},
     {'B', "big-num", NULL, "group digits as the locale does (default; or --no-big-num)",
      AT(style.groups_digits), option_flag},
     {'o', "output", "FILE", "write to FILE, and not to standard error", AT(path), option_text},
@@ -101,7 +100,7 @@ static bool open_file(Invocation *invocation, StatOutput *output, GError **error
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error)
 {
     if (!invocation_excludes(invocation, "json-output", "field-separator csv", error) ||
-        !format_options_check(invocation, "field-separator", "", error))
+        !invocation_excludes(invocation, "csv", "field-separator table", error))
         return false;
     if (output->path && output->log_fd)
         return fail(error, ERROR_INVALID, "--output and --log-fd cannot be used together");

@@ -1,13 +1,25 @@
 #include "base/suggestion.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/shared_options/format_options.h"
 #include "commands/test/capabilities.h"
+#include "ui/table/printer.h"
 
-enum { NAME_WIDTH = 18, SUMMARY_WIDTH = 30 };
+typedef struct {
+    bool only_lists;
+    TableFormat format;
+} Settings;
 
 static const Option options[] = {
-    {'l', "list", NULL, "only name the abilities", 0, option_flag},
+    {'l', "list", NULL, "only name the abilities", offsetof(Settings, only_lists), option_flag},
+    {.offset = offsetof(Settings, format), .include = format_options},
     OPTIONS_END,
+};
+
+enum { VERDICT, NAME, SUMMARY, WORKS, DETAIL, COLUMNS };
+
+static const TableColumn columns[COLUMNS] = {
+    [VERDICT] = {"", NULL, -3}, [NAME] = {"", "name", -18}, [SUMMARY] = {"", "summary", -30},
+    [WORKS] = {.key = "works"}, [DETAIL] = {"", "detail"},
 };
 
 static bool check_names(char *const *names, GError **error)
@@ -24,42 +36,59 @@ static bool check_names(char *const *names, GError **error)
     return true;
 }
 
-static bool try_and_print(const Capability *capability, GString *out)
+static bool try_capability(const Capability *capability, TablePrinter *printer)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *seen = capability->try(capability, &cause);
-    g_string_append_printf(out, "%-4s%-*s %-*s ", seen ? "ok" : "NO", NAME_WIDTH, capability->name,
-                           SUMMARY_WIDTH, capability->summary);
     const char *message = seen ?: cause->message;
-    text_untrusted_bytes(out, message, strcspn(message, "\n"));
-    text_char(out, '\n');
+    printer_set_text(printer, VERDICT, seen ? "ok" : "NO");
+    printer_set_bool(printer, WORKS, seen);
+    text_bytes(printer_compose(printer, DETAIL), message, strcspn(message, "\n"));
     return seen;
+}
+
+/* Each row is written as soon as it is known, since trying takes a while. */
+static void write_table(Invocation *invocation, const Settings *settings, const char *const *names)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    TableOutput output = {.format = settings->format, .out = text};
+    g_autoptr(TablePrinter) printer =
+        printer_new(&output, &(TableStyle){.key = "abilities", .trims_lines = true});
+    for (unsigned id = 0; id < COLUMNS; id++)
+        if (!settings->only_lists || id == NAME || id == SUMMARY)
+            printer_add_column(printer, id, &columns[id]);
+    table_output_open_object(&output, NULL);
+    printer_begin(printer);
+    for (const Capability *capability = capabilities; capability->name; capability++) {
+        if (*names && !g_strv_contains(names, capability->name))
+            continue;
+        printer_set_text(printer, NAME, capability->name);
+        printer_set_text(printer, SUMMARY, capability->summary);
+        if (!settings->only_lists && !try_capability(capability, printer) &&
+            (*names || capability->is_essential))
+            invocation->status = STATUS_FAILED;
+        printer_write_row(printer);
+        terminal_write(&invocation->terminal, text);
+    }
+    printer_end(printer);
+    table_output_close_object(&output);
+    terminal_write(&invocation->terminal, text);
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    bool only_lists = false;
-    if (!invocation_parse(invocation, &only_lists, error))
+    Settings settings = {0};
+    if (!invocation_parse(invocation, &settings, error) ||
+        !format_options_check(invocation, "", "", error))
         return false;
     if (g_strcmp0(*invocation->words, "list") == 0) { /* as perf spells it */
-        only_lists = true;
+        settings.only_lists = true;
         invocation->words++;
     }
-    const char *const *names = (const char *const *)invocation->words;
     if (!check_names(invocation->words, error))
         return false;
     invocation->terminal.avoids_pager = true;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (const Capability *capability = capabilities; capability->name; capability++) {
-        if (*names && !g_strv_contains(names, capability->name))
-            continue;
-        if (only_lists)
-            g_string_append_printf(text, "%-*s %s\n", NAME_WIDTH, capability->name,
-                                   capability->summary);
-        else if (!try_and_print(capability, text) && (*names || capability->is_essential))
-            invocation->status = STATUS_FAILED;
-        terminal_write(&invocation->terminal, text);
-    }
+    write_table(invocation, &settings, (const char *const *)invocation->words);
     return true;
 }
 

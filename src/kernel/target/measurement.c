@@ -1,59 +1,21 @@
 #include "kernel/target/measurement.h"
 
-#include "base/file/untrusted_file.h"
 #include "kernel/clock.h"
 #include "kernel/ring.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 
 /* There is no notification when a thread that is not perch's child exits, so poll /proc. */
 #define EXIT_POLL_INTERVAL (20 * NS_PER_MS)
 #define LONGEST_SLEEP (3600 * NS_PER_SECOND)
 
-/* A FIFO opened for both reading and writing does not wait for its peer, and gives no end of file
- * when the peer closes it. */
-static bool open_fifo(const char *path, int *fd, GError **error)
-{
-    struct stat status;
-    auto_fd found = file_find(path);
-    if (found >= 0 && fstat(found, &status) == 0 && !S_ISFIFO(status.st_mode))
-        return fail(error, ERROR_INVALID, "--control: %s is not a FIFO (make one with mkfifo)",
-                    path);
-    *fd = found < 0 ? -1 : open(fd_path(found).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    return *fd >= 0 ||
-           fail(error, error_kind(errno), "--control: cannot open %s: %s (make a FIFO with mkfifo)",
-                path, g_strerror(errno));
-}
-
-static bool adopt_descriptor(const char *text, int *fd, GError **error)
-{
-    guint64 number;
-    if (g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &number, NULL))
-        *fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
-    return *fd >= 0 ||
-           fail(error, ERROR_INVALID, "--control: '%s' is not an open descriptor", text);
-}
-
-static bool open_control(Measurement *measurement, const char *text, GError **error)
-{
-    const bool are_fifos = g_str_has_prefix(text, "fifo:");
-    g_auto(GStrv) names =
-        g_strsplit(are_fifos || g_str_has_prefix(text, "fd:") ? strchr(text, ':') + 1 : "", ",", 2);
-    bool (*open_end)(const char *, int *, GError **) = are_fifos ? open_fifo : adopt_descriptor;
-    if (!names[0])
-        return fail(error, ERROR_INVALID,
-                    "--control takes fifo:ORDERS[,REPLIES] or fd:ORDERS[,REPLIES], not '%s'", text);
-    return open_end(names[0], &measurement->orders, error) &&
-           (!names[1] || !*names[1] || open_end(names[1], &measurement->replies, error));
-}
-
 bool measurement_open(Measurement *measurement, const MeasurementOptions *options, GError **error)
 {
-    *measurement = (Measurement){
-        .options = options, .signals.fd = -1, .orders = -1, .replies = -1, .workload.channel = -1};
-    return (!options->control || open_control(measurement, options->control, error)) &&
+    *measurement = (Measurement){.options = options,
+                                 .signals.fd = -1,
+                                 .control = {.commands = -1, .acks = -1},
+                                 .workload.channel = -1};
+    return (!options->control || control_open(&measurement->control, options->control, error)) &&
            target_init(&measurement->target, &options->target, *options->command, error) &&
            signals_hold(&measurement->signals, error);
 }
@@ -64,8 +26,7 @@ void measurement_close(Measurement *measurement)
         return;
     measurement_detach(measurement);
     signals_release(&measurement->signals);
-    fd_close(&measurement->orders);
-    fd_close(&measurement->replies);
+    control_close(&measurement->control);
     target_clear(&measurement->target);
 }
 
@@ -149,10 +110,11 @@ void measurement_end(Measurement *measurement, MeasurementState reason)
     measurement->state = reason;
 }
 
-static void execute_order(Measurement *measurement, char *order)
+static void execute_control(void *context, char *line)
 {
+    Measurement *measurement = context;
     MessageFunction *warn = measurement->options->warn;
-    const char *verb = strsep(&order, " "), *name = order ? g_strstrip(order) : NULL;
+    const char *verb = strsep(&line, " "), *name = line ? g_strstrip(line) : NULL;
     if (str_equal(verb, "enable") || str_equal(verb, "disable")) {
         if (!toggle(measurement, name, str_equal(verb, "enable")) && name)
             warn("warning: --control: there is no event '%s'", name);
@@ -163,27 +125,10 @@ static void execute_order(Measurement *measurement, char *order)
         if (!measurement->wants_snapshot)
             warn("warning: --control: a snapshot needs record --switch-output");
     } else if (!str_equal(verb, "ping")) {
-        warn("warning: --control: unknown order '%s' (the orders are enable, disable, snapshot, "
-             "stop and ping)",
-             verb);
-    }
-    /* The reply includes its NUL, which programs written for perf wait for. */
-    if (measurement->replies >= 0)
-        file_write_all(measurement->replies, "ack\n", sizeof "ack\n");
-}
-
-/* Some programs end an order with a newline, some with a NUL, and some with nothing. */
-static void read_orders(Measurement *measurement)
-{
-    char text[PIPE_BUF + 1] = {0};
-    const ssize_t size = read(measurement->orders, text, PIPE_BUF);
-    if (size == 0 || (size < 0 && errno != EAGAIN))
-        fd_close(&measurement->orders);
-    for (ssize_t start = 0, end; start < size; start = end + 1) {
-        end = strchrnul(text + start, '\n') - text;
-        text[end] = '\0';
-        if (*g_strstrip(text + start))
-            execute_order(measurement, text + start);
+        warn(
+            "warning: --control: unknown command '%s' (the commands are enable, disable, snapshot, "
+            "stop and ping)",
+            verb);
     }
 }
 
@@ -199,14 +144,14 @@ static u64 apply_delay(Measurement *measurement)
     return NO_DEADLINE;
 }
 
-/* True if there are orders to read. */
+/* True if --control has commands to read. */
 static bool sleep_until(const Measurement *measurement, u64 deadline, const GArray *rings)
 {
-    enum { SIGNALS, ORDERS, FIRST_RING };
+    enum { SIGNALS, CONTROL, FIRST_RING };
     const guint ring_count = rings ? rings->len : 0;
     g_autofree struct pollfd *waits = g_new(struct pollfd, FIRST_RING + ring_count);
     waits[SIGNALS] = (struct pollfd){.fd = measurement->signals.fd, .events = POLLIN};
-    waits[ORDERS] = (struct pollfd){.fd = measurement->orders, .events = POLLIN};
+    waits[CONTROL] = (struct pollfd){.fd = measurement->control.commands, .events = POLLIN};
     for (guint i = 0; i < ring_count; i++) {
         const Ring *ring = &g_array_index(rings, Ring, i);
         waits[FIRST_RING + i] = (struct pollfd){
@@ -217,7 +162,7 @@ static bool sleep_until(const Measurement *measurement, u64 deadline, const GArr
     ppoll(waits, FIRST_RING + ring_count, &timeout, NULL);
     for (guint i = 0; i < ring_count; i++)
         g_array_index(rings, Ring, i).is_unpolled |= waits[FIRST_RING + i].revents & POLLHUP;
-    return waits[ORDERS].revents;
+    return waits[CONTROL].revents;
 }
 
 bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *rings)
@@ -229,7 +174,7 @@ bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *ring
                                    ? measurement_clock(measurement) + EXIT_POLL_INTERVAL
                                    : NO_DEADLINE;
     if (sleep_until(measurement, MIN(deadline, MIN(next_toggle, next_exit_poll)), rings))
-        read_orders(measurement);
+        control_read(&measurement->control, execute_control, measurement);
     apply_delay(measurement);
     const PendingSignals signals = signals_take(&measurement->signals);
     const bool waits_for_command = signals.is_from_terminal &&

@@ -1,8 +1,9 @@
-/* One measurement from start to end: its target, its workload, and the signals, delays and orders
- * that control it. */
+/* One measurement from start to end: its target, its workload, and the signals, delays and
+ * --control commands that steer it. */
 #pragma once
 
 #include "kernel/open_events.h"
+#include "kernel/target/control.h"
 #include "kernel/target/signals.h"
 #include "kernel/target/workload.h"
 
@@ -32,14 +33,14 @@ typedef enum {
     MEASUREMENT_RUNNING,
     MEASUREMENT_EXITED,      /* the command has exited */
     MEASUREMENT_INTERRUPTED, /* by a signal */
-    MEASUREMENT_STOPPED,     /* a limit was reached, "stop" was ordered, or the target has exited */
+    MEASUREMENT_STOPPED, /* a limit was reached, --control said "stop", or the target has exited */
 } MeasurementState;
 
 typedef struct {
     const MeasurementOptions *options;
     Target target;
     Signals signals;
-    int orders, replies; /* the channel of --control; each may be -1 */
+    Control control;
     Workload workload;
     Counters counters;
     MeasurementState state;
@@ -57,7 +58,7 @@ void measurement_close(Measurement *measurement);
 bool measurement_attach(Measurement *measurement, OpenRequest request, GError **error);
 bool measurement_start(Measurement *measurement, GError **error);
 
-/* Sleeps until a signal or an order comes, one of the Rings needs draining, or measurement_clock
+/* Sleeps until a signal or a command comes, one of the Rings needs draining, or measurement_clock
  * reaches the deadline. False once the measurement has ended. `rings` may be NULL. */
 bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *rings);
 /* Disables the events and records the reason, unless the measurement has already ended. */

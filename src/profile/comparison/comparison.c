@@ -262,7 +262,8 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
     FOR_EACH(ComparedEvent, compared, comparison->events)
         if (intern_values(compared->rows_by_key)->len)
             return g_steal_pointer(&comparison);
-    return fail_null(error, ERROR_NOT_FOUND, "the recordings have no samples of those asked for");
+    return fail_null(error, ERROR_NOT_FOUND,
+                     "the recordings have no samples that match the filters");
 }
 
 void comparison_free(Comparison *comparison)

@@ -6,22 +6,8 @@
 #pragma once
 
 #include "perfdata/record.h"
+#include "record/binaries/containers.h"
 #include "symbols/binary.h"
-
-/*
- * A container may be gone before its records have left the queue. So the ring reader opens the
- * mount namespace of each process that calls exec in one, and keeps it here for RootDirs.
- */
-typedef struct Containers Containers;
-
-Containers *containers_new(void);
-void containers_free(Containers *containers);
-
-/* These two are for the ring reader's thread. */
-void containers_handle_exec(Containers *containers, pid_t pid);
-/* Closes the namespaces that nobody has taken in time. Returns when a container was last created,
- * or 0. */
-u64 containers_end_round(Containers *containers);
 
 typedef struct RootDirs RootDirs;
 

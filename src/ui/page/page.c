@@ -53,9 +53,14 @@ static void add_sample(const Page *page, const TimedSample *sample, u32 stack, G
     const u32 first = (u32)(from / length), last = (u32)(to / length);
     const u32 filled = last > first ? last - first - 1 : 0;
     const u64 in_last = last > first ? to % length : 0;
-    const PageEntry pieces[] = {{first, stack, 1, {1, sample->period - filled * length - in_last}},
-                                {first + 1, stack, filled, {0, filled * length}},
-                                {last, stack, 1, {0, in_last}}};
+    const PageEntry pieces[] = {
+        {.slot = first,
+         .stack = stack,
+         .span = 1,
+         .weight = {.samples = 1, .period = sample->period - filled * length - in_last}},
+        {.slot = first + 1, .stack = stack, .span = filled, .weight.period = filled * length},
+        {.slot = last, .stack = stack, .span = 1, .weight.period = in_last},
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++)
         if (!i || pieces[i].weight.period)
             g_array_append_val(entries, pieces[i]);

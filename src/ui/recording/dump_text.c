@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/driver.h"
 #include "fields/place_text.h"
+#include "ui/recording/record_counts.h"
 #include "ui/recording/record_text.h"
 #include "ui/recording/sample_text.h"
 
@@ -163,6 +164,6 @@ void dump_text_write(Session *session, Terminal *terminal)
                                       .flush = flush,
                                       .wants_every_record = true,
                                       .skips_completion = true});
-    record_stats_text_write(&session->stats, session->header, texts->pdata[0]);
+    record_counts_write(&session->stats, session->header, &(TableOutput){.out = texts->pdata[0]});
     terminal_write(terminal, texts->pdata[0]);
 }

@@ -162,34 +162,3 @@ void record_text_write_for_script(const Record *record, GString *out)
     write_mapping(record, true, out);
     text_char(out, '\n');
 }
-
-static void write_count(const char *name, u64 count, u64 total, GString *out)
-{
-    if (!count)
-        return;
-    g_string_append_printf(out, "%16s events: %10" PRIu64, name, count);
-    if (total) {
-        u64 tenths = (2000 * count + total) / (2 * total);
-        g_string_append_printf(out, "  (%2" PRIu64 ".%" PRIu64 "%%)", tenths / 10, tenths % 10);
-    }
-    text_char(out, '\n');
-}
-
-void record_stats_text_write(const RecordStats *stats, const Header *header, GString *out)
-{
-    u64 total = stats->unknown_records;
-    for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
-        total += stats->records[type];
-    text_add(out, "\nAggregated stats:\n");
-    write_count("TOTAL", total, 0, out);
-    for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
-        write_count(record_type_name(type), stats->records[type], total, out);
-    write_count("UNKNOWN", stats->unknown_records, total, out);
-    FOR_EACH_POINTER(Event, event, header->events) {
-        const EventStats *counts = record_stats_of(stats, event);
-        if (counts->samples || counts->lost)
-            g_string_append_printf(out, "%s stats:\n", event->name);
-        write_count("SAMPLE", counts->samples, 0, out);
-        write_count("LOST_SAMPLES", counts->lost, 0, out);
-    }
-}

@@ -63,9 +63,9 @@ void sharing_write_totals(const Sharing *sharing, GString *out)
         {"Load Operations", all->loads},
         {"Store Operations", all->stores},
         {"Locked Load/Store Operations", all->locked},
-        {"Load Local HITM", all->snoops[SNOOP_LOCAL], true},
-        {"Load Remote HITM", all->snoops[SNOOP_REMOTE], true},
-        {"Load HIT Peer", all->snoops[SNOOP_PEER], true},
+        {"Load Local HITM", all->snoops[SNOOP_LOCAL], .needs_hardware = true},
+        {"Load Remote HITM", all->snoops[SNOOP_REMOTE], .needs_hardware = true},
+        {"Load HIT Peer", all->snoops[SNOOP_PEER], .needs_hardware = true},
         {"Total Shared Cache Lines", sharing->shared_count},
         {"Total Lost Samples", record_stats_lost(&sharing->profile->session->stats)},
     };

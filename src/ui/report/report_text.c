@@ -145,8 +145,10 @@ static void write_table(const Histogram *histogram, TableText *text)
 {
     const TextLayout *layout = text->layout;
     GString *out = text->output->out;
-    g_autoptr(GArray) columns = text->columns = columns_new(histogram, text->table, layout->widths);
-    g_autoptr(ShortNames) names = text->names = short_names_new("…");
+    g_autoptr(GArray) columns = columns_new(histogram, text->table, layout->widths);
+    g_autoptr(ShortNames) names = short_names_new("…");
+    text->columns = columns;
+    text->names = names;
     if (!layout->is_quiet) {
         table_heading_write(histogram, text->table, out);
         write_headings(text, false);
