@@ -12,7 +12,7 @@ program_sources += files(
   'shared_options/format_options.c',
   'shared_options/histogram_options.c',
   'shared_options/input.c',
-  'shared_options/interface.c',
   'shared_options/measuring.c',
   'shared_options/sampling_options.c',
+  'shared_options/stdio_or_tui.c',
 )

@@ -17,7 +17,6 @@ core_sources += files(
   'parse/resolve.c',
   'parse/syntax.c',
   'parse/terms.c',
-  'syscalls/syscall_filter.c',
   'syscalls/syscall_signature.c',
   'syscalls/syscall_table.c',
   'syscalls/syscall_values.c',

@@ -29,8 +29,8 @@ static const Field *find_key(const char *name)
             g_ascii_strncasecmp(field->name, name, strlen(name)) == 0)
             abbreviated = field;
     }
-    return abbreviated && abbreviated->metric == METRIC_CHILDREN && !strchr(name, '_')
-               ? field_for_metric(METRIC_SELF)
+    return abbreviated && abbreviated->row_sum == ROW_SUM_CHILDREN && !strchr(name, '_')
+               ? field_for_row_sum(ROW_SUM_SELF)
                : abbreviated;
 }
 

@@ -11,15 +11,15 @@
 
 /* Columns that are sums over samples. The others are keys, which decide what shares a row. */
 typedef enum {
-    METRIC_NONE,
-    METRIC_CHILDREN,
-    METRIC_SELF,
-    METRIC_KERNEL,
-    METRIC_USER,
-    METRIC_SAMPLES,
-    METRIC_PERIOD,
-    METRIC_COUNT,
-} Metric;
+    ROW_SUM_NONE,
+    ROW_SUM_CHILDREN,
+    ROW_SUM_SELF,
+    ROW_SUM_KERNEL,
+    ROW_SUM_USER,
+    ROW_SUM_SAMPLES,
+    ROW_SUM_PERIOD,
+    ROW_SUM_COUNT,
+} RowSum;
 
 /* What a key's cell is made from: counted samples, seen from one place in their stack. */
 typedef struct {
@@ -59,9 +59,9 @@ struct Field {
 
     /* In reports. A number that has a header and no `write` is a plain key, for which field_as_key
      * fills in the rest. */
-    Metric metric;
+    RowSum row_sum;
     Needs needs;
-    Detail detail;
+    SymbolDetail detail;
     bool is_right_aligned;
     bool is_of_target; /* it describes where a branch went */
     void (*write)(const Field *field, const FieldInput *input, const FieldStyle *style,
@@ -89,7 +89,7 @@ struct Field {
 
 enum { MOST_FIELDS = 128 };
 
-/* Starts with the metrics, in order, and ends with an entry that has no name. */
+/* Starts with the RowSums, in order, and ends with an entry that has no name. */
 extern const Field field_registry[];
 
 #define FOR_EACH_FIELD(field) for (const Field *field = field_registry; field->name; field++)
@@ -113,9 +113,9 @@ const Field *field_require_recorded(const char *name, const GPtrArray *events, G
 /* A field of the registry, as a report uses it. */
 Field field_as_key(const Field *field);
 
-static inline const Field *field_for_metric(Metric metric)
+static inline const Field *field_for_row_sum(RowSum row_sum)
 {
-    return &field_registry[metric - METRIC_CHILDREN];
+    return &field_registry[row_sum - ROW_SUM_CHILDREN];
 }
 
 static inline bool field_is_number(const Field *field)
@@ -125,7 +125,7 @@ static inline bool field_is_number(const Field *field)
 
 static inline bool field_is_plain_key(const Field *field)
 {
-    return field->header && !field->metric && !field->write;
+    return field->header && !field->row_sum && !field->write;
 }
 
 static inline bool field_is_recorded(const Field *field, const Attr *attr)

@@ -15,7 +15,7 @@ typedef struct {
     GArray *cpus, *times, *conditions;
     bool hide_unresolved, hide_host, hide_guests;
     Needs needs;
-    Detail detail;
+    SymbolDetail detail;
     struct UniqueNameCache *unique_names; /* NULL unless `symbols` may have a unique name */
 } Filter;
 

@@ -5,7 +5,6 @@ core_sources += files(
   'list.c',
   'place_text.c',
   'registry.c',
-  'script_fields.c',
   'time_ranges.c',
   'unique_names.c',
   'where.c',

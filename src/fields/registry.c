@@ -224,12 +224,12 @@ static void format_transaction(u64 value, GString *out)
 
 /* An abbreviated key is the first that fits, and `script` prints numbers in this order. */
 const Field field_registry[] = {
-    {"overhead_children", "Children", .metric = METRIC_CHILDREN},
-    {"overhead", "Overhead", .metric = METRIC_SELF},
-    {"overhead_sys", "sys", .metric = METRIC_KERNEL},
-    {"overhead_us", "usr", .metric = METRIC_USER},
-    {"sample", "Samples", .metric = METRIC_SAMPLES},
-    {"period", "Period", NUMBER(period), .metric = METRIC_PERIOD, .part = SHOW_PERIOD},
+    {"overhead_children", "Children", .row_sum = ROW_SUM_CHILDREN},
+    {"overhead", "Overhead", .row_sum = ROW_SUM_SELF},
+    {"overhead_sys", "sys", .row_sum = ROW_SUM_KERNEL},
+    {"overhead_us", "usr", .row_sum = ROW_SUM_USER},
+    {"sample", "Samples", .row_sum = ROW_SUM_SAMPLES},
+    {"period", "Period", NUMBER(period), .row_sum = ROW_SUM_PERIOD, .part = SHOW_PERIOD},
 
     {"comm", "Command", .needs = NEEDS_COMM, .write = write_comm, .part = SHOW_COMM},
     /* In perf's reports alone, "pid" is the thread's id, and the process's is "tgid". */

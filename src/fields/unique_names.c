@@ -269,7 +269,7 @@ static void distinguish_others(const PlaceSets *sets, Candidate *first)
         match_changed(first, later);
 }
 
-/* Whether only its source tells the candidate from some other. */
+/* Whether the source file is needed to tell it from another function of that name. */
 static bool needs_source(const Candidate *first, const Candidate *candidate)
 {
     for (const Candidate *other = first; other; other = other->next)

@@ -112,7 +112,7 @@ typedef enum {
     CUT_BY_BAD_STEP, /* unwinding reached an address that is not a caller */
     CUT_BY_DEPTH,
     CUT_COUNT,
-} Cut;
+} CutReason;
 enum { MISC_CUT_SHIFT = 9, MISC_CUT_MASK = 7 << MISC_CUT_SHIFT };
 
 #define BRANCH_SAMPLE_COUNTERS BIT(19)

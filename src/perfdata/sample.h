@@ -67,7 +67,7 @@ typedef struct {
 /* Only the thread, of any record; -1 if it has none. */
 ThreadId record_thread(const Record *record, const Event *event);
 
-static inline Cut sample_cut(const Sample *sample)
+static inline CutReason sample_cut(const Sample *sample)
 {
     return (sample->misc & MISC_CUT_MASK) >> MISC_CUT_SHIFT;
 }

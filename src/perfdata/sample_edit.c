@@ -47,7 +47,7 @@ static void pack_chain(GByteArray *out, Words chain)
 }
 
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
-                         const Attr *stored, Words chain, Cut cut)
+                         const Attr *stored, Words chain, CutReason cut)
 {
     const size_t dropped_words =
         stored->sample_type & PERF_SAMPLE_REGS_USER ? 0 : 1 + sample->user_registers.values.count;

@@ -4,7 +4,7 @@
 
 #include "perfdata/sample.h"
 
-static inline u16 misc_with_cut(u16 misc, Cut cut)
+static inline u16 misc_with_cut(u16 misc, CutReason cut)
 {
     return (u16)((misc & ~MISC_CUT_MASK) | cut << MISC_CUT_SHIFT);
 }
@@ -18,7 +18,7 @@ size_t sample_chain_room(const Record *record, const Sample *sample);
 /* Replaces the kernel's chain and the stack copy with `chain`. Keeps the registers only if `stored`
  * has them. */
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
-                         const Attr *stored, Words chain, Cut cut);
+                         const Attr *stored, Words chain, CutReason cut);
 
 /* Packs a sample from scratch. The event may have no variable-length field but the call chain. */
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample);

@@ -1,11 +1,11 @@
 core_sources += files(
   'arguments.c',
   'definition.c',
+  'dynamic_events.c',
   'matching.c',
   'plan.c',
   'point.c',
   'probe_option.c',
-  'registry.c',
   'sites.c',
   'target.c',
   'temporary.c',

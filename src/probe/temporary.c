@@ -2,7 +2,7 @@
 
 #include "base/file/file.h"
 #include "base/os/cleanup_process.h"
-#include "probe/registry.h"
+#include "probe/dynamic_events.h"
 #include "system/tracefs.h"
 
 #include <dirent.h>
@@ -40,7 +40,7 @@ static bool remove_all(const TemporaryProbes *probes)
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_type == DT_DIR && entries[i]->d_name[0] != '.')
             is_any_busy |=
-                !probe_registry_remove(probes->tracefs, probes->group, entries[i]->d_name) &&
+                !dynamic_events_remove(probes->tracefs, probes->group, entries[i]->d_name) &&
                 errno == EBUSY;
         free(entries[i]);
     }
@@ -73,9 +73,9 @@ char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *defin
     if (probes->tracefs < 0)
         probes->tracefs = tracefs_open(error);
     const bool is_added = probes->tracefs >= 0 &&
-                          probe_registry_check(probes->tracefs, own.kind, error) &&
+                          dynamic_events_check(probes->tracefs, own.kind, error) &&
                           (probes->watcher_pipe >= 0 || start_watcher(probes, error)) &&
-                          probe_registry_add(probes->tracefs, &own, error);
+                          dynamic_events_add(probes->tracefs, &own, error);
     if (is_added)
         probe_definitions_add(probes->added, own);
     return is_added ? probe_definition_name(&own) : NULL;

@@ -12,7 +12,7 @@ typedef struct {
     u64 *addresses; /* each frame's address in its process; NULL if not wanted */
     u32 limit;      /* the capacity */
     u32 depth;
-    Cut cut;
+    CutReason cut;
     u64 top; /* the stack pointer of the outermost frame, if the copy reached that */
 } Stack;
 

@@ -1,4 +1,5 @@
-/* Who asked for a lock, or for memory: the first frame outside the functions that provide it. */
+/* The call site of a lock or an allocation: the first frame outside the kernel's lock or memory
+ * code. */
 #pragma once
 
 #include "engine/worker.h"

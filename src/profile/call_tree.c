@@ -245,7 +245,7 @@ static CallNode *build(TreeBuilder *builder, const Row *row, u64 whole)
     CallNode *root = arena_new(&builder->nodes, CallNode, 1);
     builder->least_period = graph_least_period(builder->options, whole);
     if (!row->paths || (builder->options->type != GRAPH_FRACTAL &&
-                        row->counts[0].of[METRIC_CHILDREN] < builder->least_period))
+                        row->counts[0].of[ROW_SUM_CHILDREN] < builder->least_period))
         return root;
 
     g_array_set_size(builder->paths, row->paths->len);
@@ -278,8 +278,8 @@ static void build_task(void *context, size_t index, unsigned worker)
     trees->size += builder->nodes.total - size_before;
 }
 
-const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
-                                 guint index)
+const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
+                                 const GPtrArray *rows, guint index)
 {
     if (rows != trees->rows || index - trees->first >= trees->roots->len ||
         !trees->roots->pdata[index - trees->first]) {

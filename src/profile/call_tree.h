@@ -20,8 +20,8 @@ void call_trees_free(CallTrees *trees);
 
 /* The tree of `rows[index]`, valid until the next call. Ask for rows in order: the workers build
  * the trees of the following rows at the same time. */
-const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
-                                 guint index);
+const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
+                                 const GPtrArray *rows, guint index);
 
 /* Builds one tree, valid until call_trees_build or call_trees_free. The threshold is a share of
  * `whole`. */

@@ -17,7 +17,7 @@ typedef struct {
     bool *is_shown; /* by place */
 } Builder;
 
-static void table_clear(Table *table)
+static void table_clear(HistogramTable *table)
 {
     FOR_EACH_POINTER(Row, row, intern_values(table->rows_by_key)) {
         g_clear_pointer(&row->paths, g_array_unref);
@@ -73,14 +73,14 @@ static GPtrArray *in_order_shown(const GPtrArray *events)
     return order;
 }
 
-static Table *add_table(Histogram *histogram, const Event *leader)
+static HistogramTable *add_table(Histogram *histogram, const Event *leader)
 {
-    Table *table = arena_new(&histogram->arena, Table, 1);
-    *table = (Table){.events = g_ptr_array_new(),
-                     .group_name = leader->group_name,
-                     .gathered_problems = intern_table_new(sizeof(QualityProblem)),
-                     .tallies = g_ptr_array_new(),
-                     .rows = g_ptr_array_new()};
+    HistogramTable *table = arena_new(&histogram->arena, HistogramTable, 1);
+    *table = (HistogramTable){.events = g_ptr_array_new(),
+                              .group_name = leader->group_name,
+                              .gathered_problems = intern_table_new(sizeof(QualityProblem)),
+                              .tallies = g_ptr_array_new(),
+                              .rows = g_ptr_array_new()};
     g_ptr_array_add(histogram->tables, table);
     return table;
 }
@@ -109,21 +109,22 @@ static void make_tables(Histogram *histogram)
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
         if (!histogram->table_of[leader])
             histogram->table_of[leader] = add_table(histogram, events->pdata[leader]);
-        Table *table = histogram->table_of[event->index] = histogram->table_of[leader];
+        HistogramTable *table = histogram->table_of[event->index] = histogram->table_of[leader];
         histogram->member_of[event->index] = table->events->len;
         g_ptr_array_add(table->events, (void *)event);
     }
     FOR_EACH_POINTER(Event, event, events)
         if (clock && event_wait_kind(event))
             histogram->table_of[event->index] = histogram->table_of[clock->index];
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         table->totals = arena_new(&histogram->arena, u64, table->events->len);
         table->total_samples = arena_new(&histogram->arena, u64, table->events->len);
         table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
     }
 }
 
-static Row *intern_row(Table *table, const GString *key, const FieldInput *input, Row *parent)
+static Row *intern_row(HistogramTable *table, const GString *key, const FieldInput *input,
+                       Row *parent)
 {
     Row *row = intern(table->rows_by_key, key->str, key->len);
     if (!row->input.context) {
@@ -141,7 +142,7 @@ static Row *intern_row(Table *table, const GString *key, const FieldInput *input
 static Row *row_for_input(Builder *builder, const FieldInput *input)
 {
     const Query *query = builder->query;
-    Table *table = builder->histogram->table_of[input->context->event];
+    HistogramTable *table = builder->histogram->table_of[input->context->event];
     GString *key = g_string_truncate(builder->key, 0);
     Row *parent = NULL;
     FOR_EACH(Field, field, query->keys) {
@@ -193,7 +194,7 @@ static inline void count_children(const Builder *builder, Row *row, const Tally 
         return;
     u32 member = builder->histogram->member_of[tally->context->event];
     row->last_tally = path.tally + 1;
-    row->counts[member].of[METRIC_CHILDREN] += tally->period;
+    row->counts[member].of[ROW_SUM_CHILDREN] += tally->period;
     if (builder->query->has_graphs && member == 0 && tally->place_count > 1) {
         if (!row->paths)
             row->paths = g_array_new(false, false, sizeof(Path));
@@ -206,15 +207,15 @@ static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
     for (; row; row = row->parent) {
         u64 *of = row->counts[member].of;
         row->counts[member].squares += tally->squares;
-        of[METRIC_SELF] += tally->period;
-        of[METRIC_PERIOD] += tally->period;
-        of[METRIC_SAMPLES] += tally->samples;
-        of[METRIC_KERNEL] += cpu_mode == PERF_RECORD_MISC_KERNEL ? tally->period : 0;
-        of[METRIC_USER] += cpu_mode == PERF_RECORD_MISC_USER ? tally->period : 0;
+        of[ROW_SUM_SELF] += tally->period;
+        of[ROW_SUM_PERIOD] += tally->period;
+        of[ROW_SUM_SAMPLES] += tally->samples;
+        of[ROW_SUM_KERNEL] += cpu_mode == PERF_RECORD_MISC_KERNEL ? tally->period : 0;
+        of[ROW_SUM_USER] += cpu_mode == PERF_RECORD_MISC_USER ? tally->period : 0;
     }
 }
 
-static void add_tally(Builder *builder, Table *table, const Tally *tally)
+static void add_tally(Builder *builder, HistogramTable *table, const Tally *tally)
 {
     const Query *query = builder->query;
     const u32 number = tally->number, member = builder->histogram->member_of[tally->context->event];
@@ -250,7 +251,7 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
 static void add_tallies(Builder *builder)
 {
     FOR_EACH_POINTER(Tally, tally, builder->profile->tallies) {
-        Table *table = builder->histogram->table_of[tally->context->event];
+        HistogramTable *table = builder->histogram->table_of[tally->context->event];
         if (!table)
             continue;
         bool is_shown = query_selects(builder->query, builder->profile, tally);
@@ -281,7 +282,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     Histogram *histogram = g_new(Histogram, 1);
     *histogram =
         (Histogram){.profile = profile, .query = query, .tables = POINTERS_FREED_BY(table_clear)};
-    histogram->table_of = arena_new(&histogram->arena, Table *, events);
+    histogram->table_of = arena_new(&histogram->arena, HistogramTable *, events);
     histogram->member_of = arena_new(&histogram->arena, u32, events);
     histogram->weight_of = arena_new(&histogram->arena, Weight, events);
     find_logical_events(histogram);
@@ -307,7 +308,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
         if (histogram->table_of[event] && !histogram->table_of[event]->samples)
             histogram->table_of[event] = NULL;
     for (guint i = histogram->tables->len; i-- > 0;) {
-        Table *table = histogram->tables->pdata[i];
+        HistogramTable *table = histogram->tables->pdata[i];
         table->problems = quality_problems_finish(g_steal_pointer(&table->gathered_problems));
         if (table->samples)
             table_sort_rows(table, query, &histogram->arena);
@@ -317,16 +318,16 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     return histogram;
 }
 
-const char *table_name(const Histogram *histogram, const Table *table)
+const char *table_name(const Histogram *histogram, const HistogramTable *table)
 {
     return histogram->query->clock ? "wall-clock" : table_event(table)->name;
 }
 
-Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error)
+HistogramTable *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    Table *abbreviated = NULL;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    HistogramTable *abbreviated = NULL;
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         const char *name = table_name(histogram, table);
         if (str_equal(name, wanted))
             return table;
@@ -352,7 +353,7 @@ GPtrArray *histogram_parts(const Histogram *histogram, const Event *event)
     return parts;
 }
 
-bool table_is_uniform(const Table *table)
+bool table_is_uniform(const HistogramTable *table)
 {
     u64 each = 0;
     FOR_EACH_POINTER(Tally, tally, table->tallies) {

@@ -7,10 +7,10 @@
 typedef struct {
     const Profile *profile;
     const Query *query;
-    GPtrArray *tables; /* only those with samples */
-    Table **table_of;  /* by recorded event; NULL if it has no table */
-    u32 *member_of;    /* by recorded event: its index in its table */
-    Weight *weight_of; /* by recorded event: its part of its table's total */
+    GPtrArray *tables;         /* only those with samples */
+    HistogramTable **table_of; /* by recorded event; NULL if it has no table */
+    u32 *member_of;            /* by recorded event: its index in its table */
+    Weight *weight_of;         /* by recorded event: its part of its table's total */
     LogicalEvents logical;
     Arena arena;
 } Histogram;
@@ -18,15 +18,16 @@ typedef struct {
 Histogram *histogram_new(const Profile *profile, const Query *query);
 void histogram_free(Histogram *histogram);
 
-const char *table_name(const Histogram *histogram, const Table *table);
+const char *table_name(const Histogram *histogram, const HistogramTable *table);
 /* Finds a table by its event's name, with or without modifiers. The error speaks of --event. */
-Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error);
+HistogramTable *histogram_find_table(const Histogram *histogram, const char *wanted,
+                                     GError **error);
 
 /* The recorded events, one for each kind of core, that `event` is the sum of. Empty if it is not a
  * sum. */
 GPtrArray *histogram_parts(const Histogram *histogram, const Event *event);
 
 /* Whether all the selected samples have the same period, so that counting them loses nothing. */
-bool table_is_uniform(const Table *table);
+bool table_is_uniform(const HistogramTable *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Histogram, histogram_free)

@@ -40,7 +40,7 @@ const char *histogram_view_copy(HistogramView *view, const char *text)
     return text ? g_string_chunk_insert_const(view->strings, text) : NULL;
 }
 
-const Table *histogram_view_table(const HistogramView *view)
+const HistogramTable *histogram_view_table(const HistogramView *view)
 {
     const GPtrArray *tables = view->histogram->tables;
     return tables->len ? view->histogram->table_of[view->event] ?: tables->pdata[0] : NULL;
@@ -106,7 +106,7 @@ void histogram_view_free_call_trees(HistogramView *view)
 
 SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted)
 {
-    const Table *table = histogram_view_table(view);
+    const HistogramTable *table = histogram_view_table(view);
     if (!table || !table->tallies->len)
         return NULL;
     SampleWalk *walk =
@@ -118,7 +118,7 @@ SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted)
 bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
                                   const Symbol **symbol)
 {
-    FOR_EACH_POINTER(Table, table, view->histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, view->histogram->tables) {
         g_autoptr(GPtrArray) functions = hot_functions_called(view->histogram, table, name);
         if (functions->len) {
             const HotFunction *hottest = functions->pdata[0];
@@ -142,7 +142,7 @@ InstructionSamples *histogram_view_instruction_samples(const HistogramView *view
                                                        const Annotation *annotation,
                                                        GArray *ranking)
 {
-    const Table *table = histogram_view_table(view);
+    const HistogramTable *table = histogram_view_table(view);
     g_array_set_size(ranking, 0);
     if (!table)
         return NULL;

@@ -33,7 +33,7 @@ void histogram_view_rebuild(HistogramView *view);
 const char *histogram_view_copy(HistogramView *view, const char *text);
 
 /* The chosen event's table; if that has no samples, the first table; or NULL. */
-const Table *histogram_view_table(const HistogramView *view);
+const HistogramTable *histogram_view_table(const HistogramView *view);
 /* Chooses the next table, or with -1 the previous one. */
 void histogram_view_next_table(HistogramView *view, int step);
 

@@ -1,6 +1,6 @@
 #include "profile/loaded_profile.h"
 
-#include "profile/collect/naming.h"
+#include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
 
 static void count_sample(void *tables, Worker *worker)
@@ -42,7 +42,7 @@ static Profile *collect(Session *session, const ProfileQuery *query)
         tally_table_merge(tables, &tables[i]);
     Profile *profile = tally_table_take_profile(tables, session);
     tally_table_clear(tables);
-    profile_name(profile, query);
+    profile_symbolize(profile, query);
     session_progress(session, NULL, 1);
     return profile;
 }

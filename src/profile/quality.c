@@ -36,7 +36,7 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
     const Event *event =
         event_sampler(profile->session->header->events, profile_event(profile, tally));
     const Place *own = profile_place(profile, tally->places[0]);
-    const Cut cut = tally->cut;
+    const CutReason cut = tally->cut;
     QualityProblem problem = {.event = event, .samples = tally->samples, .period = tally->period};
     const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
     if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)

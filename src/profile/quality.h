@@ -12,7 +12,7 @@ typedef struct {
         PROBLEM_WAKEUP,
         PROBLEM_ADDRESSLESS
     } kind;
-    Cut cut;
+    CutReason cut;
     AddressCertainty certainty;
     const Binary *binary; /* of the samples or their last frames; NULL if not the cause */
     const Event *event;

@@ -65,10 +65,10 @@ static bool parse_list(GArray *list, const char *option, const char *text, const
     return false;
 }
 
-static void add_metric_if(GArray *list, Metric metric, bool is_wanted)
+static void add_row_sum_if(GArray *list, RowSum row_sum, bool is_wanted)
 {
     if (is_wanted)
-        field_list_add(list, field_for_metric(metric));
+        field_list_add(list, field_for_row_sum(row_sum));
 }
 
 static void add_all(GArray *list, const GArray *more)
@@ -89,14 +89,14 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
         return false;
 
     if (!columns_are_given) {
-        add_metric_if(query->columns, METRIC_CHILDREN, query->has_children);
-        add_metric_if(query->columns, METRIC_SELF, true);
-        if (!field_list_has(sort, field_for_metric(METRIC_SELF)))
+        add_row_sum_if(query->columns, ROW_SUM_CHILDREN, query->has_children);
+        add_row_sum_if(query->columns, ROW_SUM_SELF, true);
+        if (!field_list_has(sort, field_for_row_sum(ROW_SUM_SELF)))
             add_all(query->order, query->columns);
-        add_metric_if(query->columns, METRIC_KERNEL, options->show_modes);
-        add_metric_if(query->columns, METRIC_USER, options->show_modes);
-        add_metric_if(query->columns, METRIC_SAMPLES, options->show_samples);
-        add_metric_if(query->columns, METRIC_PERIOD, options->show_period);
+        add_row_sum_if(query->columns, ROW_SUM_KERNEL, options->show_modes);
+        add_row_sum_if(query->columns, ROW_SUM_USER, options->show_modes);
+        add_row_sum_if(query->columns, ROW_SUM_SAMPLES, options->show_samples);
+        add_row_sum_if(query->columns, ROW_SUM_PERIOD, options->show_period);
     }
     if (!parse_list(query->columns, "--fields", options->fields, scope, error))
         return false;
@@ -104,7 +104,7 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
     add_all(query->order, sort);
     add_all(query->order, query->columns);
     FOR_EACH(Field, field, query->order)
-        if (!field->metric)
+        if (!field->row_sum)
             field_list_add(query->keys, field);
     return query->columns->len || fail(error, ERROR_INVALID, "--fields: the list is empty");
 }

@@ -17,7 +17,7 @@ typedef struct {
 /* What a view needs the profile to be collected with, beyond what its columns need. */
 typedef struct {
     Needs needs;
-    Detail detail;
+    SymbolDetail detail;
     bool stacks, hits, cpu_history;
 } ExtraNeeds;
 
@@ -62,12 +62,12 @@ typedef struct {
     ReportOptions options;
     GArray *columns; /* Field, as shown */
     GArray *order;   /* Field, as sorted on; has every column */
-    GArray *keys;    /* Field: those of `order` that are not metrics */
+    GArray *keys;    /* Field: those of `order` that are not sums */
     bool has_children, has_graphs, searches_cells;
     bool is_of_accesses; /* a sample that touched no memory is in no row */
     const Event *clock;  /* for the wall-clock view: the event that waits are added to */
     ProfileQuery profile;
-    Detail detail;
+    SymbolDetail detail;
 } Query;
 
 /* Whether the recording has both running time and waits, as the wall-clock view needs. */

@@ -2,23 +2,23 @@
 
 typedef struct {
     const Query *query;
-    const Table *table;
+    const HistogramTable *table;
     Arena *arena;
 } Ordering;
 
-static u32 sorted_member(const Query *query, const Table *table)
+static u32 sorted_member(const Query *query, const HistogramTable *table)
 {
     const u64 wanted = query->options.sorted_member;
     return wanted < table->events->len ? (u32)wanted : 0;
 }
 
-static bool is_shown(const Query *query, const Table *table, const Row *row)
+static bool is_shown(const Query *query, const HistogramTable *table, const Row *row)
 {
     const ReportOptions *options = &query->options;
     const u32 member = sorted_member(query, table);
     const u64 *of = row->counts[member].of;
-    return of[METRIC_SAMPLES] >= options->least_samples &&
-           percent_of(of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
+    return of[ROW_SUM_SAMPLES] >= options->least_samples &&
+           percent_of(of[query->has_children ? ROW_SUM_CHILDREN : ROW_SUM_SELF],
                       table->totals[member]) >= options->percent_limit;
 }
 
@@ -34,7 +34,7 @@ static bool has_text(const Query *query, const Row *row, const char *text)
 static void fill_cells(const Ordering *ordering, Row *row, GString *scratch)
 {
     const Query *query = ordering->query;
-    row->input.samples = row->counts[0].of[METRIC_SAMPLES];
+    row->input.samples = row->counts[0].of[ROW_SUM_SAMPLES];
     row->cells = arena_new(ordering->arena, const char *, query->keys->len);
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);
@@ -45,15 +45,15 @@ static void fill_cells(const Ordering *ordering, Row *row, GString *scratch)
     }
 }
 
-static int compare_metric(const Ordering *ordering, Metric metric, const Row *a, const Row *b)
+static int compare_row_sum(const Ordering *ordering, RowSum row_sum, const Row *a, const Row *b)
 {
-    const Table *table = ordering->table;
+    const HistogramTable *table = ordering->table;
     const u32 first = sorted_member(ordering->query, table);
-    int order = COMPARE(b->counts[first].of[metric], a->counts[first].of[metric]);
+    int order = COMPARE(b->counts[first].of[row_sum], a->counts[first].of[row_sum]);
     for (u32 member = 0; !order && member < table->events->len; member++)
-        order = COMPARE(b->counts[member].of[metric], a->counts[member].of[metric]);
+        order = COMPARE(b->counts[member].of[row_sum], a->counts[member].of[row_sum]);
     /* A caller goes above the callee that has all its time. */
-    return order ?: metric == METRIC_CHILDREN ? COMPARE(a->height, b->height) : 0;
+    return order ?: row_sum == ROW_SUM_CHILDREN ? COMPARE(a->height, b->height) : 0;
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -63,15 +63,15 @@ static int compare_rows(const void *left, const void *right, void *context)
     u32 key = 0;
     FOR_EACH(Field, field, ordering->query->order) {
         int order = 0;
-        if (field->metric)
-            order = compare_metric(ordering, field->metric, a, b);
+        if (field->row_sum)
+            order = compare_row_sum(ordering, field->row_sum, a, b);
         else if (*a->cells[key] && field->number)
             order = COMPARE(field_number(field, &a->input), field_number(field, &b->input));
         else
             order = strcmp(a->cells[key], b->cells[key]);
         if (order)
             return order;
-        key += !field->metric;
+        key += !field->row_sum;
     }
     return 0;
 }
@@ -96,7 +96,7 @@ static void sort_rows(Ordering *ordering, GPtrArray *rows)
     g_ptr_array_set_size(rows, (int)MIN(kept, query->options.most_rows ?: kept));
 }
 
-void table_sort_rows(const Table *table, const Query *query, Arena *arena)
+void table_sort_rows(const HistogramTable *table, const Query *query, Arena *arena)
 {
     sort_rows(&(Ordering){.query = query, .table = table, .arena = arena}, table->rows);
 }

@@ -5,8 +5,8 @@
 #include "profile/query.h"
 
 typedef struct {
-    u64 of[METRIC_COUNT]; /* percentages are stored as periods */
-    double squares;       /* the sum of the squares of its own samples' periods */
+    u64 of[ROW_SUM_COUNT]; /* percentages are stored as periods */
+    double squares;        /* the sum of the squares of its own samples' periods */
 } Counts;
 
 /* The part of a tally's stack that a row's call graph shows: from one place to the root, or to the
@@ -42,30 +42,30 @@ typedef struct {
     GPtrArray *tallies; /* the selected tallies of the first event */
     GPtrArray *rows;
     InternTable *rows_by_key, *gathered_problems;
-} Table;
+} HistogramTable;
 
-static inline const Event *table_event(const Table *table)
+static inline const Event *table_event(const HistogramTable *table)
 {
     return table->events->pdata[0];
 }
 
 /* Whether the table's periods are nanoseconds. */
-static inline bool table_is_of_time(const Table *table)
+static inline bool table_is_of_time(const HistogramTable *table)
 {
     return attr_is_clock(&table_event(table)->attr) || event_wait_kind(table_event(table));
 }
 
-static inline bool metric_is_share(Metric metric)
+static inline bool row_sum_is_share(RowSum row_sum)
 {
-    return metric < METRIC_SAMPLES;
+    return row_sum < ROW_SUM_SAMPLES;
 }
 
 /* Whether each sample stands for a known length of time. */
-static inline bool table_has_durations(const Table *table)
+static inline bool table_has_durations(const HistogramTable *table)
 {
     return table_is_of_time(table) || event_interval(table_event(table));
 }
 
 /* At every level of a hierarchy, drops the rows that the query leaves out, fills in the cells of
  * the others from `arena`, and sorts them. */
-void table_sort_rows(const Table *table, const Query *query, Arena *arena);
+void table_sort_rows(const HistogramTable *table, const Query *query, Arena *arena);

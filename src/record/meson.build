@@ -29,6 +29,7 @@ core_sources += files(
   'off_cpu/wait.c',
   'off_cpu/wait_events.c',
   'off_cpu/wait_tracker.c',
+  'side_band/huge_page_text.c',
   'side_band/kernel_code.c',
   'side_band/live_processes.c',
   'side_band/loss_recovery.c',
@@ -36,5 +37,4 @@ core_sources += files(
   'side_band/side_band_buffer.c',
   'side_band/synthesize.c',
   'side_band/target_processes.c',
-  'side_band/text_copy.c',
 )

@@ -28,14 +28,14 @@ typedef enum {
     DETAIL_INLINES = 1 << 1,
     DETAIL_LINES = 1 << 2,
     DETAIL_VARIABLES = 1 << 3,
-} Detail;
+} SymbolDetail;
 
 typedef struct {
     /* From the user. */
     const char *symfs, *vmlinux, *kallsyms;
     bool ignore_vmlinux, demangle, force;
     /* From the command. */
-    Detail detail;
+    SymbolDetail detail;
     bool names_guests;
     const char *guest_kallsyms;
     Debuginfod *debuginfod; /* NULL: nothing is fetched */

@@ -51,7 +51,7 @@ void catalog_free(Catalog *catalog)
     g_free(catalog);
 }
 
-void catalog_set_detail(Catalog *catalog, Detail detail)
+void catalog_set_detail(Catalog *catalog, SymbolDetail detail)
 {
     catalog->options.detail = detail;
 }

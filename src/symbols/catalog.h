@@ -12,7 +12,7 @@ Catalog *catalog_new(const NamingOptions *options);
 void catalog_free(Catalog *catalog);
 
 /* Call this before locating any address. */
-void catalog_set_detail(Catalog *catalog, Detail detail);
+void catalog_set_detail(Catalog *catalog, SymbolDetail detail);
 const NamingOptions *catalog_options(const Catalog *catalog);
 
 /* Notes the build id that the recording lists for a path, for mappings that carry none. If the path

@@ -40,9 +40,9 @@ static bool read_from_file(Code *code, const ElfFile *file, const Symbol *functi
     return true;
 }
 
-static bool read_from_dump(Code *code, const JitDump *dump, const Symbol *function)
+static bool read_from_dump(Code *code, const JitdumpIndex *dump, const Symbol *function)
 {
-    const JitFunction *listed = jit_dump_function(dump, function->start);
+    const JitFunction *listed = jitdump_index_function(dump, function->start);
     const bool is_32_bit = dump->machine == EM_386 || dump->machine == EM_ARM;
     *code = (Code){.bytes = g_bytes_new(listed->code.data, listed->code.size),
                    .address = listed->loaded_at,
@@ -104,7 +104,7 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
     const BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&binary->contents->lock);
     if (contents->jit_dump)
-        address = jit_dump_sole_offset(contents->jit_dump, address, 0, &(bool){false});
+        address = jitdump_index_sole_offset(contents->jit_dump, address, 0, &(bool){false});
     const Symbol *symbol = lookup_symbol(binary, address);
     *offset = symbol ? address - symbol->start : 0;
     return symbol;

@@ -25,7 +25,7 @@ void contents_free(BinaryContents *contents)
     g_free(contents->go_table);
     g_clear_pointer(&contents->fde_ranges, g_array_unref);
     g_clear_pointer(&contents->jit_map, jit_map_free);
-    g_clear_pointer(&contents->jit_dump, jit_dump_free);
+    g_clear_pointer(&contents->jit_dump, jitdump_index_free);
     binary_files_clear(&contents->files);
     g_clear_pointer(&contents->symbols, symbol_table_free);
     g_clear_pointer(&contents->kallsyms, kallsyms_table_free);
@@ -64,7 +64,7 @@ const GoTable *contents_go_table(BinaryContents *contents)
     return contents->go_table;
 }
 
-static DebugInfo *open_debug_info(BinaryContents *contents, Detail detail)
+static DebugInfo *open_debug_info(BinaryContents *contents, SymbolDetail detail)
 {
     /* A module's DWARF would need its relocations applied. */
     if (!contents->file || contents->kallsyms || contents->files.identity->kind == BINARY_MODULE)
@@ -75,7 +75,7 @@ static DebugInfo *open_debug_info(BinaryContents *contents, Detail detail)
 
 DebugInfo *contents_debug_info(BinaryContents *contents)
 {
-    const Detail detail = contents->files.options->detail;
+    const SymbolDetail detail = contents->files.options->detail;
     if (!contents->has_sought_dwarf && contents->file && detail & (DETAIL_INLINES | DETAIL_LINES)) {
         contents->has_sought_dwarf = true;
         contents->debug_info = open_debug_info(contents, detail);

@@ -8,8 +8,8 @@
 #include "symbols/cache/file_version.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/go/go_table.h"
-#include "symbols/jit/jit_dump.h"
 #include "symbols/jit/jit_map.h"
+#include "symbols/jit/jitdump_index.h"
 #include "symbols/kernel/kallsyms_table.h"
 #include "symbols/symbol_table.h"
 
@@ -32,7 +32,7 @@ typedef struct BinaryContents {
     u32 kallsyms_scans;       /* how often `definitions` has been filled from kallsyms */
     GArray *fde_ranges;       /* FileRange */
     JitMap *jit_map;
-    JitDump *jit_dump;
+    JitdumpIndex *jit_dump;
     GBytes *live_content; /* a JIT's map or dump, as a live session last read it */
     bool is_timed;        /* of a dump: the process model has its code as timed mappings */
     DebugInfo *debug_info;

@@ -109,7 +109,7 @@ static const char *go_path(BinaryContents *contents, const char *file)
 }
 
 /* As lookup_scopes, but 0 unless the address is in a Go function. */
-static u32 go_scopes_at(BinaryContents *contents, u64 address, Detail detail,
+static u32 go_scopes_at(BinaryContents *contents, u64 address, SymbolDetail detail,
                         Scope scopes[DEEPEST_INLINING])
 {
     GoFunction function;
@@ -133,7 +133,7 @@ static u32 go_scopes_at(BinaryContents *contents, u64 address, Detail detail,
 static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
 {
     if (contents->jit_dump) {
-        JitFunction *function = jit_dump_function(contents->jit_dump, address);
+        JitFunction *function = jitdump_index_function(contents->jit_dump, address);
         return function ? &function->symbol : NULL;
     }
     if (contents->kallsyms)
@@ -176,11 +176,11 @@ const Symbol *lookup_symbol(const Binary *binary, u64 address)
 u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[DEEPEST_INLINING])
 {
     BinaryContents *contents = binary->contents;
-    const Detail detail = in_full ? DETAIL_INLINES | DETAIL_LINES : binary->options->detail;
+    const SymbolDetail detail = in_full ? DETAIL_INLINES | DETAIL_LINES : binary->options->detail;
     const bool with_jit_inlines = in_full || binary->options->wants_jit_inlines;
     scopes[0] = (Scope){0};
     if (contents->jit_dump && (with_jit_inlines || detail & DETAIL_LINES))
-        return jit_dump_locate(contents->jit_dump, address, with_jit_inlines, scopes);
+        return jitdump_index_locate(contents->jit_dump, address, with_jit_inlines, scopes);
     const u32 depth = go_scopes_at(contents, address, detail, scopes);
     if (depth)
         return depth;

@@ -118,7 +118,7 @@ void warnings_print_losses(const RecordStats *stats, const GArray *throttled)
     print_and_free(list);
 }
 
-void warnings_print_quality(const Table *table)
+void warnings_print_quality(const HistogramTable *table)
 {
     g_autoptr(GPtrArray) notes = table_notes(table);
     FOR_EACH_POINTER(char, note, notes)

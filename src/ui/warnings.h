@@ -11,4 +11,4 @@ bool warnings_print(const Session *session, bool is_quiet);
 /* Prints only the warnings of lost samples and of throttling. */
 void warnings_print_losses(const RecordStats *stats, const GArray *throttled);
 /* Prints a table's quality notes, for an output that has no heading to hold them. */
-void warnings_print_quality(const Table *table);
+void warnings_print_quality(const HistogramTable *table);

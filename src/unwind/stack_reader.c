@@ -89,7 +89,7 @@ static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack
     }
 }
 
-static Cut why_chain_ends(const Attr *attr, const Sample *sample, const Stack *stack)
+static CutReason why_chain_ends(const Attr *attr, const Sample *sample, const Stack *stack)
 {
     if (attr_was_unwound(attr))
         return sample_cut(sample);
@@ -103,11 +103,12 @@ static Cut why_chain_ends(const Attr *attr, const Sample *sample, const Stack *s
 /* Frames beyond JIT code that keeps no frame pointer are not its callers, so drop them. */
 static void cut_at_jit_code(const StackReader *reader, u32 dump, Stack *stack)
 {
-    const JitDump *functions = jit_dump_of(catalog_binary(reader->catalog, dump));
+    const JitdumpIndex *functions = jitdump_index_of(catalog_binary(reader->catalog, dump));
     for (u32 i = 0; i < stack->depth; i++) {
         const Frame frame = stack->frames[i];
         const JitFunction *function =
-            frame.binary == dump ? jit_dump_function(functions, frame_code_offset(frame)) : NULL;
+            frame.binary == dump ? jitdump_index_function(functions, frame_code_offset(frame))
+                                 : NULL;
         if (function && function->lacks_frame_pointer) {
             stack->depth = i + 1;
             stack->cut = CUT_WITHOUT_RULES;

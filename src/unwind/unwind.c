@@ -79,7 +79,7 @@ static bool is_in_copy(const StackWalk *walk, u64 address)
     return address - walk->state.stack_start <= walk->state.stack.size;
 }
 
-static Cut why_lost(const StackWalk *walk, const Step *step)
+static CutReason why_lost(const StackWalk *walk, const Step *step)
 {
     const u64 copy_end = walk->state.stack_start + walk->state.stack.size;
     const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;

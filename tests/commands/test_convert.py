@@ -466,7 +466,9 @@ def test_failure_is_reported_and_keeps_the_earlier_file(perch, recording, kind):
     assert "No space left" in perch.refusal(*command, "/dev/full")
     perch(*command, "out")
     earlier = Path("out").read_bytes()
-    assert "no samples that match the filters" in perch.refusal(*command, "out", "--comms", "nobody")
+    assert "no samples that match the filters" in perch.refusal(
+        *command, "out", "--comms", "nobody"
+    )
     assert Path("out").read_bytes() == earlier
     Recording().write()
     assert perch.refusal(*command, "-") == "perch: perf.data has no samples\n"

@@ -169,6 +169,23 @@ def test_lock(perch: Perch, words: str, labels: Row) -> None:
     ]
 
 
+def test_lock_info(perch: Perch) -> None:
+    record_lock_waits()
+    for option, key, labels in ("-t", "threads", ("tid", "comm")), (
+        "-m",
+        "locks",
+        ("address", "name"),
+    ):
+        (row,) = table(perch, key, "lock", *KALLSYMS, "info", option)
+        assert tuple(row) == labels
+        assert perch.lines("lock", *KALLSYMS, "info", option)[1].strip() == "{}: {}".format(
+            *row.values()
+        )
+        for form in "--csv", "--json", "--csv":
+            perch("lock", "info", option, form, "--output", "out")
+    assert "-t or -m" in perch.refusal("lock", "info", "--csv")
+
+
 def test_kmem(perch: Perch) -> None:
     recording = kernel_recording(["kmem:kmalloc", "kmem:kfree", "kmem:mm_page_alloc"], MACHINE)
     sizes = {"call_site": AT["open_door"], "bytes_req": 96, "bytes_alloc": 128, "node": -1}
@@ -253,6 +270,8 @@ def test_csv_replaces_an_earlier_csv_file(perch: Perch, record: Any, words: str)
         ("sched latency -H", "histogram"),
         ("sched timehist -S", "with-summary"),
         ("sched map --json", "json"),
+        ("sched map --compact", "compact"),
+        ("stat -r 2 --table", "table"),
         ("lock contention -x ,", "field-separator"),
         ("kmem stat --slab --page", "one table"),
         ("kmem stat --caller --alloc", "one table"),
@@ -262,5 +281,5 @@ def test_csv_replaces_an_earlier_csv_file(perch: Perch, record: Any, words: str)
 )
 def test_csv_refuses_what_it_cannot_hold(perch: Perch, words: str, named: str) -> None:
     conversation()
-    message = perch.refusal(*words.split(), "--csv")
+    message = perch.refusal(*words.split(), "--csv", *["true"] * words.startswith("stat"))
     assert "--csv" in message and named in message

@@ -131,20 +131,32 @@ def test_comparisons(perch, where, times):
     "where, cause",
     [
         ("comm=1", "unknown field 'comm'"),
-        ("", "unknown field ''"),
+        ("", "not a comparison"),
+        ("time=0,", "not a comparison"),
         ("weight>1", "have no 'weight'"),
         ("time", "not a comparison"),
-        ("time>", "not a comparison"),
-        ("time=1s", "not a comparison"),
-        ("time>-1", "not a comparison"),
-        (f"time<{2**64}", "not a comparison"),
+        ("time>", "not a value of time"),
+        ("time=1s", "not a value of time"),
+        ("time>-1", "not a value of time"),
+        (f"time<{2**64}", "not a value of time"),
     ],
 )
 def test_wrong_comparisons_are_refused(perch, where, cause):
     recording = Recording()
     recording.sample()
     recording.write()
-    assert cause in perch.refusal("script", "--where", where)
+    status = 1 if "have no" in cause else 2
+    assert cause in perch.run("script", "--where", where, status=status).stderr
+
+
+def test_each_where_adds_to_the_last(perch):
+    recording = Recording([Event(fields="ip tid time period")])
+    for period in range(1, 6):
+        recording.sample(period=period)
+    recording.write()
+    periods = perch("script", "-F", "period", "--where", "period>1", "--where", "period<4")
+    assert periods.split() == ["2", "3"]
+    assert "have no 'phys_addr'" in perch.refusal("report", "--sort", "phys_addr")
 
 
 def test_several_keys_and_one_that_an_event_lacks(perch):

@@ -9,8 +9,8 @@
 #include "symbols/elf/eh_frame.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/go/go_table.h"
-#include "symbols/jit/jit_dump.h"
 #include "symbols/jit/jit_map.h"
+#include "symbols/jit/jitdump_index.h"
 #include "system/config_file.h"
 #include "unwind/derived_rules.h"
 #include "unwind/expression.h"
@@ -153,18 +153,18 @@ static void fuzz_probe(Bytes input)
 static void fuzz_jitdump(Bytes input)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(input.data, input.size);
-    JitDump *dump = jit_dump_parse(bytes, 0, false);
+    JitdumpIndex *dump = jitdump_index_parse(bytes, 0, false);
     if (!dump)
         return;
     Scope scopes[DEEPEST_INLINING];
     bool is_reused;
     FOR_EACH(JitPlacement, placement, dump->placements) {
-        jit_dump_sole_offset(dump, placement->address, placement->time, &is_reused);
-        jit_dump_locate(dump, placement->offset + placement->size / 2, true, scopes);
+        jitdump_index_sole_offset(dump, placement->address, placement->time, &is_reused);
+        jitdump_index_locate(dump, placement->offset + placement->size / 2, true, scopes);
     }
     FOR_EACH(JitFunction, function, dump->functions)
         g_array_unref(jit_lines_read(function->lines));
-    jit_dump_free(dump);
+    jitdump_index_free(dump);
 }
 
 static void fuzz_jit_map(Bytes input)

@@ -230,3 +230,21 @@ def test_what_a_format_cannot_hold_is_refused(
 def test_a_separator_that_numbers_hold_is_refused(perch: Perch) -> None:
     record()
     assert "hold a '.', as the numbers do" in perch.run("report", "-t", ".", status=2).stderr
+
+
+def test_counts_of_records(perch: Perch) -> None:
+    record()
+    records = json.loads(perch("report", "--stats", "--json"))["records"]
+    samples = [(row["event"], row["count"]) for row in records if row["type"] == "SAMPLE"]
+    assert samples == [(None, sum(COUNTS)), (perch.lines("evlist")[0], sum(COUNTS))]
+    in_text = re.findall(r"(\w+) events: +(\d+)", perch("report", "--stats"))
+    assert in_text == [(row["type"], str(row["count"])) for row in records]
+    in_csv = parse_csv(perch("report", "--stats", "--csv"))
+    assert in_text == [(row["type"], row["count"]) for row in in_csv]
+
+
+def test_abilities(perch: Perch) -> None:
+    (row,) = json.loads(perch("test", "--json", "counting"))["abilities"]
+    assert (row["name"], row["works"]) == ("counting", True) and row["detail"]
+    listed = [line.split(maxsplit=1) for line in perch.lines("test", "--list")]
+    assert [list(row.values()) for row in parse_csv(perch("test", "--list", "--csv"))] == listed

@@ -78,6 +78,14 @@ static inline FdPath fd_path(int fd)
     return path;
 }
 
+/* Takes a descriptor out of an auto_fd, which then does not close it. */
+static inline int fd_steal(int *fd)
+{
+    const int stolen = *fd;
+    *fd = -1;
+    return stolen;
+}
+
 static inline void fd_close(int *fd)
 {
     if (*fd >= 0)

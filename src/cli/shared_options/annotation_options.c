@@ -28,7 +28,7 @@ const ConfigKey annotation_config_keys[] = {
 
 static bool parse_share(void *target, const char *text, GError **error)
 {
-    Measure *measure = target;
+    PercentType *measure = target;
     for (unsigned kind = 0; kind < KINDS_OF_SHARE; kind++) {
         g_autofree char *name = g_strdelimit(g_strdup(measure_share_name(measure)), " ", '-');
         if (str_equal(name, text))

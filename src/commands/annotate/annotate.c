@@ -1,7 +1,7 @@
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
-#include "cli/shared_options/interface.h"
+#include "cli/shared_options/stdio_or_tui.h"
 #include "commands/annotate/code_report.h"
 #include "profile/loaded_profile.h"
 #include "ui/tui/browser.h"
@@ -49,7 +49,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = search_options},
     {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
      AT(input.session.naming.demangle), option_flag},
-    {.offset = AT(browses), .include = interface_options},
+    {.offset = AT(browses), .include = stdio_or_tui_options},
     {0, "stdio2", NULL, "print text as the browser shows it, with arrows for jumps",
      AT(code.layout.has_gutter), option_flag},
     {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
@@ -111,7 +111,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
         !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
-        !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
+        !stdio_or_tui_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
     settings.code.name = settings.code.name ?: *invocation->words;
     settings.shows_samples &= !invocation_has_any(invocation, "show-total-period");

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     const Histogram *histogram;
-    const Table *table;
+    const HistogramTable *table;
     const CodeReport *report;
     Job *jobs;
 } JobBatch;
@@ -74,7 +74,7 @@ static u64 write_table(JobBatch batch, const GPtrArray *functions, InternTable *
     return shown;
 }
 
-static guint count_above_limit(const GPtrArray *functions, const Table *table,
+static guint count_above_limit(const GPtrArray *functions, const HistogramTable *table,
                                const CodeReport *report)
 {
     guint count = 0;
@@ -87,7 +87,7 @@ bool code_report_check(const Histogram *histogram, const CodeReport *report, GEr
 {
     const char *name = report->name;
     bool has_smaller = false;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
         if (count_above_limit(functions, table, report))
             return true;
@@ -107,7 +107,7 @@ CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *repo
 {
     CodeOutcome outcome = {.failures = POINTERS_FREED_BY(g_free)};
     g_autoptr(InternTable) failures = intern_table_new(sizeof(Failure));
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, report->name);
         g_ptr_array_set_size(functions, (int)count_above_limit(functions, table, report));
         const JobBatch batch = {.histogram = histogram, .table = table, .report = report};

@@ -1,6 +1,6 @@
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
-#include "cli/shared_options/interface.h"
+#include "cli/shared_options/stdio_or_tui.h"
 #include "commands/mem/memory_record.h"
 #include "commands/report/report_page.h"
 #include "profile/histogram_view.h"
@@ -52,7 +52,7 @@ static const Option report_options[] = {
      AT(input.filter.time), option_text},
     {.offset = AT(input), .include = estimate_options},
     {0, "stats", NULL, "print only the totals", AT(layout.only_totals), option_flag},
-    {.offset = AT(browses), .include = interface_options},
+    {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(format), .include = format_options},
     {0, "html", "FILE", "write a web page", AT(page.path), option_text},
     {.offset = AT(input), .include = shared_file_options},
@@ -90,7 +90,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
                   &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);
     if (settings->format != TABLE_JSON)
-        FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
+        FOR_EACH_POINTER(HistogramTable, table, loaded.histogram->tables)
             warnings_print_quality(table);
     return true;
 }
@@ -110,7 +110,7 @@ static bool run_report(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "stats html source", "", error) ||
         !invocation_excludes(invocation, "html", "stats full-source-path", error) ||
-        !interface_choose(invocation, &settings.browses, "csv json html stats", error))
+        !stdio_or_tui_choose(invocation, &settings.browses, "csv json html stats", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     return session && check_recording(invocation, session, error) &&

@@ -68,11 +68,11 @@ static const Option options[] = {
 
 /* Walks the table `chosen`, or with NULL, as many tables as the format can hold. */
 static SampleWalk *walk_tables(const ExportFormat *format, const Histogram *histogram,
-                               const Table *chosen)
+                               const HistogramTable *chosen)
 {
     SampleWalk *walk = sample_walk_new(format->shape);
     bool is_full = false;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         const bool is_instants = format->capacity == HOLDS_ONE_TRACE && !table_has_durations(table);
         if (chosen ? table != chosen : is_full && !is_instants)
             continue;
@@ -92,7 +92,7 @@ static void note_events_left_out(const Histogram *histogram, const SampleWalk *w
             true;
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH_POINTER(Event, event, histogram->logical.all) {
-        const Table *table = histogram->table_of[event->index];
+        const HistogramTable *table = histogram->table_of[event->index];
         /* With wall-clock time, the other events get no table even if they have samples. */
         bool is_left_out = table || (histogram->query->clock && has_samples[event->index]);
         FOR_EACH_POINTER(WalkedTable, walked, walk->tables)
@@ -125,8 +125,8 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error))
         return false;
-    const Table *table = event ? histogram_find_table(loaded.histogram, event, error)
-                               : loaded.histogram->tables->pdata[0];
+    const HistogramTable *table = event ? histogram_find_table(loaded.histogram, event, error)
+                                        : loaded.histogram->tables->pdata[0];
     if (!table)
         return false;
     g_autoptr(SampleWalk) walk = walk_tables(format, loaded.histogram, event ? table : NULL);
@@ -161,8 +161,12 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
         return false;
     g_autoptr(GPtrArray) numbers =
         field_numbers_parse(settings->fields, session->header->events, error);
-    return numbers && (format->stream(session, &filter, numbers, terminal) ||
-                       input_fail_without_samples(session, error));
+    if (!numbers) {
+        g_prefix_error(error, "--fields: ");
+        return false;
+    }
+    return format->stream(session, &filter, numbers, terminal) ||
+           input_fail_without_samples(session, error);
 }
 
 /* Returns NULL, with an error, unless exactly one format was given, with options that apply. */

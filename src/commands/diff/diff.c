@@ -17,7 +17,7 @@ typedef struct {
     CompareOptions compare;
     DiffLayout layout;
     const char *page_path;
-    Gate gate; /* its percentage is negative without --fail-above */
+    GrowthLimit limit; /* its percentage is negative without --fail-above */
 } Settings;
 
 typedef struct {
@@ -83,11 +83,11 @@ static const Option options[] = {
      AT(layout.separator), option_separator},
     {.offset = AT(layout.format), .include = format_options},
     {0, "fail-above", "PERCENT",
-     "exit with 3 if the whole, or a function with its callees, grew by more", AT(gate.percent),
-     parse_growth},
+     "exit with 3 if the whole, or a function with its callees, grew by over this percentage",
+     AT(limit.percent), parse_growth},
     {0, "baselines", "N",
      "for --fail-above: the first N are reruns of the baseline, and the rest of the change",
-     AT(gate.baselines), option_number},
+     AT(limit.baselines), option_number},
     {0, "html", "FILE", "write a web page, with a differential flame graph", AT(page_path),
      option_text},
     {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
@@ -180,7 +180,7 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
     return result_file_finish(&result, error);
 }
 
-static void write_amount(const Table *table, u64 period, GString *out)
+static void write_amount(const HistogramTable *table, u64 period, GString *out)
 {
     if (table_is_of_time(table))
         g_string_append_printf(out, "%" PRIu64 ".%" PRIu64 " ms", period / NS_PER_MS,
@@ -191,7 +191,7 @@ static void write_amount(const Table *table, u64 period, GString *out)
 
 static void report_regression(const Comparison *comparison, const Regression *regression)
 {
-    const Table *table = regression->compared->tables[0];
+    const HistogramTable *table = regression->compared->tables[0];
     g_autoptr(GString) text = g_string_new(regression->name ?: "the whole");
     text_add(text, regression->has_callees ? ", with its callees, went from " : " went from ");
     write_amount(table, regression->before, text);
@@ -224,10 +224,10 @@ static guint report_regressions(const Comparison *comparison, const GArray *regr
 }
 
 /* Applies --fail-above, and returns whether the check passes. */
-static bool check_growth(const Comparison *comparison, Gate gate)
+static bool check_growth(const Comparison *comparison, GrowthLimit limit)
 {
     g_auto(Arena) names = {0};
-    g_autoptr(GArray) regressions = regressions_find(comparison, gate, &names);
+    g_autoptr(GArray) regressions = regressions_find(comparison, limit, &names);
     if (report_regressions(comparison, regressions, true))
         return false;
     if (report_regressions(comparison, regressions, false))
@@ -235,7 +235,7 @@ static bool check_growth(const Comparison *comparison, Gate gate)
                      "longer, or with a higher -F)");
     FOR_EACH(ComparedEvent, compared, comparison->events) {
         const double least = noise_least_detectable(compared->tables[0]);
-        if (gate_checks_event(comparison, compared) && least > gate.percent)
+        if (regressions_check_event(comparison, compared) && least > limit.percent)
             terminal_say("warning: the baseline has too few samples of %s to show a change of "
                          "under %.0f%% (record for longer, or with a higher -F)",
                          table_event(compared->tables[0])->name, least);
@@ -249,8 +249,8 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
     if (settings->compare.order >= count)
         return fail(error, ERROR_INVALID, "--order: the recordings are numbered from 0 to %u",
                     count - 1);
-    if (settings->gate.baselines &&
-        (settings->gate.percent < 0 || settings->gate.baselines >= count))
+    if (settings->limit.baselines &&
+        (settings->limit.percent < 0 || settings->limit.baselines >= count))
         return fail(error, ERROR_INVALID,
                     "--baselines needs --fail-above, and a further recording to judge");
     g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
@@ -273,7 +273,7 @@ static bool run(Invocation *invocation, GError **error)
                                     .branches = CHOICE_NO,
                                     .graph.type = GRAPH_NONE},
                          .compare = {.computation.factors = {1, 1}, .order = 1},
-                         .gate.percent = -1};
+                         .limit.percent = -1};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     const guint given = g_strv_length(invocation->words);
@@ -283,7 +283,7 @@ static bool run(Invocation *invocation, GError **error)
         return invocation_mark_usage_error(invocation);
     settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
-    const bool checks_growth = settings.gate.percent >= 0;
+    const bool checks_growth = settings.limit.percent >= 0;
     settings.report.extra_needs = (ExtraNeeds){
         .detail = DETAIL_SYMBOLS | (checks_growth && settings.input.inlines ? DETAIL_INLINES : 0),
         .stacks = settings.page_path || checks_growth};
@@ -304,7 +304,7 @@ static bool run(Invocation *invocation, GError **error)
                      event->name);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
-    if (checks_growth && !check_growth(comparison, settings.gate))
+    if (checks_growth && !check_growth(comparison, settings.limit))
         invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;
 }

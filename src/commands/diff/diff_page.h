@@ -1,7 +1,7 @@
 /* A comparison of two recordings as a web page, with a differential flame graph. */
 #pragma once
 
-#include "profile/comparison/comparison.h"
+#include "commands/diff/comparison.h"
 #include "ui/page/page_data.h"
 
 /* The rows must be by binary and function. The walk has each event's two tables in turn. */

@@ -171,7 +171,7 @@ static void write_recordings(const DiffTable *diff, const ComparedEvent *compare
     GString *out = diff->output->out;
     text_add(out, "# Data files:\n");
     for (size_t i = 0; i < comparison->count; i++) {
-        const Table *table = compared->tables[i];
+        const HistogramTable *table = compared->tables[i];
         g_string_append_printf(out, "#  [%zu] ", i);
         text_untrusted(out, reader_path(comparison->histograms[i]->profile->session->reader));
         g_string_append_printf(out, "%s: %" PRIu64 " samples, event count %" PRIu64,
@@ -214,7 +214,7 @@ static json_t *table_members(const DiffTable *diff, const ComparedEvent *compare
     json_t *object =
         json_pack("{so}", "event", json_untrusted(table_event(compared->tables[0])->name));
     for (size_t i = 0; i < diff->comparison->count; i++) {
-        const Table *table = compared->tables[i];
+        const HistogramTable *table = compared->tables[i];
         const Session *session = diff->comparison->histograms[i]->profile->session;
         json_object_set_new(object, group_name(i),
                             json_pack("{so so so}", "path",

@@ -1,7 +1,7 @@
 /* A comparison as text in the layout of perf's diff, as CSV or as JSON. */
 #pragma once
 
-#include "profile/comparison/comparison.h"
+#include "commands/diff/comparison.h"
 #include "ui/table/table_output.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
 program_sources += files(
+  'comparison.c',
   'diff.c',
   'diff_page.c',
   'diff_table.c',

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const Comparison *comparison;
     const ComparedEvent *compared;
-    Gate gate;
+    GrowthLimit limit;
     bool has_callees;
     InternTable *items; /* by name */
     Item *whole;
@@ -133,7 +133,7 @@ static bool was_in_baseline(const GateCheck *check, const Place *place)
 
 static bool is_over(const GateCheck *check, double before, double after)
 {
-    return after > before * (1 + check->gate.percent / 100);
+    return after > before * (1 + check->limit.percent / 100);
 }
 
 typedef enum { PASSES, INCONCLUSIVE, FAILS } Verdict;
@@ -144,7 +144,7 @@ static Verdict verdict_on_whole(const GateCheck *check, size_t old, size_t new)
                     after = weight_of(check, check->whole, new);
     if (!is_over(check, (double)before.part.period, (double)after.part.period))
         return PASSES;
-    const NoiseTest test = {.purpose = NOISE_FOR_GATE_WHOLE, .tests = 1};
+    const NoiseTest test = {.purpose = NOISE_FOR_FAIL_WHOLE, .tests = 1};
     return differs_beyond_noise(before, after, test) ? FAILS : INCONCLUSIVE;
 }
 
@@ -173,7 +173,7 @@ static Verdict verdict_on_part(const GateCheck *check, const Item *item, size_t 
         row_weight_percent(before) <= 50 || verdict_on_whole(check, old, new) == FAILS;
     if (needs_gain && gain <= 0)
         return PASSES;
-    NoiseTest test = {.purpose = NOISE_FOR_GATE_PART, .tests = tests};
+    NoiseTest test = {.purpose = NOISE_FOR_FAIL_PART, .tests = tests};
     if (!differs_beyond_noise(before, after, test))
         return INCONCLUSIVE;
     test.is_of_shares = true;
@@ -183,7 +183,7 @@ static Verdict verdict_on_part(const GateCheck *check, const Item *item, size_t 
 static void check_item(const GateCheck *check, const Item *item, size_t from, size_t to,
                        size_t tests)
 {
-    const size_t old = fastest(check, item, 0, check->gate.baselines ?: 1),
+    const size_t old = fastest(check, item, 0, check->limit.baselines ?: 1),
                  new = fastest(check, item, from, to);
     if (new == to)
         return;
@@ -234,17 +234,17 @@ static bool all_have_stacks(const Comparison *comparison, const ComparedEvent *c
     return true;
 }
 
-GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
+GArray *regressions_find(const Comparison *comparison, GrowthLimit limit, Arena *arena)
 {
     GArray *regressions = ARRAY_OF(Regression);
     const size_t count = comparison->count, size = sizeof(Item) + count * sizeof(Cost);
     FOR_EACH(ComparedEvent, compared, comparison->events) {
-        if (!gate_checks_event(comparison, compared))
+        if (!regressions_check_event(comparison, compared))
             continue;
         g_autoptr(InternTable) items = intern_table_new(size);
         const GateCheck check = {.comparison = comparison,
                                  .compared = compared,
-                                 .gate = gate,
+                                 .limit = limit,
                                  .has_callees = all_have_stacks(comparison, compared),
                                  .items = items,
                                  .whole = arena_alloc(arena, size),
@@ -254,9 +254,9 @@ GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
         for (size_t i = 0; i < count; i++)
             if (compared->tables[i])
                 add_recording(&check, i);
-        if (gate.baselines)
-            check_runs(&check, gate.baselines, count);
-        for (size_t i = 1; !gate.baselines && i < count; i++)
+        if (limit.baselines)
+            check_runs(&check, limit.baselines, count);
+        for (size_t i = 1; !limit.baselines && i < count; i++)
             check_runs(&check, i, i + 1);
     }
     return regressions;

@@ -63,7 +63,7 @@ bool jit_injection_filter(JitInjection *injection, const Worker *worker)
     if (emitted)
         overlay_paint(emitted, &injection->arena, mmap.start, mmap.start + mmap.size, NULL);
     const Binary *binary = model_binary_of(worker->session->model, &mmap);
-    return binary->identity.kind != BINARY_JIT_DUMP || !jit_dump_of(binary);
+    return binary->identity.kind != BINARY_JIT_DUMP || !jitdump_index_of(binary);
 }
 
 /* The name has part of the build id, so that a later, longer dump does not overwrite this file. */
@@ -74,7 +74,7 @@ static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump,
     if (file)
         return file;
     file = arena_new(&injection->arena, BuildIdRecord, 1);
-    g_autoptr(GBytes) image = jit_elf_pack(jit_dump_of(dump), &file->id);
+    g_autoptr(GBytes) image = jit_elf_pack(jitdump_index_of(dump), &file->id);
     g_autofree char *name =
         g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file->id).hex);
     g_autofree char *path = g_build_filename(injection->folder, name, NULL);

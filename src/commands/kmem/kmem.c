@@ -55,7 +55,7 @@ static const Option options[] = {
     {'s', "sort", "KEYS",
      "order the rows by bytes, hit, live, pingpong, frag, order, migtype, gfp, ptr or callsite", 0,
      parse_order},
-    {'l', "line", "N", "show only so many rows", 0, parse_lines},
+    {'l', "line", "N", "show only N rows", 0, parse_lines},
     {0, "live", NULL, "only rows with memory that was not freed, the most first",
      AT(layout.only_live), option_flag},
     {0, "raw-ip", NULL, "show call sites as addresses", AT(layout.shows_addresses), option_flag},

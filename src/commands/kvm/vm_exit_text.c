@@ -1,6 +1,6 @@
 #include "commands/kvm/vm_exit_text.h"
 
-#include "ui/recording/stats_cells.h"
+#include "ui/table/stats_cells.h"
 
 enum { NAME, COUNT, COUNT_SHARE, TIME_SHARE, TIME, MEAN_LAST = TIME + STATS_CELLS, MEAN_ERROR };
 

@@ -30,7 +30,7 @@ static bool parse_type(void *target, const char *text, GError **error)
 
 #define AT(member) offsetof(MemoryRecordSettings, member)
 #define EVENT_HELP "the events, or 'list' for those that this machine has"
-#define LATENCY_HELP "only loads that take so many cycles (default: 30)"
+#define LATENCY_HELP "only loads that take at least N cycles (default: 30)"
 
 const Option mem_record_options[] = {
     {'t', "type", "LIST", "load, store, or both (default); with numbers, --tid", 0, parse_type},

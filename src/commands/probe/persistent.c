@@ -1,7 +1,7 @@
 #include "commands/probe/persistent.h"
 
 #include "commands/probe/name_filter.h"
-#include "probe/registry.h"
+#include "probe/dynamic_events.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,7 +12,7 @@ enum { BUSY_TRIES = 20, BUSY_PAUSE_US = 25000 };
 
 static bool add(void *tracefs, const ProbeDefinition *definition, GError **error)
 {
-    return probe_registry_add(*(int *)tracefs, definition, error);
+    return dynamic_events_add(*(int *)tracefs, definition, error);
 }
 
 bool persistent_probes_add(int tracefs, GArray *plan, MessageFunction *notify, GError **error)
@@ -23,14 +23,14 @@ bool persistent_probes_add(int tracefs, GArray *plan, MessageFunction *notify, G
     const bool is_added = probe_plan_apply(plan, add, &tracefs, notify, error);
     if (!is_added)
         FOR_EACH(ProbeDefinition, definition, plan)
-            probe_registry_remove(tracefs, definition->group, definition->event);
+            dynamic_events_remove(tracefs, definition->group, definition->event);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return is_added;
 }
 
 GArray *persistent_probes_find(int tracefs, const char *filter, GError **error)
 {
-    g_autoptr(GArray) all = probe_registry_list(tracefs, error);
+    g_autoptr(GArray) all = dynamic_events_list(tracefs, error);
     if (!all)
         return NULL;
     GArray *found = ARRAY_OF(ProbeDefinition);
@@ -42,7 +42,7 @@ GArray *persistent_probes_find(int tracefs, const char *filter, GError **error)
 
 static bool remove_one(int tracefs, const ProbeDefinition *definition, unsigned *tries)
 {
-    while (!probe_registry_remove(tracefs, definition->group, definition->event)) {
+    while (!dynamic_events_remove(tracefs, definition->group, definition->event)) {
         if (errno != EBUSY || ++*tries >= BUSY_TRIES)
             return false;
         usleep(BUSY_PAUSE_US);

@@ -6,7 +6,7 @@
 #include "commands/probe/persistent.h"
 #include "commands/probe/probe_text.h"
 #include "probe/arguments.h"
-#include "probe/registry.h"
+#include "probe/dynamic_events.h"
 #include "symbols/program/variables.h"
 #include "system/tracefs.h"
 
@@ -112,9 +112,9 @@ static bool remove_each(const Settings *settings, GError **error)
 static bool add(const Settings *settings, const ProbeTarget *target, GError **error)
 {
     auto_fd tracefs = tracefs_open(error);
-    if (tracefs < 0 || (!settings->is_dry && !probe_registry_check(tracefs, target->kind, error)))
+    if (tracefs < 0 || (!settings->is_dry && !dynamic_events_check(tracefs, target->kind, error)))
         return false;
-    g_autoptr(GArray) existing = probe_registry_list(tracefs, error);
+    g_autoptr(GArray) existing = dynamic_events_list(tracefs, error);
     PlanOptions planning = settings->plan;
     planning.existing = settings->is_dry && settings->deleted->len ? NULL : existing;
     g_autoptr(GArray) plan =

@@ -6,7 +6,7 @@
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/histogram_options.h"
-#include "cli/shared_options/interface.h"
+#include "cli/shared_options/stdio_or_tui.h"
 #include "commands/report/access_dump.h"
 #include "engine/driver.h"
 #include "profile/histogram_view.h"
@@ -54,7 +54,7 @@ const Option report_options[] = {
     {'U', "hide-unresolved", NULL, "only rows whose function is known",
      AT(input.filter.hide_unresolved), option_flag},
     {.offset = AT(input), .include = analysis_options},
-    {.offset = AT(browses), .include = interface_options},
+    {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(format), .include = format_options},
     {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
      option_text},
@@ -178,9 +178,9 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) &&
            invocation_excludes(invocation, "wall", "group branch-stack", error) &&
            invocation_excludes(invocation, "field-separator", "column-widths", error) &&
-           interface_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
-                                      error) &&
-           interface_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
+           stdio_or_tui_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
+                                         error) &&
+           stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
 }
 
 bool report_run(Invocation *invocation, ReportSettings *settings, GError **error)

@@ -58,7 +58,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     g_autoptr(Sharing) sharing =
         shows_sharing ? sharing_new(loaded.profile, &loaded.query, &settings->sharing) : NULL;
     g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){0});
-    FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
+    FOR_EACH_POINTER(HistogramTable, table, loaded.histogram->tables)
         sample_walk_add(walk, loaded.histogram, table, PAGE_WALK | WALK_TIMELINES);
     /* The walk has its own copy of the samples, and writing the page takes much memory. */
     g_clear_pointer(&loaded.profile->hits, g_array_unref);

@@ -37,7 +37,7 @@ typedef struct {
 /* Returns the LatencyRows, in order. */
 GArray *latency_read(Schedule *schedule, const LatencyOptions *options);
 
-/* The delay that so many percent do not exceed; 0 if there are none. */
+/* The delay that `percent` of them do not exceed; 0 if there are none. */
 u64 latency_percentile(const LatencyRow *row, unsigned percent);
 
 enum { LATENCY_BUCKETS = 22 };

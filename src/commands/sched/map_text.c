@@ -1,5 +1,5 @@
 #include "commands/sched/sched_text.h"
-#include "ui/recording/task_text.h"
+#include "ui/table/task_cells.h"
 
 #define TASK_COLOUR "\033[34m"
 #define CPU_COLOUR "\033[41m"

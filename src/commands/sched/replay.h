@@ -4,8 +4,8 @@
 #include "profile/sched/schedule.h"
 
 typedef enum {
-    ACTION_RUN,   /* for so many nanoseconds of CPU time */
-    ACTION_SLEEP, /* for so many nanoseconds, where the waker was an interrupt or unknown */
+    ACTION_RUN,   /* for `value` nanoseconds of CPU time */
+    ACTION_SLEEP, /* for `value` nanoseconds, where the waker was an interrupt or unknown */
     ACTION_WAIT,  /* for the signal of that number */
     ACTION_WAKE,  /* sends the signal of that number */
     ACTION_KINDS,

@@ -99,8 +99,7 @@ static const Option timehist_options[] = {
      AT(timehist.priorities), parse_priorities},
     {'g', "call-graph", NULL, "show stacks, if there are any (default; or --no-call-graph)",
      AT(timehist.shows_stacks), option_flag},
-    {0, "max-stack", "N", "show so many frames (default: 5)", AT(timehist.most_frames),
-     option_number},
+    {0, "max-stack", "N", "show N frames (default: 5)", AT(timehist.most_frames), option_number},
     {.offset = AT(input), .include = search_options},
     OPTIONS_END,
 };
@@ -122,7 +121,7 @@ static const Option map_options[] = {
 
 static const Option replay_options[] = {
     {.include = common_options},
-    {'r', "repeat", "N", "do it so many times, or with 0 for ever (default: 10)", AT(repeats),
+    {'r', "repeat", "N", "do it N times, or with 0 for ever (default: 10)", AT(repeats),
      option_number},
     OPTIONS_END,
 };

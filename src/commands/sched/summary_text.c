@@ -1,6 +1,6 @@
 #include "commands/sched/sched_text.h"
-#include "ui/recording/stats_cells.h"
-#include "ui/recording/task_text.h"
+#include "ui/table/stats_cells.h"
+#include "ui/table/task_cells.h"
 
 enum { RULE_WIDTH = 117 };
 enum {

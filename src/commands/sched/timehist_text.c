@@ -1,7 +1,7 @@
 /* The printer writes timehist's heading, and its rows in CSV and JSON. Rows of text are written
  * here: there are millions, and the printer would double the cost of each. */
 #include "commands/sched/sched_text.h"
-#include "ui/recording/task_text.h"
+#include "ui/table/task_cells.h"
 
 enum { NAME_WIDTH = 30, DURATION_WIDTH = 9, PRIORITY_WIDTH = 8, STATE_WIDTH = 5, NEXT_WIDTH = 26 };
 

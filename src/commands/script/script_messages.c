@@ -328,7 +328,7 @@ static void prepare(void *context)
                                                      "common_preempt_count"};
     const Sender *sender = context;
     const Session *session = sender->session;
-    Detail detail = DETAIL_SYMBOLS | sender->filter->detail;
+    SymbolDetail detail = DETAIL_SYMBOLS | sender->filter->detail;
     FOR_EACH_POINTER(Event, event, session->header->events) {
         const Tracepoint *tracepoint = session_tracepoint(session, event->index);
         CommonFields *common = ARRAY_SLOT(CommonFields, sender->common, event->index);

@@ -35,10 +35,11 @@ typedef struct {
     LineWriter *writers;
 } Script;
 
-static Detail detail_for(const Script *script, const EventLayout *event)
+static SymbolDetail detail_for(const Script *script, const EventLayout *event)
 {
     /* A tracepoint may print a kernel address as a name. */
-    Detail detail = event->shown & (SHOW_SYM | SHOW_BRSTACKSYM | SHOW_TRACE) ? DETAIL_SYMBOLS : 0;
+    SymbolDetail detail =
+        event->shown & (SHOW_SYM | SHOW_BRSTACKSYM | SHOW_TRACE) ? DETAIL_SYMBOLS : 0;
     detail |= event->shown & SHOW_SRCLINE ? DETAIL_LINES : 0;
     return detail | (detail && event->shows_stack && script->layout->inlines ? DETAIL_INLINES : 0);
 }
@@ -73,7 +74,7 @@ static void prepare(void *context)
 {
     Script *script = context;
     const GPtrArray *events = script->session->header->events;
-    Detail detail = script->filter->detail;
+    SymbolDetail detail = script->filter->detail;
     int name_width = 0;
     FOR_EACH_POINTER(Event, event, events)
         name_width = MAX(name_width, (int)strlen(event->name));

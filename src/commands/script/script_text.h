@@ -1,9 +1,9 @@
 /* Every sample, in time order, in the layout of perf's `script`. */
 #pragma once
 
+#include "commands/script/script_fields.h"
 #include "engine/session.h"
 #include "fields/filter.h"
-#include "fields/script_fields.h"
 #include "ui/terminal.h"
 
 typedef struct {

@@ -61,7 +61,7 @@ static const Option options[] = {
     {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
     {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
      option_number},
-    {0, "table", NULL, "show the time of each of those runs", AT(output.style.shows_table),
+    {0, "table", NULL, "show the time of each run of --repeat", AT(output.style.shows_table),
      option_flag},
     {0, "pre", "COMMAND", "run this before each run", AT(before_each), option_text},
     {0, "post", "COMMAND", "run this after each run", AT(after_each), option_text},

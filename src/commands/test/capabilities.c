@@ -75,7 +75,7 @@ static void nap(void)
 /* Only samples of the calling thread are counted. */
 typedef struct {
     u64 count;
-    u64 samples[SEEN_KIND_COUNT];
+    u64 samples[TRAIT_KIND_COUNT];
     size_t ring_size;
 } Result;
 
@@ -87,11 +87,11 @@ static void count_samples(PolledSource *source, Result *result)
         if (record->type != PERF_RECORD_SAMPLE || !sample_decode(record, next->event, &sample) ||
             sample.tid != gettid())
             continue;
-        result->samples[SEEN_ANY]++;
-        result->samples[SEEN_IN_KERNEL] += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
-        result->samples[SEEN_WITH_STACK_COPY] += sample.stack.size > 0;
-        result->samples[SEEN_EXACT] += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
-        result->samples[SEEN_WITH_BRANCHES] += sample_branch_count(&sample) > 0;
+        result->samples[TRAIT_ANY]++;
+        result->samples[TRAIT_IN_KERNEL] += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+        result->samples[TRAIT_WITH_STACK_COPY] += sample.stack.size > 0;
+        result->samples[TRAIT_EXACT] += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+        result->samples[TRAIT_WITH_BRANCHES] += sample_branch_count(&sample) > 0;
     }
 }
 
@@ -212,12 +212,12 @@ const Capability capabilities[] = {
     {"sampling", "sample on the clock", try_sampling, "cpu-clock", "samples", keep_busy,
      .is_essential = true},
     {"stack-copies", "--call-graph dwarf", try_sampling, "cpu-clock", "copies of the stack",
-     keep_busy, .wanted = SEEN_WITH_STACK_COPY, .sampling.stacks.method = STACKS_DWARF},
+     keep_busy, .wanted = TRAIT_WITH_STACK_COPY, .sampling.stacks.method = STACKS_DWARF},
     {"overwrite", "the flight recorder", try_sampling, "cpu-clock", "samples", keep_busy,
      .sampling.overwrites = true},
     {"buffers", "buffers of the usual size", try_buffers, "cpu-clock", .work = loop},
     {"kernel", "sample the kernel", try_sampling, "cpu-clock:k", "samples in the kernel",
-     keep_kernel_busy, .wanted = SEEN_IN_KERNEL, .sampling.stacks.method = STACKS_FRAME_POINTER},
+     keep_kernel_busy, .wanted = TRAIT_IN_KERNEL, .sampling.stacks.method = STACKS_FRAME_POINTER},
     {"kernel-names", "name the kernel's functions", try_kernel_names},
     {"tracepoints", "record tracepoints", try_counting, "sched:sched_switch", "switches", nap,
      CALLS / 2, .sampling.fields = PERF_SAMPLE_RAW},
@@ -230,9 +230,9 @@ const Capability capabilities[] = {
      "instructions", loop, LOOPS},
     {"hardware-sampling", "sample on them", try_sampling, "cycles", "samples", keep_busy},
     {"precision", ":pp, samples without skid", try_sampling, "cycles:pp", "precise samples",
-     keep_busy, .wanted = SEEN_EXACT},
+     keep_busy, .wanted = TRAIT_EXACT},
     {"branches", "-b, -j and --call-graph lbr", try_sampling, "cycles:u", "branch stacks",
-     keep_busy, .wanted = SEEN_WITH_BRANCHES, .sampling.branches = PERF_SAMPLE_BRANCH_ANY},
+     keep_busy, .wanted = TRAIT_WITH_BRANCHES, .sampling.branches = PERF_SAMPLE_BRANCH_ANY},
     {"tables", "vendors' events and metrics", try_tables},
     {0},
 };

@@ -4,13 +4,13 @@
 #include "record/attrs/sampling.h"
 
 typedef enum {
-    SEEN_ANY,
-    SEEN_IN_KERNEL,
-    SEEN_WITH_STACK_COPY,
-    SEEN_WITH_BRANCHES,
-    SEEN_EXACT,
-    SEEN_KIND_COUNT
-} Seen;
+    TRAIT_ANY,
+    TRAIT_IN_KERNEL,
+    TRAIT_WITH_STACK_COPY,
+    TRAIT_WITH_BRANCHES,
+    TRAIT_EXACT,
+    TRAIT_KIND_COUNT
+} SampleTrait;
 
 typedef struct Capability {
     const char *name, *summary;
@@ -19,7 +19,7 @@ typedef struct Capability {
     const char *event, *unit; /* the event to open, and what its numbers count */
     void (*work)(void);
     u64 least_count;
-    Seen wanted; /* the kind of sample to look for */
+    SampleTrait wanted; /* the kind of sample to look for */
     SamplingOptions sampling;
     const char *cgroup;
     bool of_whole_cpus, is_essential;

@@ -4,9 +4,9 @@
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
-#include "cli/shared_options/interface.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
+#include "cli/shared_options/stdio_or_tui.h"
 #include "commands/top/top_stdio.h"
 #include "kernel/priority.h"
 #include "profile/histogram_view.h"
@@ -76,8 +76,8 @@ static const Option options[] = {
      AT(report.fields), option_text, .complete = complete_sort_keys},
     {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
      AT(browser.widths), option_widths},
-    {'E', "entries", "N", "show only so many rows (default for text: a screenful)",
-     AT(report.most_rows), option_count},
+    {'E', "entries", "N", "show only N rows (default for text: a screenful)", AT(report.most_rows),
+     option_count},
     {'f', "count-filter", "N", "only rows with at least N samples of their own",
      AT(report.least_samples), option_number},
     {'K', "hide_kernel_symbols", NULL, "leave out samples in the kernel",
@@ -97,7 +97,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = search_options},
     {0, "force", NULL, "read JIT maps that belong to another user", AT(input.session.naming.force),
      option_flag},
-    {.offset = AT(browses), .include = interface_options},
+    {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(ring_size), .include = ring_options},
     {'r', "realtime", "PRIORITY", "run at this SCHED_FIFO priority", AT(priority), option_count},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
@@ -195,11 +195,12 @@ static bool run(Invocation *invocation, GError **error)
                     .annotation = &settings.annotation,
                     .refresh_ns = DEFAULT_REFRESH},
     };
-    bool is_shown =
-        invocation_parse(invocation, &settings, error) &&
-        interface_apply_graph_type(invocation, &settings.browses, &settings.report.graph, error) &&
-        interface_choose(invocation, &settings.browses, "", error) &&
-        complete_options(invocation, &settings, error) && show(invocation, &settings, error);
+    bool is_shown = invocation_parse(invocation, &settings, error) &&
+                    stdio_or_tui_apply_graph_type(invocation, &settings.browses,
+                                                  &settings.report.graph, error) &&
+                    stdio_or_tui_choose(invocation, &settings.browses, "", error) &&
+                    complete_options(invocation, &settings, error) &&
+                    show(invocation, &settings, error);
     measuring_clear(&settings.selection);
     return is_shown;
 }

@@ -60,7 +60,7 @@ static u64 rows_that_fit(const GPtrArray *events, int height)
                   : ROWS_WITHOUT_A_TERMINAL;
 }
 
-static void write_table_title(const Histogram *histogram, const Table *table, GString *out)
+static void write_table_title(const Histogram *histogram, const HistogramTable *table, GString *out)
 {
     text_char(out, '\n');
     if (histogram->logical.all->len > 1) {

@@ -1,5 +1,5 @@
 #include "commands/trace/call_summary_text.h"
-#include "ui/recording/stats_cells.h"
+#include "ui/table/stats_cells.h"
 
 enum { COMM, PID, TID, EVENTS, MINOR_FAULTS, MAJOR_FAULTS, RUNTIME };
 enum { NAME, CALLS, FAILURES, ERRORS, TIME };

@@ -1,7 +1,7 @@
 #include "commands/trace/syscall_events.h"
 
 #include "base/file/file.h"
-#include "probe/registry.h"
+#include "probe/dynamic_events.h"
 #include "probe/temporary.h"
 #include "system/host.h"
 #include "system/tracefs.h"
@@ -101,7 +101,7 @@ static bool select_string_tracepoints(const EventChooser *chooser)
 static bool select_path_probe(const EventChooser *chooser)
 {
     static const char *const functions[] = {"getname_flags", "getname_flags.part.0", "getname"};
-    if (!probe_registry_check(chooser->tracefs, PROBE_KERNEL, NULL))
+    if (!dynamic_events_check(chooser->tracefs, PROBE_KERNEL, NULL))
         return false;
     Selection *selection = chooser->selection;
     selection->probes = selection->probes ?: temporary_probes_new();

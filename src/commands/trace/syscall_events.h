@@ -1,8 +1,8 @@
 /* Selects the events that report system calls and their string arguments. */
 #pragma once
 
+#include "commands/trace/syscall_filter.h"
 #include "events/selection.h"
-#include "events/syscalls/syscall_filter.h"
 #include "record/recorder.h"
 
 typedef struct {

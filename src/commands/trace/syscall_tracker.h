@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     Tracees *tracees;
-    u32 own_events; /* the first so many events are the user's, and are passed on undecoded */
+    u32 own_events; /* how many of the first events are the user's, to be passed on undecoded */
     bool names_descriptors;
     const GArray *hidden_pids; /* int, ascending; may be NULL */
 } TrackerOptions;

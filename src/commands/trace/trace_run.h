@@ -3,8 +3,8 @@
 #pragma once
 
 #include "commands/trace/call_summary_text.h"
+#include "commands/trace/syscall_filter.h"
 #include "commands/trace/trace_lines.h"
-#include "events/syscalls/syscall_filter.h"
 
 typedef struct {
     /* What to show. */

@@ -28,9 +28,8 @@ static bool add_file(GArray *files, const char *path, bool force, GError **error
     }
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
         return fail(error, ERROR_PERMISSION, NOT_OWNED, path);
-    ARRAY_ADD(InputFile, files, .path = g_strdup(path), .fd = fd, .end = (u64)status.st_size,
-              .status = status);
-    fd = -1;
+    ARRAY_ADD(InputFile, files, .path = g_strdup(path), .fd = fd_steal(&fd),
+              .end = (u64)status.st_size, .status = status);
     return true;
 }
 

@@ -11,7 +11,7 @@ static int compare_hottest_first(const void *a, const void *b)
     return COMPARE((*(HotFunction *const *)b)->period, (*(HotFunction *const *)a)->period);
 }
 
-GPtrArray *hot_functions(const Histogram *histogram, const Table *table)
+GPtrArray *hot_functions(const Histogram *histogram, const HistogramTable *table)
 {
     const Profile *profile = histogram->profile;
     GPtrArray *functions = POINTERS_FREED_BY(hot_function_free);
@@ -86,7 +86,8 @@ static bool has_name(const HotFunction *function, const Profile *profile, const 
     return false;
 }
 
-GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name)
+GPtrArray *hot_functions_called(const Histogram *histogram, const HistogramTable *table,
+                                const char *name)
 {
     GPtrArray *functions = hot_functions(histogram, table);
     bool has_exact = false;

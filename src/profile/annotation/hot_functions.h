@@ -11,8 +11,9 @@ typedef struct {
 } HotFunction;
 
 /* Hottest first. Code without a name is left out. */
-GPtrArray *hot_functions(const Histogram *histogram, const Table *table);
+GPtrArray *hot_functions(const Histogram *histogram, const HistogramTable *table);
 
 /* The hot functions that have that name, or have samples in an inlined function of that name. If
  * there are none, those that `name` is a short form of. NULL matches all. */
-GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name);
+GPtrArray *hot_functions_called(const Histogram *histogram, const HistogramTable *table,
+                                const char *name);

@@ -2,7 +2,7 @@
 
 InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
-                                            const Table *table)
+                                            const HistogramTable *table)
 {
     const size_t members = table->events->len;
     const size_t weights = (1 + annotation->instructions->len) * members;
@@ -24,7 +24,7 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
 }
 
 double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
-                                   const Measure *measure)
+                                   const PercentType *measure)
 {
     const Weight of_table = {.samples = counts->table->total_samples[member],
                              .period = counts->table->totals[member]};

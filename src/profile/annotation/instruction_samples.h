@@ -7,11 +7,11 @@ typedef struct {
     enum { UNIT_PERCENT, UNIT_SAMPLES, UNIT_PERIOD } unit;
     bool is_global;   /* shares are of the whole table, and not of the function */
     bool counts_hits; /* shares are of samples, and not of their periods */
-} Measure;
+} PercentType;
 
 enum { KINDS_OF_SHARE = 4 };
 
-static inline void measure_next_share(Measure *measure)
+static inline void measure_next_share(PercentType *measure)
 {
     measure->is_global ^= measure->counts_hits;
     measure->counts_hits = !measure->counts_hits;
@@ -20,7 +20,7 @@ static inline void measure_next_share(Measure *measure)
 /* Each array has a Weight for each of a table's events. */
 typedef struct {
     const Histogram *histogram;
-    const Table *table;
+    const HistogramTable *table;
     u32 members;
     Weight *of_instructions; /* follows `of_function`, in the same allocation */
     Weight of_function[];
@@ -29,7 +29,7 @@ typedef struct {
 /* `function` may be NULL, if it has no samples. */
 InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
-                                            const Table *table);
+                                            const HistogramTable *table);
 
 static inline void instruction_samples_free(InstructionSamples *counts)
 {
@@ -52,7 +52,7 @@ static inline u64 instruction_samples_total(const InstructionSamples *counts)
 }
 
 double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
-                                   const Measure *measure);
+                                   const PercentType *measure);
 
 /* Fills the empty `ranking` with the u32 indexes of the instructions that have samples, hottest
  * first. */

@@ -2,7 +2,7 @@
 
 #include "events/tracepoint/tracing_data.h"
 #include "kernel/clock.h"
-#include "profile/collect/naming.h"
+#include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
 #include "record/aux_trace.h"
 #include "record/side_band/live_processes.h"
@@ -252,7 +252,7 @@ const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
     live->profile = tally_table_take_profile(&live->tallies, session);
-    profile_name(live->profile, live->tallies.query);
+    profile_symbolize(live->profile, live->tallies.query);
     if (live->processes.applied)
         drop_history(live);
 

@@ -41,7 +41,7 @@ typedef struct {
     const u32 *places;
     u32 place_count;
     u32 broken_at; /* the first place without a frame pointer, if callers are lost; or 0 */
-    Cut cut;
+    CutReason cut;
 } Tally;
 
 static inline Weight tally_weight(const Tally *tally)

@@ -32,7 +32,7 @@ static bool was_snooped(const Sharing *sharing, const Access *access)
     return is_snoop(access->source, sharing->options.snoop.keys[0]);
 }
 
-static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
+static void add_accesses(AccessCounts *traffic, const Tally *tally, u64 count)
 {
     const u64 source = tally->named_access->access->source;
     traffic->samples += count;
@@ -44,7 +44,8 @@ static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
         traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
 }
 
-static void add_line_access(const Sharing *sharing, Traffic *traffic, const LineAccess *line_access)
+static void add_line_access(const Sharing *sharing, AccessCounts *traffic,
+                            const LineAccess *line_access)
 {
     const Hit *hit = line_access->hit;
     add_accesses(traffic, hit->tally, 1);
@@ -190,7 +191,7 @@ static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *a
     g_array_sort(line->sides, compare_sides);
 }
 
-static SharingKind classify(const Sharing *sharing, const Traffic *traffic)
+static SharingKind classify(const Sharing *sharing, const AccessCounts *traffic)
 {
     const u64 explained = traffic->on_same_bytes + traffic->on_other_bytes;
     if (!traffic->contended ||

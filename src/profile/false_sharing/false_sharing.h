@@ -28,7 +28,7 @@ typedef struct {
     u64 on_same_bytes, on_other_bytes; /* contended samples, by the other thread's bytes */
     u64 weight; /* of contended samples: their time if estimated, or else their number */
     u64 load_cycles;
-} Traffic;
+} AccessCounts;
 
 typedef enum {
     SHARING_UNKNOWN,
@@ -43,14 +43,14 @@ typedef struct {
     Place place;        /* at its innermost line that is not in a library's header */
     u32 offset, size;   /* the size is 0 if unknown */
     u32 cpu_count;
-    Traffic traffic;
+    AccessCounts traffic;
 } SharingSide;
 
 typedef struct {
     u64 address;
     u32 thread_count;
     SharingKind kind;
-    Traffic traffic;
+    AccessCounts traffic;
     GArray *sides; /* by offset, and then the most contended first */
 } SharedLine;
 
@@ -59,8 +59,8 @@ typedef struct {
     SharingOptions options; /* with defaults filled in */
     bool is_estimate;
     u32 line_size;
-    Traffic traffic; /* of all lines, shown or not */
-    u64 whole;       /* the weight that is 100% */
+    AccessCounts traffic; /* of all lines, shown or not */
+    u64 whole;            /* the weight that is 100% */
     u64 period_by_certainty[CERTAINTY_COUNT];
     u64 shared_count; /* lines that two threads touched */
     GArray *lines;    /* the most contended first */

@@ -113,8 +113,8 @@ static void build_timelines(const WalkedTable *walked, Arena *arena)
     pool_run(profile->session->pool, sort_and_name_thread, walked->threads, walked->threads->len);
 }
 
-const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram, const Table *table,
-                                   WalkParts parts)
+const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
+                                   const HistogramTable *table, WalkParts parts)
 {
     const Profile *profile = histogram->profile;
     const bool is_first = !walk->tables->len;

@@ -41,7 +41,7 @@ typedef struct ThreadTimeline {
 
 typedef struct {
     const Histogram *histogram;
-    const Table *table;
+    const HistogramTable *table;
     GArray *stacks;     /* WalkedStack, in the order of the tallies */
     GPtrArray *threads; /* ThreadTimeline, by process and then thread */
 } WalkedTable;
@@ -60,8 +60,8 @@ SampleWalk *sample_walk_new(TreeShape shape);
 void sample_walk_free(SampleWalk *walk);
 
 /* Walks the selected samples of a table. The tables of one walk may be of different profiles. */
-const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram, const Table *table,
-                                   WalkParts parts);
+const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
+                                   const HistogramTable *table, WalkParts parts);
 
 static inline u64 timed_sample_start(const TimedSample *sample)
 {

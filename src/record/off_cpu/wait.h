@@ -9,7 +9,7 @@ typedef struct {
     i32 pid, tid, cpu;
     bool is_first; /* the wait from the thread's creation to its first run */
     bool is_of_preemption;
-    Cut cut;
+    CutReason cut;
     GBytes *chain; /* NULL if the stack's sample was lost, or could not be taken */
 } OffCpuWait;
 

@@ -15,7 +15,7 @@ typedef struct {
     ThreadChangeKind kind;
     u64 time;
     i32 pid, tid, cpu;
-    Cut cut;
+    CutReason cut;
     union {
         GBytes *chain; /* CHANGE_STACK */
         u64 length;    /* CHANGE_PAUSE */
@@ -400,7 +400,8 @@ void wait_tracker_cut(WaitTracker *waits, u64 time, SampleOutput *out)
             ThreadChange change = poll_thread(waits, CHANGE_STATISTICS, held->pid, held->tid);
             change.time = time;
             apply_reading(waits, thread, &change);
-            thread->delay.is_known = false; /* that reading is later than the changes applied */
+            /* /proc was read after `time`, so later waits cannot be measured from that reading. */
+            thread->delay.is_known = false;
         }
         split_wait(waits, thread, time);
     }

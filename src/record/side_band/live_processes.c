@@ -2,7 +2,7 @@
 
 #include "kernel/clock.h"
 #include "process/pending_records.h"
-#include "record/side_band/text_copy.h"
+#include "record/side_band/huge_page_text.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/host.h"
 #include "system/process.h"
@@ -168,8 +168,8 @@ static void search_for_copies(LiveProcesses *processes, u64 earliest, GByteArray
     const guint start = out->len;
     for (guint i = processes->copy_candidates->len; i--;) {
         CopyCandidate *process = &g_array_index(processes->copy_candidates, CopyCandidate, i);
-        if (text_copies_synthesize(process->pid, processes->first,
-                                   MAX(process->since + 1, earliest), out) ||
+        if (huge_page_text_synthesize(process->pid, processes->first,
+                                      MAX(process->since + 1, earliest), out) ||
             !--process->searches_left)
             g_array_remove_index_fast(processes->copy_candidates, i);
     }

@@ -13,7 +13,7 @@ enum { EXECS_PER_SAMPLE = 2 };
 /* What is needed of the thread that has a tid, at the time that the scan has reached. */
 typedef struct {
     bool fork, name;
-    /* Needed with any other record, or the thread would seem to run for ever. */
+    /* Kept if any other record of the thread is, or the thread would seem never to exit. */
     SideBandRecord *exit;
     /* The rest are set on a main thread, for its process. */
     unsigned execs; /* how many execs back its mappings are needed */
@@ -201,7 +201,7 @@ static void add_running_threads(const BackwardScan *scan, const GArray *records,
         if (entry->time > scan->watermark)
             break;
         if (record_decode_gap(&record, &since))
-            g_hash_table_remove_all(running); /* the survivors are synthesized after the gap */
+            g_hash_table_remove_all(running); /* those that still run are described after it */
         else if (record.type == PERF_RECORD_COMM && record_decode_comm(&record, &comm))
             g_hash_table_insert(running, GINT_TO_POINTER(comm.tid), GINT_TO_POINTER(comm.pid));
         else if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))

@@ -9,7 +9,7 @@ enum { SOURCE_DIGEST_SIZE = 16 };
 
 struct DebugInfo {
     BinaryFiles *files;
-    Detail detail;
+    SymbolDetail detail;
     Arena *arena;
     DwarfImage main, shared;
     bool swap;
@@ -49,7 +49,8 @@ static bool index_units(DebugInfo *info)
     return has_skeletons;
 }
 
-DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, Detail detail, Arena *arena)
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail,
+                           Arena *arena)
 {
     if (!elf_file_section(file, ".debug_info"))
         return NULL;

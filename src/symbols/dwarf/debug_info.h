@@ -15,7 +15,8 @@ typedef struct {
 } DebugUnit;
 
 /* NULL if `file` has no DWARF. */
-DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, Detail detail, Arena *arena);
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail,
+                           Arena *arena);
 void debug_info_free(DebugInfo *info);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */

@@ -326,7 +326,7 @@ static AddressCertainty describe(AccessRule *rule, InstructionReader *reader, co
 static AddressCertainty choose(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                                u64 address, bool guesses)
 {
-    const Start start = instruction_start_at(reader, binary, address);
+    const InstructionStart start = instruction_start_at(reader, binary, address);
     DecodedInstruction next, previous;
     if (start < START_PLAIN || !instruction_decode_at(reader, binary, address, &next))
         return ADDRESS_WITHOUT_CODE;

@@ -9,7 +9,7 @@
 
 enum { LONGEST_FUNCTION = 4 << 20, MOST_LABELS = 256 };
 
-/* The Start of each byte of a function. */
+/* The InstructionStart of each byte of a function. */
 typedef struct {
     u64 start, size;
     u8 *starts;
@@ -202,7 +202,7 @@ static const FunctionMap *map_at(InstructionReader *reader, const Binary *binary
     return map;
 }
 
-Start instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address)
+InstructionStart instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address)
 {
     const FunctionMap *map = map_at(reader, binary, address);
     return map ? map->starts[address - map->start] : START_UNKNOWN;

@@ -18,9 +18,9 @@ typedef enum {
     START_PLAIN,       /* reached only from the instruction before */
     START_JUMP_TARGET, /* may also be reached by a jump */
     START_OF_FUNCTION,
-} Start;
+} InstructionStart;
 
-Start instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address);
+InstructionStart instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address);
 
 /* Both need a build with Zydis, and an address at which an instruction starts. For the second, that
  * must not be the start of a function. */

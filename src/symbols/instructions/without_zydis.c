@@ -15,8 +15,8 @@ const char *instruction_reader_missing(G_GNUC_UNUSED const InstructionReader *re
     return "build perch with Zydis 4 or later";
 }
 
-Start instruction_start_at(G_GNUC_UNUSED InstructionReader *reader,
-                           G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 address)
+InstructionStart instruction_start_at(G_GNUC_UNUSED InstructionReader *reader,
+                                      G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 address)
 {
     return START_UNKNOWN;
 }

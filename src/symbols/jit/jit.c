@@ -70,7 +70,7 @@ void jit_reload_dump(const Binary *dump)
     if (!contents->is_timed || !contents->jit_dump->is_growing)
         return;
     g_autoptr(GBytes) longer = jit_source_read(&contents->files, contents->live_content);
-    jit_dump_extend(contents->jit_dump, bytes_view(longer));
+    jitdump_index_extend(contents->jit_dump, bytes_view(longer));
 }
 
 bool jit_was_read_first(const Binary *dump, const Symbol *function)
@@ -87,7 +87,7 @@ bool jit_was_read_first(const Binary *dump, const Symbol *function)
 }
 
 /* What the user should know about a dump that has been parsed; or NULL. */
-static const char *dump_warning(const JitDump *parsed, const NamingOptions *options)
+static const char *dump_warning(const JitdumpIndex *parsed, const NamingOptions *options)
 {
     if (parsed->is_damaged)
         return "some of its records are damaged, and were skipped";
@@ -104,7 +104,7 @@ static const char *dump_warning(const JitDump *parsed, const NamingOptions *opti
 }
 
 /* The lock must be held. */
-static JitDump *read_dump(const Binary *dump)
+static JitdumpIndex *read_dump(const Binary *dump)
 {
     BinaryContents *contents = dump->contents;
     if (contents->is_open)
@@ -115,7 +115,7 @@ static JitDump *read_dump(const Binary *dump)
     g_autoptr(GBytes) bytes = jit_source_read(&contents->files, contents->live_content);
     if (!bytes)
         return NULL;
-    contents->jit_dump = jit_dump_parse(bytes, dump->identity.clock_offset, is_growing);
+    contents->jit_dump = jitdump_index_parse(bytes, dump->identity.clock_offset, is_growing);
     const char *warning =
         contents->jit_dump ? dump_warning(contents->jit_dump, dump->options)
         : g_bytes_get_size(bytes)
@@ -128,7 +128,7 @@ static JitDump *read_dump(const Binary *dump)
 
 /* perf does not record time namespaces. But a JIT maps its dump just as it opens it, and code soon
  * follows, so a large difference in time reveals another clock. */
-static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
+static bool is_on_shifted_clock(const JitdumpIndex *dump, u64 mapped_at)
 {
     if (!mapped_at || !dump->placements->len)
         return false;
@@ -147,7 +147,7 @@ const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped
     LOCK_SCOPE(&contents->lock);
     const bool reads_later = dump->options->is_live || (!dump->identity.build_id.size &&
                                                         jit_source_may_grow(&contents->files));
-    JitDump *parsed = reads_later ? NULL : read_dump(dump);
+    JitdumpIndex *parsed = reads_later ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && dump->options->has_monotonic_clock;
     if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
         parsed->has_own_clock = true;
@@ -159,7 +159,7 @@ const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped
     return contents->is_timed ? parsed->placements : NULL;
 }
 
-const JitDump *jit_dump_of(const Binary *dump)
+const JitdumpIndex *jitdump_index_of(const Binary *dump)
 {
     return dump->contents->jit_dump;
 }
@@ -170,7 +170,7 @@ GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
     if (binary->options->is_recording && binary->identity.kind == BINARY_JIT)
         return process_read_memory(binary->identity.pid, offset, size);
     const JitFunction *function =
-        contents->is_timed ? jit_dump_function(contents->jit_dump, offset) : NULL;
+        contents->is_timed ? jitdump_index_function(contents->jit_dump, offset) : NULL;
     if (!function)
         return NULL;
     const Bytes code = bytes_slice(function->code, offset - function->symbol.start, size);
@@ -180,8 +180,8 @@ GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
 static u64 sole_offset(const Binary *dump, u64 address, u64 since, bool *is_reused)
 {
     LOCK_SCOPE(&dump->contents->lock);
-    JitDump *parsed = dump->contents->is_timed ? NULL : read_dump(dump);
-    return parsed ? jit_dump_sole_offset(parsed, address, since, is_reused) : 0;
+    JitdumpIndex *parsed = dump->contents->is_timed ? NULL : read_dump(dump);
+    return parsed ? jitdump_index_sole_offset(parsed, address, since, is_reused) : 0;
 }
 
 void jit_set_live_content(const Binary *binary, GBytes *content)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/binary.h"
-#include "symbols/jit/jit_dump.h"
+#include "symbols/jit/jitdump_index.h"
 
 #define JIT_MAP_PATH "/tmp/perf-%d.map"
 
@@ -19,7 +19,7 @@ void jit_reload_dump(const Binary *dump);
 bool jit_was_read_first(const Binary *dump, const Symbol *function);
 
 /* The parsed dump; NULL unless it has been read. */
-const JitDump *jit_dump_of(const Binary *dump);
+const JitdumpIndex *jitdump_index_of(const Binary *dump);
 
 /* The instructions at an offset, from a dump or, while recording, from the process. May be NULL. */
 GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);

@@ -36,7 +36,7 @@ static u32 add_name(GByteArray *table, Bytes name)
     return start;
 }
 
-static void pack_functions(const JitDump *dump, GByteArray *const *contents)
+static void pack_functions(const JitdumpIndex *dump, GByteArray *const *contents)
 {
     pack_zeros(contents[SYMBOLS], sizeof(Elf64_Sym));
     pack_zeros(contents[NAMES], 1);
@@ -114,7 +114,7 @@ static void pack_sequence(const JitFunction *function, InternTable *files, GByte
     }
 }
 
-static void pack_line_table(const JitDump *dump, GByteArray *out)
+static void pack_line_table(const JitdumpIndex *dump, GByteArray *out)
 {
     g_autoptr(InternTable) files = intern_table_new(sizeof(u32));
     g_autoptr(GByteArray) program = g_byte_array_new();
@@ -139,7 +139,7 @@ static void pack_line_table(const JitDump *dump, GByteArray *out)
 }
 
 /* The source lines, as the three sections of one DWARF unit. */
-static void pack_dwarf(const JitDump *dump, GByteArray *const *contents)
+static void pack_dwarf(const JitdumpIndex *dump, GByteArray *const *contents)
 {
     PACK(contents[ABBREV], 1, DW_TAG_compile_unit, DW_CHILDREN_no, DW_AT_name, DW_FORM_string,
          DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr, DW_AT_stmt_list,
@@ -157,7 +157,7 @@ static void pack_dwarf(const JitDump *dump, GByteArray *const *contents)
     pack_line_table(dump, contents[LINE]);
 }
 
-static BuildId pack_note(const JitDump *dump, GByteArray *note)
+static BuildId pack_note(const JitdumpIndex *dump, GByteArray *note)
 {
     u8 digest[BUILD_ID_MAX];
     size_t size = sizeof digest;
@@ -174,7 +174,7 @@ static BuildId pack_note(const JitDump *dump, GByteArray *note)
     return build_id_from(bytes_of(digest, sizeof digest));
 }
 
-static void write_headers(const JitDump *dump, const Elf64_Shdr *placed, GByteArray *file)
+static void write_headers(const JitdumpIndex *dump, const Elf64_Shdr *placed, GByteArray *file)
 {
     const u64 code_end = placed[TEXT].sh_offset + placed[TEXT].sh_size;
     const struct {
@@ -209,7 +209,7 @@ static void write_headers(const JitDump *dump, const Elf64_Shdr *placed, GByteAr
     pack_bytes(file, placed, SECTION_COUNT * sizeof *placed);
 }
 
-GBytes *jit_elf_pack(const JitDump *dump, BuildId *id)
+GBytes *jit_elf_pack(const JitdumpIndex *dump, BuildId *id)
 {
     GByteArray *contents[SECTION_COUNT], *file = g_byte_array_new();
     for (size_t i = 0; i < SECTION_COUNT; i++)

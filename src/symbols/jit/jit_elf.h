@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "symbols/jit/jit_dump.h"
+#include "symbols/jit/jitdump_index.h"
 
 /* The file has each function at its offset, with its name and source lines. */
-GBytes *jit_elf_pack(const JitDump *dump, BuildId *id);
+GBytes *jit_elf_pack(const JitdumpIndex *dump, BuildId *id);

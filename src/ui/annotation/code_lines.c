@@ -115,17 +115,17 @@ void code_write_address(const Annotation *annotation, u32 instruction, const Cod
              (int)(g_bit_storage(last - base) + 3) / 4);
 }
 
-int measure_width(const Measure *measure)
+int measure_width(const PercentType *measure)
 {
     return measure->unit == UNIT_PERIOD ? 12 : 8;
 }
 
-const char *measure_heading(const Measure *measure)
+const char *measure_heading(const PercentType *measure)
 {
     return (const char *[]){"Percent", "Samples", "Period"}[measure->unit];
 }
 
-const char *measure_share_name(const Measure *measure)
+const char *measure_share_name(const PercentType *measure)
 {
     static const char *const names[2][2] = {{"local period", "local hits"},
                                             {"global period", "global hits"}};
@@ -133,7 +133,7 @@ const char *measure_share_name(const Measure *measure)
 }
 
 double code_write_measure(const InstructionSamples *counts, u32 instruction, u32 member,
-                          const Measure *measure, GString *out)
+                          const PercentType *measure, GString *out)
 {
     const Weight weight = instruction_samples_at(counts, instruction, member);
     const double percent = instruction_samples_percent(counts, weight, member, measure);

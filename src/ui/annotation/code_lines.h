@@ -5,7 +5,7 @@
 #include "profile/annotation/instruction_samples.h"
 
 typedef struct {
-    Measure measure;
+    PercentType measure;
     bool hides_source;
     bool shows_bytes, shows_locations, shows_offsets, full_paths;
 } CodeStyle;
@@ -28,8 +28,8 @@ void code_write_location(const Origin *origin, const CodeStyle *style, GString *
 
 /* Writes one event's column for an instruction. Returns the percentage, for choosing a colour. */
 double code_write_measure(const InstructionSamples *counts, u32 instruction, u32 member,
-                          const Measure *measure, GString *out);
-int measure_width(const Measure *measure);
-const char *measure_heading(const Measure *measure);
+                          const PercentType *measure, GString *out);
+int measure_width(const PercentType *measure);
+const char *measure_heading(const PercentType *measure);
 /* Such as "local period". */
-const char *measure_share_name(const Measure *measure);
+const char *measure_share_name(const PercentType *measure);

@@ -29,7 +29,7 @@ static void write_hot_lines(const TextWriter *writer, const GArray *hot_lines)
     underline(out, start);
     text_char(out, '\n');
     FOR_EACH(HotLine, line, hot_lines) {
-        if (instruction_samples_percent(writer->counts, line->weight, 0, &(Measure){0}) <
+        if (instruction_samples_percent(writer->counts, line->weight, 0, &(PercentType){0}) <
             WARM_PERCENT)
             break;
         g_string_append_printf(
@@ -47,9 +47,9 @@ static int measures_width(const TextWriter *writer)
 
 static void write_heading(const TextWriter *writer)
 {
-    const Table *table = writer->counts->table;
+    const HistogramTable *table = writer->counts->table;
     const Annotation *annotation = writer->annotation;
-    const Measure *measure = &writer->layout->style.measure;
+    const PercentType *measure = &writer->layout->style.measure;
     GString *out = writer->out;
     const size_t start = out->len;
     text_padded(out, measure_heading(measure), measures_width(writer));
@@ -84,7 +84,7 @@ static void write_title(const TextWriter *writer)
 static void write_measures(const TextWriter *writer, u32 instruction)
 {
     const InstructionSamples *counts = writer->counts;
-    const Measure *measure = &writer->layout->style.measure;
+    const PercentType *measure = &writer->layout->style.measure;
     for (u32 member = 0; member < counts->members; member++) {
         const Weight weight = instruction_samples_at(counts, instruction, member);
         const double percent = instruction_samples_percent(counts, weight, member, measure);

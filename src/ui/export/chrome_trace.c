@@ -5,7 +5,7 @@
 #include "fields/place_text.h"
 #include "profile/sched/cpu_history.h"
 #include "ui/json_text.h"
-#include "ui/recording/task_text.h"
+#include "ui/table/task_cells.h"
 
 /* The CPUs are shown as threads of a process whose id is above the kernel's highest. */
 enum { CPUS_PID = 1 << 23 };
@@ -82,7 +82,8 @@ static void move_to(TraceWriter *writer, u32 node)
 }
 
 /* A sample stands for the time before it. */
-static void cut_into_slices(TraceWriter *writer, const Table *table, const ThreadTimeline *thread)
+static void cut_into_slices(TraceWriter *writer, const HistogramTable *table,
+                            const ThreadTimeline *thread)
 {
     g_array_set_size(writer->slices, 0);
     writer->now = 0;
@@ -111,7 +112,7 @@ static void cut_into_slices(TraceWriter *writer, const Table *table, const Threa
     move_to(writer, ROOT_NODE);
 }
 
-static bool slices_fit(TraceWriter *writer, const Table *table, const GPtrArray *threads)
+static bool slices_fit(TraceWriter *writer, const HistogramTable *table, const GPtrArray *threads)
 {
     writer->inner_size = 0;
     for (guint i = 0; i < threads->len && writer->inner_size <= INNER_SLICE_BUDGET; i++)
@@ -119,7 +120,8 @@ static bool slices_fit(TraceWriter *writer, const Table *table, const GPtrArray 
     return writer->inner_size <= INNER_SLICE_BUDGET;
 }
 
-static void choose_shortest(TraceWriter *writer, const Table *table, const GPtrArray *threads)
+static void choose_shortest(TraceWriter *writer, const HistogramTable *table,
+                            const GPtrArray *threads)
 {
     writer->shortest = writer->conversion->shortest_slice;
     if (writer->shortest != SLICES_THAT_FIT)
@@ -172,8 +174,8 @@ static void write_slice(TraceWriter *writer, const ThreadTimeline *thread, const
     end_event(writer);
 }
 
-static void write_instant(TraceWriter *writer, const Table *table, const ThreadTimeline *thread,
-                          const TimedSample *sample)
+static void write_instant(TraceWriter *writer, const HistogramTable *table,
+                          const ThreadTimeline *thread, const TimedSample *sample)
 {
     const Tally *tally = sample->stack->tally;
     const Function *function = writer->tree->functions->pdata[sample->stack->self];
@@ -214,7 +216,8 @@ static GString *quoted(const char *name)
     return json;
 }
 
-static void prepare_slices(TraceWriter *writer, const Table *table, const GPtrArray *threads)
+static void prepare_slices(TraceWriter *writer, const HistogramTable *table,
+                           const GPtrArray *threads)
 {
     for (WaitKind state = 0; state < WAIT_KINDS; state++)
         g_ptr_array_add(writer->names, quoted(wait_kind_name(state)));
@@ -223,7 +226,7 @@ static void prepare_slices(TraceWriter *writer, const Table *table, const GPtrAr
     choose_shortest(writer, table, threads);
 }
 
-static void write_table(TraceWriter *writer, const Table *table, const GPtrArray *threads)
+static void write_table(TraceWriter *writer, const HistogramTable *table, const GPtrArray *threads)
 {
     if (table_has_durations(table))
         prepare_slices(writer, table, threads);

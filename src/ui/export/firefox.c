@@ -85,13 +85,13 @@ static void end_table(GString *out, size_t length, const char *const (*columns)[
 #define END_TABLE(out, length, ...) \
     end_table(out, length, (const char *const[][2]){__VA_ARGS__, {0}})
 
-static bool is_of_cycles(const Table *table)
+static bool is_of_cycles(const HistogramTable *table)
 {
     const Attr *attr = &table_event(table)->attr;
     return attr->type == PERF_TYPE_HARDWARE && config_without_pmu(attr) == PERF_COUNT_HW_CPU_CYCLES;
 }
 
-static u64 millionths_of_mean(const Table *table, u64 period)
+static u64 millionths_of_mean(const HistogramTable *table, u64 period)
 {
     const double share = (double)MIN(period, table->period) / (double)MAX(table->period, 1);
     return (u64)(share * (double)table->samples * 1e6 + 0.5);
@@ -234,7 +234,7 @@ static void write_thread(FirefoxWriter *writer, const ThreadTimeline *thread)
 /* The entry in the viewer's information panel that says what a "sample" stands for. */
 static json_t *extra_array(const Conversion *conversion)
 {
-    const Table *table = conversion->table;
+    const HistogramTable *table = conversion->table;
     if (table_is_of_time(table))
         return json_array();
     const u64 each = conversion->wants_periods ? 1 : table->period / table->samples;

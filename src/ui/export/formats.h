@@ -19,11 +19,11 @@
 
 /* All that a format's writer is given. */
 typedef struct {
-    const Histogram *histogram; /* a table for each event */
-    const SampleWalk *walk;     /* of as many tables as the format can hold */
-    const Table *table;         /* the first table of the walk */
-    const GArray *cpu_slices;   /* NULL unless it was asked for, and switches were recorded */
-    bool counts_samples;        /* rather than periods, where there is room for only one number */
+    const Histogram *histogram;  /* a table for each event */
+    const SampleWalk *walk;      /* of as many tables as the format can hold */
+    const HistogramTable *table; /* the first table of the walk */
+    const GArray *cpu_slices;    /* NULL unless it was asked for, and switches were recorded */
+    bool counts_samples;         /* rather than periods, where there is room for only one number */
     bool wants_periods, wants_samples; /* what --weight said */
     u64 shortest_slice;                /* in nanoseconds, or SLICES_THAT_FIT */
     MessageFunction *note;

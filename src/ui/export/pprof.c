@@ -169,7 +169,7 @@ static void add_tables(Encoder *encoder, const Conversion *conversion)
 static u64 mean_period(const Conversion *conversion)
 {
     const Event *clock = conversion->histogram->query->clock;
-    const Table *table = conversion->table;
+    const HistogramTable *table = conversion->table;
     const Weight all = clock ? conversion->histogram->weight_of[clock->index]
                              : (Weight){.samples = table->samples, .period = table->period};
     return all.period / MAX(all.samples, 1);

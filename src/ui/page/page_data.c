@@ -131,7 +131,7 @@ u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *ent
     return page->series_count++;
 }
 
-void page_data_add_view(PageData *page, const Histogram *histogram, const Table *table,
+void page_data_add_view(PageData *page, const Histogram *histogram, const HistogramTable *table,
                         json_t *series, json_t *comparison)
 {
     json_t *notes = json_array();

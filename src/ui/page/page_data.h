@@ -38,7 +38,7 @@ u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name);
 u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *entries);
 
 /* Takes ownership of `series` and `comparison`. The latter may be NULL. */
-void page_data_add_view(PageData *page, const Histogram *histogram, const Table *table,
+void page_data_add_view(PageData *page, const Histogram *histogram, const HistogramTable *table,
                         json_t *series, json_t *comparison);
 
 void page_data_write(PageData *page, Terminal *terminal);

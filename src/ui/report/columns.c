@@ -2,18 +2,18 @@
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
-static int needed_width(const Table *table, const ReportColumn *column)
+static int needed_width(const HistogramTable *table, const ReportColumn *column)
 {
-    const Metric metric = column->field->metric;
-    if (metric)
-        return (metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
+    const RowSum row_sum = column->field->row_sum;
+    if (row_sum)
+        return (row_sum_is_share(row_sum) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
     int width = text_width(column->header);
     FOR_EACH_POINTER(Row, row, table->rows)
         width = MAX(width, text_width(row->cells[column->key]));
     return width;
 }
 
-static bool is_in_table(const Query *query, const Table *table, const Field *field)
+static bool is_in_table(const Query *query, const HistogramTable *table, const Field *field)
 {
     FOR_EACH_POINTER(Event, event, table->events)
         if (field_applies_to(field, event->index))
@@ -21,17 +21,18 @@ static bool is_in_table(const Query *query, const Table *table, const Field *fie
     return false;
 }
 
-GArray *columns_new(const Histogram *histogram, const Table *table, const GArray *widths)
+GArray *columns_new(const Histogram *histogram, const HistogramTable *table, const GArray *widths)
 {
     const Query *query = histogram->query;
     GArray *columns = ARRAY_OF(ReportColumn);
     FOR_EACH(Field, field, query->columns) {
-        if (!is_in_table(query, table, field) || (query->options.hierarchy && !field->metric))
+        if (!is_in_table(query, table, field) || (query->options.hierarchy && !field->row_sum))
             continue;
-        ReportColumn column = {
-            .field = field,
-            .header = field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
-            .key = field_list_find(query->keys, field)};
+        ReportColumn column = {.field = field,
+                               .header = field->row_sum == ROW_SUM_SELF && query->has_children
+                                             ? "Self"
+                                             : field->header,
+                               .key = field_list_find(query->keys, field)};
         if (widths && columns->len < widths->len)
             column.width = g_array_index(widths, int, columns->len);
         column.width = column.width ?: needed_width(table, &column);
@@ -71,18 +72,18 @@ void column_write_fitted(ShortNames *names, const char *text, int width, GString
     short_names_write(names, text + mode, width - mode, out);
 }
 
-double metric_percent(Metric metric, const Table *table, const Row *row, u32 member)
+double row_sum_percent(RowSum row_sum, const HistogramTable *table, const Row *row, u32 member)
 {
-    return metric_is_share(metric)
-               ? percent_of(row->counts[member].of[metric], table->totals[member])
+    return row_sum_is_share(row_sum)
+               ? percent_of(row->counts[member].of[row_sum], table->totals[member])
                : 0;
 }
 
-void metric_set_cell(TablePrinter *printer, unsigned id, Metric metric, const Table *table,
-                     const Row *row, u32 member)
+void row_sum_set_cell(TablePrinter *printer, unsigned id, RowSum row_sum,
+                      const HistogramTable *table, const Row *row, u32 member)
 {
-    if (metric_is_share(metric))
-        printer_set_real(printer, id, metric_percent(metric, table, row, member), 2);
+    if (row_sum_is_share(row_sum))
+        printer_set_real(printer, id, row_sum_percent(row_sum, table, row, member), 2);
     else
-        printer_set_unsigned(printer, id, row->counts[member].of[metric]);
+        printer_set_unsigned(printer, id, row->counts[member].of[row_sum]);
 }

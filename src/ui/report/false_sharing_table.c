@@ -123,7 +123,8 @@ static TablePrinter *new_table(const SharingTables *tables, const TableStyle *st
     return printer;
 }
 
-static void set_traffic(const SharingTables *tables, const Traffic *traffic, TablePrinter *printer)
+static void set_traffic(const SharingTables *tables, const AccessCounts *traffic,
+                        TablePrinter *printer)
 {
     printer_set_real(printer, SHARE_OF_ALL, percent_of(traffic->weight, tables->sharing->whole), 2);
     printer_set_unsigned(printer, SAMPLES, traffic->samples);
@@ -169,7 +170,7 @@ static void set_line(const SharingTables *tables, guint index, TablePrinter *pri
     set_traffic(tables, &line->traffic, printer);
 }
 
-static const char *access_name(const Traffic *traffic)
+static const char *access_name(const AccessCounts *traffic)
 {
     return traffic->locked    ? "locked"
            : !traffic->stores ? "read"

@@ -53,7 +53,7 @@ void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GStri
 
 void sharing_write_totals(const Sharing *sharing, GString *out)
 {
-    const Traffic *all = &sharing->traffic;
+    const AccessCounts *all = &sharing->traffic;
     const struct {
         const char *label;
         u64 count;

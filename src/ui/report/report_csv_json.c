@@ -2,15 +2,15 @@
 
 #include "ui/report/columns.h"
 
-/* The columns of a row's counts, after those that are named by their Metric. */
-enum { EVENT = METRIC_COUNT };
+/* The columns of a row's counts, after those that are named by their RowSum. */
+enum { EVENT = ROW_SUM_COUNT };
 /* Those of a call graph's nodes. */
 enum { DEPTH, FRAME, NODE_SAMPLES, NODE_PERIOD };
 
 typedef struct {
     const Histogram *histogram;
     const Query *query;
-    const Table *table;
+    const HistogramTable *table;
     CallTrees *trees;
     TableOutput *output;
     TablePrinter *rows, *counts, *nodes;
@@ -49,12 +49,12 @@ static void add_columns(const Document *document)
                                                                           : NULL});
     TablePrinter *counts = document->counts;
     printer_add_column(counts, EVENT, &(TableColumn){.key = is_csv ? "event" : NULL});
-    printer_add_column(counts, METRIC_SAMPLES, &(TableColumn){.key = "samples"});
-    printer_add_column(counts, METRIC_PERIOD, &(TableColumn){.key = "period"});
-    printer_add_column(counts, METRIC_SELF, &(TableColumn){.key = "overhead"});
+    printer_add_column(counts, ROW_SUM_SAMPLES, &(TableColumn){.key = "samples"});
+    printer_add_column(counts, ROW_SUM_PERIOD, &(TableColumn){.key = "period"});
+    printer_add_column(counts, ROW_SUM_SELF, &(TableColumn){.key = "overhead"});
     FOR_EACH(Field, field, document->query->columns)
-        if (field->metric && !printer_shows(counts, field->metric))
-            printer_add_column(counts, field->metric, &(TableColumn){.key = field->name});
+        if (field->row_sum && !printer_shows(counts, field->row_sum))
+            printer_add_column(counts, field->row_sum, &(TableColumn){.key = field->name});
     printer_add_columns(document->nodes, nodes, G_N_ELEMENTS(nodes));
 }
 
@@ -87,8 +87,8 @@ static void write_counts(const Document *document, const Row *row)
     printer_begin(printer);
     for (u32 member = 0; member < document->table->events->len; member++) {
         printer_set_text(printer, EVENT, event_name(document, member));
-        for (Metric metric = METRIC_CHILDREN; metric < METRIC_COUNT; metric++)
-            metric_set_cell(printer, metric, metric, document->table, row, member);
+        for (RowSum row_sum = ROW_SUM_CHILDREN; row_sum < ROW_SUM_COUNT; row_sum++)
+            row_sum_set_cell(printer, row_sum, row_sum, document->table, row, member);
         printer_write_row(printer);
     }
     printer_end(printer);
@@ -131,7 +131,7 @@ static void write_rows(const Document *document, const GPtrArray *rows)
     printer_end(document->rows);
 }
 
-static json_t *quality_problems_array(const Table *table)
+static json_t *quality_problems_array(const HistogramTable *table)
 {
     static const char *const kinds[] = {
         [PROBLEM_UNNAMED] = "unnamed", [PROBLEM_CUT] = "cut",
@@ -166,7 +166,7 @@ static json_t *core_kinds_array(const Histogram *histogram, const Event *event)
 
 static json_t *table_members(const Document *document)
 {
-    const Table *table = document->table;
+    const HistogramTable *table = document->table;
     json_t *events = json_array();
     for (guint member = 0; member < table->events->len; member++) {
         const Event *event = table->events->pdata[member];
@@ -229,7 +229,7 @@ void report_write_csv_or_json(const Histogram *histogram, CallTrees *trees, Tabl
                                             json_count(record_stats_lost(&session->stats)),
                                             "throttled", throttled_array(session)));
     printer_begin(tables);
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         document.table = table;
         table_output_open_object(&output, NULL);
         table_output_members(&output, table_members(&document));

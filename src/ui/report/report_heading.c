@@ -41,7 +41,7 @@ static void write_sample_count(GString *out, u64 count)
     g_string_append_printf(out, "Samples: %" PRIu64 "%c", count, *unit);
 }
 
-static void write_event_names(GString *out, const Table *table)
+static void write_event_names(GString *out, const HistogramTable *table)
 {
     const char *group = table->events->len > 1 ? table->group_name : NULL;
     text_add(out, table->events->len > 1 ? " of events '" : " of event '");
@@ -61,7 +61,7 @@ static double seconds(u64 ns)
     return (double)ms / 1000;
 }
 
-static void write_wall_time(GString *out, const Event *clock, const Table *table)
+static void write_wall_time(GString *out, const Event *clock, const HistogramTable *table)
 {
     static const char *const meanings[WAIT_KINDS] = {"on a CPU", "blocked", "waiting for a CPU"};
     g_string_append_printf(out, "# Wall-clock time, summed over threads: %.3f s",
@@ -76,7 +76,8 @@ static void write_wall_time(GString *out, const Event *clock, const Table *table
     text_char(out, '\n');
 }
 
-static void add_note(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
+static void add_note(GPtrArray *notes, const HistogramTable *table, unsigned kind,
+                     const char *title)
 {
     QualityProblem all = {0};
     FOR_EACH(QualityProblem, problem, table->problems) {
@@ -104,7 +105,7 @@ static void add_note(GPtrArray *notes, const Table *table, unsigned kind, const 
     g_ptr_array_add(notes, g_string_free(out, false));
 }
 
-GPtrArray *table_notes(const Table *table)
+GPtrArray *table_notes(const HistogramTable *table)
 {
     GPtrArray *notes = POINTERS_FREED_BY(g_free);
     add_note(notes, table, PROBLEM_UNNAMED, "Samples without a name");
@@ -116,7 +117,7 @@ GPtrArray *table_notes(const Table *table)
     return notes;
 }
 
-void table_notes_write(const Table *table, const char *margin, GString *out)
+void table_notes_write(const HistogramTable *table, const char *margin, GString *out)
 {
     g_autoptr(GPtrArray) notes = table_notes(table);
     FOR_EACH_POINTER(char, note, notes)
@@ -137,7 +138,7 @@ void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out
                            percent_of(none, all));
 }
 
-static void write_weight(const Query *query, const Table *table, GString *out)
+static void write_weight(const Query *query, const HistogramTable *table, GString *out)
 {
     if (query->is_of_accesses && event_is_estimated(table_event(table)))
         estimate_write_shares(table->period_by_certainty, out);
@@ -168,7 +169,8 @@ void event_parts_write(const Histogram *histogram, const Event *event, GString *
                                part->name);
 }
 
-static void write_kinds_of_core(const Histogram *histogram, const Table *table, GString *out)
+static void write_kinds_of_core(const Histogram *histogram, const HistogramTable *table,
+                                GString *out)
 {
     FOR_EACH_POINTER(Event, event, table->events) {
         g_autoptr(GString) parts = g_string_new(NULL);
@@ -178,7 +180,7 @@ static void write_kinds_of_core(const Histogram *histogram, const Table *table, 
     }
 }
 
-void table_heading_write(const Histogram *histogram, const Table *table, GString *out)
+void table_heading_write(const Histogram *histogram, const HistogramTable *table, GString *out)
 {
     const Query *query = histogram->query;
     write_sample_count(g_string_append(out, "# "), table->samples);
@@ -197,7 +199,7 @@ void table_heading_write(const Histogram *histogram, const Table *table, GString
     text_add(out, "#\n");
 }
 
-void table_title_write(const Query *query, const Table *table, GString *out)
+void table_title_write(const Query *query, const HistogramTable *table, GString *out)
 {
     write_sample_count(out, table->samples);
     if (!query->clock) {

@@ -12,7 +12,7 @@ typedef struct {
     const TextLayout *layout;
     TableOutput *output;
     CallTrees *trees;
-    const Table *table;
+    const HistogramTable *table;
     GArray *columns;
     ShortNames *names;
     int last_width; /* that the last column's names are shortened to; or 0 */
@@ -20,14 +20,15 @@ typedef struct {
 
 static TableColumn text_column(const ReportColumn *column, int width)
 {
-    const Metric metric = column->field->metric;
+    const RowSum row_sum = column->field->row_sum;
     return (TableColumn){.heading = column->header,
-                         .width = metric || column->field->is_right_aligned ? width : -width,
-                         .unit = metric && metric_is_share(metric) ? COLUMN_PERCENT : COLUMN_PLAIN,
+                         .width = row_sum || column->field->is_right_aligned ? width : -width,
+                         .unit =
+                             row_sum && row_sum_is_share(row_sum) ? COLUMN_PERCENT : COLUMN_PLAIN,
                          .crops = true};
 }
 
-/* In a hierarchy, the keys share one column after the metrics, and each level is further in. */
+/* In a hierarchy, the keys share one column after the sums, and each level is further in. */
 static int hierarchy_indent(const TableText *text)
 {
     return text->query->options.hierarchy && !text->layout->separator
@@ -35,7 +36,7 @@ static int hierarchy_indent(const TableText *text)
                : 0;
 }
 
-/* One heading stands over a metric's values for all the events of a group. */
+/* One heading stands over a sum's values for all the events of a group. */
 static void write_headings(const TableText *text, bool as_rule)
 {
     const bool is_hierarchy = text->query->options.hierarchy;
@@ -65,19 +66,19 @@ static int last_name_width(const TableText *text)
     int room = text->layout->width - GAP;
     FOR_EACH(ReportColumn, column, text->columns) {
         if (column + 1 == column_end && text->layout->width && !column->field->is_right_aligned &&
-            !column->field->metric)
+            !column->field->row_sum)
             return MAX(MIN(room, column->width), LEAST_NAME_WIDTH);
         room -= column->width + GAP;
     }
     return 0;
 }
 
-/* The ids count up from 0. A metric has a column for each of the table's events. */
+/* The ids count up from 0. A sum has a column for each of the table's events. */
 static void add_columns(const TableText *text, const char *level_gap, TablePrinter *printer)
 {
     unsigned id = 0;
     FOR_EACH(ReportColumn, column, text->columns) {
-        const int count = column->field->metric ? (int)text->table->events->len : 1;
+        const int count = column->field->row_sum ? (int)text->table->events->len : 1;
         TableColumn part = text_column(column, column->width / count);
         part.crops = !text->last_width || column + 1 != column_end;
         for (int member = 0; member < count; member++, part.gap = "")
@@ -92,17 +93,18 @@ static void set_values(const TableText *text, const Row *row, TablePrinter *prin
 {
     unsigned id = 0;
     FOR_EACH(ReportColumn, column, text->columns) {
-        const Metric metric = column->field->metric;
-        if (!metric && text->last_width && column + 1 == column_end)
+        const RowSum row_sum = column->field->row_sum;
+        if (!row_sum && text->last_width && column + 1 == column_end)
             column_write_fitted(text->names, row->cells[column->key], text->last_width,
                                 printer_compose(printer, id++));
-        else if (!metric)
+        else if (!row_sum)
             printer_set_text(printer, id++, row->cells[column->key]);
-        for (u32 member = 0; metric && member < text->table->events->len; member++, id++) {
-            metric_set_cell(printer, id, metric, text->table, row, member);
+        for (u32 member = 0; row_sum && member < text->table->events->len; member++, id++) {
+            row_sum_set_cell(printer, id, row_sum, text->table, row, member);
             if (text->layout->uses_colour)
                 printer_set_colour(
-                    printer, id, percent_colour(metric_percent(metric, text->table, row, member)));
+                    printer, id,
+                    percent_colour(row_sum_percent(row_sum, text->table, row, member)));
         }
     }
     if (text->query->options.hierarchy)
@@ -177,7 +179,7 @@ void report_write_text(const Histogram *histogram, CallTrees *trees, const TextL
         report_heading_write(histogram, out);
     TableText text = {
         .query = histogram->query, .layout = layout, .output = &output, .trees = trees};
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         text.table = table;
         write_table(histogram, &text);
     }

@@ -11,7 +11,7 @@ typedef struct {
     bool uses_colour;
     int width; /* of the screen, if the last column is to be shortened to fit; or 0 */
     /* Writes a table's title in place of the heading that `is_quiet` leaves out; or NULL. */
-    void (*introduce)(const Histogram *histogram, const Table *table, GString *out);
+    void (*introduce)(const Histogram *histogram, const HistogramTable *table, GString *out);
 } TextLayout;
 
 /* `trees` yields each row's call graph as the row is printed. NULL: no graphs. */

@@ -33,13 +33,13 @@ static void choose_thread(Browser *browser)
 {
     g_auto(HistogramView) threads;
     histogram_view_by_thread(&browser->shown, &threads);
-    const Table *table = histogram_view_table(&threads);
+    const HistogramTable *table = histogram_view_table(&threads);
     if (!table || !table->rows->len)
         return browser_say(browser, "No thread has samples here.");
     g_autoptr(GPtrArray) choices = POINTERS_FREED_BY(g_free);
     FOR_EACH_POINTER(Row, row, table->rows)
         g_ptr_array_add(choices,
-                        g_strdup_printf("%6.2f%%  %s", metric_percent(METRIC_SELF, table, row, 0),
+                        g_strdup_printf("%6.2f%%  %s", row_sum_percent(ROW_SUM_SELF, table, row, 0),
                                         row->cells[0]));
     const int choice = dialog_choose(browser, choices);
     if (choice >= 0)

@@ -28,7 +28,7 @@ static bool has_events(const Browser *browser)
 
 static bool can_group(const Browser *browser)
 {
-    const Table *table = histogram_view_table(&browser->shown);
+    const HistogramTable *table = histogram_view_table(&browser->shown);
     return table && !browser->shown.options.wall && (table->events->len > 1 || has_events(browser));
 }
 

@@ -66,7 +66,7 @@ static void update(View *base, Browser *browser)
 
 static void write_measures(const CodeView *view, const CodeLine *at, StyledLine *line)
 {
-    const Measure *measure = &view->style->measure;
+    const PercentType *measure = &view->style->measure;
     for (u32 member = 0; view->counts && member < view->counts->members; member++) {
         double share = 0;
         if (at->kind == LINE_INSTRUCTION &&
@@ -126,7 +126,7 @@ static void write_line(const void *context, int index, StyledLine *line)
 static void draw(View *base, Browser *browser, Area area)
 {
     CodeView *view = (CodeView *)base;
-    const Measure *measure = &view->style->measure;
+    const PercentType *measure = &view->style->measure;
     g_auto(StyledLine) line = line_make();
     text_padded(line.text, measure_heading(measure),
                 measure_width(measure) * (view->counts ? (int)view->counts->members : 0));

@@ -26,7 +26,7 @@ static void write_row(const void *context, int index, StyledLine *line)
 {
     const SharingView *view = context;
     const SharedLine *shown = view->line ?: &g_array_index(view->sharing->lines, SharedLine, index);
-    const Traffic *traffic =
+    const AccessCounts *traffic =
         view->line ? &g_array_index(shown->sides, SharingSide, index).traffic : &shown->traffic;
     const char *row = view->rows[index + 1];
     text_bytes(line->text, row, strcspn(row, "%") + 1);

@@ -26,7 +26,7 @@ static void write_zooms(const ReportOptions *options, GString *out)
 static void write_title(const Browser *browser, GString *out)
 {
     const HistogramView *shown = &browser->shown;
-    const Table *table = histogram_view_table(shown);
+    const HistogramTable *table = histogram_view_table(shown);
     text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
     text_add(out, browser->options.zeroes ? "[z] " : "");
     write_zooms(&shown->options, out);

@@ -73,7 +73,7 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
         return tree;
     const bool is_relative = is_chosen && !outline->shown->query.options.graph.has_threshold;
     tree = histogram_view_call_tree(outline->shown, row,
-                                    is_relative ? row->counts[0].of[METRIC_CHILDREN]
+                                    is_relative ? row->counts[0].of[ROW_SUM_CHILDREN]
                                                 : outline->table->totals[0]);
     g_hash_table_insert(outline->tree_of, (void *)row, (void *)tree);
     return tree;

@@ -17,8 +17,8 @@ typedef enum { FOLD_CLOSED = 1, FOLD_OPEN, FOLD_OPEN_ALL } Fold;
 typedef struct {
     GArray *lines;
     HistogramView *shown;
-    const Table *table; /* NULL if there are no samples */
-    GHashTable *folds;  /* by id: the Folds that the user has set */
+    const HistogramTable *table; /* NULL if there are no samples */
+    GHashTable *folds;           /* by id: the Folds that the user has set */
     bool opens_all;
     GHashTable *tree_of; /* by row */
 } Outline;

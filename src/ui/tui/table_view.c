@@ -52,12 +52,13 @@ static void write_cell(const TableView *view, const ReportColumn *column, const 
     const Field *field = column->field;
     const bool is_last =
         column == &g_array_index(view->columns, ReportColumn, view->columns->len - 1);
-    if (is_last && !field->metric && !field->is_right_aligned)
+    if (is_last && !field->row_sum && !field->is_right_aligned)
         return write_name(view, text, line);
-    const int width = field->metric ? column->width : MIN(column->width, view->widest_cell);
+    const int width = field->row_sum ? column->width : MIN(column->width, view->widest_cell);
     g_autoptr(GString) fitted = g_string_new(NULL);
     column_write_fitted(view->names, text, width, fitted);
-    text_padded(line->text, fitted->str, field->metric || field->is_right_aligned ? width : -width);
+    text_padded(line->text, fitted->str,
+                field->row_sum || field->is_right_aligned ? width : -width);
     text_add(line->text, "  ");
 }
 
@@ -69,21 +70,21 @@ static void write_fold_sign(const OutlineLine *at, StyledLine *line)
 
 static void write_row(const TableView *view, const Row *row, StyledLine *line)
 {
-    const Table *table = view->outline.table;
+    const HistogramTable *table = view->outline.table;
     const guint members = table->events->len;
     FOR_EACH(ReportColumn, column, view->columns) {
-        const Metric metric = column->field->metric;
-        if (!metric) {
+        const RowSum row_sum = column->field->row_sum;
+        if (!row_sum) {
             write_cell(view, column, row->cells[column->key], line);
             continue;
         }
         line_paint(line, STYLE_PLAIN);
         for (u32 member = 0; member < members; member++) {
-            const double percent = metric_percent(metric, table, row, member);
-            if (metric_is_share(metric))
+            const double percent = row_sum_percent(row_sum, table, row, member);
+            if (row_sum_is_share(row_sum))
                 text_percent(line->text, percent, column->width / (int)members);
             else
-                text_unsigned(line->text, row->counts[member].of[metric],
+                text_unsigned(line->text, row->counts[member].of[row_sum],
                               column->width / (int)members);
             line_paint(line, style_of_share(percent));
         }
@@ -132,7 +133,7 @@ static void write_headings(const TableView *view, StyledLine *line)
 static void update(View *base, Browser *browser)
 {
     TableView *view = (TableView *)base;
-    const Table *table = histogram_view_table(&browser->shown);
+    const HistogramTable *table = histogram_view_table(&browser->shown);
     outline_update(&view->outline, &browser->shown);
     g_array_unref(view->columns);
     view->columns = table ? columns_new(browser->shown.histogram, table, browser->options.widths)
@@ -152,7 +153,7 @@ static void fit_columns(TableView *view, int width)
          view->widest_cell--) {
         int used = 0;
         FOR_EACH(ReportColumn, column, view->columns)
-            used += INDENT + MIN(column->width, column->field->metric ? UNLIMITED
+            used += INDENT + MIN(column->width, column->field->row_sum ? UNLIMITED
                                                 : column + 1 == column_end
                                                     ? MAX(width / 3, LEAST_NAME_WIDTH)
                                                     : view->widest_cell);
@@ -301,7 +302,7 @@ static bool has_folds(const Browser *browser)
 
 static bool has_group(const Browser *browser)
 {
-    const Table *table = histogram_view_table(&browser->shown);
+    const HistogramTable *table = histogram_view_table(&browser->shown);
     return table && table->events->len > 1;
 }
 

@@ -32,7 +32,7 @@ void browser_pop(Browser *browser)
 
 GPtrArray *browser_warnings(const Browser *browser)
 {
-    const Table *table = histogram_view_table(&browser->shown);
+    const HistogramTable *table = histogram_view_table(&browser->shown);
     GPtrArray *warnings = table ? table_notes(table) : POINTERS_FREED_BY(g_free);
     g_ptr_array_extend_and_steal(warnings, warnings_list(browser_session(browser), false));
     return warnings;
@@ -102,7 +102,7 @@ void describe_function(const Place *place, int width, GString *out)
 
 void describe_lead_event(const Browser *browser, GString *out)
 {
-    const Table *table = histogram_view_table(&browser->shown);
+    const HistogramTable *table = histogram_view_table(&browser->shown);
     if (table->events->len > 1)
         g_string_append_printf(out, "[%s; G splits the group] ", table_event(table)->name);
 }

@@ -1,4 +1,4 @@
-#include "fields/script_fields.h"
+#include "commands/script/script_fields.h"
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "ui/recording/task_text.h"
+#include "ui/table/task_cells.h"
 
 void task_write(const Task *task, GString *out)
 {

@@ -24,7 +24,7 @@ typedef struct {
     bool lacks_frame_pointer; /* false if unknown */
 } JitFunction;
 
-typedef struct JitDump {
+typedef struct JitdumpIndex {
     GBytes *bytes;
     u32 machine;
     bool has_own_clock, is_damaged, is_cut, is_growing;
@@ -41,21 +41,22 @@ typedef struct JitDump {
     InternTable *by_number; /* the JitPlacement of each function's load */
     GPtrArray *later;       /* arrays of JitFunctions added later; none ever moves */
     u64 read, next_offset;  /* bytes parsed so far; the offset for the next function */
-} JitDump;
+} JitdumpIndex;
 
 /* NULL if the bytes are not a jitdump. `clock_offset` is how far its time namespace is ahead. If it
  * `is_growing`, a partial last record does not count as truncation. */
-JitDump *jit_dump_parse(GBytes *bytes, i64 clock_offset, bool is_growing);
-void jit_dump_free(JitDump *dump);
+JitdumpIndex *jitdump_index_parse(GBytes *bytes, i64 clock_offset, bool is_growing);
+void jitdump_index_free(JitdumpIndex *dump);
 
 /* Reads the extra records of a longer copy. They add to `placements`, but not to `functions`. */
-void jit_dump_extend(JitDump *dump, Bytes longer);
+void jitdump_index_extend(JitdumpIndex *dump, Bytes longer);
 
 /* NULL between functions. */
-JitFunction *jit_dump_function(const JitDump *dump, u64 offset);
+JitFunction *jitdump_index_function(const JitdumpIndex *dump, u64 offset);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
-u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING]);
+u32 jitdump_index_locate(JitdumpIndex *dump, u64 offset, bool with_inlines,
+                         Scope scopes[DEEPEST_INLINING]);
 
 /* The offset for an address, if exactly one piece of code has been there since `since`; else 0. */
-u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused);
+u64 jitdump_index_sole_offset(JitdumpIndex *dump, u64 address, u64 since, bool *is_reused);

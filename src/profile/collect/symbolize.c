@@ -1,8 +1,8 @@
-#include "profile/collect/naming.h"
+#include "profile/collect/symbolize.h"
 
 #include "fields/unique_names.h"
-#include "profile/collect/data_naming.h"
 #include "profile/collect/frame_pointers.h"
+#include "profile/collect/symbolize_data.h"
 
 enum { TASK_SIZE = 512 }; /* tallies in a task */
 
@@ -113,7 +113,7 @@ static void name_places(Profile *profile, bool expands_inlines)
         arena_adopt(&profile->arena, &arenas[i]);
 }
 
-void profile_name(Profile *profile, const ProfileQuery *query)
+void profile_symbolize(Profile *profile, const ProfileQuery *query)
 {
     const bool is_of_branches = query->needs & NEEDS_BRANCH;
     name_places(profile, !is_of_branches);

@@ -1,4 +1,4 @@
-#include "profile/comparison/comparison.h"
+#include "commands/diff/comparison.h"
 
 #include "base/text.h"
 #include "fields/place_text.h"
@@ -27,9 +27,9 @@ static bool is_same_event(const Event *a, const Event *b)
             is_same_config(&a->attr, &b->attr));
 }
 
-static const Table *table_named(const Histogram *histogram, const char *name)
+static const HistogramTable *table_named(const Histogram *histogram, const char *name)
 {
-    FOR_EACH_POINTER(Table, table, histogram->tables)
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables)
         if (str_equal(table_event(table)->name, name))
             return table;
     return NULL;
@@ -38,13 +38,13 @@ static const Table *table_named(const Histogram *histogram, const char *name)
 /* Finds the table of `histogram` to compare with the baseline's `event`. It prefers the table
  * `wanted`, then one of the same name, then one that counts the same thing under a name that the
  * baseline lacks. */
-static const Table *find_counterpart(const Histogram *baseline, const Histogram *histogram,
-                                     const Event *event, const char *wanted)
+static const HistogramTable *find_counterpart(const Histogram *baseline, const Histogram *histogram,
+                                              const Event *event, const char *wanted)
 {
-    const Table *found = wanted ? histogram_find_table(histogram, wanted, NULL) : NULL;
+    const HistogramTable *found = wanted ? histogram_find_table(histogram, wanted, NULL) : NULL;
     if (!found || !is_same_event(event, table_event(found)))
         found = table_named(histogram, event->name);
-    FOR_EACH_POINTER(Table, table, histogram->tables)
+    FOR_EACH_POINTER(HistogramTable, table, histogram->tables)
         if (!found && is_same_event(event, table_event(table)) &&
             !table_named(baseline, table_event(table)->name))
             found = table;
@@ -90,7 +90,7 @@ static void add_rows(Comparison *comparison, const ComparedEvent *compared, size
         RowValue *own = &intern_row(comparison, compared, keys, source)->of[recording];
         const u64 *counts = source->counts[0].of;
         weight_add(&own->weight.part,
-                   (Weight){.samples = counts[METRIC_SAMPLES], .period = counts[METRIC_SELF]});
+                   (Weight){.samples = counts[ROW_SUM_SAMPLES], .period = counts[ROW_SUM_SELF]});
         own->weight.part_squares += source->counts[0].squares;
         own->place = source->input.place;
     }
@@ -113,11 +113,11 @@ static void compute_values(const Comparison *comparison, const ComparedEvent *co
                            size_t recording)
 {
     const Computation *computation = &comparison->options.computation;
-    const Table *table = compared->tables[recording];
+    const HistogramTable *table = compared->tables[recording];
     size_t tests = 0;
     FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key))
         tests += noise_allows_test(row->of[0].weight, row->of[recording].weight);
-    const NoiseTest test = {.purpose = NOISE_FOR_MARK,
+    const NoiseTest test = {.purpose = NOISE_FOR_SIGNIFICANCE,
                             .is_of_shares = computation->kind <= BY_DELTA,
                             .factors = computation->factors,
                             .tests = tests};
@@ -161,7 +161,7 @@ static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
                                 ? rank_by_size(row, options->order)
                                 : row->of[options->order].value;
         row->rank = isnan(rank) ? -INFINITY : rank;
-        /* The largest ratios are those of rows with a sample or two. */
+        /* Rows with a sample or two have the largest ratios, so significant rows go first. */
         row->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
                         row->of[options->order].is_significant;
         if (row->of[0].place || !options->baseline_only)
@@ -170,10 +170,11 @@ static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
     g_ptr_array_sort(compared->rows, compare_ranks);
 }
 
-static void compare_event(Comparison *comparison, const Table *baseline)
+static void compare_event(Comparison *comparison, const HistogramTable *baseline)
 {
     const size_t count = comparison->count;
-    ComparedEvent compared = {.tables = arena_new(&comparison->arena, const Table *, count)};
+    ComparedEvent compared = {.tables =
+                                  arena_new(&comparison->arena, const HistogramTable *, count)};
     bool has_counterpart = false;
     compared.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
@@ -196,7 +197,7 @@ static void compare_event(Comparison *comparison, const Table *baseline)
     g_array_append_val(comparison->events, compared);
 }
 
-static bool is_compared(const Comparison *comparison, size_t recording, const Table *table)
+static bool is_compared(const Comparison *comparison, size_t recording, const HistogramTable *table)
 {
     FOR_EACH(ComparedEvent, compared, comparison->events)
         if (compared->tables[recording] == table)
@@ -208,7 +209,7 @@ static bool is_compared(const Comparison *comparison, size_t recording, const Ta
  * baseline. */
 static void leave_out_other_cores(Comparison *comparison, size_t recording)
 {
-    FOR_EACH_POINTER(Table, table, comparison->histograms[recording]->tables) {
+    FOR_EACH_POINTER(HistogramTable, table, comparison->histograms[recording]->tables) {
         bool is_wanted = false;
         FOR_EACH(ComparedEvent, compared, comparison->events)
             is_wanted |= is_same_event(table_event(compared->tables[0]), table_event(table));
@@ -219,13 +220,13 @@ static void leave_out_other_cores(Comparison *comparison, size_t recording)
 
 /* The baseline's table for --event. It may have another name there, as when only the later
  * recording is from a hybrid processor. */
-static const Table *chosen_table(const Comparison *comparison, GError **error)
+static const HistogramTable *chosen_table(const Comparison *comparison, GError **error)
 {
     const Histogram *baseline = comparison->histograms[0];
     const char *wanted = comparison->options.event;
-    const Table *chosen = histogram_find_table(baseline, wanted, NULL);
+    const HistogramTable *chosen = histogram_find_table(baseline, wanted, NULL);
     for (size_t i = 1; !chosen && i < comparison->count; i++) {
-        const Table *later = histogram_find_table(comparison->histograms[i], wanted, NULL);
+        const HistogramTable *later = histogram_find_table(comparison->histograms[i], wanted, NULL);
         chosen =
             later ? find_counterpart(comparison->histograms[i], baseline, table_event(later), NULL)
                   : NULL;
@@ -246,10 +247,10 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                                .options = *options,
                                .events = ARRAY_OF(ComparedEvent),
                                .left_out = g_ptr_array_new()};
-    const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
+    const HistogramTable *chosen = options->event ? chosen_table(comparison, error) : NULL;
     if (options->event && !chosen)
         return NULL;
-    FOR_EACH_POINTER(Table, table, histograms[0]->tables)
+    FOR_EACH_POINTER(HistogramTable, table, histograms[0]->tables)
         if (!chosen || table == chosen)
             compare_event(comparison, table);
     for (size_t i = 1; !chosen && i < count; i++)
@@ -278,7 +279,7 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
-static RowWeight weight_of_whole(const Table *table)
+static RowWeight weight_of_whole(const HistogramTable *table)
 {
     const Weight all = {.samples = table->samples, .period = table->totals[0]};
     return (RowWeight){
@@ -291,7 +292,7 @@ double compared_event_total_change(const ComparedEvent *compared, size_t recordi
         return 0;
     const RowWeight before = weight_of_whole(compared->tables[0]),
                     after = weight_of_whole(compared->tables[recording]);
-    const NoiseTest test = {.purpose = NOISE_FOR_MARK, .tests = 1};
+    const NoiseTest test = {.purpose = NOISE_FOR_SIGNIFICANCE, .tests = 1};
     return differs_beyond_noise(before, after, test)
                ? percent_of(after.whole.period, before.whole.period) - 100
                : 0;

@@ -1,4 +1,4 @@
-#include "profile/comparison/noise.h"
+#include "profile/noise.h"
 
 #include <math.h>
 
@@ -14,11 +14,11 @@ static const struct {
     u64 fewest_samples;
 } limits[] = {
     /* Two runs also differ by a few percent in caches and clock rates, however many samples are
-       taken. The gate has the user's own percentage for that. */
-    [NOISE_FOR_MARK] = {0.001, 1.05, FEWEST_SAMPLES},
-    [NOISE_FOR_GATE_PART] = {0.001, 1, FEWEST_SAMPLES},
+       taken. --fail-above's percentage already allows for this. */
+    [NOISE_FOR_SIGNIFICANCE] = {0.001, 1.05, FEWEST_SAMPLES},
+    [NOISE_FOR_FAIL_PART] = {0.001, 1, FEWEST_SAMPLES},
     /* The total is one test, and it varies less than a random sample of it would. */
-    [NOISE_FOR_GATE_WHOLE] = {WHOLE_FALSE_ALARM_RATE, 1, 0},
+    [NOISE_FOR_FAIL_WHOLE] = {WHOLE_FALSE_ALARM_RATE, 1, 0},
 };
 
 /* The effective period of one sample. Periods may be uneven: a sum that is mostly one long wait is
@@ -92,7 +92,7 @@ bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
            chance * (double)test.tests < limits[test.purpose].false_alarm_rate;
 }
 
-double noise_least_detectable(const Table *baseline)
+double noise_least_detectable(const HistogramTable *baseline)
 {
     return 100 * WHOLE_ERRORS * sqrt(2 * baseline->squares) / (double)MAX(baseline->period, 1);
 }

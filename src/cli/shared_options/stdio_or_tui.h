@@ -5,12 +5,12 @@
 #include "profile/graph_options.h"
 
 /* --stdio and --tui. They set a Choice: whether to open the browser. */
-extern const Option interface_options[];
+extern const Option stdio_or_tui_options[];
 
 /* Resolves an unset choice. `text_options` lists the options that only text output has. */
-bool interface_choose(Invocation *invocation, Choice *browses, const char *text_options,
-                      GError **error);
+bool stdio_or_tui_choose(Invocation *invocation, Choice *browses, const char *text_options,
+                         GError **error);
 
 /* The browser's call graphs are trees, so -g flat and -g folded ask for text. */
-bool interface_apply_graph_type(Invocation *invocation, Choice *browses, const GraphOptions *graph,
-                                GError **error);
+bool stdio_or_tui_apply_graph_type(Invocation *invocation, Choice *browses,
+                                   const GraphOptions *graph, GError **error);

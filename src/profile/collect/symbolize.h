@@ -4,4 +4,4 @@
 
 #include "profile/collect/profile.h"
 
-void profile_name(Profile *profile, const ProfileQuery *query);
+void profile_symbolize(Profile *profile, const ProfileQuery *query);

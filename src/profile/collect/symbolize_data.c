@@ -1,4 +1,4 @@
-#include "profile/collect/data_naming.h"
+#include "profile/collect/symbolize_data.h"
 
 #include "base/text.h"
 #include "symbols/globals.h"

@@ -5,4 +5,4 @@
 
 /* Appends an mmap record with that time for each range of the process's memory that lies where a
  * file's code would, and equals it byte for byte. False if there are none. */
-bool text_copies_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out);
+bool huge_page_text_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out);

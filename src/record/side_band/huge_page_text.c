@@ -1,4 +1,4 @@
-#include "record/side_band/text_copy.h"
+#include "record/side_band/huge_page_text.h"
 
 #include "perfdata/pack.h"
 #include "symbols/cache/mapped_file.h"
@@ -70,7 +70,7 @@ static bool is_copy_of(const MmapRecord *neighbour, MmapRecord *copy)
     return false;
 }
 
-bool text_copies_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out)
+bool huge_page_text_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out)
 {
     g_autofree char *text = process_read_maps(pid, pid);
     g_autoptr(GArray) mappings = ARRAY_OF(MmapRecord);

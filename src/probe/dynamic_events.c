@@ -1,4 +1,4 @@
-#include "probe/registry.h"
+#include "probe/dynamic_events.h"
 
 #include "base/file/file.h"
 
@@ -43,7 +43,7 @@ static bool explain_open_failure(ProbeKind kind, GError **error)
                 g_strerror(errno));
 }
 
-bool probe_registry_check(int tracefs, ProbeKind kind, GError **error)
+bool dynamic_events_check(int tracefs, ProbeKind kind, GError **error)
 {
     auto_fd fd = open_to_append(tracefs, kinds[kind].file);
     return fd >= 0 || explain_open_failure(kind, error);
@@ -65,7 +65,7 @@ static void parse_line(ProbeKind kind, const char *line, GArray *definitions)
                                                          .arguments = words[2] ?: ""});
 }
 
-GArray *probe_registry_list(int tracefs, GError **error)
+GArray *dynamic_events_list(int tracefs, GError **error)
 {
     g_autoptr(GArray) definitions = ARRAY_OF(ProbeDefinition);
     for (int kind = PROBE_KERNEL; kind >= PROBE_USER; kind--) {
@@ -101,14 +101,14 @@ static const char *likely_reason(int cause)
                              : g_strerror(cause);
 }
 
-bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error)
+bool dynamic_events_add(int tracefs, const ProbeDefinition *definition, GError **error)
 {
     g_autofree char *command = probe_definition_text(definition);
     /* The kernel would take the rest as another command, or as a comment. */
     if (strpbrk(command, "\n#"))
         return fail(error, ERROR_INVALID, "a probe cannot have '#' or a line break in it: %s",
                     command);
-    if (!probe_registry_check(tracefs, definition->kind, error))
+    if (!dynamic_events_check(tracefs, definition->kind, error))
         return false;
     g_autofree char *line = g_strconcat(command, "\n", NULL);
     if (append(tracefs, kinds[definition->kind].file, line))
@@ -119,7 +119,7 @@ bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError *
                 "the kernel refuses '%s': %s", command, reason ?: likely_reason(cause));
 }
 
-bool probe_registry_remove(int tracefs, const char *group, const char *event)
+bool dynamic_events_remove(int tracefs, const char *group, const char *event)
 {
     char line[LONGEST_PROBE_NAME + LONGEST_PROBE_NAME + sizeof "-:/\n"];
     if (strlen(group) > LONGEST_PROBE_NAME || strlen(event) > LONGEST_PROBE_NAME) {

@@ -4,14 +4,14 @@
 #include "probe/definition.h"
 
 /* Whether this kernel has such probes, and lets this user add them. */
-bool probe_registry_check(int tracefs, ProbeKind kind, GError **error);
+bool dynamic_events_check(int tracefs, ProbeKind kind, GError **error);
 
 /* Returns every ProbeDefinition. An event with several places has one for each. */
-GArray *probe_registry_list(int tracefs, GError **error);
+GArray *dynamic_events_list(int tracefs, GError **error);
 
 /* If the event exists and has the same fields, it gains a place. */
-bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error);
+bool dynamic_events_add(int tracefs, const ProbeDefinition *definition, GError **error);
 
 /* Removes an event with all its places. False, with errno, on failure: EBUSY while it is in use.
  * Takes no lock and allocates nothing, so a forked child may call it. */
-bool probe_registry_remove(int tracefs, const char *group, const char *event);
+bool dynamic_events_remove(int tracefs, const char *group, const char *event);

@@ -1,16 +1,16 @@
-#include "cli/shared_options/interface.h"
+#include "cli/shared_options/stdio_or_tui.h"
 
 #include "ui/tui/screen.h"
 
-const Option interface_options[] = {
+const Option stdio_or_tui_options[] = {
     {0, "stdio", NULL, "print text (default, unless the output is a terminal)", 0,
      option_choice_no},
     {0, "tui", NULL, "open the browser", 0, option_choice},
     OPTIONS_END,
 };
 
-bool interface_choose(Invocation *invocation, Choice *browses, const char *text_options,
-                      GError **error)
+bool stdio_or_tui_choose(Invocation *invocation, Choice *browses, const char *text_options,
+                         GError **error)
 {
     if (*browses == CHOICE_UNSET) {
         const bool can = !invocation_has_any(invocation, text_options) && screen_is_usable(NULL);
@@ -26,8 +26,8 @@ bool interface_choose(Invocation *invocation, Choice *browses, const char *text_
     return true;
 }
 
-bool interface_apply_graph_type(Invocation *invocation, Choice *browses, const GraphOptions *graph,
-                                GError **error)
+bool stdio_or_tui_apply_graph_type(Invocation *invocation, Choice *browses,
+                                   const GraphOptions *graph, GError **error)
 {
     if (graph->type != GRAPH_FLAT && graph->type != GRAPH_FOLDED)
         return true;

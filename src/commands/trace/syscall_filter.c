@@ -1,4 +1,4 @@
-#include "events/syscalls/syscall_filter.h"
+#include "commands/trace/syscall_filter.h"
 
 #include "base/error.h"
 #include "base/suggestion.h"

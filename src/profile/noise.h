@@ -16,9 +16,9 @@ static inline double row_weight_percent(RowWeight weight)
 
 /* What the answer is for. Each purpose has its own strictness. */
 typedef enum {
-    NOISE_FOR_MARK,       /* marking a row, or a total, as changed */
-    NOISE_FOR_GATE_PART,  /* failing --fail-above on a function or a row */
-    NOISE_FOR_GATE_WHOLE, /* failing it on the total */
+    NOISE_FOR_SIGNIFICANCE, /* marking a row, or a total, as changed */
+    NOISE_FOR_FAIL_PART,    /* failing --fail-above on a function or a row */
+    NOISE_FOR_FAIL_WHOLE,   /* failing it on the total */
 } NoisePurpose;
 
 typedef struct {
@@ -37,5 +37,5 @@ bool noise_allows_test(RowWeight before, RowWeight after);
 /* The standard error of the difference of two shares, in percentage points. */
 double noise_of_shares(RowWeight before, RowWeight after);
 
-/* The percentage by which a table's total must grow to fail NOISE_FOR_GATE_WHOLE. */
-double noise_least_detectable(const Table *baseline);
+/* The percentage by which a table's total must grow to fail NOISE_FOR_FAIL_WHOLE. */
+double noise_least_detectable(const HistogramTable *baseline);

@@ -1,4 +1,4 @@
-#include "symbols/jit/jit_dump.h"
+#include "symbols/jit/jitdump_index.h"
 
 #include "base/text.h"
 
@@ -6,7 +6,7 @@
 
 #define ALL_ADDRESSES BIT(JIT_ADDRESS_BITS)
 
-static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *loaded)
+static void add_move(JitdumpIndex *dump, const JitRecord *move, const JitPlacement *loaded)
 {
     ARRAY_ADD(JitPlacement, dump->placements, .time = move->time, .address = move->old_address,
               .size = loaded->size);
@@ -15,7 +15,7 @@ static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *l
 }
 
 /* This is known only for Java methods: either all of them set up a frame pointer, or none does. */
-static bool lacks_frame_pointer(const JitDump *dump, const JitRecord *load)
+static bool lacks_frame_pointer(const JitdumpIndex *dump, const JitRecord *load)
 {
     static const char mov_rsp_to_rbp[] = {0x48, (char)0x8b, (char)0xec};
     const Cursor *lines = &load->lines.entries;
@@ -44,7 +44,7 @@ static bool has_overlaps(GArray *placements)
 /* Code whose record is truncated has no name, and must not get that of earlier code at its address.
  * A few more records may be lost with it. If the program reuses addresses, that code may be
  * anywhere. */
-static void add_cut_code(JitDump *dump, const Jitdump *file)
+static void add_cut_code(JitdumpIndex *dump, const Jitdump *file)
 {
     const JitPlacement cut = {.time = file->latest - (u64)dump->clock_offset,
                               .address = file->cut_address,
@@ -58,7 +58,7 @@ static void add_cut_code(JitDump *dump, const Jitdump *file)
 }
 
 /* Appends the functions of the complete records to `functions`. */
-static void add_records(JitDump *dump, Jitdump *file, GArray *functions)
+static void add_records(JitdumpIndex *dump, Jitdump *file, GArray *functions)
 {
     const u8 *taken = file->rest.at;
     for (JitRecord record; jitdump_next(file, &record); taken = file->rest.at) {
@@ -87,27 +87,27 @@ static void add_records(JitDump *dump, Jitdump *file, GArray *functions)
     }
 }
 
-JitDump *jit_dump_parse(GBytes *bytes, i64 clock_offset, bool is_growing)
+JitdumpIndex *jitdump_index_parse(GBytes *bytes, i64 clock_offset, bool is_growing)
 {
     Jitdump file;
     if (!jitdump_open(&file, bytes_view(bytes)))
         return NULL;
-    JitDump *dump = g_new(JitDump, 1);
-    *dump = (JitDump){.bytes = g_bytes_ref(bytes),
-                      .machine = file.machine,
-                      .has_own_clock = file.has_own_clock,
-                      .is_growing = is_growing,
-                      .opened_at = file.opened_at - (u64)clock_offset,
-                      .functions = ARRAY_OF(JitFunction),
-                      .placements = ARRAY_OF(JitPlacement),
-                      .clock_offset = clock_offset,
-                      .inlined = intern_table_new(sizeof(Symbol)),
-                      .files = intern_table_new(sizeof(char *)),
-                      .file = file,
-                      .by_number = intern_table_new(sizeof(JitPlacement)),
-                      .later = POINTERS_FREED_BY(g_array_unref),
-                      .read = g_bytes_get_size(bytes) - cursor_left(&file.rest),
-                      .next_offset = JIT_FIRST_OFFSET};
+    JitdumpIndex *dump = g_new(JitdumpIndex, 1);
+    *dump = (JitdumpIndex){.bytes = g_bytes_ref(bytes),
+                           .machine = file.machine,
+                           .has_own_clock = file.has_own_clock,
+                           .is_growing = is_growing,
+                           .opened_at = file.opened_at - (u64)clock_offset,
+                           .functions = ARRAY_OF(JitFunction),
+                           .placements = ARRAY_OF(JitPlacement),
+                           .clock_offset = clock_offset,
+                           .inlined = intern_table_new(sizeof(Symbol)),
+                           .files = intern_table_new(sizeof(char *)),
+                           .file = file,
+                           .by_number = intern_table_new(sizeof(JitPlacement)),
+                           .later = POINTERS_FREED_BY(g_array_unref),
+                           .read = g_bytes_get_size(bytes) - cursor_left(&file.rest),
+                           .next_offset = JIT_FIRST_OFFSET};
     add_records(dump, &file, dump->functions);
     dump->is_damaged = file.is_damaged;
     dump->is_cut = file.is_cut && !is_growing;
@@ -116,7 +116,7 @@ JitDump *jit_dump_parse(GBytes *bytes, i64 clock_offset, bool is_growing)
     return dump;
 }
 
-void jit_dump_free(JitDump *dump)
+void jitdump_index_free(JitdumpIndex *dump)
 {
     g_clear_pointer(&dump->by_address, g_tree_unref);
     intern_table_free(dump->inlined);
@@ -130,7 +130,7 @@ void jit_dump_free(JitDump *dump)
     g_free(dump);
 }
 
-void jit_dump_extend(JitDump *dump, Bytes longer)
+void jitdump_index_extend(JitdumpIndex *dump, Bytes longer)
 {
     if (longer.size <= dump->read)
         return;
@@ -144,7 +144,7 @@ void jit_dump_extend(JitDump *dump, Bytes longer)
         g_ptr_array_add(dump->later, g_steal_pointer(&functions));
 }
 
-JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
+JitFunction *jitdump_index_function(const JitdumpIndex *dump, u64 offset)
 {
     const GPtrArray *later = dump->later;
     guint next = 0;
@@ -161,7 +161,7 @@ JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
     return function && offset - function->symbol.start < function->symbol.size ? function : NULL;
 }
 
-static Scope scope_of(JitDump *dump, const JitCall *call)
+static Scope scope_of(JitdumpIndex *dump, const JitCall *call)
 {
     const char **file = intern(dump->files, call->file.data, call->file.size);
     if (!*file)
@@ -173,9 +173,10 @@ static Scope scope_of(JitDump *dump, const JitCall *call)
         .symbol = symbol, .file = **file && call->line ? *file : NULL, .line = call->line};
 }
 
-u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING])
+u32 jitdump_index_locate(JitdumpIndex *dump, u64 offset, bool with_inlines,
+                         Scope scopes[DEEPEST_INLINING])
 {
-    const JitFunction *function = jit_dump_function(dump, offset);
+    const JitFunction *function = jitdump_index_function(dump, offset);
     if (!function)
         return 1;
     g_autoptr(GArray) calls = jit_lines_find(function->lines, offset - function->symbol.start);
@@ -186,7 +187,7 @@ u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[D
     return MAX(depth, 1);
 }
 
-u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused)
+u64 jitdump_index_sole_offset(JitdumpIndex *dump, u64 address, u64 since, bool *is_reused)
 {
     if (!dump->by_address) {
         dump->by_address = overlay_new();

@@ -1,7 +1,7 @@
 /* The rows of several recordings, side by side. The first recording is the baseline. */
 #pragma once
 
-#include "profile/comparison/noise.h"
+#include "profile/noise.h"
 
 typedef struct {
     enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE } kind;
@@ -32,8 +32,8 @@ typedef struct {
 
 /* One event that the baseline has in common with others. */
 typedef struct {
-    const Table **tables; /* by recording; NULL where it has no samples of the event */
-    GPtrArray *rows;      /* ComparedRow, sorted */
+    const HistogramTable **tables; /* by recording; NULL where it has no samples of the event */
+    GPtrArray *rows;               /* ComparedRow, sorted */
     InternTable *rows_by_key;
 } ComparedEvent;
 
