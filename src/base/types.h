@@ -102,10 +102,10 @@ static inline double percent_of(u64 part, u64 whole)
          item != item##_end; item++)
 
 /* Visits a GPtrArray of `Type *`. */
-#define FOR_EACH_POINTER(Type, item, array)                                 \
-    for (Type * item, **item##_at = (Type **)(array)->pdata;                \
-         item##_at && item##_at < (Type **)(array)->pdata + (array)->len && \
-         (item = *item##_at, true);                                         \
+#define FOR_EACH_POINTER(Type, item, array)                                    \
+    for (Type * item, **item##_at = (Type **)(array)->pdata;                   \
+         (array)->len && item##_at < (Type **)(array)->pdata + (array)->len && \
+         (item = *item##_at, true);                                            \
          item##_at++)
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))

@@ -46,11 +46,10 @@ static bool drain(PolledSource *source)
     g_array_set_size(source->records, source->next = 0);
     FOR_EACH(Ring, ring, source->rings)
         ring_drain(ring, source->bytes);
-    const Event *first = source->header.events->pdata[0];
-    g_assert(first);
     Cursor rest = cursor_over(bytes_in(source->bytes), false);
     for (PolledRecord each; record_next(&rest, &each.record);) {
-        each.event = header_event_of(&source->header, &each.record) ?: first;
+        const Event *owner = header_event_of(&source->header, &each.record);
+        each.event = owner ? owner : source->header.events->pdata[0];
         each.time = record_time(&each.record, each.event);
         g_array_append_val(source->records, each);
     }
