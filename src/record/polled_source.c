@@ -48,8 +48,9 @@ static bool drain(PolledSource *source)
         ring_drain(ring, source->bytes);
     Cursor rest = cursor_over(bytes_in(source->bytes), false);
     for (PolledRecord each; record_next(&rest, &each.record);) {
-        const Event *owner = header_event_of(&source->header, &each.record);
-        each.event = owner ? owner : source->header.events->pdata[0];
+        each.event =
+            header_event_of(&source->header, &each.record) ?: source->header.events->pdata[0];
+        g_assert(each.event);
         each.time = record_time(&each.record, each.event);
         g_array_append_val(source->records, each);
     }

@@ -16,6 +16,7 @@ from support import ROOT, build_id, environment, run
 COMMANDS = sorted(
     path.parent.name.replace("_", "-") for path in ROOT.glob("src/commands/*/meson.build")
 )
+DOCUMENTED = [name for name in COMMANDS if name not in ("version", "help")]
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def long_options(usage):
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("command", sorted({*COMMANDS[:-2]} - {"test", "archive", "check"}))
+@pytest.mark.parametrize("command", sorted({*DOCUMENTED} - {"test", "archive", "check"}))
 def test_the_manual_has_every_option_that_is_lacking(perch, command):
     page = (ROOT / "docs/perf-options.md").read_text()
     paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]
@@ -51,7 +52,7 @@ def test_the_manual_has_every_option_that_is_lacking(perch, command):
     assert not [name for name in listed if re.search(rf"  (-\w, )?--{name}[ [\n]", own)]
 
 
-@pytest.mark.parametrize("command", COMMANDS[:-2])
+@pytest.mark.parametrize("command", DOCUMENTED)
 def test_the_manual_has_every_option(perch, command):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     options = re.findall(r"(?m)^  (?:-\w, | {4})--([\w-]+)", perch("help", command))

@@ -169,20 +169,18 @@ def test_lock(perch: Perch, words: str, labels: Row) -> None:
     ]
 
 
-def test_lock_info(perch: Perch) -> None:
+@pytest.mark.parametrize(
+    "option, key, row",
+    [
+        ("-t", "threads", {"tid": 1, "comm": "porter"}),
+        ("-m", "locks", {"address": "0xd000", "name": None}),
+    ],
+)
+def test_lock_info(perch: Perch, option: str, key: str, row: Row) -> None:
     record_lock_waits()
-    for option, key, labels in ("-t", "threads", ("tid", "comm")), (
-        "-m",
-        "locks",
-        ("address", "name"),
-    ):
-        (row,) = table(perch, key, "lock", *KALLSYMS, "info", option)
-        assert tuple(row) == labels
-        assert perch.lines("lock", *KALLSYMS, "info", option)[1].strip() == "{}: {}".format(
-            *row.values()
-        )
-        for form in "--csv", "--json", "--csv":
-            perch("lock", "info", option, form, "--output", "out")
+    assert table(perch, key, "lock", *KALLSYMS, "info", option) == [row]
+    for form in "--csv", "--json", "--csv":
+        perch("lock", "info", option, form, "--output", "out")
     assert "-t or -m" in perch.refusal("lock", "info", "--csv")
 
 

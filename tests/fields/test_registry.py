@@ -160,12 +160,13 @@ def test_each_where_adds_to_the_last(perch):
 
 
 def test_several_keys_and_one_that_an_event_lacks(perch):
-    recording = Recording([Event(fields="ip tid time period id code_page_size", id=7)])
+    fields = "identifier ip tid time period code_page_size"
+    recording = Recording([Event(fields=fields, id=7), Event("other", f"{fields} phys_addr", id=8)])
     for size in 4096, 4096, 2**21:
         recording.sample(code_page_size=size)
     recording.write()
     assert [row["keys"] for row in perch.rows("-s", "code_page_size,phys_addr,id")] == [
-        {"code_page_size": size, "phys_addr": "N/A", "id": 7} for size in ("4K", "2M")
+        {"code_page_size": size, "phys_addr": None, "id": 7} for size in ("4K", "2M")
     ]
 
 

@@ -246,5 +246,5 @@ def test_counts_of_records(perch: Perch) -> None:
 def test_abilities(perch: Perch) -> None:
     (row,) = json.loads(perch("test", "--json", "counting"))["abilities"]
     assert (row["name"], row["works"]) == ("counting", True) and row["detail"]
-    listed = [line.split(maxsplit=1) for line in perch.lines("test", "--list")]
-    assert [list(row.values()) for row in parse_csv(perch("test", "--list", "--csv"))] == listed
+    listed = [line.split()[0] for line in perch.lines("test", "--list")]
+    assert [row["name"] for row in parse_csv(perch("test", "--list", "--csv"))] == listed

@@ -147,10 +147,12 @@ void lock_list_write(const Contention *contention, TableOutput *output)
     printer_write_heading(printer);
     FOR_EACH_POINTER(LockRow, row, contention->rows) {
         printer_set_unsigned(printer, ID, is_of_threads ? (u64)row->tid : row->address);
-        if (is_of_threads)
+        if (!is_of_threads)
+            printer_set_text(printer, LABEL, *row->name ? row->name : NULL);
+        else if (output->format == TABLE_TEXT)
             write_comm(row, printer_compose(printer, LABEL));
         else
-            printer_set_text(printer, LABEL, row->name);
+            printer_set_text(printer, LABEL, row->comm);
         printer_write_row(printer);
     }
     printer_end(printer);
