@@ -90,8 +90,13 @@ def test_watching_them(perch, capped, many_threads, attachable):
         words = ["top", "--stdio", "-d", "0.5", "-g", "-s", "comm,sym", "-E", "500", "-p", pid]
         with background(*cap, perch.path, *words, stdout=out) as top:
             wait_until(lambda: "PerfTop" in Path("top").read_text())
-            run(*one_round, pass_fds=pipes)
-            wait_until(lambda: re.search(r"member +\[\.\] take_part", Path("top").read_text()))
+
+            # On a fast CPU, a thread needs many rounds to run for one sampling period.
+            def is_seen_after_a_round():
+                run(*one_round, pass_fds=pipes)
+                return re.search(r"member +\[\.\] take_part", Path("top").read_text())
+
+            wait_until(is_seen_after_a_round)
             top.send_signal(signal.SIGINT)
             assert top.wait(120) == 0
 
