@@ -4,10 +4,15 @@
 
 Worker *worker_new(const Session *session, unsigned number)
 {
-    Worker *worker = g_new0(Worker, 1);
-    worker->session = session;
-    worker->number = number;
-    worker->accesses.guesses_previous = session->options.guesses_previous;
+    Worker *worker = aligned_alloc(_Alignof(Worker), sizeof *worker);
+    if (!worker)
+        g_error("out of memory");
+    GString *out = g_string_new(NULL);
+    *worker = (Worker){.session = session,
+                       .number = number,
+                       .accesses.guesses_previous = session->options.guesses_previous,
+                       .out = *out};
+    worker->out.str = g_string_free(out, false);
     stack_reader_init(&worker->stacks, session->model, session->catalog, session->machine);
     return worker;
 }
@@ -16,7 +21,8 @@ void worker_free(Worker *worker)
 {
     stack_reader_clear(&worker->stacks);
     access_reader_clear(&worker->accesses);
-    g_free(worker);
+    g_free(worker->out.str);
+    free(worker);
 }
 
 bool worker_take(Worker *worker, const TimedRecord *timed)

@@ -7,8 +7,11 @@
 #include "engine/session.h"
 #include "unwind/stack_reader.h"
 
+enum { CACHE_LINE_PAIR = 128 }; /* prefetchers fetch both, and some arm64 lines are as long */
+
+/* It is written for each sample, so it has its cache lines to itself. */
 typedef struct {
-    const Session *session;
+    _Alignas(CACHE_LINE_PAIR) const Session *session;
     unsigned number;
     RecordStats stats; /* only of malformed samples and cut stacks */
 
@@ -18,6 +21,9 @@ typedef struct {
     Sample sample;
     StackReader stacks;
     AccessReader accesses;
+
+    /* What a visitor prints for the current slice. It is embedded, as it is written as often. */
+    GString out;
 } Worker;
 
 Worker *worker_new(const Session *session, unsigned number);

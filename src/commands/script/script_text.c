@@ -21,7 +21,6 @@ typedef struct {
 
 /* Each worker has one. */
 typedef struct {
-    GString *out;
     FrameTexts *frame_texts;
     Frame *frames;
 } LineWriter;
@@ -140,10 +139,11 @@ static void write_line_start(const Script *script, const Worker *worker, ScriptP
     }
 }
 
-static void write_frame(const LineWriter *writer, Frame frame, ScriptParts shown, FrameForm form)
+static void write_frame(const LineWriter *writer, Worker *worker, Frame frame, ScriptParts shown,
+                        FrameForm form)
 {
     Bytes text = frame_texts_get(writer->frame_texts, frame, shown & NAME_FIELDS, form)->text;
-    text_bytes(writer->out, text.data, text.size);
+    text_bytes(&worker->out, text.data, text.size);
 }
 
 static bool is_page_fault(const Attr *attr)
@@ -157,13 +157,14 @@ static void write_memory_access(const LineWriter *writer, Worker *worker, Script
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_ADDR) {
-        text_hex(writer->out, sample->address, WORD_WIDTH);
+        text_hex(&worker->out, sample->address, WORD_WIDTH);
         if (is_page_fault(&worker->event->attr))
-            write_frame(writer, stack_reader_frame_anywhere(&worker->stacks, sample->address),
+            write_frame(writer, worker,
+                        stack_reader_frame_anywhere(&worker->stacks, sample->address),
                         shown & ~SHOW_SRCLINE, FRAME_AS_NAME);
     }
     if (shown & SHOW_DATA_SRC)
-        data_source_text_write(sample->data_source, writer->out);
+        data_source_text_write(sample->data_source, &worker->out);
 }
 
 static inline void write_numbers(const GPtrArray *fields, const Sample *sample, GString *out)
@@ -180,16 +181,16 @@ static inline void write_numbers(const GPtrArray *fields, const Sample *sample, 
 static void write_place(const LineWriter *writer, Worker *worker, const EventLayout *layout)
 {
     if (!layout->shows_stack) {
-        text_char(writer->out, ' ');
-        text_hex(writer->out, worker->sample.ip, WORD_WIDTH);
-        write_frame(writer, worker_sample_frame(worker), layout->shown, FRAME_AS_NAME);
+        text_char(&worker->out, ' ');
+        text_hex(&worker->out, worker->sample.ip, WORD_WIDTH);
+        write_frame(writer, worker, worker_sample_frame(worker), layout->shown, FRAME_AS_NAME);
         return;
     }
-    text_char(writer->out, '\n');
+    text_char(&worker->out, '\n');
     Stack stack = worker_recorded_stack(worker, writer->frames, NULL);
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
     for (u32 i = 0; i < stack.depth; i++)
-        write_frame(writer, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
+        write_frame(writer, worker, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }
 
 static bool shows_branch_names(ScriptParts shown)
@@ -206,14 +207,14 @@ static void write_branch_end(const LineWriter *writer, Worker *worker, u64 addre
         Bytes name =
             frame_texts_get(writer->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME)
                 ->text;
-        text_bytes(writer->out, name.data + 1, name.size - 1);
+        text_bytes(&worker->out, name.data + 1, name.size - 1);
     } else {
-        text_add(writer->out, "0x");
-        text_hex(writer->out,
+        text_add(&worker->out, "0x");
+        text_hex(&worker->out,
                  shown & SHOW_BRSTACK ? address : frame.offset - binary->identity.start, 0);
     }
     if (shown & SHOW_DSO)
-        g_string_append_printf(writer->out, "(%s)", binary->long_name);
+        g_string_append_printf(&worker->out, "(%s)", binary->long_name);
 }
 
 static void write_branches(const LineWriter *writer, Worker *worker, ScriptParts shown)
@@ -221,12 +222,12 @@ static void write_branches(const LineWriter *writer, Worker *worker, ScriptParts
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
         if (!i || !shows_branch_names(shown))
-            text_char(writer->out, ' ');
+            text_char(&worker->out, ' ');
         write_branch_end(writer, worker, branch.from, shown);
-        text_char(writer->out, '/');
+        text_char(&worker->out, '/');
         write_branch_end(writer, worker, branch.to, shown);
-        branch_flags_text_write(&branch, writer->out);
-        text_char(writer->out, ' ');
+        branch_flags_text_write(&branch, &worker->out);
+        text_char(&worker->out, ' ');
     }
 }
 
@@ -234,9 +235,9 @@ static void write_hardware_state(const LineWriter *writer, Worker *worker, Scrip
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_IREGS)
-        registers_text_write(&sample->interrupt_registers, worker->stacks.arch[0], writer->out);
+        registers_text_write(&sample->interrupt_registers, worker->stacks.arch[0], &worker->out);
     if (shown & SHOW_UREGS)
-        registers_text_write(&sample->user_registers, worker->stacks.arch[0], writer->out);
+        registers_text_write(&sample->user_registers, worker->stacks.arch[0], &worker->out);
     if (shown & BRANCH_FIELDS)
         write_branches(writer, worker, shown);
 }
@@ -247,7 +248,7 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     const ScriptParts shown = layout->shown;
     const Tracepoint *tracepoint =
         session_tracepoint(script->session, worker->current->event->index);
-    GString *out = writer->out;
+    GString *out = &worker->out;
     /* Tools that fold stacks tell a sample's first line by its not being indented. */
     write_line_start(script, worker, shown, !layout->shows_stack, out);
     if (shown & SHOW_PERIOD) {
@@ -291,15 +292,15 @@ static void visit(void *context, Worker *worker)
         if (sample->time && !filter_admits_trailer(filter, sample))
             return;
         if (record->type < RECORD_ATTR)
-            write_line_start(script, worker, layout->shown, !layout->shows_stack, writer->out);
-        record_text_write_for_script(record, writer->out);
+            write_line_start(script, worker, layout->shown, !layout->shows_stack, &worker->out);
+        record_text_write_for_script(record, &worker->out);
     }
 }
 
 static bool flush(void *context, Worker *worker)
 {
     const Script *script = context;
-    return terminal_write(script->terminal, script->writers[worker->number].out);
+    return terminal_write(script->terminal, &worker->out);
 }
 
 void script_text_write(Session *session, const ScriptLayout *layout, const Filter *filter,
@@ -313,7 +314,6 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     g_autofree LineWriter *writers = g_new(LineWriter, workers);
     for (unsigned i = 0; i < workers; i++)
         writers[i] = (LineWriter){
-            .out = g_string_new(NULL),
             .frame_texts = frame_texts_new(session->catalog, layout->full_source_path, &store),
             .frames = g_new(Frame, STACK_CAPACITY)};
 
@@ -331,7 +331,6 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
                                       .prepare = prepare});
 
     for (unsigned i = 0; i < workers; i++) {
-        g_string_free(writers[i].out, true);
         frame_texts_free(writers[i].frame_texts);
         g_free(writers[i].frames);
     }

@@ -12,7 +12,6 @@ typedef struct {
 
 /* Each worker has one. Each name is encoded as JSON only once. */
 typedef struct {
-    GString *out;
     InternTable *frames, *strings;
     Arena arena;
     Frame stack[STACK_CAPACITY];
@@ -51,16 +50,16 @@ static void write_string(GString *out, const char *text)
     }
 }
 
-static void write_cached_string(SampleWriter *writer, const char *text)
+static void write_cached_string(SampleWriter *writer, GString *out, const char *text)
 {
     const char **json = intern(writer->strings, text, strlen(text));
     if (*json) {
-        text_add(writer->out, *json);
+        text_add(out, *json);
         return;
     }
-    const size_t start = writer->out->len;
-    write_string(writer->out, text);
-    *json = arena_string(&writer->arena, writer->out->str + start, writer->out->len - start);
+    const size_t start = out->len;
+    write_string(out, text);
+    *json = arena_string(&writer->arena, out->str + start, out->len - start);
 }
 
 static const FrameMembers *members_of(SampleWriter *writer, const Catalog *catalog, Frame frame)
@@ -84,7 +83,7 @@ static const FrameMembers *members_of(SampleWriter *writer, const Catalog *catal
 
 static void write_chain(SampleWriter *writer, Worker *worker)
 {
-    GString *out = writer->out;
+    GString *out = &worker->out;
     Stack stack = {.frames = writer->stack, .addresses = writer->addresses, .limit = 1};
     if (attr_has_stacks(&worker->current->event->attr))
         stack = worker_stack(worker, writer->stack, writer->addresses);
@@ -103,15 +102,16 @@ static void write_chain(SampleWriter *writer, Worker *worker)
     text_add(out, "\n\t\t\t]");
 }
 
-static void write_trace_fields(SampleWriter *writer, const Tracepoint *tracepoint, Bytes raw)
+static void write_trace_fields(SampleWriter *writer, const Tracepoint *tracepoint, Bytes raw,
+                               GString *out)
 {
     g_autoptr(GString) value = g_string_new(NULL);
     FOR_EACH(TraceField, field, tracepoint->fields) {
-        text_add(writer->out, ",\n\t\t\t");
-        write_cached_string(writer, field->name);
-        text_add(writer->out, ": ");
+        text_add(out, ",\n\t\t\t");
+        write_cached_string(writer, out, field->name);
+        text_add(out, ": ");
         trace_field_print(field, raw, g_string_truncate(value, 0));
-        write_string(writer->out, value->str);
+        write_string(out, value->str);
     }
 }
 
@@ -163,7 +163,7 @@ static void visit(void *context, Worker *worker)
     const Tracepoint *tracepoint = worker->event == worker->current->event
                                        ? session_tracepoint(session, worker->event->index)
                                        : NULL;
-    GString *out = writer->out;
+    GString *out = &worker->out;
     text_add(out, ",\n\t\t{");
     text_signed(write_sample_key(out, tracepoint, "timestamp"), (i64)sample->time, 0);
     text_signed(write_sample_key(out, tracepoint, "pid"), sample->pid, 0);
@@ -172,24 +172,24 @@ static void visit(void *context, Worker *worker)
         text_signed(write_sample_key(out, tracepoint, "cpu"), sample->cpu, 0);
     write_sample_key(out, tracepoint, "comm");
     if (comm)
-        write_cached_string(writer, model_raw_comm(session->model, comm));
+        write_cached_string(writer, out, model_raw_comm(session->model, comm));
     else
         g_string_append_printf(out, "\":%d\"", sample->tid);
     if (session->header->events->len > 1) {
         write_sample_key(out, tracepoint, "event");
-        write_cached_string(writer, worker->event->name);
+        write_cached_string(writer, out, worker->event->name);
     }
     write_chosen_numbers(converter, worker, tracepoint, out);
     write_chain(writer, worker);
     if (tracepoint)
-        write_trace_fields(writer, tracepoint, sample->raw);
+        write_trace_fields(writer, tracepoint, sample->raw, out);
     text_add(out, "\n\t\t}");
 }
 
 static bool flush(void *context, Worker *worker)
 {
     const Converter *converter = context;
-    GString *out = converter->writers[worker->number].out;
+    GString *out = &worker->out;
     if (out->len && converter->opening->len) {
         g_string_erase(out, 0, 1); /* the first has no comma before it */
         g_string_prepend(out, converter->opening->str);
@@ -256,7 +256,6 @@ static bool write_samples_json(Session *session, const Filter *filter, const GPt
     const unsigned workers = pool_size(session->pool);
     g_autofree SampleWriter *writers = g_new0(SampleWriter, workers);
     for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
-        writer->out = g_string_new(NULL);
         writer->frames = intern_table_new(sizeof(FrameMembers));
         writer->strings = intern_table_new(sizeof(char *));
     }
@@ -269,7 +268,6 @@ static bool write_samples_json(Session *session, const Filter *filter, const GPt
                            .opening = out};
     drive_ordered(session, &(Visitor){.context = &converter, .visit = visit, .flush = flush});
     for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
-        g_string_free(writer->out, true);
         intern_table_free(writer->frames);
         intern_table_free(writer->strings);
         arena_clear(&writer->arena);

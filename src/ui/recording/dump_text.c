@@ -9,11 +9,6 @@
 
 enum { BYTES_PER_LINE = 16 };
 
-typedef struct {
-    Terminal *terminal;
-    GPtrArray *texts; /* a GString for each worker */
-} Dump;
-
 static void write_bytes(const Record *record, GString *out)
 {
     g_string_append_printf(out, ".\n. ... raw event: size %u bytes\n", record->size);
@@ -122,9 +117,9 @@ static void write_sample(Worker *worker, GString *out)
         catalog_binary(worker->session->catalog, worker_sample_frame(worker).binary)->long_name);
 }
 
-static void visit(void *context, Worker *worker)
+static void visit(G_GNUC_UNUSED void *terminal, Worker *worker)
 {
-    GString *out = ((Dump *)context)->texts->pdata[worker->number];
+    GString *out = &worker->out;
     const Record *record = &worker->current->record;
     DeferredRecord deferred;
     g_string_append_printf(out, "\n%#" PRIx64 "@%s [%#x]: event: %u\n", record->offset,
@@ -142,28 +137,19 @@ static void visit(void *context, Worker *worker)
         write_chain("FP chain", deferred.chain, out);
 }
 
-static bool flush(void *context, Worker *worker)
+static bool flush(void *terminal, Worker *worker)
 {
-    const Dump *dump = context;
-    return terminal_write(dump->terminal, dump->texts->pdata[worker->number]);
-}
-
-static void text_free(void *text)
-{
-    g_string_free(text, true);
+    return terminal_write(terminal, &worker->out);
 }
 
 void dump_text_write(Session *session, Terminal *terminal)
 {
-    g_autoptr(GPtrArray) texts = POINTERS_FREED_BY(text_free);
-    while (texts->len < pool_size(session->pool))
-        g_ptr_array_add(texts, g_string_new(NULL));
-    Dump dump = {.terminal = terminal, .texts = texts};
-    drive_ordered(session, &(Visitor){.context = &dump,
+    drive_ordered(session, &(Visitor){.context = terminal,
                                       .visit = visit,
                                       .flush = flush,
                                       .wants_every_record = true,
                                       .skips_completion = true});
-    record_counts_write(&session->stats, session->header, &(TableOutput){.out = texts->pdata[0]});
-    terminal_write(terminal, texts->pdata[0]);
+    g_autoptr(GString) text = g_string_new(NULL);
+    record_counts_write(&session->stats, session->header, &(TableOutput){.out = text});
+    terminal_write(terminal, text);
 }
