@@ -2,9 +2,13 @@
 
 #include "unwind/precise_leaf.h"
 
+enum { CACHE_LINE_PAIR = 128 }; /* prefetchers fetch both, and some arm64 lines are as long */
+
 Worker *worker_new(const Session *session, unsigned number)
 {
-    Worker *worker = aligned_alloc(_Alignof(Worker), sizeof *worker);
+    /* A worker is written for each sample, so it must have its cache lines to itself. */
+    const size_t pairs = (sizeof(Worker) + CACHE_LINE_PAIR - 1) / CACHE_LINE_PAIR;
+    Worker *worker = aligned_alloc(CACHE_LINE_PAIR, pairs * CACHE_LINE_PAIR);
     if (!worker)
         g_error("out of memory");
     GString *out = g_string_new(NULL);

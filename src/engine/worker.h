@@ -7,11 +7,8 @@
 #include "engine/session.h"
 #include "unwind/stack_reader.h"
 
-enum { CACHE_LINE_PAIR = 128 }; /* prefetchers fetch both, and some arm64 lines are as long */
-
-/* It is written for each sample, so it has its cache lines to itself. */
 typedef struct {
-    _Alignas(CACHE_LINE_PAIR) const Session *session;
+    const Session *session;
     unsigned number;
     RecordStats stats; /* only of malformed samples and cut stacks */
 
@@ -22,7 +19,7 @@ typedef struct {
     StackReader stacks;
     AccessReader accesses;
 
-    /* What a visitor prints for the current slice. It is embedded, as it is written as often. */
+    /* What a visitor prints for the current slice. Embedded, to be on the same cache lines. */
     GString out;
 } Worker;
 
