@@ -20,7 +20,7 @@ typedef struct {
 
 /* Each worker has one. New frames are sent before the samples that use them. */
 typedef struct {
-    GString *out, *frames_out, *scratch;
+    GString *frames_out, *scratch;
     InternTable *frames, *comms;
     Arena arena;
     Frame stack[STACK_CAPACITY];
@@ -49,9 +49,9 @@ static bool send_line(Terminal *pipe, GString *messages)
 }
 
 /* Writes the scratch text as a JSON string, and empties it. */
-static void write_scratch(MessageWriter *writer)
+static void write_scratch(MessageWriter *writer, Worker *worker)
 {
-    json_text_value(writer->out, json_stringn(writer->scratch->str, writer->scratch->len));
+    json_text_value(&worker->out, json_stringn(writer->scratch->str, writer->scratch->len));
     g_string_truncate(writer->scratch, 0);
 }
 
@@ -105,18 +105,18 @@ static const SentFrame *send_frame(MessageWriter *writer, const Worker *worker, 
     return sent;
 }
 
-static void write_comm(MessageWriter *writer, const Worker *worker)
+static void write_comm(MessageWriter *writer, Worker *worker)
 {
     comm_write(worker->stacks.thread.comm, worker->sample.tid, writer->scratch);
     const char **json = intern(writer->comms, writer->scratch->str, writer->scratch->len);
     if (*json) {
-        json_text_add(writer->out, *json);
+        json_text_add(&worker->out, *json);
         g_string_truncate(writer->scratch, 0);
         return;
     }
-    const size_t start = writer->out->len + strlen(",");
-    write_scratch(writer);
-    *json = arena_string(&writer->arena, writer->out->str + start, writer->out->len - start);
+    const size_t start = worker->out.len + strlen(",");
+    write_scratch(writer, worker);
+    *json = arena_string(&writer->arena, worker->out.str + start, worker->out.len - start);
 }
 
 static void write_chain(const Sender *sender, MessageWriter *writer, Worker *worker)
@@ -127,12 +127,12 @@ static void write_chain(const Sender *sender, MessageWriter *writer, Worker *wor
                             ? worker_recorded_stack(worker, writer->stack, writer->addresses)
                             : (Stack){0};
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
-    json_text_add(writer->out, "[");
+    json_text_add(&worker->out, "[");
     for (u32 i = 0; i < stack.depth; i++) {
-        json_text_count(writer->out, stack.addresses[i]);
-        json_text_count(writer->out, send_frame(writer, worker, stack.frames[i], inlines)->key);
+        json_text_count(&worker->out, stack.addresses[i]);
+        json_text_count(&worker->out, send_frame(writer, worker, stack.frames[i], inlines)->key);
     }
-    text_char(writer->out, ']');
+    text_char(&worker->out, ']');
 }
 
 /* As in perf, bytes that are printable up to a final NUL are a string. */
@@ -146,37 +146,38 @@ static bool is_only_text(const TraceField *field, Bytes raw)
     return length && length + 1 == bytes.size;
 }
 
-static void write_field(MessageWriter *writer, const TraceField *field, Bytes raw)
+static void write_field(MessageWriter *writer, Worker *worker, const TraceField *field, Bytes raw)
 {
     if (trace_field_is_number(field) && field->is_signed) {
-        json_text_number(writer->out, (i64)trace_field_number(field, raw));
+        json_text_number(&worker->out, (i64)trace_field_number(field, raw));
     } else if (trace_field_is_number(field) || !field->name) {
-        json_text_count(writer->out, trace_field_number(field, raw));
+        json_text_count(&worker->out, trace_field_number(field, raw));
     } else if (field->is_text || (field->is_string && is_only_text(field, raw))) {
         trace_field_print(field, raw, writer->scratch);
-        write_scratch(writer);
+        write_scratch(writer, worker);
     } else {
         const Bytes bytes = trace_field_bytes(field, raw);
-        json_text_add(writer->out, "[");
+        json_text_add(&worker->out, "[");
         for (size_t i = 0; i < bytes.size; i++)
-            json_text_count(writer->out, bytes.data[i]);
-        text_char(writer->out, ']');
+            json_text_count(&worker->out, bytes.data[i]);
+        text_char(&worker->out, ']');
     }
 }
 
-static void write_fields(const Sender *sender, MessageWriter *writer, const Worker *worker)
+static void write_fields(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
     const u32 event = worker->event->index;
     const Tracepoint *tracepoint = session_tracepoint(sender->session, event);
-    json_text_add(writer->out, "[");
+    json_text_add(&worker->out, "[");
     if (tracepoint && worker->event == worker->current->event) {
         for (size_t i = 0; i < COMMON_FIELDS; i++)
-            write_field(writer, &g_array_index(sender->common, CommonFields, event).fields[i],
+            write_field(writer, worker,
+                        &g_array_index(sender->common, CommonFields, event).fields[i],
                         worker->sample.raw);
         FOR_EACH(TraceField, field, tracepoint->fields)
-            write_field(writer, field, worker->sample.raw);
+            write_field(writer, worker, field, worker->sample.raw);
     }
-    text_char(writer->out, ']');
+    text_char(&worker->out, ']');
 }
 
 static u64 branch_end_key(MessageWriter *writer, Worker *worker, u64 address)
@@ -187,7 +188,7 @@ static u64 branch_end_key(MessageWriter *writer, Worker *worker, u64 address)
 
 static void write_branches(MessageWriter *writer, Worker *worker)
 {
-    JSON_COLUMN(writer->out, "branches", i, sample_branch_count(&worker->sample)) {
+    JSON_COLUMN(&worker->out, "branches", i, sample_branch_count(&worker->sample)) {
         const Branch branch = sample_branch(&worker->sample, (u32)i);
         const u64 from = branch_end_key(writer, worker, branch.from),
                   to = branch_end_key(writer, worker, branch.to);
@@ -200,56 +201,56 @@ static void write_branches(MessageWriter *writer, Worker *worker)
                                branch.predicted,
                                branch.in_transaction,
                                branch.aborted};
-        json_text_add(writer->out, "[");
+        json_text_add(&worker->out, "[");
         for (size_t member = 0; member < G_N_ELEMENTS(members); member++)
-            json_text_count(writer->out, members[member]);
-        text_char(writer->out, ']');
+            json_text_count(&worker->out, members[member]);
+        text_char(&worker->out, ']');
     }
 }
 
-static void write_registers(MessageWriter *writer, const Worker *worker, const char *key,
+static void write_registers(MessageWriter *writer, Worker *worker, const char *key,
                             const SampleRegisters *registers)
 {
     if (!registers->values.count)
         return;
-    json_text_add(writer->out, key);
+    json_text_add(&worker->out, key);
     registers_text_write(registers, worker->stacks.arch[0], writer->scratch);
-    write_scratch(writer);
+    write_scratch(writer, worker);
 }
 
 /* An object of what most samples lack. Numbers that are 0 are left out. */
 static void write_rest(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    json_text_add(writer->out, "{");
+    json_text_add(&worker->out, "{");
     FOR_EACH_POINTER(Field, field, sender->numbers) {
         if (field_read(field, sample)) {
-            json_text_add(writer->out, "\"");
-            text_add(writer->out, field->name);
-            text_add(writer->out, "\":");
-            json_text_count(writer->out, field_read(field, sample));
+            json_text_add(&worker->out, "\"");
+            text_add(&worker->out, field->name);
+            text_add(&worker->out, "\":");
+            json_text_count(&worker->out, field_read(field, sample));
         }
     }
     if (sample->data_source) {
-        json_text_add(writer->out, "\"datasrc_decode\":");
+        json_text_add(&worker->out, "\"datasrc_decode\":");
         data_source_text_write(sample->data_source, writer->scratch);
         g_string_erase(writer->scratch, 0, (gssize)strspn(writer->scratch->str, " "));
-        write_scratch(writer);
+        write_scratch(writer, worker);
     }
     write_registers(writer, worker, "\"iregs\":", &sample->interrupt_registers);
     write_registers(writer, worker, "\"uregs\":", &sample->user_registers);
     if (sample_branch_count(sample))
         write_branches(writer, worker);
     if (sample->counters.count) {
-        JSON_COLUMN(writer->out, "values", i,
+        JSON_COLUMN(&worker->out, "values", i,
                     sample_counter_count(sample, worker->current->event)) {
             const CounterValue counter = sample_counter(sample, worker->current->event, (u32)i);
-            json_text_separate(writer->out);
-            g_string_append_printf(writer->out, "[%" PRIu64 ",%" PRIu64 "]", counter.id,
+            json_text_separate(&worker->out);
+            g_string_append_printf(&worker->out, "[%" PRIu64 ",%" PRIu64 "]", counter.id,
                                    counter.value);
         }
     }
-    text_char(writer->out, '}');
+    text_char(&worker->out, '}');
 }
 
 static void write_sample(const Sender *sender, MessageWriter *writer, Worker *worker)
@@ -258,7 +259,7 @@ static void write_sample(const Sender *sender, MessageWriter *writer, Worker *wo
     const SentFrame *own = send_frame(writer, worker, worker_sample_frame(worker), false);
     if (!filter_selects_sampled(sender->filter, own->location))
         return;
-    GString *out = writer->out;
+    GString *out = &worker->out;
     json_text_add(out, "[\"sample\"");
     json_text_count(out, worker->event->index);
     write_comm(writer, worker);
@@ -311,7 +312,7 @@ static void visit(void *context, Worker *worker)
             write_sample(sender, writer, worker);
     } else if (filter_admits_trailer(sender->filter, sample) &&
                filter_selects_thread(sender->filter, comm, sample->pid, sample->tid)) {
-        write_other(worker, writer->out);
+        write_other(worker, &worker->out);
     }
 }
 
@@ -319,7 +320,7 @@ static bool flush(void *context, Worker *worker)
 {
     const Sender *sender = context;
     const MessageWriter *writer = &sender->writers[worker->number];
-    return send_line(sender->pipe, writer->frames_out) && send_line(sender->pipe, writer->out);
+    return send_line(sender->pipe, writer->frames_out) && send_line(sender->pipe, &worker->out);
 }
 
 static void prepare(void *context)
@@ -361,7 +362,6 @@ void script_messages_write(Session *session, const Filter *filter, Choice inline
             g_ptr_array_add(numbers, (void *)field);
     g_autofree MessageWriter *writers = g_new0(MessageWriter, workers);
     for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
-        writer->out = g_string_new(NULL);
         writer->frames_out = g_string_new(NULL);
         writer->scratch = g_string_new(NULL);
         writer->frames = intern_table_new(sizeof(SentFrame));
@@ -380,7 +380,6 @@ void script_messages_write(Session *session, const Filter *filter, Choice inline
                                       .wants_every_record = true,
                                       .prepare = prepare});
     for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
-        g_string_free(writer->out, true);
         g_string_free(writer->frames_out, true);
         g_string_free(writer->scratch, true);
         intern_table_free(writer->frames);
