@@ -8,6 +8,7 @@ import json
 import re
 import struct
 from collections import Counter, namedtuple
+from pathlib import Path
 
 import pytest
 
@@ -122,6 +123,23 @@ def test_a_leaf_that_has_returned_is_put_under_its_own_callers(perch, stepped, s
 
 
 def test_a_part_of_the_stack_that_was_left_out_is_no_gap(perch):
-    read_zeros = "dd if=/dev/zero of=/dev/null bs=1M count=3000".split()
-    perch("record", "-e", "cpu-clock:p", "--user-callchains", "--call-graph", "fp", *read_zeros)
+    """The program has no loader or C library, whose code would leave true gaps."""
+    Path("zeros.c").write_text(
+        r"""
+        static char buffer[1 << 20];
+        static long call(long number, long a, void *b, long c) {
+            asm volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c)
+                         : "rcx", "r11", "memory");
+            return number;
+        }
+        void _start(void) {
+            long zeros = call(2, (long)"/dev/zero", 0, 0);
+            for (int i = 0; i < 3000; i++)
+                call(0, zeros, buffer, sizeof buffer);
+            call(60, 0, 0, 0);
+        }"""
+    )
+    run("gcc", "-O0", "-static", "-nostdlib", "zeros.c", "-o", "zeros")
+    perch("record", "-e", "cpu-clock:p", "--user-callchains", "--call-graph", "fp", "./zeros")
+    assert "_start" in perch("report")
     assert "in their middle" not in perch("report")
