@@ -42,9 +42,10 @@ void *intern_add(InternTable *table, InternSlot *slot, u64 hash, Bytes key);
 
 ALWAYS_INLINE u64 intern_hash(const void *key, size_t size)
 {
-    if (size % sizeof(u64) || size > 3 * sizeof(u64))
+    if (size % sizeof(u64) || size > 4 * sizeof(u64))
         return intern_hash_bytes(key, size);
     u64 hash = size;
+#pragma GCC unroll 4
     for (size_t at = 0; at < size; at += sizeof(u64)) {
         hash = (hash ^ load_u64((const u8 *)key + at, false)) * GOLDEN_RATIO;
         hash ^= hash >> 32;

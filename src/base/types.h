@@ -117,6 +117,14 @@ static inline double percent_of(u64 part, u64 whole)
                     index))
 #define POINTERS_FREED_BY(function) g_ptr_array_new_with_free_func((GDestroyNotify)(function))
 
+/* Moves all of an array's elements to the end of another, without clearing them. */
+static inline void array_move(GArray *to, GArray *from)
+{
+    gsize count;
+    g_autofree void *elements = g_array_steal(from, &count);
+    g_array_append_vals(to, elements, (guint)count);
+}
+
 static inline int compare_ints(const void *a, const void *b)
 {
     return COMPARE(*(const int *)a, *(const int *)b);

@@ -1,4 +1,4 @@
-/* A batch is a worker's unit of work: records that are contiguous in memory and in time order. */
+/* A batch is a worker's unit of work: records that are contiguous, and in time order. */
 #pragma once
 
 #include "perfdata/header.h"
@@ -9,12 +9,16 @@
  * number of bytes of records before it.
  */
 typedef struct {
-    GBytes *block; /* a reference that keeps the bytes alive */
-    const u8 *at, *end;
-    u64 offset, position; /* of `at` */
-    u64 moment;           /* of the first record, and then of the last one taken */
+    u64 moment; /* of the first record, and then of the last one taken */
     u64 last_moment;
-    bool was_compressed, is_timed;
+    u64 offset, position; /* of `at` */
+    /* Records that wait in their file take no memory. They have an `fd`, and no `block` or `at`. */
+    GBytes *block;
+    const u8 *at;
+    int fd;
+    u32 size;
+    u32 count;
+    bool has_samples, ends_round, was_compressed, is_timed;
 } Batch;
 
 /* A record, with its event and its place in the time order. */
@@ -34,20 +38,28 @@ static inline u64 moment_of_record(const Record *record, const Event *event, u64
     return event && record->type < RECORD_ATTR ? record_time(record, event) : previous;
 }
 
-static inline bool batch_take(Batch *batch, const Header *header, TimedRecord *next)
+/* Takes the next record; or with `only_samples`, the next sample. The sizes are checked again, as
+ * the file may have changed since the scan. */
+ALWAYS_INLINE bool batch_take(Batch *batch, const Header *header, bool only_samples,
+                              TimedRecord *next)
 {
-    if (batch->at == batch->end)
-        return false;
-    next->record = record_at(batch->at, header->swap, batch->offset);
-    next->event = event_of_record(header, &next->record);
-    next->position = batch->position;
-    next->moment = batch->moment = batch->is_timed
-                                       ? moment_of_record(&next->record, next->event, batch->moment)
-                                       : batch->position;
-    next->counted = NULL;
-    next->user_chain = (Words){0};
-    batch->at += next->record.size;
-    batch->position += next->record.size;
-    batch->offset += batch->was_compressed ? 0 : next->record.size;
-    return true;
+    while (batch->size >= RECORD_HEADER_SIZE) {
+        const Record record = record_at(batch->at, header->swap, batch->offset);
+        const u64 position = batch->position;
+        if (G_UNLIKELY(record.size < RECORD_HEADER_SIZE || record.size > batch->size))
+            break;
+        batch->at += record.size;
+        batch->size -= record.size;
+        batch->position += record.size;
+        batch->offset += batch->was_compressed ? 0 : record.size;
+        if (only_samples && record.type != PERF_RECORD_SAMPLE)
+            continue;
+        const Event *event = event_of_record(header, &record);
+        batch->moment =
+            batch->is_timed ? moment_of_record(&record, event, batch->moment) : position;
+        *next = (TimedRecord){
+            .record = record, .event = event, .moment = batch->moment, .position = position};
+        return true;
+    }
+    return false;
 }

@@ -1,73 +1,99 @@
 #include "engine/driver.h"
 
+#include "base/file/file.h"
 #include "base/lock.h"
-#include "engine/merger.h"
-#include "engine/source.h"
+#include "base/os/turns.h"
+#include "engine/sample_completion.h"
+#include "engine/slice.h"
 
-enum { SLICE_SIZE = 96, RUN_SIZE = 64 * SLICE_SIZE };
+enum { FIRST_TEXT_SIZE = 16 << 10 }; /* a guess that keeps the first slices small */
+
+/* What each worker has for reading records. */
+typedef struct {
+    Worker *worker;
+    Slice slice;
+    RecordRun completed;
+} Lane;
 
 typedef struct {
     Session *session;
     const Visitor *visitor;
     Source *source;
-    GPtrArray *workers;
-    GArray *batches;
+    Window window;
+    unsigned lane_count;
+    Lane *lanes;
+    _Atomic bool is_stopped, has_read_failed;
 
     /* For the ordered driver. */
-    Merger *merger;
-    bool source_has_ended;
-    const GArray *records;
+    bool only_samples;
+    SampleCompleter *completer; /* NULL if not needed */
     pthread_mutex_t lock;
-    pthread_cond_t slice_flushed;
-    size_t next_slice; /* the slice that is to be flushed next */
-    bool is_stopped;
+    Slicer *slicer;
+    _Atomic size_t text_size; /* what a record made in the last slice */
+    Turns *completions, *flushes;
 } Pass;
 
 static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool any_order)
 {
+    const unsigned count = pool_size(session->pool);
+    const bool completes =
+        !visitor->skips_completion && sample_completion_is_needed(session->header);
     *pass = (Pass){
         .session = session,
         .visitor = visitor,
-        .source = source_new(session, any_order),
-        .workers = POINTERS_FREED_BY(worker_free),
-        .batches = ARRAY_OF(Batch),
-        .merger = any_order ? NULL : merger_new(session, !visitor->skips_completion),
+        .lane_count = count,
+        .lanes = g_new(Lane, count),
+        .only_samples = !visitor->wants_every_record && !completes,
+        .completer = completes ? sample_completer_new(session->header, &session->stats) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .slice_flushed = PTHREAD_COND_INITIALIZER,
+        .slicer = slicer_new(),
+        .text_size = FIRST_TEXT_SIZE,
+        .completions = turns_new(count),
+        .flushes = turns_new(count),
     };
-    for (unsigned i = 0; i < pool_size(session->pool); i++)
-        g_ptr_array_add(pass->workers, worker_new(session, i));
+    for (unsigned i = 0; i < count; i++) {
+        pass->lanes[i] = (Lane){.worker = worker_new(session, i), .completed = record_run_new()};
+        slice_init(&pass->lanes[i].slice);
+    }
     if (visitor->prepare)
         visitor->prepare(visitor->context);
+    pass->source = source_new(session, any_order);
 }
 
 static void pass_clear(Pass *pass)
 {
-    RecordStats *stats = &pass->session->stats;
-    FOR_EACH_POINTER(Worker, worker, pass->workers) {
-        record_stats_add_malformed(stats, worker->stats.malformed,
-                                   worker->stats.first_malformed_offset);
-        stats->cut_stacks += worker->stats.cut_stacks;
-    }
-    g_ptr_array_unref(pass->workers);
-    g_array_unref(pass->batches);
-    g_clear_pointer(&pass->merger, merger_free);
     source_free(pass->source);
+    RecordStats *stats = &pass->session->stats;
+    for (Lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
+        const RecordStats *own = &lane->worker->stats;
+        record_stats_add_malformed(stats, own->malformed, own->first_malformed_offset);
+        stats->cut_stacks += own->cut_stacks;
+        worker_free(lane->worker);
+        slice_clear(&lane->slice);
+        record_run_clear(&lane->completed);
+    }
+    if (pass->has_read_failed)
+        reader_note_failure(pass->session->reader);
+    g_free(pass->lanes);
+    g_clear_pointer(&pass->completer, sample_completer_free);
+    slicer_free(pass->slicer);
+    turns_free(pass->completions);
+    turns_free(pass->flushes);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
-/* Puts the next window's batches in `pass->batches`. False if it is the last. */
-static bool commit(Pass *pass)
+/* False if there are no more. */
+static bool next_window(Pass *pass)
 {
-    bool header_grows = reader_header_is_behind(pass->session->reader);
-    g_array_set_size(pass->batches, 0);
-    bool has_more = source_commit(pass->source, pass->batches);
-    FOR_EACH_POINTER(Worker, worker, pass->workers)
-        stack_reader_invalidate(&worker->stacks);
-    if (header_grows && pass->visitor->prepare)
+    if (pass->window.is_last || pass->is_stopped)
+        return false;
+    pass->window = source_next(pass->source);
+    for (unsigned i = 0; i < pass->lane_count; i++)
+        stack_reader_invalidate(&pass->lanes[i].worker->stacks);
+    if (pass->window.header_has_grown && pass->visitor->prepare)
         pass->visitor->prepare(pass->visitor->context);
-    return has_more;
+    return true;
 }
 
 static inline void visit_record(const Visitor *visitor, Worker *worker, const TimedRecord *timed)
@@ -79,11 +105,25 @@ static inline void visit_record(const Visitor *visitor, Worker *worker, const Ti
 
 static void visit_batch(void *context, size_t index, unsigned number)
 {
-    const Pass *pass = context;
-    Batch batch = g_array_index(pass->batches, Batch, index);
-    for (TimedRecord timed; batch_take(&batch, pass->session->header, &timed);)
-        visit_record(pass->visitor, pass->workers->pdata[number], &timed);
-    g_bytes_unref(batch.block);
+    Pass *pass = context;
+    const Lane *lane = &pass->lanes[number];
+    Batch batch = g_array_index(pass->window.batches, Batch, index);
+    g_autoptr(GBytes) block = batch.block;
+    if (!batch.has_samples)
+        return;
+    if (!block) {
+        u8 *space = g_byte_array_set_size(lane->slice.bytes, batch.size)->data;
+        if (!file_read_part(batch.fd, batch.offset, space, batch.size)) {
+            pass->has_read_failed = true;
+            return;
+        }
+        batch.at = space;
+    }
+    for (TimedRecord timed; batch_take(&batch, pass->session->header, true, &timed);) {
+        if (block && batch.size)
+            sample_prefetch(batch.at, MIN(batch.size, timed.record.size));
+        visit_record(pass->visitor, lane->worker, &timed);
+    }
 }
 
 void drive_unordered(Session *session, const Visitor *visitor)
@@ -94,105 +134,105 @@ void drive_unordered(Session *session, const Visitor *visitor)
     }
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, true);
-    source_scan(pass.source);
-    for (bool has_more = true; has_more;) {
-        has_more = commit(&pass);
-        pool_start(session->pool, visit_batch, &pass, pass.batches->len);
-        if (has_more)
-            source_scan(pass.source);
-        pool_finish(session->pool);
-    }
+    while (next_window(&pass))
+        pool_run(session->pool, visit_batch, &pass, pass.window.batches->len);
 }
 
-static size_t slice_size(const Pass *pass)
+static void list_completed(Lane *lane)
 {
-    return pass->visitor->is_sequential ? MAX(pass->records->len, 1) : SLICE_SIZE;
+    g_ptr_array_set_size(lane->slice.records, 0);
+    FOR_EACH(TimedRecord, timed, lane->completed.records)
+        g_ptr_array_add(lane->slice.records, timed);
 }
 
-static void visit_slice(void *context, size_t index, unsigned number)
+static bool cut_slice(Pass *pass, Slice *slice)
 {
-    Pass *pass = context;
-    const Visitor *visitor = pass->visitor;
-    Worker *worker = pass->workers->pdata[visitor->is_sequential ? 0 : number];
-    const size_t size = slice_size(pass);
-    for (size_t i = index * size; i < MIN((index + 1) * size, pass->records->len); i++)
-        visit_record(visitor, worker, &g_array_index(pass->records, TimedRecord, i));
-    if (!visitor->flush)
-        return;
-
     LOCK_SCOPE(&pass->lock);
-    while (pass->next_slice != index)
-        pthread_cond_wait(&pass->slice_flushed, &pass->lock);
-    pass->is_stopped |= !visitor->flush(visitor->context, worker);
-    pass->next_slice++;
-    pthread_cond_broadcast(&pass->slice_flushed);
+    return !pass->is_stopped && slicer_take(pass->slicer, pass->text_size, slice);
 }
 
-static RecordRun run_new(void)
+/* Puts the next slice's records in the lane. False if the window has no more. */
+static bool take_slice(Pass *pass, Lane *lane)
 {
-    return (RecordRun){.records = g_array_new(false, false, sizeof(TimedRecord)),
-                       .blocks = POINTERS_FREED_BY(g_bytes_unref)};
-}
-
-static void run_clear(RecordRun *run)
-{
-    g_array_unref(run->records);
-    g_ptr_array_unref(run->blocks);
-}
-
-/* Refills `run` with up to about `most` records, or else moves on to the next window and leaves it
- * empty. False if this is the last run. */
-static bool take_run(Pass *pass, guint most, RecordRun *run)
-{
-    g_array_set_size(run->records, 0);
-    g_ptr_array_set_size(run->blocks, 0);
-    if (merger_take(pass->merger, source_horizon(pass->source), most, run))
-        return true;
-    if (pass->source_has_ended) {
-        merger_finish(pass->merger, run);
+    Slice *slice = &lane->slice;
+    slice_release(slice);
+    record_run_empty(&lane->completed);
+    if (!cut_slice(pass, slice))
         return false;
-    }
-    if (run->records->len)
-        return true;
-    source_scan(pass->source);
-    pool_finish(pass->session->pool);
-    if (!pass->is_stopped) {
-        pass->source_has_ended = !commit(pass);
-        merger_add(pass->merger, pass->batches);
+    if (!slice_merge(slice, pass->session->header, pass->only_samples))
+        pass->has_read_failed = true;
+    if (pass->completer) {
+        turn_wait(pass->completions, slice->number);
+        FOR_EACH_POINTER(TimedRecord, timed, slice->records)
+            sample_completer_add(pass->completer, timed, &lane->completed);
+        turn_end(pass->completions, slice->number);
+        list_completed(lane);
     }
     return true;
 }
 
-static void start_run(Pass *pass, const RecordRun *run)
+/* Puts the samples whose deferred call chains never came in the lane. */
+static void take_leftovers(Pass *pass, Lane *lane)
 {
-    pass->records = run->records;
-    pass->next_slice = 0;
-    pool_start(pass->session->pool, visit_slice, pass,
-               (run->records->len + slice_size(pass) - 1) / slice_size(pass));
+    record_run_empty(&lane->completed);
+    if (pass->completer)
+        sample_completer_finish(pass->completer, &lane->completed);
+    list_completed(lane);
 }
 
-/* While the workers visit one run of records, this thread merges the next. */
+static void visit_records(Pass *pass, Worker *worker, const GPtrArray *records)
+{
+    if (pass->is_stopped || !records->len)
+        return;
+    const TimedRecord *const *timed = (const TimedRecord *const *)records->pdata;
+    for (guint i = 0; i < records->len; i++) {
+        if (i + 1 < records->len)
+            sample_prefetch(timed[i + 1]->record.bytes, timed[i + 1]->record.size);
+        visit_record(pass->visitor, worker, timed[i]);
+    }
+    pass->text_size = worker->out.len / records->len;
+}
+
+static void flush(Pass *pass, Worker *worker)
+{
+    const Visitor *visitor = pass->visitor;
+    if (visitor->flush && !pass->is_stopped && !visitor->flush(visitor->context, worker))
+        pass->is_stopped = true;
+}
+
+static void visit_slices(void *context, G_GNUC_UNUSED size_t index, unsigned number)
+{
+    Pass *pass = context;
+    const bool is_sequential = pass->visitor->is_sequential;
+    Lane *lane = &pass->lanes[number];
+    Worker *worker = is_sequential ? pass->lanes->worker : lane->worker;
+    while (take_slice(pass, lane)) {
+        if (!is_sequential)
+            visit_records(pass, worker, lane->slice.records);
+        turn_wait(pass->flushes, lane->slice.number);
+        if (is_sequential)
+            visit_records(pass, worker, lane->slice.records);
+        flush(pass, worker);
+        turn_end(pass->flushes, lane->slice.number);
+    }
+}
+
+/* Each worker merges a slice, visits it, and waits for its turn to flush it. */
 void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    RecordRun runs[] = {run_new(), run_new()};
-    bool has_more = true;
-    for (size_t filling = 0; has_more; filling = !filling) {
-        has_more = take_run(&pass, RUN_SIZE, &runs[filling]);
-        pool_finish(session->pool);
-        if (pass.is_stopped)
-            break;
-        start_run(&pass, &runs[filling]);
+    while (next_window(&pass)) {
+        slicer_add(pass.slicer, &pass.window, pass.only_samples);
+        pool_run(session->pool, visit_slices, &pass, pass.lane_count);
     }
-    pool_finish(session->pool);
-    run_clear(&runs[0]);
-    run_clear(&runs[1]);
+    take_leftovers(&pass, pass.lanes);
+    visit_records(&pass, pass.lanes->worker, pass.lanes->slice.records);
+    flush(&pass, pass.lanes->worker);
 }
 
 struct SampleIterator {
     Pass pass;
-    RecordRun run;
     guint taken;
     bool is_last;
 };
@@ -200,32 +240,42 @@ struct SampleIterator {
 SampleIterator *sample_iterator_new(Session *session)
 {
     static const Visitor no_visitor;
-    SampleIterator *iterator = g_new(SampleIterator, 1);
-    *iterator = (SampleIterator){.run = run_new()};
+    SampleIterator *iterator = g_new0(SampleIterator, 1);
     pass_init(&iterator->pass, session, &no_visitor, false);
+    iterator->pass.text_size = 0;
     return iterator;
 }
 
 void sample_iterator_free(SampleIterator *iterator)
 {
-    run_clear(&iterator->run);
     pass_clear(&iterator->pass);
     g_free(iterator);
 }
 
+static void refill(SampleIterator *iterator)
+{
+    Pass *pass = &iterator->pass;
+    iterator->taken = 0;
+    while (!take_slice(pass, pass->lanes)) {
+        if (!next_window(pass)) {
+            take_leftovers(pass, pass->lanes);
+            iterator->is_last = true;
+            return;
+        }
+        slicer_add(pass->slicer, &pass->window, pass->only_samples);
+    }
+}
+
 Worker *sample_iterator_next(SampleIterator *iterator)
 {
-    Worker *worker = iterator->pass.workers->pdata[0];
-    const GArray *records = iterator->run.records;
-    for (;;) {
-        while (iterator->taken < records->len) {
-            const TimedRecord *next = &g_array_index(records, TimedRecord, iterator->taken++);
-            if (next->record.type == PERF_RECORD_SAMPLE && worker_take(worker, next))
-                return worker;
+    const Lane *lane = iterator->pass.lanes;
+    for (;; refill(iterator)) {
+        while (iterator->taken < lane->slice.records->len) {
+            const TimedRecord *next = lane->slice.records->pdata[iterator->taken++];
+            if (next->record.type == PERF_RECORD_SAMPLE && worker_take(lane->worker, next))
+                return lane->worker;
         }
         if (iterator->is_last)
             return NULL;
-        iterator->is_last = !take_run(&iterator->pass, SLICE_SIZE, &iterator->run);
-        iterator->taken = 0;
     }
 }

@@ -1,10 +1,12 @@
 core_sources += files(
   'access_reader.c',
   'driver.c',
-  'merger.c',
   'sample_completion.c',
+  'scan.c',
   'session.c',
+  'slice.c',
   'source.c',
   'tracepoint_pass.c',
+  'window_scan.c',
   'worker.c',
 )

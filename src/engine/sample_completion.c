@@ -12,6 +12,24 @@ struct SampleCompleter {
     GHashTable *held; /* from a cookie to the GArray of WaitingSamples that need its chain */
 };
 
+RecordRun record_run_new(void)
+{
+    return (RecordRun){.records = g_array_new(false, false, sizeof(TimedRecord)),
+                       .blocks = POINTERS_FREED_BY(g_bytes_unref)};
+}
+
+void record_run_empty(RecordRun *run)
+{
+    g_array_set_size(run->records, 0);
+    g_ptr_array_set_size(run->blocks, 0);
+}
+
+void record_run_clear(RecordRun *run)
+{
+    g_array_unref(run->records);
+    g_ptr_array_unref(run->blocks);
+}
+
 bool sample_completion_is_needed(const Header *header)
 {
     FOR_EACH_POINTER(Event, event, header->events)

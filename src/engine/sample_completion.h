@@ -11,6 +11,10 @@ typedef struct {
     GPtrArray *blocks;
 } RecordRun;
 
+RecordRun record_run_new(void);
+void record_run_empty(RecordRun *run);
+void record_run_clear(RecordRun *run);
+
 typedef struct SampleCompleter SampleCompleter;
 
 /* Whether the recording has such samples. */

@@ -1,51 +1,62 @@
 #include "engine/source.h"
 
 #include "base/os/resources.h"
+#include "engine/window_scan.h"
 #include "process/pending_records.h"
 
-enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
+enum { MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
+/* A slice of the time order must step over the earlier part of each batch that it shares. */
+enum { MOST_IN_ORDERED_BATCH = 32 };
 
 struct Source {
     Session *session;
+    WindowScan *scan;
     enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES } pass;
-    bool may_read_twice, trusts_rounds, is_timed, has_rounds, has_ended;
-    Batch open;
-    GArray *held; /* Batch */
+    bool may_read_twice, trusts_rounds, is_timed, has_rounds;
+    GArray *held, *ready; /* Batch */
     GArray *changes;
-    u64 position;
-    u64 most_held; /* in bytes, while waiting for a round; 0 until it is needed */
-    u64 latest, latest_at_last_round;
+    u64 size_in_memory; /* of all batches so far */
+    u64 most_held;      /* in bytes, while waiting for a round; 0 until it is needed */
+    u64 last_moment, latest, latest_at_last_round;
     u64 watermark; /* every record up to this moment has been seen */
-    u64 horizon;
 };
+
+static bool uses_rounds(const Source *source)
+{
+    return source->pass == PASS_ONLY && source->trusts_rounds;
+}
+
+static void start_scan(Source *source)
+{
+    const bool is_live = reader_progress(source->session->reader) < 0;
+    window_scan_start(source->scan, is_live && uses_rounds(source));
+}
 
 Source *source_new(Session *session, bool any_order)
 {
+    const ScanOptions options = {.header = session->header,
+                                 .is_timed = header_is_timed(session->header),
+                                 .most_in_batch = any_order ? G_MAXUINT32 : MOST_IN_ORDERED_BATCH};
     Source *source = g_new(Source, 1);
     *source = (Source){
         .session = session,
+        .scan = window_scan_new(session->reader, session->pool, options),
         .may_read_twice = any_order && reader_can_rewind(session->reader),
         /* A decoded hardware trace has late samples. The model is ready for them, but they would be
          * out of order. */
         .trusts_rounds = !reader_is_directory(session->reader) &&
                          (any_order || !reader_decodes_trace(session->reader)),
-        .is_timed = header_is_timed(session->header),
+        .is_timed = options.is_timed,
         .held = ARRAY_OF(Batch),
+        .ready = ARRAY_OF(Batch),
         .changes = pending_records_new(),
     };
+    start_scan(source);
     return source;
-}
-
-static void close_batch(Source *source)
-{
-    if (source->open.block)
-        g_array_append_val(source->held, source->open);
-    source->open = (Batch){.last_moment = source->open.last_moment};
 }
 
 static void drop_batches(Source *source)
 {
-    close_batch(source);
     FOR_EACH(Batch, batch, source->held)
         g_bytes_unref(batch->block);
     g_array_set_size(source->held, 0);
@@ -53,42 +64,12 @@ static void drop_batches(Source *source)
 
 void source_free(Source *source)
 {
+    window_scan_free(source->scan);
     drop_batches(source);
     g_array_unref(source->held);
+    g_array_unref(source->ready);
     g_array_unref(source->changes);
     g_free(source);
-}
-
-static inline void add_to_batch(Source *source, const FramedRecord *next, u64 moment)
-{
-    const Record *record = &next->record;
-    Batch *open = &source->open;
-    if (G_UNLIKELY(record->bytes != open->end || next->block != open->block ||
-                   moment < open->last_moment || open->end - open->at >= BATCH_SIZE ||
-                   (next->was_compressed && record->offset != open->offset))) {
-        close_batch(source);
-        *open = (Batch){
-            .block = g_bytes_ref(next->block),
-            .at = record->bytes,
-            .offset = record->offset,
-            .position = source->position,
-            .moment = moment,
-            .was_compressed = next->was_compressed,
-            .is_timed = source->is_timed,
-        };
-    }
-    open->end = record->bytes + record->size;
-    open->last_moment = moment;
-}
-
-static inline void note_record(Source *source, const Record *record, const Event *event, u64 moment)
-{
-    record_stats_add(&source->session->stats, source->session->header, record, event);
-    if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
-        return;
-    /* A build id applies from the start of the recording, wherever its record is. */
-    if (model_wants(record))
-        pending_records_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);
 }
 
 /* FINISHED_ROUND promises only that no later record is older than the end of the previous round. */
@@ -99,39 +80,23 @@ static void end_round(Source *source)
     source->latest_at_last_round = source->latest;
 }
 
-void source_scan(Source *source)
+static void take_scan(void *context, Scan *scan)
 {
-    Reader *reader = source->session->reader;
-    const Header *header = source->session->header;
-    const bool uses_rounds = source->pass == PASS_ONLY && source->trusts_rounds;
-    const bool is_live = reader_progress(reader) < 0;
-    const u64 window_end = source->position + WINDOW_SIZE;
-
-    FramedRecord next;
-    while (source->position < window_end) {
-        if (!reader_next(reader, &next)) {
-            source->has_ended = true;
-            break;
-        }
-        const Record *record = &next.record;
-        const Event *event = event_of_record(header, record);
-        u64 moment = source->is_timed ? moment_of_record(record, event, source->open.last_moment)
-                                      : source->position;
-        source->latest = MAX(source->latest, moment);
-        add_to_batch(source, &next, moment);
-        if (source->pass != PASS_SAMPLES)
-            note_record(source, record, event, moment);
-        source->position += record->size;
-
-        if (G_LIKELY(record->type < RECORD_ATTR))
-            continue;
-        bool is_round = record->type == RECORD_FINISHED_ROUND && uses_rounds;
-        if (is_round)
+    Source *source = context;
+    FOR_EACH(Batch, batch, scan->batches) {
+        if (batch->moment == MOMENT_UNKNOWN)
+            batch->moment = batch->last_moment = source->last_moment;
+        source->last_moment = batch->last_moment;
+        source->latest = MAX(source->latest, batch->last_moment);
+        source->size_in_memory += batch->block ? batch->size : 0;
+        if (batch->ends_round && uses_rounds(source))
             end_round(source);
-        if ((is_round && is_live) || reader_header_is_behind(reader))
-            break;
     }
-    close_batch(source);
+    array_move(source->held, scan->batches);
+    if (source->pass != PASS_SAMPLES) {
+        record_stats_add_part(&source->session->stats, &scan->stats);
+        array_move(source->changes, scan->changes);
+    }
 }
 
 static void apply_change(void *context, const Record *record, u64 moment)
@@ -141,71 +106,63 @@ static void apply_change(void *context, const Record *record, u64 moment)
         record_stats_add_malformed(&session->stats, 1, record->offset);
 }
 
-static void apply_changes(Source *source)
-{
-    pending_records_apply(source->changes, source->watermark, apply_change, source->session);
-}
-
-static void release_batches(Source *source, GArray *ready)
+/* Returns the horizon. */
+static u64 release_batches(Source *source)
 {
     guint kept = 0;
-    source->horizon = source->watermark;
+    u64 horizon = source->watermark;
     FOR_EACH(Batch, batch, source->held) {
         if (batch->last_moment <= source->watermark) {
-            g_array_append_vals(ready, batch, 1);
+            g_array_append_vals(source->ready, batch, 1);
         } else {
-            source->horizon = MIN(source->horizon, batch->moment);
+            horizon = MIN(horizon, batch->moment);
             g_array_index(source->held, Batch, kept++) = *batch;
         }
     }
     g_array_set_size(source->held, kept);
-}
-
-/* The first of two passes builds only the model. When it ends, rewind to read the samples. */
-static void continue_model_pass(Source *source)
-{
-    drop_batches(source);
-    source->pass = PASS_MODEL;
-    if (!source->has_ended)
-        return;
-    source->watermark = UINT64_MAX;
-    apply_changes(source);
-    reader_rewind(source->session->reader);
-    source->pass = PASS_SAMPLES;
-    source->has_ended = false;
+    return horizon;
 }
 
 static bool holds_too_much(Source *source)
 {
-    if (!source->most_held) {
+    if (!source->most_held && source->size_in_memory) {
         const u64 share = resources_memory() / 4;
         source->most_held = MIN(share, MOST_HELD_WITHOUT_ROUNDS);
     }
-    return source->position > source->most_held;
+    return source->size_in_memory > source->most_held;
 }
 
-bool source_commit(Source *source, GArray *ready)
+Window source_next(Source *source)
 {
     Session *session = source->session;
-    if (reader_header_is_behind(session->reader))
+    Window window = {.batches = g_array_set_size(source->ready, 0),
+                     .is_last = !window_scan_finish(source->scan, take_scan, source),
+                     .header_has_grown = reader_header_is_behind(session->reader)};
+    if (window.header_has_grown)
         session_update_header(session);
     session_progress(session, "Reading", reader_progress(session->reader));
 
-    bool is_waiting_for_rounds =
-        source->is_timed && !source->has_rounds && source->pass == PASS_ONLY && !source->has_ended;
-    if (source->pass == PASS_MODEL ||
-        (is_waiting_for_rounds && source->may_read_twice && holds_too_much(source))) {
-        continue_model_pass(source);
-    } else if (!is_waiting_for_rounds) {
-        if (source->has_ended || !source->is_timed)
-            source->watermark = UINT64_MAX;
-        apply_changes(source);
-        release_batches(source, ready);
+    bool is_waiting =
+        source->is_timed && !source->has_rounds && source->pass == PASS_ONLY && !window.is_last;
+    if (is_waiting && source->may_read_twice && holds_too_much(source))
+        source->pass = PASS_MODEL;
+    if (window.is_last || !source->is_timed)
+        source->watermark = UINT64_MAX;
+    /* The first of two passes builds only the model. When it ends, rewind to read the samples. */
+    if (source->pass == PASS_MODEL) {
+        drop_batches(source);
+        is_waiting = !window.is_last;
+        if (window.is_last) {
+            reader_rewind(session->reader);
+            source->pass = PASS_SAMPLES;
+            window.is_last = false;
+        }
     }
-    return !source->has_ended;
-}
-
-u64 source_horizon(const Source *source)
-{
-    return source->horizon;
+    if (!window.is_last)
+        start_scan(source);
+    if (!is_waiting) {
+        pending_records_apply(source->changes, source->watermark, apply_change, session);
+        window.horizon = release_batches(source);
+    }
+    return window;
 }

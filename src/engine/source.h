@@ -1,5 +1,5 @@
-/* The scan: cuts a recording into batches, and releases a batch only once the model has every
- * record that could affect it. Work goes in windows: scan, commit, run the workers. */
+/* Gives out a recording's batches a window at a time, each only once the model has every record
+ * that could affect it. The next window is scanned meanwhile. */
 #pragma once
 
 #include "engine/batch.h"
@@ -7,19 +7,17 @@
 
 typedef struct Source Source;
 
-/* With `any_order`, a file that has no rounds is read twice rather than held in memory. */
+/* With `any_order`, batches are large, and a file that has no rounds is read twice rather than held
+ * in memory. */
 Source *source_new(Session *session, bool any_order);
 void source_free(Source *source);
 
-/* Reads the next window. This changes neither the model nor the header, so workers may be
- * running. */
-void source_scan(Source *source);
+typedef struct {
+    GArray *batches; /* the caller releases their blocks */
+    u64 horizon;     /* no record in a later window is expected to be before this moment */
+    bool header_has_grown, is_last;
+} Window;
 
-/*
- * Brings the model up to date, and appends the Batches that are now ready; the caller releases
- * their blocks. No worker may be running. False if these are the last.
- */
-bool source_commit(Source *source, GArray *ready);
-
-/* No record in a later batch is expected to be before this moment. */
-u64 source_horizon(const Source *source);
+/* Brings the model and the header up to date, so no worker may be visiting. The result is valid
+ * until the next call. */
+Window source_next(Source *source);

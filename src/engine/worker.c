@@ -2,15 +2,9 @@
 
 #include "unwind/precise_leaf.h"
 
-enum { CACHE_LINE_PAIR = 128 }; /* prefetchers fetch both, and some arm64 lines are as long */
-
 Worker *worker_new(const Session *session, unsigned number)
 {
-    /* A worker is written for each sample, so it must have its cache lines to itself. */
-    const size_t pairs = (sizeof(Worker) + CACHE_LINE_PAIR - 1) / CACHE_LINE_PAIR;
-    Worker *worker = aligned_alloc(CACHE_LINE_PAIR, pairs * CACHE_LINE_PAIR);
-    if (!worker)
-        g_error("out of memory");
+    Worker *worker = worker_memory_new(sizeof *worker);
     GString *out = g_string_new(NULL);
     *worker = (Worker){.session = session,
                        .number = number,

@@ -16,6 +16,43 @@ void record_stats_init(RecordStats *stats, guint events)
 void record_stats_clear(RecordStats *stats)
 {
     g_clear_pointer(&stats->events, g_array_unref);
+    g_clear_pointer(&stats->throttles, g_array_unref);
+}
+
+typedef struct {
+    ThrottleRecord record;
+    const Event *event;
+    u64 samples; /* of the event, before the record */
+} PartThrottle;
+
+void record_stats_init_part(RecordStats *part, guint events)
+{
+    *part = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events),
+                          .throttles = ARRAY_OF(PartThrottle)};
+}
+
+void record_stats_add_part(RecordStats *stats, const RecordStats *part)
+{
+    FOR_EACH(PartThrottle, throttle, part->throttles) {
+        EventStats *own = record_stats_of(stats, throttle->event);
+        throttling_add(&own->throttling, &throttle->record, own->samples + throttle->samples);
+    }
+    EventStats *sum = (EventStats *)stats->events->data;
+    FOR_EACH(EventStats, own, part->events) {
+        sum->samples += own->samples;
+        sum++->lost += own->lost;
+    }
+    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
+        stats->records[type] += part->records[type];
+    stats->unknown_records += part->unknown_records;
+    stats->lost_records += part->lost_records;
+    stats->lost_samples += part->lost_samples;
+    stats->lost_copies_of_hits |= part->lost_copies_of_hits;
+    stats->lost_side_band += part->lost_side_band;
+    stats->gaps += part->gaps;
+    stats->aux_bytes += part->aux_bytes;
+    stats->aux_overflows += part->aux_overflows;
+    record_stats_add_malformed(stats, part->malformed, part->first_malformed_offset);
 }
 
 static void add_throttle(RecordStats *stats, const Header *header, const Record *record,
@@ -26,8 +63,13 @@ static void add_throttle(RecordStats *stats, const Header *header, const Record 
         record_stats_add_malformed(stats, 1, record->offset);
         return;
     }
-    EventStats *own = record_stats_of(stats, header_event_by_id(header, throttle.id) ?: event);
-    throttling_add(&own->throttling, &throttle, own->samples);
+    event = header_event_by_id(header, throttle.id) ?: event;
+    EventStats *own = record_stats_of(stats, event);
+    if (stats->throttles)
+        ARRAY_ADD(PartThrottle, stats->throttles, .record = throttle, .event = event,
+                  .samples = own->samples);
+    else
+        throttling_add(&own->throttling, &throttle, own->samples);
 }
 
 void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,

@@ -21,6 +21,7 @@ typedef struct {
     u64 cut_stacks; /* among samples printed one by one; a report counts its own */
     u64 malformed, first_malformed_offset; /* too short, or with an unknown event id */
     GArray *events;                        /* EventStats */
+    GArray *throttles; /* only in a part, where they wait for the records before them */
     /* kernel.perf_event_max_sample_rate, if this process does the sampling; otherwise 0. */
     u64 first_rate_limit, last_rate_limit;
 } RecordStats;
@@ -35,6 +36,10 @@ typedef struct {
 
 void record_stats_init(RecordStats *stats, guint events);
 void record_stats_clear(RecordStats *stats);
+
+/* Counts of a part of a recording can be made on their own, and added in the file's order. */
+void record_stats_init_part(RecordStats *part, guint events);
+void record_stats_add_part(RecordStats *stats, const RecordStats *part);
 
 static inline EventStats *record_stats_of(const RecordStats *stats, const Event *event)
 {

@@ -1,12 +1,13 @@
 #include "perfdata/header.h"
 
-enum { EVENT_TYPE_NAME_SIZE = 64 };
+enum { EVENT_TYPE_NAME_SIZE = 64, MOST_NEAR_IDS = 1 << 16 };
 
 void header_init(Header *header)
 {
     *header = (Header){
         .events = POINTERS_FREED_BY(event_free),
         .events_by_id = intern_table_new(sizeof(Event *)),
+        .events_by_near_id = g_ptr_array_new(),
     };
 }
 
@@ -15,7 +16,22 @@ void header_clear(Header *header)
     for (size_t i = 0; i < FEATURE_COUNT; i++)
         g_bytes_unref(header->features[i]);
     intern_table_free(header->events_by_id);
+    g_ptr_array_unref(header->events_by_near_id);
     g_ptr_array_unref(header->events);
+}
+
+static void add_id(Header *header, Event *event, u64 id)
+{
+    GPtrArray *near = header->events_by_near_id;
+    g_array_append_val(event->ids, id);
+    *(Event **)intern(header->events_by_id, &id, sizeof id) = event;
+    header->first_id = near->len ? header->first_id : id;
+    const u64 index = id - header->first_id;
+    if (index >= MOST_NEAR_IDS)
+        return;
+    if (index >= near->len)
+        g_ptr_array_set_size(near, (int)index + 1);
+    near->pdata[index] = event;
 }
 
 bool header_add_event(Header *header, const Attr *attr, Cursor ids)
@@ -25,46 +41,23 @@ bool header_add_event(Header *header, const Attr *attr, Cursor ids)
     Event *event = event_new(attr);
     event->index = event->leader = header->events->len;
     g_ptr_array_add(header->events, event);
-    while (cursor_left(&ids) >= sizeof(u64)) {
-        u64 id = cursor_u64(&ids);
-        g_array_append_val(event->ids, id);
-        *(Event **)intern(header->events_by_id, &id, sizeof id) = event;
-    }
+    while (cursor_left(&ids) >= sizeof(u64))
+        add_id(header, event, cursor_u64(&ids));
     return true;
 }
 
-Event *header_event_by_id(const Header *header, u64 id)
-{
-    Event **found = intern_find(header->events_by_id, &id, sizeof id);
-    return found ? *found : NULL;
-}
-
-/* All events of a recording keep their id in the same place, so the first one's layout finds it. */
-static u64 id_in_record(const Record *record, const Attr *attr)
+u64 trailer_id(Record record, const Attr *attr)
 {
     const u64 type = attr->sample_type;
     if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
         return 0;
     const u64 others = type & PERF_SAMPLE_IDENTIFIER ? 0 : type;
-    if (record->type == PERF_RECORD_SAMPLE)
-        return record_word(record, !!(others & PERF_SAMPLE_IP) + !!(others & PERF_SAMPLE_TID) +
-                                       !!(others & PERF_SAMPLE_TIME) +
-                                       !!(others & PERF_SAMPLE_ADDR));
-    if (record->type >= RECORD_ATTR || !(attr->flags & ATTR_SAMPLE_ID_ALL))
+    if (record.type >= RECORD_ATTR || !(attr->flags & ATTR_SAMPLE_ID_ALL))
         return 0;
     const size_t from_end = 1 + !!(others & PERF_SAMPLE_STREAM_ID) + !!(others & PERF_SAMPLE_CPU);
-    Cursor body = record_body(record);
+    Cursor body = record_body(&record);
     cursor_skip(&body, cursor_left(&body) - from_end * sizeof(u64));
     return cursor_u64(&body);
-}
-
-const Event *header_event_among_many(const Header *header, const Record *record)
-{
-    if (!header->events->len)
-        return NULL;
-    const Event *first = header->events->pdata[0];
-    const u64 id = id_in_record(record, &first->attr);
-    return id ? header_event_by_id(header, id) : first;
 }
 
 u64 header_sample_type(const Header *header)
@@ -112,6 +105,13 @@ GArray *header_build_ids(const Header *header)
     for (Record record; record_next(&table, &record) && record_decode_build_id(&record, &entry);)
         g_array_append_val(entries, entry);
     return entries;
+}
+
+u32 header_compression_ratio(const Header *header)
+{
+    Cursor feature = header_feature(header, FEATURE_COMPRESSED);
+    cursor_skip(&feature, 3 * sizeof(u32)); /* the version, the method and the level */
+    return cursor_u32(&feature);
 }
 
 bool header_sample_times(const Header *header, u64 *first, u64 *last)

@@ -16,6 +16,8 @@ typedef struct {
     u64 attrs_end, data_offset, data_size;
     GPtrArray *events;
     InternTable *events_by_id;
+    GPtrArray *events_by_near_id; /* a faster way to those whose ids closely follow the first */
+    u64 first_id;
     GBytes *features[FEATURE_COUNT]; /* NULL where absent */
 } Header;
 
@@ -32,19 +34,41 @@ bool header_set_feature(Header *header, Feature feature, GBytes *payload);
 bool header_is_extended_by(const Header *header, const Record *record);
 bool header_extend(Header *header, const Record *record, GBytes *payload);
 
-Event *header_event_by_id(const Header *header, u64 id);
-const Event *header_event_among_many(const Header *header, const Record *record);
+static inline Event *header_event_by_id(const Header *header, u64 id)
+{
+    if (G_LIKELY(id - header->first_id < header->events_by_near_id->len))
+        return header->events_by_near_id->pdata[id - header->first_id];
+    Event **found = intern_find(header->events_by_id, &id, sizeof id);
+    return found ? *found : NULL;
+}
+
+/* The id in the trailer of a record that is not a sample; 0 if it has none. */
+u64 trailer_id(Record record, const Attr *attr);
+
+static inline u64 sample_id(const Record *sample, u64 type)
+{
+    if (type & PERF_SAMPLE_IDENTIFIER)
+        return record_word(sample, 0);
+    const size_t index = !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID) +
+                         !!(type & PERF_SAMPLE_TIME) + !!(type & PERF_SAMPLE_ADDR);
+    return type & PERF_SAMPLE_ID ? record_word(sample, index) : 0;
+}
 
 /* The event that wrote a record; NULL if it carries an id that no event has. */
-static inline const Event *header_event_of(const Header *header, const Record *record)
+ALWAYS_INLINE const Event *header_event_of(const Header *header, const Record *record)
 {
-    return header->events->len == 1 ? header->events->pdata[0]
-                                    : header_event_among_many(header, record);
+    const Event *first = header->events->len ? header->events->pdata[0] : NULL;
+    if (header->events->len <= 1)
+        return first;
+    /* All events of a recording keep their id in the same place. */
+    const u64 id = record->type == PERF_RECORD_SAMPLE ? sample_id(record, first->attr.sample_type)
+                                                      : trailer_id(*record, &first->attr);
+    return id ? header_event_by_id(header, id) : first;
 }
 
 /* As header_event_of, but a record other than a sample falls back to the first event if its id is
  * unknown. */
-static inline const Event *event_of_record(const Header *header, const Record *record)
+ALWAYS_INLINE const Event *event_of_record(const Header *header, const Record *record)
 {
     const Event *event = header_event_of(header, record);
     return event || record->type == PERF_RECORD_SAMPLE ? event : header->events->pdata[0];
@@ -61,6 +85,7 @@ Cursor header_feature(const Header *header, Feature feature);
 const char *header_string(const Header *header, Feature feature);
 GArray *header_build_ids(const Header *header);       /* of BuildIdRecord */
 GPtrArray *header_command_line(const Header *header); /* of words, and then NULL */
+u32 header_compression_ratio(const Header *header);
 bool header_sample_times(const Header *header, u64 *first, u64 *last);
 
 /* The time of day, in nanoseconds, by which every sample had been taken; 0 if unknown. */

@@ -10,6 +10,7 @@ core_sources += files(
   'archive/cached_file.c',
   'archive/perf_archive.c',
   'io/file_header.c',
+  'io/framer.c',
   'io/input_file.c',
   'io/reader.c',
   'io/stream.c',

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Record record;
     GBytes *block;
+    int fd;              /* a file from which it is better read again than kept; or -1 */
     bool was_compressed; /* or was decoded from AUX data: the file does not hold these bytes */
 } FramedRecord;
 

@@ -155,9 +155,9 @@ void sample_decode_trailer(const Record *record, const Event *event, Sample *sam
     sample->cpu = decode_cpu(&trailer, type);
 }
 
-u64 trailer_time(const Record *record, const Event *event)
+u64 trailer_time(Record record, const Event *event)
 {
-    Cursor trailer = trailer_of(record, event);
+    Cursor trailer = trailer_of(&record, event);
     word_if(&trailer, event->attr.sample_type & PERF_SAMPLE_TID);
     return word_if(&trailer, event->attr.sample_type & PERF_SAMPLE_TIME);
 }

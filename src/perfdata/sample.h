@@ -45,19 +45,31 @@ bool sample_decode(const Record *record, const Event *event, Sample *sample);
 /* Decodes the sample_id trailer that ends every kernel record other than a sample. */
 void sample_decode_trailer(const Record *record, const Event *event, Sample *sample);
 size_t sample_trailer_size(const Event *event);
-u64 trailer_time(const Record *record, const Event *event);
+u64 trailer_time(Record record, const Event *event);
 
 /* Only the time, of any record; 0 if it has none. */
-static inline u64 record_time(const Record *record, const Event *event)
+ALWAYS_INLINE u64 record_time(const Record *record, const Event *event)
 {
     const u64 type = event->attr.sample_type;
     u64 time = 0;
     if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE))
-        time = trailer_time(record, event);
+        time = trailer_time(*record, event);
     else if (type & PERF_SAMPLE_TIME)
         time = record_word(record, !!(type & PERF_SAMPLE_IDENTIFIER) + !!(type & PERF_SAMPLE_IP) +
                                        !!(type & PERF_SAMPLE_TID));
     return time == UINT64_MAX ? 0 : time;
+}
+
+/* Asks the processor for what will be read of a large sample: its start, which has the innermost
+ * frames of any stack copy, and its end. */
+static inline void sample_prefetch(const u8 *bytes, size_t size)
+{
+    enum { CACHE_LINE = 64, AT_START = 1536 };
+    if (size <= AT_START)
+        return;
+    for (size_t at = 0; at < AT_START; at += CACHE_LINE)
+        __builtin_prefetch(bytes + at);
+    __builtin_prefetch(bytes + size - 2 * sizeof(u64));
 }
 
 typedef struct {

@@ -73,3 +73,17 @@ bool file_write_all(int fd, const void *data, size_t size)
     }
     return true;
 }
+
+bool file_read_part(int fd, u64 offset, void *space, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, (u8 *)space + done, size - done, (off_t)(offset + done)));
+        if (got <= 0) {
+            errno = got ? errno : ENODATA;
+            return false;
+        }
+        done += (size_t)got;
+    }
+    return true;
+}

@@ -13,16 +13,8 @@ GBytes *file_map_part(int fd, u64 offset, size_t size)
         errno = ENOMEM;
         return NULL;
     }
-    for (size_t done = 0; done < size;) {
-        const ssize_t got =
-            TEMP_FAILURE_RETRY(pread(fd, copy + done, size - done, (off_t)(offset + done)));
-        if (got <= 0) {
-            errno = got ? errno : ENODATA;
-            return NULL;
-        }
-        done += (size_t)got;
-    }
-    return g_bytes_new_take(g_steal_pointer(&copy), size);
+    return file_read_part(fd, offset, copy, size) ? g_bytes_new_take(g_steal_pointer(&copy), size)
+                                                  : NULL;
 }
 
 /* A file that is rewritten during the copy is read again, so that the copy is of one version. */

@@ -7,30 +7,39 @@ typedef struct {
     Pool *pool;
     pthread_t thread;
     unsigned number;
+    unsigned tasks; /* how many it is inside */
 } PoolThread;
 
 struct Pool {
     pthread_mutex_t lock;
-    pthread_cond_t has_work, is_done;
-    PoolTask *task;
-    void *context;
-    size_t count, started, ended;
+    pthread_cond_t has_work, has_progress; /* the second is for those in pool_finish */
+    PoolJob *jobs;                         /* those with tasks yet to start, oldest first */
     bool closing;
     unsigned size;
     PoolThread *members;
 };
 
-/* Called, and returns, with the lock held. */
-static void pool_work(Pool *pool, unsigned worker)
+static PoolJob **link_to(Pool *pool, const PoolJob *job)
 {
-    while (pool->started < pool->count) {
-        size_t index = pool->started++;
-        pthread_mutex_unlock(&pool->lock);
-        pool->task(pool->context, index, worker);
-        pthread_mutex_lock(&pool->lock);
-        if (++pool->ended == pool->count)
-            pthread_cond_signal(&pool->is_done);
-    }
+    PoolJob **link = &pool->jobs;
+    while (*link != job)
+        link = &(*link)->next;
+    return link;
+}
+
+/* Runs the job's next task. Called, and returns, with the lock held. */
+static void pool_work(Pool *pool, PoolJob *job, PoolThread *member)
+{
+    const size_t index = job->started++;
+    if (job->started == job->count)
+        *link_to(pool, job) = job->next;
+    member->tasks++;
+    pthread_mutex_unlock(&pool->lock);
+    job->task(job->context, index, member->number);
+    pthread_mutex_lock(&pool->lock);
+    member->tasks--;
+    if (++job->ended == job->count)
+        pthread_cond_broadcast(&pool->has_progress);
 }
 
 static void *run_thread(void *argument)
@@ -39,8 +48,11 @@ static void *run_thread(void *argument)
     Pool *pool = member->pool;
     thread_allow_broken_pipe();
     LOCK_SCOPE(&pool->lock);
-    while (pool_work(pool, member->number), !pool->closing)
-        pthread_cond_wait(&pool->has_work, &pool->lock);
+    while (!pool->closing)
+        if (pool->jobs)
+            pool_work(pool, pool->jobs, member);
+        else
+            pthread_cond_wait(&pool->has_work, &pool->lock);
     return NULL;
 }
 
@@ -50,8 +62,8 @@ Pool *pool_new(unsigned workers)
     *pool = (Pool){
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_work = PTHREAD_COND_INITIALIZER,
-        .is_done = PTHREAD_COND_INITIALIZER,
-        .members = g_new(PoolThread, workers),
+        .has_progress = PTHREAD_COND_INITIALIZER,
+        .members = g_new0(PoolThread, MAX(workers, 1)),
     };
     /* Under a tight limit on threads or address space, make do with fewer threads. */
     for (pool->size = 1; pool->size < workers; pool->size++) {
@@ -80,26 +92,77 @@ unsigned pool_size(const Pool *pool)
     return pool->size;
 }
 
-void pool_start(Pool *pool, PoolTask *task, void *context, size_t count)
+void pool_start(Pool *pool, PoolJob *job)
 {
+    job->started = job->ended = 0;
+    job->next = NULL;
+    if (!job->count)
+        return;
     LOCK_SCOPE(&pool->lock);
-    pool->task = task;
-    pool->context = context;
-    pool->count = count;
-    pool->started = pool->ended = 0;
-    pthread_cond_broadcast(&pool->has_work);
+    *link_to(pool, NULL) = job;
+    for (size_t i = 0; i < MIN(job->count, pool->size - 1); i++)
+        pthread_cond_signal(&pool->has_work);
+    pthread_cond_broadcast(&pool->has_progress);
 }
 
-void pool_finish(Pool *pool)
+static PoolThread *calling_member(const Pool *pool)
 {
+    unsigned number = pool->size - 1;
+    while (number && !pthread_equal(pool->members[number].thread, pthread_self()))
+        number--;
+    return &pool->members[number];
+}
+
+void pool_finish(Pool *pool, PoolJob *job)
+{
+    PoolThread *member = calling_member(pool);
     LOCK_SCOPE(&pool->lock);
-    pool_work(pool, 0);
-    while (pool->ended < pool->count)
-        pthread_cond_wait(&pool->is_done, &pool->lock);
+    while (job->ended < job->count) {
+        /* Inside a task, take on no other job: it might need a lock that the task holds. */
+        PoolJob *next = job->started < job->count ? job : member->tasks ? NULL : pool->jobs;
+        if (next)
+            pool_work(pool, next, member);
+        else
+            pthread_cond_wait(&pool->has_progress, &pool->lock);
+    }
 }
 
 void pool_run(Pool *pool, PoolTask *task, void *context, size_t count)
 {
-    pool_start(pool, task, context, count);
-    pool_finish(pool);
+    if (!pool) {
+        for (size_t i = 0; i < count; i++)
+            task(context, i, 0);
+        return;
+    }
+    PoolJob job = {.task = task, .context = context, .count = count};
+    pool_start(pool, &job);
+    pool_finish(pool, &job);
+}
+
+typedef struct {
+    PoolRangeTask *task;
+    void *context;
+    size_t count, per_task;
+} RangeJob;
+
+static void run_range(void *context, size_t index, unsigned worker)
+{
+    const RangeJob *job = context;
+    const size_t first = index * job->per_task;
+    job->task(job->context, first, MIN(first + job->per_task, job->count), worker);
+}
+
+void pool_run_ranges(Pool *pool, PoolRangeTask *task, void *context, size_t count, size_t per_task)
+{
+    RangeJob job = {.task = task, .context = context, .count = count, .per_task = per_task};
+    pool_run(pool, run_range, &job, (count + per_task - 1) / per_task);
+}
+
+void *worker_memory_new(size_t size)
+{
+    size = (size / CACHE_LINE_PAIR + 1) * CACHE_LINE_PAIR;
+    void *memory = aligned_alloc(CACHE_LINE_PAIR, size);
+    if (!memory)
+        g_error("failed to allocate %zu bytes", size);
+    return memset(memory, 0, size);
 }

@@ -2,7 +2,6 @@
 
 #include "base/file/file.h"
 #include "perfdata/io/file_header.h"
-#include "perfdata/io/stream.h"
 #include "perfdata/spe/spe_trace.h"
 
 enum { LONGEST_TRACING_DATA = 256 << 20, MOST_READ_AHEAD = 1 << 20, LONGEST_AUX_DATA = 1 << 30 };
@@ -13,11 +12,9 @@ struct Reader {
     GArray *files; /* InputFile */
     u32 file;      /* the index of the one being read */
     bool is_seekable, is_directory, has_ended;
-    bool is_finished;      /* no recorder is still adding to it */
-    Stream outer, inner;   /* the file, and the contents of its compressed records */
-    bool is_inflating;     /* `inner` may have more records */
-    u64 compressed_offset; /* of the record that `inner` was last fed */
-    GBytes *detached;      /* a copy of the last record that had a payload after it */
+    bool is_finished; /* no recorder is still adding to it */
+    Framer framer;
+    GBytes *detached; /* a copy of the last record that had a payload after it */
     MemoryBudget *budget;
     Damage damage, change;
 
@@ -49,46 +46,10 @@ static void start_file(Reader *reader, u32 index)
 {
     reader->file = index;
     const InputFile *file = current_file(reader);
-    stream_clear(&reader->outer);
-    stream_clear(&reader->inner);
-    reader->outer =
-        (Stream){.kind = STREAM_MAPPED,
-                 .fd = file->fd,
-                 .offset = file->start,
-                 .limit = MAX(file->start, file->end),
-                 .is_skimmed = header_sample_type(&reader->header) & PERF_SAMPLE_STACK_USER,
-                 .budget = reader->budget};
-    reader->inner = (Stream){.kind = STREAM_INFLATED, .budget = reader->budget};
-    reader->is_inflating = reader->has_ended = false;
-}
-
-typedef enum { FRAME_WHOLE, FRAME_SHORT, FRAME_IMPOSSIBLE } FrameResult;
-
-static inline FrameResult frame(Stream *stream, bool swap, u64 offset, FramedRecord *next)
-{
-    if (!stream_need(stream, RECORD_HEADER_SIZE))
-        return FRAME_SHORT;
-    next->record = record_at(stream->at, swap, offset);
-    if (next->record.size < RECORD_HEADER_SIZE)
-        return FRAME_IMPOSSIBLE;
-    if (!stream_need(stream, next->record.size))
-        return FRAME_SHORT;
-    next->record.bytes = stream->at;
-    next->block = stream->block;
-    next->was_compressed = stream->kind == STREAM_INFLATED;
-    stream_advance(stream, next->record.size);
-    stream_prefetch(stream);
-    return FRAME_WHOLE;
-}
-
-static bool start_inflating(Reader *reader, const Record *record)
-{
-    Cursor body = record_body(record);
-    u64 size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : cursor_left(&body);
-    stream_feed(&reader->inner, cursor_bytes(&body, size));
-    reader->is_inflating = true;
-    reader->compressed_offset = record->offset;
-    return !body.overrun;
+    framer_clear(&reader->framer);
+    reader->framer = framer_new(&reader->header, file->fd, file->start, MAX(file->start, file->end),
+                                reader->budget);
+    reader->has_ended = false;
 }
 
 /* Copies the record, as reading its payload may free its block. */
@@ -97,6 +58,7 @@ static void detach(Reader *reader, FramedRecord *next)
     g_bytes_unref(reader->detached);
     next->block = reader->detached = g_bytes_new(next->record.bytes, next->record.size);
     next->record.bytes = bytes_view(next->block).data;
+    next->fd = -1;
 }
 
 static bool take_tracing_data(Reader *reader, Stream *stream, FramedRecord *next)
@@ -143,35 +105,12 @@ static void end_file(Reader *reader, const char *damage, u64 offset)
         reader->has_ended = true;
 }
 
-static const char *why_outer_ended(const Reader *reader, FrameResult result)
-{
-    if (result == FRAME_IMPOSSIBLE)
-        return "a record has an impossible size";
-    if (reader->outer.failure)
-        return reader->outer.failure;
-    return stream_left(&reader->outer) || stream_left(&reader->inner) ? "it ends inside a record"
-                                                                      : NULL;
-}
-
 static inline bool frame_next(Reader *reader, FramedRecord *next)
 {
     while (!reader->has_ended) {
-        bool swap = reader->header.swap;
-        if (reader->is_inflating) {
-            FrameResult result = frame(&reader->inner, swap, reader->compressed_offset, next);
-            if (result == FRAME_WHOLE)
-                return true;
-            reader->is_inflating = false;
-            if (result == FRAME_IMPOSSIBLE || reader->inner.failure)
-                end_file(reader, reader->inner.failure ?: "its compressed data is corrupt",
-                         reader->compressed_offset);
-            continue;
-        }
-        u64 offset = reader->outer.offset;
-        FrameResult result = frame(&reader->outer, swap, offset, next);
-        if (result == FRAME_WHOLE)
+        if (framer_next(&reader->framer, next))
             return true;
-        end_file(reader, why_outer_ended(reader, result), offset);
+        end_file(reader, reader->framer.damage, reader->framer.damage_offset);
     }
     return false;
 }
@@ -180,10 +119,8 @@ static inline bool frame_next(Reader *reader, FramedRecord *next)
  * further. */
 static bool handle_tool_record(Reader *reader, FramedRecord *next)
 {
-    Stream *stream = next->was_compressed ? &reader->inner : &reader->outer;
+    Stream *stream = next->was_compressed ? &reader->framer.inner : &reader->framer.outer;
     const Record *record = &next->record;
-    if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
-        return !next->was_compressed && start_inflating(reader, record);
     if (record->type == RECORD_AUXTRACE)
         return take_aux_data(reader, stream, next);
     if (record_is_tracing_data(record) && !take_tracing_data(reader, stream, next))
@@ -198,7 +135,7 @@ static inline bool read_from_file(Reader *reader, FramedRecord *next)
     while (frame_next(reader, next)) {
         if (G_LIKELY(next->record.type < RECORD_ATTR) || handle_tool_record(reader, next))
             return true;
-        end_file(reader, "a record's payload is cut or damaged", next->record.offset);
+        end_file(reader, DAMAGED_PAYLOAD, next->record.offset);
     }
     return false;
 }
@@ -225,6 +162,12 @@ bool reader_next(Reader *reader, FramedRecord *next)
         return read_record(reader, next);
     *next = g_array_index(reader->read_ahead, FramedRecord, reader->replayed++);
     return true;
+}
+
+Framer *reader_framer(Reader *reader)
+{
+    const bool is_in_step = !reader->spe && reader->replayed == reader->read_ahead->len;
+    return is_in_step && !reader->has_ended ? &reader->framer : NULL;
 }
 
 bool reader_header_is_behind(const Reader *reader)
@@ -290,20 +233,21 @@ static bool read_file_header(Reader *reader, GError **error)
 static bool read_header(Reader *reader, GError **error)
 {
     start_file(reader, 0);
+    Stream *input = &reader->framer.outer;
     if (!reader->is_seekable)
-        reader->outer.kind = STREAM_PIPED;
-    if (!stream_need(&reader->outer, PIPE_HEADER_SIZE) && reader->outer.failure)
-        return fail(error, error_kind(reader->outer.cause), "%s", reader->outer.failure);
-    if (!header_identify(&reader->header, bytes_of(reader->outer.at, stream_left(&reader->outer))))
+        input->kind = STREAM_PIPED;
+    if (!stream_need(input, PIPE_HEADER_SIZE) && input->failure)
+        return fail(error, error_kind(input->cause), "%s", input->failure);
+    if (!header_identify(&reader->header, bytes_of(input->at, stream_left(input))))
         return fail(error, ERROR_DAMAGED, "%s",
-                    stream_left(&reader->outer) ? "it is not a perf.data recording"
-                                                : "it is empty");
+                    stream_left(input) ? "it is not a perf.data recording" : "it is empty");
     if (reader->header.is_pipe) {
-        stream_advance(&reader->outer, PIPE_HEADER_SIZE);
+        stream_advance(input, PIPE_HEADER_SIZE);
+        reader->framer.swap = reader->header.swap;
         read_to_first_sample(reader);
         return reader->header.events->len ||
                fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before naming any event",
-                    reader->outer.offset);
+                    input->offset);
     }
     if (!reader->is_seekable)
         return fail(error, ERROR_UNSUPPORTED,
@@ -372,8 +316,7 @@ void reader_free(Reader *reader)
     g_clear_pointer(&reader->spe, spe_trace_free);
     g_bytes_unref(reader->detached);
     g_bytes_unref(reader->extension_payload);
-    stream_clear(&reader->outer);
-    stream_clear(&reader->inner);
+    framer_clear(&reader->framer);
     header_clear(&reader->header);
     g_free(reader->path);
     g_free(reader);
@@ -414,7 +357,7 @@ void reader_rewind(Reader *reader)
 
 double reader_progress(const Reader *reader)
 {
-    u64 done = reader->outer.offset - current_file(reader)->start, total = 0;
+    u64 done = reader->framer.outer.offset - current_file(reader)->start, total = 0;
     FOR_EACH(InputFile, file, reader->files) {
         total += file->end - file->start;
         if (file < current_file(reader))
@@ -429,6 +372,11 @@ static const InputFile *find_changed_file(const Reader *reader, u64 *cut_at)
         if (input_file_has_changed(file, !reader->is_finished, cut_at))
             return file;
     return NULL;
+}
+
+void reader_note_failure(Reader *reader)
+{
+    note_damage(reader, "a part of it could not be read", current_file(reader)->start);
 }
 
 bool reader_has_changed(const Reader *reader)

@@ -1,7 +1,7 @@
 /* Reads the records of a recording in file, directory or pipe form, in file order, decompressed. */
 #pragma once
 
-#include "perfdata/header.h"
+#include "perfdata/io/framer.h"
 
 typedef struct Reader Reader;
 
@@ -27,6 +27,10 @@ bool reader_is_directory(const Reader *reader);
 /* False at the end of the records, or where damage hides the rest. */
 bool reader_next(Reader *reader, FramedRecord *next);
 
+/* What the next records come from, for a caller that takes samples from it directly, or splits it.
+ * NULL while they must go through reader_next. */
+Framer *reader_framer(Reader *reader);
+
 /* Whether the record just read adds to the header, and adding it. These are separate so that the
  * caller can wait until no other thread is using the header. reader_open has already added the
  * records before a pipe's first sample. */
@@ -39,6 +43,8 @@ void reader_rewind(Reader *reader);
 /* From 0 to 1; negative if the length is unknown. */
 double reader_progress(const Reader *reader);
 const Damage *reader_damage(Reader *reader);
+/* Notes that records could not be read again from their file. */
+void reader_note_failure(Reader *reader);
 /* Whether a file has shrunk or been overwritten since it was opened. */
 bool reader_has_changed(const Reader *reader);
 

@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
+enum { MAPPED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20, PAST_STOP = 16 << 10 };
+enum { COPIED_BLOCK = 120 << 10 }; /* small enough to stay in the processor's cache */
 
 /* Atomic, as any thread may free a block. */
 struct MemoryBudget {
@@ -41,17 +42,19 @@ static void replace_block(Stream *stream, GBytes *block, size_t filled)
     stream->end = stream->at + filled;
 }
 
+/* How much of a file to have in memory, from `at` on. */
+static size_t size_to_read(const Stream *stream, size_t wanted, size_t usual)
+{
+    if (stream->stop)
+        usual = MIN(usual, stream->stop - MIN(stream->offset, stream->stop) + PAST_STOP);
+    return MIN(stream->limit - stream->offset, MAX(wanted, usual));
+}
+
 static void map_block(Stream *stream, size_t wanted)
 {
-    size_t size = MIN(stream->limit - stream->offset,
-                      MAX(wanted, stream->is_skimmed ? SKIMMED_BLOCK : MAPPED_BLOCK));
+    const size_t size = size_to_read(stream, wanted, MAPPED_BLOCK);
     if (size <= stream_left(stream))
         return;
-    /* The block's records may wait for two more rounds, which on many CPUs is hundreds of
-     * megabytes, so release its pages. Not for a skimmed stream, where faulting them in twice would
-     * add a sixth to the time. */
-    if (!stream->is_skimmed)
-        file_release_pages(bytes_view(stream->block));
     GBytes *block = file_map_part(stream->fd, stream->offset, size);
     if (block)
         replace_block(stream, block, size);
@@ -79,7 +82,11 @@ static void make_room(Stream *stream, size_t wanted)
 {
     if ((size_t)(stream->space_end - stream->at) >= wanted)
         return;
-    const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
+    const size_t unread = stream_left(stream);
+    const size_t size = stream->kind == STREAM_COPIED ? size_to_read(stream, wanted, COPIED_BLOCK)
+                                                      : MAX(wanted, FILLED_BLOCK);
+    if (size <= unread)
+        return;
     if (stream->budget->left < size) {
         stream->failure = "records waiting to be sorted by time have filled half of the memory, so "
                           "the rest needs more of it";
@@ -98,7 +105,10 @@ static void make_room(Stream *stream, size_t wanted)
 
 static size_t read_into(Stream *stream, void *space, size_t size)
 {
-    ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, space, size));
+    const off_t offset = (off_t)(stream->offset + stream_left(stream));
+    const ssize_t got =
+        TEMP_FAILURE_RETRY(stream->kind == STREAM_PIPED ? read(stream->fd, space, size)
+                                                        : pread(stream->fd, space, size, offset));
     if (got < 0)
         stream->failure = g_strerror(stream->cause = errno);
     return got < 0 ? 0 : (size_t)got;
@@ -109,7 +119,10 @@ static size_t inflate_into(Stream *stream, void *space, size_t size)
     ZSTD_outBuffer out = {.dst = space, .size = size};
     /* With no input left, one call still collects what did not fit last time. */
     do {
-        size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
+        const size_t taken = stream->compressed.pos;
+        const size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
+        if (out.pos || stream->compressed.pos != taken)
+            stream->is_inside_frame = result != 0;
         if (ZSTD_isError(result))
             stream->failure = "its compressed data is corrupt";
     } while (!out.pos && !stream->failure && stream->compressed.pos < stream->compressed.size);
@@ -125,7 +138,7 @@ bool stream_refill(Stream *stream, size_t size)
     make_room(stream, size);
     while (stream_left(stream) < size && !stream->failure) {
         size_t room = (size_t)(stream->space_end - stream->end);
-        size_t got = (stream->kind == STREAM_PIPED ? read_into : inflate_into)(
+        size_t got = (stream->kind == STREAM_INFLATED ? inflate_into : read_into)(
             stream, stream->space_end - room, room);
         if (!got)
             break;
@@ -134,8 +147,20 @@ bool stream_refill(Stream *stream, size_t size)
     return stream_left(stream) >= size;
 }
 
+void stream_seek(Stream *stream, u64 offset)
+{
+    g_clear_pointer(&stream->block, g_bytes_unref);
+    stream->at = stream->end = stream->space_end = NULL;
+    stream->offset = offset;
+}
+
 bool stream_skip(Stream *stream, u64 size)
 {
+    const bool is_of_file = stream->kind == STREAM_MAPPED || stream->kind == STREAM_COPIED;
+    if (is_of_file && size > stream_left(stream) && size <= stream->limit - stream->offset) {
+        stream_seek(stream, stream->offset + size);
+        return true;
+    }
     while (size && stream_need(stream, 1)) {
         size_t step = MIN(size, stream_left(stream));
         stream_advance(stream, step);

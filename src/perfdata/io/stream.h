@@ -21,14 +21,15 @@ typedef struct {
     int cause;           /* the errno of that failure; 0 for corrupt data */
 
     /* To start a stream, set its kind, and `fd`, `offset`, `limit` and `budget` as that needs. */
-    enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
-    int fd;          /* which the stream does not own */
-    u64 limit;       /* mapped: where to stop */
-    bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
-    u8 *space_end;   /* otherwise: how far the block can be filled */
+    enum { STREAM_MAPPED, STREAM_COPIED, STREAM_PIPED, STREAM_INFLATED } kind;
+    int fd;        /* which the stream does not own */
+    u64 limit;     /* in a file: where to stop */
+    u64 stop;      /* in a file: if set, little after this offset is likely to be wanted */
+    u8 *space_end; /* unless mapped: how far the block can be filled */
     MemoryBudget *budget;
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
+    bool is_inside_frame; /* what zstd is fed next depends on what it has had */
 } Stream;
 
 void stream_clear(Stream *stream);
@@ -55,17 +56,7 @@ static inline void stream_advance(Stream *stream, size_t size)
     stream->offset += size;
 }
 
-/* Each record's size gives the next one's address, so without prefetching a scan would stall on
- * every record. */
-static inline void stream_prefetch(const Stream *stream)
-{
-    enum { AHEAD = 2048, CACHE_LINE = 64 };
-    if (stream_left(stream) > AHEAD + 2 * CACHE_LINE) {
-        __builtin_prefetch(stream->at + AHEAD);
-        __builtin_prefetch(stream->at + AHEAD + CACHE_LINE);
-        __builtin_prefetch(stream->at + AHEAD + CACHE_LINE + CACHE_LINE);
-    }
-}
-
 /* Steps over any number of bytes; false if there are fewer. */
 bool stream_skip(Stream *stream, u64 size);
+/* Only in a file, and not past its limit. */
+void stream_seek(Stream *stream, u64 offset);

@@ -261,6 +261,7 @@ bool spe_trace_next(SpeTrace *trace, bool has_ended, FramedRecord *next)
     }
     next->record.offset = trace->block_offset;
     next->block = trace->block;
+    next->fd = -1;
     next->was_compressed = true;
     return true;
 }

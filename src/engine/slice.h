@@ -1,0 +1,39 @@
+/* Cuts the time order into slices, so that workers can merge the batches of each at once. Records
+ * of one moment keep their order in the file. */
+#pragma once
+
+#include "engine/source.h"
+
+/* A place in the time order. */
+typedef struct {
+    u64 moment, position;
+} OrderKey;
+
+typedef struct {
+    u64 number;
+    GArray *shares; /* the batches that may have records in it */
+    OrderKey end;
+    GPtrArray *records; /* TimedRecord, once it is merged */
+    GArray *decoded, *heap;
+    GByteArray *bytes;
+} Slice;
+
+/* A Slice can be used again and again. */
+void slice_init(Slice *slice);
+void slice_clear(Slice *slice);
+
+/* Reads the slice's batches and fills in its records. False if the file could not be read. */
+bool slice_merge(Slice *slice, const Header *header, bool only_samples);
+/* Lets go of the memory that the records point into. */
+void slice_release(Slice *slice);
+
+typedef struct Slicer Slicer;
+
+Slicer *slicer_new(void);
+void slicer_free(Slicer *slicer);
+/* Takes ownership of the batches' blocks. */
+void slicer_add(Slicer *slicer, const Window *window, bool only_samples);
+
+/* Cuts off the next slice, of a size whose text will stay in the processor's cache, if each record
+ * makes `text_size` bytes. False if nothing is left before the window's horizon. */
+bool slicer_take(Slicer *slicer, size_t text_size, Slice *slice);
