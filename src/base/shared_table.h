@@ -56,4 +56,29 @@ void *shared_add(SharedTable *table, void *item, size_t key_size);
 /* For an item that is nothing but a key: the table's copy of it. */
 void *shared_intern(SharedTable *table, Arena *arena, const void *key, size_t size);
 
+/* For the members of an item that many threads change, and that are read only once they are done.
+ */
+
+static inline void shared_add_u64(u64 *sum, u64 more)
+{
+    __atomic_fetch_add(sum, more, __ATOMIC_RELAXED);
+}
+
+static inline void shared_add_double(double *sum, double more)
+{
+    double old;
+    __atomic_load(sum, &old, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange(sum, &old, &(double){old + more}, true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED))
+        continue;
+}
+
+static inline void shared_lower_u64(u64 *least, u64 value)
+{
+    u64 old = __atomic_load_n(least, __ATOMIC_RELAXED);
+    while (value < old && !__atomic_compare_exchange_n(least, &old, value, true, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED))
+        continue;
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SharedTable, shared_table_clear)

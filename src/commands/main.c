@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 
 #include <jansson.h>
+#include <malloc.h>
 #include <stdatomic.h>
 
 static const Command *find_command(const char *word, GError **error)
@@ -56,9 +57,19 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
         g_free(copy);
 }
 
+/* A page costs more to get from the kernel than to fill, so keep freed memory for reuse. */
+static void tune_malloc(void)
+{
+    enum { KEPT = 32 << 20, STEP = 1 << 20 };
+    mallopt(M_MMAP_THRESHOLD, KEPT);
+    mallopt(M_TRIM_THRESHOLD, KEPT);
+    mallopt(M_TOP_PAD, STEP);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
+    tune_malloc();
     /* Otherwise jansson would silently drop what it cannot allocate. */
     json_set_alloc_funcs(g_malloc, g_free);
     /* Parsing reorders the words, and a recording keeps them as they were typed. */

@@ -24,9 +24,11 @@ void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const M
     node->mapping.start = start;
     node->mapping.end = end;
     mappings->newest = node;
+    mappings->count++;
+    mappings->changed_at = MAX(mappings->changed_at, mapping->since);
     if (mappings->overlay)
         overlay_paint(mappings->overlay, arena, start, end, &node->mapping);
-    else if (++mappings->count > MOST_WITHOUT_OVERLAY)
+    else if (mappings->count > MOST_WITHOUT_OVERLAY)
         paint_oldest_first(mappings->overlay = overlay_new(), arena, node);
 }
 

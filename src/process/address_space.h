@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const struct MappingNode *newest;
     u32 count;
+    u64 changed_at;   /* the latest `since` among them */
     Overlay *overlay; /* NULL while there are few: it takes four times a list's memory */
 } Mappings;
 

@@ -19,6 +19,11 @@ typedef struct {
     u16 cpu_mode; /* PERF_RECORD_MISC_KERNEL and so on */
 } Frame;
 
+static inline bool frame_equal(Frame a, Frame b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
 /* Stands for callers that are missing from the middle of a stack. */
 static inline Frame frame_of_gap(u16 cpu_mode)
 {

@@ -38,6 +38,17 @@ static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64
     return span->mapping;
 }
 
+/* If no mapping is newer than the current sample, a number that is the same for just those samples
+ * of its process that see the same mappings. Otherwise 0. */
+static inline u64 locator_version(const Locator *locator)
+{
+    const AddressSpace *process = locator->process ?: locator->kernel;
+    const Mappings *own = &process->mappings, *jit = &process->jit_code,
+                   *kernel = &locator->kernel->mappings;
+    const u64 changed_at = MAX(MAX(own->changed_at, jit->changed_at), kernel->changed_at);
+    return changed_at <= locator->moment ? 1 + (u64)own->count + jit->count + kernel->count : 0;
+}
+
 static inline Frame frame_in(const Mapping *mapping, u16 cpu_mode, u64 address, FrameKind kind)
 {
     if (!mapping)

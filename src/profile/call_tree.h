@@ -4,14 +4,7 @@
  */
 #pragma once
 
-#include "profile/histogram.h"
-
-typedef struct CallNode {
-    const Place *place; /* NULL at the root */
-    Weight total, own;  /* own: of the stacks that end here */
-    u32 child_count;    /* only those above the threshold; heaviest first */
-    struct CallNode *children;
-} CallNode;
+#include "profile/call_tree_builder.h"
 
 typedef struct CallTrees CallTrees;
 

@@ -1,29 +1,15 @@
 #include "profile/histogram.h"
 
 #include "base/error.h"
-#include "base/text.h"
+#include "profile/row_finder.h"
 
-typedef struct {
-    Histogram *histogram;
-    const Profile *profile;
-    const Query *query;
-    InternTable *contexts;
-    InternTable *rows_by_place;
-    struct RecentRow {
-        const void *context;
-        Row *row;
-    } * recent; /* by place */
-    GString *key;
-    bool *is_shown; /* by place */
-} Builder;
+static void row_clear(Row *row)
+{
+    g_clear_pointer(&row->children, g_ptr_array_unref);
+}
 
 static void table_clear(HistogramTable *table)
 {
-    FOR_EACH_POINTER(Row, row, intern_values(table->rows_by_key)) {
-        g_clear_pointer(&row->paths, g_array_unref);
-        g_clear_pointer(&row->children, g_ptr_array_unref);
-    }
-    intern_table_free(table->rows_by_key);
     g_ptr_array_unref(table->rows);
     g_ptr_array_unref(table->tallies);
     g_ptr_array_unref(table->events);
@@ -119,86 +105,6 @@ static void make_tables(Histogram *histogram)
     FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         table->totals = arena_new(&histogram->arena, u64, table->events->len);
         table->total_samples = arena_new(&histogram->arena, u64, table->events->len);
-        table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
-    }
-}
-
-static Row *intern_row(HistogramTable *table, const GString *key, const FieldInput *input,
-                       Row *parent)
-{
-    Row *row = intern(table->rows_by_key, key->str, key->len);
-    if (!row->input.context) {
-        *row = (Row){.input = *input,
-                     .parent = parent,
-                     .level = parent ? parent->level + 1 : 0,
-                     .height = G_MAXUINT32};
-        if (parent && !parent->children)
-            parent->children = g_ptr_array_new();
-        g_ptr_array_add(parent ? parent->children : table->rows, row);
-    }
-    return row;
-}
-
-static Row *row_for_input(Builder *builder, const FieldInput *input)
-{
-    const Query *query = builder->query;
-    HistogramTable *table = builder->histogram->table_of[input->context->event];
-    GString *key = g_string_truncate(builder->key, 0);
-    Row *parent = NULL;
-    FOR_EACH(Field, field, query->keys) {
-        if (query->options.hierarchy && key->len)
-            parent = intern_row(table, key, input, parent);
-        if (field->write_identity)
-            field->write_identity(field_place(field, input), key);
-        else
-            field->write(field, input, &query->options.style, key);
-        text_char(key, '\0');
-    }
-    return intern_row(table, key, input, parent);
-}
-
-static FieldInput field_input(const Profile *profile, const Tally *tally, u32 place, u32 target)
-{
-    return (FieldInput){.context = tally->context,
-                        .event = profile_event(profile, tally),
-                        .tracepoint = session_tracepoint(profile->session, tally->context->event),
-                        .raw = tally->raw,
-                        .place = profile_place(profile, place),
-                        .target = profile_place(profile, target),
-                        .named_access = tally->named_access,
-                        .samples = 1};
-}
-
-/* Caches the row for each pair of a context and a place, so that keys are formatted once however
- * many stacks have that pair. */
-static inline Row *row_for_place(Builder *builder, const Tally *tally, const void *context,
-                                 u32 place)
-{
-    struct RecentRow *recent = &builder->recent[place];
-    if (recent->context != context) {
-        const uintptr_t pair[] = {(uintptr_t)context, place};
-        Row **row = intern(builder->rows_by_place, pair, sizeof pair);
-        if (!*row) {
-            FieldInput input = field_input(builder->profile, tally, place, place);
-            *row = row_for_input(builder, &input);
-        }
-        *recent = (struct RecentRow){.context = context, .row = *row};
-    }
-    return recent->row;
-}
-
-/* Adds a tally to a row's Children column and call graph. Graphs show the table's first event. */
-static inline void count_children(const Builder *builder, Row *row, const Tally *tally, Path path)
-{
-    if (row->last_tally == path.tally + 1)
-        return;
-    u32 member = builder->histogram->member_of[tally->context->event];
-    row->last_tally = path.tally + 1;
-    row->counts[member].of[ROW_SUM_CHILDREN] += tally->period;
-    if (builder->query->has_graphs && member == 0 && tally->place_count > 1) {
-        if (!row->paths)
-            row->paths = g_array_new(false, false, sizeof(Path));
-        g_array_append_val(row->paths, path);
     }
 }
 
@@ -215,64 +121,65 @@ static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
     }
 }
 
-static void add_tally(Builder *builder, HistogramTable *table, const Tally *tally)
+static void add_to_own_row(Histogram *histogram, const Tally *tally, u32 index)
 {
-    const Query *query = builder->query;
-    const u32 number = tally->number, member = builder->histogram->member_of[tally->context->event];
-    const bool callers_first = query->options.graph.order == ORDER_CALLER;
-    const u32 last = tally->place_count - 1;
-    FieldInput input =
-        field_input(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
-    if (member == 0)
-        g_ptr_array_add(table->tallies, (void *)tally);
-    if (builder->is_shown[tally->places[0]]) {
-        Row *own = row_for_input(builder, &input);
-        count_self(own, member, tally, input.place->frame.cpu_mode);
-        count_children(builder, own, tally,
-                       (Path){.tally = number, .start = callers_first ? last : 1});
-    }
-    if (!query->has_children)
-        return;
-
-    g_string_truncate(builder->key, 0);
-    text_bytes(builder->key, tally->context, sample_context_size(tally->context));
-    text_bytes(builder->key, tally->raw.data, tally->raw.size);
-    const void *context = intern(builder->contexts, builder->key->str, builder->key->len);
-    for (u32 step = 0; step < last; step++) {
-        u32 index = callers_first ? last - step : 1 + step;
-        if (!builder->is_shown[tally->places[index]])
-            continue;
-        Row *row = row_for_place(builder, tally, context, tally->places[index]);
-        row->height = MIN(row->height, last - index);
-        count_children(builder, row, tally, (Path){.tally = number, .start = index});
+    RowTally *found = &histogram->tallies[index];
+    Row *own = found->own;
+    const u32 member = histogram->member_of[tally->context->event];
+    count_self(own, member, tally, tally->frame.cpu_mode);
+    if (!found->has_own_as_caller)
+        own->counts[member].of[ROW_SUM_CHILDREN] += tally->period;
+    if (found->is_in_graphs) {
+        own->has_graph = true;
+        found->earlier_own = own->last_own;
+        own->last_own = index + 1;
     }
 }
 
-static void add_tallies(Builder *builder)
+static void add_to_totals(Histogram *histogram, HistogramTable *table, const Tally *tally)
 {
-    FOR_EACH_POINTER(Tally, tally, builder->profile->tallies) {
-        HistogramTable *table = builder->histogram->table_of[tally->context->event];
-        if (!table)
-            continue;
-        bool is_shown = query_selects(builder->query, builder->profile, tally);
-        if (is_shown)
-            add_tally(builder, table, tally);
-        if (is_shown || !builder->query->options.relative) {
-            const u32 member = builder->histogram->member_of[tally->context->event];
-            weight_add(&builder->histogram->weight_of[tally->context->event], tally_weight(tally));
-            table->totals[member] += tally->period;
-            table->total_samples[member] += tally->samples;
-            table->squares += tally->squares;
-            table->samples += tally->samples;
-            table->period += tally->period;
-            table->cut_samples += tally->cut ? tally->samples : 0;
-            table->period_by_wait[event_wait_kind(profile_event(builder->profile, tally))] +=
-                tally->period;
-            if (tally->named_access)
-                table->period_by_certainty[tally->named_access->access->certainty] += tally->period;
-            quality_problems_add(table->gathered_problems, builder->profile, tally,
-                                 builder->query->detail & DETAIL_SYMBOLS);
-        }
+    const u32 member = histogram->member_of[tally->context->event];
+    weight_add(&histogram->weight_of[tally->context->event], tally_weight(tally));
+    table->totals[member] += tally->period;
+    table->total_samples[member] += tally->samples;
+    table->squares += tally->squares;
+    table->samples += tally->samples;
+    table->period += tally->period;
+    table->cut_samples += tally->cut ? tally->samples : 0;
+    table->period_by_wait[event_wait_kind(profile_event(histogram->profile, tally))] +=
+        tally->period;
+    if (tally->named_access)
+        table->period_by_certainty[tally->named_access->access->certainty] += tally->period;
+    quality_problems_add(table->gathered_problems, histogram->profile, tally,
+                         histogram->query->detail & DETAIL_SYMBOLS);
+}
+
+static void add_tallies(Histogram *histogram)
+{
+    const GPtrArray *tallies = histogram->profile->tallies;
+    g_autofree u32 *index_of = g_new(u32, tallies->len);
+    for (u32 index = 0; index < tallies->len; index++)
+        index_of[histogram->tallies[index].number] = index;
+    FOR_EACH_POINTER(Tally, tally, tallies) {
+        HistogramTable *table = histogram->table_of[tally->context->event];
+        const RowTally *found = &histogram->tallies[index_of[tally->number]];
+        if (found->is_selected && histogram->member_of[tally->context->event] == 0)
+            g_ptr_array_add(table->tallies, tally);
+        if (found->own)
+            add_to_own_row(histogram, tally, index_of[tally->number]);
+        if (found->is_selected || (table && !histogram->query->options.relative))
+            add_to_totals(histogram, table, tally);
+    }
+}
+
+static void add_rows(const Histogram *histogram)
+{
+    FOR_EACH_POINTER(Row, row, histogram->all_rows) {
+        if (row->parent && !row->parent->children)
+            row->parent->children = g_ptr_array_new();
+        g_ptr_array_add(row->parent ? row->parent->children
+                                    : histogram->table_of[row->input.context->event]->rows,
+                        row);
     }
 }
 
@@ -280,30 +187,18 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
 {
     const guint events = profile->session->header->events->len;
     Histogram *histogram = g_new(Histogram, 1);
-    *histogram =
-        (Histogram){.profile = profile, .query = query, .tables = POINTERS_FREED_BY(table_clear)};
+    *histogram = (Histogram){.profile = profile,
+                             .query = query,
+                             .tables = POINTERS_FREED_BY(table_clear),
+                             .all_rows = POINTERS_FREED_BY(row_clear)};
     histogram->table_of = arena_new(&histogram->arena, HistogramTable *, events);
     histogram->member_of = arena_new(&histogram->arena, u32, events);
     histogram->weight_of = arena_new(&histogram->arena, Weight, events);
     find_logical_events(histogram);
-    g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
-    g_autoptr(InternTable) contexts = intern_table_new(0);
-    g_autoptr(InternTable) rows_by_place = intern_table_new(sizeof(Row *));
-    g_autoptr(GString) key = g_string_new(NULL);
-    g_autofree bool *is_shown = g_new(bool, profile->places->len);
-    for (u32 place = 0; place < profile->places->len; place++)
-        is_shown[place] = query_shows_place(query, profile_place(profile, place));
-    Builder builder = {.histogram = histogram,
-                       .profile = profile,
-                       .query = query,
-                       .contexts = contexts,
-                       .rows_by_place = rows_by_place,
-                       .recent = recent,
-                       .key = key,
-                       .is_shown = is_shown};
-
     make_tables(histogram);
-    add_tallies(&builder);
+    histogram_find_rows(histogram);
+    add_rows(histogram);
+    add_tallies(histogram);
     for (guint event = 0; event < events; event++)
         if (histogram->table_of[event] && !histogram->table_of[event]->samples)
             histogram->table_of[event] = NULL;
@@ -311,7 +206,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
         HistogramTable *table = histogram->tables->pdata[i];
         table->problems = quality_problems_finish(g_steal_pointer(&table->gathered_problems));
         if (table->samples)
-            table_sort_rows(table, query, &histogram->arena);
+            table_sort_rows(table, query, profile->session->pool, &histogram->arena);
         else
             g_ptr_array_remove_index(histogram->tables, i);
     }
@@ -367,6 +262,8 @@ bool table_is_uniform(const HistogramTable *table)
 void histogram_free(Histogram *histogram)
 {
     g_ptr_array_unref(histogram->tables);
+    g_ptr_array_unref(histogram->all_rows);
+    g_free(histogram->tallies);
     logical_events_clear(&histogram->logical);
     arena_clear(&histogram->arena);
     g_free(histogram);

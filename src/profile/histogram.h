@@ -11,6 +11,8 @@ typedef struct {
     HistogramTable **table_of; /* by recorded event; NULL if it has no table */
     u32 *member_of;            /* by recorded event: its index in its table */
     Weight *weight_of;         /* by recorded event: its part of its table's total */
+    RowTally *tallies;         /* in the order of the profile's `tallies_by_stack` */
+    GPtrArray *all_rows;       /* shown or not */
     LogicalEvents logical;
     Arena arena;
 } Histogram;

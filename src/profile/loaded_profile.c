@@ -3,9 +3,9 @@
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
 
-static void count_sample(void *tables, Worker *worker)
+static void count_sample(void *table, Worker *worker)
 {
-    tally_table_add((TallyTable *)tables + worker->number, worker);
+    tally_table_add(table, worker);
 }
 
 static void count_and_visit(void *context, Worker *worker)
@@ -26,22 +26,19 @@ static void prepare_visitor(void *context)
  * distinct frame. */
 static Profile *collect(Session *session, const ProfileQuery *query)
 {
-    const unsigned workers = pool_size(session->pool);
-    g_autofree TallyTable *tables = g_new(TallyTable, workers);
-    for (unsigned i = 0; i < workers; i++)
-        tally_table_init(&tables[i], query);
+    TallyTable table;
+    /* A pipe can give a binary's build id after its samples. */
+    tally_table_init(&table, query, pool_size(session->pool),
+                     session->header->is_pipe ? NULL : session->catalog);
     if (query->also_visit)
-        drive_ordered(session, &(Visitor){.context = tables,
+        drive_ordered(session, &(Visitor){.context = &table,
                                           .visit = count_and_visit,
                                           .wants_every_record = true,
                                           .is_sequential = true,
                                           .prepare = prepare_visitor});
     else
-        drive_unordered(session, &(Visitor){.context = tables, .visit = count_sample});
-    for (unsigned i = 1; i < workers; i++)
-        tally_table_merge(tables, &tables[i]);
-    Profile *profile = tally_table_take_profile(tables, session);
-    tally_table_clear(tables);
+        drive_unordered(session, &(Visitor){.context = &table, .visit = count_sample});
+    Profile *profile = tally_table_take_profile(&table, session);
     profile_symbolize(profile, query);
     session_progress(session, NULL, 1);
     return profile;

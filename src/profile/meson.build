@@ -1,6 +1,7 @@
 program_sources += files(
   'call_sites.c',
   'call_tree.c',
+  'call_tree_builder.c',
   'graph_options.c',
   'histogram.c',
   'histogram_view.c',
@@ -8,6 +9,7 @@ program_sources += files(
   'noise.c',
   'quality.c',
   'query.c',
+  'row_finder.c',
   'rows.c',
   'annotation/annotation.c',
   'annotation/hot_functions.c',
@@ -17,6 +19,7 @@ program_sources += files(
   'binaries/build_ids.c',
   'binaries/hit_binaries.c',
   'collect/frame_pointers.c',
+  'collect/frame_tree.c',
   'collect/live_profile.c',
   'collect/symbolize.c',
   'collect/symbolize_data.c',

@@ -12,21 +12,21 @@ static void add(InternTable *problems, QualityProblem problem)
     *known = problem;
 }
 
-static const Binary *last_binary(const Profile *profile, const Tally *tally)
+static const Binary *last_binary(const Tally *tally)
 {
-    const Binary *binary =
-        profile_place(profile, tally->places[tally->place_count - 1])->location->binary;
-    return binary->index == CUT_MARK
-               ? profile_place(profile, tally->places[tally->place_count - 2])->location->binary
-               : binary;
+    const DistinctFrame *last = tally->distinct;
+    for (const FrameNode *node = tally->frames; node; node = node->caller)
+        last = node->frame.binary == CUT_MARK ? last : node->distinct;
+    return last->location->binary;
 }
 
 /* The frame just before the stack's first gap, or NULL. */
-static const Frame *frame_before_gap(const Tally *tally)
+static const FrameNode *frame_before_gap(const Tally *tally)
 {
-    for (u32 i = 2; i + 1 < tally->frame_count; i++)
-        if (frame_is_gap(tally->frames[i]))
-            return &tally->frames[i - 1];
+    for (const FrameNode *node = tally->frames; node && node->has_gap && node->depth > 2;
+         node = node->caller)
+        if (frame_is_gap(node->caller->frame))
+            return node;
     return NULL;
 }
 
@@ -35,7 +35,7 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
 {
     const Event *event =
         event_sampler(profile->session->header->events, profile_event(profile, tally));
-    const Place *own = profile_place(profile, tally->places[0]);
+    const Place *own = profile_place(profile, tally->place);
     const CutReason cut = tally->cut;
     QualityProblem problem = {.event = event, .samples = tally->samples, .period = tally->period};
     const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
@@ -61,19 +61,19 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
         problem.binary = own->location->binary;
         add(problems, problem);
     }
-    if (tally->broken_at && cut != CUT_BY_DEPTH) {
+    if (tally->broken_in && cut != CUT_BY_DEPTH) {
         problem.kind = cut ? PROBLEM_CUT : PROBLEM_GAP;
-        problem.binary = profile_place(profile, tally->places[tally->broken_at])->location->binary;
+        problem.binary = tally->broken_in;
         problem.lacks_frame_pointers = true;
         add(problems, problem);
         return;
     }
-    const Frame *before_gap = frame_before_gap(tally);
+    const FrameNode *before_gap = frame_before_gap(tally);
     if (before_gap) {
-        const bool is_of_skid = before_gap == &tally->frames[1] && event->attr.flags & ATTR_PRECISE;
+        const bool is_of_skid = before_gap == tally->frames && event->attr.flags & ATTR_PRECISE;
         problem.kind = PROBLEM_GAP;
         problem.binary =
-            is_of_skid ? NULL : catalog_binary(profile->session->catalog, before_gap->binary);
+            is_of_skid ? NULL : catalog_binary(profile->session->catalog, before_gap->frame.binary);
         add(problems, problem);
     }
     if (cut) {
@@ -81,7 +81,7 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
             cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_BY_BAD_STEP;
         problem.kind = PROBLEM_CUT;
         problem.cut = cut;
-        problem.binary = is_of_binary ? last_binary(profile, tally) : NULL;
+        problem.binary = is_of_binary ? last_binary(tally) : NULL;
         add(problems, problem);
     }
 }

@@ -289,11 +289,11 @@ static bool zoom_selects(const ReportOptions *options, const Profile *profile, c
 {
     const Zoom *zoom = &options->zoom;
     const SampleContext *context = tally->context;
-    const Place *own = profile_place(profile, tally->places[0]);
+    const Place *own = profile_place(profile, tally->place);
     /* A stack that only passes through the binary counts too, unless percentages are relative. */
-    bool has_binary = false;
-    for (u32 i = 0; !has_binary && i < (options->relative ? 1 : tally->place_count); i++)
-        has_binary = is_in_binary(zoom, profile_place(profile, tally->places[i]));
+    bool has_binary = is_in_binary(zoom, own);
+    FOR_EACH_IN_STACK(node, profile, has_binary || options->relative ? NO_STACK : tally->stack)
+        has_binary |= is_in_binary(zoom, profile_place(profile, node->place));
     return has_binary &&
            !(own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL ? zoom->hides_kernel
                                                             : zoom->hides_user) &&
@@ -318,13 +318,13 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
 {
     const Filter *filter = query->profile.filter;
     const SampleContext *context = tally->context;
-    const Place *own = profile_place(profile, tally->places[0]);
+    const Place *own = profile_place(profile, tally->place);
     return !(query->is_of_accesses && tally->named_access->access->certainty == ADDRESS_NONE) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (selects_place(filter, own) ||
             (query->profile.needs & NEEDS_BRANCH &&
-             selects_place(filter, profile_place(profile, tally->places[1]))));
+             selects_place(filter, profile_place(profile, tally_target(profile, tally)))));
 }
 
 bool query_shows_place(const Query *query, const Place *place)

@@ -1,9 +1,15 @@
 #include "profile/rows.h"
 
+#include "base/sort.h"
+
+enum { ROWS_PER_TASK = 256 };
+
 typedef struct {
     const Query *query;
     const HistogramTable *table;
-    Arena *arena;
+    Pool *pool;
+    Arena *arenas; /* by worker */
+    GPtrArray *rows;
 } Ordering;
 
 static u32 sorted_member(const Query *query, const HistogramTable *table)
@@ -31,17 +37,17 @@ static bool has_text(const Query *query, const Row *row, const char *text)
     return false;
 }
 
-static void fill_cells(const Ordering *ordering, Row *row, GString *scratch)
+static void fill_cells(const Ordering *ordering, Row *row, GString *scratch, Arena *arena)
 {
     const Query *query = ordering->query;
     row->input.samples = row->counts[0].of[ROW_SUM_SAMPLES];
-    row->cells = arena_new(ordering->arena, const char *, query->keys->len);
+    row->cells = arena_new(arena, const char *, query->keys->len);
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);
         g_string_truncate(scratch, 0);
         if (!query->options.hierarchy || i == row->level)
             field->write(field, &row->input, &query->options.style, scratch);
-        row->cells[i] = arena_string(ordering->arena, scratch->str, scratch->len);
+        row->cells[i] = arena_string(arena, scratch->str, scratch->len);
     }
 }
 
@@ -76,15 +82,26 @@ static int compare_rows(const void *left, const void *right, void *context)
     return 0;
 }
 
-static void sort_rows(Ordering *ordering, GPtrArray *rows)
+static void fill_shown(void *context, size_t first, size_t end, unsigned worker)
 {
+    const Ordering *ordering = context;
     g_autoptr(GString) scratch = g_string_new(NULL);
-    const Query *query = ordering->query;
+    Arena arena = ordering->arenas[worker];
+    for (size_t i = first; i < end; i++)
+        if (is_shown(ordering->query, ordering->table, ordering->rows->pdata[i]))
+            fill_cells(ordering, ordering->rows->pdata[i], scratch, &arena);
+    ordering->arenas[worker] = arena;
+}
+
+static void sort_rows(Ordering ordering, GPtrArray *rows)
+{
+    const Query *query = ordering.query;
+    ordering.rows = rows;
+    pool_run_ranges(ordering.pool, fill_shown, &ordering, rows->len, ROWS_PER_TASK);
     guint kept = 0;
     FOR_EACH_POINTER(Row, row, rows) {
-        if (!is_shown(query, ordering->table, row))
+        if (!row->cells)
             continue;
-        fill_cells(ordering, row, scratch);
         if (row->children)
             sort_rows(ordering, row->children);
         if (!query->searches_cells || (row->children && row->children->len) ||
@@ -92,11 +109,15 @@ static void sort_rows(Ordering *ordering, GPtrArray *rows)
             rows->pdata[kept++] = row;
     }
     g_ptr_array_set_size(rows, (int)kept);
-    g_ptr_array_sort_with_data(rows, compare_rows, ordering);
+    sort_on_pool(ordering.pool, rows, compare_rows, &ordering);
     g_ptr_array_set_size(rows, (int)MIN(kept, query->options.most_rows ?: kept));
 }
 
-void table_sort_rows(const HistogramTable *table, const Query *query, Arena *arena)
+void table_sort_rows(const HistogramTable *table, const Query *query, Pool *pool, Arena *arena)
 {
-    sort_rows(&(Ordering){.query = query, .table = table, .arena = arena}, table->rows);
+    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
+    sort_rows((Ordering){.query = query, .table = table, .pool = pool, .arenas = arenas},
+              table->rows);
+    for (unsigned i = 0; i < pool_size(pool); i++)
+        arena_adopt(arena, &arenas[i]);
 }

@@ -9,24 +9,39 @@ typedef struct {
     double squares;        /* the sum of the squares of its own samples' periods */
 } Counts;
 
-/* The part of a tally's stack that a row's call graph shows: from one place to the root, or to the
- * leaf. */
-typedef struct {
-    u32 tally;
-    u32 start; /* an index into the tally's places */
-} Path;
+/* A node of the profile at which stacks pass through a row's function. */
+typedef struct RowCall {
+    struct RowCall *next;
+    u32 node;
+    u32 first, end; /* the tallies below it, as indexes into `tallies_by_stack` */
+    bool is_outermost;
+} RowCall;
 
 typedef struct Row {
-    FieldInput input;   /* one of the samples in the row */
-    const char **cells; /* the text of each of the query's keys */
-    GArray *paths;
-    struct Row *parent;  /* in a hierarchy */
-    GPtrArray *children; /* in a hierarchy; NULL at the last level */
+    FieldInput input;       /* the first of the samples in the row */
+    const char **cells;     /* the text of each of the query's keys */
+    struct Row *parent;     /* in a hierarchy */
+    GPtrArray *children;    /* in a hierarchy; NULL at the last level */
+    RowCall *_Atomic calls; /* in no order; only for call graphs */
+    u64 first_seen;         /* see profile/row_finder.c */
+    u64 height;             /* the fewest callers it was seen with */
     u32 level;
-    u32 last_tally;  /* the last tally added, plus one: a recursive stack counts once */
-    u32 height;      /* the fewest callers it was seen with */
+    u32 last_own; /* the last RowTally whose own row this is, plus one */
+    bool has_graph;
     Counts counts[]; /* one for each of the table's events */
 } Row;
+
+/* What a histogram has made of a tally. */
+typedef struct {
+    Row *own; /* NULL if its own place is not shown */
+    Weight weight;
+    u64 stack;
+    u32 number;
+    u32 earlier_own; /* like Row's `last_own` */
+    bool is_selected;
+    bool is_in_graphs;      /* it has a stack, and is of its table's first event */
+    bool has_own_as_caller; /* so the row's Children already count it */
+} RowTally;
 
 /* One logical event, or a group of them side by side. */
 typedef struct {
@@ -41,7 +56,7 @@ typedef struct {
     GArray *problems;   /* QualityProblem, largest first */
     GPtrArray *tallies; /* the selected tallies of the first event */
     GPtrArray *rows;
-    InternTable *rows_by_key, *gathered_problems;
+    InternTable *gathered_problems;
 } HistogramTable;
 
 static inline const Event *table_event(const HistogramTable *table)
@@ -68,4 +83,4 @@ static inline bool table_has_durations(const HistogramTable *table)
 
 /* At every level of a hierarchy, drops the rows that the query leaves out, fills in the cells of
  * the others from `arena`, and sorts them. */
-void table_sort_rows(const HistogramTable *table, const Query *query, Arena *arena);
+void table_sort_rows(const HistogramTable *table, const Query *query, Pool *pool, Arena *arena);

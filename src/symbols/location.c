@@ -89,3 +89,6 @@ const char *binary_why_unnamed(const Binary *binary)
                                                            : "none of its symbols covers that code";
     }
 }
+void binary_read_ahead(const Binary *binary)
+{
+}

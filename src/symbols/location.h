@@ -14,6 +14,9 @@ typedef struct {
 /* Never NULL, and valid for as long as the binary. */
 const Location *binary_locate(const Binary *binary, u64 offset);
 
+/* Reads what binary_locate will need, unless another thread has begun to. */
+void binary_read_ahead(const Binary *binary);
+
 static inline const Symbol *location_function(const Location *location)
 {
     return location->scopes[location->depth - 1].symbol;

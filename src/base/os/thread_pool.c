@@ -92,7 +92,7 @@ unsigned pool_size(const Pool *pool)
     return pool->size;
 }
 
-void pool_start(Pool *pool, PoolJob *job)
+static void add_job(Pool *pool, PoolJob *job, size_t helpers)
 {
     job->started = job->ended = 0;
     job->next = NULL;
@@ -100,9 +100,15 @@ void pool_start(Pool *pool, PoolJob *job)
         return;
     LOCK_SCOPE(&pool->lock);
     *link_to(pool, NULL) = job;
-    for (size_t i = 0; i < MIN(job->count, pool->size - 1); i++)
+    for (size_t i = 0; i < MIN(helpers, pool->size - 1); i++)
         pthread_cond_signal(&pool->has_work);
-    pthread_cond_broadcast(&pool->has_progress);
+    if (helpers)
+        pthread_cond_broadcast(&pool->has_progress);
+}
+
+void pool_start(Pool *pool, PoolJob *job)
+{
+    add_job(pool, job, job->count);
 }
 
 static PoolThread *calling_member(const Pool *pool)
@@ -135,7 +141,7 @@ void pool_run(Pool *pool, PoolTask *task, void *context, size_t count)
         return;
     }
     PoolJob job = {.task = task, .context = context, .count = count};
-    pool_start(pool, &job);
+    add_job(pool, &job, count - 1);
     pool_finish(pool, &job);
 }
 

@@ -52,23 +52,28 @@ static Item *function_at(const GateCheck *check, const Place *place)
     return item;
 }
 
+static void add_place(const GateCheck *check, size_t recording, Item **item_of, const Tally *tally,
+                      u32 number, bool is_own)
+{
+    const Place *place = profile_place(check->comparison->histograms[recording]->profile, number);
+    if (place->frame.binary == CUT_MARK || (!is_own && frame_is_gap(place->frame)))
+        return;
+    item_of[number] = item_of[number] ?: function_at(check, place);
+    add_cost(&item_of[number]->costs[recording], tally, is_own);
+}
+
 static void add_functions(const GateCheck *check, size_t recording)
 {
     const Profile *profile = check->comparison->histograms[recording]->profile;
     g_autofree Item **item_of = g_new0(Item *, profile->places->len);
     FOR_EACH_POINTER(Tally, tally, check->compared->tables[recording]->tallies) {
         /* The sample's own place is followed by those of the calls that are inlined there. */
-        const u32 own = tally->places[0], outermost = profile_outermost_place(profile, own);
-        const u32 levels = MAX(outermost - own, 1);
-        for (u32 i = 0; i < levels + (check->has_callees ? tally->place_count - 1 : 0); i++) {
-            const u32 number =
-                i < levels ? outermost + 1 - levels + i : tally->places[1 + i - levels];
-            const Place *place = profile_place(profile, number);
-            if (place->frame.binary == CUT_MARK || (i && frame_is_gap(place->frame)))
-                continue;
-            item_of[number] = item_of[number] ?: function_at(check, place);
-            add_cost(&item_of[number]->costs[recording], tally, !i);
-        }
+        const u32 outermost = profile_outermost_place(profile, tally->place);
+        const u32 innermost = MIN(tally->place + 1, outermost);
+        for (u32 number = innermost; number <= outermost; number++)
+            add_place(check, recording, item_of, tally, number, number == innermost);
+        FOR_EACH_IN_STACK(node, profile, check->has_callees ? tally->stack : NO_STACK)
+            add_place(check, recording, item_of, tally, node->place, false);
     }
 }
 

@@ -17,7 +17,7 @@ GPtrArray *hot_functions(const Histogram *histogram, const HistogramTable *table
     GPtrArray *functions = POINTERS_FREED_BY(hot_function_free);
     g_autoptr(GHashTable) by_symbol = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        const Location *location = profile_place(profile, tally->places[0])->location;
+        const Location *location = profile_place(profile, tally->place)->location;
         const Symbol *symbol = location_function(location);
         if (!symbol || histogram->table_of[tally->context->event] != table ||
             !query_selects(histogram->query, profile, tally))
@@ -73,7 +73,7 @@ static bool has_name(const HotFunction *function, const Profile *profile, const 
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
-        const Place *place = profile_place(profile, tally->places[0]);
+        const Place *place = profile_place(profile, tally->place);
         const Location *location = place->location;
         if (place->names.function && str_equal(place->names.function, name))
             return true;

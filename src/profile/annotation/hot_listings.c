@@ -22,7 +22,7 @@ static void add_listing(Lister *lister, const HotFunction *hot)
 {
     const Tally *tally = hot->tallies->pdata[0];
     const Function *function = stack_tree_function_at(
-        lister->tree, profile_outermost_place(lister->tree->profile, tally->places[0]));
+        lister->tree, profile_outermost_place(lister->tree->profile, tally->place));
     FOR_EACH(HotListing, listing, lister->listings) {
         if (listing->function == function) {
             listing->shares_name |= listing->symbol != hot->symbol;

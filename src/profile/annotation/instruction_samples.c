@@ -14,7 +14,7 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
     if (!function)
         return counts;
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
-        const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
+        const u64 address = profile_place(histogram->profile, tally->place)->location->address;
         const u32 member = histogram->member_of[tally->context->event];
         const size_t at = annotation_instruction_at(annotation, address) * members + member;
         weight_add(&counts->of_instructions[at], tally_weight(tally));

@@ -2,18 +2,29 @@
 
 #include "unwind/rule_cache.h"
 
-enum { TASK_SIZE = 512 }; /* places or tallies in a task */
+enum { PLACES_PER_TASK = 512 };
 enum { SMALL_FUNCTION = 64 };
 
 typedef enum { KEEPS_FRAME_POINTER, LACKS_FRAME_POINTER, STARTS_THREAD } FramePointerUse;
 
+/* What a stack is like from one of its nodes out. */
+typedef struct {
+    bool is_whole;
+    u32 first_lacking; /* the node without a frame pointer, before the thread's start; or 0 */
+    u32 marked[3];     /* the copy with each kind of marks, once it is made */
+} ChainState;
+
+enum { MARKS_GAPS = 1, MARKS_CUT = 2 };
+
 typedef struct {
     Profile *profile;
     const Arch *arches[2];
-    RuleCache **rules; /* by worker */
-    Arena *arenas;     /* by worker */
-    u8 *uses;          /* by place */
-    u32 gap, cut_mark; /* place numbers */
+    RuleCache **rules;  /* by worker */
+    u8 *uses;           /* by place */
+    ChainState *states; /* by node */
+    GArray *unmarked;   /* nodes that wait for their callers to be marked */
+    u32 gap;            /* a place */
+    u32 cut_mark;       /* a node */
 } ChainCheck;
 
 static bool is_followed_by_kernel(const Attr *attr)
@@ -75,75 +86,98 @@ static FramePointerUse frame_pointer_use(const ChainCheck *check, RuleCache *rul
     return has_rule && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
 }
 
-static void classify_places(void *context, size_t index, unsigned worker)
+static void classify_places(void *context, size_t first, size_t end, unsigned worker)
 {
     const ChainCheck *check = context;
     const Profile *profile = check->profile;
     RuleCache **rules = &check->rules[worker];
     *rules = *rules ?: rule_cache_new(profile->session->catalog);
-    for (u32 i = (u32)index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, profile->places->len);
-         i++)
-        check->uses[i] = frame_pointer_use(check, *rules, profile_place(profile, i));
+    for (size_t i = first; i < end; i++)
+        check->uses[i] = frame_pointer_use(check, *rules, profile_place(profile, (u32)i));
 }
 
-/* Whether `place[0]` is inlined in `place[1]`. */
-static bool is_inlined_in_next(const Profile *profile, const u32 *place)
+static void find_states(const ChainCheck *check)
 {
-    return place[1] == place[0] + 1 &&
-           profile_place(profile, place[0])->location ==
-               profile_place(profile, place[1])->location &&
-           profile_place(profile, place[0])->frame.kind ==
-               profile_place(profile, place[1])->frame.kind;
-}
-
-/* Inserts a gap after each function before `end` that hides its caller, and a mark at the end if
- * the chain is cut. */
-static void mark_chain(const ChainCheck *check, Tally *tally, u32 end, u32 most_gaps, Arena *arena)
-{
-    u32 *marked = arena_new(arena, u32, tally->place_count + most_gaps + 1), count = 0;
-    for (u32 i = 0; i < tally->place_count; i++) {
-        marked[count++] = tally->places[i];
-        if (most_gaps && i && i + 1 < end && check->uses[tally->places[i]] == LACKS_FRAME_POINTER &&
-            !is_inlined_in_next(check->profile, &tally->places[i]))
-            marked[count++] = check->gap;
+    for (u32 number = 1; number < check->profile->nodes->len; number++) {
+        const PlaceNode *node = profile_node(check->profile, number);
+        const ChainState *caller = &check->states[node->caller];
+        const FramePointerUse use = check->uses[node->place];
+        check->states[number] =
+            (ChainState){.is_whole = use == STARTS_THREAD || caller->is_whole,
+                         .first_lacking = use == LACKS_FRAME_POINTER ? number
+                                          : use == STARTS_THREAD     ? 0
+                                                                     : caller->first_lacking};
     }
-    if (tally->cut)
-        marked[count++] = check->cut_mark;
-    tally->places = marked;
-    tally->place_count = count;
 }
 
-static void check_chain(const ChainCheck *check, Tally *tally, bool is_of_hardware, Arena *arena)
+static bool hides_caller(const ChainCheck *check, const PlaceNode *node)
 {
-    u32 end = 1, first = 0, lacking = 0;
-    bool is_whole = false;
-    for (; end < tally->place_count && !is_whole; end++) {
-        const FramePointerUse use = check->uses[tally->places[end]];
-        is_whole = use == STARTS_THREAD;
-        if (use == LACKS_FRAME_POINTER && !lacking++)
-            first = end;
+    if (check->uses[node->place] != LACKS_FRAME_POINTER || !node->caller)
+        return false;
+    const u32 next = profile_node(check->profile, node->caller)->place;
+    const Place *inner = profile_place(check->profile, node->place),
+                *outer = profile_place(check->profile, next);
+    const bool is_inlined = next == node->place + 1 && inner->location == outer->location &&
+                            inner->frame.kind == outer->frame.kind;
+    return !is_inlined;
+}
+
+typedef struct {
+    u32 node, marks;
+} UnmarkedNode;
+
+/* Returns a copy of the stack with a gap after each function that hides its caller, up to the
+ * thread's start, and with a mark at the end: whichever `marks` asks for. */
+static u32 mark_chain(const ChainCheck *check, u32 stack, u32 marks)
+{
+    Profile *profile = check->profile;
+    GArray *unmarked = g_array_set_size(check->unmarked, 0);
+    while (stack && marks && !check->states[stack].marked[marks - 1]) {
+        const PlaceNode *node = profile_node(profile, stack);
+        ARRAY_ADD(UnmarkedNode, unmarked, .node = stack, .marks = marks);
+        marks &= check->uses[node->place] == STARTS_THREAD ? MARKS_CUT : MARKS_CUT | MARKS_GAPS;
+        stack = node->caller;
     }
-    if (!lacking)
-        return;
-    const bool was_cut_on_request =
-        tally->frame_count - 1 == check->profile->session->options.max_stack;
-    if (!is_whole && !was_cut_on_request && !tally->cut)
-        tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
-    tally->broken_at = is_of_hardware ? 0 : first;
-    mark_chain(check, tally, end, is_of_hardware ? 0 : lacking, arena);
+    u32 copy = !marks              ? stack
+               : stack             ? check->states[stack].marked[marks - 1]
+               : marks & MARKS_CUT ? check->cut_mark
+                                   : NO_STACK;
+    for (guint i = unmarked->len; i--;) {
+        const UnmarkedNode next = g_array_index(unmarked, UnmarkedNode, i);
+        const PlaceNode node = *profile_node(profile, next.node);
+        if (next.marks & MARKS_GAPS && hides_caller(check, &node))
+            copy = profile_add_node(profile, check->gap, copy);
+        copy = copy == node.caller ? next.node : profile_add_node(profile, node.place, copy);
+        check->states[next.node].marked[next.marks - 1] = copy;
+    }
+    return copy;
 }
 
-static void check_chains(void *context, size_t index, unsigned worker)
+static void check_chain(const ChainCheck *check, Tally *tally, bool is_of_hardware)
 {
-    const ChainCheck *check = context;
     const Profile *profile = check->profile;
-    for (size_t i = index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, profile->tallies->len);
-         i++) {
-        Tally *tally = profile->tallies->pdata[i];
+    const ChainState *state = &check->states[tally->stack];
+    if (!state->first_lacking)
+        return;
+    const bool was_cut_on_request = tally->frames->depth == profile->session->options.max_stack;
+    if (!state->is_whole && !was_cut_on_request && !tally->cut)
+        tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
+    if (!is_of_hardware)
+        tally->broken_in =
+            profile_place(profile, profile_node(profile, state->first_lacking)->place)
+                ->location->binary;
+    tally->stack = mark_chain(check, tally->stack,
+                              (is_of_hardware ? 0 : MARKS_GAPS) | (tally->cut ? MARKS_CUT : 0));
+}
+
+static void check_chains(const ChainCheck *check)
+{
+    const Profile *profile = check->profile;
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         const Attr *attr =
             &event_sampler(profile->session->header->events, profile_event(profile, tally))->attr;
         if (attr_has_branch_calls(attr) || is_followed_by_kernel(attr))
-            check_chain(check, tally, attr_has_branch_calls(attr), &check->arenas[worker]);
+            check_chain(check, tally, attr_has_branch_calls(attr));
     }
 }
 
@@ -164,25 +198,24 @@ void profile_check_chains(Profile *profile)
         return;
     const unsigned workers = pool_size(session->pool);
     g_autofree RuleCache **rules = g_new0(RuleCache *, workers);
-    g_autofree Arena *arenas = g_new0(Arena, workers);
     const u32 gap = add_place(profile, frame_of_gap(PERF_RECORD_MISC_USER)),
-              cut_mark = add_place(profile, frame_of_cut());
+              cut_mark = profile_add_node(profile, add_place(profile, frame_of_cut()), NO_STACK);
     static const Symbol hidden_callers = {.name = "[unknown]"};
     g_array_index(profile->places, Place, gap).scope.symbol = &hidden_callers;
     g_autofree u8 *uses = g_malloc(profile->places->len);
+    g_autofree ChainState *states = g_new0(ChainState, profile->nodes->len);
+    g_autoptr(GArray) unmarked = ARRAY_OF(UnmarkedNode);
     ChainCheck check = {.profile = profile,
                         .arches = {arch, arch_named(session->machine, true)},
                         .rules = rules,
-                        .arenas = arenas,
+                        .states = states,
+                        .unmarked = unmarked,
                         .uses = uses,
                         .gap = gap,
                         .cut_mark = cut_mark};
-    pool_run(session->pool, classify_places, &check,
-             (profile->places->len + TASK_SIZE - 1) / TASK_SIZE);
-    pool_run(session->pool, check_chains, &check,
-             (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
-    for (unsigned i = 0; i < workers; i++) {
+    pool_run_ranges(session->pool, classify_places, &check, profile->places->len, PLACES_PER_TASK);
+    for (unsigned i = 0; i < workers; i++)
         g_clear_pointer(&rules[i], rule_cache_free);
-        arena_adopt(&profile->arena, &arenas[i]);
-    }
+    find_states(&check);
+    check_chains(&check);
 }

@@ -84,7 +84,7 @@ SampleRate live_profile_sample_rate(const LiveProfile *live)
 
 void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 {
-    tally_table_init(&live->tallies, query);
+    tally_table_init(&live->tallies, query, 1, NULL);
     live->fresh_since = UINT64_MAX;
     live_processes_add_synthesized(&live->processes, bytes_in(live->records), NULL);
 }
@@ -134,11 +134,20 @@ MeasurementState live_profile_update(LiveProfile *live)
     return take_round(live, true);
 }
 
+static Profile *take_profile(LiveProfile *live)
+{
+    Profile *profile = tally_table_take_profile(&live->tallies, live->session);
+    tally_table_init(&live->tallies, live->tallies.query, 1, NULL);
+    return profile;
+}
+
 static void mark_binaries(const Profile *profile, bool *is_used)
 {
-    FOR_EACH_POINTER(Tally, tally, profile->tallies)
-        for (u32 i = 0; i < tally->frame_count; i++)
-            is_used[tally->frames[i].binary] = true;
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        is_used[tally->frame.binary] = true;
+        for (const FrameNode *node = tally->frames; node; node = node->caller)
+            is_used[node->frame.binary] = true;
+    }
 }
 
 /* Call this only when no sample has been counted since the profile was made. */
@@ -162,7 +171,7 @@ MeasurementState live_profile_skip(LiveProfile *live)
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
     live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
-        profile_free(tally_table_take_profile(&live->tallies, live->session));
+        profile_free(take_profile(live));
         drop_history(live);
     }
     return state;
@@ -187,9 +196,10 @@ static void add_decayed(LiveProfile *live, const Profile *earlier)
         SampleContext context = *tally->context;
         if (context.comm)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
+        g_autoptr(GArray) frames = tally_list_frames(tally);
         if (kept)
             tally_table_add_like(
-                &live->tallies, tally, &context,
+                &live->tallies, tally, frames, &context,
                 &(Tally){.samples = kept, .period = (u64)period, .first = tally->first});
     }
 }
@@ -200,8 +210,8 @@ static void add_fresh(LiveProfile *live, const Profile *fresh)
 {
     const Catalog *catalog = live->processes.catalog;
     FOR_EACH_POINTER(Tally, tally, fresh->tallies) {
-        g_autofree Frame *frames = g_memdup2(tally->frames, tally->frame_count * sizeof(Frame));
-        for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
+        g_autoptr(GArray) frames = tally_list_frames(tally);
+        FOR_EACH(Frame, frame, frames) {
             const u64 address = frame_code_offset(*frame);
             u64 offset;
             const Binary *binary =
@@ -213,9 +223,7 @@ static void add_fresh(LiveProfile *live, const Profile *fresh)
                                  .kind = frame->kind,
                                  .cpu_mode = frame->cpu_mode};
         }
-        Tally resolved = *tally;
-        resolved.frames = frames;
-        tally_table_add_like(&live->tallies, &resolved, tally->context, tally);
+        tally_table_add_like(&live->tallies, tally, frames, tally->context, tally);
     }
 }
 
@@ -237,7 +245,7 @@ static double measure_throttling(LiveProfile *live)
 const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
 {
     Session *session = live->session;
-    g_autoptr(Profile) fresh = tally_table_take_profile(&live->tallies, session);
+    g_autoptr(Profile) fresh = take_profile(live);
     reload_jit_code(live, fresh);
     if (live->profile && keeps_history)
         add_decayed(live, live->profile);
@@ -251,7 +259,7 @@ const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
     binary_renew(unknown, &unknown->identity);
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
-    live->profile = tally_table_take_profile(&live->tallies, session);
+    live->profile = take_profile(live);
     profile_symbolize(live->profile, live->tallies.query);
     if (live->processes.applied)
         drop_history(live);

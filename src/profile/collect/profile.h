@@ -3,6 +3,7 @@
 
 #include "engine/driver.h"
 #include "fields/filter.h"
+#include "profile/collect/frame_tree.h"
 
 typedef struct {
     Needs needs; /* with NEEDS_BRANCH, each branch of a sample is counted in its place */
@@ -25,22 +26,33 @@ static inline void weight_add(Weight *sum, Weight more)
     sum->period += more.period;
 }
 
+/* A stack with its names: a place, and through `caller` the rest. Stacks share their callers. */
+typedef struct {
+    u32 place;
+    u32 caller; /* always a lower number than the node's */
+    u32 depth;  /* 1 for an outermost place */
+    u32 end;    /* the nodes that it calls, directly or not, follow it up to this number */
+} PlaceNode;
+
+enum { NO_STACK }; /* the number of a node that stands for no place */
+
 /* The sum of all samples that have the same context and stack. */
 typedef struct {
+    const SampleContext *context;
+    FrameNode *frames; /* the stack, or a branch's target; NULL if there is none */
+    Frame frame;       /* the sample's own */
+
     u64 samples, period;
     u64 first;      /* the first sample's file position, for a stable order */
     double squares; /* the sum of the squared periods, for judging noise */
 
-    const SampleContext *context;
+    DistinctFrame *distinct; /* of `frame` */
     Bytes raw;
     const NamedAccess *named_access; /* with NEEDS_ACCESS */
-    const Frame *frames; /* each becomes one place, or several if it has inlined calls */
-    u32 frame_count;
+    const Binary *broken_in; /* where the stack first lacks a frame pointer, if callers are lost */
     u32 number;
-    /* Places: the sample's own, then its stack, innermost first, or its branch's target. */
-    const u32 *places;
-    u32 place_count;
-    u32 broken_at; /* the first place without a frame pointer, if callers are lost; or 0 */
+    u32 place; /* of `frame` */
+    u32 stack; /* the PlaceNode of `frames`. A frame has a place for each of its inlined calls */
     CutReason cut;
 } Tally;
 
@@ -58,19 +70,40 @@ typedef struct {
 typedef struct {
     const Session *session;
     GPtrArray *tallies;
+    /* The same tallies by context, and then so that those with the same callers are adjacent. */
+    GPtrArray *tallies_by_stack;
     GArray *places; /* Place */
+    GArray *nodes;  /* PlaceNode */
     GArray *hits;   /* unsorted; NULL unless the query asked for them */
-    InternTable *table;
     Arena arena;
 } Profile;
 
 static inline void profile_free(Profile *profile)
 {
-    intern_table_free(profile->table);
+    g_ptr_array_unref(profile->tallies);
+    g_ptr_array_unref(profile->tallies_by_stack);
     g_array_unref(profile->places);
+    g_array_unref(profile->nodes);
     g_clear_pointer(&profile->hits, g_array_unref);
     arena_clear(&profile->arena);
     g_free(profile);
+}
+
+static inline const PlaceNode *profile_node(const Profile *profile, u32 number)
+{
+    return &g_array_index(profile->nodes, PlaceNode, number);
+}
+
+/* Visits the PlaceNodes of a stack, innermost first. */
+#define FOR_EACH_IN_STACK(node, profile, stack)                             \
+    for (const PlaceNode *node = profile_node(profile, stack); node->depth; \
+         node = profile_node(profile, node->caller))
+
+static inline u32 profile_add_node(Profile *profile, u32 place, u32 caller)
+{
+    const PlaceNode node = {
+        .place = place, .caller = caller, .depth = profile_node(profile, caller)->depth + 1};
+    return g_array_append_val(profile->nodes, node)->len - 1;
 }
 
 static inline const Place *profile_place(const Profile *profile, u32 number)
@@ -90,11 +123,10 @@ static inline u32 profile_outermost_place(const Profile *profile, u32 own)
     return own + (depth > 1 ? depth : 0);
 }
 
-/* The index in `places` where the stack starts. Without a call chain, the sample's own place is the
- * stack. */
-static inline u32 tally_innermost(const Tally *tally)
+/* The place of a branch's target. For any other tally, the innermost of its stack or its own. */
+static inline u32 tally_target(const Profile *profile, const Tally *tally)
 {
-    return tally->place_count > 1;
+    return tally->stack ? profile_node(profile, tally->stack)->place : tally->place;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -1,16 +1,9 @@
 #include "profile/collect/symbolize.h"
 
+#include "base/sort.h"
 #include "fields/unique_names.h"
 #include "profile/collect/frame_pointers.h"
 #include "profile/collect/symbolize_data.h"
-
-enum { TASK_SIZE = 512 }; /* tallies in a task */
-
-typedef struct {
-    Frame frame;
-    const Location *location;
-    u32 first_place; /* the frame as a sample's own place; one for each scope follows */
-} DistinctFrame;
 
 typedef struct {
     const Session *session;
@@ -58,59 +51,106 @@ static void add_places(GArray *places, DistinctFrame *distinct)
     }
 }
 
-typedef struct {
-    const GPtrArray *tallies;
-    const InternTable *frames;
-    bool expands_inlines;
-    Arena *arenas; /* by worker */
-} PlaceLists;
-
-static void list_places(const PlaceLists *lists, Tally *tally, GArray *scratch, Arena *arena)
+static void list_frame(GPtrArray *frames, DistinctFrame *distinct)
 {
-    u32 count = 0;
-    for (u32 i = 0; i < tally->frame_count; i++) {
-        const DistinctFrame *frame = intern_find(lists->frames, &tally->frames[i], sizeof(Frame));
-        const u32 depth = i && lists->expands_inlines ? frame->location->depth : 1;
-        for (u32 level = 0; level < depth; level++, count++)
-            *ARRAY_SLOT(u32, scratch, count) = frame->first_place + (depth > 1) + level;
-    }
-    tally->places = arena_copy(arena, scratch->data, count * sizeof(u32));
-    tally->place_count = count;
+    if (!distinct->is_listed)
+        g_ptr_array_add(frames, distinct);
+    distinct->is_listed = true;
 }
 
-static void list_places_task(void *context, size_t index, unsigned worker)
+/* Lists frames in order of first appearance, and nodes after their callers. */
+static void list_tree(const Profile *profile, GPtrArray *frames, GPtrArray *nodes)
 {
-    const PlaceLists *lists = context;
-    g_autoptr(GArray) scratch = ARRAY_OF(u32);
-    for (size_t i = index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, lists->tallies->len); i++)
-        list_places(lists, lists->tallies->pdata[i], scratch, &lists->arenas[worker]);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        list_frame(frames, tally->distinct);
+        const guint first = nodes->len;
+        for (FrameNode *node = tally->frames; node && !node->is_listed; node = node->caller) {
+            node->is_listed = true;
+            list_frame(frames, node->distinct);
+            g_ptr_array_add(nodes, node);
+        }
+        for (guint low = first, high = nodes->len; low + 1 < high--; low++) {
+            void *inner = nodes->pdata[low];
+            nodes->pdata[low] = nodes->pdata[high];
+            nodes->pdata[high] = inner;
+        }
+    }
+}
+
+static void add_place_nodes(Profile *profile, FrameNode *node, bool expands_inlines)
+{
+    const DistinctFrame *frame = node->distinct;
+    const u32 depth = expands_inlines ? frame->location->depth : 1;
+    node->place_node = node->caller ? node->caller->place_node : NO_STACK;
+    for (u32 level = depth; level--;)
+        node->place_node =
+            profile_add_node(profile, frame->first_place + (depth > 1) + level, node->place_node);
 }
 
 /* With `expands_inlines`, a frame of a stack becomes a place for each of its inlined calls. */
 static void name_places(Profile *profile, bool expands_inlines)
 {
-    g_autoptr(InternTable) frames = intern_table_new(sizeof(DistinctFrame));
-    FOR_EACH_POINTER(Tally, tally, profile->tallies)
-        for (const Frame *frame = tally->frames; frame < tally->frames + tally->frame_count;
-             frame++)
-            ((DistinctFrame *)intern(frames, frame, sizeof *frame))->frame = *frame;
-    locate_all(profile->session, intern_values(frames));
-    FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(frames))
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    list_tree(profile, frames, nodes);
+    locate_all(profile->session, frames);
+    FOR_EACH_POINTER(DistinctFrame, distinct, frames)
         add_places(profile->places, distinct);
     const PlaceSets own = {.places = &profile->places, .count = 1, .arena = &profile->arena};
     unique_names_for_binaries(&own);
     unique_names_for_code(&own);
 
-    Pool *pool = profile->session->pool;
-    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
-    pool_run(pool, list_places_task,
-             &(PlaceLists){.tallies = profile->tallies,
-                           .frames = frames,
-                           .expands_inlines = expands_inlines,
-                           .arenas = arenas},
-             (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
-    for (unsigned i = 0; i < pool_size(pool); i++)
-        arena_adopt(&profile->arena, &arenas[i]);
+    FOR_EACH_POINTER(FrameNode, node, nodes)
+        add_place_nodes(profile, node, expands_inlines);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        tally->place = tally->distinct->first_place;
+        tally->stack = tally->frames ? tally->frames->place_node : NO_STACK;
+    }
+}
+
+/* Numbers the nodes anew, as a depth-first walk meets them, and drops those that no tally uses. */
+static void order_nodes(Profile *profile)
+{
+    const u32 count = profile->nodes->len;
+    PlaceNode *nodes = (PlaceNode *)profile->nodes->data;
+    g_autofree u32 *numbers = g_new0(u32, count);
+    /* For now, `end` is the size of what is used of a node's subtree, and a node's number is
+     * counted from its caller's. */
+    nodes[NO_STACK].end = 1;
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        nodes[tally->stack].end = 1;
+    for (u32 node = count - 1; node; node--) {
+        PlaceNode *caller = &nodes[nodes[node].caller];
+        if (nodes[node].end)
+            caller->end = (numbers[node] = MAX(caller->end, 1)) + nodes[node].end;
+    }
+    GArray *ordered = g_array_set_size(ARRAY_OF(PlaceNode), nodes[NO_STACK].end);
+    for (u32 node = 0; node < count; node++) {
+        const u32 caller = numbers[nodes[node].caller], number = numbers[node] += caller;
+        if (nodes[node].end)
+            g_array_index(ordered, PlaceNode, number) =
+                (PlaceNode){.place = nodes[node].place,
+                            .caller = caller,
+                            .depth = nodes[node].depth,
+                            .end = number + nodes[node].end};
+    }
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        tally->stack = numbers[tally->stack];
+    g_array_unref(profile->nodes);
+    profile->nodes = ordered;
+}
+
+static void sort_by_stack(Profile *profile)
+{
+    g_autofree KeyedPointer *order = g_new(KeyedPointer, profile->tallies->len);
+    /* The order of contexts changes no result, and nor would two that get the same bits. */
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        order[tally->number] = (KeyedPointer){
+            .key = ((uintptr_t)tally->context * GOLDEN_RATIO & -BIT(40)) | tally->stack,
+            .item = tally};
+    sort_by_key(order, profile->tallies->len, sizeof *order, offsetof(KeyedPointer, key));
+    for (guint i = 0; i < profile->tallies->len; i++)
+        g_ptr_array_add(profile->tallies_by_stack, order[i].item);
 }
 
 void profile_symbolize(Profile *profile, const ProfileQuery *query)
@@ -121,4 +161,6 @@ void profile_symbolize(Profile *profile, const ProfileQuery *query)
         profile_check_chains(profile);
     if (query->needs & NEEDS_ACCESS)
         profile_name_data(profile);
+    order_nodes(profile);
+    sort_by_stack(profile);
 }

@@ -1,141 +1,314 @@
 #include "profile/collect/tally_table.h"
 
+#include "base/fingerprint.h"
+#include "base/sort.h"
 #include "fields/time_ranges.h"
 
 /* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
 enum { MOST_PIECES = 1 << 20 };
+enum { CONTEXT_BUCKETS = 1 << 14, TALLY_BUCKETS = 1 << 15, MOST_RECENT = 1 << 16 };
 
-void tally_table_init(TallyTable *table, const ProfileQuery *query)
+#define TALLY_KEY_SIZE offsetof(Tally, samples)
+
+/* What a worker has counted of a tally, but not yet added to it. So workers write to a shared tally
+ * only now and then, however hot it is. */
+typedef struct {
+    Tally *tally;
+    u64 samples, period, first;
+    double squares;
+} RecentTally;
+
+/* One for each worker. */
+typedef struct {
+    TallyTable *table;
+    Arena arena;
+    FrameTreeWriter writer;
+    GArray *added; /* KeyedPointer: the tallies that this worker was first to meet */
+    GArray *hits;  /* NULL unless the query wants them */
+    const SampleContext *last_context;
+    SampleContext *key; /* a context being made, with room for raw data after it */
+    Frame *frames;
+    InternTable *recent; /* RecentTally, by a Fingerprint of what decides the tally */
+} Counter;
+
+static void counter_free(Counter *counter)
+{
+    arena_clear(&counter->arena);
+    frame_tree_writer_clear(&counter->writer);
+    g_array_unref(counter->added);
+    g_clear_pointer(&counter->hits, g_array_unref);
+    intern_table_free(counter->recent);
+    g_free(counter->key);
+    g_free(counter->frames);
+    free(counter);
+}
+
+static Counter *counter_new(TallyTable *table, const Catalog *reads_ahead)
+{
+    const u16 count = table->plain_key_count;
+    Counter *counter = worker_memory_new(sizeof *counter);
+    counter->table = table;
+    counter->writer = frame_tree_writer_new(&table->tree, &counter->arena);
+    counter->writer.catalog = reads_ahead;
+    counter->recent = intern_table_new(sizeof(RecentTally));
+    counter->added = ARRAY_OF(KeyedPointer);
+    counter->hits = table->query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL;
+    counter->key = g_malloc(sizeof(SampleContext) + count * sizeof(KeyValue) + RECORD_MAX_SIZE);
+    counter->frames = g_new(Frame, STACK_CAPACITY);
+    for (u16 i = 0; i < count; i++)
+        counter->key->values[i].key = field_as_key(table->plain_keys[i]).needs &
+                                      table->query->needs & -(Needs)NEEDS_FIRST_PLAIN_KEY;
+    return counter;
+}
+
+void tally_table_init(TallyTable *table, const ProfileQuery *query, unsigned workers,
+                      const Catalog *reads_ahead)
 {
     const Needs plain = query->needs & -(Needs)NEEDS_FIRST_PLAIN_KEY;
     const size_t count = (size_t)__builtin_popcountll(plain);
-    SampleContext *key = g_malloc(sizeof(SampleContext) + count * sizeof(KeyValue) +
-                                  (1 + STACK_CAPACITY) * sizeof(Frame) + RECORD_MAX_SIZE);
-    key->value_count = 0;
-    *table = (TallyTable){
-        .query = query,
-        .tallies = intern_table_new(sizeof(Tally)),
-        .hits = query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL,
-        .key = key,
-        .frames = (Frame *)&key->values[count],
-        .plain_keys = g_new(const Field *, count),
-    };
-    for (const Field *field = field_registry; key->value_count < count; field++) {
-        const Needs bit = field_as_key(field).needs & plain;
-        if (bit) {
-            table->plain_keys[key->value_count] = field;
-            key->values[key->value_count++].key = bit;
-        }
-    }
+    *table = (TallyTable){.query = query,
+                          .tree = frame_tree_new(query->with_stacks),
+                          .contexts = shared_table_new(CONTEXT_BUCKETS),
+                          .tallies = shared_table_new(TALLY_BUCKETS),
+                          .counters = POINTERS_FREED_BY(counter_free),
+                          .plain_keys = g_new(const Field *, count)};
+    for (const Field *field = field_registry; table->plain_key_count < count; field++)
+        if (field_as_key(field).needs & plain)
+            table->plain_keys[table->plain_key_count++] = field;
+    for (unsigned i = 0; i < workers; i++)
+        g_ptr_array_add(table->counters, counter_new(table, reads_ahead));
 }
 
 void tally_table_clear(TallyTable *table)
 {
-    g_clear_pointer(&table->tallies, intern_table_free);
-    g_clear_pointer(&table->hits, g_array_unref);
-    g_clear_pointer(&table->key, g_free);
+    frame_tree_clear(&table->tree);
+    shared_table_clear(&table->contexts);
+    shared_table_clear(&table->tallies);
+    g_clear_pointer(&table->counters, g_ptr_array_unref);
     g_clear_pointer(&table->plain_keys, g_free);
 }
 
-static inline Tally *tally_add(Tally *tally, const Tally *more)
+static void write_back(const Counter *counter)
 {
-    tally->first = tally->samples ? MIN(tally->first, more->first) : more->first;
-    tally->samples += more->samples;
-    tally->period += more->period;
-    tally->squares += more->squares;
-    return tally;
+    FOR_EACH_POINTER(RecentTally, recent, intern_values(counter->recent)) {
+        Tally *tally = recent->tally;
+        shared_add_u64(&tally->samples, recent->samples);
+        shared_add_u64(&tally->period, recent->period);
+        shared_add_double(&tally->squares, recent->squares);
+        shared_lower_u64(&tally->first, recent->first);
+    }
 }
 
-/* Member by member, in place: copying a struct just built stalls the processor for a tenth of the
- * run. */
-static inline void set_context(const TallyTable *table, const Worker *worker)
+static Tally *find_tally(Counter *counter, const Tally *key)
 {
-    const ProfileQuery *query = table->query;
-    SampleContext *context = table->key;
+    SharedTable *tallies = &counter->table->tallies;
+    Tally *found = shared_find(tallies, key, TALLY_KEY_SIZE);
+    if (found)
+        return found;
+    const SampleContext *context = key->context;
+    Tally *tally = shared_item_new(&counter->arena, sizeof *tally);
+    *tally = (Tally){
+        .context = context,
+        .frames = key->frames,
+        .frame = key->frame,
+        .first = UINT64_MAX,
+        .distinct = frame_tree_add_frame(&counter->writer, key->frame),
+        .raw = bytes_of((const u8 *)context + sample_context_size(context), context->raw_size),
+        .cut = context->cut};
+    if ((found = shared_add(tallies, tally, TALLY_KEY_SIZE)) == tally)
+        ARRAY_ADD(KeyedPointer, counter->added, .item = tally);
+    return found;
+}
+
+static RecentTally *add_recent(Counter *counter, Fingerprint fingerprint,
+                               const SampleContext *context, Frame own, const Stack *stack)
+{
+    if (intern_values(counter->recent)->len == MOST_RECENT) {
+        write_back(counter);
+        intern_table_free(counter->recent);
+        counter->recent = intern_table_new(sizeof(RecentTally));
+    }
+    const Tally key = {.context = context,
+                       .frames =
+                           frame_tree_add_stack(&counter->writer, stack->frames, stack->depth),
+                       .frame = own};
+    RecentTally *recent = intern(counter->recent, &fingerprint, sizeof fingerprint);
+    *recent = (RecentTally){.tally = find_tally(counter, &key), .first = UINT64_MAX};
+    return recent;
+}
+
+static RecentTally *recent_of_frames(Counter *counter, const SampleContext *context, Frame own,
+                                     const Stack *stack)
+{
+    const Fingerprint fingerprint =
+        fingerprint_add(fingerprint_of_words((uintptr_t)context, own.offset, own.binary,
+                                             own.kind << 16 | own.cpu_mode),
+                        stack->frames, stack->depth * sizeof(Frame));
+    return intern_find(counter->recent, &fingerprint, sizeof fingerprint)
+               ?: add_recent(counter, fingerprint, context, own, stack);
+}
+
+ALWAYS_INLINE void count(RecentTally *recent, Weight weight, double squares, u64 position)
+{
+    recent->samples += weight.samples;
+    recent->period += weight.period;
+    recent->squares += squares;
+    recent->first = MIN(recent->first, position);
+}
+
+/* The key's values must have been set. */
+static const SampleContext *intern_context(Counter *counter, SampleContext fixed, Bytes raw)
+{
+    SampleContext *key = counter->key;
+    *key = fixed;
+    const size_t size = sample_context_size(key);
+    if (key->raw_size)
+        memcpy((u8 *)key + size, raw.data, key->raw_size);
+    return shared_intern(&counter->table->contexts, &counter->arena, key, size + key->raw_size);
+}
+
+/* Member by member, as comparing bytes that were just written stalls the processor. */
+ALWAYS_INLINE bool is_same_plain_context(const SampleContext *a, const SampleContext *b)
+{
+    return a->comm == b->comm && a->time == b->time && a->weight == b->weight &&
+           a->event == b->event && a->cut == b->cut && a->wakeup == b->wakeup && a->pid == b->pid &&
+           a->tid == b->tid && a->cpu == b->cpu && a->branch_cycles == b->branch_cycles &&
+           a->branch_flags == b->branch_flags && !(a->raw_size | b->raw_size | b->value_count);
+}
+
+ALWAYS_INLINE const SampleContext *find_context(Counter *counter, const Sample *sample,
+                                                SampleContext fixed, Bytes raw)
+{
+    if (G_LIKELY(counter->last_context && is_same_plain_context(&fixed, counter->last_context)))
+        return counter->last_context;
+    for (u16 i = 0; i < fixed.value_count; i++)
+        counter->key->values[i].value = field_read(counter->table->plain_keys[i], sample);
+    return counter->last_context = intern_context(counter, fixed, raw);
+}
+
+ALWAYS_INLINE SampleContext context_of(const TallyTable *table, const Worker *worker)
+{
     const Sample *sample = &worker->sample;
-    const Needs needs = query->needs;
+    const Needs needs = table->query->needs;
     /* Samples from before a thread was named belong with its others. */
     const char *comm = worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
-    context->comm = needs & NEEDS_COMM ? comm : NULL;
-    context->time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0;
-    context->weight = needs & NEEDS_WEIGHT ? sample->weight : 0;
-    context->event = (u16)worker->event->index;
-    context->cut = 0;
-    context->wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT;
-    context->pid = needs & NEEDS_PID ? sample->pid : 0;
-    context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
-    context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
-    context->raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0;
-    context->branch_cycles = context->branch_flags = 0;
-    for (u16 i = 0; G_UNLIKELY(i < context->value_count); i++)
-        context->values[i].value = field_read(table->plain_keys[i], sample);
+    return (SampleContext){
+        .comm = needs & NEEDS_COMM ? comm : NULL,
+        .time = needs & NEEDS_TIME ? sample->time - sample->time % table->query->time_quantum : 0,
+        .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
+        .event = (u16)worker->event->index,
+        .wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT,
+        .pid = needs & NEEDS_PID ? sample->pid : 0,
+        .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0,
+        .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
+        .raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0,
+        .value_count = table->plain_key_count};
 }
 
-static inline Tally *count(TallyTable *table, size_t frames, Bytes raw, const Tally *weight)
+static void count_branches(Counter *counter, Worker *worker)
 {
-    const SampleContext *key = table->key;
-    u8 *end = (u8 *)&table->frames[frames];
-    if (key->raw_size)
-        memcpy(end, raw.data, key->raw_size);
-    const size_t size = (size_t)(end - (const u8 *)key) + key->raw_size;
-    return tally_add(intern(table->tallies, key, size), weight);
-}
-
-static void count_branches(TallyTable *table, Worker *worker)
-{
-    SampleContext *key = table->key;
-    for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
-        Branch branch = sample_branch(&worker->sample, i);
-        key->branch_cycles = branch.cycles;
-        key->branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
-                            (branch.predicted ? BRANCH_PREDICTED : 0) |
-                            (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
-                            (branch.aborted ? BRANCH_ABORTED : 0);
-        table->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
-        table->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        count(table, 2, worker->sample.raw,
-              &(Tally){
-                  .samples = 1, .period = 1, .first = worker->current->position + i, .squares = 1});
+    const Sample *sample = &worker->sample;
+    SampleContext fixed = context_of(counter->table, worker);
+    for (u32 i = 0; i < sample_branch_count(sample); i++) {
+        const Branch branch = sample_branch(sample, i);
+        fixed.branch_cycles = branch.cycles;
+        fixed.branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+                             (branch.predicted ? BRANCH_PREDICTED : 0) |
+                             (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
+                             (branch.aborted ? BRANCH_ABORTED : 0);
+        const Frame from = stack_reader_frame_anywhere(&worker->stacks, branch.from);
+        Frame to = stack_reader_frame_anywhere(&worker->stacks, branch.to);
+        count(recent_of_frames(counter, find_context(counter, sample, fixed, sample->raw), from,
+                               &(Stack){.frames = &to, .depth = 1}),
+              (Weight){.samples = 1, .period = 1}, 1, worker->current->position + i);
     }
 }
 
-static inline void count_sample(TallyTable *table, Worker *worker)
+/* Reads the stack, if one is wanted, and returns the context with the reason for its end. */
+static const SampleContext *read_stack(Counter *counter, Worker *worker, Bytes raw, Stack *stack)
 {
-    const ProfileQuery *query = table->query;
+    *stack = (Stack){0};
+    if (counter->table->query->with_stacks && attr_has_stacks(&worker->current->event->attr))
+        *stack = worker_stack(worker, counter->frames, NULL);
+    SampleContext fixed = context_of(counter->table, worker);
+    fixed.cut = (u8)stack->cut;
+    fixed.raw_size = (u16)raw.size;
+    return find_context(counter, &worker->sample, fixed, raw);
+}
+
+/* Most samples repeat an earlier one's addresses while the mappings stay the same. Those need
+ * neither frames nor a stack. */
+ALWAYS_INLINE RecentTally *recent_of_addresses(Counter *counter, Worker *worker, Bytes raw,
+                                               u64 version)
+{
     const Sample *sample = &worker->sample;
-    SampleContext *key = table->key;
-    set_context(table, worker);
-    if (query->needs & NEEDS_BRANCH) {
-        count_branches(table, worker);
+    const SampleContext *context =
+        find_context(counter, sample, context_of(counter->table, worker), raw);
+    const Fingerprint fingerprint = fingerprint_add(
+        fingerprint_of_words((uintptr_t)context, sample->ip,
+                             (uintptr_t)worker->stacks.locator.process,
+                             version << 32 | worker->current->event->index << 16 | sample->misc),
+        sample->chain.data,
+        counter->table->query->with_stacks ? sample->chain.count * sizeof(u64) : 0);
+    RecentTally *recent = intern_find(counter->recent, &fingerprint, sizeof fingerprint);
+    if (G_LIKELY(recent))
+        return recent;
+    Stack stack;
+    context = read_stack(counter, worker, raw, &stack);
+    return add_recent(counter, fingerprint, context, worker_sample_frame(worker), &stack);
+}
+
+/* Also gives the period to count. NULL if the sample is left out. */
+static RecentTally *recent_of_access(Counter *counter, Worker *worker, u64 *period)
+{
+    const ProfileQuery *query = counter->table->query;
+    Access access;
+    const Frame frame = worker_access(worker, &access);
+    if (!access_is_wanted(&access, worker->event, query->operations)) {
+        if (query->is_of_accesses)
+            return NULL;
+        access = (Access){.certainty = ADDRESS_NONE};
+    }
+    if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
+        *period = MAX(worker->sample.weight, 1);
+    Stack stack;
+    const SampleContext *context =
+        read_stack(counter, worker, bytes_of(&access, sizeof access), &stack);
+    return recent_of_frames(counter, context, frame, &stack);
+}
+
+ALWAYS_INLINE RecentTally *recent_of_sample(Counter *counter, Worker *worker)
+{
+    const ProfileQuery *query = counter->table->query;
+    const Bytes raw = query->needs & NEEDS_RAW ? worker->sample.raw : (Bytes){0};
+    /* A live model is replaced now and then, and its addresses in memory are used again. */
+    const u64 version = worker->session->reader ? locator_version(&worker->stacks.locator) : 0;
+    if (version && (!query->with_stacks ||
+                    stack_reader_needs_only_chain(&worker->stacks, &worker->current->event->attr)))
+        return recent_of_addresses(counter, worker, raw, version);
+    Stack stack;
+    const SampleContext *context = read_stack(counter, worker, raw, &stack);
+    return recent_of_frames(counter, context, worker_sample_frame(worker), &stack);
+}
+
+static void count_sample(TallyTable *table, Worker *worker)
+{
+    Counter *counter = table->counters->pdata[worker->number];
+    if (table->query->needs & NEEDS_BRANCH) {
+        count_branches(counter, worker);
         return;
     }
-    Access access;
-    Bytes raw = sample->raw;
-    u64 period = sample->period;
-    if (G_LIKELY(!(query->needs & NEEDS_ACCESS))) {
-        table->frames[0] = worker_sample_frame(worker);
-    } else {
-        table->frames[0] = worker_access(worker, &access);
-        if (!access_is_wanted(&access, worker->event, query->operations)) {
-            if (query->is_of_accesses)
-                return;
-            access = (Access){.certainty = ADDRESS_NONE};
-        }
-        raw = bytes_of(&access, key->raw_size = sizeof access);
-        if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
-            period = MAX(sample->weight, 1);
-    }
-    Stack stack = {0};
-    if (query->with_stacks && attr_has_stacks(&worker->current->event->attr))
-        stack = worker_stack(worker, &table->frames[1], NULL);
-    key->cut = (u8)stack.cut;
-    const Tally *tally = count(table, 1 + stack.depth, raw,
-                               &(Tally){.samples = 1,
-                                        .period = period,
-                                        .first = worker->current->position,
-                                        .squares = (double)period * (double)period});
-    if (table->hits)
-        ARRAY_ADD(Hit, table->hits, .time = sample->time, .period = period, .tally = tally);
+    u64 period = worker->sample.period;
+    RecentTally *recent = table->query->needs & NEEDS_ACCESS
+                              ? recent_of_access(counter, worker, &period)
+                              : recent_of_sample(counter, worker);
+    if (!recent)
+        return;
+    count(recent, (Weight){.samples = 1, .period = period}, (double)period * (double)period,
+          worker->current->position);
+    if (counter->hits)
+        ARRAY_ADD(Hit, counter->hits, .time = worker->sample.time, .period = period,
+                  .tally = recent->tally);
 }
 
 /* Counts the part of a wait from `start` to `end`, as one sample for each time quantum that it
@@ -179,60 +352,70 @@ void tally_table_add(TallyTable *table, Worker *worker)
     }
 }
 
-void tally_table_merge(TallyTable *table, TallyTable *other)
+GArray *tally_list_frames(const Tally *tally)
 {
-    const GPtrArray *tallies = intern_values(other->tallies);
-    g_autofree const Tally **merged = g_new(const Tally *, tallies->len);
-    u32 number = 0;
-    FOR_EACH_POINTER(Tally, tally, tallies) {
-        const Bytes key = intern_key(other->tallies, tally);
-        tally->number = number++;
-        merged[tally->number] = tally_add(intern(table->tallies, key.data, key.size), tally);
-    }
-    if (other->hits) {
-        FOR_EACH(Hit, hit, other->hits)
-            hit->tally = merged[hit->tally->number];
-        g_array_append_vals(table->hits, other->hits->data, other->hits->len);
-    }
-    tally_table_clear(other);
+    GArray *frames = g_array_append_val(ARRAY_OF(Frame), tally->frame);
+    for (const FrameNode *node = tally->frames; node; node = node->caller)
+        g_array_append_val(frames, node->frame);
+    return frames;
 }
 
-void tally_table_add_like(TallyTable *table, const Tally *like, const SampleContext *context,
-                          const Tally *weight)
+void tally_table_add_like(TallyTable *table, const Tally *like, const GArray *frames,
+                          const SampleContext *context, const Tally *weight)
 {
-    *table->key = *context;
-    memcpy(table->key->values, like->context->values, context->value_count * sizeof(KeyValue));
-    memcpy(table->frames, like->frames, like->frame_count * sizeof(Frame));
-    count(table, like->frame_count, like->raw, weight);
+    Counter *counter = table->counters->pdata[0];
+    Frame *own = (Frame *)frames->data;
+    memcpy(counter->key->values, like->context->values, context->value_count * sizeof(KeyValue));
+    count(recent_of_frames(counter, intern_context(counter, *context, like->raw), *own,
+                           &(Stack){.frames = own + 1, .depth = frames->len - 1}),
+          tally_weight(weight), weight->squares, weight->first);
 }
 
+static void write_all_back(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+    write_back(((TallyTable *)context)->counters->pdata[index]);
+}
+
+/* One sample can be the first of several tallies: one for each event of a group, or for each piece
+ * of a wait. */
 static int compare_first_seen(const void *left, const void *right)
 {
-    const Tally *a = *(Tally *const *)left, *b = *(Tally *const *)right;
-    return COMPARE(a->first, b->first) ?: COMPARE(a->context->event, b->context->event);
+    const Tally *a = ((const KeyedPointer *)left)->item, *b = ((const KeyedPointer *)right)->item;
+    return COMPARE(a->first, b->first) ?: COMPARE(a->context->event, b->context->event)
+                                       ?: COMPARE(a->context->time, b->context->time);
+}
+
+static void list_in_order(GArray *added, GPtrArray *tallies)
+{
+    FOR_EACH(KeyedPointer, each, added)
+        each->key = ((const Tally *)each->item)->first;
+    ARRAY_SORT_BY(KeyedPointer, key, added);
+    array_sort_if_needed(added, compare_first_seen);
+    FOR_EACH(KeyedPointer, each, added) {
+        ((Tally *)each->item)->number = tallies->len;
+        g_ptr_array_add(tallies, each->item);
+    }
 }
 
 Profile *tally_table_take_profile(TallyTable *table, const Session *session)
 {
+    Counter *first = table->counters->pdata[0];
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){.session = session,
-                         .tallies = intern_values(table->tallies),
+                         .tallies = g_ptr_array_new(),
+                         .tallies_by_stack = g_ptr_array_new(),
                          .places = ARRAY_OF(Place),
-                         .hits = g_steal_pointer(&table->hits),
-                         .table = table->tallies};
-    table->tallies = intern_table_new(sizeof(Tally));
-    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        const Bytes bytes = intern_key(profile->table, tally);
-        const SampleContext *key = (const SampleContext *)bytes.data;
-        const size_t raw_at = bytes.size - key->raw_size;
-        tally->context = key;
-        tally->cut = key->cut;
-        tally->frames = (const Frame *)&key->values[key->value_count];
-        tally->frame_count = (u32)((raw_at - sample_context_size(key)) / sizeof(Frame));
-        tally->raw = bytes_slice(bytes, raw_at, key->raw_size);
+                         .nodes = g_array_set_size(ARRAY_OF(PlaceNode), 1),
+                         .hits = g_steal_pointer(&first->hits)};
+    pool_run(session->pool, write_all_back, table, table->counters->len);
+    FOR_EACH_POINTER(Counter, counter, table->counters) {
+        arena_adopt(&profile->arena, &counter->arena);
+        if (counter != first)
+            array_move(first->added, counter->added);
+        if (counter->hits)
+            array_move(profile->hits, counter->hits);
     }
-    g_ptr_array_sort(profile->tallies, compare_first_seen);
-    for (u32 number = 0; number < profile->tallies->len; number++)
-        ((Tally *)profile->tallies->pdata[number])->number = number;
+    list_in_order(first->added, profile->tallies);
+    tally_table_clear(table);
     return profile;
 }

@@ -1,31 +1,31 @@
-/* The per-sample work of a profile: decode, hash and add. Each worker has a TallyTable. */
+/* The per-sample work of a profile: decode, hash and add. All the workers share one TallyTable. */
 #pragma once
 
 #include "profile/collect/profile.h"
 
 typedef struct {
     const ProfileQuery *query;
-    InternTable *tallies;
-    GArray *hits; /* NULL unless the query wants them */
-    /* The key of the sample being counted, in one buffer: the context, then the frames, then any
-     * raw data. Only the part in use is hashed. */
-    SampleContext *key;
-    Frame *frames;
-    const Field **plain_keys; /* one for each of the context's values */
+    FrameTree tree;
+    SharedTable contexts, tallies;
+    GPtrArray *counters;      /* by worker */
+    const Field **plain_keys; /* one for each of a context's values */
+    u16 plain_key_count;
 } TallyTable;
 
-void tally_table_init(TallyTable *table, const ProfileQuery *query);
+/* With `reads_ahead`, workers read each binary of that catalog when they first meet it. */
+void tally_table_init(TallyTable *table, const ProfileQuery *query, unsigned workers,
+                      const Catalog *reads_ahead);
 void tally_table_clear(TallyTable *table);
 
 /* Counts the worker's current sample. */
 void tally_table_add(TallyTable *table, Worker *worker);
-/* Adds all that `other` has counted, and clears `other`. */
-void tally_table_merge(TallyTable *table, TallyTable *other);
 
-/* Adds `weight` to the tally whose key is that of `like`, which is from another table, but with the
- * fixed part of `context`. */
-void tally_table_add_like(TallyTable *table, const Tally *like, const SampleContext *context,
-                          const Tally *weight);
+/* A tally's own frame, and then those of its stack, innermost first. */
+GArray *tally_list_frames(const Tally *tally);
+/* Adds `weight` to the tally that is like one of another table, but for its frames and the fixed
+ * part of its context. */
+void tally_table_add_like(TallyTable *table, const Tally *like, const GArray *frames,
+                          const SampleContext *context, const Tally *weight);
 
-/* Returns what was counted, unnamed, in order of first appearance. The table starts again. */
+/* Returns what was counted, unnamed, in order of first appearance. This clears the table. */
 Profile *tally_table_take_profile(TallyTable *table, const Session *session);

@@ -119,11 +119,11 @@ static bool is_library_header(const char *file)
 
 static Place place_in_user_code(const Profile *profile, const Tally *tally)
 {
-    Place place = *profile_place(profile, tally->places[0]);
+    Place place = *profile_place(profile, tally->place);
     for (u32 level = place.location->depth; level--;) {
         const Scope *scope = &place.location->scopes[level];
         if (scope->file && !is_library_header(scope->file)) {
-            const u32 number = tally->places[0] + (place.location->depth > 1) + level;
+            const u32 number = tally->place + (place.location->depth > 1) + level;
             place.scope =
                 (Scope){.symbol = place.scope.symbol, .file = scope->file, .line = scope->line};
             place.names.file = profile_place(profile, number)->names.file;

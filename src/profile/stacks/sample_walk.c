@@ -36,7 +36,7 @@ static const Binary *find_main_binary(const Profile *profile)
     g_autofree u64 *periods = g_new0(u64, catalog_binaries(profile->session->catalog)->len);
     const Binary *main = NULL;
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        const Binary *binary = profile_place(profile, tally->places[0])->location->binary;
+        const Binary *binary = profile_place(profile, tally->place)->location->binary;
         periods[binary->index] += tally->period;
         if (binary->identity.kind == BINARY_FILE && !strstr(binary->short_name, ".so") &&
             (!main || periods[binary->index] > periods[main->index]))
@@ -132,7 +132,7 @@ const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
         if (parts & (WALK_TREE | WALK_FLAME))
             stack.node = stack_tree_add(walk->tree, tally);
         if (parts & WALK_SELF)
-            stack.self = stack_tree_function_at(walk->tree, tally->places[0])->number;
+            stack.self = stack_tree_function_at(walk->tree, tally->place)->number;
         g_array_append_val(walked->stacks, stack);
     }
     if (parts & WALK_MAIN_BINARY && is_first)

@@ -101,17 +101,37 @@ static u32 child_of(StackTree *tree, u32 parent, const Function *function)
     return *node;
 }
 
+/* From the innermost place out. */
+static u32 add_inverted(StackTree *tree, const Tally *tally)
+{
+    u32 node = ROOT_NODE;
+    FOR_EACH_IN_STACK(each, tree->profile, tally->stack)
+        node = child_of(tree, node, stack_tree_function_at(tree, each->place));
+    return node;
+}
+
+static u32 add_below(StackTree *tree, u32 node, const Tally *tally)
+{
+    const u32 depth = profile_node(tree->profile, tally->stack)->depth;
+    g_autofree u32 *places = g_new(u32, depth);
+    FOR_EACH_IN_STACK(each, tree->profile, tally->stack)
+        places[each->depth - 1] = each->place;
+    for (u32 i = 0; i < depth; i++)
+        node = child_of(tree, node, stack_tree_function_at(tree, places[i]));
+    return node;
+}
+
 u32 stack_tree_add(StackTree *tree, const Tally *tally)
 {
     const TreeShape shape = tree->shape;
-    const u32 innermost = tally_innermost(tally), depth = tally->place_count - innermost;
     u32 node = ROOT_NODE;
     if (shape.starts_with_thread && !shape.is_inverted)
         node = child_of(tree, node, thread_of(tree, tally));
-    for (u32 step = 0; step < depth; step++) {
-        const u32 index = shape.is_inverted ? innermost + step : tally->place_count - 1 - step;
-        node = child_of(tree, node, stack_tree_function_at(tree, tally->places[index]));
-    }
+    /* Without a call chain, the sample's own place is the stack. */
+    if (!tally->stack)
+        node = child_of(tree, node, stack_tree_function_at(tree, tally->place));
+    else
+        node = shape.is_inverted ? add_inverted(tree, tally) : add_below(tree, node, tally);
     if (shape.starts_with_thread && shape.is_inverted)
         node = child_of(tree, node, thread_of(tree, tally));
     return node;

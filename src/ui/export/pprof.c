@@ -121,11 +121,20 @@ static void add_sample(Encoder *encoder, const WalkedStack *stack, size_t column
     const Tally *tally = stack->tally;
     const SampleContext *context = tally->context;
     Pprof__Sample *sample = MESSAGE(encoder, Pprof__Sample, PPROF__SAMPLE__INIT);
-    sample->locations = arena_new(&encoder->arena, u64, tally->place_count);
+    const Profile *profile = encoder->profile;
+    sample->locations =
+        arena_new(&encoder->arena, u64, MAX(profile_node(profile, tally->stack)->depth, 1));
+    if (!tally->stack)
+        sample->locations[sample->n_locations++] = location_id(encoder, tally->place);
     /* A location is a frame, which has a place for each call that is inlined in it. */
-    for (u32 i = tally_innermost(tally); i < tally->place_count;
-         i += profile_place(encoder->profile, tally->places[i])->location->depth)
-        sample->locations[sample->n_locations++] = location_id(encoder, tally->places[i]);
+    u32 places_left = 0;
+    FOR_EACH_IN_STACK(node, profile, tally->stack) {
+        if (!places_left) {
+            sample->locations[sample->n_locations++] = location_id(encoder, node->place);
+            places_left = profile_place(profile, node->place)->location->depth;
+        }
+        places_left--;
+    }
     sample->n_values = encoder->types->len;
     sample->values = arena_new(&encoder->arena, i64, sample->n_values);
     sample->values[column] = (i64)tally->samples;

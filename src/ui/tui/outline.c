@@ -98,11 +98,11 @@ static void add_rows(Outline *outline, const GPtrArray *rows, u64 parent, bool o
         const Fold chosen = chosen_fold(outline, id);
         const Fold fold = chosen ?: opens_all ? FOLD_OPEN_ALL : FOLD_CLOSED;
         const CallNode *tree =
-            row->paths && fold != FOLD_CLOSED ? tree_of(outline, row, chosen) : NULL;
+            row->has_graph && fold != FOLD_CLOSED ? tree_of(outline, row, chosen) : NULL;
         const OutlineLine line = {.row = row,
                                   .id = id,
                                   .depth = row->level,
-                                  .can_open = row->children || row->paths,
+                                  .can_open = row->children || row->has_graph,
                                   .is_open = row->children ? fold != FOLD_CLOSED
                                                            : tree && tree->child_count};
         g_array_append_val(outline->lines, line);

@@ -1,0 +1,25 @@
+/* Builds the call graph of one row, from the top down. */
+#pragma once
+
+#include "profile/histogram.h"
+
+typedef struct CallNode {
+    const Place *place; /* NULL at the root */
+    Weight total, own;  /* own: of the stacks that end here */
+    u32 child_count;    /* only those above the threshold; heaviest first */
+    struct CallNode *children;
+} CallNode;
+
+/* By place, a number that is equal for those that the graph does not tell apart. */
+u32 *call_tree_labels_new(const Histogram *histogram);
+
+/* Each thread has its own. */
+typedef struct TreeBuilder TreeBuilder;
+
+TreeBuilder *tree_builder_new(const Histogram *histogram, const u32 *labels);
+void tree_builder_free(TreeBuilder *builder);
+
+/* The threshold is a share of `whole`. */
+const CallNode *tree_builder_build(TreeBuilder *builder, const Row *row, u64 whole);
+/* Where the trees are. Clear it to free them. */
+Arena *tree_builder_nodes(TreeBuilder *builder);

@@ -1,0 +1,9 @@
+/* The part of making a histogram that the workers share: finding the rows of each tally's own place
+ * and of its callers, and adding up the callers' Children. */
+#pragma once
+
+#include "profile/histogram.h"
+
+/* Given its tables, fills in the histogram's `tallies`, and `all_rows` in order of first
+ * appearance. */
+void histogram_find_rows(Histogram *histogram);
