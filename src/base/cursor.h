@@ -148,6 +148,13 @@ static inline u64 cursor_leb128(Cursor *cursor)
     return value;
 }
 
+static inline i64 cursor_sleb128(Cursor *cursor)
+{
+    const u8 *start = cursor->at;
+    const u64 value = cursor_leb128(cursor);
+    return (i64)sign_extend(value, (unsigned)CLAMP(7 * (cursor->at - start), 7, 64));
+}
+
 /* `count` items of `width` words each. */
 static inline Words cursor_words(Cursor *cursor, u64 count, unsigned width)
 {

@@ -1,9 +1,9 @@
 #include "base/text.h"
 
+#include "base/cursor.h"
+
 #include <float.h>
 #include <math.h>
-
-enum { MOST_DIGITS = 21 };
 
 static inline void add_field(GString *out, const char *text, size_t size, char pad, int width)
 {
@@ -12,17 +12,43 @@ static inline void add_field(GString *out, const char *text, size_t size, char p
     text_repeat(out, ' ', -width - (i64)size);
 }
 
-static inline void add_number(GString *out, u64 value, unsigned base, bool negative, char pad,
+static inline unsigned count_digits(u64 value, unsigned base)
+{
+    static const u64 powers[] = {
+        1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+        1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+    };
+    const unsigned bits = 64 - (unsigned)__builtin_clzll(value | 1);
+    if (base == 16)
+        return (bits + 3) / 4;
+    const unsigned at_least = bits * 1233 >> 12; /* the factor is log10(2) */
+    return at_least + ((value | 1) >= powers[at_least]);
+}
+
+/* Writes in place, as copying digits that were just stored one by one stalls the processor. */
+ALWAYS_INLINE void add_number(GString *out, u64 value, unsigned base, bool negative, char pad,
                               int width)
 {
-    char digits[MOST_DIGITS];
-    size_t first = sizeof digits;
+    enum { USUAL_PADDING = 16 };
+    const size_t size = count_digits(value, base) + negative;
+    const size_t field = MAX(size, (size_t)ABS(width));
+    char *start = text_reserve(out, field + USUAL_PADDING);
+    if (field <= USUAL_PADDING)
+        memset(start, pad, USUAL_PADDING);
+    else
+        memset(start, pad, field);
+    char *at = start + (width < 0 ? size : field);
+    for (; base == 10 && value >= 100; value /= 100) {
+        const unsigned pair = value % 100;
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
     do
-        digits[--first] = "0123456789abcdef"[value % base];
+        *--at = "0123456789abcdef"[value % base];
     while (value /= base);
     if (negative)
-        digits[--first] = '-';
-    add_field(out, digits + first, sizeof digits - first, pad, width);
+        at[-1] = '-';
+    text_commit(out, field);
 }
 
 void text_padded(GString *out, const char *text, int width)
@@ -55,9 +81,11 @@ void text_zero_padded(GString *out, u64 value, int width)
 void text_align(GString *out, size_t start, int width)
 {
     size_t size = out->len - start;
+    if ((size_t)ABS(width) <= size)
+        return;
     text_repeat(out, ' ', ABS(width) - (i64)size);
     size_t added = out->len - start - size;
-    if (width > 0 && added) {
+    if (width > 0) {
         memmove(out->str + start + added, out->str + start, size);
         memset(out->str + start, ' ', added);
     }
@@ -141,6 +169,32 @@ void text_untrusted_bytes(GString *out, const char *text, size_t size)
         text += length;
         size -= length;
     }
+}
+
+/* Whether each byte of a word is printable ASCII, or is in `ignored`, a mask of bytes. */
+static inline bool is_plain_word(u64 word, u64 ignored)
+{
+    const u64 ones = UINT64_MAX / 0xff, low = word & 0x7f * ones;
+    return !((word | ~(low + (0x80 - ' ') * ones) | (low + ones)) & 0x80 * ones & ~ignored);
+}
+
+void text_untrusted_field(GString *out, const char *field, size_t size)
+{
+    const u64 ones = UINT64_MAX / 0xff;
+    char *to = text_reserve(out, size);
+    for (size_t at = 0; at + sizeof(u64) <= size; at += sizeof(u64)) {
+        const u64 word = load_u64((const u8 *)field + at, HOST_IS_BIG_ENDIAN);
+        const u64 nuls = (word - ones) & ~word & 0x80 * ones; /* exact up to the first */
+        if (!is_plain_word(word, nuls | -nuls))
+            break;
+        memcpy(to + at, field + at, sizeof(u64));
+        if (nuls) {
+            text_commit(out, at + (size_t)__builtin_ctzll(nuls) / 8);
+            return;
+        }
+    }
+    text_commit(out, 0);
+    text_untrusted_bytes(out, field, strnlen(field, size));
 }
 
 void text_untrusted(GString *out, const char *text)

@@ -6,15 +6,38 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
+/* Makes room for `size` more bytes. The caller writes there, and then commits what it wrote. */
+static inline char *text_reserve(GString *out, size_t size)
+{
+    const size_t start = out->len;
+    if (G_UNLIKELY(start + size >= out->allocated_len))
+        g_string_set_size(out, start + size)->len = start;
+    return out->str + start;
+}
+
+static inline void text_commit(GString *out, size_t size)
+{
+    out->str[out->len += size] = '\0';
+}
+
 /* Lengthens `out` by `size` bytes, which the caller fills. */
 static inline char *text_extend(GString *out, size_t size)
 {
-    size_t start = out->len;
-    if (G_UNLIKELY(start + size >= out->allocated_len))
-        g_string_set_size(out, start + size);
-    out->len = start + size;
-    out->str[out->len] = '\0';
-    return out->str + start;
+    char *start = text_reserve(out, size);
+    text_commit(out, size);
+    return start;
+}
+
+/* As text_bytes, but far faster for a few. `data` must be readable for SHORT_TEXT bytes. */
+enum { SHORT_TEXT = 32 };
+static inline void text_short_bytes(GString *out, const void *data, size_t size)
+{
+    char *to = text_reserve(out, MAX(size, SHORT_TEXT));
+    if (size <= SHORT_TEXT)
+        memcpy(to, data, SHORT_TEXT);
+    else
+        memcpy(to, data, size);
+    text_commit(out, size);
 }
 
 static inline void text_bytes(GString *out, const void *data, size_t size)
@@ -59,6 +82,8 @@ void text_milliseconds(GString *out, u64 ns, int width);
 /* Text from a profiled program: control characters and invalid UTF-8 become \xNN. */
 void text_untrusted_bytes(GString *out, const char *text, size_t size);
 void text_untrusted(GString *out, const char *text);
+/* For an array of `size` bytes, whose text ends at its first NUL if it has one. */
+void text_untrusted_field(GString *out, const char *field, size_t size);
 char *text_dup_printable(const char *untrusted);
 const char *text_printable(Arena *arena, const char *untrusted);
 

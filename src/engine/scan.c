@@ -88,7 +88,7 @@ static void add_record(Scan *scan, const FramedRecord *next)
 
 /* Each record's size gives the next one's address, so a scan of mapped memory would stall on every
  * record. But records with stack copies are mostly of one size. */
-static inline void prefetch_ahead(const Stream *stream, const u8 *at, size_t size)
+ALWAYS_INLINE void prefetch_ahead(const Stream *stream, const u8 *at, size_t size)
 {
     enum { RECORDS_AHEAD = 8 };
     if (stream->kind == STREAM_MAPPED && (size_t)(stream->end - at) > RECORDS_AHEAD * size)

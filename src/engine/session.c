@@ -196,6 +196,7 @@ Session *session_open(const SessionOptions *options, GError **error)
     session->reader = reader;
     NamingOptions *naming = &session->options.naming;
     naming->archive = session->archive;
+    naming->pool = session->pool;
     if (options->notify)
         naming->debuginfod =
             debuginfod_client_new(options->notify, options->progress, options->progress_context);

@@ -2,6 +2,11 @@
 
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+/* Those up to `raw`. */
+#define USUAL_FIELDS                                                                              \
+    (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | \
+     PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
+
 static inline unsigned count_bits(u64 bits)
 {
     unsigned count = 0; /* the masks are sparse, and a popcount instruction cannot be assumed */
@@ -96,6 +101,10 @@ bool sample_decode(const Record *record, const Event *event, Sample *sample)
     sample->chain =
         type & PERF_SAMPLE_CALLCHAIN ? cursor_words(&body, cursor_u64(&body), 1) : (Words){0};
     sample->raw = type & PERF_SAMPLE_RAW ? cursor_bytes(&body, cursor_u32(&body)) : (Bytes){0};
+    if (G_LIKELY(!(type & ~USUAL_FIELDS))) {
+        memset(&sample->branches, 0, sizeof *sample - offsetof(Sample, branches));
+        return !body.overrun;
+    }
     sample->branches = type & PERF_SAMPLE_BRANCH_STACK
                            ? decode_branches(&body, attr->branch_sample_type)
                            : (Words){0};

@@ -28,16 +28,17 @@ typedef struct {
 typedef struct {
     i32 pid, tid, cpu; /* -1 if not recorded */
     u16 misc;
-    u16 instruction_latency, retire_latency;
     u64 ip, time, address, id, period;
-    u64 weight, data_source, transaction, physical_address, cgroup;
-    u64 data_page_size, code_page_size;
     Words counters; /* see sample_counter */
     Words chain;
-    Words branches; /* see sample_branch */
     Bytes raw;
-    Bytes stack; /* the valid part, starting at the user's stack pointer */
+    /* Most samples have none of the rest. */
+    Words branches; /* see sample_branch */
+    Bytes stack;    /* the valid part, starting at the user's stack pointer */
     SampleRegisters user_registers, interrupt_registers;
+    u64 weight, data_source, transaction, physical_address, cgroup;
+    u64 data_page_size, code_page_size;
+    u16 instruction_latency, retire_latency;
 } Sample;
 
 /* False if the record is too short for the fields that its event promises. */
@@ -62,7 +63,7 @@ ALWAYS_INLINE u64 record_time(const Record *record, const Event *event)
 
 /* Asks the processor for what will be read of a large sample: its start, which has the innermost
  * frames of any stack copy, and its end. */
-static inline void sample_prefetch(const u8 *bytes, size_t size)
+ALWAYS_INLINE void sample_prefetch(const u8 *bytes, size_t size)
 {
     enum { CACHE_LINE = 64, AT_START = 1536 };
     if (size <= AT_START)

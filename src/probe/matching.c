@@ -152,7 +152,7 @@ static SourceRange *range_for(GPtrArray *ranges, SourceRange wanted)
 static void add_file(const Program *program, const char *file, GPtrArray *ranges)
 {
     g_autoptr(GArray) statements = ARRAY_OF(Statement);
-    FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
+    FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(program->debug))
         statements_add(statements, program, unit, file);
     FOR_EACH(Statement, statement, statements)
         g_array_append_vals(range_for(ranges, (SourceRange){.file = statement->file})->statements,

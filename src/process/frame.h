@@ -21,7 +21,8 @@ typedef struct {
 
 static inline bool frame_equal(Frame a, Frame b)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
+    return a.offset == b.offset && a.binary == b.binary && a.kind == b.kind &&
+           a.cpu_mode == b.cpu_mode;
 }
 
 /* Stands for callers that are missing from the middle of a stack. */

@@ -22,7 +22,7 @@ static inline void locator_reset(Locator *locator, const Model *model)
     *locator = (Locator){.kernel = model_kernel(model), .guest_kernel = model_guest_kernel(model)};
 }
 
-static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
+static inline const MappingSpan *locator_span(Locator *locator, u16 cpu_mode, u64 address)
 {
     const AddressSpace *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
                                 : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
@@ -35,7 +35,12 @@ static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64
                    locator->moment < span->since || locator->moment >= span->until))
         *slot = (struct LocatorSlot){.space = space,
                                      .span = address_space_find(space, address, locator->moment)};
-    return span->mapping;
+    return span;
+}
+
+static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
+{
+    return locator_span(locator, cpu_mode, address)->mapping;
 }
 
 /* If no mapping is newer than the current sample, a number that is the same for just those samples

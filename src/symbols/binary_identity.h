@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/os/thread_pool.h"
 #include "perfdata/archive/perf_archive.h"
+#include "symbols/cache/derived_cache.h"
 #include "symbols/search/debuginfod.h"
 
 typedef enum {
@@ -34,11 +36,13 @@ typedef struct {
     /* From the user. */
     const char *symfs, *vmlinux, *kallsyms;
     bool ignore_vmlinux, demangle, force;
+    DerivedCache derived_cache;
     /* From the command. */
     SymbolDetail detail;
     bool names_guests;
     const char *guest_kallsyms;
     Debuginfod *debuginfod; /* NULL: nothing is fetched */
+    Pool *pool;             /* shares out the reading of a large binary; may be NULL */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
     bool is_live; /* the processes still run, and their JIT files grow */
     /* From the recording; NULL or 0 where it does not say. */

@@ -1,6 +1,5 @@
 #include "symbols/contents.h"
 
-#include "symbols/elf/eh_frame.h"
 #include "symbols/search/file_search.h"
 
 #define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
@@ -23,7 +22,7 @@ void contents_free(BinaryContents *contents)
     g_clear_pointer(&contents->definitions, intern_table_free);
     g_clear_pointer(&contents->go_names, intern_table_free);
     g_free(contents->go_table);
-    g_clear_pointer(&contents->fde_ranges, g_array_unref);
+    g_clear_pointer(&contents->fdes, fde_table_free);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jitdump_index_free);
     binary_files_clear(&contents->files);
@@ -37,11 +36,18 @@ void contents_free(BinaryContents *contents)
     g_free(contents);
 }
 
+static ElfFile *with_cache(const BinaryContents *contents, ElfFile *file)
+{
+    if (file)
+        file->cache = contents->files.options->derived_cache;
+    return file;
+}
+
 const ElfFile *contents_file(BinaryContents *contents)
 {
     if (!contents->is_open) {
         contents->is_open = true;
-        contents->file = search_binary(&contents->files);
+        contents->file = with_cache(contents, search_binary(&contents->files));
     }
     return contents->file;
 }
@@ -50,7 +56,7 @@ const ElfFile *contents_debug_file(BinaryContents *contents)
 {
     if (contents->file && !contents->has_sought_debug) {
         contents->has_sought_debug = true;
-        contents->debug = search_debug_file(&contents->files, contents->file);
+        contents->debug = with_cache(contents, search_debug_file(&contents->files, contents->file));
     }
     return contents->debug;
 }
@@ -64,13 +70,18 @@ const GoTable *contents_go_table(BinaryContents *contents)
     return contents->go_table;
 }
 
-static DebugInfo *open_debug_info(BinaryContents *contents, SymbolDetail detail)
+const ElfFile *contents_dwarf_file(const BinaryContents *contents)
 {
     /* A module's DWARF would need its relocations applied. */
     if (!contents->file || contents->kallsyms || contents->files.identity->kind == BINARY_MODULE)
         return NULL;
-    return debug_info_open(contents->debug ?: contents->file, &contents->files, detail,
-                           &contents->arena);
+    return contents->debug ?: contents->file;
+}
+
+static DebugInfo *open_debug_info(BinaryContents *contents, SymbolDetail detail)
+{
+    const ElfFile *file = contents_dwarf_file(contents);
+    return file ? debug_info_open(file, &contents->files, detail) : NULL;
 }
 
 DebugInfo *contents_debug_info(BinaryContents *contents)
@@ -100,7 +111,12 @@ FileRange contents_function_range(BinaryContents *contents, u64 offset)
     GoFunction go;
     if (contents_go_table(contents) && go_table_function(contents->go_table, offset, &go))
         return (FileRange){.start = go.start, .end = go.start + go.size};
-    if (!contents->fde_ranges)
-        contents->fde_ranges = eh_frame_functions(contents->file);
-    return file_ranges_find(contents->fde_ranges, offset);
+    contents->fdes = contents->fdes ?: fde_table_new(contents->file, ".eh_frame");
+    Fde fde;
+    u64 address;
+    if (!elf_file_address_of(contents->file, offset, &address) ||
+        !fde_table_find(contents->fdes, address, &fde))
+        return (FileRange){0};
+    const u64 start = offset - (address - fde.start);
+    return (FileRange){.start = start, .end = start + fde.size};
 }

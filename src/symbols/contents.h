@@ -7,6 +7,7 @@
 #include "base/ranges/file_range.h"
 #include "symbols/cache/file_version.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/eh_frame.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/jit_map.h"
 #include "symbols/jit/jitdump_index.h"
@@ -20,17 +21,18 @@ typedef struct BinaryContents {
     BinaryFiles files;
     bool is_open, has_sought_debug, has_names, has_sought_dwarf, has_sought_go_table;
     bool is_stripped;
-    ElfFile *file;     /* the file that ran */
-    ElfFile *debug;    /* a separate file with its DWARF or its full symbol table */
-    ElfFile *embedded; /* MiniDebugInfo */
-    u64 bias;          /* in the kernel: run-time address less symbol address */
+    _Atomic bool is_read_ahead; /* this one needs no lock */
+    ElfFile *file;              /* the file that ran */
+    ElfFile *debug;             /* a separate file with its DWARF or its full symbol table */
+    ElfFile *embedded;          /* MiniDebugInfo */
+    u64 bias;                   /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
     KallsymsTable *kallsyms; /* replaces `symbols` */
     GoTable *go_table;       /* takes precedence over symbols and DWARF */
     InternTable *go_names;
     InternTable *definitions; /* by a hash of the name's stem; read once two functions share one */
-    u32 kallsyms_scans;       /* how often `definitions` has been filled from kallsyms */
-    GArray *fde_ranges;       /* FileRange */
+    u32 definition_scans;     /* how many stems `definitions` has been filled for */
+    FdeTable *fdes;
     JitMap *jit_map;
     JitdumpIndex *jit_dump;
     GBytes *live_content; /* a JIT's map or dump, as a live session last read it */
@@ -53,6 +55,8 @@ void contents_free(BinaryContents *contents);
 const ElfFile *contents_file(BinaryContents *contents);
 const ElfFile *contents_debug_file(BinaryContents *contents);
 const GoTable *contents_go_table(BinaryContents *contents);
+/* The file that would have the DWARF. Read the symbols first. */
+const ElfFile *contents_dwarf_file(const BinaryContents *contents);
 /* DWARF in the detail that the options ask for, or in full detail. Read the symbols first. */
 DebugInfo *contents_debug_info(BinaryContents *contents);
 DebugInfo *contents_all_debug_info(BinaryContents *contents);

@@ -9,8 +9,8 @@
 
 /* Some names are in every compilation unit, and each DWARF lookup reads a unit's line table. */
 enum { MOST_LOOKED_UP = 64 };
-/* Indexing all of kallsyms costs about this many scans of it, and a report needs only a few. */
-enum { MOST_SCANS = 24 };
+/* Indexing all the symbols costs about this many scans of them, and a report needs only a few. */
+enum { MOST_SCANS = 16 };
 
 /* One symbol of a function. */
 typedef struct Definition {
@@ -177,22 +177,23 @@ static void add(BinaryContents *contents, const Definition *definition)
     group->last = added;
 }
 
-/* Adds the definitions with the stem of `name`, or in the last scan all that are still missing. */
-static void scan_kallsyms(BinaryContents *contents, Bytes name)
+/* Whether a scan adds a symbol. One for no stem in particular adds all that are still missing. */
+static inline bool is_scanned_for(BinaryContents *contents, Bytes stem, Bytes name)
 {
-    NameGroup *group = group_of(contents, name);
-    if (group->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
-        return;
-    const bool takes_all = ++contents->kallsyms_scans > MOST_SCANS;
-    const Bytes stem = stem_of(name);
-    FOR_EACH(KallsymsEntry, entry, contents->kallsyms->entries) {
-        const Bytes listed = kallsyms_table_name(contents->kallsyms, entry);
-        if (takes_all ? !group_of(contents, listed)->is_scanned
-                      : bytes_equal(bytes_slice(listed, 0, stem.size), stem) &&
-                            stem_of(listed).size == stem.size)
-            add(contents, &(Definition){.name = listed, .start = entry->address});
+    if (!stem.size)
+        return !group_of(contents, until_nul(name))->is_scanned;
+    return name.size >= stem.size && name.data[0] == stem.data[0] &&
+           memcmp(name.data, stem.data, stem.size) == 0 &&
+           stem_of(until_nul(name)).size == stem.size;
+}
+
+static void add_kallsyms(BinaryContents *contents, Bytes stem)
+{
+    FOR_EACH(KallsymsEntry, entry, kallsyms_table_entries(contents->kallsyms)) {
+        const Bytes name = kallsyms_table_name(contents->kallsyms, entry);
+        if (is_scanned_for(contents, stem, name))
+            add(contents, &(Definition){.name = name, .start = entry->address});
     }
-    group->is_scanned = true;
 }
 
 /* False for the units that link-time optimisation makes. */
@@ -203,48 +204,64 @@ static bool names_source(Bytes unit)
 }
 
 /* Each unit's local symbols follow an STT_FILE symbol that names the unit. */
-static void add_table(BinaryContents *contents, const ElfFile *file)
+static void add_table(BinaryContents *contents, const ElfFile *file, Bytes stem)
 {
     Definition unit = {0};
     for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);) {
-        const Bytes name = until_nul(at.name);
         const unsigned type = GELF_ST_TYPE(at.entry.st_info);
         if (type == STT_FILE) {
+            const Bytes name = until_nul(at.name);
             unit = names_source(name) ? (Definition){.unit_name = name, .unit = (u32)at.next - 1}
                                       : (Definition){0};
-        } else if (type == STT_FUNC && at.entry.st_shndx != SHN_UNDEF && name.size) {
+        } else if (type == STT_FUNC && at.entry.st_shndx != SHN_UNDEF && at.name.size &&
+                   at.name.data[0] && is_scanned_for(contents, stem, at.name)) {
             Definition function = GELF_ST_BIND(at.entry.st_info) == STB_LOCAL
                                       ? unit
                                       : (Definition){.is_global = true};
-            function.name = name;
+            function.name = until_nul(at.name);
             function.start = at.entry.st_value;
             add(contents, &function);
         }
     }
 }
 
-static void add_go_instances(BinaryContents *contents, const GoTable *table)
+static void add_go_instances(BinaryContents *contents, const GoTable *table, Bytes stem)
 {
     GoFunction function;
     for (u64 i = 0; i < table->function_count; i++)
-        if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
+        if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES) &&
+            is_scanned_for(contents, stem, bytes_of_string(function.name)))
             add(contents,
                 &(Definition){.name = bytes_of_string(function.name), .start = function.address});
 }
 
-static void read_definitions(BinaryContents *contents)
+static void scan_symbols(BinaryContents *contents, Bytes stem)
 {
-    contents->definitions = intern_table_new(sizeof(NameGroup));
-    if (contents->kallsyms)
+    if (contents->kallsyms) {
+        add_kallsyms(contents, stem);
         return;
+    }
     if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
-        add_table(contents, contents->debug);
+        add_table(contents, contents->debug, stem);
     else if (contents->file)
-        add_table(contents, contents->file);
+        add_table(contents, contents->file, stem);
     if (contents->embedded)
-        add_table(contents, contents->embedded);
+        add_table(contents, contents->embedded, stem);
     if (contents->go_table)
-        add_go_instances(contents, contents->go_table);
+        add_go_instances(contents, contents->go_table, stem);
+}
+
+/* The list of the definitions that have the stem of `name`. */
+static Definition *definitions_like(BinaryContents *contents, Bytes name)
+{
+    contents->definitions = contents->definitions ?: intern_table_new(sizeof(NameGroup));
+    NameGroup *group = group_of(contents, name);
+    if (!group->is_scanned && contents->definition_scans <= MOST_SCANS && name.size) {
+        scan_symbols(contents,
+                     ++contents->definition_scans > MOST_SCANS ? (Bytes){0} : stem_of(name));
+        group->is_scanned = true;
+    }
+    return group->first;
 }
 
 #define FOR_EACH_DEFINITION(each, first) for (Definition *each = (first); each; each = each->next)
@@ -365,11 +382,7 @@ static void name_owners(Definition *first, Arena *arena)
 static Definition *resolved_group(const Binary *binary, const Symbol *function)
 {
     BinaryContents *contents = binary->contents;
-    if (!contents->definitions)
-        read_definitions(contents);
-    if (contents->kallsyms)
-        scan_kallsyms(contents, until_nul(function->raw_name));
-    Definition *first = group_of(contents, until_nul(function->raw_name))->first;
+    Definition *first = definitions_like(contents, until_nul(function->raw_name));
     if (!first || first->owner)
         return first;
     const u32 functions = find_owners(first);

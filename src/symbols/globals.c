@@ -49,7 +49,7 @@ static Dwarf_Die *entry_at(const Binary *binary, u64 address)
     while (!intern_find(contents->globals, &address, sizeof address) &&
            contents->globals_read != GLOBALS_ALL) {
         contents->globals_read++;
-        FOR_EACH(DebugUnit, unit, debug_info_units(info)) {
+        FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(info)) {
             if (unit->is_skeleton)
                 debug_info_inlines(info, unit);
             index_scope(contents->globals, debug_unit_body(unit), contents->globals_read, 0);

@@ -5,6 +5,16 @@
 #include "symbols/jit/jit.h"
 #include "symbols/lookup.h"
 
+#include <stdatomic.h>
+
+static bool address_of(const Binary *binary, u64 offset, u64 *address)
+{
+    const BinaryContents *contents = binary->contents;
+    *address = offset - contents->bias;
+    return !binary_is_file(binary) ||
+           (contents->file && elf_file_address_of(contents->file, offset, address));
+}
+
 static const Location *locate(const Binary *binary, u64 offset)
 {
     BinaryContents *contents = binary->contents;
@@ -12,11 +22,8 @@ static const Location *locate(const Binary *binary, u64 offset)
     u64 in_dump;
     if (binary->dump && jit_find_untimed(binary->dump, offset, &in_dump))
         return binary_locate(binary->dump, in_dump);
-    u64 address = offset - contents->bias;
-    const bool is_placed =
-        !binary_is_file(binary) ||
-        (contents->file && elf_file_address_of(contents->file, offset, &address));
-    const bool has_names = is_placed && contents->has_names;
+    u64 address;
+    const bool has_names = address_of(binary, offset, &address) && contents->has_names;
     const Symbol *symbol = has_names ? lookup_symbol(binary, address) : NULL;
 
     Scope scopes[DEEPEST_INLINING];
@@ -41,6 +48,42 @@ const Location *binary_locate(const Binary *binary, u64 offset)
     if (!*known)
         *known = locate(binary, offset);
     return *known;
+}
+
+static const ElfFile *read_symbols(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    lookup_prepare(binary);
+    return contents_dwarf_file(binary->contents);
+}
+
+void binary_read_ahead(const Binary *binary)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    const NamingOptions *options = binary->options;
+    /* Without a build id, a later record may yet give one. */
+    const bool is_known = identity->kind == BINARY_KERNEL
+                              ? options->kernel_build_id.size
+                              : binary_is_file(binary) && identity->build_id.size;
+    if (!is_known || binary->contents->is_read_ahead ||
+        atomic_exchange(&binary->contents->is_read_ahead, true))
+        return;
+    /* Inflating takes long, and the unwinder may need the lock meanwhile. */
+    const ElfFile *file = read_symbols(binary);
+    if (file && options->detail & (DETAIL_INLINES | DETAIL_LINES))
+        debug_info_inflate(file, options);
+}
+
+void binary_look_ahead(const Binary *binary, const GArray *offsets)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    lookup_prepare(binary);
+    g_autoptr(GArray) addresses = ARRAY_OF(u64);
+    u64 address;
+    FOR_EACH(u64, offset, offsets)
+        if (address_of(binary, *offset, &address))
+            g_array_append_val(addresses, address);
+    lookup_ahead(binary, addresses);
 }
 
 u32 binary_start_line(const Location *location, u32 level)
@@ -88,7 +131,4 @@ const char *binary_why_unnamed(const Binary *binary)
                : binary_is_file(binary) && !contents->file ? "it is not an ELF file"
                                                            : "none of its symbols covers that code";
     }
-}
-void binary_read_ahead(const Binary *binary)
-{
 }

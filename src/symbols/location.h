@@ -14,8 +14,10 @@ typedef struct {
 /* Never NULL, and valid for as long as the binary. */
 const Location *binary_locate(const Binary *binary, u64 offset);
 
-/* Reads what binary_locate will need, unless another thread has begun to. */
+/* These only make binary_locate faster. The first reads the binary's files, unless another thread
+ * has begun to. The second has the workers do the costly part for some offsets, which are u64. */
 void binary_read_ahead(const Binary *binary);
+void binary_look_ahead(const Binary *binary, const GArray *offsets);
 
 static inline const Symbol *location_function(const Location *location)
 {

@@ -10,6 +10,11 @@
 
 static void read_elf_symbols(BinaryContents *contents)
 {
+    const bool debug_has_table =
+        contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB);
+    const DerivedKey key = elf_file_derived_key(debug_has_table ? contents->debug : contents->file);
+    if ((contents->symbols = symbol_table_find_kept(key)))
+        return;
     SymbolTable *table = contents->symbols = symbol_table_new();
     const ElfFile *named = contents->debug;
     if (!named || !elf_symbols_add(table, named, SHT_SYMTAB)) {
@@ -23,6 +28,8 @@ static void read_elf_symbols(BinaryContents *contents)
     }
     plt_add_symbols(table, contents->file, named);
     symbol_table_seal(table);
+    if (!contents->is_stripped)
+        symbol_table_keep(table, key);
 }
 
 static void name_by_path(const Binary *binary)
@@ -157,20 +164,23 @@ static void bound_by_code(const Binary *binary, Symbol *symbol)
                            : effect_function_size(code, file->header.e_machine);
 }
 
+static bool needs_bound(const BinaryContents *contents, const Symbol *symbol)
+{
+    return contents->is_stripped && !contents->embedded && !(symbol->rank & RANK_SIZED);
+}
+
 const Symbol *lookup_symbol(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
     Symbol *symbol = go_symbol_at(contents, address) ?: symbol_covering(contents, address);
     if (!symbol)
         return NULL;
-    const bool needs_bound =
-        contents->is_stripped && !contents->embedded && !(symbol->rank & RANK_SIZED);
     if (!symbol->name) {
         symbol_set_name(symbol, &contents->arena, binary->options->demangle);
-        if (needs_bound)
+        if (needs_bound(contents, symbol))
             bound_by_code(binary, symbol);
     }
-    return needs_bound && address - symbol->start >= symbol->size ? NULL : symbol;
+    return needs_bound(contents, symbol) && address - symbol->start >= symbol->size ? NULL : symbol;
 }
 
 u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[DEEPEST_INLINING])
@@ -184,6 +194,55 @@ u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[
     const u32 depth = go_scopes_at(contents, address, detail, scopes);
     if (depth)
         return depth;
+    /* No unit covers a stub, and finding that out would take reading them all. */
+    if (contents->file && plt_has_address(contents->file, address))
+        return 1;
     DebugInfo *info = in_full ? contents_all_debug_info(contents) : contents_debug_info(contents);
     return info ? debug_info_locate(info, address, scopes) : 1;
+}
+
+typedef struct {
+    GPtrArray *symbols;
+    Arena *arenas; /* by worker */
+    bool demangles;
+} Demangling;
+
+static void name_symbols(void *context, size_t first, size_t end, unsigned worker)
+{
+    const Demangling *job = context;
+    for (size_t i = first; i < end; i++)
+        symbol_set_name(job->symbols->pdata[i], &job->arenas[worker], job->demangles);
+}
+
+static void demangle_all(const Binary *binary, const GArray *addresses)
+{
+    enum { SYMBOLS_PER_TASK = 256 };
+    BinaryContents *contents = binary->contents;
+    Pool *pool = binary->options->pool;
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    g_autoptr(InternTable) listed = intern_table_new(sizeof(bool));
+    FOR_EACH(u64, address, addresses) {
+        Symbol *symbol = symbol_table_find(contents->symbols, *address);
+        bool *is_listed = intern(listed, (const void *)&symbol, sizeof(Symbol *));
+        if (symbol && !symbol->name && !*is_listed && !needs_bound(contents, symbol))
+            g_ptr_array_add(symbols, symbol);
+        *is_listed = true;
+    }
+    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
+    pool_run_ranges(
+        pool, name_symbols,
+        &(Demangling){.symbols = symbols, .arenas = arenas, .demangles = binary->options->demangle},
+        symbols->len, SYMBOLS_PER_TASK);
+    for (unsigned i = 0; i < pool_size(pool); i++)
+        arena_adopt(&contents->arena, &arenas[i]);
+}
+
+void lookup_ahead(const Binary *binary, const GArray *addresses)
+{
+    BinaryContents *contents = binary->contents;
+    if (!binary->options->pool || !contents->symbols || contents_go_table(contents))
+        return;
+    demangle_all(binary, addresses);
+    if (contents_debug_info(contents))
+        debug_info_look_ahead(contents->debug_info, addresses);
 }

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { STACK_SIZE = 32, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
+enum { STACK_SIZE = 32, MOST_STEPS = 1000 };
 
 typedef struct {
     u64 values[STACK_SIZE];
@@ -91,38 +91,42 @@ static void dereference(Operands *stack, const MachineState *state, u64 size)
     push(stack, value);
 }
 
-static void execute(const CfiOperation *operation, Operands *stack, const MachineState *state,
-                    u64 cfa)
+static u64 read_constant(Cursor *code, u8 atom)
+{
+    if (atom >= DW_OP_constu)
+        return atom == DW_OP_constu ? cursor_leb128(code) : (u64)cursor_sleb128(code);
+    /* The others come in pairs, unsigned and signed, for each size. */
+    const unsigned size = 1U << (atom - DW_OP_const1u) / 2;
+    return narrow(cursor_unsigned(code, size), 8 * size, (atom - DW_OP_const1u) % 2);
+}
+
+static void execute(u8 atom, Cursor *code, Operands *stack, const MachineState *state)
 {
     u64 top, below;
-    switch (operation->atom) {
+    switch (atom) {
     case DW_OP_nop:
         break;
-    case DW_OP_call_frame_cfa:
-        push(stack, cfa);
-        break;
     case DW_OP_lit0 ... DW_OP_lit31:
-        push(stack, (u64)operation->atom - DW_OP_lit0);
+        push(stack, (u64)atom - DW_OP_lit0);
         break;
     case DW_OP_const1u ... DW_OP_consts:
-        push(stack, operation->first);
+        push(stack, read_constant(code, atom));
         break;
     case DW_OP_breg0 ... DW_OP_breg31:
-        push_register(stack, state, (u64)operation->atom - DW_OP_breg0, operation->first);
+        push_register(stack, state, (u64)atom - DW_OP_breg0, (u64)cursor_sleb128(code));
         break;
     case DW_OP_bregx:
-        push_register(stack, state, operation->first, operation->second);
+        top = cursor_leb128(code);
+        push_register(stack, state, top, (u64)cursor_sleb128(code));
         break;
     case DW_OP_deref:
     case DW_OP_deref_size:
-        dereference(stack, state,
-                    operation->atom == DW_OP_deref ? state->word_size : operation->first);
+        dereference(stack, state, atom == DW_OP_deref ? state->word_size : cursor_u8(code));
         break;
     case DW_OP_dup:
     case DW_OP_over:
     case DW_OP_pick:
-        push(stack, peek(stack, operation->atom == DW_OP_pick ? operation->first
-                                                              : operation->atom == DW_OP_over));
+        push(stack, peek(stack, atom == DW_OP_pick ? cursor_u8(code) : atom == DW_OP_over));
         break;
     case DW_OP_drop:
         pop(stack);
@@ -134,7 +138,7 @@ static void execute(const CfiOperation *operation, Operands *stack, const Machin
         push(stack, below);
         break;
     case DW_OP_plus_uconst:
-        push(stack, pop(stack) + operation->first);
+        push(stack, pop(stack) + cursor_leb128(code));
         break;
     case DW_OP_neg:
         push(stack, -pop(stack));
@@ -145,30 +149,30 @@ static void execute(const CfiOperation *operation, Operands *stack, const Machin
     default:
         top = pop(stack);
         below = pop(stack);
-        push(stack, combine(stack, operation->atom, below, top));
+        push(stack, combine(stack, atom, below, top));
     }
-}
-
-static size_t branch_target(const CfiRule *rule, const CfiOperation *branch)
-{
-    u64 offset = branch->offset + BRANCH_SIZE + sign_extend(branch->first, 16);
-    size_t index = 0;
-    while (index < rule->operation_count && rule->operations[index].offset != offset)
-        index++;
-    return index;
 }
 
 bool expression_evaluate(const CfiRule *rule, const MachineState *state, u64 cfa, u64 *result)
 {
-    Operands stack = {0};
-    for (size_t next = 0, steps = 0; next < rule->operation_count && !stack.has_failed; steps++) {
-        const CfiOperation *operation = &rule->operations[next++];
+    const Cursor whole =
+        cursor_over(bytes_of(rule->expression, rule->expression_size), state->swap);
+    Cursor code = whole;
+    Operands stack = {.values[0] = cfa, .depth = cfa != 0};
+    for (size_t steps = 0; cursor_left(&code) && !stack.has_failed; steps++) {
+        const u8 atom = cursor_u8(&code);
         stack.has_failed = steps == MOST_STEPS;
-        if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)
-            execute(operation, &stack, state, cfa);
-        else if (operation->atom == DW_OP_skip || pop(&stack))
-            next = branch_target(rule, operation);
+        if (atom != DW_OP_skip && atom != DW_OP_bra) {
+            execute(atom, &code, &stack, state);
+            continue;
+        }
+        const u64 distance = sign_extend(cursor_u16(&code), 16);
+        if (!code.overrun && (atom == DW_OP_skip || pop(&stack))) {
+            const u64 target = (u64)(code.at - whole.at) + distance;
+            code = whole;
+            cursor_skip(&code, target);
+        }
     }
     *result = narrow(pop(&stack), 8 * state->word_size, false);
-    return !stack.has_failed;
+    return !stack.has_failed && !code.overrun;
 }

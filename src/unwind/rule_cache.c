@@ -1,28 +1,23 @@
 #include "unwind/rule_cache.h"
 
-#include "base/intern.h"
 #include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
 #include "unwind/go/go_steps.h"
+
+enum { FIRST_SLOTS = 1024 };
 
 typedef struct {
     bool is_opened;
     CfiReader *reader;
 } ReaderSlot;
 
-struct RuleCache {
-    const Catalog *catalog;
-    InternTable *steps;   /* by Frame */
-    InternTable *readers; /* by binary */
-    CallCheck *check;
-    Arena rows;
-};
-
 RuleCache *rule_cache_new(const Catalog *catalog)
 {
     RuleCache *cache = g_new(RuleCache, 1);
     *cache = (RuleCache){.catalog = catalog,
-                         .steps = intern_table_new(sizeof(Step)),
+                         .slots = g_new0(StepSlot, FIRST_SLOTS),
+                         .mask = FIRST_SLOTS - 1,
+                         .steps = intern_table_new(0),
                          .readers = intern_table_new(sizeof(ReaderSlot)),
                          .check = call_check_new(catalog)};
     return cache;
@@ -34,6 +29,7 @@ void rule_cache_free(RuleCache *cache)
         g_clear_pointer(&slot->reader, cfi_reader_free);
     intern_table_free(cache->readers);
     intern_table_free(cache->steps);
+    g_free(cache->slots);
     call_check_free(cache->check);
     arena_clear(&cache->rows);
     g_free(cache);
@@ -149,13 +145,13 @@ static bool follows_call(const Arch *arch, Bytes file, u64 offset)
 static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binary,
                          CfiReader *reader, Frame frame)
 {
-    const Bytes file = binary_image(binary);
+    const Bytes file = cfi_reader_image(reader);
     const u64 offset = frame_code_offset(frame);
     const bool is_suspect = frame.kind != FRAME_EXACT && !follows_call(arch, file, frame.offset);
     if (has_code_at(file, frame.offset, arch->sigreturn_code))
         return (Step){.kind = STEP_FROM_SIGNAL};
 
-    const GoTable *go_table = binary_go_table(binary);
+    const GoTable *go_table = cfi_reader_is_go(reader) ? binary_go_table(binary) : NULL;
     GoFunction go;
     if (go_table && go_table_function(go_table, offset, &go)) {
         if (is_inside_sigreturn(arch, file, frame))
@@ -165,7 +161,7 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
         return step;
     }
 
-    const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
+    const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count);
     if (!is_suspect && !row)
         return step_without_rules(cache, arch, reader, file, frame);
     if (!is_suspect || (row && (row->is_signal_frame || row->is_outermost))) {
@@ -193,16 +189,23 @@ static Step compute_step(RuleCache *cache, const Arch *arch, Frame frame)
                   : (Step){.kind = STEP_WITHOUT_FILE};
 }
 
-const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
+static void grow(RuleCache *cache)
 {
-    frame.cpu_mode = (u16)arch->machine; /* always user mode, so reuse the field */
-    Step *step = intern(cache->steps, &frame, sizeof frame);
-    if (G_UNLIKELY(!step->kind))
-        *step = compute_step(cache, arch, frame);
-    return step;
+    g_autofree StepSlot *old = cache->slots;
+    const size_t count = cache->mask + 1;
+    cache->slots = g_new0(StepSlot, 2 * count);
+    cache->mask = 2 * count - 1;
+    for (size_t i = 0; i < count; i++)
+        if (old[i].step)
+            *rule_cache_slot(cache, old[i].frame) = old[i];
 }
 
-CallCheck *rule_cache_call_check(const RuleCache *cache)
+const Step *rule_cache_add(RuleCache *cache, const Arch *arch, Frame frame)
 {
-    return cache->check;
+    const Step step = compute_step(cache, arch, frame);
+    const Bytes kept = intern_key(cache->steps, intern(cache->steps, &step, sizeof step));
+    if (++cache->count > cache->mask / 2)
+        grow(cache);
+    *rule_cache_slot(cache, frame) = (StepSlot){.frame = frame, .step = (const Step *)kept.data};
+    return (const Step *)kept.data;
 }

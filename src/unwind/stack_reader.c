@@ -30,6 +30,7 @@ void stack_reader_invalidate(StackReader *reader)
 {
     locator_reset(&reader->locator, reader->model);
     reader->thread = (ThreadView){0};
+    memset(reader->recent_threads, 0, sizeof reader->recent_threads);
 }
 
 Frame stack_reader_frame_anywhere(StackReader *reader, u64 address)
@@ -64,20 +65,26 @@ static u16 mode_after_marker(u64 marker)
 static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames, Stack *stack)
 {
     FrameKind kind = FRAME_EXACT;
+    Stack local = *stack; /* which the compiler can keep in registers */
+    MappingSpan span = {0};
     for (u32 i = 0; i < chain.count; i++) {
-        u64 address = words_at(chain, i);
-        if (address == CONTEXT_USER_DEFERRED)
-            return;
-        if (address >= PERF_CONTEXT_MAX) {
+        const u64 address = words_at(chain, i), code = address - (kind != FRAME_EXACT);
+        if (G_UNLIKELY(address >= PERF_CONTEXT_MAX)) {
+            if (address == CONTEXT_USER_DEFERRED)
+                break;
             mode = mode_after_marker(address);
             kind = FRAME_EXACT;
-        } else if (mode != PERF_RECORD_MISC_USER || user_frames--) {
-            stack_push(stack, locator_frame(locator, mode, address, kind), address);
-            kind = FRAME_RETURN;
-        } else {
-            return;
+            span.end = 0;
+            continue;
         }
+        if (mode == PERF_RECORD_MISC_USER && !user_frames--)
+            break;
+        if (code < span.start || code >= span.end)
+            span = *locator_span(locator, mode, code);
+        stack_push(&local, frame_in(span.mapping, mode, address, kind), address);
+        kind = FRAME_RETURN;
     }
+    stack->depth = local.depth;
 }
 
 /* An LBR call stack lists the addresses of the open call instructions, innermost first. */

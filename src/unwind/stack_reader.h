@@ -7,6 +7,8 @@
 #include "unwind/go/cgo_calls.h"
 #include "unwind/rule_cache.h"
 
+enum { RECENT_THREADS = 256 };
+
 typedef struct {
     const Model *model;
     const Catalog *catalog;
@@ -16,6 +18,10 @@ typedef struct {
     ThreadView thread;
     i32 pid, tid; /* of `thread` */
     Locator locator;
+    struct RecentThread {
+        i32 pid, tid;
+        ThreadView view;
+    } recent_threads[RECENT_THREADS];
 } StackReader;
 
 /* `machine` is as uname names it. */
@@ -31,7 +37,12 @@ static inline void stack_reader_enter(StackReader *reader, i32 pid, i32 tid, u64
 {
     if (G_UNLIKELY(tid != reader->tid || pid != reader->pid || moment < reader->thread.since ||
                    moment >= reader->thread.until)) {
-        reader->thread = model_thread(reader->model, pid, tid, moment);
+        struct RecentThread *recent = &reader->recent_threads[(u32)tid % RECENT_THREADS];
+        if (tid != recent->tid || pid != recent->pid || moment < recent->view.since ||
+            moment >= recent->view.until)
+            *recent = (struct RecentThread){
+                .pid = pid, .tid = tid, .view = model_thread(reader->model, pid, tid, moment)};
+        reader->thread = recent->view;
         reader->pid = pid;
         reader->tid = tid;
     }

@@ -31,6 +31,7 @@ typedef struct {
     bool calls_c;               /* Go's asmcgocall */
     u8 extra_records;           /* frame records below the real one, without a return address */
     u8 dropped;
+    u8 unused; /* so that steps can be compared as bytes */
     i32 record_from_cfa;
     const CfiRow *row;
 } Step;

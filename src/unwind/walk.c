@@ -19,6 +19,9 @@ static inline bool apply_rule(const StackWalk *walk, const CfiRule *rule, u64 cf
                    rule->target != walk->arch->return_register;
         return load_word(walk, address, value);
     }
+    case CFI_CFA_PLUS:
+        *value = cfa + (u64)rule->offset;
+        return true;
     case CFI_REGISTER_PLUS:
         if (!state_register(state, rule->base, value))
             return false;

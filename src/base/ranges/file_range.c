@@ -1,13 +1,10 @@
 #include "base/ranges/file_range.h"
 
-static int compare_starts(const void *a, const void *b)
-{
-    return COMPARE(((const FileRange *)a)->start, ((const FileRange *)b)->start);
-}
+#include "base/sort.h"
 
 void file_ranges_sort(GArray *ranges)
 {
-    array_sort_if_needed(ranges, compare_starts);
+    ARRAY_SORT_BY(FileRange, start, ranges);
 }
 
 static int compare_to_range(const void *offset, const void *range)

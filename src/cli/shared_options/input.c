@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file/file.h"
+#include "base/quantity.h"
 #include "cli/memory_guard.h"
 #include "fields/where.h"
 #include "ui/recording/dump_text.h"
@@ -121,6 +122,20 @@ static bool read_thread_count(unsigned *threads, GError **error)
     return true;
 }
 
+static bool read_derived_cache(DerivedCache *cache, GError **error)
+{
+    const char *size = g_getenv("PERCH_CACHE_SIZE");
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "perch", NULL);
+    *cache = (DerivedCache){.folder = g_intern_string(folder), .most_size = (u64)2 << 30};
+    if (!g_path_is_absolute(folder) || g_strcmp0(size, "0") == 0) {
+        cache->most_size = 0;
+    } else if (size && *size && !size_parse(size, 1, &cache->most_size, error)) {
+        g_prefix_error(error, "PERCH_CACHE_SIZE: ");
+        return false;
+    }
+    return true;
+}
+
 static void do_nothing(G_GNUC_UNUSED int signal)
 {
 }
@@ -169,7 +184,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     memory_guard_start();
     options->progress = settings->is_live ? NULL : terminal_progress;
     options->progress_context = &invocation->terminal;
-    return options->threads || read_thread_count(&options->threads, error)
+    return (options->threads || read_thread_count(&options->threads, error)) &&
+                   read_derived_cache(&options->naming.derived_cache, error)
                ? session_open(options, error)
                : NULL;
 }

@@ -100,7 +100,7 @@ static const GPtrArray *find_callers(Timehist *timehist, const SchedEvent *event
     const Stack stack = worker_stack(event->worker, timehist->frames, NULL);
     for (u32 i = 0; i < stack.depth && callers->len < timehist->options->most_frames; i++) {
         const Symbol *function = location_function(
-            frame_texts_get(timehist->frame_texts, stack.frames[i], 0, FRAME_AS_NAME)->location);
+            frame_texts_get(timehist->frame_texts, stack.frames[i], 0, FRAME_AS_NAME).location);
         if (callers->len || !function || !is_scheduler_function(function->name))
             g_ptr_array_add(callers, (char *)(function ? function->name : "[unknown]"));
     }

@@ -142,7 +142,7 @@ static void write_line_start(const Script *script, const Worker *worker, ScriptP
 static void write_frame(const LineWriter *writer, Worker *worker, Frame frame, ScriptParts shown,
                         FrameForm form)
 {
-    Bytes text = frame_texts_get(writer->frame_texts, frame, shown & NAME_FIELDS, form)->text;
+    Bytes text = frame_texts_get(writer->frame_texts, frame, shown & NAME_FIELDS, form).text;
     text_bytes(&worker->out, text.data, text.size);
 }
 
@@ -205,8 +205,7 @@ static void write_branch_end(const LineWriter *writer, Worker *worker, u64 addre
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
     if (shows_branch_names(shown)) {
         Bytes name =
-            frame_texts_get(writer->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME)
-                ->text;
+            frame_texts_get(writer->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME).text;
         text_bytes(&worker->out, name.data + 1, name.size - 1);
     } else {
         text_add(&worker->out, "0x");
@@ -285,7 +284,7 @@ static void visit(void *context, Worker *worker)
              filter_selects_sampled(
                  filter,
                  frame_texts_get(writer->frame_texts, worker_sample_frame(worker), 0, FRAME_AS_NAME)
-                     ->location)))
+                     .location)))
             write_sample(script, writer, worker, layout);
     } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type]) {
         /* A synthesized record has no time or CPU, and applies to the whole recording. */

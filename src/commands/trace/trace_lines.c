@@ -35,7 +35,7 @@ u32 trace_lines_load_stack(TraceLines *lines, Worker *worker, bool with_kernel)
 
 static const Location *location_of(TraceLines *lines, Frame frame)
 {
-    return frame_texts_get(lines->texts, frame, 0, FRAME_AS_NAME)->location;
+    return frame_texts_get(lines->texts, frame, 0, FRAME_AS_NAME).location;
 }
 
 /* A time of 0 is unknown. `call` is NULL for another event. */

@@ -58,9 +58,20 @@ struct TraceExpression {
 
 typedef const TraceExpression *Compile(const TraceCompiler *, const struct tep_print_arg *);
 
+static bool is_constant(const TraceExpression *operand)
+{
+    return !operand || operand->operation == CONSTANT;
+}
+
+/* The kernel's macros leave much to work out that is the same for every sample. */
 static const TraceExpression *expression_new(const TraceCompiler *compiler,
                                              TraceExpression expression)
 {
+    if ((expression.operation < CONSTANT || expression.operation == CAST) &&
+        is_constant(expression.left) && is_constant(expression.right))
+        expression = (TraceExpression){.operation = CONSTANT,
+                                       .is_unsigned_long = expression.is_unsigned_long,
+                                       .constant = trace_evaluate_number(&expression, (Bytes){0})};
     return arena_copy(compiler->arena, &expression, sizeof expression);
 }
 
@@ -295,19 +306,23 @@ static const TraceExpression *choose(const TraceExpression *expression, Bytes ra
     return expression;
 }
 
-u64 trace_evaluate_number(const TraceExpression *expression, Bytes raw)
+static u64 evaluate_operation(const TraceExpression *expression, Bytes raw)
 {
-    expression = choose(expression, raw);
-    if (expression->operation == CONSTANT)
-        return expression->constant;
-    if (expression->operation == FIELD)
-        return trace_field_number(&expression->field, raw);
+    if (expression->operation == CHOICE)
+        return trace_evaluate_number(choose(expression, raw), raw);
     if (expression->operation == LENGTH)
         return trace_field_bytes(&expression->field, raw).size;
     u64 left = trace_evaluate_number(expression->left, raw);
     if (expression->operation == CAST)
         return narrow(left, 8 * expression->field.size, expression->field.is_signed);
     return apply(expression, left, trace_evaluate_number(expression->right, raw));
+}
+
+u64 trace_evaluate_number(const TraceExpression *expression, Bytes raw)
+{
+    return expression->operation == CONSTANT ? expression->constant
+           : expression->operation == FIELD  ? trace_field_number(&expression->field, raw)
+                                             : evaluate_operation(expression, raw);
 }
 
 static void print_flags(const TraceExpression *expression, u64 bits, GString *out)

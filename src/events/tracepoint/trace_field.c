@@ -46,12 +46,11 @@ void trace_field_print(const TraceField *field, Bytes raw, GString *out)
         }
         return;
     }
+    const Bytes bytes = trace_field_bytes(field, raw);
     if (field->is_string) {
-        const Bytes text = trace_field_text(field, raw);
-        text_untrusted_bytes(out, (const char *)text.data, text.size);
+        text_untrusted_field(out, (const char *)bytes.data ?: "", bytes.size);
         return;
     }
-    const Bytes bytes = trace_field_bytes(field, raw);
     text_add(out, "ARRAY[");
     for (size_t i = 0; i < bytes.size; i++)
         g_string_append_printf(out, i ? ", %02x" : "%02x", bytes.data[i]);

@@ -57,11 +57,13 @@ const TracePrinter *trace_printer_compile(const TraceCompiler *compiler)
     TracePrinter *first = arena_new(compiler->arena, TracePrinter, 1);
     const char *at = format->format;
     for (TracePrinter *piece = first;;) {
-        piece->literal = at;
+        const char *literal = at;
         for (; *at && *at != '%'; at++)
             if (!g_ascii_isprint(*at) || *at == '\\')
                 return NULL;
-        piece->literal_size = (size_t)(at - piece->literal);
+        piece->literal_size = (size_t)(at - literal);
+        piece->literal = memcpy(arena_alloc(compiler->arena, piece->literal_size + SHORT_TEXT),
+                                literal, piece->literal_size);
         if (!*at++)
             return first;
         if (!argument || !parse_conversion(compiler, &at, piece))
@@ -100,7 +102,7 @@ static void print_number(const TracePrinter *piece, u64 value, GString *out)
 void trace_printer_run(const TracePrinter *printer, Bytes raw, GString *out)
 {
     for (const TracePrinter *piece = printer; piece; piece = piece->next) {
-        text_bytes(out, piece->literal, piece->literal_size);
+        text_short_bytes(out, piece->literal, piece->literal_size);
         size_t start = out->len;
         if (piece->conversion == 's') {
             trace_evaluate_text(piece->argument, raw, out);

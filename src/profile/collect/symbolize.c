@@ -15,25 +15,35 @@ static void name_binary(void *context, size_t index, unsigned worker)
     const Naming *naming = context;
     if (worker == 0)
         session_progress(naming->session, "Naming", (double)index / naming->jobs->len);
-    const GPtrArray *frames = naming->jobs->pdata[index];
-    FOR_EACH_POINTER(DistinctFrame, distinct, frames)
-        distinct->location = frame_locate(&distinct->frame, naming->session->catalog);
+    GArray *frames = naming->jobs->pdata[index];
+    const Catalog *catalog = naming->session->catalog;
+    /* In order of offset, each search finds the last one's path in the processor's cache. */
+    ARRAY_SORT_BY(KeyedPointer, key, frames);
+    g_autoptr(GArray) offsets = ARRAY_OF(u64);
+    FOR_EACH(KeyedPointer, each, frames)
+        g_array_append_val(offsets, each->key);
+    const DistinctFrame *first = g_array_index(frames, KeyedPointer, 0).item;
+    binary_look_ahead(catalog_binary(catalog, first->frame.binary), offsets);
+    FOR_EACH(KeyedPointer, each, frames) {
+        DistinctFrame *distinct = each->item;
+        distinct->location = frame_locate(&distinct->frame, catalog);
+    }
 }
 
 static int compare_longest_first(const void *a, const void *b)
 {
-    return COMPARE((*(GPtrArray *const *)b)->len, (*(GPtrArray *const *)a)->len);
+    return COMPARE((*(GArray *const *)b)->len, (*(GArray *const *)a)->len);
 }
 
 static void locate_all(const Session *session, const GPtrArray *frames)
 {
-    g_autoptr(GPtrArray) jobs = POINTERS_FREED_BY(g_ptr_array_unref);
-    g_autofree GPtrArray **by_binary = g_new0(GPtrArray *, catalog_binaries(session->catalog)->len);
+    g_autoptr(GPtrArray) jobs = POINTERS_FREED_BY(g_array_unref);
+    g_autofree GArray **by_binary = g_new0(GArray *, catalog_binaries(session->catalog)->len);
     FOR_EACH_POINTER(DistinctFrame, distinct, frames) {
-        GPtrArray **job = &by_binary[distinct->frame.binary];
+        GArray **job = &by_binary[distinct->frame.binary];
         if (!*job)
-            g_ptr_array_add(jobs, *job = g_ptr_array_new());
-        g_ptr_array_add(*job, distinct);
+            g_ptr_array_add(jobs, *job = ARRAY_OF(KeyedPointer));
+        ARRAY_ADD(KeyedPointer, *job, .key = frame_code_offset(distinct->frame), .item = distinct);
     }
     g_ptr_array_sort(jobs, compare_longest_first);
     pool_run(session->pool, name_binary, &(Naming){.session = session, .jobs = jobs}, jobs->len);

@@ -1,21 +1,18 @@
 #include "symbols/dwarf/cfi.h"
 
 #include "symbols/contents.h"
-#include "symbols/dwarf/dwarf_image.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/plt.h"
-
-#include <dwarf.h>
 
 enum { ENTRY_CODE_SIZE = 80 };
 
 struct CfiReader {
     const Binary *binary;
     ElfFile *file; /* the reader's own handle on the binary's bytes */
-    Dwarf_CFI *eh_frame;
-    bool has_tried_debug_frame;
-    DwarfImage debug_frame;
-    GArray *functions; /* FileRange, from symbols; made on first use */
+    bool is_go;
+    FdeTable *eh_frame, *debug_frame; /* the second is made on first use */
+    InternTable *rows;                /* a few hundred serve all of a binary's code */
+    GArray *functions;                /* FileRange, from symbols; made on first use */
 };
 
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
@@ -25,124 +22,55 @@ CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
     if (!file || file->header.e_machine != machine)
         return NULL;
     CfiReader *reader = g_new(CfiReader, 1);
-    *reader = (CfiReader){.binary = binary, .eh_frame = dwarf_getcfi_elf(file->elf)};
+    *reader = (CfiReader){.binary = binary,
+                          .is_go = go_linked(file),
+                          .eh_frame = fde_table_new(file, ".eh_frame"),
+                          .rows = intern_table_new(0)};
     reader->file = g_steal_pointer(&file);
     return reader;
 }
 
 void cfi_reader_free(CfiReader *reader)
 {
-    dwarf_image_clear(&reader->debug_frame);
+    g_clear_pointer(&reader->debug_frame, fde_table_free);
+    intern_table_free(reader->rows);
     g_clear_pointer(&reader->functions, g_array_unref);
-    dwarf_cfi_end(reader->eh_frame);
+    fde_table_free(reader->eh_frame);
     elf_file_free(reader->file);
     g_free(reader);
 }
 
 /* Older Go, and C built without unwind tables, have their CFI only in .debug_frame. */
-static Dwarf_CFI *debug_frame(CfiReader *reader)
+static FdeTable *debug_frame(CfiReader *reader)
 {
-    if (!reader->has_tried_debug_frame) {
-        reader->has_tried_debug_frame = true;
-        const BinaryContents *contents = reader->binary->contents;
-        LOCK_SCOPE(&reader->binary->contents->lock);
-        Bytes *section = &reader->debug_frame.sections[DWARF_FRAME];
-        *section = elf_file_read(contents->file, ".debug_frame");
-        if (!section->size && contents_debug_file(reader->binary->contents))
-            *section = elf_file_read(contents->debug, ".debug_frame");
-        if (section->size)
-            dwarf_image_open(&reader->debug_frame, reader->file);
+    if (!reader->debug_frame) {
+        BinaryContents *contents = reader->binary->contents;
+        LOCK_SCOPE(&contents->lock);
+        const bool has_own = elf_file_section(contents->file, ".debug_frame");
+        reader->debug_frame = fde_table_new(
+            (has_own ? NULL : contents_debug_file(contents)) ?: contents->file, ".debug_frame");
     }
-    return dwarf_getcfi(reader->debug_frame.dwarf);
+    return reader->debug_frame;
 }
 
-static CfiRule expression_rule(const Dwarf_Op *operations, size_t count, bool is_value,
-                               Arena *arena)
+const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers)
 {
-    count = MIN(count, G_MAXUINT16);
-    CfiOperation *copy = arena_new(arena, CfiOperation, count);
-    for (size_t i = 0; i < count; i++)
-        copy[i] = (CfiOperation){.atom = operations[i].atom,
-                                 .first = operations[i].number,
-                                 .second = operations[i].number2,
-                                 .offset = operations[i].offset};
-    return (CfiRule){.kind = is_value ? CFI_IS_EXPRESSION : CFI_AT_EXPRESSION,
-                     .operation_count = (u16)count,
-                     .operations = copy};
-}
-
-/* libdw gives every rule as an expression; nearly all are one of two simple shapes. */
-static CfiRule register_rule(const Dwarf_Op *operations, size_t count, Arena *arena)
-{
-    const Dwarf_Op *last = &operations[count - 1];
-    if (operations[0].atom == DW_OP_call_frame_cfa &&
-        (count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst)))
-        return (CfiRule){.kind = CFI_AT_CFA, .offset = count == 1 ? 0 : (i64)last->number};
-    if (count == 1 && last->atom == DW_OP_regx)
-        return (CfiRule){.kind = CFI_REGISTER_PLUS, .base = (u8)MIN(last->number, G_MAXUINT8)};
-    bool is_value = last->atom == DW_OP_stack_value;
-    return expression_rule(operations, count - is_value, is_value, arena);
-}
-
-const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena)
-{
-    CfiRow *copy = arena_alloc(arena, sizeof *row + row->rule_count * sizeof *rules);
-    *copy = *row;
-    memcpy(copy->rules, rules, row->rule_count * sizeof *rules);
-    return copy;
-}
-
-static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *arena)
-{
-    CfiRow row = {0};
-    Dwarf_Op *operations, scratch[3];
-    size_t count;
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame);
-    if (return_register < 0 || (unsigned)return_register >= registers ||
-        dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
-        return NULL;
-    row.return_register = (u8)return_register;
-    if (count == 1 && operations->atom == DW_OP_bregx)
-        row.cfa = (CfiRule){.kind = CFI_REGISTER_PLUS,
-                            .base = (u8)MIN(operations->number, G_MAXUINT8),
-                            .offset = (i64)operations->number2};
-    else
-        row.cfa = expression_rule(operations, count, true, arena);
-
-    CfiRule rules[CFI_MOST_REGISTERS];
-    for (int target = 0; target < (int)registers; target++) {
-        if (dwarf_frame_register(frame, target, scratch, &operations, &count) != 0)
-            return NULL;
-        /* Trust "undefined" only for the return address: libdw wrongly reports it for rbx. */
-        if (!count) {
-            row.is_outermost |= target == return_register && operations == scratch;
-            continue;
-        }
-        /* The caller's stack pointer is the CFA, which the unwinder assumes. */
-        if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
-            operations[1].atom == DW_OP_stack_value)
-            continue;
-        rules[row.rule_count] = register_rule(operations, count, arena);
-        rules[row.rule_count++].target = (u8)target;
-    }
-    return cfi_row_copy(&row, rules, arena);
-}
-
-static Dwarf_Frame *frame_at(CfiReader *reader, u64 offset)
-{
+    _Alignas(CfiRow) u8 space[sizeof(CfiRow) + CFI_MOST_REGISTERS * sizeof(CfiRule)];
+    CfiRow *row = (CfiRow *)space;
     u64 address;
-    Dwarf_Frame *frame;
-    return elf_file_address_of(reader->file, offset, &address) &&
-                   (dwarf_cfi_addrframe(reader->eh_frame, address, &frame) == 0 ||
-                    dwarf_cfi_addrframe(debug_frame(reader), address, &frame) == 0)
-               ? frame
-               : NULL;
+    Fde fde;
+    if (!elf_file_address_of(reader->file, offset, &address) ||
+        !(fde_table_find(reader->eh_frame, address, &fde) ||
+          fde_table_find(debug_frame(reader), address, &fde)) ||
+        !cfi_row_at(&fde, address, registers, row, row->rules))
+        return NULL;
+    const void *value = intern(reader->rows, row, sizeof *row + row->rule_count * sizeof(CfiRule));
+    return (const CfiRow *)intern_key(reader->rows, value).data;
 }
 
-const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena)
+Bytes cfi_reader_image(const CfiReader *reader)
 {
-    g_autofree Dwarf_Frame *frame = frame_at(reader, offset);
-    return frame ? copy_row(frame, registers, arena) : NULL;
+    return bytes_view(reader->file->bytes);
 }
 
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)
@@ -181,5 +109,5 @@ FileRange cfi_reader_symbol(CfiReader *reader, u64 offset)
 
 bool cfi_reader_is_go(const CfiReader *reader)
 {
-    return go_linked(reader->file);
+    return reader->is_go;
 }

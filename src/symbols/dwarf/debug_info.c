@@ -1,114 +1,145 @@
 #include "symbols/dwarf/debug_info.h"
 
 #include "base/intern.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "symbols/dwarf/declaration.h"
+#include "symbols/dwarf/line_table_digest.h"
+#include "symbols/dwarf/unit_index.h"
 #include "symbols/search/file_search.h"
 
-enum { SOURCE_DIGEST_SIZE = 16 };
+#include <stdatomic.h>
+
+/* Another reader pays only where there is much to read, as it must step through the units again. */
+enum { BYTES_PER_READER = 8 << 20 };
 
 struct DebugInfo {
+    const ElfFile *file;
     BinaryFiles *files;
     SymbolDetail detail;
-    Arena *arena;
-    DwarfImage main, shared;
-    bool swap;
-    ElfFile *shared_file, *package;
-    GArray *units;
-    RangeIndex *unit_ranges;
+    ElfFile *shared_file;
+    GPtrArray *readers; /* UnitReader; there is always a first */
+    UnitIndex *index;
+    InternTable *units; /* DebugUnit, by offset */
+    GPtrArray *all_units;
+
+    pthread_mutex_t lock; /* guards `files` and all below, while workers look ahead */
+    bool has_sought_package;
+    ElfFile *package;
     InternTable *functions; /* the Symbols of inlined functions */
     InternTable *paths;     /* from libdw's name to the full path */
+    Arena arena;
 };
 
-static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
+static DwarfSection sections_for(SymbolDetail detail)
 {
-    dwarf_image_fill(image, file,
-                     info->detail & DETAIL_VARIABLES ? DWARF_FRAME
-                     : info->detail & DETAIL_LINES   ? DWARF_LOC
-                                                     : DWARF_LINE,
-                     "");
-    return dwarf_image_open(image, file);
+    return detail & DETAIL_VARIABLES ? DWARF_FRAME : detail & DETAIL_LINES ? DWARF_LOC : DWARF_LINE;
 }
 
-/* Uses the units' own ranges, since clang writes no .debug_aranges. True if any is a skeleton. */
-static bool index_units(DebugInfo *info)
+void debug_info_inflate(const ElfFile *file, const NamingOptions *options)
 {
-    bool has_skeletons = false;
-    DebugUnit unit = {0};
-    u8 type;
-    for (Dwarf_CU *cu = NULL;
-         dwarf_get_units(info->main.dwarf, cu, &cu, NULL, &type, &unit.root, NULL) == 0;) {
-        unit.is_skeleton = type == DW_UT_skeleton || dwarf_hasattr(&unit.root, DW_AT_GNU_dwo_name);
-        if (type != DW_UT_compile && !unit.is_skeleton)
-            continue;
-        has_skeletons |= unit.is_skeleton;
-        add_entry_ranges(info->unit_ranges, &unit.root, NULL, info->units->len);
-        g_array_append_val(info->units, unit);
-    }
-    range_index_seal(info->unit_ranges);
-    return has_skeletons;
+    if (elf_file_section(file, ".debug_info"))
+        dwarf_image_fill(&(DwarfImage){0}, file, sections_for(options->detail), "", options->pool);
 }
 
-DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail,
-                           Arena *arena)
+static bool add_reader(DebugInfo *info)
+{
+    UnitReader *reader = unit_reader_new(info->file, info->shared_file, sections_for(info->detail),
+                                         info->files->options->pool);
+    if (reader)
+        g_ptr_array_add(info->readers, reader);
+    return reader;
+}
+
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail)
 {
     if (!elf_file_section(file, ".debug_info"))
         return NULL;
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
+        .file = file,
         .files = files,
         .detail = detail,
-        .swap = file->swap,
-        .arena = arena,
-        .units = ARRAY_OF(DebugUnit),
-        .unit_ranges = range_index_new(),
+        .shared_file = search_shared_dwarf(files, file),
+        .readers = POINTERS_FREED_BY(unit_reader_free),
+        .units = intern_table_new(sizeof(DebugUnit)),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
         .functions = intern_table_new(sizeof(Symbol)),
         .paths = intern_table_new(sizeof(char *)),
     };
-    if (!open_image(info, &info->main, file)) {
+    if (info->shared_file)
+        info->shared_file->cache = file->cache;
+    if (!add_reader(info)) {
         debug_info_free(info);
         return NULL;
     }
-    info->shared_file = search_shared_dwarf(files, file);
-    if (info->shared_file && open_image(info, &info->shared, info->shared_file))
-        dwarf_setalt(info->main.dwarf, info->shared.dwarf);
-    if (index_units(info))
-        info->package = split_package_open(files, file);
+    info->index = unit_index_new(info->readers->pdata[0]);
     return info;
 }
 
 void debug_info_free(DebugInfo *info)
 {
-    FOR_EACH(DebugUnit, unit, info->units) {
+    FOR_EACH_POINTER(DebugUnit, unit, intern_values(info->units)) {
         inline_index_clear(&unit->inlines);
+        function_index_clear(&unit->functions);
         g_clear_pointer(&unit->body, split_unit_free);
     }
-    g_array_unref(info->units);
-    g_array_unref(info->unit_ranges);
+    intern_table_free(info->units);
+    g_clear_pointer(&info->all_units, g_ptr_array_unref);
+    g_clear_pointer(&info->index, unit_index_free);
     intern_table_free(info->functions);
     intern_table_free(info->paths);
-    dwarf_image_clear(&info->main);
-    dwarf_image_clear(&info->shared);
+    g_ptr_array_unref(info->readers);
     g_clear_pointer(&info->shared_file, elf_file_free);
     g_clear_pointer(&info->package, elf_file_free);
+    arena_clear(&info->arena);
     g_free(info);
 }
 
-GArray *debug_info_units(DebugInfo *info)
+static DebugUnit *unit_at_offset(DebugInfo *info, u64 offset)
 {
-    return info->units;
+    DebugUnit *unit = intern(info->units, &offset, sizeof offset);
+    unit->offset = offset;
+    return unit;
+}
+
+/* A unit stays with the reader that first opens it. NULL if it cannot be read. */
+static DebugUnit *open_unit(DebugUnit *unit, UnitReader *reader)
+{
+    if (!unit->reader) {
+        unit->reader = reader;
+        unit->is_readable = unit_reader_root(reader, unit->offset, &unit->root, &unit->is_skeleton);
+    }
+    return unit->is_readable ? unit : NULL;
+}
+
+GPtrArray *debug_info_units(DebugInfo *info)
+{
+    if (info->all_units)
+        return info->all_units;
+    info->all_units = g_ptr_array_new();
+    UnitReader *reader = info->readers->pdata[0];
+    for (u64 offset = 0, next; unit_reader_next(reader, offset, &next); offset = next) {
+        DebugUnit *unit = open_unit(unit_at_offset(info, offset), reader);
+        if (unit)
+            g_ptr_array_add(info->all_units, unit);
+    }
+    return info->all_units;
 }
 
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address)
 {
-    const u32 number = range_index_find(info->unit_ranges, address);
-    return number == RANGE_NONE ? NULL : &g_array_index(info->units, DebugUnit, number);
+    u64 offset;
+    return unit_index_find(info->index, address, &offset)
+               ? open_unit(unit_at_offset(info, offset), info->readers->pdata[0])
+               : NULL;
 }
 
 const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
 {
     if (!name)
         return NULL;
+    LOCK_SCOPE(&info->lock);
     const char **path = intern(info->paths, (const void *)&name, sizeof name);
     if (!*path) {
         const char *folder = die_string(&unit->root, DW_AT_comp_dir);
@@ -116,7 +147,7 @@ const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
             folder && name[0] != '/' && (folder[0] == '/' || !g_str_has_prefix(name, folder))
                 ? g_build_filename(folder, name, NULL)
                 : NULL;
-        *path = text_printable(info->arena, joined ?: name);
+        *path = text_printable(&info->arena, joined ?: name);
     }
     return *path;
 }
@@ -142,6 +173,18 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
                    .line = die_number(&call->entry, DW_AT_call_line)};
 }
 
+/* If there is no such function yet, a copy of `added` becomes it, unless that is NULL. */
+static const Symbol *find_function(DebugInfo *info, const GString *key, const Symbol *added)
+{
+    LOCK_SCOPE(&info->lock);
+    Symbol *symbol = intern(info->functions, key->str, key->len);
+    if (!symbol->name && added) {
+        *symbol = *added;
+        symbol->name = arena_strdup(&info->arena, added->name);
+    }
+    return symbol->name ? symbol : NULL;
+}
+
 /* All inlined copies of a function share one Symbol. The line and column distinguish functions of
  * the same name, such as lambdas. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
@@ -157,29 +200,47 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
     g_autoptr(GString) key = g_string_new(name);
     text_bytes(key, &line, sizeof line);
     text_bytes(key, &column, sizeof column);
-    Symbol *symbol = intern(info->functions, key->str, key->len);
-    if (!symbol->name) {
-        *symbol = (Symbol){.raw_name = bytes_of_string(name),
-                           .line = line,
-                           .is_inlined = true,
-                           .column = column <= UINT8_MAX ? (u8)column : 0};
-        symbol_set_name(symbol, info->arena, info->files->options->demangle);
-    }
-    return symbol;
+    const Symbol *known = find_function(info, key, NULL);
+    if (known)
+        return known;
+    /* Demangling is most of the cost, so do it without the lock. */
+    g_auto(Arena) scratch = {0};
+    Symbol symbol = {.raw_name = bytes_of_string(name),
+                     .line = line,
+                     .is_inlined = true,
+                     .column = column <= UINT8_MAX ? (u8)column : 0};
+    symbol_set_name(&symbol, &scratch, info->files->options->demangle);
+    return find_function(info, key, &symbol);
+}
+
+static void open_body(DebugInfo *info, DebugUnit *unit)
+{
+    if (!unit->is_skeleton || unit->has_sought_body)
+        return;
+    unit->has_sought_body = true;
+    LOCK_SCOPE(&info->lock);
+    if (!info->has_sought_package)
+        info->package = split_package_open(info->files, info->file);
+    info->has_sought_package = true;
+    unit->body = split_unit_open(info->files, &unit->reader->main, &unit->root, info->package);
+    if (!unit->body)
+        binary_files_warn(
+            info->files,
+            "inlined calls are missing, as no .dwo or .dwp file of this build was found");
 }
 
 const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
 {
-    if (!unit->inlines.calls) {
-        if (unit->is_skeleton)
-            unit->body = split_unit_open(info->files, &info->main, &unit->root, info->package);
-        if (unit->is_skeleton && !unit->body)
-            binary_files_warn(
-                info->files,
-                "inlined calls are missing, as no .dwo or .dwp file of this build was found");
+    open_body(info, unit);
+    if (!unit->inlines.calls)
         unit->inlines = inline_index_build(debug_unit_body(unit), unit->body);
-    }
     return &unit->inlines;
+}
+
+static IndexedFunction *function_at(DebugInfo *info, DebugUnit *unit, u64 address)
+{
+    open_body(info, unit);
+    return function_index_find(&unit->functions, debug_unit_body(unit), unit->body, address);
 }
 
 bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address)
@@ -203,75 +264,14 @@ Dwarf_Die *debug_info_subprogram_at(DebugInfo *info, DebugUnit *unit, u64 addres
 Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined)
 {
     DebugUnit *unit = debug_info_unit_at(info, address);
-    if (!unit || !inlined)
-        return unit ? debug_info_subprogram_at(info, unit, address) : NULL;
-    const InlineIndex *index = debug_info_inlines(info, unit);
+    IndexedFunction *function = unit ? function_at(info, unit, address) : NULL;
+    if (!function || !inlined)
+        return function ? &function->entry : NULL;
+    const InlineIndex *index = &function->inlines;
     InlinedCall *call = inline_index_find(index, address);
     while (call && call->symbol != inlined)
         call = inline_index_caller(index, call);
     return call ? &call->entry : NULL;
-}
-
-static Bytes read_table_field(Cursor *in, u64 form, size_t offset_size)
-{
-    switch (form) {
-    case DW_FORM_data16:
-        return cursor_bytes(in, SOURCE_DIGEST_SIZE);
-    case DW_FORM_string:
-        cursor_string(in);
-        break;
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-        cursor_skip(in, offset_size);
-        break;
-    case DW_FORM_udata:
-        cursor_leb128(in);
-        break;
-    case DW_FORM_data1:
-    case DW_FORM_data2:
-        cursor_skip(in, form == DW_FORM_data1 ? sizeof(u8) : sizeof(u16));
-        break;
-    default:
-        cursor_fail(in);
-    }
-    return (Bytes){0};
-}
-
-/* A directory table or file table starts with the format of its entries. */
-static Bytes read_table_list(Cursor *in, size_t offset_size, u64 wanted)
-{
-    const u8 fields = cursor_u8(in);
-    const Cursor formats = *in;
-    for (u32 i = 0; i < 2U * fields; i++)
-        cursor_leb128(in);
-    const u64 count = cursor_leb128(in);
-    for (u64 number = 0; fields && number < count && !in->overrun; number++) {
-        Cursor format = formats;
-        for (u32 i = 0; i < fields; i++) {
-            const u64 content = cursor_leb128(&format);
-            const Bytes value = read_table_field(in, cursor_leb128(&format), offset_size);
-            if (number == wanted && content == DW_LNCT_MD5 && !in->overrun)
-                return value;
-        }
-    }
-    return (Bytes){0};
-}
-
-/* The MD5 sum of a file in a DWARF 5 line table, which libdw skips; or no bytes. */
-static Bytes line_table_digest(Cursor table, u64 file)
-{
-    enum { SIZES_OF_ADDRESSES = 2, PARAMETERS_BEFORE_OPCODE_BASE = 5 };
-    const size_t offset_size = cursor_u32(&table) == UINT32_MAX ? sizeof(u64) : sizeof(u32);
-    cursor_skip(&table, offset_size == sizeof(u64) ? sizeof(u64) : 0);
-    if (cursor_u16(&table) != 5)
-        return (Bytes){0};
-    cursor_skip(&table, SIZES_OF_ADDRESSES);
-    Cursor header = cursor_split(&table, cursor_unsigned(&table, offset_size));
-    cursor_skip(&header, PARAMETERS_BEFORE_OPCODE_BASE);
-    const u8 opcode_base = cursor_u8(&header);
-    cursor_skip(&header, opcode_base ? opcode_base - 1U : 0);
-    read_table_list(&header, offset_size, UINT64_MAX);
-    return read_table_list(&header, offset_size, file);
 }
 
 Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
@@ -284,22 +284,23 @@ Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
     for (size_t i = 0; i < count; i++) {
         if (g_strcmp0(debug_info_path(info, unit, dwarf_filesrc(files, i, NULL, NULL)), path) != 0)
             continue;
-        Cursor table = cursor_over(info->main.sections[DWARF_LINE], info->swap);
+        Cursor table = cursor_over(unit->reader->main.sections[DWARF_LINE], info->file->swap);
         cursor_skip(&table, die_number(&unit->root, DW_AT_stmt_list));
         return line_table_digest(table, i);
     }
     return (Bytes){0};
 }
 
-u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
+static u32 locate_in(DebugInfo *info, DebugUnit *unit, u64 address, Scope scopes[DEEPEST_INLINING])
 {
     const bool wants_lines = info->detail & DETAIL_LINES;
-    DebugUnit *unit = debug_info_unit_at(info, address);
     scopes[0] = unit && wants_lines ? line_at(info, unit, address) : (Scope){0};
-    if (!unit || !(info->detail & DETAIL_INLINES))
+    const IndexedFunction *function =
+        unit && info->detail & DETAIL_INLINES ? function_at(info, unit, address) : NULL;
+    if (!function)
         return 1;
 
-    const InlineIndex *index = debug_info_inlines(info, unit);
+    const InlineIndex *index = &function->inlines;
     u32 depth = 1;
     for (InlinedCall *call = inline_index_find(index, address); call && depth < DEEPEST_INLINING;
          call = inline_index_caller(index, call)) {
@@ -311,4 +312,64 @@ u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLININ
         scopes[depth++] = wants_lines ? call_site(info, unit, call) : (Scope){0};
     }
     return depth;
+}
+
+u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
+{
+    return locate_in(info, debug_info_unit_at(info, address), address, scopes);
+}
+
+typedef struct {
+    u64 offset; /* of its unit */
+    u64 address;
+    DebugUnit *unit;
+    bool is_first; /* in its unit */
+} WantedAddress;
+
+typedef struct {
+    DebugInfo *info;
+    GArray *wanted; /* by unit */
+    atomic_size_t taken;
+} LookAhead;
+
+static void look_ahead_in_units(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+    LookAhead *job = context;
+    UnitReader *reader = job->info->readers->pdata[index];
+    const WantedAddress *all = (const WantedAddress *)job->wanted->data;
+    const size_t count = job->wanted->len;
+    Scope scopes[DEEPEST_INLINING];
+    for (size_t first; (first = job->taken++) < count;) {
+        DebugUnit *unit = all[first].is_first ? open_unit(all[first].unit, reader) : NULL;
+        if (!unit)
+            continue;
+        for (size_t i = first; i < count && all[i].unit == unit; i++)
+            locate_in(job->info, unit, all[i].address, scopes);
+        unit_reader_release(reader, unit->offset);
+    }
+}
+
+void debug_info_look_ahead(DebugInfo *info, const GArray *addresses)
+{
+    Pool *pool = info->files->options->pool;
+    const UnitReader *first = info->readers->pdata[0];
+    if (first->main.sections[DWARF_INFO].size < BYTES_PER_READER)
+        return;
+    g_autoptr(GArray) wanted = ARRAY_OF(WantedAddress);
+    u64 offset;
+    FOR_EACH(u64, address, addresses)
+        if (unit_index_find(info->index, *address, &offset) &&
+            !unit_at_offset(info, offset)->reader)
+            ARRAY_ADD(WantedAddress, wanted, .offset = offset, .address = *address,
+                      .unit = unit_at_offset(info, offset));
+    ARRAY_SORT_BY(WantedAddress, offset, wanted);
+    size_t units = 0;
+    FOR_EACH(WantedAddress, each, wanted)
+        units += each->is_first = !units || each[-1].unit != each->unit;
+    const size_t readers = MIN(1 + first->main.sections[DWARF_INFO].size / BYTES_PER_READER,
+                               MIN(units, pool_size(pool)));
+    while (info->readers->len < readers && add_reader(info))
+        continue;
+    pool_run(pool, look_ahead_in_units, &(LookAhead){.info = info, .wanted = wanted},
+             info->readers->len);
 }

@@ -3,21 +3,29 @@
 
 #include "symbols/dwarf/die.h"
 #include "symbols/dwarf/inline_index.h"
+#include "symbols/dwarf/unit_reader.h"
 #include "symbols/search/binary_files.h"
 
 typedef struct DebugInfo DebugInfo;
 
 typedef struct {
+    u64 offset;
+    UnitReader *reader; /* whose DIEs it has; NULL until it is opened */
     Dwarf_Die root;
-    bool is_skeleton;
+    bool is_readable, is_skeleton, has_sought_body;
     SplitUnit *body;
-    InlineIndex inlines; /* empty until first needed */
+    InlineIndex inlines;     /* of the whole unit; empty until first needed */
+    FunctionIndex functions; /* for finding a few addresses, at less cost */
 } DebugUnit;
 
+/* Does the slow part of opening. Any thread may call this. */
+void debug_info_inflate(const ElfFile *file, const NamingOptions *options);
 /* NULL if `file` has no DWARF. */
-DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail,
-                           Arena *arena);
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail);
 void debug_info_free(DebugInfo *info);
+
+/* Has the options' pool read the units of some addresses, which are u64, if the file is large. */
+void debug_info_look_ahead(DebugInfo *info, const GArray *addresses);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING]);
@@ -29,7 +37,7 @@ Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlin
 /* The MD5 sum of a source file of the unit at an address; no bytes if it has none. */
 Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path);
 
-GArray *debug_info_units(DebugInfo *info);
+GPtrArray *debug_info_units(DebugInfo *info);
 /* NULL if no unit covers the address. */
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);
 const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);

@@ -22,12 +22,23 @@ struct DwarfImageFile {
     char names[sizeof names];
 };
 
-void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix)
+typedef struct {
+    DwarfImage *image;
+    const ElfFile *file;
+    const char *suffix;
+} Filling;
+
+static void fill_section(void *context, size_t section, G_GNUC_UNUSED unsigned worker)
 {
-    for (DwarfSection section = 0; section < end; section++) {
-        g_autofree char *name = g_strconcat(names[1 + section], suffix, NULL);
-        image->sections[section] = elf_file_read(file, name);
-    }
+    const Filling *filling = context;
+    g_autofree char *name = g_strconcat(names[1 + section], filling->suffix, NULL);
+    filling->image->sections[section] = elf_file_read(filling->file, name);
+}
+
+void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix,
+                      Pool *pool)
+{
+    pool_run(pool, fill_section, &(Filling){.image = image, .file = file, .suffix = suffix}, end);
 }
 
 #define HEADER_FIELDS                                                                            \

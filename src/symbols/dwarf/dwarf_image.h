@@ -3,6 +3,7 @@
  * sections, and one unit's slices of a .dwp. */
 #pragma once
 
+#include "base/os/thread_pool.h"
 #include "symbols/elf/elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -32,8 +33,10 @@ typedef struct {
     Dwarf *dwarf;
 } DwarfImage;
 
-/* Fills the sections before `end` from those in `file` whose names end in `suffix`. */
-void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix);
+/* Fills the sections before `end` from those in `file` whose names end in `suffix`. The pool, if
+ * there is one, inflates them side by side. */
+void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix,
+                      Pool *pool);
 /* `like` gives the word size, byte order and machine. */
 bool dwarf_image_open(DwarfImage *image, const ElfFile *like);
 void dwarf_image_clear(DwarfImage *image);

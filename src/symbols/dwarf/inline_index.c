@@ -104,3 +104,64 @@ InlinedCall *inline_index_caller(const InlineIndex *index, const InlinedCall *ca
 {
     return call_at(index, call->caller);
 }
+
+static bool has_own_code(Dwarf_Die *function)
+{
+    return (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges)) &&
+           !is_discarded(function);
+}
+
+static void list_functions(FunctionIndex *index, Dwarf_Die *parent, const SplitUnit *split,
+                           bool is_nested, unsigned depth)
+{
+    if (depth == DEEPEST_NESTING)
+        return;
+    FOR_EACH_CHILD(entry, parent) {
+        const int tag = dwarf_tag(entry);
+        if (tag == DW_TAG_subprogram && is_nested == index->has_nested && has_own_code(entry)) {
+            add_entry_ranges(index->ranges, entry, split, index->functions->len);
+            ARRAY_ADD(IndexedFunction, index->functions, .entry = *entry);
+        }
+        const bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
+        if (is_namespace || index->has_nested)
+            list_functions(index, entry, split, is_nested || !is_namespace, depth + 1);
+    }
+}
+
+static u32 list_and_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split, u64 address)
+{
+    list_functions(index, root, split, false, 0);
+    range_index_seal(index->ranges);
+    return range_index_find(index->ranges, address);
+}
+
+IndexedFunction *function_index_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split,
+                                     u64 address)
+{
+    const bool is_new = !index->functions;
+    if (is_new)
+        *index =
+            (FunctionIndex){.functions = ARRAY_OF(IndexedFunction), .ranges = range_index_new()};
+    u32 number = is_new ? list_and_find(index, root, split, address)
+                        : range_index_find(index->ranges, address);
+    if (number == RANGE_NONE && !index->has_nested) {
+        index->has_nested = true;
+        number = list_and_find(index, root, split, address);
+    }
+    if (number == RANGE_NONE)
+        return NULL;
+    IndexedFunction *function = &g_array_index(index->functions, IndexedFunction, number);
+    if (!function->inlines.calls)
+        function->inlines = inline_index_build(&function->entry, split);
+    return function;
+}
+
+void function_index_clear(FunctionIndex *index)
+{
+    if (!index->functions)
+        return;
+    FOR_EACH(IndexedFunction, function, index->functions)
+        inline_index_clear(&function->inlines);
+    g_array_unref(index->functions);
+    g_array_unref(index->ranges);
+}

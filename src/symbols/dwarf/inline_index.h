@@ -1,4 +1,4 @@
-/* The inlined calls of one compilation unit, by address. */
+/* The inlined calls of one compilation unit, or of one of its functions, by address. */
 #pragma once
 
 #include "base/ranges/range_index.h"
@@ -17,13 +17,31 @@ typedef struct {
     GArray *functions; /* Dwarf_Die: the functions that have code of their own */
 } InlineIndex;
 
-/* Walks the whole unit once. `split` is NULL unless `root` is a split unit's. */
+/* Walks all that is below `root`. `split` is NULL unless that is in a split unit. */
 InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split);
 void inline_index_clear(InlineIndex *index);
 
 /* The innermost call at an address, and the call that encloses a call; NULL if there is none. */
 InlinedCall *inline_index_find(const InlineIndex *index, u64 address);
 InlinedCall *inline_index_caller(const InlineIndex *index, const InlinedCall *call);
+
+/* A unit's functions by address, each with an InlineIndex of its own once it is hit. It starts
+ * zeroed. */
+typedef struct {
+    GArray *functions;
+    RangeIndex *ranges;
+    bool has_nested; /* those inside types and other functions are listed only if they are needed */
+} FunctionIndex;
+
+typedef struct {
+    Dwarf_Die entry;
+    InlineIndex inlines;
+} IndexedFunction;
+
+/* NULL if no function covers the address. The result is valid until the next call. */
+IndexedFunction *function_index_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split,
+                                     u64 address);
+void function_index_clear(FunctionIndex *index);
 
 /* Adds an entry's address ranges, leaving out those of code that the linker discarded. */
 void add_entry_ranges(RangeIndex *ranges, Dwarf_Die *entry, const SplitUnit *split, u32 item);

@@ -63,7 +63,7 @@ static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
     }
     if (!row)
         return false;
-    dwarf_image_fill(image, package, DWARF_RANGES, ".dwo");
+    dwarf_image_fill(image, package, DWARF_RANGES, ".dwo", NULL);
     cursor_skip(&offsets, 4 * columns * (row - 1));
     cursor_skip(&sizes, 4 * columns * (row - 1));
     while (cursor_left(&kinds)) {
@@ -127,7 +127,7 @@ SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die
     DwarfImage *image = &unit->image;
     bool is_packaged = package && take_from_package(image, package, id);
     if (!is_packaged && (unit->own_file = open_own_file(files, skeleton, &key)))
-        dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo");
+        dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo", NULL);
 
     image->sections[DWARF_ADDR] =
         share_of(main->sections[DWARF_ADDR], skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base);

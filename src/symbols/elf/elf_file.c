@@ -208,7 +208,7 @@ ElfFile *elf_file_open_build(const char *path, const BuildId *id)
 void elf_file_free(ElfFile *file)
 {
     FOR_EACH(ElfSection, section, file->sections)
-        g_bytes_unref(section->inflated);
+        g_bytes_unref(section->holder);
     g_array_unref(file->sections);
     g_array_unref(file->segments);
     elf_end(file->elf);

@@ -8,6 +8,7 @@
 enum {
     COMPRESS_ZSTD = 2,
     MOST_INFLATION = 4096, /* deflate cannot pass 1,032 to 1, and debug information is near 4 */
+    LEAST_KEPT = 1 << 20,  /* compressed: about 5 ms of inflating */
 };
 
 /* Older toolchains mark a compressed .debug_x by calling it .zdebug_x. */
@@ -82,6 +83,26 @@ static GBytes *inflate_section(const ElfFile *file, const ElfSection *section, B
     return inflate(method, in, size);
 }
 
+static void load_inflated(const ElfFile *file, ElfSection *section, Bytes stored)
+{
+    const bool is_large = stored.size >= LEAST_KEPT;
+    g_autofree char *name = g_strdup_printf(".section-%" PRIx64, section->header.sh_offset);
+    DerivedItem item = {0};
+    if (is_large &&
+        (section->holder = derived_cache_find(elf_file_derived_key(file), name, &item))) {
+        section->inflated = item.parts[0];
+        section->is_mapped = true;
+        return;
+    }
+    section->holder = inflate_section(file, section, stored);
+    section->inflated = bytes_view(section->holder);
+    if (file->is_mapped)
+        file_release_pages(stored);
+    if (is_large && section->inflated.size)
+        derived_cache_add(elf_file_derived_key(file), name,
+                          &(DerivedItem){.parts[0] = section->inflated});
+}
+
 Bytes elf_section_read(const ElfFile *file, ElfSection *section)
 {
     if (!section || section->header.sh_type == SHT_NOBITS)
@@ -89,12 +110,16 @@ Bytes elf_section_read(const ElfFile *file, ElfSection *section)
     Bytes stored = elf_file_slice(file, section->header.sh_offset, section->header.sh_size);
     if (!(section->header.sh_flags & SHF_COMPRESSED) && !has_old_compression(section))
         return stored;
-    if (!section->inflated) {
-        section->inflated = inflate_section(file, section, stored);
-        if (file->is_mapped)
-            file_release_pages(stored);
-    }
-    return bytes_view(section->inflated);
+    LOCK_SCOPE(&section->inflating);
+    if (!section->holder)
+        load_inflated(file, section, stored);
+    return section->inflated;
+}
+
+void elf_section_release(const ElfFile *file, const ElfSection *section, Bytes part)
+{
+    if (section->holder ? section->is_mapped : file->is_mapped)
+        file_release_pages(part);
 }
 
 Bytes elf_file_read(const ElfFile *file, const char *section_name)

@@ -3,6 +3,8 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/lock.h"
+#include "symbols/cache/derived_cache.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -11,7 +13,10 @@ typedef struct {
     const char *name;
     GElf_Shdr header;
     Elf_Scn *handle; /* NULL if the section is implied */
-    GBytes *inflated;
+    pthread_mutex_t inflating;
+    GBytes *holder; /* of `inflated` */
+    Bytes inflated;
+    bool is_mapped; /* `inflated` is */
 } ElfSection;
 
 typedef struct ElfFile {
@@ -20,6 +25,7 @@ typedef struct ElfFile {
     int held; /* a descriptor for checking whether it was overwritten; or -1 */
     GBytes *bytes;
     bool is_mapped;
+    DerivedCache cache; /* off, unless its user sets it */
     Elf *elf;
     GElf_Ehdr header;
     bool swap;
@@ -40,9 +46,17 @@ ElfSection *elf_file_section_of_type(const ElfFile *file, u32 type);
 ElfSection *elf_file_section_at(const ElfFile *file, size_t index);
 ElfSection *elf_file_section_of_address(const ElfFile *file, u64 address);
 
-/* A section's contents, inflated if they are compressed; none if `section` is NULL. */
+static inline DerivedKey elf_file_derived_key(const ElfFile *file)
+{
+    return (DerivedKey){.cache = file->cache, .id = &file->build_id, .status = &file->status};
+}
+
+/* A section's contents, inflated if they are compressed; none if `section` is NULL. Any thread may
+ * ask. */
 Bytes elf_section_read(const ElfFile *file, ElfSection *section);
 Bytes elf_file_read(const ElfFile *file, const char *section_name);
+/* Says that a part of those contents will not be read again soon. */
+void elf_section_release(const ElfFile *file, const ElfSection *section, Bytes part);
 /* The entries of a symbol or relocation table, for gelf's functions; or NULL. */
 Elf_Data *elf_section_entries(const ElfFile *file, const ElfSection *section);
 

@@ -19,6 +19,11 @@ static bool holds_stubs(const ElfSection *section)
            (g_str_has_prefix(section->name, ".plt") || str_equal(section->name, ".iplt"));
 }
 
+static bool has_address(const ElfSection *section, u64 address)
+{
+    return section && address - section->header.sh_addr < section->header.sh_size;
+}
+
 static void find_resolvers(Stubs *stubs, const ElfFile *named)
 {
     for (ElfSymbols at = elf_symbols_open_fullest(named); elf_symbols_next(&at);) {
@@ -49,8 +54,14 @@ static void find_targets(Stubs *stubs, const ElfSection *section)
         elf_symbols_open(stubs->file, elf_file_section_at(stubs->file, section->header.sh_link));
     Elf_Data *entries = elf_section_entries(stubs->file, section);
     bool is_lazy = g_str_has_suffix(section->name, ".plt");
+    const ElfSection *table = elf_file_section(stubs->file, ".got");
+    const ElfSection *lazy_table = elf_file_section(stubs->file, ".got.plt");
     GElf_Rela relocation;
     for (int i = 0; entries && get_relocation(section, entries, i, &relocation); i++) {
+        /* Most relocations are of data, and no stub jumps through those. */
+        if (!is_lazy && table && !has_address(table, relocation.r_offset) &&
+            !has_address(lazy_table, relocation.r_offset))
+            continue;
         Bytes name = {0};
         if ((symbols.next = GELF_R_SYM(relocation.r_info))) {
             name = elf_symbols_next(&symbols) ? symbols.name : name;
@@ -172,6 +183,12 @@ void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *nam
         if (holds_stubs(section))
             (machine == EM_AARCH64 ? add_arm64_stubs : add_x86_stubs)(
                 &stubs, elf_section_read(file, section), section->header.sh_addr);
+}
+
+bool plt_has_address(const ElfFile *file, u64 address)
+{
+    const ElfSection *section = elf_file_section_of_address(file, address);
+    return section && holds_stubs(section);
 }
 
 bool plt_is_at_entry(const ElfFile *file, u64 address)

@@ -10,3 +10,5 @@ void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *nam
 
 /* Whether `address` is in a stub that has not yet touched the stack. */
 bool plt_is_at_entry(const ElfFile *file, u64 address);
+/* Whether the address is in a section of stubs. */
+bool plt_has_address(const ElfFile *file, u64 address);

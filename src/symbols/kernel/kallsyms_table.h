@@ -12,18 +12,23 @@ typedef struct {
 
 typedef struct {
     GBytes *text;
-    GArray *entries;        /* sorted; of consecutive aliases the last is kept, as in perf */
-    InternTable *symbols;   /* by entry */
+    const char *module;     /* whose lines count: "" for the kernel's own, and NULL for all */
+    bool is_searched;       /* the text is in order, and is searched in place */
+    GArray *entries;        /* NULL until they are needed, if it is */
+    InternTable *symbols;   /* by address */
+    Symbol *last;           /* that was found */
     u64 last_size;          /* how far the last symbol reaches */
     u64 anchor_address;     /* 0 if absent or hidden */
     bool ends_with_mapping; /* a symbol is exactly at the end of the recorded mapping */
 } KallsymsTable;
 
 /* Reads the symbols of the kernel itself, or of one module. Takes over `text`, which may be NULL.
- * If that `is_mapped` from a file, its pages are released as they are read. */
-KallsymsTable *kallsyms_table_read(const BinaryFiles *files, GBytes *text, bool is_mapped);
+ * If that `is_copy` of all of /proc/kallsyms, little of it is read. */
+KallsymsTable *kallsyms_table_read(const BinaryFiles *files, GBytes *text, bool is_copy);
 void kallsyms_table_free(KallsymsTable *table);
 
+/* KallsymsEntries, sorted. Of consecutive aliases the last is kept, as in perf. */
+const GArray *kallsyms_table_entries(KallsymsTable *table);
 Symbol *kallsyms_table_find(KallsymsTable *table, u64 address);
 
 static inline Bytes kallsyms_table_name(const KallsymsTable *table, const KallsymsEntry *entry)

@@ -84,13 +84,15 @@ static void add_elf_symbols(Program *program)
     add_table(program, contents->embedded ?: program->named, SHT_SYMTAB);
     if (!contents->symbols)
         return;
-    FOR_EACH(Symbol, symbol, contents->symbols->symbols)
-        if (symbol->is_plt_stub && symbol->raw_name.size)
-            add_symbol(program, symbol->raw_name,
+    for (size_t i = 0; i < symbol_table_count(contents->symbols); i++) {
+        const Symbol symbol = symbol_table_at(contents->symbols, i);
+        if (symbol.is_plt_stub && symbol.raw_name.size)
+            add_symbol(program, symbol.raw_name,
                        (FunctionCopy){.version = "plt",
                                       .kind = FUNCTION_PLT_STUB,
-                                      .entry = symbol->start,
-                                      .size = symbol->size});
+                                      .entry = symbol.start,
+                                      .size = symbol.size});
+    }
 }
 
 /* gcc may split a function in two, and then inline the second part back into the first. The call
@@ -107,7 +109,7 @@ static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCa
 
 static void add_inlined_copies(Program *program)
 {
-    FOR_EACH(DebugUnit, unit, debug_info_units(program->debug)) {
+    FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(program->debug)) {
         FOR_EACH(InlinedCall, call, debug_info_inlines(program->debug, unit)->calls) {
             const Symbol *symbol = debug_info_function(program->debug, &call->entry);
             const u64 entry = scope_entry(unit, &call->entry);

@@ -68,10 +68,9 @@ static bool find_frame_base(const Expression *variable, FetchArg *arg)
         arg->needs_frame = true;
         return is_register(base.operations, &arg->number);
     }
-    const CfiRow *row =
-        elf_file_offset_of(program->file, site->address, &offset)
-            ? cfi_reader_row(program->cfi, offset, CFI_MOST_REGISTERS, &program->arena)
-            : NULL;
+    const CfiRow *row = elf_file_offset_of(program->file, site->address, &offset)
+                            ? cfi_reader_row(program->cfi, offset, CFI_MOST_REGISTERS)
+                            : NULL;
     if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
         return false;
     /* The caller stored what is above the CFA, so that needs no prologue. */

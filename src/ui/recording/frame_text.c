@@ -3,7 +3,18 @@
 #include "base/text.h"
 #include "fields/place_text.h"
 
+enum { RECENT_BITS = 12 };
+
+typedef struct {
+    Frame frame;
+    u32 shown, form;
+} TextKey;
+
 struct FrameTexts {
+    struct RecentText {
+        TextKey key;
+        FrameText text;
+    } recent[1 << RECENT_BITS]; /* found in one step, where `table` takes several */
     const Catalog *catalog;
     bool full_source_path;
     InternTable *table;
@@ -33,12 +44,12 @@ static Bytes store_text(FrameTexts *texts, const GString *text)
 
 FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store)
 {
-    FrameTexts *texts = g_new(FrameTexts, 1);
-    *texts = (FrameTexts){.catalog = catalog,
-                          .full_source_path = full_source_path,
-                          .table = intern_table_new(sizeof(FrameText)),
-                          .scratch = g_string_new(NULL),
-                          .store = store};
+    FrameTexts *texts = g_new0(FrameTexts, 1);
+    texts->catalog = catalog;
+    texts->full_source_path = full_source_path;
+    texts->table = intern_table_new(sizeof(FrameText));
+    texts->scratch = g_string_new(NULL);
+    texts->store = store;
     return texts;
 }
 
@@ -94,12 +105,9 @@ static void write_stack_lines(const FrameTexts *texts, Frame frame, const Locati
     }
 }
 
-const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
+static const FrameText *find_text(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
 {
-    const struct {
-        Frame frame;
-        u32 shown, form;
-    } key = {.frame = frame, .shown = shown, .form = form};
+    const TextKey key = {.frame = frame, .shown = shown, .form = form};
     FrameText *known = intern(texts->table, &key, sizeof key);
     if (G_LIKELY(known->location))
         return known;
@@ -113,4 +121,14 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts sho
         write_name(texts, &place, shown, form, out);
     *known = (FrameText){.location = location, .text = store_text(texts, out)};
     return known;
+}
+
+FrameText frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
+{
+    struct RecentText *recent = &texts->recent[frame.offset * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+    if (G_UNLIKELY(!frame_equal(recent->key.frame, frame) || recent->key.shown != shown ||
+                   recent->key.form != form || !recent->text.location))
+        *recent = (struct RecentText){.key = {.frame = frame, .shown = shown, .form = form},
+                                      .text = *find_text(texts, frame, shown, form)};
+    return recent->text;
 }
