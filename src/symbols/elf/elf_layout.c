@@ -8,7 +8,7 @@
 enum {
     COMPRESS_ZSTD = 2,
     MOST_INFLATION = 4096, /* deflate cannot pass 1,032 to 1, and debug information is near 4 */
-    LEAST_KEPT = 1 << 20,  /* compressed: about 5 ms of inflating */
+    LEAST_KEPT = 4 << 20,  /* compressed: less takes too little time to be worth the disk */
 };
 
 /* Older toolchains mark a compressed .debug_x by calling it .zdebug_x. */
