@@ -30,16 +30,26 @@ static void add_throttle(RecordStats *stats, const Header *header, const Record 
     throttling_add(&own->throttling, &throttle, own->samples);
 }
 
+static void add_rate_divisor(RecordStats *stats, u64 divisor)
+{
+    stats->rate_lowerings += divisor > MAX(stats->rate_divisor, 1);
+    stats->rate_divisor = divisor;
+    stats->largest_rate_divisor = MAX(stats->largest_rate_divisor, divisor);
+}
+
 void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,
                             const Event *event)
 {
     const u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
     ++*(record_type_name(type) ? &stats->records[type] : &stats->unknown_records);
     LostRecord lost;
+    u64 divisor;
     if (type == RECORD_AUXTRACE) {
         stats->aux_bytes += record_word(record, 0);
     } else if (type == PERF_RECORD_AUX) {
         stats->aux_overflows += (record_word(record, 2) & PERF_AUX_FLAG_TRUNCATED) != 0;
+    } else if (record_decode_rate_divisor(record, &divisor)) {
+        add_rate_divisor(stats, divisor);
     } else if (type == PERF_RECORD_LOST) {
         if (record_decode_lost(record, &lost))
             *(record->misc & MISC_LOST_SIDE_BAND ? &stats->lost_side_band : &stats->lost_records) +=

@@ -17,6 +17,8 @@ typedef struct {
     bool lost_copies_of_hits; /* an event that copies the stack at every hit lost records */
     u64 lost_side_band;       /* side-band records, about mappings and threads */
     u64 gaps;                 /* how often the side-band buffer was full */
+    /* How often the recorder lowered its rate; by what factor at last, and at most; or 0. */
+    u64 rate_lowerings, rate_divisor, largest_rate_divisor;
     u64 aux_bytes, aux_overflows;
     u64 cut_stacks; /* among samples printed one by one; a report counts its own */
     u64 malformed, first_malformed_offset; /* too short, or with an unknown event id */

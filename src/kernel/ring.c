@@ -39,6 +39,11 @@ static u64 head_of(const Ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+bool ring_is_empty(const Ring *ring)
+{
+    return head_of(ring) == ring->control->data_tail;
+}
+
 bool ring_is_half_full(const Ring *ring)
 {
     return ring->kind != RING_OVERWRITTEN &&

@@ -24,6 +24,7 @@ typedef struct {
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
     EventSite site;
+    u32 rate_divisor; /* its events' rates are lowered by this factor */
     const u8 *aux;
     size_t aux_size;
 } Ring;
@@ -33,6 +34,7 @@ bool ring_map(Ring *ring, size_t size);
 bool ring_map_aux(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
 
+bool ring_is_empty(const Ring *ring);
 bool ring_is_half_full(const Ring *ring);
 
 /* Appends the records written since the last drain, oldest first. */

@@ -74,7 +74,9 @@ static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, 
     return (Ring){
         .fd = event_open(&owner, site.cpu < 0 ? site : (EventSite){.tid = 0, .cpu = site.cpu}, -1),
         .kind = kind,
-        .is_unpolled = kind == RING_OVERWRITTEN};
+        .is_unpolled = kind == RING_OVERWRITTEN,
+        .site = site,
+        .rate_divisor = 1};
 }
 
 static RingKind kind_for(const Counters *counters, const EventSpec *spec)
@@ -175,6 +177,21 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
                              descriptor->spec->event.name, g_strerror(errno));
     }
     return g_steal_pointer(&rings);
+}
+
+GArray *rings_take_samples(GArray *rings, const GArray *cpus)
+{
+    GArray *taken = ARRAY_OF(Ring);
+    g_array_set_clear_func(taken, ring_clear);
+    for (guint i = rings->len; i--;) {
+        Ring *ring = &g_array_index(rings, Ring, i);
+        if (ring->kind != RING_SAMPLES || !sorted_ints_have(cpus, ring->site.cpu))
+            continue;
+        g_array_prepend_vals(taken, ring, 1);
+        *ring = (Ring){.fd = -1};
+        g_array_remove_index(rings, i);
+    }
+    return taken;
 }
 
 void rings_header_init(Header *header, const GPtrArray *specs)

@@ -19,5 +19,8 @@ u64 rings_allowance(void);
  * sizes that could be locked. */
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);
 
+/* Moves the RING_SAMPLES of these CPUs, an ascending array of int, to a new array. */
+GArray *rings_take_samples(GArray *rings, const GArray *cpus);
+
 /* Initialises a header with copies of the open events, to find each record's event by its id. */
 void rings_header_init(Header *header, const GPtrArray *specs);

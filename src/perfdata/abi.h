@@ -98,6 +98,8 @@ typedef enum {
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
 /* perch's flag on a LOST record that counts side-band records (mmap, comm, fork), not samples. */
 #define MISC_LOST_SIDE_BAND BIT(13)
+/* perch's flag on a LOST record that counts nothing: see record_decode_rate_divisor. */
+#define MISC_RATE_DIVISOR BIT(12)
 /* perch's flag, in the flags of an MMAP2 record, for a file that holds a JIT's code. */
 #define MAPPING_OF_JIT_CODE BIT(30)
 /* Why a stack is truncated. A sample that perch unwound while recording has this in three bits of

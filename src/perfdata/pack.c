@@ -170,6 +170,11 @@ void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until)
     pack_set_time(out, event, until);
 }
 
+void pack_rate_divisor(GByteArray *out, const Event *event, u32 divisor)
+{
+    pack_lost(out, event, MISC_RATE_DIVISOR, (LostRecord){.id = divisor});
+}
+
 void pack_heartbeat(GByteArray *out, const Event *event, u64 time)
 {
     pack_lost(out, event, 0, (LostRecord){0});

@@ -50,6 +50,8 @@ void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
 void pack_lost_side_band(GByteArray *out, const Event *event, u64 count);
 /* See record_decode_gap. */
 void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until);
+/* See record_decode_rate_divisor. */
+void pack_rate_divisor(GByteArray *out, const Event *event, u32 divisor);
 /* A heartbeat: a LOST record with a count of zero, which gives a live reader the current time. */
 void pack_heartbeat(GByteArray *out, const Event *event, u64 time);
 /* A NUL follows the value. */

@@ -187,6 +187,16 @@ bool record_decode_gap(const Record *record, u64 *since)
     return true;
 }
 
+bool record_decode_rate_divisor(const Record *record, u64 *divisor)
+{
+    LostRecord lost;
+    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_RATE_DIVISOR) ||
+        !record_decode_lost(record, &lost) || lost.count)
+        return false;
+    *divisor = lost.id;
+    return true;
+}
+
 bool record_reports_lost_samples(const Record *record)
 {
     LostRecord lost;

@@ -147,6 +147,8 @@ bool record_reports_lost_samples(const Record *record);
 /* Whether the record ends a gap in which side-band records were lost. It is followed by records
  * with the same time, which describe what was running then. */
 bool record_decode_gap(const Record *record, u64 *since);
+/* Whether the record says that the recorder now divides the sampling rate by some factor. */
+bool record_decode_rate_divisor(const Record *record, u64 *divisor);
 
 /* The record must be writable, and in this machine's byte order. */
 void record_set_misc(const Record *record, u16 misc);

@@ -12,6 +12,9 @@ static inline u16 misc_with_cut(u16 misc, CutReason cut)
 /* Keeps only the used part of the copy, and of that at most `most` bytes. */
 void sample_pack_trimmed(GByteArray *out, const Record *record, const Sample *sample, size_t most);
 
+/* Overwrites the period in the bytes of a sample that has one. */
+void sample_set_period(u8 *record, const Attr *attr, u64 period);
+
 /* The most words of chain that the record has room for, once its copy is gone. */
 size_t sample_chain_room(const Record *record, const Sample *sample);
 

@@ -33,37 +33,54 @@ static void keep_essentials(Cursor rest, GByteArray *out)
             pack_bytes(out, record.bytes, record.size);
 }
 
-static bool write_records(const FileSink *sink, Bytes records, bool ends_round, GError **error)
+static bool write_records(const FileSink *sink, Bytes records, GError **error)
 {
-    if (!records.size && !ends_round)
-        return true;
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(sink))
         if (!(sink->has_traces ? aux_trace_write : writer_add)(
                 sink->writer, take_chunk(sink, &rest, MIN(room_left(sink), CHUNK_SIZE)), error))
             return false;
-    g_autoptr(GByteArray) ending = g_byte_array_new();
-    keep_essentials(rest, ending);
-    if (ends_round && sink->marks_rounds &&
-        (!sink->processor || record_processor_end_round(sink->processor)))
-        pack_marker(ending, RECORD_FINISHED_ROUND);
-    return writer_add_plain(sink->writer, bytes_in(ending), error) &&
-           writer_checkpoint(sink->writer, error);
+    if (!cursor_left(&rest))
+        return true;
+    g_autoptr(GByteArray) essentials = g_byte_array_new();
+    keep_essentials(rest, essentials);
+    return writer_add_plain(sink->writer, bytes_in(essentials), error);
 }
 
-static Bytes process_records(const FileSink *sink, GByteArray *records)
+static Bytes filter_side_band(const FileSink *sink, Bytes records)
 {
-    RecordProcessor *processor = sink->processor;
     SideBandBuffer *side_band = sink->side_band;
-    const Bytes processed =
-        processor ? record_processor_run(processor, records) : bytes_in(records);
     if (!side_band)
-        return processed;
-    const Bytes due = side_band_buffer_filter(side_band, processed);
-    if (processor && side_band->was_pruned && !side_band->is_released)
-        live_processes_rebuild(&processor->processes, bytes_in(side_band->bytes),
+        return records;
+    const Bytes due = side_band_buffer_filter(side_band, records);
+    if (sink->processor && side_band->was_pruned && !side_band->is_released)
+        live_processes_rebuild(&sink->processor->processes, bytes_in(side_band->bytes),
                                side_band->watermark);
     return due;
+}
+
+static bool end_round(const FileSink *sink, GError **error)
+{
+    if (!sink->marks_rounds || (sink->processor && !record_processor_end_round(sink->processor)))
+        return true;
+    g_autoptr(GByteArray) marker = g_byte_array_new();
+    pack_marker(marker, RECORD_FINISHED_ROUND);
+    return writer_add_plain(sink->writer, bytes_in(marker), error);
+}
+
+static bool write_batch(const FileSink *sink, const RecordBatch *batch, GError **error)
+{
+    const GArray *pieces = sink->processor ? record_processor_run(sink->processor, batch) : NULL;
+    const guint count = pieces ? pieces->len : batch->parts->len;
+    for (guint i = 0; i < count; i++) {
+        const Bytes records = pieces ? g_array_index(pieces, Bytes, i)
+                                     : bytes_in(g_array_index(batch->parts, RecordPart, i).records);
+        if (!write_records(sink, filter_side_band(sink, records), error))
+            return false;
+    }
+    if (batch->ends_round && !end_round(sink, error))
+        return false;
+    return (!count && !batch->ends_round) || writer_checkpoint(sink->writer, error);
 }
 
 /* Unfinished waits are written even past the size limit, since the profile would mislead without
@@ -82,18 +99,17 @@ static bool finish_file(const FileSink *sink, GError **error)
 static void *write_queued(void *argument)
 {
     FileSink *sink = argument;
-    g_autoptr(GByteArray) records = g_byte_array_new();
+    g_auto(RecordBatch) batch;
+    record_batch_init(&batch);
     u64 taken = 0;
-    bool ends_round = false;
     writer_checkpoint(sink->writer, &sink->error);
     /* The first pass has no records: it lets the processor read the synthesized ones. */
-    while (!sink->error &&
-           write_records(sink, process_records(sink, records), ends_round, &sink->error)) {
+    while (!sink->error && write_batch(sink, &batch, &sink->error)) {
         sink->file_size = writer_file_size(sink->writer);
         sink->overhead = sink->file_size - taken;
-        if (!record_queue_take(sink->queue, LONGEST_IDLE, &records, &ends_round))
+        if (!record_queue_take(sink->queue, LONGEST_IDLE, &batch))
             break;
-        taken += records->len;
+        taken += batch.size;
     }
     if (!sink->error && sink->finishes_file)
         finish_file(sink, &sink->error);

@@ -85,7 +85,7 @@ static void *read_rounds(void *argument)
 
 bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GError **error)
 {
-    source->queue = record_queue_new();
+    source->queue = record_queue_new(source->reader.groups.count);
     live_source_synthesize(source, synthesized, NULL);
     if (!measurement_start(&source->measurement, error))
         return false;
@@ -96,12 +96,12 @@ bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GErro
            fail(error, error_kind(cause), "cannot start a thread: %s", g_strerror(cause));
 }
 
-MeasurementState live_source_take(LiveSource *source, GByteArray **records)
+MeasurementState live_source_take(LiveSource *source, RecordBatch *batch)
 {
     /* Once the thread has ended, nothing else reads the signals. */
     if (source->state != MEASUREMENT_RUNNING && signals_take(&source->measurement.signals).to_stop)
         source->state = MEASUREMENT_INTERRUPTED;
     const MeasurementState state = source->state;
-    record_queue_take(source->queue, 0, records, &(bool){0});
+    record_queue_take(source->queue, 0, batch);
     return state;
 }

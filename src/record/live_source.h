@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "record/ring_reader.h"
+#include "record/rings/ring_reader.h"
 
 #include <pthread.h>
 
@@ -41,6 +41,6 @@ bool live_source_read_round(LiveSource *source, u64 deadline);
 /* For a consumer that keeps the calling thread. Synthesizes into `synthesized`, starts the
  * measurement, and reads rounds on a new thread. */
 bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GError **error);
-/* Replaces the contents of `records` with what that thread has queued, without waiting. Unless the
+/* Replaces the contents of `batch` with what that thread has queued, without waiting. Unless the
  * result is MEASUREMENT_RUNNING, these records are the last. */
-MeasurementState live_source_take(LiveSource *source, GByteArray **records);
+MeasurementState live_source_take(LiveSource *source, RecordBatch *batch);

@@ -3,35 +3,56 @@
 #include "base/lock.h"
 #include "base/os/resources.h"
 #include "kernel/clock.h"
+#include "kernel/priority.h"
 
-enum { MOST_QUEUED = 128 << 20, LEAST_QUEUED = 1 << 20, MEMORY_DIVISOR = 16 };
-enum { WORTH_WAKING = 1 << 20 };
+enum { MOST_FOR_A_GROUP = 128 << 20, LEAST_QUEUED = 1 << 20, MEMORY_DIVISOR = 16 };
+enum { WORTH_WAKING = 1 << 20, SPARES_PER_GROUP = 4, LARGEST_SPARE = 16 << 20 };
+#define MOST_QUEUED (UINT64_C(2) << 30) /* an array's size has 32 bits */
 #define LONGEST_DEFERRAL (50 * NS_PER_MS)
 
 struct RecordQueue {
     u64 limit;
+    unsigned groups;
     bool enforces_limit;
 
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
-    GByteArray *queued;
+    RecordBatch queued;
+    GByteArray *tail;  /* the records after those of `queued` */
+    GPtrArray *spares; /* empty arrays, whose pages need not be faulted in again */
     u64 taken, woken_at;
     bool is_in_round, is_closed, has_stopped;
 };
 
-RecordQueue *record_queue_new(void)
+void record_batch_init(RecordBatch *batch)
+{
+    *batch = (RecordBatch){.parts = ARRAY_OF(RecordPart)};
+}
+
+void record_batch_clear(RecordBatch *batch)
+{
+    FOR_EACH(RecordPart, part, batch->parts)
+        g_byte_array_unref(part->records);
+    g_array_unref(batch->parts);
+}
+
+u64 record_queue_limit(unsigned groups)
+{
+    /* Up to three times the limit is in memory: being queued, being processed, and as output. */
+    const u64 share = resources_memory() / MEMORY_DIVISOR,
+              most = MIN((u64)MAX(groups, 1) * MOST_FOR_A_GROUP, MOST_QUEUED);
+    return CLAMP(share, LEAST_QUEUED, most);
+}
+
+RecordQueue *record_queue_new(unsigned groups)
 {
     RecordQueue *queue = g_new0(RecordQueue, 1);
-    /* Up to three times the limit is in memory: being queued, being processed, and as output. */
-    const u64 share = resources_memory() / MEMORY_DIVISOR;
-    queue->limit = CLAMP(share, LEAST_QUEUED, MOST_QUEUED);
-    queue->queued = g_byte_array_new();
-    /* The ring reader must not wait for a consumer that is itself waiting for a CPU. */
-    pthread_mutexattr_t inheriting;
-    pthread_mutexattr_init(&inheriting);
-    pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
-    if (pthread_mutex_init(&queue->lock, &inheriting) != 0)
-        pthread_mutex_init(&queue->lock, NULL);
+    queue->limit = record_queue_limit(groups);
+    queue->groups = groups;
+    record_batch_init(&queue->queued);
+    queue->tail = g_byte_array_new();
+    queue->spares = POINTERS_FREED_BY(g_byte_array_unref);
+    priority_mutex_init(&queue->lock);
     monotonic_cond_init(&queue->has_changed);
     return queue;
 }
@@ -43,8 +64,45 @@ void record_queue_enforce_limit(RecordQueue *queue)
 
 void record_queue_free(RecordQueue *queue)
 {
-    g_byte_array_unref(queue->queued);
+    record_batch_clear(&queue->queued);
+    g_byte_array_unref(queue->tail);
+    g_ptr_array_unref(queue->spares);
     g_free(queue);
+}
+
+static u64 queued_size(const RecordQueue *queue)
+{
+    return queue->queued.size + queue->tail->len;
+}
+
+/* With groups there are many arrays, so those that a backlog has enlarged are not kept. */
+static void recycle(RecordQueue *queue, RecordBatch *batch)
+{
+    FOR_EACH(RecordPart, part, batch->parts) {
+        if (queue->groups && (part->records->len > LARGEST_SPARE ||
+                              queue->spares->len > SPARES_PER_GROUP * queue->groups))
+            g_byte_array_unref(part->records);
+        else
+            g_ptr_array_add(queue->spares, g_byte_array_set_size(part->records, 0));
+    }
+    g_array_set_size(batch->parts, 0);
+    batch->size = 0;
+}
+
+/* Returns an empty array, to replace the part's. */
+static GByteArray *append(RecordQueue *queue, RecordPart part)
+{
+    if (!part.records->len)
+        return part.records;
+    g_array_append_val(queue->queued.parts, part);
+    queue->queued.size += part.records->len;
+    return queue->spares->len ? g_ptr_array_steal_index(queue->spares, queue->spares->len - 1)
+                              : g_byte_array_new();
+}
+
+static void close_tail(RecordQueue *queue)
+{
+    queue->tail = append(queue, (RecordPart){.records = queue->tail});
 }
 
 bool record_queue_begin_round(RecordQueue *queue)
@@ -58,24 +116,36 @@ bool record_queue_begin_round(RecordQueue *queue)
 
 GByteArray *record_queue_tail(RecordQueue *queue)
 {
-    while (queue->queued->len >= queue->limit && queue->enforces_limit && !queue->has_stopped) {
+    while (queued_size(queue) >= queue->limit && queue->enforces_limit && !queue->has_stopped) {
         pthread_cond_broadcast(&queue->has_changed);
         pthread_cond_wait(&queue->has_changed, &queue->lock);
     }
-    return queue->has_stopped ? g_byte_array_set_size(queue->queued, 0) : queue->queued;
+    return queue->has_stopped ? g_byte_array_set_size(queue->tail, 0) : queue->tail;
+}
+
+void record_queue_add_part(RecordQueue *queue, RecordPart *part)
+{
+    if (part->records->len)
+        close_tail(queue);
+    part->records = append(queue, *part);
 }
 
 double record_queue_load(const RecordQueue *queue)
 {
-    return (double)queue->queued->len / (double)queue->limit;
+    return (double)queued_size(queue) / (double)queue->limit;
+}
+
+double record_queue_current_load(RecordQueue *queue)
+{
+    LOCK_SCOPE(&queue->lock);
+    return record_queue_load(queue);
 }
 
 void record_queue_end_round(RecordQueue *queue, bool is_urgent)
 {
-    const u64 now = clock_now(CLOCK_MONOTONIC);
+    const u64 now = clock_now(CLOCK_MONOTONIC), size = queued_size(queue);
     queue->is_in_round = false;
-    if (queue->queued->len && (is_urgent || queue->queued->len >= WORTH_WAKING ||
-                               now - queue->woken_at > LONGEST_DEFERRAL)) {
+    if (size && (is_urgent || size >= WORTH_WAKING || now - queue->woken_at > LONGEST_DEFERRAL)) {
         queue->woken_at = now;
         pthread_cond_broadcast(&queue->has_changed);
     }
@@ -92,22 +162,24 @@ void record_queue_close(RecordQueue *queue)
 u64 record_queue_total(RecordQueue *queue)
 {
     LOCK_SCOPE(&queue->lock);
-    return queue->taken + queue->queued->len;
+    return queue->taken + queued_size(queue);
 }
 
-bool record_queue_take(RecordQueue *queue, u64 timeout, GByteArray **records, bool *ends_round)
+bool record_queue_take(RecordQueue *queue, u64 timeout, RecordBatch *batch)
 {
     LOCK_SCOPE(&queue->lock);
+    recycle(queue, batch);
     const struct timespec until = timespec_from_ns(clock_now(CLOCK_MONOTONIC) + timeout);
-    for (int cause = 0; timeout && !cause && !queue->queued->len && !queue->is_closed;)
+    for (int cause = 0; timeout && !cause && !queued_size(queue) && !queue->is_closed;)
         cause = pthread_cond_timedwait(&queue->has_changed, &queue->lock, &until);
-    GByteArray *empty = g_byte_array_set_size(*records, 0);
-    *records = queue->queued;
+    close_tail(queue);
+    const RecordBatch empty = *batch;
+    *batch = queue->queued;
     queue->queued = empty;
-    queue->taken += (*records)->len;
+    queue->taken += batch->size;
     pthread_cond_broadcast(&queue->has_changed);
-    *ends_round = !queue->is_in_round && (*records)->len;
-    return (*records)->len || !queue->is_closed;
+    batch->ends_round = !queue->is_in_round && batch->size;
+    return batch->size || !queue->is_closed;
 }
 
 void record_queue_stop(RecordQueue *queue)

@@ -87,15 +87,15 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
 {
     RingReader *reader = &recorder->source.reader;
     const u64 limit = recorder->options->max_size;
+    const ProcessorOptions processing = {.unwinding = {.raw = &reader->header,
+                                                       .stored = recorder->stored,
+                                                       .tops = &reader->tops,
+                                                       .waits = recorder->waits},
+                                         .binaries = held_binaries_options(recorder),
+                                         .groups = reader->groups.count};
     if (needs_processor(recorder))
-        recorder->processor =
-            record_processor_new(&(ProcessorOptions){.raw = &reader->header,
-                                                     .stored = recorder->stored,
-                                                     .tops = &reader->tops,
-                                                     .waits = recorder->waits,
-                                                     .binaries = held_binaries_options(recorder)},
-                                 synthesized, recorder->processor);
-    recorder->source.queue = recorder->source.queue ?: record_queue_new();
+        recorder->processor = record_processor_new(&processing, synthesized, recorder->processor);
+    recorder->source.queue = recorder->source.queue ?: record_queue_new(reader->groups.count);
     recorder->sink = (FileSink){
         .queue = recorder->source.queue,
         .writer = recorder->writer,
@@ -195,7 +195,7 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
     g_autoptr(GByteArray) synthesized = g_byte_array_new();
     g_autoptr(GByteArray) side_band = recorder->source.reader.side_band_copy = g_byte_array_new();
     live_source_synthesize(&recorder->source, synthesized, side_band);
-    if (!finish_file(recorder, record_queue_new(), error))
+    if (!finish_file(recorder, record_queue_new(recorder->source.reader.groups.count), error))
         return false;
     /* Do not start a file that has no room for samples: it might push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
@@ -273,6 +273,7 @@ static bool begin(Recorder *recorder, GError **error)
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
     const RingReaderOptions reader = {.sampling = &options->sampling,
+                                      .grouping = options->grouping,
                                       .ring_size = options->ring_size,
                                       .wakes_on_side_band = needs_processor(recorder)};
     if (!live_source_open(&recorder->source, &options->measurement, specs, reader, error))

@@ -11,6 +11,7 @@ typedef struct {
     MeasurementOptions measurement;
     SamplingOptions sampling;
     RotationOptions rotation;
+    Grouping grouping;
     const char *path;
     OutputFlags output_flags;
     u64 ring_size, max_size; /* 0: not given */

@@ -8,7 +8,8 @@ def pytest_generate_tests(metafunc):
     """A test runs each build that its guest has, and gets the mark that picks that guest."""
     sanitized = [] if metafunc.definition.get_closest_marker("optimised_only") else ["build-asan"]
     native = (pytest.mark.x86_64, ["build", *sanitized])
-    guests = {"x86_64": native, "recent": native, "arm64": (pytest.mark.arm64, ["build-arm64"])}
+    guests = dict.fromkeys(["x86_64", "recent", "large"], native)
+    guests["arm64"] = (pytest.mark.arm64, ["build-arm64"])
     for guest, (mark, builds) in guests.items():
         if guest in metafunc.fixturenames:
             marked = [pytest.param(build, marks=mark) for build in builds]
@@ -44,6 +45,12 @@ def x86_64(request, machines, tmp_path, monkeypatch):
 def recent(request, machines, tmp_path, monkeypatch):
     """The same under Linux 6.12, which lays out modules and BPF trampolines in newer ways."""
     yield from started(Guest(machines["x86-64-recent"], request.param, tmp_path), monkeypatch)
+
+
+@pytest.fixture
+def large(request, machines, tmp_path, monkeypatch):
+    """The same with 32 CPUs, in two packages."""
+    yield from started(Guest(machines["x86-64-large"], request.param, tmp_path), monkeypatch)
 
 
 @pytest.fixture

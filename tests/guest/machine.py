@@ -23,6 +23,11 @@ KINDS = {
         "console=ttyS0",
         "/usr",
     ),
+    "x86-64-large": (
+        "qemu-system-x86_64 -cpu max -smp 32,sockets=2,cores=16",
+        "console=ttyS0",
+        "/usr",
+    ),
     # Without -icount, the emulated PMU has no instructions event. With it, QEMU has one count for
     # all CPUs, so a counter also gets whatever another CPU runs meanwhile, and a busy CPU can keep
     # another from running at all. So the second is isolated: only `taskset -c 1` uses it.
@@ -46,7 +51,7 @@ class Machine:
 
     def command_line(self):
         emulator, arguments, usr = KINDS[self.kind]
-        files = FILES / self.kind
+        files = FILES / self.kind.removesuffix("-large")
         exports = {
             "usr": f"{usr},readonly=on",
             "modules": f"{files}/kernel/lib/modules,readonly=on",

@@ -2,8 +2,7 @@
 
 #include "base/file/file.h"
 #include "probe/probe_option.h"
-#include "record/ring_sizes.h"
-#include "system/cpu_list.h"
+#include "record/rings/ring_sizes.h"
 #include "system/tracefs.h"
 #include "ui/recording/attr_text.h"
 
@@ -168,9 +167,6 @@ void measuring_complete_sampling(MeasurementOptions *options, u64 ring_size,
     if (target->tids && !target->pids && !target->inherit)
         target->inherit = CHOICE_NO;
     sampling->fields |= is_wide ? PERF_SAMPLE_CPU : 0;
-    g_autoptr(GArray) cpus = target->cpus ? cpu_list_parse(target->cpus, NULL) : NULL;
-    if (target->all_cpus || target->user || (is_wide && !target->pids && !target->tids))
-        sampling->busy_cpus = cpus ? cpus->len : (u32)sysconf(_SC_NPROCESSORS_ONLN);
     sampling->likely_ring_size = ring_sizes_likely(ring_size);
 }
 

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "kernel/clock.h"
 #include "record/attrs/sampling.h"
+#include "record/rings/cpu_groups.h"
 
 #include <unistd.h>
 
@@ -22,6 +23,19 @@ static bool parse_ring_size(void *target, const char *text, GError **error)
 const Option ring_options[] = {
     {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M", 0,
      parse_ring_size},
+    OPTIONS_END,
+};
+
+static bool parse_grouping(void *target, const char *text, GError **error)
+{
+    return grouping_parse(text, target, error);
+}
+
+const Option grouping_options[] = {
+    {0, "threads", "[=SPEC]",
+     "a reader and an unwinder for each cpu, core, package or numa node, or for each CPUS/AFFINITY "
+     "in a list with colons",
+     0, parse_grouping},
     OPTIONS_END,
 };
 

@@ -8,3 +8,5 @@ extern const Option basic_sampling_options[], sampling_options[];
 
 /* -m, which fills a u64 with a size in bytes. */
 extern const Option ring_options[];
+/* --threads, which fills a Grouping. */
+extern const Option grouping_options[];

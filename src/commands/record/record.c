@@ -45,8 +45,8 @@ const Option record_options[] = {
     {0, "per-thread", NULL, "use a buffer for each thread, and follow no new ones",
      AT(record.measurement.target.per_thread), option_flag},
     {.offset = AT(record.sampling), .include = sampling_options},
-    {0, "strict-freq", NULL, "fail, rather than sample less often than -F says", AT(is_strict),
-     option_flag},
+    {0, "strict-freq", NULL, "fail or lose samples, rather than sample less often than -F says",
+     AT(record.sampling.keeps_rate), option_flag},
     {'o', "output", "FILE", "write to FILE, or with - to standard output (default: perf.data)",
      AT(record.path), option_text},
     {.include = clobber_options},
@@ -64,6 +64,7 @@ const Option record_options[] = {
     {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.timestamps_name),
      option_flag},
     {.offset = AT(record.ring_size), .include = ring_options},
+    {.offset = AT(record.grouping), .include = grouping_options},
     {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.no_buffering),
      option_flag},
     {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
@@ -138,7 +139,7 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
     if (settings->record.sampling.off_cpu)
         wait_events_add(events, settings->record.sampling.clock, warn);
     return measuring_check_frequency(events->specs, &settings->record.sampling,
-                                     settings->is_strict ? NULL : warn, error) &&
+                                     settings->record.sampling.keeps_rate ? NULL : warn, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
 }
 

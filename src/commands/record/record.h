@@ -24,7 +24,7 @@ typedef struct {
     Selection selection;
     unsigned verbosity;
     u64 priority;
-    bool is_quiet, is_strict, is_dry_run;
+    bool is_quiet, is_dry_run;
 } RecordSettings;
 
 extern const Option record_options[];

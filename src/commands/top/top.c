@@ -21,6 +21,7 @@ typedef struct {
     MeasurementOptions measurement;
     SamplingOptions sampling;
     u64 ring_size;
+    Grouping grouping;
     InputSettings input;
     ReportOptions report;
     AnnotationOptions annotation;
@@ -99,6 +100,7 @@ static const Option options[] = {
      option_flag},
     {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(ring_size), .include = ring_options},
+    {.offset = AT(grouping), .include = grouping_options},
     {'r', "realtime", "PRIORITY", "run at this SCHED_FIFO priority", AT(priority), option_count},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
@@ -146,10 +148,12 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         (settings->priority && !priority_take_realtime(settings->priority, error)))
         return false;
     memory_guard_start();
-    g_autoptr(LiveProfile) live = live_profile_open(
-        &settings->measurement,
-        (RingReaderOptions){.sampling = &settings->sampling, .ring_size = settings->ring_size},
-        &settings->input.session, &events, error);
+    g_autoptr(LiveProfile) live =
+        live_profile_open(&settings->measurement,
+                          (RingReaderOptions){.sampling = &settings->sampling,
+                                              .grouping = settings->grouping,
+                                              .ring_size = settings->ring_size},
+                          &settings->input.session, &events, error);
     Session *session = live ? live_profile_session(live) : NULL;
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error) ||
         !query_init(&query, &settings->report, &filter, session, error))

@@ -14,7 +14,8 @@ bool measurement_open(Measurement *measurement, const MeasurementOptions *option
     *measurement = (Measurement){.options = options,
                                  .signals.fd = -1,
                                  .control = {.commands = -1, .acks = -1},
-                                 .workload.channel = -1};
+                                 .workload.channel = -1,
+                                 .wake_up = -1};
     return (!options->control || control_open(&measurement->control, options->control, error)) &&
            target_init(&measurement->target, &options->target, *options->command, error) &&
            signals_hold(&measurement->signals, error);
@@ -147,11 +148,12 @@ static u64 apply_delay(Measurement *measurement)
 /* True if --control has commands to read. */
 static bool sleep_until(const Measurement *measurement, u64 deadline, const GArray *rings)
 {
-    enum { SIGNALS, CONTROL, FIRST_RING };
+    enum { SIGNALS, CONTROL, WAKE_UP, FIRST_RING };
     const guint ring_count = rings ? rings->len : 0;
     g_autofree struct pollfd *waits = g_new(struct pollfd, FIRST_RING + ring_count);
     waits[SIGNALS] = (struct pollfd){.fd = measurement->signals.fd, .events = POLLIN};
     waits[CONTROL] = (struct pollfd){.fd = measurement->control.commands, .events = POLLIN};
+    waits[WAKE_UP] = (struct pollfd){.fd = measurement->wake_up, .events = POLLIN};
     for (guint i = 0; i < ring_count; i++) {
         const Ring *ring = &g_array_index(rings, Ring, i);
         waits[FIRST_RING + i] = (struct pollfd){

@@ -43,6 +43,7 @@ typedef struct {
     Control control;
     Workload workload;
     Counters counters;
+    int wake_up; /* if not -1, a descriptor that ends measurement_wait when it is readable */
     MeasurementState state;
     bool has_started, failed_to_execute, wants_snapshot, was_interrupted;
     unsigned next_toggle;

@@ -13,12 +13,22 @@ enum { EIGHTHS_KEPT = 7 };
 /* A paused view has no refreshes, so drop its history after this many side-band records. */
 enum { MOST_SKIPPED = 20000 };
 
+/* What one thread of the pool counts into. */
+typedef struct {
+    Worker worker;
+    TallyTable tallies;
+    SampleRate rate;
+    u64 earliest; /* its oldest sample's time */
+} PartCounter;
+
 struct LiveProfile {
     LiveSource source;
-    GByteArray *records; /* the last round; at first, the synthesized records */
+    GByteArray *synthesized;
+    RecordBatch batch;
+    GArray *positions; /* u64: where each part of the batch starts, among all records */
     LiveProcesses processes;
-    Session *session; /* its model is the one that the profile's names point into */
-    Worker worker;
+    Session *session;    /* its model is the one that the profile's names point into */
+    GPtrArray *counters; /* a PartCounter for each worker of the pool */
     TallyTable tallies;
     Profile *profile;
     SampleRate rate, next_rate;
@@ -27,6 +37,12 @@ struct LiveProfile {
     u64 fresh_since; /* the oldest new sample's time, which may be before the last refresh */
     GRand *random;
 };
+
+static void part_counter_free(void *counter)
+{
+    tally_table_clear(&((PartCounter *)counter)->tallies);
+    g_free(counter);
+}
 
 LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReaderOptions reader,
                                const SessionOptions *session, const EventList *events,
@@ -37,20 +53,23 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
         return fail_null(error, ERROR_UNSUPPORTED, "%s cannot be shown live (use perch record)",
                          traced->name);
     g_autoptr(LiveProfile) live = g_new0(LiveProfile, 1);
-    live->records = g_byte_array_new();
+    live->synthesized = g_byte_array_new();
+    record_batch_init(&live->batch);
+    live->positions = ARRAY_OF(u64);
+    live->counters = POINTERS_FREED_BY(part_counter_free);
     if (!live_source_open(&live->source, measurement, events->specs, reader, error) ||
-        !live_source_start_thread(&live->source, live->records, error))
+        !live_source_start_thread(&live->source, live->synthesized, error))
         return NULL;
     Header *header = &live->source.reader.header;
     header->features[FEATURE_TRACING_DATA] =
         tracing_data_collect(events->specs, events->sources.tracefs);
     NamingOptions naming = session->naming;
     naming.is_live = naming.has_monotonic_clock = true;
-    live_processes_init(&live->processes, header, naming, &(HeldBinariesOptions){.is_live = true});
+    live_processes_init(&live->processes, header, naming, &(HeldBinariesOptions){.is_live = true},
+                        live->source.reader.groups.count);
     live->session =
         session_new_live(session, header, live->processes.catalog, live->processes.model);
     live->session->stats.first_rate_limit = sampling_frequency_limit();
-    live->worker.session = live->session;
     live->random = g_rand_new_with_seed(0);
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&live);
@@ -58,6 +77,7 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
 
 void live_profile_free(LiveProfile *live)
 {
+    g_ptr_array_unref(live->counters);
     if (live->session) {
         tally_table_clear(&live->tallies);
         g_clear_pointer(&live->profile, profile_free);
@@ -68,7 +88,9 @@ void live_profile_free(LiveProfile *live)
         g_rand_free(live->random);
     }
     live_source_close(&live->source);
-    g_byte_array_unref(live->records);
+    g_byte_array_unref(live->synthesized);
+    record_batch_clear(&live->batch);
+    g_array_unref(live->positions);
     g_free(live);
 }
 
@@ -86,47 +108,101 @@ void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 {
     tally_table_init(&live->tallies, query);
     live->fresh_since = UINT64_MAX;
-    live_processes_add_synthesized(&live->processes, bytes_in(live->records), NULL);
+    while (live->counters->len < pool_size(live->processes.pool)) {
+        PartCounter *counter = g_new(PartCounter, 1);
+        *counter = (PartCounter){.worker.session = live->session, .earliest = UINT64_MAX};
+        tally_table_init(&counter->tallies, query);
+        g_ptr_array_add(live->counters, counter);
+    }
+    live_processes_add_synthesized(&live->processes, bytes_in(live->synthesized), NULL);
 }
 
-static void count_sample(LiveProfile *live, const Record *record, const Event *event)
+static void count_sample(PartCounter *counter, const Record *record, u64 position)
 {
-    Worker *worker = &live->worker;
+    Worker *worker = &counter->worker;
+    const Event *event = event_of_record(worker->session->header, record);
     const TimedRecord current = {.record = *record,
                                  .event = event,
                                  .moment = event ? record_time(record, event) : 0,
-                                 .position = live->position++};
+                                 .position = position};
     if (!worker_take(worker, &current))
         return;
-    tally_table_add(&live->tallies, worker);
+    tally_table_add(&counter->tallies, worker);
     if (current.moment)
-        live->fresh_since = MIN(live->fresh_since, current.moment);
-    live->next_rate.samples++;
-    live->next_rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
-    live->next_rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+        counter->earliest = MIN(counter->earliest, current.moment);
+    counter->rate.samples++;
+    counter->rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    counter->rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+}
+
+static void count_part(void *context, size_t index, unsigned worker)
+{
+    const LiveProfile *live = context;
+    PartCounter *counter = live->counters->pdata[worker];
+    /* Borrow LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
+    counter->worker.stacks = *(const StackReader *)live->processes.stack_readers->pdata[worker];
+    u64 position = g_array_index(live->positions, u64, index);
+    const RecordPart *part = &g_array_index(live->batch.parts, RecordPart, index);
+    Cursor rest = cursor_over(bytes_in(part->records), false);
+    for (Record record; record_next(&rest, &record);)
+        if (record.type == PERF_RECORD_SAMPLE)
+            count_sample(counter, &record, position++);
+}
+
+static void start_counting(LiveProfile *live)
+{
+    g_array_set_size(live->positions, 0);
+    FOR_EACH(RecordPart, part, live->batch.parts) {
+        g_array_append_val(live->positions, live->position);
+        live->position += part->records->len;
+    }
+    pool_start(live->processes.pool, count_part, live, live->batch.parts->len);
+}
+
+static void add_to_stats(LiveProfile *live)
+{
+    const Header *header = live->session->header;
+    RecordStats *stats = &live->session->stats;
+    const u64 lost_before = stats->lost_records;
+    FOR_EACH(RecordPart, part, live->batch.parts) {
+        Cursor rest = cursor_over(bytes_in(part->records), false);
+        for (Record record; record_next(&rest, &record);) {
+            record_stats_add(stats, header, &record, event_of_record(header, &record));
+            live->next_rate.divisor = MAX(live->next_rate.divisor, stats->rate_divisor);
+        }
+    }
+    live->next_rate.lost += stats->lost_records - lost_before;
 }
 
 static MeasurementState take_round(LiveProfile *live, bool counts)
 {
-    const MeasurementState state = live_source_take(&live->source, &live->records);
-    const Bytes records = bytes_in(live->records);
+    const MeasurementState state = live_source_take(&live->source, &live->batch);
     g_autoptr(GByteArray) found = g_byte_array_new();
-    live_processes_advance(&live->processes, records, found);
-
-    /* Borrow LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
-    live->worker.stacks = live->processes.stacks;
-    const Header *header = live->session->header;
-    RecordStats *stats = &live->session->stats;
-    const u64 lost_before = stats->lost_records;
-    Cursor rest = cursor_over(records, false);
-    for (Record record; record_next(&rest, &record);) {
-        const Event *event = event_of_record(header, &record);
-        record_stats_add(stats, header, &record, event);
-        if (record.type == PERF_RECORD_SAMPLE && counts)
-            count_sample(live, &record, event);
-    }
-    live->next_rate.lost += stats->lost_records - lost_before;
+    live_processes_advance(&live->processes, &live->batch, found);
+    if (counts)
+        start_counting(live);
+    add_to_stats(live);
+    pool_finish(live->processes.pool);
     return state;
+}
+
+/* Returns what all the threads have counted since the last call. */
+static Profile *take_fresh(LiveProfile *live)
+{
+    TallyTable *sum = &((PartCounter *)live->counters->pdata[0])->tallies;
+    FOR_EACH_POINTER(PartCounter, counter, live->counters) {
+        if (&counter->tallies != sum) {
+            tally_table_merge(sum, &counter->tallies);
+            tally_table_init(&counter->tallies, sum->query);
+        }
+        live->fresh_since = MIN(live->fresh_since, counter->earliest);
+        live->next_rate.samples += counter->rate.samples;
+        live->next_rate.kernel_samples += counter->rate.kernel_samples;
+        live->next_rate.exact_samples += counter->rate.exact_samples;
+        counter->rate = (SampleRate){0};
+        counter->earliest = UINT64_MAX;
+    }
+    return tally_table_take_profile(sum, live->session);
 }
 
 MeasurementState live_profile_update(LiveProfile *live)
@@ -160,9 +236,11 @@ MeasurementState live_profile_skip(LiveProfile *live)
     const MeasurementState state = take_round(live, false);
     held_binaries_reload_jit_files(live->processes.binaries, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
+    FOR_EACH_POINTER(PartCounter, counter, live->counters)
+        counter->rate = (SampleRate){0};
     live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
-        profile_free(tally_table_take_profile(&live->tallies, live->session));
+        profile_free(take_fresh(live));
         drop_history(live);
     }
     return state;
@@ -237,7 +315,7 @@ static double measure_throttling(LiveProfile *live)
 const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
 {
     Session *session = live->session;
-    g_autoptr(Profile) fresh = tally_table_take_profile(&live->tallies, session);
+    g_autoptr(Profile) fresh = take_fresh(live);
     reload_jit_code(live, fresh);
     if (live->profile && keeps_history)
         add_decayed(live, live->profile);

@@ -16,6 +16,7 @@ enum { LIVE_POLL_MS = 50 };
 /* Covers the time between the last two refreshes. */
 typedef struct {
     u64 ns, samples, kernel_samples, exact_samples, lost;
+    u64 divisor;              /* the most by which the recorder lowered the rate; or 0 */
     double throttled_percent; /* an estimate */
 } SampleRate;
 

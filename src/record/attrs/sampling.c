@@ -14,7 +14,6 @@ enum {
     COPY_IN_SMALL_RING = 8 << 10,
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
-    MOST_UNWOUND_PER_SECOND = 128000,
     DEFAULT_TRACE_PERIOD = 4096,
 };
 
@@ -72,19 +71,15 @@ static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
     return spec->sampling.usual_period;
 }
 
-/* Live unwinding lowers the default: one thread unwinds the stacks of all CPUs, and a flight
- * recorder's ring buffers hold whole stack copies. */
+/* A flight recorder's ring buffers hold whole stack copies, so it samples less often. */
 static u64 default_frequency(const SamplingOptions *options)
 {
     const bool unwinds = (options->stacks.method == STACKS_ANY && host_arch(NULL)) ||
                          options->stacks.method == STACKS_LIVE;
-    if (!unwinds)
+    if (!unwinds || !options->overwrites)
         return DEFAULT_FREQUENCY;
     const u64 copies = options->likely_ring_size / LEAST_LIVE_COPY;
-    const u64 most = options->overwrites
-                         ? CLAMP(copies, LEAST_OVERWRITING_FREQUENCY, MOST_OVERWRITING_FREQUENCY)
-                         : DEFAULT_FREQUENCY;
-    return CLAMP(MOST_UNWOUND_PER_SECOND / MAX(options->busy_cpus, 1), 1, most);
+    return CLAMP(copies, LEAST_OVERWRITING_FREQUENCY, MOST_OVERWRITING_FREQUENCY);
 }
 
 u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options)
@@ -179,7 +174,6 @@ static SamplingOptions wait_event_options(const EventSpec *spec, const SamplingO
     SamplingOptions own = {.stacks = options->stacks,
                            .fields = options->fields & PERF_SAMPLE_CPU,
                            .only_user_stacks = true,
-                           .busy_cpus = options->busy_cpus,
                            .likely_ring_size = options->likely_ring_size};
     if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
         own.fields |= PERF_SAMPLE_RAW;

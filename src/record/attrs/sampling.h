@@ -15,7 +15,7 @@ typedef struct {
     bool only_user_stacks, only_kernel_stacks;
     bool data_mappings, switches, namespaces, running_time;
     bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
-    u32 busy_cpus; /* how many CPUs may be sampled at once; 0 for a command, -p or -t */
+    bool keeps_rate; /* lose samples sooner than lower the rate */
     u64 likely_ring_size;
 } SamplingOptions;
 

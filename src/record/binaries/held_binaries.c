@@ -257,13 +257,23 @@ void held_binaries_end_round(HeldBinaries *binaries)
     root_dirs_end_round(binaries->roots);
 }
 
+static size_t slot_of(const Frame *frame)
+{
+    return (frame->offset / CODE_WATCH_BLOCK + frame->binary) % WATCHED_SLOTS;
+}
+
+static bool is_watched(const HeldBinaries *binaries, const Frame *frame)
+{
+    const WatchedBlock *slot = &binaries->watched[slot_of(frame)];
+    return slot->block == frame->offset / CODE_WATCH_BLOCK && slot->binary == frame->binary;
+}
+
 static void watch_jit_address(HeldBinaries *binaries, const Frame *frame)
 {
-    const u64 block = frame->offset / CODE_WATCH_BLOCK;
-    WatchedBlock *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
-    if (slot->block == block && slot->binary == frame->binary)
+    if (is_watched(binaries, frame))
         return;
-    *slot = (WatchedBlock){.block = block, .binary = frame->binary};
+    binaries->watched[slot_of(frame)] =
+        (WatchedBlock){.block = frame->offset / CODE_WATCH_BLOCK, .binary = frame->binary};
     jit_watcher_watch_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
                               frame->offset);
 }
@@ -282,6 +292,18 @@ void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack)
         }
         if (use->is_jit_code && frame->offset)
             watch_jit_address(binaries, frame);
+    }
+}
+
+void held_binaries_find_hits(const HeldBinaries *binaries, const Stack *stack, GArray *hits)
+{
+    const GArray *uses = binaries->uses;
+    for (const Frame *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
+        const Use use =
+            frame->binary < uses->len ? g_array_index(uses, Use, frame->binary) : (Use){0};
+        if (G_UNLIKELY(!use.is_hit ||
+                       (use.is_jit_code && frame->offset && !is_watched(binaries, frame))))
+            g_array_append_vals(hits, frame, 1);
     }
 }
 

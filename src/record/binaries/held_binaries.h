@@ -37,6 +37,9 @@ bool held_binaries_handle_mmap(HeldBinaries *binaries, Model *model, const Recor
 void held_binaries_handle_task(HeldBinaries *binaries, const Record *record);
 void held_binaries_end_round(HeldBinaries *binaries);
 void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack);
+/* Appends those of the stack's Frames that would be news to held_binaries_mark_hit. It changes
+ * nothing, so several threads may call it at once. */
+void held_binaries_find_hits(const HeldBinaries *binaries, const Stack *stack, GArray *hits);
 
 /* Caches the binaries that were hit, and the JIT files of processes that exited, since the last
  * call. */

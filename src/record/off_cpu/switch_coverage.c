@@ -35,7 +35,7 @@ void switch_coverage_note(RingReader *reader)
     if (reader->records_switches)
         switch_note_pack(reader->notes, NOTE_OF_ROUND,
                          &(Sample){.time = clock_now(switches->spec->event.attr.clockid)});
-    if (reader->loss_ended_at && !reader->is_losing_switches) {
+    if (reader->loss_ended_at && !reader->trouble.switches_lost_until) {
         if (reader->records_switches)
             note_threads(reader, reader->loss_ended_at);
         reader->loss_ended_at = 0;

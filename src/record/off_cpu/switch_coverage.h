@@ -2,7 +2,7 @@
  * measured only while they are. */
 #pragma once
 
-#include "record/ring_reader.h"
+#include "record/rings/ring_reader.h"
 
 /* Adds notes to the reader's next round: its time, whether switches were enabled or disabled, and
  * the threads after a loss of switches. */

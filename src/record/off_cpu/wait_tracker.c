@@ -1,5 +1,6 @@
 #include "record/off_cpu/wait_tracker.h"
 
+#include "base/lock.h"
 #include "kernel/clock.h"
 #include "system/process.h"
 
@@ -49,6 +50,7 @@ typedef struct {
 struct WaitTracker {
     WaitWriter writer;
     Wakeups wakeups;
+    pthread_mutex_t adding; /* held by wait_tracker_add */
     GArray *changes;
     GHashTable *threads;
     GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
@@ -74,6 +76,7 @@ static void thread_free(void *argument)
 WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
 {
     WaitTracker waits = {.wakeups = wakeups,
+                         .adding = PTHREAD_MUTEX_INITIALIZER,
                          .changes = ARRAY_OF(ThreadChange),
                          .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
                          .to_poll = g_hash_table_new(NULL, NULL)};
@@ -109,6 +112,7 @@ void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *s
     }
     if (kind == CHANGE_PAUSE)
         change.length = sample->period;
+    LOCK_SCOPE(&waits->adding);
     if (kind == CHANGE_WATCHED || (kind == CHANGE_RUNNING && !waits->wakeups.sees_all))
         g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(change.tid),
                             GINT_TO_POINTER(change.pid));

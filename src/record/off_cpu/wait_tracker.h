@@ -37,7 +37,7 @@ WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups);
 void wait_tracker_free(WaitTracker *waits);
 
 /* Uses the sample's thread, time and CPU; for CHANGE_STACK also its chain and `misc`; and for
- * CHANGE_WOKEN its raw data. Changes may be added in any order. */
+ * CHANGE_WOKEN its raw data. Changes may be added in any order, and by several threads at once. */
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample);
 
 /* Gives the time at which a round of draining began. */

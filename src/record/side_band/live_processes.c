@@ -21,8 +21,14 @@ typedef struct {
     unsigned searches_left;
 } CopyCandidate;
 
+static void stack_reader_free(void *reader)
+{
+    stack_reader_clear(reader);
+    g_free(reader);
+}
+
 void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
-                         const HeldBinariesOptions *options)
+                         const HeldBinariesOptions *options, unsigned groups)
 {
     naming.is_recording = true;
     naming.hostname = host_name();
@@ -32,12 +38,18 @@ void live_processes_init(LiveProcesses *processes, const Header *header, NamingO
                                  .first = header->events->pdata[0],
                                  .catalog = catalog,
                                  .model = model_new(catalog, arch_name_is_64_bit(host_machine())),
+                                 .pool = pool_new(MAX(groups, 1)),
+                                 .stack_readers = POINTERS_FREED_BY(stack_reader_free),
                                  .binaries = held_binaries_new(catalog, options),
                                  .changes = pending_records_new(),
                                  .most_applied = HISTORY_KEPT,
                                  .copy_candidates = ARRAY_OF(CopyCandidate),
                                  .clock_offset = process_clock_offset(getpid())};
-    stack_reader_init(&processes->stacks, processes->model, catalog, host_machine());
+    while (processes->stack_readers->len < pool_size(processes->pool)) {
+        StackReader *reader = g_new(StackReader, 1);
+        stack_reader_init(reader, processes->model, catalog, host_machine());
+        g_ptr_array_add(processes->stack_readers, reader);
+    }
 }
 
 void live_processes_clear(LiveProcesses *processes)
@@ -45,15 +57,26 @@ void live_processes_clear(LiveProcesses *processes)
     g_array_unref(processes->copy_candidates);
     g_array_unref(processes->changes);
     held_binaries_free(processes->binaries);
-    stack_reader_clear(&processes->stacks);
+    pool_free(processes->pool);
+    g_ptr_array_unref(processes->stack_readers);
     model_free(processes->model);
     catalog_free(processes->catalog);
 }
 
 static void reset_rule_cache(LiveProcesses *processes)
 {
-    rule_cache_free(processes->stacks.rules);
-    processes->stacks.rules = rule_cache_new(processes->catalog);
+    FOR_EACH_POINTER(StackReader, reader, processes->stack_readers) {
+        rule_cache_free(reader->rules);
+        reader->rules = rule_cache_new(processes->catalog);
+    }
+}
+
+static void show_model_to_readers(LiveProcesses *processes)
+{
+    FOR_EACH_POINTER(StackReader, reader, processes->stack_readers) {
+        reader->model = processes->model;
+        stack_reader_invalidate(reader);
+    }
 }
 
 void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used)
@@ -213,27 +236,40 @@ static void find_ends(GArray *records, u64 latest)
     }
 }
 
+/* Adds the part's side-band records to `others`, and returns its times. */
+static RecordTimes scan_part(const LiveProcesses *processes, const RecordPart *part, GArray *others)
+{
+    if (part->is_of_group)
+        return part->times;
+    RecordTimes times = {0};
+    Cursor rest = cursor_over(bytes_in(part->records), false);
+    for (Record record; record_next(&rest, &record);) {
+        const u64 time =
+            record_times_add(&times, &record, header_event_of(processes->header, &record));
+        if (record.type == PERF_RECORD_SAMPLE)
+            continue;
+        if (record_decode_gap(&record, &(u64){0}))
+            times.latest_sample = MAX(times.latest_sample, time ?: UINT64_MAX);
+        if (model_wants(&record) || record.type == PERF_RECORD_EXIT)
+            ARRAY_ADD(RoundRecord, others, .record = record, .time = time);
+    }
+    return times;
+}
+
 /*
  * One ring buffer's records may be drained a round after later records of another. But every record
  * from before a sample has arrived with that sample, as has every record from before the previous
  * round's end.
  */
-void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out)
+void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, GByteArray *out)
 {
     const u64 latest_two_before = processes->latest_before;
     u64 watermark = processes->latest_before = processes->latest;
     g_autoptr(GArray) others = ARRAY_OF(RoundRecord);
-    Cursor rest = cursor_over(records, false);
-    for (Record record; record_next(&rest, &record);) {
-        const Event *event = header_event_of(processes->header, &record);
-        const u64 time = event ? record_time(&record, event) : 0;
-        processes->latest = MAX(processes->latest, time);
-        u64 since;
-        if (record.type == PERF_RECORD_SAMPLE || record_decode_gap(&record, &since))
-            watermark = MAX(watermark, time ?: UINT64_MAX);
-        if (record.type != PERF_RECORD_SAMPLE &&
-            (model_wants(&record) || record.type == PERF_RECORD_EXIT))
-            ARRAY_ADD(RoundRecord, others, .record = record, .time = time);
+    FOR_EACH(RecordPart, part, batch->parts) {
+        const RecordTimes times = scan_part(processes, part, others);
+        processes->latest = MAX(processes->latest, times.latest);
+        watermark = MAX(watermark, times.latest_sample);
     }
     /* A process's fork may be in a later ring buffer than its mappings. */
     array_sort_if_needed(others, compare_times);
@@ -243,7 +279,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
     held_binaries_end_round(processes->binaries);
     pending_records_apply(processes->changes, watermark, apply, processes);
     search_for_copies(processes, latest_two_before, out);
-    stack_reader_invalidate(&processes->stacks);
+    show_model_to_readers(processes);
 }
 
 static GArray *mapped_ranges(i32 pid)
@@ -261,8 +297,9 @@ Model *live_processes_drop_history(LiveProcesses *processes)
     Model *old = processes->model;
     u64 kept;
     /* Keep one more second, as a thread's last samples come after its EXIT record. */
-    processes->stacks.model = processes->model = model_copy_latest(
+    processes->model = model_copy_latest(
         old, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
+    show_model_to_readers(processes);
     processes->most_applied = HISTORY_KEPT + kept;
     processes->applied = 0;
     return old;
@@ -281,9 +318,8 @@ static void apply_again(void *model, const Record *record, u64 moment)
 void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 watermark)
 {
     model_free(processes->model);
-    processes->stacks.model = processes->model =
-        model_new(processes->catalog, arch_name_is_64_bit(host_machine()));
-    stack_reader_invalidate(&processes->stacks);
+    processes->model = model_new(processes->catalog, arch_name_is_64_bit(host_machine()));
+    show_model_to_readers(processes);
     g_array_set_size(processes->changes, 0);
     Cursor rest = cursor_over(records, false);
     MmapRecord mmap;

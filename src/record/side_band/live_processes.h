@@ -1,8 +1,10 @@
 /* The processes of a recording in progress: their mappings, and the files behind the mappings. */
 #pragma once
 
+#include "base/os/thread_pool.h"
 #include "perfdata/header.h"
 #include "record/binaries/held_binaries.h"
+#include "record/record_queue.h"
 #include "unwind/stack_reader.h"
 
 typedef struct {
@@ -10,7 +12,8 @@ typedef struct {
     const Event *first;   /* gives the layout of side-band records */
     Catalog *catalog;
     Model *model;
-    StackReader stacks;
+    Pool *pool;
+    GPtrArray *stack_readers; /* one for each worker of the pool */
     HeldBinaries *binaries;
     GArray *changes; /* side-band records that wait for the watermark */
     /* Records applied since the history was last dropped, and the limit. */
@@ -20,8 +23,9 @@ typedef struct {
     u64 latest, latest_before; /* the latest times at the ends of the last two rounds */
 } LiveProcesses;
 
+/* The pool gets a worker for each of the `groups` of CPUs, and at least one. */
 void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
-                         const HeldBinariesOptions *options);
+                         const HeldBinariesOptions *options, unsigned groups);
 void live_processes_clear(LiveProcesses *processes);
 
 /* Handles the records that a file starts with. `earlier` is the previous file's, or NULL. */
@@ -30,7 +34,7 @@ void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
 
 /* Handles a round of records, after which its samples can be unwound. May amend mmap records in
  * place. Appends mmap records for any copies of code that it finds. */
-void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out);
+void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, GByteArray *out);
 
 /* Call it after those samples: caches what they hit, and drops the history once that is large. */
 void live_processes_end_round(LiveProcesses *processes);

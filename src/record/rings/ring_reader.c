@@ -1,20 +1,14 @@
-#include "record/ring_reader.h"
+#include "record/rings/ring_reader.h"
 
 #include "kernel/clock.h"
-#include "kernel/priority.h"
 #include "perfdata/pack.h"
-#include "perfdata/sample_edit.h"
 #include "record/attrs/tracking_event.h"
 #include "record/aux_trace.h"
-#include "record/off_cpu/switch_records.h"
-#include "record/ring_sizes.h"
+#include "record/rings/ring_sizes.h"
 #include "record/side_band/side_band_buffer.h"
-
-#include <sched.h>
 
 enum {
     LEAST_DEFERRED_RING = 64 << 10,
-    SHORTENED_COPY = 2048,
     LEAST_BETWEEN_PEEKS = 1 << 20,
 };
 
@@ -35,10 +29,71 @@ static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *spec
         return false;
     tracking_event_merge(reader->tracking_event, specs->pdata[0]);
     rings_header_init(&reader->header, specs);
-    reader->arch = events_need_unwinding(specs) ? host_arch(NULL) : NULL;
     FOR_EACH(EventDescriptor, descriptor, measurement->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
             reader->switches = descriptor;
+    reader->copier =
+        (SampleCopier){.header = &reader->header,
+                       .counters = &measurement->counters,
+                       .arch = events_need_unwinding(specs) ? host_arch(NULL) : NULL,
+                       .tops = &reader->tops,
+                       .switches = reader->switches ? &reader->switches->spec->event : NULL};
+    return true;
+}
+
+/* With a stack copy for each hit, a ring buffer can go from half full to full at once. */
+static bool starts_behind(const RingReader *reader)
+{
+    FOR_EACH_POINTER(EventSpec, spec, reader->specs)
+        if (!spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
+            attr_takes_every_hit(&spec->event.attr))
+            return true;
+    return false;
+}
+
+static bool is_unbuffered(const RingReader *reader)
+{
+    return ((const Event *)reader->specs->pdata[0])->attr.wakeup;
+}
+
+/* Names what keeps the samples from being divided among groups of CPUs; or NULL. */
+static const char *obstacle_to_groups(const RingReader *reader)
+{
+    if (reader->measurement->options->target.per_thread)
+        return "--per-thread";
+    FOR_EACH_POINTER(Event, event, reader->specs)
+        if (event->attr.flags & ATTR_WRITE_BACKWARD || event->is_traced)
+            return event->is_traced ? "a hardware trace" : "overwritten buffers";
+    return NULL;
+}
+
+static GArray *choose_groups(const RingReader *reader, const Grouping *grouping, GError **error)
+{
+    const char *obstacle = obstacle_to_groups(reader);
+    if (obstacle && grouping->kind != GROUP_BY_DEFAULT)
+        return fail_null(error, ERROR_INVALID, "--threads cannot be used with %s", obstacle);
+    return obstacle ? ARRAY_OF(CpuGroup)
+                    : cpu_groups_choose(grouping, &reader->measurement->target, error);
+}
+
+static bool open_rings(RingReader *reader, Measurement *measurement,
+                       const RingReaderOptions *options, GError **error)
+{
+    g_autoptr(GArray) groups = choose_groups(reader, &options->grouping, error);
+    RingSizes sizes;
+    if (!groups || !ring_sizes_choose(measurement, reader->specs, options->ring_size, groups->len,
+                                      &sizes, error))
+        return false;
+    sizes.wakes_on_side_band = options->wakes_on_side_band;
+    const GroupReaderOptions each = {.copier = &reader->copier,
+                                     .is_urgent = is_unbuffered(reader),
+                                     .starts_behind = starts_behind(reader),
+                                     .needs_affinity = options->grouping.kind == GROUP_BY_MASKS};
+    if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)) ||
+        !reader_set_open(&reader->groups, groups, reader->rings, each, error))
+        return false;
+    if (groups->len)
+        measurement->wake_up = reader->groups.round_wanted;
     return true;
 }
 
@@ -50,7 +105,7 @@ static bool can_buffer_side_band(const RingReader *reader)
     FOR_EACH_POINTER(Event, event, reader->specs)
         if (!(event->attr.sample_type & PERF_SAMPLE_TID))
             return false;
-    return header_is_timed(&reader->header);
+    return !reader->groups.count && header_is_timed(&reader->header);
 }
 
 bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *specs,
@@ -63,14 +118,12 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
                            .notes = g_byte_array_new(),
                            .containers = options.wakes_on_side_band ? containers_new() : NULL,
                            .targets = target_processes_new(measurement),
+                           .written_rate_divisor = 1,
                            .bytes_until_peek = LEAST_BETWEEN_PEEKS};
-    RingSizes sizes;
     if (!attach(reader, measurement, specs, error) ||
-        !ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
+        !open_rings(reader, measurement, &options, error))
         return false;
-    sizes.wakes_on_side_band = options.wakes_on_side_band;
-    if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)))
-        return false;
+    reader->rate = rate_control_for(measurement, !options.sampling->keeps_rate);
     reader->buffers_side_band = can_buffer_side_band(reader);
     reader->recovery = loss_recovery_new(&reader->header, specs->pdata[0], reader->targets);
     counters_start_tracking(&measurement->counters);
@@ -84,6 +137,7 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
 
 void ring_reader_close(RingReader *reader)
 {
+    reader_set_close(&reader->groups);
     if (reader->header.events)
         header_clear(&reader->header);
     g_clear_pointer(&reader->rings, g_array_unref);
@@ -148,67 +202,42 @@ size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)
     return copy_side_band(reader, out, start);
 }
 
-typedef struct {
-    const RingReader *reader;
-    size_t most;
-} Trimming;
-
-static void copy_trimmed(void *context, const Record *record, GByteArray *out)
-{
-    const Trimming *trimming = context;
-    const RingReader *reader = trimming->reader;
-    const Event *event =
-        record->type == PERF_RECORD_SAMPLE ? header_event_of(&reader->header, record) : NULL;
-    Sample sample;
-    u64 sp;
-    if (!event || !attr_is_to_be_unwound(&event->attr) || !sample_decode(record, event, &sample)) {
-        pack_bytes(out, record->bytes, record->size);
-        return;
-    }
-    if (sample_register(&sample.user_registers, reader->arch->sampled_as[reader->arch->sp], &sp))
-        sample.stack.size = MIN(sample.stack.size, stack_tops_room(&reader->tops, sample.tid, sp));
-    sample_pack_trimmed(out, record, &sample, trimming->most);
-}
-
-/* Switches may have been lost between the ring buffer's last record and now. */
-static void note_loss(RingReader *reader, GByteArray *queue, guint start)
-{
-    u64 since = 0;
-    Cursor drained = cursor_over(bytes_from(queue, start), false);
-    for (Record record; record_next(&drained, &record);)
-        since = record_time(&record,
-                            header_event_of(&reader->header, &record) ?: reader->specs->pdata[0]);
-    reader->is_losing_switches = true;
-    reader->loss_ended_at = clock_now(reader->switches->spec->event.attr.clockid);
-    switch_note_pack(
-        queue, NOTE_OF_PAUSE,
-        &(Sample){.time = since, .period = time_between(since, reader->loss_ended_at)});
-}
-
-/* When the queue falls behind, stacks get shorter before samples are lost. */
 static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, double load)
 {
-    Trimming trimming = {.reader = reader, .most = load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
     /* Read the AUX head first, so that the switch records for that data are drained before it. */
     const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;
-    if (reader->arch && ring->kind == RING_SAMPLES)
-        ring_drain_through(ring, copy_trimmed, &trimming, queue);
-    else
-        ring_drain(ring, queue);
+    sample_copier_drain(&reader->copier, ring,
+                        (Pressure){.load = load, .rate_divisor = reader->rate.divisor}, queue,
+                        &reader->trouble);
     loss_recovery_find_unknown(reader->recovery, bytes_from(queue, start));
     if (ring->aux)
         reader->traced_samples +=
             aux_trace_drain(ring, (u32)(ring - (Ring *)reader->rings->data), aux_head, queue);
-    if (reader->switches && ring->was_full)
-        note_loss(reader, queue, start);
-    ring->was_full = false;
+}
+
+static void add_parts_of_groups(RingReader *reader, RecordQueue *queue)
+{
+    for (unsigned i = 0; i < reader->groups.count; i++) {
+        RecordPart *part = reader->groups.parts[i];
+        loss_recovery_find_unknown(reader->recovery, bytes_in(part->records));
+        record_queue_add_part(queue, part);
+    }
+}
+
+static void add_notes(RingReader *reader, GByteArray *out)
+{
+    pack_bytes(out, reader->notes->data, reader->notes->len);
+    g_byte_array_set_size(reader->notes, 0);
+    if (reader->written_rate_divisor != reader->rate.divisor)
+        pack_rate_divisor(out, reader->specs->pdata[0], reader->rate.divisor);
+    reader->written_rate_divisor = reader->rate.divisor;
 }
 
 /*
  * Side-band records are drained first, for readers that go by the order in the file. They are
  * drained again before samples can leave the queue, so that the samples have all their mappings.
- * Returns the size of the side-band records.
+ * The groups' samples were collected before either. Returns the size of the side-band records.
  */
 static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_overwritten)
 {
@@ -219,9 +248,8 @@ static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_over
         kernel_code_poll(reader->kernel_code, out);
         side_band_size += copy_side_band(reader, out, start);
     }
-    pack_bytes(record_queue_tail(queue), reader->notes->data, reader->notes->len);
-    g_byte_array_set_size(reader->notes, 0);
-    reader->is_losing_switches = false;
+    add_notes(reader, record_queue_tail(queue));
+    add_parts_of_groups(reader, queue);
     FOR_EACH(Ring, ring, reader->rings) {
         if (ring->kind == RING_SIDE_BAND || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
             continue;
@@ -230,6 +258,7 @@ static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_over
         if (record_queue_load(queue) >= 1)
             side_band_size += ring_reader_drain_side_band(reader, out);
     }
+    reader->loss_ended_at = reader->trouble.switches_lost_until ?: reader->loss_ended_at;
     return side_band_size + ring_reader_drain_side_band(reader, record_queue_tail(queue));
 }
 
@@ -290,39 +319,43 @@ static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_band
     pack_marker(record_queue_tail(queue), NOTE_OF_END);
 }
 
-/*
- * A ring buffer wakes the reader when it is a quarter full. Among thousands of busy threads, a fair
- * share of a CPU is too little to keep up. So the reader takes the lowest real-time priority, if
- * that is allowed and the user has not chosen another.
- */
+/* A ring buffer wakes its reader when it is a quarter full. */
 static void raise_priority_if_behind(RingReader *reader)
 {
-    if (reader->has_fallen_behind)
+    if (reader->priority.has_fallen_behind)
         return;
+    bool is_behind = reader->trouble.was_half_full || starts_behind(reader);
     FOR_EACH(Ring, ring, reader->rings)
-        reader->has_fallen_behind |= ring_is_half_full(ring);
-    /* With a stack copy for each hit, a ring buffer can go from half full to full at once. */
-    FOR_EACH_POINTER(EventSpec, spec, reader->specs)
-        reader->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
-                                     attr_takes_every_hit(&spec->event.attr);
-    struct rlimit burst; /* a real-time thread that exceeds it is killed */
-    reader->is_realtime = reader->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
-                          (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
-                          getrlimit(RLIMIT_RTTIME, &burst) == 0 &&
-                          burst.rlim_cur == RLIM_INFINITY && priority_take_realtime(1, NULL);
+        is_behind |= ring_is_half_full(ring);
+    if (is_behind)
+        priority_raise(&reader->priority);
+}
+
+/* Every ring buffer is drained after a round has begun, which is what FINISHED_ROUND promises. The
+ * queue is not locked while the groups do that. */
+static bool begin_round(RingReader *reader, RecordQueue *queue)
+{
+    const double load = record_queue_current_load(queue);
+    rate_control_update(&reader->rate, load, reader->trouble.was_half_full,
+                        clock_now(CLOCK_MONOTONIC));
+    reader->trouble = (DrainTrouble){0};
+    reader_set_collect(&reader->groups,
+                       (Pressure){.load = load, .rate_divisor = reader->rate.divisor},
+                       &reader->trouble);
+    return record_queue_begin_round(queue);
 }
 
 bool ring_reader_drain(RingReader *reader, RecordQueue *queue)
 {
     raise_priority_if_behind(reader);
-    if (!record_queue_begin_round(queue))
+    if (!begin_round(reader, queue))
         return false;
     const bool has_notes = reader->notes->len;
     const size_t side_band_size = drain_rings(reader, queue, false);
     peek_if_due(reader, queue, side_band_size);
     defer_side_band_rings(reader, side_band_size);
-    record_queue_end_round(queue, has_notes || side_band_size || !reader->arch ||
-                                      ((const Event *)reader->specs->pdata[0])->attr.wakeup);
+    record_queue_end_round(queue, has_notes || side_band_size || !reader->copier.arch ||
+                                      is_unbuffered(reader));
     return true;
 }
 
@@ -357,7 +390,7 @@ static void add_losses(RingReader *reader, GByteArray *out)
 
 void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
 {
-    if (!record_queue_begin_round(queue))
+    if (!begin_round(reader, queue))
         return;
     if (reader->buffers_side_band) {
         peek(reader, queue);
@@ -366,6 +399,7 @@ void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
     drain_rings(reader, queue, true);
     add_losses(reader, record_queue_tail(queue));
     record_queue_end_round(queue, true);
-    if (reader->is_realtime && reader->measurement->state != MEASUREMENT_RUNNING)
-        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
+    reader->written_rate_divisor = 1;
+    if (reader->measurement->state != MEASUREMENT_RUNNING)
+        priority_restore(&reader->priority);
 }

@@ -7,5 +7,6 @@
 /* The likely size for each CPU, for events that copy stacks. */
 u64 ring_sizes_likely(u64 asked);
 
+/* `groups` is how many groups of CPUs have readers of their own. */
 bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
-                       RingSizes *sizes, GError **error);
+                       unsigned groups, RingSizes *sizes, GError **error);

@@ -1,4 +1,4 @@
-#include "record/ring_sizes.h"
+#include "record/rings/ring_sizes.h"
 
 #include "base/os/resources.h"
 
@@ -6,6 +6,7 @@
 
 enum {
     DEFAULT_RING = 512 << 10,
+    RING_FOR_STACKS = 8 << 20, /* 64 ms of whole copies, at the default rate */
     BUSY_RING = 16 << 20,
     LARGEST_RING = 64 << 20,
     SIDE_BAND_RING = 256 << 10,
@@ -22,27 +23,29 @@ static bool needs_largest_ring(const Attr *attr)
            (attr_takes_every_hit(attr) || attr->flags & ATTR_WRITE_BACKWARD);
 }
 
-static u64 most_for_all_rings(size_t wanted)
+/* `needed` is what they should have together, if the machine has the memory. */
+static u64 most_for_all_rings(u64 needed)
 {
-    if (wanted < LARGEST_RING)
+    if (needed <= MOST_FOR_ALL_RINGS)
         return MOST_FOR_ALL_RINGS;
     const u64 share = resources_memory() / MEMORY_DIVISOR;
-    return CLAMP(share, MOST_FOR_ALL_RINGS, MOST_FOR_LARGEST_RINGS);
+    return CLAMP(share, MOST_FOR_ALL_RINGS, needed);
 }
 
-/* A cgroup is not charged for the ring buffers, but is for the reader's copy of each. */
-static void fit_to_memory(RingSizes *sizes)
+/* A cgroup is not charged for the ring buffers, but is for the reader's copies of them. */
+static void fit_to_memory(RingSizes *sizes, size_t copied_at_once)
 {
-    const u64 most =
-        sizes->samples > DEFAULT_RING ? resources_memory() / MEMORY_DIVISOR : DEFAULT_RING;
+    const u64 most = sizes->samples > DEFAULT_RING
+                         ? resources_memory() / MEMORY_DIVISOR / copied_at_once
+                         : DEFAULT_RING;
     while (sizes->samples > MAX(most, DEFAULT_RING) && sizes->samples / 2 >= sizes->least_samples)
         sizes->samples /= 2;
 }
 
 u64 ring_sizes_likely(u64 asked)
 {
-    const u64 each =
-        MIN(rings_allowance(), MOST_FOR_ALL_RINGS) / (u64)sysconf(_SC_NPROCESSORS_ONLN);
+    const u64 cpus = (u64)sysconf(_SC_NPROCESSORS_ONLN), allowed = rings_allowance(),
+              most = most_for_all_rings(cpus * RING_FOR_STACKS), each = MIN(allowed, most) / cpus;
     u64 size = BUSY_RING;
     while (size > LEAST_RING && size > each)
         size /= 2;
@@ -50,7 +53,7 @@ u64 ring_sizes_likely(u64 asked)
 }
 
 bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
-                       RingSizes *sizes, GError **error)
+                       unsigned groups, RingSizes *sizes, GError **error)
 {
     const Target *target = &measurement->target;
     const bool is_per_thread = measurement->options->target.per_thread;
@@ -69,7 +72,9 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
                     asked >> 10);
     const size_t least = MAX(LEAST_RING, 2 * stack),
                  count = (is_per_thread ? target->threads : target->cpus)->len;
-    const u64 most = most_for_all_rings(size);
+    const u64 for_stacks = stack && !is_per_thread ? (u64)count * RING_FOR_STACKS : 0,
+              most = most_for_all_rings(
+                  MAX(for_stacks, size < LARGEST_RING ? 0 : (u64)MOST_FOR_LARGEST_RINGS));
     while (size > (is_per_thread ? 2 * least : DEFAULT_RING) && size * count > most)
         size /= 2;
     *sizes = (RingSizes){.samples = asked ?: size,
@@ -77,6 +82,6 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
                                                     : MAX(SIDE_BAND_RING, asked / 8),
                          .least_samples = asked ?: least,
                          .has_stack_copies = stack > 0};
-    fit_to_memory(sizes);
+    fit_to_memory(sizes, groups ? count : 1);
     return true;
 }

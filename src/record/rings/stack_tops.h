@@ -1,7 +1,7 @@
 /*
  * Where each thread's stack was last seen to end. The kernel copies past that point, into whatever
- * is mapped next, and the ring reader trims the excess. The unwinder writes and the ring reader
- * reads, with no lock.
+ * is mapped next, and the ring reader trims the excess. The unwinders write and the readers
+ * read, with no lock.
  */
 #pragma once
 
@@ -18,8 +18,11 @@ typedef struct {
 static inline void stack_tops_set(StackTops *tops, i32 tid, u64 top)
 {
     const u64 steps = top ? top / STACK_TOP_STEP + 2 : 0;
-    __atomic_store_n(&tops->slots[(u32)tid % STACK_TOP_SLOTS], steps << TID_BITS | (u32)tid,
-                     __ATOMIC_RELAXED);
+    const u64 value = steps << TID_BITS | (u32)tid;
+    u64 *slot = &tops->slots[(u32)tid % STACK_TOP_SLOTS];
+    /* It seldom changes, and a write would take the cache line from every reader. */
+    if (__atomic_load_n(slot, __ATOMIC_RELAXED) != value)
+        __atomic_store_n(slot, value, __ATOMIC_RELAXED);
 }
 
 /* How many bytes from the stack pointer on are worth keeping; UINT64_MAX if that is not known. */

@@ -1,27 +1,31 @@
-/* The ring reader: copies records from the kernel's ring buffers to the queue, and counts
- * losses. */
+/* The ring reader: copies records from the kernel's ring buffers to the queue in rounds, and counts
+ * losses. On a large machine it leaves the samples to a reader for each group of CPUs. */
 #pragma once
 
+#include "kernel/priority.h"
 #include "kernel/ring_set.h"
 #include "kernel/target/measurement.h"
 #include "perfdata/header.h"
 #include "record/attrs/sampling.h"
 #include "record/binaries/root_dirs.h"
-#include "record/record_queue.h"
+#include "record/rings/rate_control.h"
+#include "record/rings/reader_set.h"
 #include "record/side_band/kernel_code.h"
 #include "record/side_band/loss_recovery.h"
 #include "record/side_band/target_processes.h"
-#include "record/stack_tops.h"
-#include "unwind/arch/arch.h"
 
 typedef struct {
     const Measurement *measurement;
     const GPtrArray *specs;
     EventSpec *tracking_event;
-    Header header;    /* the events by their ids, as the kernel has them */
-    const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
+    Header header; /* the events by their ids, as the kernel has them */
+    SampleCopier copier;
     StackTops tops;
-    GArray *rings;
+    GArray *rings; /* all but the groups' */
+    ReaderSet groups;
+    DrainTrouble trouble; /* in the last round */
+    RateControl rate;
+    u32 written_rate_divisor;  /* the last that the current file was told of */
     u64 deferral;              /* how long to leave the side-band ring buffers unpolled */
     Containers *containers;    /* NULL without `wakes_on_side_band` */
     _Atomic u64 fresh_file_at; /* see HeldBinariesOptions */
@@ -29,14 +33,14 @@ typedef struct {
     LossRecovery *recovery;
     KernelCode *kernel_code;         /* NULL unless the kernel is sampled */
     const EventDescriptor *switches; /* a descriptor of the WAIT_FOR_CPU event; or NULL */
-    bool records_switches, is_losing_switches;
+    bool records_switches;
     u64 loss_ended_at;          /* 0 once the threads have been noted again */
     GByteArray *notes;          /* records of perch's own, for the next round */
     GByteArray *side_band_copy; /* if set, side-band records are copied here too */
     GArray *written_lost;       /* u64 by event: the lost samples that are already reported */
     u64 lost_samples, lost_side_band;
     u64 traced_samples;
-    bool has_fallen_behind, is_realtime;
+    ReaderPriority priority;
     /* All samples stay in overwritten ring buffers, so side-band records can be held back too. */
     bool buffers_side_band;
     u64 bytes_until_peek; /* side-band bytes until the next peek at those samples */
@@ -44,6 +48,7 @@ typedef struct {
 
 typedef struct {
     const SamplingOptions *sampling;
+    Grouping grouping;
     u64 ring_size;           /* 0: a size that suits the events */
     bool wakes_on_side_band; /* read each new mapping at once */
 } RingReaderOptions;
