@@ -44,6 +44,11 @@ static void add_losses(GPtrArray *list, const RecordStats *stats, const GArray *
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
             "may have no names (record with a larger -m)");
+    if (stats->rate_lowerings)
+        add(list,
+            "note: the recorder fell behind, and lowered the sampling rate %" PRIu64
+            " time%s, down to 1/%" PRIu64 "; those samples have longer periods to match",
+            stats->rate_lowerings, plural(stats->rate_lowerings), stats->largest_rate_divisor);
     if (stats->last_rate_limit && stats->last_rate_limit < stats->first_rate_limit)
         add(list,
             "note: kernel.perf_event_max_sample_rate fell from %" PRIu64 " to %" PRIu64

@@ -15,6 +15,8 @@ void sample_rate_write_briefly(SampleRate rate, GString *out)
     g_string_append_printf(out, ", %" PRIu64 " a second", rate_of(rate));
     if (rate.lost)
         g_string_append_printf(out, ", %" PRIu64 " lost", rate.lost);
+    if (rate.divisor > 1)
+        g_string_append_printf(out, ", rate lowered to 1/%" PRIu64, rate.divisor);
     if (rate.throttled_percent >= LEAST_THROTTLED_PERCENT)
         g_string_append_printf(out, ", about %d%% throttled",
                                rounded_share(rate.throttled_percent));
@@ -36,6 +38,9 @@ void sample_rate_write_heading(SampleRate rate, const Session *session, const GP
     if (rate.throttled_percent >= LEAST_THROTTLED_PERCENT)
         g_string_append_printf(out, "   Throttled: an estimated %d%% was not sampled\n",
                                rounded_share(rate.throttled_percent));
+    if (rate.divisor > 1)
+        g_string_append_printf(out, "   Rate: lowered to 1/%" PRIu64 ", to lose no samples\n",
+                               rate.divisor);
     text_repeat(out, '-', RULE_WIDTH);
     text_char(out, '\n');
 }
