@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import capacity
 import endurance
 import serial
 import shapes
@@ -67,6 +68,7 @@ ALL = [
     "endurance",
     "trace",
     "stacks",
+    "capacity",
 ]
 
 
@@ -189,6 +191,8 @@ def main(names: list[str]) -> None:
         compare_tracers()
     if "stacks" in names:
         stacks.compare(Path(PERCH), FOLDER / "service", perfs)
+    if "capacity" in names:
+        capacity.measure(FOLDER / "service")
 
 
 if __name__ == "__main__":

@@ -52,6 +52,7 @@ def recorders(perfs: list[str]) -> dict[str, list[str]]:
     return {
         "nothing": [],
         **{f"{perf}, dwarf": [perf, *clock, "--call-graph", "dwarf"] for perf in perfs},
+        "perch, without stacks": ["./perch", *clock],
         "perch -g": live,
         "perch -g, a user with 8 MiB to lock": [*as_user(8 << 20), *live],
         "perch -g, a user with 64 KiB to lock": [*as_user(64 << 10), *live],
@@ -68,7 +69,7 @@ def run_once(recorder: list[str]) -> Run:
     out = Path("out")
     work = int(re.findall(r"(?m)^(\d+) ", output_of([*recorder, "./program", SECONDS]))[0])
     run = Run(work, out.stat().st_size if recorder else 0)
-    if "-F" in recorder:
+    if {"-g", "--call-graph"} & set(recorder):
         read = ["-f", "-i", "out"]
         stacks = output_of(["./perch", "script", "--no-inline", "-F", "ip,sym", *read])
         roots = [stack.split()[-1] for stack in stacks.split("\n\n") if stack.strip()]
@@ -79,12 +80,16 @@ def run_once(recorder: list[str]) -> Run:
     return run
 
 
-def row(name: str, runs: list[Run], perf: list[Run]) -> str:
-    throughput = statistics.median(run.work / peer.work for run, peer in zip(runs, perf))
+def throughput(runs: list[Run], peers: list[Run]) -> float:
+    return statistics.median(run.work / peer.work for run, peer in zip(runs, peers))
+
+
+def row(name: str, runs: list[Run], alone: list[Run], perf: list[Run]) -> str:
     size, samples = sum(run.size for run in runs), sum(run.samples for run in runs)
     cells = [
         name,
-        f"{throughput:.2f}",
+        f"{1 - throughput(runs, alone):.1%}",
+        f"{throughput(runs, perf):.2f}",
         f"1/{sum(run.size for run in perf) / size:.0f}" if size else "",
         f"{100 * sum(run.whole for run in runs) / samples:.2f}%" if samples else "",
         str(sum(run.lost for run in runs)) if samples else "",
@@ -108,7 +113,7 @@ def compare(perch: Path, program: Path, perfs: list[str]) -> None:
 
     peers = [each for name, each in runs.items() if name.endswith("dwarf")]
     perf = max(peers, key=lambda each: sum(run.work for run in each))
-    print("| Recorder | Throughput, to perf's | File, to perf's | Whole stacks | Lost samples |")
-    print(
-        "|---|--:|--:|--:|--:|", *(row(name, each, perf) for name, each in runs.items()), sep="\n"
-    )
+    print("| Recorder | Slowdown | Throughput, to perf's | File, to perf's | Whole stacks | Lost |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, each in runs.items():
+        print(row(name, each, runs["nothing"], perf))

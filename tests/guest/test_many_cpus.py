@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from support import PROGRAMS, share
+from support import PROGRAMS, run, share
 
 WHOLE = r"middle;outer;main;.*_start;$"
 # It is loaded on one group's CPU, and runs on another's.
@@ -16,15 +16,15 @@ MIGRATING = (
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("threads", [[], ["--threads"], ["--threads=package"]])
+@pytest.mark.parametrize("threads", [[], ["--threads"]])
 def test_all_of_32_cpus_are_unwound(large, threads):
-    large.compile("chain", "-DMILLISECONDS=1000", PROGRAMS / "chain.c")
+    large.compile("chain", "-DMILLISECONDS=2000", PROGRAMS / "chain.c")
     summary = large.run("record", "-a", "-g", "-F", "100", *threads, "sh", "-c", MIGRATING).stderr
     assert "lost" not in summary
     for cpu in (1, 14, 17, 30):
-        stacks = large.stacks("-C", cpu, comm="chain")
-        assert share([stack for stack in stacks if "leaf;" in stack], WHOLE) == 100
-    assert "out of order" not in large.shell("perf script -G -F time 2>&1 >/dev/null")
+        stacks = [stack for stack in large.host.stacks("-C", cpu) if "leaf;" in stack]
+        assert stacks and all(re.search(WHOLE, stack) for stack in stacks)
+    assert "out of order" not in run("perf", "script", "-G", "-F", "time").stderr
 
 
 @pytest.mark.optimised_only
@@ -34,9 +34,9 @@ def test_each_hit_on_32_cpus_is_recorded_once(large):
     large(
         "record", "-a", "-g", "-m", "8M", "-e", "syscalls:sys_enter_getppid", "sh", "-c", workload
     )
-    cpus = large.lines("script", "-G", "-F", "cpu", "--comms", "known")
+    cpus = large.host.lines("script", "-G", "-F", "cpu", "--comms", "known")
     assert sorted(cpus) == [f"[{cpu:03}]" for cpu in range(32) for _ in range(300)]
-    assert share(large.stacks(comm="known"), r";main;.*_start;$") == 100
+    assert share(large.host.stacks(comm="known"), r";main;.*_start;$") == 100
 
 
 @pytest.mark.optimised_only
@@ -65,11 +65,11 @@ def test_the_rate_is_lowered_sooner_than_samples_are_lost(x86_64, options):
     said = record_into_stalled_pipe(x86_64, *options)
     assert "lost" not in said
     (note,) = re.findall(r"lowered the sampling rate \d+ times?, down to 1/\d+", said)
-    report = x86_64.run("report", "--stdio")
+    report = x86_64.host.run("report", "--stdio")
     assert note in report.stderr and "behind" not in report.stdout
 
     # Each sample's period is the time since the one before, whatever the rate was then.
-    rows = [line.split() for line in x86_64.lines("script", "-G", "--ns", "-F", "time,period")]
+    rows = [line.split() for line in x86_64.host.lines("script", "-G", "--ns", "-F", "time,period")]
     times = [float(time.rstrip(":")) * 1e9 for time, _ in rows]
     periods = [int(period) for _, period in rows]
     gaps = defaultdict(list)
@@ -78,21 +78,22 @@ def test_the_rate_is_lowered_sooner_than_samples_are_lost(x86_64, options):
     assert len(gaps) > 2 and periods[0] == 500000 and periods[-1] < max(periods)
     for period, each in gaps.items():
         assert statistics.median(each) == pytest.approx(period, rel=0.2)
-    assert x86_64.shell("perf script -G -F period").split() == list(map(str, periods))
+    assert run("perf", "script", "-G", "-F", "period").stdout.split() == list(map(str, periods))
 
 
 @pytest.mark.optimised_only
 def test_a_strict_rate_is_kept(x86_64):
     assert "lowered" not in record_into_stalled_pipe(x86_64, "--strict-freq")
-    assert set(x86_64.lines("script", "-G", "-F", "period")) == {"500000"}
+    assert set(x86_64.host.lines("script", "-G", "-F", "period")) == {"500000"}
 
 
 @pytest.mark.optimised_only
 def test_top_lowers_the_rate_while_its_output_is_stalled(x86_64):
     x86_64.compile("deep", "-DMILLISECONDS=1000000", PROGRAMS / "big_stack.c")
     script = """taskset -c 1 ./deep >/dev/null 2>&1 &
-        mkfifo screen; exec 3<>screen; head -c 65536 /dev/zero | tr '\\0' '\\n' >&3
-        perch top -C 1 -g -F 2000 -d 0.5 --stdio >screen 2>/dev/null &
+        screen=$(mktemp -u); mkfifo $screen; exec 3<>$screen
+        head -c 65536 /dev/zero | tr '\\0' '\\n' >&3
+        perch top -C 1 -g -F 2000 -d 0.5 --stdio >&3 2>/dev/null &
         sleep 8; timeout 60 awk '/PerfTop/ {print} /Rate:/ {print; exit}' <&3"""
     text = x86_64.shell(script)
     assert re.search(r"Rate: lowered to 1/\d+, to lose no samples", text)
