@@ -115,6 +115,15 @@ void ring_drain(Ring *ring, GByteArray *out)
     release_to(ring, head);
 }
 
+/* A sample with a stack copy spans pages, and has fields at both ends. `size` is a guess. */
+static void prefetch_record(const Ring *ring, const u8 *data, u64 position, size_t size)
+{
+    enum { CACHE_LINE = 64, FIELDS_BEFORE_STACK = 8 * CACHE_LINE };
+    for (size_t offset = 0; offset < FIELDS_BEFORE_STACK; offset += CACHE_LINE)
+        __builtin_prefetch(data + ((position + offset) & (ring->size - 1)));
+    __builtin_prefetch(data + ((position + size - 1) & (ring->size - 1)));
+}
+
 void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out)
 {
     const u8 *data = (const u8 *)ring->control + getpagesize();
@@ -127,6 +136,7 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
             copy_out(ring, tail, record.size, g_byte_array_set_size(wrapped, 0));
             record.bytes = wrapped->data;
         }
+        prefetch_record(ring, data, tail + record.size, record.size);
         copy(context, &record, out);
         tail += record.size;
         release_to(ring, tail);

@@ -2,9 +2,23 @@
 
 #include "perfdata/pack.h"
 
-static void pack_between(GByteArray *out, const u8 *start, const u8 *end)
+static Bytes between(const u8 *start, const u8 *end)
 {
-    pack_bytes(out, start, (size_t)(end - start));
+    return bytes_of(start, (size_t)(end - start));
+}
+
+/* Packs a record from pieces of whole words. It grows `out` once, as this runs for each sample. */
+static inline void pack_pieces(GByteArray *out, u32 type, u16 misc, const Bytes *pieces,
+                               size_t count)
+{
+    struct perf_event_header header = {.type = type, .misc = misc, .size = sizeof header};
+    for (size_t i = 0; i < count; i++)
+        header.size += (u16)pieces[i].size;
+    const guint start = out->len;
+    u8 *at = mempcpy(g_byte_array_set_size(out, start + header.size)->data + start, &header,
+                     sizeof header);
+    for (size_t i = 0; i < count; i++)
+        at = mempcpy(at, pieces[i].data, pieces[i].size);
 }
 
 /* A stack copy is laid out as its size, its bytes, and, if the size is not 0, the size in use. */
@@ -21,17 +35,13 @@ static const u8 *copy_end(const Sample *sample)
 
 void sample_pack_trimmed(GByteArray *out, const Record *record, const Sample *sample, size_t most)
 {
-    const size_t size = MIN(sample->stack.size, most) & -sizeof(u64);
-    const size_t start = pack_record_start(
-        out, record->type,
-        misc_with_cut(record->misc, sample->stack.size > most ? CUT_BY_OVERLOAD : CUT_NONE));
-    pack_between(out, record_body(record).at, copy_start(sample));
-    pack_u64(out, size);
-    pack_bytes(out, sample->stack.data, size);
-    if (size)
-        pack_u64(out, size);
-    pack_between(out, copy_end(sample), record_body(record).end);
-    pack_record_end(out, start, NULL);
+    const u64 size = MIN(sample->stack.size, most) & -sizeof(u64);
+    const CutReason cut = sample->stack.size > most ? CUT_BY_OVERLOAD : CUT_NONE;
+    const Bytes pieces[] = {between(record_body(record).at, copy_start(sample)),
+                            bytes_of(&size, sizeof size), bytes_of(sample->stack.data, size),
+                            bytes_of(&size, size ? sizeof size : 0),
+                            between(copy_end(sample), record_body(record).end)};
+    pack_pieces(out, record->type, misc_with_cut(record->misc, cut), pieces, G_N_ELEMENTS(pieces));
 }
 
 void sample_set_period(u8 *record, const Attr *attr, u64 period)
@@ -47,24 +57,25 @@ size_t sample_chain_room(const Record *record, const Sample *sample)
     return (RECORD_MAX_SIZE - rest) / sizeof(u64) + sample->chain.count;
 }
 
-static void pack_chain(GByteArray *out, Words chain)
-{
-    pack_u64(out, chain.count);
-    pack_bytes(out, chain.data, chain.count * sizeof(u64));
-}
-
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
                          const Attr *stored, Words chain, CutReason cut)
 {
     const size_t dropped_words =
         stored->sample_type & PERF_SAMPLE_REGS_USER ? 0 : 1 + sample->user_registers.values.count;
-    const size_t start = pack_record_start(out, record->type, misc_with_cut(record->misc, cut));
-    pack_between(out, record_body(record).at, sample->chain.data - sizeof(u64));
-    pack_chain(out, chain);
-    pack_between(out, sample->chain.data + sample->chain.count * sizeof(u64),
-                 copy_start(sample) - dropped_words * sizeof(u64));
-    pack_between(out, copy_end(sample), record_body(record).end);
-    pack_record_end(out, start, NULL);
+    const u64 count = chain.count;
+    const Bytes pieces[] = {between(record_body(record).at, sample->chain.data - sizeof(u64)),
+                            bytes_of(&count, sizeof count),
+                            bytes_of(chain.data, count * sizeof(u64)),
+                            between(sample->chain.data + sample->chain.count * sizeof(u64),
+                                    copy_start(sample) - dropped_words * sizeof(u64)),
+                            between(copy_end(sample), record_body(record).end)};
+    pack_pieces(out, record->type, misc_with_cut(record->misc, cut), pieces, G_N_ELEMENTS(pieces));
+}
+
+static void pack_chain(GByteArray *out, Words chain)
+{
+    pack_u64(out, chain.count);
+    pack_bytes(out, chain.data, chain.count * sizeof(u64));
 }
 
 static void pack_if(GByteArray *out, bool is_present, u64 value)
