@@ -9,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import capacity
@@ -17,7 +18,8 @@ import serial
 import shapes
 import stacks
 import views
-from timing import FOLDER, TIMEOUT_SECONDS, PERCH, ROOT, RUNS, best, is_stale, measure, perf_record
+from timing import FOLDER, LONG_SECONDS, TIMEOUT_SECONDS, PERCH, ROOT, RUNS
+from timing import best, is_stale, measure, perf_record
 
 CLOCK = ["-e", "cpu-clock"]
 DWARF = [*CLOCK, "--call-graph", "dwarf", "-F"]
@@ -137,12 +139,28 @@ def compare_exports(names: list[str]) -> None:
     print(f"\nThe report took {report.seconds:.3f} s.\n")
 
 
+def wait_for_closers() -> None:
+    """perch leaves its tracepoints to a background process, which would delay the next start."""
+    while (
+        subprocess.call(["pgrep", "-xr", "R,S,D", "event-closer"], stdout=subprocess.DEVNULL) == 0
+    ):
+        time.sleep(0.1)
+
+
+def time_tracer(command: list[str]) -> float:
+    wait_for_closers()
+    return (measure(command, TIMEOUT_SECONDS) or sys.exit(f"{command} failed")).seconds
+
+
 def compare_tracers() -> None:
     log = FOLDER / "trace.log"
     busy = "dd if=/dev/zero of=/dev/null bs=1 count=100000".split()
+    # strace is several times as fast when no wake-up has to cross to another CPU.
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     # perf mounts tracefs by itself, so it gets a namespace of its own.
     tracers = {
         "strace -f": ["strace", "-f"],
+        "strace -f, on one CPU": [*one_cpu, "strace", "-f"],
         "perf trace": ["unshare", "-m", "perf", "trace"],
         "perch trace": [PERCH, "trace"],
     }
@@ -151,8 +169,10 @@ def compare_tracers() -> None:
     )
     slowest = 0.0
     for name, command in tracers.items():
-        costs = [measure([*command, "-o", str(log), *busy], TIMEOUT_SECONDS) for _ in range(RUNS)]
-        seconds = min((cost or sys.exit(f"{name} failed")).seconds for cost in costs)
+        words = [*command, "-o", str(log), *busy]
+        seconds = time_tracer(words)
+        if seconds < LONG_SECONDS:
+            seconds = min(seconds, *(time_tracer(words) for _ in range(RUNS - 1)))
         slowest = slowest or seconds
         written = len(
             re.findall(

@@ -6,7 +6,7 @@
 
 #include <sys/ioctl.h>
 
-enum { FORK_MICROSECONDS = 1000, FEW_TRACEPOINTS = 4 };
+enum { FORK_MICROSECONDS = 1000 };
 
 typedef struct {
     const char *name; /* NULL: all */
@@ -139,7 +139,7 @@ static int hand_over_slow(const Counters *counters)
             g_hash_table_add(specs, descriptor->spec);
         }
     }
-    return g_hash_table_size(specs) > FEW_TRACEPOINTS
+    return g_hash_table_size(specs) > 1
                ? cleanup_process_start("event-closer", slow, close_with_pauses, slow)
                : -1;
 }

@@ -51,6 +51,12 @@ static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpe
                   : 0;
 }
 
+static bool is_of_system_calls(const EventSpec *spec)
+{
+    const char *name = spec->tracepoint ?: "";
+    return g_str_has_prefix(name, "syscalls:") || g_str_has_prefix(name, "raw_syscalls:");
+}
+
 /* Returns 0, or the errno. */
 static int open_at(Opener *opener, Group group, EventSite site, u32 thread)
 {
@@ -61,14 +67,14 @@ static int open_at(Opener *opener, Group group, EventSite site, u32 thread)
             (site.cpu >= 0 && spec->cpus && !sorted_ints_have(spec->cpus, site.cpu)))
             continue;
         set_life_cycle(opener, spec, leader.spec ?: spec);
-        EventDescriptor descriptor = {
-            .fd = event_open(&spec->event.attr, site, leader.fd),
-            .spec = spec,
-            .site = site,
-            .thread = thread,
-            .leads = !leader.spec,
-            .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
-            .is_slow_to_close = g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
+        EventDescriptor descriptor = {.fd = event_open(&spec->event.attr, site, leader.fd),
+                                      .spec = spec,
+                                      .site = site,
+                                      .thread = thread,
+                                      .leads = !leader.spec,
+                                      .starts_on_exec =
+                                          spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
+                                      .is_slow_to_close = is_of_system_calls(spec)};
         if (descriptor.fd < 0) {
             opener->failed_spec = spec;
             opener->site = site;

@@ -56,18 +56,32 @@ bool tracefs_hooks_functions(void)
            has_content(USUAL_PLACE "/enabled_functions");
 }
 
+/* The names in a folder that match. Listing the system calls takes half a millisecond, so a plain
+ * name is returned as it is, and may not exist. */
+static GPtrArray *candidates_in(int tracefs, const char *folder, const char *pattern)
+{
+    GPtrArray *names = POINTERS_FREED_BY(g_free);
+    if (*pattern && !strpbrk(pattern, "*?[\\/.")) {
+        g_ptr_array_add(names, g_strdup(pattern));
+        return names;
+    }
+    g_autoptr(GPtrArray) all = file_list(tracefs, folder);
+    FOR_EACH_POINTER(char, name, all)
+        if (fnmatch(pattern, name, 0) == 0)
+            g_ptr_array_add(names, g_strdup(name));
+    return names;
+}
+
 GPtrArray *tracefs_find_events(int tracefs, const char *systems, const char *names)
 {
     GPtrArray *found = POINTERS_FREED_BY(g_free);
-    g_autoptr(GPtrArray) all_systems = file_list(tracefs, "events");
-    FOR_EACH_POINTER(char, system, all_systems) {
-        if (fnmatch(systems, system, 0) != 0)
-            continue;
+    g_autoptr(GPtrArray) system_list = candidates_in(tracefs, "events", systems);
+    FOR_EACH_POINTER(char, system, system_list) {
         g_autofree char *folder = g_build_filename("events", system, NULL);
-        g_autoptr(GPtrArray) all_names = file_list(tracefs, folder);
-        FOR_EACH_POINTER(char, name, all_names) {
+        g_autoptr(GPtrArray) name_list = candidates_in(tracefs, folder, names);
+        FOR_EACH_POINTER(char, name, name_list) {
             g_autofree char *id = g_build_filename(folder, name, "id", NULL);
-            if (fnmatch(names, name, 0) == 0 && faccessat(tracefs, id, F_OK, AT_EACCESS) == 0)
+            if (faccessat(tracefs, id, F_OK, AT_EACCESS) == 0)
                 g_ptr_array_add(found, g_strconcat(system, ":", name, NULL));
         }
     }
