@@ -98,3 +98,29 @@ def test_top_lowers_the_rate_while_its_output_is_stalled(x86_64):
     text = x86_64.shell(script)
     assert re.search(r"Rate: lowered to 1/\d+, to lose no samples", text)
     assert set(re.findall(r"lost: (\S+)", text)) == {"0/0"}
+
+
+def test_a_lowered_rate_of_cycles_keeps_their_sum(arm64):
+    arm64.compile("deep", "-DMILLISECONDS=1000", PROGRAMS / "big_stack.c")
+    said = arm64.shell(
+        """perch record -C 1 -e cycles -g -o - sh -c 'taskset -c 1 ./deep; touch done' 2>said |
+            (until test -e done; do sleep 0.05; done; cat >perf.data)
+        cat said""",
+        timeout=300,
+    )
+    assert "lowered the sampling rate" in said and "lost" not in said
+    rows = [line.split() for line in arm64.host.lines("script", "-G", "--ns", "-F", "time,period")]
+    seconds = float(rows[-1][0].rstrip(":")) - float(rows[0][0].rstrip(":"))
+    periods = [int(period) for _, period in rows]
+    assert len(periods) < 0.8 * 4000 * seconds
+    assert sum(periods) == pytest.approx(seconds * 1e9, rel=0.05)  # a cycle is a nanosecond
+
+
+@pytest.mark.optimised_only
+def test_readers_of_groups_get_the_priority_of_the_recorder(x86_64):
+    def priorities(*options):
+        workload = ["sh", "-c", "sleep 1; cut -d' ' -f40 /proc/$PPID/task/*/stat"]
+        return x86_64.lines("record", "-B", "--threads", *options, *workload)[:3]
+
+    assert priorities("-r", "7") == ["7"] * 3
+    assert priorities("-g", "-e", "syscalls:sys_enter_getppid") == ["1"] * 3

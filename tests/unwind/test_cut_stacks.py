@@ -35,9 +35,8 @@ def rate(perch, *words):
     return int(log.split("sample_freq }: ")[1].split(",")[0])
 
 
-def test_the_default_rate_is_shared_among_many_cpus(perch):
-    assert rate(perch, "-g", "-C", "0-31") == rate(perch, "-C", "0-255") == 4000
-    assert rate(perch, "-g", "-C", "0-255") == 500
+def test_the_default_rate_does_not_depend_on_the_number_of_cpus(perch):
+    assert rate(perch, "-g", "-C", "0-255") == rate(perch, "-C", "0-255") == 4000
     assert rate(perch, "-g", "-C", "0-255", "-F", "2000") == 2000
 
 

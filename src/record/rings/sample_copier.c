@@ -4,6 +4,7 @@
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
 #include "record/off_cpu/switch_records.h"
+#include "record/record_queue.h"
 #include "record/rings/rate_control.h"
 
 enum { SHORTENED_COPY = 2048 };
@@ -37,14 +38,13 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
 /* Switches may have been lost between the ring buffer's last record and now. Returns now. */
 static u64 note_loss(const SampleCopier *copier, GByteArray *out, guint start)
 {
-    const Header *header = copier->header;
-    u64 since = 0;
+    RecordTimes times = {0};
     Cursor drained = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&drained, &record);)
-        since = record_time(&record, header_event_of(header, &record) ?: header->events->pdata[0]);
+        record_times_add(&times, &record, header_event_of(copier->header, &record));
     const u64 now = clock_now(copier->switches->attr.clockid);
     switch_note_pack(out, NOTE_OF_PAUSE,
-                     &(Sample){.time = since, .period = time_between(since, now)});
+                     &(Sample){.time = times.latest, .period = time_between(times.latest, now)});
     return now;
 }
 
