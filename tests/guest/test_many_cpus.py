@@ -103,7 +103,7 @@ def test_top_lowers_the_rate_while_its_output_is_stalled(x86_64):
 def test_a_lowered_rate_of_cycles_keeps_their_sum(arm64):
     arm64.compile("deep", "-DMILLISECONDS=1000", PROGRAMS / "big_stack.c")
     said = arm64.shell(
-        """perch record -C 1 -e cycles -g -o - sh -c 'taskset -c 1 ./deep; touch done' 2>said |
+        """perch record -C 0 -e cycles -g -o - sh -c './deep; touch done' 2>said |
             (until test -e done; do sleep 0.05; done; cat >perf.data)
         cat said""",
         timeout=300,
