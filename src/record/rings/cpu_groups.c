@@ -5,7 +5,7 @@
 #include "system/cpu_list.h"
 #include "system/topology.h"
 
-/* An unwinder keeps up with about three times as many busy CPUs, at the default rate. */
+/* An unwinder keeps up with several times as many busy CPUs, at the default rate. */
 enum { CPUS_PER_GROUP = 16 };
 /* Each group has buffers and a cache of rules, which a small container has no room for. */
 enum { MEMORY_PER_GROUP = 256 << 20 };
