@@ -25,6 +25,8 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   language: 'c',
 )
+# By default gcc zeroes a struct with "rep stos", which takes longer to start than a sample to count.
+add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
 
 # Debian keeps demangle.h in this folder, and Fedora in the one above.
 iberty_headers = ['-idirafter', meson.get_external_property('sys_root', '') + '/usr/include/libiberty']

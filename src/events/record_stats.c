@@ -17,6 +17,7 @@ void record_stats_clear(RecordStats *stats)
 {
     g_clear_pointer(&stats->events, g_array_unref);
     g_clear_pointer(&stats->throttles, g_array_unref);
+    g_clear_pointer(&stats->divisors, g_array_unref);
 }
 
 typedef struct {
@@ -25,10 +26,22 @@ typedef struct {
     u64 samples; /* of the event, before the record */
 } PartThrottle;
 
+static void add_rate_divisor(RecordStats *stats, u64 divisor)
+{
+    if (stats->divisors) {
+        g_array_append_val(stats->divisors, divisor);
+        return;
+    }
+    stats->rate_lowerings += divisor > MAX(stats->rate_divisor, 1);
+    stats->rate_divisor = divisor;
+    stats->largest_rate_divisor = MAX(stats->largest_rate_divisor, divisor);
+}
+
 void record_stats_init_part(RecordStats *part, guint events)
 {
     *part = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events),
-                          .throttles = ARRAY_OF(PartThrottle)};
+                          .throttles = ARRAY_OF(PartThrottle),
+                          .divisors = ARRAY_OF(u64)};
 }
 
 void record_stats_add_part(RecordStats *stats, const RecordStats *part)
@@ -37,6 +50,8 @@ void record_stats_add_part(RecordStats *stats, const RecordStats *part)
         EventStats *own = record_stats_of(stats, throttle->event);
         throttling_add(&own->throttling, &throttle->record, own->samples + throttle->samples);
     }
+    FOR_EACH(u64, divisor, part->divisors)
+        add_rate_divisor(stats, *divisor);
     EventStats *sum = (EventStats *)stats->events->data;
     FOR_EACH(EventStats, own, part->events) {
         sum->samples += own->samples;
@@ -78,10 +93,13 @@ void record_stats_add_other(RecordStats *stats, const Header *header, const Reco
     const u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
     ++*(record_type_name(type) ? &stats->records[type] : &stats->unknown_records);
     LostRecord lost;
+    u64 divisor;
     if (type == RECORD_AUXTRACE) {
         stats->aux_bytes += record_word(record, 0);
     } else if (type == PERF_RECORD_AUX) {
         stats->aux_overflows += (record_word(record, 2) & PERF_AUX_FLAG_TRUNCATED) != 0;
+    } else if (record_decode_rate_divisor(record, &divisor)) {
+        add_rate_divisor(stats, divisor);
     } else if (type == PERF_RECORD_LOST) {
         if (record_decode_lost(record, &lost))
             *(record->misc & MISC_LOST_SIDE_BAND ? &stats->lost_side_band : &stats->lost_records) +=

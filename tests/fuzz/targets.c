@@ -185,21 +185,12 @@ static void fuzz_jit_map(Bytes input)
 
 static void fuzz_expression(Bytes input)
 {
-    g_autoptr(GArray) operations = ARRAY_OF(CfiOperation);
-    for (Cursor in = cursor_over(input, false);
-         cursor_left(&in) && operations->len < G_MAXUINT16;) {
-        CfiOperation operation = {.atom = cursor_u8(&in), .offset = 3 * (u64)operations->len};
-        operation.first = cursor_u64(&in);
-        operation.second = cursor_u64(&in);
-        g_array_append_val(operations, operation);
-    }
     const MachineState state = {.values = {0, 8, G_MAXUINT64, BIT(63)},
                                 .known = 0xff,
                                 .stack = input,
                                 .word_size = input.size % 2 ? 4 : 8};
     u64 result;
-    expression_evaluate(&(CfiRule){.operation_count = (u16)operations->len,
-                                   .operations = (CfiOperation *)operations->data},
+    expression_evaluate(&(CfiRule){.expression_size = (u32)input.size, .expression = input.data},
                         &state, 16, &result);
 }
 

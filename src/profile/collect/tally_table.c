@@ -23,9 +23,8 @@ typedef struct {
     TallyTable *table;
     Arena arena;
     FrameTreeWriter writer;
-    GArray *added; /* KeyedPointer: the tallies that this worker was first to meet */
-    GArray *hits;  /* NULL unless the query wants them */
-    const SampleContext *last_context;
+    GArray *added;      /* KeyedPointer: the tallies that this worker was first to meet */
+    GArray *hits;       /* NULL unless the query wants them */
     SampleContext *key; /* a context being made, with room for raw data after it */
     Frame *frames;
     InternTable *recent; /* RecentTally, by a Fingerprint of what decides the tally */
@@ -167,31 +166,25 @@ static const SampleContext *intern_context(Counter *counter, SampleContext fixed
     return shared_intern(&counter->table->contexts, &counter->arena, key, size + key->raw_size);
 }
 
-/* Member by member, as comparing bytes that were just written stalls the processor. */
-ALWAYS_INLINE bool is_same_plain_context(const SampleContext *a, const SampleContext *b)
+static const SampleContext *find_context(Counter *counter, const Sample *sample,
+                                         SampleContext fixed, Bytes raw)
 {
-    return a->comm == b->comm && a->time == b->time && a->weight == b->weight &&
-           a->event == b->event && a->cut == b->cut && a->wakeup == b->wakeup && a->pid == b->pid &&
-           a->tid == b->tid && a->cpu == b->cpu && a->branch_cycles == b->branch_cycles &&
-           a->branch_flags == b->branch_flags && !(a->raw_size | b->raw_size | b->value_count);
-}
-
-ALWAYS_INLINE const SampleContext *find_context(Counter *counter, const Sample *sample,
-                                                SampleContext fixed, Bytes raw)
-{
-    if (G_LIKELY(counter->last_context && is_same_plain_context(&fixed, counter->last_context)))
-        return counter->last_context;
     for (u16 i = 0; i < fixed.value_count; i++)
         counter->key->values[i].value = field_read(counter->table->plain_keys[i], sample);
-    return counter->last_context = intern_context(counter, fixed, raw);
+    return intern_context(counter, fixed, raw);
 }
 
-ALWAYS_INLINE SampleContext context_of(const TallyTable *table, const Worker *worker)
+/* Samples from before a thread was named belong with its others. */
+static inline const char *comm_of(const Worker *worker)
+{
+    return worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
+}
+
+static SampleContext context_of(const TallyTable *table, const Worker *worker)
 {
     const Sample *sample = &worker->sample;
     const Needs needs = table->query->needs;
-    /* Samples from before a thread was named belong with its others. */
-    const char *comm = worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
+    const char *comm = comm_of(worker);
     return (SampleContext){
         .comm = needs & NEEDS_COMM ? comm : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % table->query->time_quantum : 0,
@@ -242,20 +235,24 @@ ALWAYS_INLINE RecentTally *recent_of_addresses(Counter *counter, Worker *worker,
                                                u64 version)
 {
     const Sample *sample = &worker->sample;
-    const SampleContext *context =
-        find_context(counter, sample, context_of(counter->table, worker), raw);
+    const ProfileQuery *query = counter->table->query;
+    /* The usual context follows from the thread's name, and so need not be looked up. */
+    const void *context =
+        G_LIKELY(!(query->needs & ~NEEDS_COMM) && comm_of(worker) &&
+                 worker->event == worker->current->event)
+            ? (const void *)comm_of(worker)
+            : find_context(counter, sample, context_of(counter->table, worker), raw);
     const Fingerprint fingerprint = fingerprint_add(
         fingerprint_of_words((uintptr_t)context, sample->ip,
                              (uintptr_t)worker->stacks.locator.process,
                              version << 32 | worker->current->event->index << 16 | sample->misc),
-        sample->chain.data,
-        counter->table->query->with_stacks ? sample->chain.count * sizeof(u64) : 0);
+        sample->chain.data, query->with_stacks ? sample->chain.count * sizeof(u64) : 0);
     RecentTally *recent = intern_find(counter->recent, &fingerprint, sizeof fingerprint);
     if (G_LIKELY(recent))
         return recent;
     Stack stack;
-    context = read_stack(counter, worker, raw, &stack);
-    return add_recent(counter, fingerprint, context, worker_sample_frame(worker), &stack);
+    const SampleContext *whole = read_stack(counter, worker, raw, &stack);
+    return add_recent(counter, fingerprint, whole, worker_sample_frame(worker), &stack);
 }
 
 /* Also gives the period to count. NULL if the sample is left out. */

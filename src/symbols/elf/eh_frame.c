@@ -8,10 +8,19 @@ enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
 
 /* A section's bytes and load address, for decoding pc-relative pointers. */
 typedef struct {
-    const ElfFile *file;
     const u8 *section;
     u64 address;
+    size_t word_size;
+    bool swap;
 } Section;
+
+static Section section_of(const ElfFile *file, Bytes bytes, u64 address)
+{
+    return (Section){.section = bytes.data,
+                     .address = address,
+                     .word_size = elf_file_word_size(file),
+                     .swap = file->swap};
+}
 
 static u64 read_number(const Section *section, Cursor *in, u8 encoding)
 {
@@ -19,7 +28,7 @@ static u64 read_number(const Section *section, Cursor *in, u8 encoding)
     const u8 format = encoding & FORMAT_MASK & ~DW_EH_PE_signed;
     if (format == DW_EH_PE_uleb128)
         return encoding & DW_EH_PE_signed ? (u64)cursor_sleb128(in) : cursor_leb128(in);
-    const size_t size = format == DW_EH_PE_absptr      ? elf_file_word_size(section->file)
+    const size_t size = format == DW_EH_PE_absptr      ? section->word_size
                         : format < G_N_ELEMENTS(sizes) ? sizes[format]
                                                        : 0;
     if (!size) {
@@ -36,7 +45,7 @@ static u64 read_pointer(const Section *section, Cursor *in, u8 encoding)
     if ((encoding & BASE_MASK) > DW_EH_PE_pcrel)
         cursor_fail(in);
     return narrow(encoding & DW_EH_PE_pcrel ? here + number : number,
-                  8 * (unsigned)elf_file_word_size(section->file), false);
+                  8 * (unsigned)section->word_size, false);
 }
 
 struct FdeTable {
@@ -58,7 +67,7 @@ typedef struct {
 
 static bool read_entry(const FdeTable *table, u64 offset, Entry *entry)
 {
-    Cursor in = cursor_over(table->bytes, table->section.file->swap);
+    Cursor in = cursor_over(table->bytes, table->section.swap);
     cursor_skip(&in, offset);
     u64 length = cursor_u32(&in);
     const bool is_wide = length == UINT32_MAX;
@@ -124,9 +133,8 @@ u64 fde_read_address(const Fde *fde, Cursor *in)
     return read_pointer(&fde->table->section, in, fde->encoding);
 }
 
-static void find_index(FdeTable *table)
+static void find_index(FdeTable *table, const ElfFile *file)
 {
-    const ElfFile *file = table->section.file;
     ElfSection *found = elf_file_section(file, ".eh_frame_hdr");
     const Bytes header = elf_section_read(file, found);
     if (!found || eh_frame_address(file, header, found->header.sh_addr) != table->section.address)
@@ -146,13 +154,11 @@ FdeTable *fde_table_new(const ElfFile *file, const char *section_name)
     ElfSection *found = elf_file_section(file, section_name);
     const Bytes bytes = elf_section_read(file, found);
     FdeTable *table = g_new(FdeTable, 1);
-    *table = (FdeTable){.section = {.file = file,
-                                    .section = bytes.data,
-                                    .address = found ? found->header.sh_addr : 0},
+    *table = (FdeTable){.section = section_of(file, bytes, found ? found->header.sh_addr : 0),
                         .bytes = bytes,
                         .is_for_debugger = str_equal(section_name, ".debug_frame")};
     if (found && !table->is_for_debugger)
-        find_index(table);
+        find_index(table, file);
     return table;
 }
 
@@ -165,7 +171,7 @@ void fde_table_free(FdeTable *table)
 static u64 indexed_address(const FdeTable *table, size_t pair, size_t member)
 {
     const u8 *at = table->index.data + (2 * pair + member) * sizeof(u32);
-    return table->index_address + sign_extend(load_u32(at, table->section.file->swap), 32);
+    return table->index_address + sign_extend(load_u32(at, table->section.swap), 32);
 }
 
 static u64 find_by_index(const FdeTable *table, u64 address)
@@ -209,7 +215,7 @@ u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address)
     Cursor in = cursor_over(header, file->swap);
     const u8 version = cursor_u8(&in), encoding = cursor_u8(&in);
     cursor_skip(&in, 2); /* the encodings of its table */
-    const u64 address = read_pointer(
-        &(Section){.file = file, .section = header.data, .address = header_address}, &in, encoding);
+    const Section section = section_of(file, header, header_address);
+    const u64 address = read_pointer(&section, &in, encoding);
     return version == 1 && !in.overrun ? address : 0;
 }
