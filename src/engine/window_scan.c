@@ -3,7 +3,7 @@
 /* These do not depend on the number of workers, so that the results cannot. A mapped part is as
  * large as a huge page, which makes it far cheaper to map. */
 enum { WINDOW_SIZE = 16 << 20, COPIED_PART = 512 << 10, MAPPED_PART = 2 << 20 };
-enum { UNSPLIT_WINDOW = 2 << 20, COMPRESSED_PARTS = 16, MOST_PARTS = WINDOW_SIZE / COPIED_PART };
+enum { UNSPLIT_WINDOW = 2 << 20, COMPRESSED_PARTS = 24, MOST_PARTS = WINDOW_SIZE / COPIED_PART };
 enum { MOST_EVENTS_TO_SPLIT = 4096 }; /* each part has counts for them all */
 
 typedef struct {

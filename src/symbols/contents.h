@@ -21,11 +21,10 @@ typedef struct BinaryContents {
     BinaryFiles files;
     bool is_open, has_sought_debug, has_names, has_sought_dwarf, has_sought_go_table;
     bool is_stripped;
-    _Atomic bool is_read_ahead; /* this one needs no lock */
-    ElfFile *file;              /* the file that ran */
-    ElfFile *debug;             /* a separate file with its DWARF or its full symbol table */
-    ElfFile *embedded;          /* MiniDebugInfo */
-    u64 bias;                   /* in the kernel: run-time address less symbol address */
+    ElfFile *file;     /* the file that ran */
+    ElfFile *debug;    /* a separate file with its DWARF or its full symbol table */
+    ElfFile *embedded; /* MiniDebugInfo */
+    u64 bias;          /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
     KallsymsTable *kallsyms; /* replaces `symbols` */
     GoTable *go_table;       /* takes precedence over symbols and DWARF */
@@ -44,6 +43,11 @@ typedef struct BinaryContents {
     GlobalsRead globals_read;
     FileVersions versions; /* while recording, of a file that has no build id */
     Arena arena;
+
+    /* For binary_read_ahead, which needs no lock for these. */
+    _Atomic bool is_read_ahead, can_locate_ahead;
+    const ElfFile *inflating;
+    PoolJob inflation;
 } BinaryContents;
 
 /* Both arguments must outlive the result. */

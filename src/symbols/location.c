@@ -38,10 +38,9 @@ static const Location *locate(const Binary *binary, u64 offset)
     return location;
 }
 
-const Location *binary_locate(const Binary *binary, u64 offset)
+static const Location *locate_once(const Binary *binary, u64 offset)
 {
     BinaryContents *contents = binary->contents;
-    LOCK_SCOPE(&contents->lock);
     if (!contents->locations)
         contents->locations = intern_table_new(sizeof(Location *));
     const Location **known = intern(contents->locations, &offset, sizeof offset);
@@ -50,28 +49,46 @@ const Location *binary_locate(const Binary *binary, u64 offset)
     return *known;
 }
 
-static const ElfFile *read_symbols(const Binary *binary)
+const Location *binary_locate(const Binary *binary, u64 offset)
 {
     LOCK_SCOPE(&binary->contents->lock);
-    lookup_prepare(binary);
-    return contents_dwarf_file(binary->contents);
+    return locate_once(binary, offset);
 }
 
-void binary_read_ahead(const Binary *binary)
+static void inflate_dwarf(void *context, G_GNUC_UNUSED size_t index, G_GNUC_UNUSED unsigned worker)
 {
+    BinaryContents *contents = context;
+    contents->can_locate_ahead =
+        debug_info_inflate(contents->inflating, contents->files.options) < LARGE_DEBUG_INFO;
+}
+
+static void start_reading(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&contents->lock);
+    lookup_prepare(binary);
+    contents->inflating = contents_dwarf_file(contents);
+    if (!contents->inflating || !(binary->options->detail & (DETAIL_INLINES | DETAIL_LINES)) ||
+        !elf_file_section(contents->inflating, ".debug_info"))
+        return;
+    contents->inflation = (PoolJob){.task = inflate_dwarf, .context = contents, .count = 1};
+    pool_start_in_background(binary->options->pool, &contents->inflation);
+}
+
+void binary_read_ahead(const Binary *binary, u64 offset)
+{
+    BinaryContents *contents = binary->contents;
     const BinaryIdentity *identity = &binary->identity;
-    const NamingOptions *options = binary->options;
     /* Without a build id, a later record may yet give one. */
     const bool is_known = identity->kind == BINARY_KERNEL
-                              ? options->kernel_build_id.size
+                              ? binary->options->kernel_build_id.size
                               : binary_is_file(binary) && identity->build_id.size;
-    if (!is_known || binary->contents->is_read_ahead ||
-        atomic_exchange(&binary->contents->is_read_ahead, true))
-        return;
-    /* Inflating takes long, and the unwinder may need the lock meanwhile. */
-    const ElfFile *file = read_symbols(binary);
-    if (file && options->detail & (DETAIL_INLINES | DETAIL_LINES))
-        debug_info_inflate(file, options);
+    if (is_known && !contents->is_read_ahead && !atomic_exchange(&contents->is_read_ahead, true))
+        start_reading(binary);
+    if (contents->can_locate_ahead && pthread_mutex_trylock(&contents->lock) == 0) {
+        locate_once(binary, offset);
+        pthread_mutex_unlock(&contents->lock);
+    }
 }
 
 void binary_look_ahead(const Binary *binary, const GArray *offsets)

@@ -14,14 +14,15 @@ struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_progress; /* the second is for those in pool_finish */
     PoolJob *jobs;                         /* those with tasks yet to start, oldest first */
+    PoolJob *background;
     bool closing;
     unsigned size;
     PoolThread *members;
 };
 
-static PoolJob **link_to(Pool *pool, const PoolJob *job)
+static PoolJob **link_to(PoolJob **list, const PoolJob *job)
 {
-    PoolJob **link = &pool->jobs;
+    PoolJob **link = list;
     while (*link != job)
         link = &(*link)->next;
     return link;
@@ -32,7 +33,7 @@ static void pool_work(Pool *pool, PoolJob *job, PoolThread *member)
 {
     const size_t index = job->started++;
     if (job->started == job->count)
-        *link_to(pool, job) = job->next;
+        *link_to(job == pool->background ? &pool->background : &pool->jobs, job) = job->next;
     member->tasks++;
     pthread_mutex_unlock(&pool->lock);
     job->task(job->context, index, member->number);
@@ -49,8 +50,8 @@ static void *run_thread(void *argument)
     thread_allow_broken_pipe();
     LOCK_SCOPE(&pool->lock);
     while (!pool->closing)
-        if (pool->jobs)
-            pool_work(pool, pool->jobs, member);
+        if (pool->background || pool->jobs)
+            pool_work(pool, pool->background ?: pool->jobs, member);
         else
             pthread_cond_wait(&pool->has_work, &pool->lock);
     return NULL;
@@ -99,7 +100,7 @@ static void add_job(Pool *pool, PoolJob *job, size_t helpers)
     if (!job->count)
         return;
     LOCK_SCOPE(&pool->lock);
-    *link_to(pool, NULL) = job;
+    *link_to(&pool->jobs, NULL) = job;
     for (size_t i = 0; i < MIN(helpers, pool->size - 1); i++)
         pthread_cond_signal(&pool->has_work);
     if (helpers)
@@ -109,6 +110,13 @@ static void add_job(Pool *pool, PoolJob *job, size_t helpers)
 void pool_start(Pool *pool, PoolJob *job)
 {
     add_job(pool, job, job->count);
+}
+
+void pool_start_in_background(Pool *pool, PoolJob *job)
+{
+    LOCK_SCOPE(&pool->lock);
+    *link_to(&pool->background, NULL) = job;
+    pthread_cond_signal(&pool->has_work);
 }
 
 static PoolThread *calling_member(const Pool *pool)

@@ -27,6 +27,9 @@ unsigned pool_size(const Pool *pool);
 void pool_start(Pool *pool, PoolJob *job);
 /* Runs the job's remaining tasks on this thread too, and returns when they have all ended. */
 void pool_finish(Pool *pool, PoolJob *job);
+/* For long work that nothing waits for, and that worker 0 must not be held up by. The job may never
+ * run, so it is not finished: it must last as long as the pool. */
+void pool_start_in_background(Pool *pool, PoolJob *job);
 /* Starts and finishes a job. A task may call this too. With no pool, the caller is worker 0. */
 void pool_run(Pool *pool, PoolTask *task, void *context, size_t count);
 

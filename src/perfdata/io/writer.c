@@ -12,6 +12,7 @@ enum {
     LARGEST_BODY = RECORD_MAX_SIZE / 8 * 8 - RECORD_HEADER_SIZE,
     /* perf inflates each record into a buffer of the size that the file declares. */
     MOST_PER_FLUSH = 1 << 18,
+    FRAME_SIZE = 1 << 20, /* zstd frames are independent, so a reader can inflate many at once */
     DECLARED_BUFFER = 4 * MOST_PER_FLUSH,
 };
 
@@ -25,7 +26,7 @@ struct Writer {
     u64 attrs_offset, data_offset, data_size, file_size;
     ZSTD_CCtx *compressor;
     int level;
-    u64 bytes_in, bytes_out;
+    u64 bytes_in, bytes_out, bytes_in_frame;
     GArray *aux_index; /* u64: the count, and then each record's offset and size; or NULL */
 };
 
@@ -267,6 +268,8 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error)
 /* Writes RECORD_COMPRESSED, as readers from before 2025 do not know RECORD_COMPRESSED2. */
 static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
 {
+    const bool ends_frame = writer->bytes_in_frame + bytes.size >= FRAME_SIZE;
+    writer->bytes_in_frame = ends_frame ? 0 : writer->bytes_in_frame + bytes.size;
     ZSTD_inBuffer in = {.src = bytes.data, .size = bytes.size};
     for (size_t unflushed = 1; unflushed || in.pos < in.size;) {
         struct {
@@ -274,7 +277,8 @@ static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
             u8 payload[RECORD_MAX_SIZE - 2 * RECORD_HEADER_SIZE + 1];
         } record;
         ZSTD_outBuffer out = {.dst = record.payload, .size = sizeof record.payload};
-        unflushed = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
+        unflushed = ZSTD_compressStream2(writer->compressor, &out, &in,
+                                         ends_frame ? ZSTD_e_end : ZSTD_e_flush);
         if (ZSTD_isError(unflushed))
             return fail(error, ERROR_SYSTEM, "%s", ZSTD_getErrorName(unflushed));
         record.header = (struct perf_event_header){.type = RECORD_COMPRESSED,
@@ -287,13 +291,21 @@ static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
     return true;
 }
 
+/* A frame must end where a record does. */
+static Bytes take_for_flush(Cursor *rest)
+{
+    Cursor ahead = *rest;
+    for (Record record; ahead.at - rest->at < MOST_PER_FLUSH && record_next(&ahead, &record);)
+        continue;
+    return cursor_bytes(rest, (size_t)(ahead.at - rest->at));
+}
+
 bool writer_add(Writer *writer, Bytes records, GError **error)
 {
     if (!writer->compressor)
         return writer_add_plain(writer, records, error);
     for (Cursor rest = cursor_over(records, false); cursor_left(&rest);)
-        if (!add_compressed(writer, cursor_bytes(&rest, MIN(cursor_left(&rest), MOST_PER_FLUSH)),
-                            error))
+        if (!add_compressed(writer, take_for_flush(&rest), error))
             return false;
     return true;
 }

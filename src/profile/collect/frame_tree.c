@@ -38,7 +38,7 @@ DistinctFrame *frame_tree_add_frame(FrameTreeWriter *writer, Frame frame)
     distinct->frame = frame;
     distinct = shared_add(&writer->tree->frames, distinct, sizeof frame);
     if (writer->catalog)
-        binary_read_ahead(catalog_binary(writer->catalog, frame.binary));
+        binary_read_ahead(catalog_binary(writer->catalog, frame.binary), frame_code_offset(frame));
     return distinct;
 }
 

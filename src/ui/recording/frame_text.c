@@ -4,6 +4,14 @@
 #include "fields/place_text.h"
 
 enum { RECENT_BITS = 12 };
+/* Most frames are rare, and their text would be most of the memory. */
+enum { USES_BEFORE_KEEPING = 16 };
+
+typedef struct {
+    FrameText text; /* has no bytes until they are kept */
+    u32 uses;
+    u16 kind; /* of the frame, once it is located */
+} KnownText;
 
 typedef struct {
     Frame frame;
@@ -47,7 +55,7 @@ FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextS
     FrameTexts *texts = g_new0(FrameTexts, 1);
     texts->catalog = catalog;
     texts->full_source_path = full_source_path;
-    texts->table = intern_table_new(sizeof(FrameText));
+    texts->table = intern_table_new(sizeof(KnownText));
     texts->scratch = g_string_new(NULL);
     texts->store = store;
     return texts;
@@ -105,30 +113,36 @@ static void write_stack_lines(const FrameTexts *texts, Frame frame, const Locati
     }
 }
 
-static const FrameText *find_text(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
+static FrameText make_text(FrameTexts *texts, TextKey key, struct RecentText *recent)
 {
-    const TextKey key = {.frame = frame, .shown = shown, .form = form};
-    FrameText *known = intern(texts->table, &key, sizeof key);
-    if (G_LIKELY(known->location))
-        return known;
-
-    GString *out = g_string_truncate(texts->scratch, 0);
-    const Location *location = frame_locate(&frame, texts->catalog);
-    Place place = place_of_sample(frame, location);
-    if (form == FRAME_AS_STACK_LINES)
-        write_stack_lines(texts, frame, location, shown, out);
-    else
-        write_name(texts, &place, shown, form, out);
-    *known = (FrameText){.location = location, .text = store_text(texts, out)};
-    return known;
+    KnownText *known = intern(texts->table, &key, sizeof key);
+    Frame frame = key.frame;
+    if (!known->text.location) {
+        known->text.location = frame_locate(&frame, texts->catalog);
+        known->kind = frame.kind;
+    }
+    if (known->uses < USES_BEFORE_KEEPING) {
+        const Location *location = known->text.location;
+        GString *out = g_string_truncate(texts->scratch, 0);
+        frame.kind = known->kind;
+        const Place place = place_of_sample(frame, location);
+        if (key.form == FRAME_AS_STACK_LINES)
+            write_stack_lines(texts, frame, location, key.shown, out);
+        else
+            write_name(texts, &place, key.shown, key.form, out);
+        if (++known->uses < USES_BEFORE_KEEPING)
+            return (FrameText){.location = location, .text = bytes_of(out->str, out->len)};
+        known->text.text = store_text(texts, out);
+    }
+    *recent = (struct RecentText){.key = key, .text = known->text};
+    return known->text;
 }
 
 FrameText frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
 {
     struct RecentText *recent = &texts->recent[frame.offset * GOLDEN_RATIO >> (64 - RECENT_BITS)];
-    if (G_UNLIKELY(!frame_equal(recent->key.frame, frame) || recent->key.shown != shown ||
-                   recent->key.form != form || !recent->text.location))
-        *recent = (struct RecentText){.key = {.frame = frame, .shown = shown, .form = form},
-                                      .text = *find_text(texts, frame, shown, form)};
-    return recent->text;
+    if (G_LIKELY(frame_equal(recent->key.frame, frame) && recent->key.shown == shown &&
+                 recent->key.form == form && recent->text.location))
+        return recent->text;
+    return make_text(texts, (TextKey){.frame = frame, .shown = shown, .form = form}, recent);
 }

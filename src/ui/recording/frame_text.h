@@ -33,4 +33,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextStore, text_store_clear)
 FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store);
 void frame_texts_free(FrameTexts *texts);
 
+/* The text is valid until the next call. */
 FrameText frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form);
