@@ -180,24 +180,38 @@ static void take_leftovers(Pass *pass, Lane *lane)
     list_completed(lane);
 }
 
-static void visit_records(Pass *pass, Worker *worker, const GPtrArray *records)
-{
-    if (pass->is_stopped || !records->len)
-        return;
-    const TimedRecord *const *timed = (const TimedRecord *const *)records->pdata;
-    for (guint i = 0; i < records->len; i++) {
-        if (i + 1 < records->len)
-            sample_prefetch(timed[i + 1]->record.bytes, timed[i + 1]->record.size);
-        visit_record(pass->visitor, worker, timed[i]);
-    }
-    pass->text_size = worker->out.len / records->len;
-}
-
 static void flush(Pass *pass, Worker *worker)
 {
     const Visitor *visitor = pass->visitor;
     if (visitor->flush && !pass->is_stopped && !visitor->flush(visitor->context, worker))
         pass->is_stopped = true;
+}
+
+/* Visits records from `first` on, until there is a slice's worth of text. Returns the next. */
+static guint visit_records(Pass *pass, Worker *worker, const Slice *slice, guint first)
+{
+    const TimedRecord *const *timed = (const TimedRecord *const *)slice->records->pdata;
+    const guint count = pass->is_stopped ? 0 : slice->records->len;
+    guint i = first;
+    for (; i < count && (i == first || worker->out.len < slice->most_text); i++) {
+        if (i + 1 < count)
+            sample_prefetch(timed[i + 1]->record.bytes, timed[i + 1]->record.size);
+        visit_record(pass->visitor, worker, timed[i]);
+    }
+    if (i > first)
+        pass->text_size = (pass->text_size + worker->out.len / (i - first)) / 2;
+    return i;
+}
+
+/* It must be the slice's turn. Its records before `next` have been visited. */
+static void finish_slice(Pass *pass, Worker *worker, const Slice *slice, guint next)
+{
+    if (next)
+        flush(pass, worker);
+    while (next < slice->records->len && !pass->is_stopped) {
+        next = visit_records(pass, worker, slice, next);
+        flush(pass, worker);
+    }
 }
 
 static void visit_slices(void *context, G_GNUC_UNUSED size_t index, unsigned number)
@@ -207,12 +221,9 @@ static void visit_slices(void *context, G_GNUC_UNUSED size_t index, unsigned num
     Lane *lane = &pass->lanes[number];
     Worker *worker = is_sequential ? pass->lanes->worker : lane->worker;
     while (take_slice(pass, lane)) {
-        if (!is_sequential)
-            visit_records(pass, worker, lane->slice.records);
+        const guint next = is_sequential ? 0 : visit_records(pass, worker, &lane->slice, 0);
         turn_wait(pass->flushes, lane->slice.number);
-        if (is_sequential)
-            visit_records(pass, worker, lane->slice.records);
-        flush(pass, worker);
+        finish_slice(pass, worker, &lane->slice, next);
         turn_end(pass->flushes, lane->slice.number);
     }
 }
@@ -227,7 +238,7 @@ void drive_ordered(Session *session, const Visitor *visitor)
         pool_run(session->pool, visit_slices, &pass, pass.lane_count);
     }
     take_leftovers(&pass, pass.lanes);
-    visit_records(&pass, pass.lanes->worker, pass.lanes->slice.records);
+    finish_slice(&pass, pass.lanes->worker, &pass.lanes->slice, 0);
     flush(&pass, pass.lanes->worker);
 }
 

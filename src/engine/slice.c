@@ -5,7 +5,7 @@
 
 /* In bytes of records and of text. A slice pays for each batch that it shares with the one before,
  * which is one for each CPU, so it is larger where there are many. */
-enum { USUAL_SLICE = 512 << 10, LARGEST_SLICE = 8 << 20, SLICE_PER_SHARED = 32 << 10 };
+enum { USUAL_SLICE = 320 << 10, LARGEST_SLICE = 8 << 20, SLICE_PER_SHARED = 32 << 10 };
 
 /* A batch, less the records that earlier slices had. */
 typedef struct {
@@ -92,6 +92,7 @@ bool slicer_take(Slicer *slicer, size_t text_size, Slice *slice)
         size += (batch->block ? 0 : batch->size) + batch->count * (sizeof(TimedRecord) + text_size);
         ARRAY_ADD(BatchShare, slice->shares, .batch = *batch);
     }
+    slice->most_text = 3 * wanted;
     slice->number = slicer->slices++;
     slice->end = batch ? (OrderKey){.moment = batch->moment, .position = batch->position}
                        : (OrderKey){.moment = slicer->horizon};
@@ -119,6 +120,7 @@ typedef struct {
 void slice_init(Slice *slice)
 {
     *slice = (Slice){.shares = shares_new(),
+                     .most_text = USUAL_SLICE,
                      .records = g_ptr_array_new(),
                      .decoded = g_array_new(false, false, sizeof(TimedRecord)),
                      .heap = ARRAY_OF(Run),

@@ -13,6 +13,7 @@ typedef struct {
     u64 number;
     GArray *shares; /* the batches that may have records in it */
     OrderKey end;
+    size_t most_text;   /* if its records make more, the rest should wait until that is written */
     GPtrArray *records; /* TimedRecord, once it is merged */
     GArray *decoded, *heap;
     GByteArray *bytes;

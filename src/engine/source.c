@@ -19,6 +19,7 @@ struct Source {
     u64 most_held;      /* in bytes, while waiting for a round; 0 until it is needed */
     u64 last_moment, latest, latest_at_last_round;
     u64 watermark; /* every record up to this moment has been seen */
+    u64 horizon;   /* of the last window */
 };
 
 static bool uses_rounds(const Source *source)
@@ -132,6 +133,14 @@ static bool holds_too_much(Source *source)
     return source->size_in_memory > source->most_held;
 }
 
+/* After a loss, a process may have a thread whose start is not known. */
+static bool may_drop_exited(const Source *source)
+{
+    const RecordStats *stats = &source->session->stats;
+    return source->is_timed && uses_rounds(source) && !stats->lost_records &&
+           !stats->lost_side_band && !reader_decodes_trace(source->session->reader);
+}
+
 Window source_next(Source *source)
 {
     Session *session = source->session;
@@ -161,8 +170,10 @@ Window source_next(Source *source)
     if (!window.is_last)
         start_scan(source);
     if (!is_waiting) {
+        if (may_drop_exited(source))
+            model_drop_exited(session->model, source->horizon);
         pending_records_apply(source->changes, source->watermark, apply_change, session);
-        window.horizon = release_batches(source);
+        window.horizon = source->horizon = release_batches(source);
     }
     return window;
 }

@@ -101,8 +101,8 @@ MappingSpan address_space_find(const AddressSpace *space, u64 address, u64 momen
     return span;
 }
 
-u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
-                              const GArray *mapped, u64 moment)
+u64 address_space_copy_latest(AddressSpace *space, const AddressSpace *from, const GArray *mapped,
+                              u64 moment)
 {
     u64 count = 0;
     guint next = 0;
@@ -113,7 +113,8 @@ u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSp
             next++;
         const bool is_there = !ranges || (next < mapped->len && ranges[next].start < span.end);
         if (span.mapping && (is_there || span.mapping->since >= moment)) {
-            mappings_add(&space->mappings, arena, address, span.end - address, span.mapping);
+            mappings_add(&space->mappings, &space->arena, address, span.end - address,
+                         span.mapping);
             count++;
         }
         address = span.end;
@@ -136,8 +137,16 @@ void address_space_mark_binaries(const AddressSpace *space, bool *is_used)
     }
 }
 
+static void mappings_clear(Mappings *mappings)
+{
+    g_clear_pointer(&mappings->overlay, g_tree_unref);
+    mappings->newest = NULL;
+    mappings->count++; /* it is their version too */
+}
+
 void address_space_clear(AddressSpace *space)
 {
-    g_clear_pointer(&space->mappings.overlay, g_tree_unref);
-    g_clear_pointer(&space->jit_code.overlay, g_tree_unref);
+    mappings_clear(&space->mappings);
+    mappings_clear(&space->jit_code);
+    arena_clear(&space->arena);
 }

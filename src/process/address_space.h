@@ -21,12 +21,15 @@ typedef struct {
 
 typedef struct AddressSpace {
     Mappings mappings;
-    Mappings jit_code;                 /* code inside the JIT mappings, from a dump or map */
-    const struct AddressSpace *parent; /* its mappings as of the fork are inherited */
+    Mappings jit_code;           /* code inside the JIT mappings, from a dump or map */
+    struct AddressSpace *parent; /* its mappings as of the fork are inherited */
     u64 forked_at;
     i32 pid;
     u32 dump, map;                       /* the last binaries that `jit_code` came from */
     u32 dump_placements, map_placements; /* how many of their placements have been added */
+    Arena arena;                         /* of its mappings */
+    u32 users;                           /* threads that run, and children that have mappings */
+    u64 unused_since;
 } AddressSpace;
 
 /* The result of a lookup, with the addresses and times for which it stays the same. */
@@ -46,10 +49,11 @@ typedef struct {
 
 /* Copies the latest mappings of `from`, and returns how many pieces they are in. If `mapped` lists
  * the ranges that are really mapped, sorted, it drops other mappings from before `moment`. */
-u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
-                              const GArray *mapped, u64 moment);
+u64 address_space_copy_latest(AddressSpace *space, const AddressSpace *from, const GArray *mapped,
+                              u64 moment);
 /* How many pieces the space's own latest mappings are in; 0 if there are few. */
 u64 address_space_piece_count(const AddressSpace *space);
 /* Sets `is_used` for the binaries of the space's latest mappings. */
 void address_space_mark_binaries(const AddressSpace *space, bool *is_used);
+/* Frees its mappings, and leaves it empty. */
 void address_space_clear(AddressSpace *space);

@@ -5,8 +5,7 @@
 #include "symbols/catalog.h"
 
 /* For an mmap record of JIT code or of a dump. */
-void jit_code_add_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
-                          u64 moment);
+void jit_code_add_mapping(AddressSpace *space, Catalog *catalog, const Binary *binary, u64 moment);
 
 /* For when the recording announces that the map or dump is in the cache, or has grown there. */
-void jit_code_reload(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary);
+void jit_code_reload(AddressSpace *space, Catalog *catalog, const Binary *binary);

@@ -8,16 +8,16 @@ static bool is_plain_memory(const char *path)
 {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
                                            "[stack", "[heap]",    "[anon:"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(path, prefixes[i]))
+    for (size_t i = 0; *path && i < G_N_ELEMENTS(prefixes); i++)
+        if (path[1] == prefixes[i][1] && g_str_has_prefix(path, prefixes[i]))
             return true;
     return false;
 }
 
 bool mmap_is_jit_dump(const MmapRecord *mmap)
 {
-    const char *name = strrchr(mmap->path, '/') ?: "";
-    return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
+    const char *name = mmap->protection & PROT_EXEC ? strrchr(mmap->path, '/') : NULL;
+    return name && g_str_has_prefix(name, "/jit-") &&
            (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump" DELETED_SUFFIX));
 }
 

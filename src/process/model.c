@@ -46,12 +46,15 @@ struct Model {
     InternTable *comm_info; /* from a printable name's address to its CommInfo */
     AddressSpace kernel, *guest_kernel;
     GPtrArray *spaces;
+    GQueue unused; /* spaces, in the order in which their last threads exited */
     GArray *gaps;
     Arena arena;
 };
 
-static AddressSpace *new_space(Model *model, i32 pid, const AddressSpace *parent, u64 moment)
+static AddressSpace *new_space(Model *model, i32 pid, AddressSpace *parent, u64 moment)
 {
+    if (parent)
+        parent->users++;
     AddressSpace *space = arena_copy(
         &model->arena, &(AddressSpace){.parent = parent, .forked_at = moment, .pid = pid},
         sizeof(AddressSpace));
@@ -62,6 +65,7 @@ static AddressSpace *new_space(Model *model, i32 pid, const AddressSpace *parent
 static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 moment)
 {
     Thread **latest = intern(model->threads, &tid, sizeof tid);
+    space->users++;
     *latest = arena_copy(
         &model->arena,
         &(Thread){
@@ -141,7 +145,7 @@ static void map_guest_kernel(Model *model)
         catalog_add(model->catalog, (BinaryIdentity){.kind = BINARY_GUEST_KERNEL,
                                                      .path = "[guest.kernel.kallsyms]"});
     model->guest_kernel = new_space(model, -1, NULL, 0);
-    mappings_add(&model->guest_kernel->mappings, &model->arena, 0, UINT64_MAX,
+    mappings_add(&model->guest_kernel->mappings, &model->guest_kernel->arena, 0, UINT64_MAX,
                  &(Mapping){.binary = binary->index, .is_executable = true});
 }
 
@@ -166,6 +170,7 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
 void model_free(Model *model)
 {
     g_ptr_array_unref(model->spaces);
+    g_queue_clear(&model->unused);
     g_array_unref(model->gaps);
     address_space_clear(&model->kernel);
     intern_table_free(model->threads);
@@ -179,7 +184,7 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
 {
     Model *pruned = model_new(model->catalog, model->is_64_bit);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    *size = address_space_copy_latest(&pruned->kernel, &pruned->arena, &model->kernel, NULL, 0);
+    *size = address_space_copy_latest(&pruned->kernel, &model->kernel, NULL, 0);
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const Thread *thread = *latest;
         if ((thread->exited_at && thread->exited_at < moment) ||
@@ -189,7 +194,7 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
         AddressSpace *copy = new_space(pruned, thread->space->pid, NULL, 0);
         const bool has_many_mappings = address_space_piece_count(thread->space) > MANY_MAPPINGS;
         g_autoptr(GArray) mapped = has_many_mappings ? find_mapped(copy->pid) : NULL;
-        *size += address_space_copy_latest(copy, &pruned->arena, thread->space, mapped, moment);
+        *size += address_space_copy_latest(copy, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);
     }
     /* Keep even an exited main thread: new threads find the mappings through it. */
@@ -224,8 +229,7 @@ static u64 shared_origin(const MmapRecord *mmap)
     return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
 }
 
-static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const Binary *binary,
-                u64 moment)
+static void map(AddressSpace *space, const MmapRecord *mmap, const Binary *binary, u64 moment)
 {
     const BinaryIdentity *identity = &binary->identity;
     u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
@@ -237,7 +241,7 @@ static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const
                        .is_shared = mmap->flags & MAP_SHARED,
                        .is_inaccessible = mmap->flags && !mmap->protection,
                        .to_shared = shared_origin(mmap) + mmap->file_offset - mmap->start};
-    mappings_add(&space->mappings, &model->arena, mmap->start, mmap->size, &mapping);
+    mappings_add(&space->mappings, &space->arena, mmap->start, mmap->size, &mapping);
 }
 
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
@@ -263,7 +267,7 @@ static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *i
 {
     if (identity->kind != BINARY_KERNEL && !g_str_has_prefix(identity->path, BPF_PROGRAM_PREFIX))
         mmap.size = size_before_other_code(model, mmap.start, mmap.size, moment);
-    map(model, &model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
+    map(&model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
 }
 
 static bool was_mapped(const Model *model, const AddressSpace *space, u64 moment,
@@ -298,9 +302,9 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         const bool is_unchanged =
             before.space && was_mapped(model, before.space, thread->since - 1, &mmap, binary);
         AddressSpace *space = thread->space;
-        map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
+        map(space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary_is_jit(binary))
-            jit_code_add_mapping(space, &model->arena, model->catalog, binary, moment);
+            jit_code_add_mapping(space, model->catalog, binary, moment);
     }
     return true;
 }
@@ -315,8 +319,39 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     const char *name = model_comm(model, comm.name);
     const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
     rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
-    thread->exited_at = 0; /* another thread takes over this tid when it calls exec */
+    /* Another thread takes over this tid when it calls exec. */
+    thread->space->users += thread->exited_at != 0;
+    thread->exited_at = 0;
     return true;
+}
+
+static void release_space(Model *model, AddressSpace *space, u64 moment)
+{
+    if (--space->users)
+        return;
+    space->unused_since = moment;
+    g_queue_push_tail(&model->unused, space);
+}
+
+static void end_thread(Model *model, Thread *thread, u64 moment)
+{
+    if (moment && !thread->exited_at)
+        release_space(model, thread->space, moment);
+    thread->exited_at = moment ?: thread->exited_at;
+}
+
+void model_drop_exited(Model *model, u64 moment)
+{
+    /* A thread can still be sampled for a while after its EXIT record. */
+    for (AddressSpace *space; (space = g_queue_peek_head(&model->unused)) &&
+                              time_between(space->unused_since, moment) > NS_PER_SECOND;) {
+        g_queue_pop_head(&model->unused);
+        if (space->users)
+            continue;
+        address_space_clear(space);
+        if (space->parent)
+            release_space(model, g_steal_pointer(&space->parent), space->unused_since);
+    }
 }
 
 static bool apply_task(Model *model, const Record *record, u64 moment)
@@ -325,7 +360,7 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     if (!record_decode_task(record, &task))
         return false;
     if (record->type == PERF_RECORD_EXIT) {
-        current_thread(model, task.pid, task.tid)->exited_at = moment;
+        end_thread(model, current_thread(model, task.pid, task.tid), moment);
         return true;
     }
     /* An earlier thread with this tid, whose fork was lost, must not be mistaken for this one. */
@@ -356,7 +391,7 @@ static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
     for (u64 address = code->start; address - code->start < binary->identity.size;) {
         const MappingSpan span = address_space_find(&model->kernel, address, moment);
         if (span.mapping && span.mapping->binary == binary->index)
-            mappings_add(&model->kernel.mappings, &model->arena, address, span.end - address,
+            mappings_add(&model->kernel.mappings, &model->kernel.arena, address, span.end - address,
                          &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
         if ((address = span.end) == UINT64_MAX)
             break;
@@ -401,7 +436,7 @@ static bool apply_build_id(Model *model, const Record *record)
                                                entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
     if (known && binary_is_jit(known))
         jit_code_reload(current_thread(model, known->identity.pid, known->identity.pid)->space,
-                        &model->arena, model->catalog, known);
+                        model->catalog, known);
     return true;
 }
 
@@ -423,8 +458,8 @@ bool model_wants(const Record *record)
     const u32 type = record->type;
     u64 since;
     return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
-           type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL || type == RECORD_BUILD_ID ||
-           record_decode_gap(record, &since);
+           type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_KSYMBOL ||
+           type == RECORD_BUILD_ID || record_decode_gap(record, &since);
 }
 
 bool model_apply(Model *model, const Record *record, u64 moment)

@@ -35,6 +35,10 @@ bool model_wants(const Record *record);
 /* Records must come in time order. False if the record is damaged. */
 bool model_apply(Model *model, const Record *record, u64 moment);
 
+/* Frees the mappings of the processes that exited well before `moment`. No earlier time may be
+ * asked about afterwards. */
+void model_drop_exited(Model *model, u64 moment);
+
 /* Whether records of that time are the recorder's description of what runs after lost records. */
 bool model_ends_gap(const Model *model, u64 moment);
 

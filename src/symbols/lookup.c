@@ -30,6 +30,7 @@ static void read_elf_symbols(BinaryContents *contents)
     symbol_table_seal(table);
     if (!contents->is_stripped)
         symbol_table_keep(table, key);
+    elf_file_release(named);
 }
 
 static void name_by_path(const Binary *binary)

@@ -220,7 +220,8 @@ static void print_fields(const Tracepoint *tracepoint, Bytes raw, GString *out)
 static bool fields_fit(const Tracepoint *tracepoint, Bytes raw)
 {
     FOR_EACH(TraceField, field, tracepoint->fields)
-        if (!trace_field_bytes(field, raw).data)
+        if (field->is_dynamic ? !trace_field_bytes(field, raw).data
+                              : (u64)field->offset + field->size > raw.size)
             return false;
     return raw.size >= sizeof(u16);
 }

@@ -1,8 +1,7 @@
 #include "perfdata/io/framer.h"
 
 enum { FRAME_START_SIZE = RECORD_HEADER_SIZE + sizeof(u32) };
-/* How many records in a row must look real. More would cost more than a rare wrong guess. */
-enum { RECORDS_IN_GUESS = 4 };
+enum { MOST_GUESS_STEPS = 1 << 18 };
 
 Framer framer_new(const Header *header, int fd, u64 start, u64 limit, MemoryBudget *budget)
 {
@@ -140,26 +139,29 @@ Framer framer_part(const Framer *whole, u64 start, u64 stop)
                     .is_compressed = whole->is_compressed};
 }
 
-static bool is_at_likely_record(Framer *part)
+/* The unused end of a stack copy holds old records from the ring buffer. So what looks like records
+ * must go on for longer than any one record is. */
+static bool is_at_likely_record(Framer *part, size_t *steps)
 {
     Stream *outer = &part->outer;
     size_t at = 0;
-    unsigned count = 0;
-    for (; count < RECORDS_IN_GUESS && stream_need(outer, at + RECORD_HEADER_SIZE); count++) {
+    for (; at <= RECORD_MAX_SIZE && stream_need(outer, at + RECORD_HEADER_SIZE); ++*steps) {
         const Record record = record_at(outer->at + at, part->swap, 0);
         if (!record.size || record.size % sizeof(u64) || !record_type_name(record.type))
             return false;
         at += record.size;
     }
-    return count;
+    return at;
 }
 
 bool framer_guess_start(Framer *part)
 {
     /* Compressed records have any size. Others are nearly always a whole number of words. */
     const size_t step = part->is_compressed ? 1 : sizeof(u64);
-    while (!(part->is_compressed ? is_at_frame_start(part) : is_at_likely_record(part))) {
-        if (part->outer.offset + step >= part->outer.stop || !stream_need(&part->outer, step))
+    size_t steps = 0;
+    while (!(part->is_compressed ? is_at_frame_start(part) : is_at_likely_record(part, &steps))) {
+        if (steps > MOST_GUESS_STEPS || part->outer.offset + step >= part->outer.stop ||
+            !stream_need(&part->outer, step))
             return false;
         stream_advance(&part->outer, step);
     }

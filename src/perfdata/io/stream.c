@@ -47,7 +47,7 @@ static size_t size_to_read(const Stream *stream, size_t wanted, size_t usual)
 {
     if (stream->stop)
         usual = MIN(usual, stream->stop - MIN(stream->offset, stream->stop) + PAST_STOP);
-    return MIN(stream->limit - stream->offset, MAX(wanted, usual));
+    return MIN(stream->limit - stream->offset, MAX(wanted + PAST_STOP, usual));
 }
 
 static void map_block(Stream *stream, size_t wanted)

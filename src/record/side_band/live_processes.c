@@ -123,7 +123,7 @@ static void handle_record(LiveProcesses *processes, const Record *record, u64 un
 {
     const u64 time = record_time(record, processes->first);
     hold_files(processes, record, time, until);
-    if (model_wants(record) || record->type == PERF_RECORD_EXIT)
+    if (model_wants(record))
         pending_records_add(processes->changes, record, time);
 }
 
@@ -250,7 +250,7 @@ static RecordTimes scan_part(const LiveProcesses *processes, const RecordPart *p
             continue;
         if (record_decode_gap(&record, &(u64){0}))
             times.latest_sample = MAX(times.latest_sample, time ?: UINT64_MAX);
-        if (model_wants(&record) || record.type == PERF_RECORD_EXIT)
+        if (model_wants(&record))
             ARRAY_ADD(RoundRecord, others, .record = record, .time = time);
     }
     return times;

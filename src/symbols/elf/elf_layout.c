@@ -116,6 +116,12 @@ Bytes elf_section_read(const ElfFile *file, ElfSection *section)
     return section->inflated;
 }
 
+void elf_file_release(const ElfFile *file)
+{
+    if (file->is_mapped)
+        file_release_pages(bytes_view(file->bytes));
+}
+
 void elf_section_release(const ElfFile *file, const ElfSection *section, Bytes part)
 {
     if (section->holder ? section->is_mapped : file->is_mapped)

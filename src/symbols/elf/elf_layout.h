@@ -55,7 +55,8 @@ static inline DerivedKey elf_file_derived_key(const ElfFile *file)
  * ask. */
 Bytes elf_section_read(const ElfFile *file, ElfSection *section);
 Bytes elf_file_read(const ElfFile *file, const char *section_name);
-/* Says that a part of those contents will not be read again soon. */
+/* These say that the file, or a part of those contents, will not be read again soon. */
+void elf_file_release(const ElfFile *file);
 void elf_section_release(const ElfFile *file, const ElfSection *section, Bytes part);
 /* The entries of a symbol or relocation table, for gelf's functions; or NULL. */
 Elf_Data *elf_section_entries(const ElfFile *file, const ElfSection *section);

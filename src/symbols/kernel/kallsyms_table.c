@@ -1,11 +1,12 @@
 #include "symbols/kernel/kallsyms_table.h"
 
+#include "base/file/file.h"
 #include "base/sort.h"
 #include "perfdata/abi.h"
 #include "system/kallsyms.h"
 
 enum { LONGEST_KERNEL_FUNCTION = 1 << 20 }; /* kallsyms has no sizes */
-enum { ORDER_PROBES = 16 };
+enum { ORDER_PROBES = 16, SYMBOLS_BETWEEN_RELEASES = 16 };
 
 static void add_entry(GArray *entries, u64 address, size_t name_at, size_t name_size)
 {
@@ -174,7 +175,11 @@ Symbol *kallsyms_table_find(KallsymsTable *table, u64 address)
     if (!found.start || address - found.start >= found.size)
         return NULL;
     table->last = intern(table->symbols, &found.start, sizeof found.start);
-    if (!table->last->size)
-        *table->last = found;
+    if (table->last->size)
+        return table->last;
+    *table->last = found;
+    /* The kernel maps many pages around each that a search touches. */
+    if (table->is_searched && intern_values(table->symbols)->len % SYMBOLS_BETWEEN_RELEASES == 1)
+        file_release_pages(bytes_view(table->text));
     return table->last;
 }

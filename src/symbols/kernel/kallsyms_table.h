@@ -23,7 +23,7 @@ typedef struct {
 } KallsymsTable;
 
 /* Reads the symbols of the kernel itself, or of one module. Takes over `text`, which may be NULL.
- * If that `is_copy` of all of /proc/kallsyms, little of it is read. */
+ * If that `is_copy` of /proc/kallsyms, and mapped, little of it is read. */
 KallsymsTable *kallsyms_table_read(const BinaryFiles *files, GBytes *text, bool is_copy);
 void kallsyms_table_free(KallsymsTable *table);
 
