@@ -18,6 +18,8 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status);
 /* Drops the pages of a file mapping from memory; they are read again on demand. Never pass other
  * memory, which this would zero. */
 void file_release_pages(Bytes mapped);
+/* Maps pages before they are read, as a prefetch of one that is not mapped does nothing. */
+void file_populate_pages(Bytes mapped);
 
 /* The GLib log domain that reports a change to a mapped file. It logs at MESSAGE level as soon as
  * zeros are read in place of truncated bytes, and at INFO level when a changed file is unmapped. */

@@ -33,6 +33,10 @@ GBytes *file_map_whole(int fd, G_GNUC_UNUSED const char *path, struct stat *stat
     return NULL;
 }
 
+void file_populate_pages(G_GNUC_UNUSED Bytes mapped)
+{
+}
+
 void file_release_pages(G_GNUC_UNUSED Bytes mapped)
 {
 }

@@ -62,11 +62,22 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status)
                path);
 }
 
-void file_release_pages(Bytes mapped)
+static void advise(Bytes mapped, int advice)
 {
     const size_t lead = (uintptr_t)mapped.data % (size_t)getpagesize();
     if (mapped.size)
-        madvise((void *)(mapped.data - lead), lead + mapped.size, MADV_DONTNEED);
+        madvise((void *)(mapped.data - lead), lead + mapped.size, advice);
+}
+
+void file_populate_pages(Bytes mapped)
+{
+    enum { POPULATE_READ = 22 }; /* since Linux 5.14, and not in all headers */
+    advise(mapped, POPULATE_READ);
+}
+
+void file_release_pages(Bytes mapped)
+{
+    advise(mapped, MADV_DONTNEED);
 }
 
 /* The path of the file that is mapped at an address, and where that mapping ends; or NULL. */

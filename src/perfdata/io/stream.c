@@ -56,10 +56,12 @@ static void map_block(Stream *stream, size_t wanted)
     if (size <= stream_left(stream))
         return;
     GBytes *block = file_map_part(stream->fd, stream->offset, size);
-    if (block)
-        replace_block(stream, block, size);
-    else
+    if (!block) {
         stream->failure = g_strerror(stream->cause = errno);
+        return;
+    }
+    file_populate_pages(bytes_view(block));
+    replace_block(stream, block, size);
 }
 
 MemoryBudget *memory_budget_new(void)
