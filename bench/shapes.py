@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from timing import FOLDER, PERCH, ROOT, best, is_stale, perf_record
+from timing import FOLDER, PERCH, ROOT, best, is_stale, perf_record, warm_seconds
 
 sys.path.append(str(ROOT / "tests/lib"))
 perfdata = importlib.import_module("perfdata")
@@ -174,8 +174,8 @@ def arguments(name: str, tenths: int) -> list[str]:
 
 def compare(names: list[str], perfs: list[str]) -> None:
     commands = {name: (arguments(name, 1), arguments(name, 10)) for name in names}
-    print("| Shape | perf | perch | Speed-up | Memory, to perf's | Time, to a tenth's |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Shape | perf | perch | Speed-up | Memory, to perf's | Time, to a tenth's | Warm |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name, (tenth, whole) in commands.items():
         small, ours = (
             best([PERCH], words) or sys.exit(f"{name} failed") for words in (tenth, whole)
@@ -186,5 +186,6 @@ def compare(names: list[str], perfs: list[str]) -> None:
             cells[0] = f"{theirs.seconds:.2f} s"
             cells[2] = f"{theirs.seconds / ours.seconds:.1f}x"
             cells[3] = f"{ours.megabytes / theirs.megabytes:.2f}"
-        print(f"| {name} | {' | '.join(cells)} | {ours.seconds / small.seconds:.1f} |", flush=True)
+        cells += [f"{ours.seconds / small.seconds:.1f}", f"{warm_seconds(whole):.2f} s"]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print()

@@ -32,11 +32,13 @@ def is_stale(path: Path) -> bool:
     return not path.exists() or path.stat().st_mtime < (FOLDER / "workload").stat().st_mtime
 
 
-def measure(words: list[str], timeout: float) -> Cost | None:
-    """One run's time and peak memory; None if it failed or was stopped."""
+def measure(words: list[str], timeout: float, cache: str | None = None) -> Cost | None:
+    """One run's time and peak memory; None if it failed or was stopped. Unless it is given a folder
+    for its cache, it starts with an empty one."""
     environment = {name: value for name, value in os.environ.items() if name != "DEBUGINFOD_URLS"}
     nowhere = subprocess.DEVNULL
-    with tempfile.NamedTemporaryFile("r") as peak:
+    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryDirectory() as empty:
+        environment["XDG_CACHE_HOME"] = cache or empty
         # A child of this process would be charged with this one's memory.
         timed = ["time", "-f%M", f"-o{peak.name}", "timeout", "-sKILL", str(timeout), *words]
         start = time.perf_counter()
@@ -55,3 +57,10 @@ def best(tools: list[str], arguments: list[str]) -> Cost | None:
         if tool == tools[-1] and (not fastest or fastest.seconds > LONG_SECONDS):
             break
     return fastest
+
+
+def warm_seconds(arguments: list[str]) -> float:
+    """perch's best time once it has filled its cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        _, *costs = (measure([PERCH, *arguments], TIMEOUT_SECONDS, cache) for _ in range(1 + RUNS))
+    return min(cost.seconds for cost in costs if cost)
