@@ -6,7 +6,7 @@
 #include "events/parse/parse.h"
 #include "perfdata/spe/packets.h"
 #include "probe/point.h"
-#include "symbols/elf/eh_frame.h"
+#include "symbols/dwarf/cfi_row.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/jit_map.h"
@@ -204,7 +204,26 @@ static void read_go_function(const GoTable *table, Bytes file, Frame frame, Aren
     }
 }
 
-/* What perch parses by itself in an ELF file: Go's table, .eh_frame, the dynamic table and code. */
+/* Finds the rules for the code at the entry point. */
+static void read_cfi(const ElfFile *file, const char *section_name)
+{
+    enum { CODE_SIZE = 16 };
+    FdeTable *table = fde_table_new(file, section_name);
+    for (u64 i = 0; i < CODE_SIZE; i++) {
+        const u64 address = file->header.e_entry + i;
+        Fde fde;
+        CfiRow row;
+        CfiRule rules[CFI_MOST_REGISTERS];
+        if (fde_table_find(table, address, &fde) &&
+            cfi_row_at(&fde, address, CFI_MOST_REGISTERS, &row, rules))
+            for (const CfiRule *rule = rules; rule < rules + row.rule_count; rule++)
+                if (rule->kind >= CFI_AT_EXPRESSION)
+                    expression_evaluate(rule, &(MachineState){.word_size = 8}, 16, &(u64){0});
+    }
+    fde_table_free(table);
+}
+
+/* What perch parses by itself in an ELF file: Go's table, CFI, the dynamic table and code. */
 static void fuzz_binary(Bytes input)
 {
     g_autoptr(ElfFile) file = elf_file_from_bytes(g_bytes_new(input.data, input.size));
@@ -213,7 +232,8 @@ static void fuzz_binary(Bytes input)
     g_auto(Arena) arena = {0};
     g_autoptr(SymbolTable) symbols = symbol_table_new();
     elf_symbols_add(symbols, file, SHT_DYNSYM);
-    g_array_unref(eh_frame_functions(file));
+    read_cfi(file, ".eh_frame");
+    read_cfi(file, ".debug_frame");
     g_autofree GoTable *table = go_table_open(file);
     const Frame frame = {.offset = (table ? table->text.start : input.size / 2) + input.size % 16};
     if (table)

@@ -3,8 +3,10 @@
 import gzip
 import io
 import struct
+import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 import accesses
@@ -108,6 +110,18 @@ def archive(*more):
     return content.getvalue()[:end]
 
 
+CFI_FLAGS = "-Wl,--eh-frame-hdr", "-Wl,--no-eh-frame-hdr", "-DFOR_DEBUGGER"
+
+
+def cfi_binary(flag):
+    """A tiny program that is mostly CFI."""
+    source = Path(__file__).parents[1] / "programs/every_cfi.S"
+    with tempfile.TemporaryDirectory() as folder:
+        small = ["-nostdlib", "-static", "-Wl,-n,--build-id=none,-x"]
+        subprocess.run(["gcc", *small, flag, source, "-o", f"{folder}/app"], check=True)
+        return Path(folder, "app").read_bytes()
+
+
 def texts(lines):
     return [line.strip().encode() for line in lines.splitlines()]
 
@@ -132,9 +146,9 @@ SEEDS = {
     "jitdump": lambda: [jitdump("<"), jitdump(">")],
     "jit-map": lambda: [b"0x1000 20 _ZN1a1bEv\r\n1010 ffff LazyCompile:*f a.js:1\n", map_log()],
     "expression": lambda: [
-        b"".join(struct.pack("=BQQ", atom, 3, 1) for atom in (0x71, 0x06, 0x31, 0x1B, 0x12, 0x28))
+        bytes.fromhex(code) for code in ("7100 06 31 1b 12 280100 1f 2302", "0a0100 920100 9402 22")
     ],
-    "binary": lambda: [go_binary()],
+    "binary": lambda: [go_binary(), *map(cfi_binary, CFI_FLAGS)],
     "spe": lambda: [OPERATIONS],
     "archive": lambda: [
         archive(("long" * 30 + "/cd/elf", b"")),

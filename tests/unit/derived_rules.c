@@ -39,6 +39,23 @@ static void assert_nearly_perfect(Score score, unsigned percent_proved)
                      (score.right + score.unproved) * (100 - percent_proved));
 }
 
+static GArray *functions_with_cfi(const ElfFile *file)
+{
+    GArray *functions = ARRAY_OF(FileRange);
+    FdeTable *table = fde_table_new(file, ".eh_frame");
+    const GElf_Shdr *text = &elf_file_section(file, ".text")->header;
+    Fde fde;
+    for (u64 at = 0; at < text->sh_size; at++) {
+        if (!fde_table_find(table, text->sh_addr + at, &fde))
+            continue;
+        const u64 start = text->sh_offset + at;
+        ARRAY_ADD(FileRange, functions, .start = start, .end = start + fde.size);
+        at += fde.size - 1;
+    }
+    fde_table_free(table);
+    return functions;
+}
+
 static void test_against_a_compilers_rules(void)
 {
     Dl_info libc;
@@ -50,7 +67,7 @@ static void test_against_a_compilers_rules(void)
         catalog_add(catalog, (BinaryIdentity){.kind = BINARY_FILE, .path = path});
     CfiReader *reader = cfi_reader_new(binary, arch->machine);
     g_autoptr(ElfFile) elf = elf_file_open(path);
-    g_autoptr(GArray) functions = eh_frame_functions(elf);
+    g_autoptr(GArray) functions = functions_with_cfi(elf);
     g_auto(Arena) arena = {0};
     const Bytes file = binary_image(binary);
 
@@ -63,7 +80,7 @@ static void test_against_a_compilers_rules(void)
             const bool is_call = effect.control == CONTROL_CALL;
             const Frame frame = {.offset = at + (is_call ? effect.size : 0),
                                  .kind = is_call ? FRAME_UNWOUND : FRAME_EXACT};
-            const CfiRow *written = cfi_reader_row(reader, at, arch->register_count, &arena);
+            const CfiRow *written = cfi_reader_row(reader, at, arch->register_count);
             /* What follows a jump or a call may be padding, whose CFI is arbitrary. */
             is_reached |= effect.move_count || effect.written;
             if (written && written->cfa.kind == CFI_REGISTER_PLUS &&
