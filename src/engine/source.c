@@ -145,8 +145,8 @@ Window source_next(Source *source)
 {
     Session *session = source->session;
     Window window = {.batches = g_array_set_size(source->ready, 0),
-                     .is_last = !window_scan_finish(source->scan, take_scan, source),
-                     .header_has_grown = reader_header_is_behind(session->reader)};
+                     .is_last = !window_scan_finish(source->scan, take_scan, source)};
+    window.header_has_grown = reader_header_is_behind(session->reader);
     if (window.header_has_grown)
         session_update_header(session);
     session_progress(session, "Reading", reader_progress(session->reader));
