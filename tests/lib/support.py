@@ -47,7 +47,8 @@ def environment(home, **extra):
         "LC_ALL": "C",
         "G_SLICE": "always-malloc",
         "G_DEBUG": "fatal-warnings",
-        **{f"{name}_OPTIONS": sanitizer for name in ("ASAN", "UBSAN", "TSAN")},
+        **{f"{name}_OPTIONS": sanitizer for name in ("ASAN", "UBSAN")},
+        "TSAN_OPTIONS": f"{sanitizer}:suppressions={ROOT}/tests/lib/tsan.supp",
         **extra,
     }
 
