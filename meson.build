@@ -26,7 +26,9 @@ add_project_arguments(
   language: 'c',
 )
 # By default gcc zeroes a struct with "rep stos", which takes longer to start than a sample to count.
-add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
+if get_option('b_sanitize') == 'none'
+  add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
+endif
 
 # Debian keeps demangle.h in this folder, and Fedora in the one above.
 iberty_headers = ['-idirafter', meson.get_external_property('sys_root', '') + '/usr/include/libiberty']

@@ -11,7 +11,7 @@ enum { FIRST_TEXT_SIZE = 16 << 10 }; /* a guess that keeps the first slices smal
 /* What each worker has for reading records. */
 typedef struct {
     Worker *worker;
-    Slice slice;
+    OrderSlice slice;
     RecordRun completed;
 } Lane;
 
@@ -145,7 +145,7 @@ static void list_completed(Lane *lane)
         g_ptr_array_add(lane->slice.records, timed);
 }
 
-static bool cut_slice(Pass *pass, Slice *slice)
+static bool cut_slice(Pass *pass, OrderSlice *slice)
 {
     LOCK_SCOPE(&pass->lock);
     return !pass->is_stopped && slicer_take(pass->slicer, pass->text_size, slice);
@@ -154,7 +154,7 @@ static bool cut_slice(Pass *pass, Slice *slice)
 /* Puts the next slice's records in the lane. False if the window has no more. */
 static bool take_slice(Pass *pass, Lane *lane)
 {
-    Slice *slice = &lane->slice;
+    OrderSlice *slice = &lane->slice;
     slice_release(slice);
     record_run_empty(&lane->completed);
     if (!cut_slice(pass, slice))
@@ -188,7 +188,7 @@ static void flush(Pass *pass, Worker *worker)
 }
 
 /* Visits records from `first` on, until there is a slice's worth of text. Returns the next. */
-static guint visit_records(Pass *pass, Worker *worker, const Slice *slice, guint first)
+static guint visit_records(Pass *pass, Worker *worker, const OrderSlice *slice, guint first)
 {
     const TimedRecord *const *timed = (const TimedRecord *const *)slice->records->pdata;
     const guint count = pass->is_stopped ? 0 : slice->records->len;
@@ -204,7 +204,7 @@ static guint visit_records(Pass *pass, Worker *worker, const Slice *slice, guint
 }
 
 /* It must be the slice's turn. Its records before `next` have been visited. */
-static void finish_slice(Pass *pass, Worker *worker, const Slice *slice, guint next)
+static void finish_slice(Pass *pass, Worker *worker, const OrderSlice *slice, guint next)
 {
     if (next)
         flush(pass, worker);

@@ -80,7 +80,7 @@ static const Batch *next_batch(const Slicer *slicer)
     return batch && batch->moment < slicer->horizon ? batch : NULL;
 }
 
-bool slicer_take(Slicer *slicer, size_t text_size, Slice *slice)
+bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice)
 {
     if (slicer->has_reached_horizon || (!slicer->shared->len && !next_batch(slicer)))
         return false;
@@ -117,17 +117,17 @@ typedef struct {
     TimedRecord *next, *end;
 } Run;
 
-void slice_init(Slice *slice)
+void slice_init(OrderSlice *slice)
 {
-    *slice = (Slice){.shares = shares_new(),
-                     .most_text = USUAL_SLICE,
-                     .records = g_ptr_array_new(),
-                     .decoded = g_array_new(false, false, sizeof(TimedRecord)),
-                     .heap = ARRAY_OF(Run),
-                     .bytes = g_byte_array_new()};
+    *slice = (OrderSlice){.shares = shares_new(),
+                          .most_text = USUAL_SLICE,
+                          .records = g_ptr_array_new(),
+                          .decoded = g_array_new(false, false, sizeof(TimedRecord)),
+                          .heap = ARRAY_OF(Run),
+                          .bytes = g_byte_array_new()};
 }
 
-void slice_clear(Slice *slice)
+void slice_clear(OrderSlice *slice)
 {
     g_array_unref(slice->shares);
     g_ptr_array_unref(slice->records);
@@ -136,13 +136,13 @@ void slice_clear(Slice *slice)
     g_byte_array_unref(slice->bytes);
 }
 
-void slice_release(Slice *slice)
+void slice_release(OrderSlice *slice)
 {
     g_array_set_size(slice->shares, 0);
 }
 
 /* Reads the batches that wait in their files, with one call for those that are adjacent there. */
-static bool load_shares(Slice *slice)
+static bool load_shares(OrderSlice *slice)
 {
     size_t size = 0;
     FOR_EACH(BatchShare, share, slice->shares)
@@ -171,7 +171,7 @@ static inline OrderKey key_of(const TimedRecord *timed)
 }
 
 /* Makes a Run of each stretch of the file that is in order. Returns the number of records. */
-static size_t decode_runs(Slice *slice, const Header *header, bool only_samples)
+static size_t decode_runs(OrderSlice *slice, const Header *header, bool only_samples)
 {
     guint most = 1;
     FOR_EACH(BatchShare, share, slice->shares)
@@ -204,7 +204,7 @@ static inline void sift_down(Run *heap, size_t count, size_t at, Run run)
     heap[at] = run;
 }
 
-bool slice_merge(Slice *slice, const Header *header, bool only_samples)
+bool slice_merge(OrderSlice *slice, const Header *header, bool only_samples)
 {
     ARRAY_SORT_BY(BatchShare, batch.position, slice->shares);
     const bool is_read = load_shares(slice);

@@ -17,16 +17,16 @@ typedef struct {
     GPtrArray *records; /* TimedRecord, once it is merged */
     GArray *decoded, *heap;
     GByteArray *bytes;
-} Slice;
+} OrderSlice;
 
-/* A Slice can be used again and again. */
-void slice_init(Slice *slice);
-void slice_clear(Slice *slice);
+/* A OrderSlice can be used again and again. */
+void slice_init(OrderSlice *slice);
+void slice_clear(OrderSlice *slice);
 
 /* Reads the slice's batches and fills in its records. False if the file could not be read. */
-bool slice_merge(Slice *slice, const Header *header, bool only_samples);
+bool slice_merge(OrderSlice *slice, const Header *header, bool only_samples);
 /* Lets go of the memory that the records point into. */
-void slice_release(Slice *slice);
+void slice_release(OrderSlice *slice);
 
 typedef struct Slicer Slicer;
 
@@ -37,4 +37,4 @@ void slicer_add(Slicer *slicer, const Window *window, bool only_samples);
 
 /* Cuts off the next slice, of a size whose text will stay in the processor's cache, if each record
  * makes `text_size` bytes. False if nothing is left before the window's horizon. */
-bool slicer_take(Slicer *slicer, size_t text_size, Slice *slice);
+bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice);

@@ -1,21 +1,7 @@
 /* A profile grouped by a query's keys: the rows of a report, sorted. */
 #pragma once
 
-#include "events/logical.h"
 #include "profile/rows.h"
-
-typedef struct {
-    const Profile *profile;
-    const Query *query;
-    GPtrArray *tables;         /* only those with samples */
-    HistogramTable **table_of; /* by recorded event; NULL if it has no table */
-    u32 *member_of;            /* by recorded event: its index in its table */
-    Weight *weight_of;         /* by recorded event: its part of its table's total */
-    RowTally *tallies;         /* in the order of the profile's `tallies_by_stack` */
-    GPtrArray *all_rows;       /* shown or not */
-    LogicalEvents logical;
-    Arena arena;
-} Histogram;
 
 Histogram *histogram_new(const Profile *profile, const Query *query);
 void histogram_free(Histogram *histogram);

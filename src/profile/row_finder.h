@@ -2,7 +2,7 @@
  * and of its callers, and adding up the callers' Children. */
 #pragma once
 
-#include "profile/histogram.h"
+#include "profile/rows.h"
 
 /* Given its tables, fills in the histogram's `tallies`, and `all_rows` in order of first
  * appearance. */

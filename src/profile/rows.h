@@ -1,6 +1,7 @@
-/* The rows of one event's table in a histogram, and their order. */
+/* A histogram's tables and rows, and the rows' order. */
 #pragma once
 
+#include "events/logical.h"
 #include "profile/quality.h"
 #include "profile/query.h"
 
@@ -58,6 +59,19 @@ typedef struct {
     GPtrArray *rows;
     InternTable *gathered_problems;
 } HistogramTable;
+
+typedef struct {
+    const Profile *profile;
+    const Query *query;
+    GPtrArray *tables;         /* only those with samples */
+    HistogramTable **table_of; /* by recorded event; NULL if it has no table */
+    u32 *member_of;            /* by recorded event: its index in its table */
+    Weight *weight_of;         /* by recorded event: its part of its table's total */
+    RowTally *tallies;         /* in the order of the profile's `tallies_by_stack` */
+    GPtrArray *all_rows;       /* shown or not */
+    LogicalEvents logical;
+    Arena arena;
+} Histogram;
 
 static inline const Event *table_event(const HistogramTable *table)
 {

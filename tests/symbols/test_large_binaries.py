@@ -51,7 +51,7 @@ def items(folder=CACHE):
 def test_any_number_of_threads_cold_or_warm(perch, large, command):
     outputs = set()
     for threads, size in ("1", "0"), ("7", ""), ("2", ""), ("64", ""):
-        result = perch.run(*command.split(), env=dict(PERCH_THREADS=threads, PERCH_CACHE_SIZE=size))
+        result = perch.run(*command.split(), env=dict(PERCH_THREADS=threads, PERCH_DERIVED_LIMIT=size))
         assert set(names_in(result)) == set(NAMES)
         assert CACHE.exists() == (size != "0")
         outputs.add(result.stdout)
@@ -104,7 +104,7 @@ def test_a_file_that_changes_but_keeps_its_build_id_and_size(perch, built):
 def test_the_least_recently_used_makes_room(perch, built):
     def use(copy, limit=""):
         before = set(CACHE.glob("*"))
-        assert names(perch, "-i", f"{copy}.data", PERCH_CACHE_SIZE=limit) == NAMES
+        assert names(perch, "-i", f"{copy}.data", PERCH_DERIVED_LIMIT=limit) == NAMES
         return set(CACHE.glob("*")) - before
 
     for copy in "abc":
@@ -119,14 +119,14 @@ def test_the_least_recently_used_makes_room(perch, built):
 
 
 def test_an_item_over_the_limit_is_left_out(perch, large):
-    assert names(perch, PERCH_CACHE_SIZE="1M") == NAMES
+    assert names(perch, PERCH_DERIVED_LIMIT="1M") == NAMES
     assert set(items()) == {"units"}
 
 
 @pytest.mark.parametrize("size", ["much", "-1", "1X"])
 def test_a_bad_size_is_refused(perch, large, size):
-    said = perch.run(*SCRIPT, env={"PERCH_CACHE_SIZE": size}, status=1).stderr
-    assert "PERCH_CACHE_SIZE" in said and size in said
+    said = perch.run(*SCRIPT, env={"PERCH_DERIVED_LIMIT": size}, status=1).stderr
+    assert "PERCH_DERIVED_LIMIT" in said and size in said
 
 
 @pytest.mark.parametrize(

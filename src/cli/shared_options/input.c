@@ -124,13 +124,13 @@ static bool read_thread_count(unsigned *threads, GError **error)
 
 static bool read_derived_cache(DerivedCache *cache, GError **error)
 {
-    const char *size = g_getenv("PERCH_CACHE_SIZE");
+    const char *size = g_getenv("PERCH_DERIVED_LIMIT");
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "perch", NULL);
     *cache = (DerivedCache){.folder = g_intern_string(folder), .most_size = (u64)2 << 30};
     if (!g_path_is_absolute(folder) || g_strcmp0(size, "0") == 0) {
         cache->most_size = 0;
     } else if (size && *size && !size_parse(size, 1, &cache->most_size, error)) {
-        g_prefix_error(error, "PERCH_CACHE_SIZE: ");
+        g_prefix_error(error, "PERCH_DERIVED_LIMIT: ");
         return false;
     }
     return true;
