@@ -51,7 +51,7 @@ def test_a_recording_in_each_command(perch, truncator):
     whole = long_recording()
     for command in re.split("[;\n]", READERS):
         Path("perf.data").write_bytes(whole)
-        env = truncator("perf.data", to=8192, at=1 << 17)
+        env = truncator("perf.data", to=8192, at=1 << 16)
         result = perch.run(*command.split(), env=env, status=1)
         assert re.search(CAUSE.format("perf.data"), result.stderr), command
         assert not list(Path().glob("out*")), command

@@ -28,10 +28,10 @@ def test_csv_and_json_have_the_same_accesses(perch):
 
 
 def test_reading_stops_once_the_output_has_failed(perch):
-    """Only a reader that gets to the end finds that the recording is damaged."""
+    """Only a reader that gets near the end finds that the recording is damaged."""
     fields = "ip tid time addr chain period weight data_src"
     recording = Recording([Event("cpu/mem-loads/", fields, type=4)])
-    for time in range(1, 20001):
+    for time in range(1, 50001):
         recording.sample(time=time, ip=0x10, addr=8, chain=[0x10] * 80, data_src=LOAD_FROM_L1)
         if time % 1000 == 0:
             recording.round()

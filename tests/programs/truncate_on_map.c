@@ -32,3 +32,12 @@ ssize_t read(int fd, void *space, size_t size)
         shrink(fd, size);
     return got;
 }
+
+ssize_t pread64(int fd, void *space, size_t size, off64_t offset)
+{
+    typeof(pread64) *real = dlsym(RTLD_NEXT, "pread64");
+    const ssize_t got = real(fd, space, size, offset);
+    if (got > 0 && offset > 0)
+        shrink(fd, size);
+    return got;
+}

@@ -131,6 +131,7 @@ def test_top_counts_the_samples_of_256_cpus(large, threads):
 def test_layouts_follow_the_machine(large):
     def readers(*options):
         workload = ["sh", "-c", "ls /proc/$PPID/task"]
+        Path("perf.data").unlink(missing_ok=True)  # replacing a file takes a thread for a moment
         threads = large("record", "-e", "cpu-clock:u", "-m", "1", "-B", *options, *workload)
         return len(threads.stdout.split()) - 2  # the ring reader and the file's writer
 

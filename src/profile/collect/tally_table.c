@@ -155,23 +155,14 @@ ALWAYS_INLINE void count(RecentTally *recent, Weight weight, double squares, u64
     recent->first = MIN(recent->first, position);
 }
 
-/* The key's values must have been set. */
-static const SampleContext *intern_context(Counter *counter, SampleContext fixed, Bytes raw)
+/* Returns the shared copy of the counter's `key`, with `raw` after it. */
+static const SampleContext *intern_context(Counter *counter, Bytes raw)
 {
     SampleContext *key = counter->key;
-    *key = fixed;
     const size_t size = sample_context_size(key);
     if (key->raw_size)
         memcpy((u8 *)key + size, raw.data, key->raw_size);
     return shared_intern(&counter->table->contexts, &counter->arena, key, size + key->raw_size);
-}
-
-static const SampleContext *find_context(Counter *counter, const Sample *sample,
-                                         SampleContext fixed, Bytes raw)
-{
-    for (u16 i = 0; i < fixed.value_count; i++)
-        counter->key->values[i].value = field_read(counter->table->plain_keys[i], sample);
-    return intern_context(counter, fixed, raw);
 }
 
 /* Samples from before a thread was named belong with its others. */
@@ -180,12 +171,14 @@ static inline const char *comm_of(const Worker *worker)
     return worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
 }
 
-static SampleContext context_of(const TallyTable *table, const Worker *worker)
+/* Sets the counter's `key` from the current sample, and returns it. */
+static SampleContext *set_context(const Counter *counter, const Worker *worker)
 {
+    const TallyTable *table = counter->table;
     const Sample *sample = &worker->sample;
     const Needs needs = table->query->needs;
     const char *comm = comm_of(worker);
-    return (SampleContext){
+    *counter->key = (SampleContext){
         .comm = needs & NEEDS_COMM ? comm : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % table->query->time_quantum : 0,
         .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
@@ -196,22 +189,25 @@ static SampleContext context_of(const TallyTable *table, const Worker *worker)
         .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
         .raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0,
         .value_count = table->plain_key_count};
+    for (u16 i = 0; i < table->plain_key_count; i++)
+        counter->key->values[i].value = field_read(table->plain_keys[i], sample);
+    return counter->key;
 }
 
 static void count_branches(Counter *counter, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    SampleContext fixed = context_of(counter->table, worker);
+    SampleContext *key = set_context(counter, worker);
     for (u32 i = 0; i < sample_branch_count(sample); i++) {
         const Branch branch = sample_branch(sample, i);
-        fixed.branch_cycles = branch.cycles;
-        fixed.branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
-                             (branch.predicted ? BRANCH_PREDICTED : 0) |
-                             (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
-                             (branch.aborted ? BRANCH_ABORTED : 0);
+        key->branch_cycles = branch.cycles;
+        key->branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+                            (branch.predicted ? BRANCH_PREDICTED : 0) |
+                            (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
+                            (branch.aborted ? BRANCH_ABORTED : 0);
         const Frame from = stack_reader_frame_anywhere(&worker->stacks, branch.from);
         Frame to = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        count(recent_of_frames(counter, find_context(counter, sample, fixed, sample->raw), from,
+        count(recent_of_frames(counter, intern_context(counter, sample->raw), from,
                                &(Stack){.frames = &to, .depth = 1}),
               (Weight){.samples = 1, .period = 1}, 1, worker->current->position + i);
     }
@@ -223,10 +219,10 @@ static const SampleContext *read_stack(Counter *counter, Worker *worker, Bytes r
     *stack = (Stack){0};
     if (counter->table->query->with_stacks && attr_has_stacks(&worker->current->event->attr))
         *stack = worker_stack(worker, counter->frames, NULL);
-    SampleContext fixed = context_of(counter->table, worker);
-    fixed.cut = (u8)stack->cut;
-    fixed.raw_size = (u16)raw.size;
-    return find_context(counter, &worker->sample, fixed, raw);
+    SampleContext *key = set_context(counter, worker);
+    key->cut = (u8)stack->cut;
+    key->raw_size = (u16)raw.size;
+    return intern_context(counter, raw);
 }
 
 /* Most samples repeat an earlier one's addresses while the mappings stay the same. Those need
@@ -237,11 +233,12 @@ ALWAYS_INLINE RecentTally *recent_of_addresses(Counter *counter, Worker *worker,
     const Sample *sample = &worker->sample;
     const ProfileQuery *query = counter->table->query;
     /* The usual context follows from the thread's name, and so need not be looked up. */
-    const void *context =
-        G_LIKELY(!(query->needs & ~NEEDS_COMM) && comm_of(worker) &&
-                 worker->event == worker->current->event)
-            ? (const void *)comm_of(worker)
-            : find_context(counter, sample, context_of(counter->table, worker), raw);
+    const void *context = comm_of(worker);
+    if (G_UNLIKELY(query->needs & ~NEEDS_COMM || !context ||
+                   worker->event != worker->current->event)) {
+        set_context(counter, worker);
+        context = intern_context(counter, raw);
+    }
     const Fingerprint fingerprint = fingerprint_add(
         fingerprint_of_words((uintptr_t)context, sample->ip,
                              (uintptr_t)worker->stacks.locator.process,
@@ -362,8 +359,9 @@ void tally_table_add_like(TallyTable *table, const Tally *like, const GArray *fr
 {
     Counter *counter = table->counters->pdata[0];
     Frame *own = (Frame *)frames->data;
+    *counter->key = *context;
     memcpy(counter->key->values, like->context->values, context->value_count * sizeof(KeyValue));
-    count(recent_of_frames(counter, intern_context(counter, *context, like->raw), *own,
+    count(recent_of_frames(counter, intern_context(counter, like->raw), *own,
                            &(Stack){.frames = own + 1, .depth = frames->len - 1}),
           tally_weight(weight), weight->squares, weight->first);
 }
