@@ -112,7 +112,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
     if (!batch.has_samples)
         return;
     if (!block) {
-        u8 *space = g_byte_array_set_size(lane->slice.bytes, batch.size)->data;
+        u8 *space = (u8 *)g_string_set_size(lane->slice.bytes, batch.size)->str;
         if (!file_read_part(batch.fd, batch.offset, space, batch.size)) {
             pass->has_read_failed = true;
             return;

@@ -86,9 +86,12 @@ bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice)
         return false;
     const u64 wanted =
         CLAMP((u64)slicer->shared->len * SLICE_PER_SHARED, USUAL_SLICE, LARGEST_SLICE);
+    /* However many batches overlap, a part of each slice is new, or the time would be quadratic. */
+    const guint least_next = slicer->next + slicer->shared->len / 4;
     array_move(slice->shares, slicer->shared);
     const Batch *batch;
-    for (u64 size = 0; (batch = next_batch(slicer)) && size < wanted; slicer->next++) {
+    for (u64 size = 0; (batch = next_batch(slicer)) && (size < wanted || slicer->next < least_next);
+         slicer->next++) {
         size += (batch->block ? 0 : batch->size) + batch->count * (sizeof(TimedRecord) + text_size);
         ARRAY_ADD(BatchShare, slice->shares, .batch = *batch);
     }
@@ -124,7 +127,7 @@ void slice_init(OrderSlice *slice)
                           .records = g_ptr_array_new(),
                           .decoded = g_array_new(false, false, sizeof(TimedRecord)),
                           .heap = ARRAY_OF(Run),
-                          .bytes = g_byte_array_new()};
+                          .bytes = g_string_new(NULL)};
 }
 
 void slice_clear(OrderSlice *slice)
@@ -133,7 +136,7 @@ void slice_clear(OrderSlice *slice)
     g_ptr_array_unref(slice->records);
     g_array_unref(slice->decoded);
     g_array_unref(slice->heap);
-    g_byte_array_unref(slice->bytes);
+    g_string_free(slice->bytes, true);
 }
 
 void slice_release(OrderSlice *slice)
@@ -147,7 +150,7 @@ static bool load_shares(OrderSlice *slice)
     size_t size = 0;
     FOR_EACH(BatchShare, share, slice->shares)
         size += share->batch.block ? 0 : share->batch.size;
-    u8 *space = g_byte_array_set_size(slice->bytes, (guint)size)->data;
+    u8 *space = (u8 *)g_string_set_size(slice->bytes, size)->str;
     Batch run = {0};
     FOR_EACH(BatchShare, share, slice->shares) {
         Batch *batch = &share->batch;

@@ -16,7 +16,7 @@ typedef struct {
     size_t most_text;   /* if its records make more, the rest should wait until that is written */
     GPtrArray *records; /* TimedRecord, once it is merged */
     GArray *decoded, *heap;
-    GByteArray *bytes;
+    GString *bytes; /* of the batches that waited in their files */
 } OrderSlice;
 
 /* A OrderSlice can be used again and again. */

@@ -133,12 +133,23 @@ static bool holds_too_much(Source *source)
     return source->size_in_memory > source->most_held;
 }
 
+/* perf writes the samples of --overwrite and of --off-cpu at the end, whatever the rounds say. */
+static bool has_late_samples(const Session *session)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (event->attr.flags & ATTR_WRITE_BACKWARD ||
+            (event->attr.type == PERF_TYPE_SOFTWARE &&
+             event->attr.config == PERF_COUNT_SW_BPF_OUTPUT))
+            return true;
+    return reader_decodes_trace(session->reader);
+}
+
 /* After a loss, a process may have a thread whose start is not known. */
 static bool may_drop_exited(const Source *source)
 {
     const RecordStats *stats = &source->session->stats;
     return source->is_timed && uses_rounds(source) && !stats->lost_records &&
-           !stats->lost_side_band && !reader_decodes_trace(source->session->reader);
+           !stats->lost_side_band && !has_late_samples(source->session);
 }
 
 Window source_next(Source *source)

@@ -30,6 +30,7 @@ typedef struct AddressSpace {
     Arena arena;                         /* of its mappings */
     u32 users;                           /* threads that run, and children that have mappings */
     u64 unused_since;
+    _Atomic bool has_unknown_thread; /* one that no record tells of has been looked up */
 } AddressSpace;
 
 /* The result of a lookup, with the addresses and times for which it stays the same. */

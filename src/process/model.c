@@ -346,11 +346,11 @@ void model_drop_exited(Model *model, u64 moment)
     for (AddressSpace *space; (space = g_queue_peek_head(&model->unused)) &&
                               time_between(space->unused_since, moment) > NS_PER_SECOND;) {
         g_queue_pop_head(&model->unused);
-        if (space->users)
+        /* Of a process that began before the recording, some threads may never have been listed. */
+        if (space->users || space->has_unknown_thread || !space->parent)
             continue;
         address_space_clear(space);
-        if (space->parent)
-            release_space(model, g_steal_pointer(&space->parent), space->unused_since);
+        release_space(model, g_steal_pointer(&space->parent), space->unused_since);
     }
 }
 
@@ -505,7 +505,9 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
     ThreadView view = {.until = UINT64_MAX};
     const Thread *thread = thread_at(model, tid, moment, &view);
     if (!thread) {
-        thread_at(model, pid, moment, &view);
+        const Thread *leader = thread_at(model, pid, moment, &view);
+        if (leader)
+            leader->space->has_unknown_thread = true;
         return view;
     }
     const ThreadName *name = thread->name;

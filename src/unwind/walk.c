@@ -49,6 +49,45 @@ static bool cfa_from_frame_record(const StackWalk *walk, const CfiRow *row, u64 
     return false;
 }
 
+/* This and the next return a bit for each register that has a rule. */
+static u64 apply_rules(StackWalk *walk, const CfiRow *row, u64 cfa)
+{
+    /* Every rule refers to this frame's registers, so read them all before changing any. */
+    u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        values[i] = 0;
+        found |= (u64)apply_rule(walk, &row->rules[i], cfa, &values[i]) << i;
+    }
+    state_set(&walk->state, walk->arch->sp, cfa, true);
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        state_set(&walk->state, row->rules[i].target, values[i], found >> i & 1);
+        restored |= BIT(row->rules[i].target);
+    }
+    return restored;
+}
+
+/* The usual row only reads 64-bit words that are in the copy. Returns 0 for any other. */
+static inline u64 restore_words(StackWalk *walk, const CfiRow *row, u64 cfa)
+{
+    MachineState *state = &walk->state;
+    const Bytes stack = state->stack;
+    const u64 from_start = cfa - state->stack_start;
+    if (!row->only_restores || state->word_size != sizeof(u64) || state->swap ||
+        stack.size < sizeof(u64))
+        return 0;
+    u64 restored = 0;
+    for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
+        const u64 offset = from_start + (u64)rule->offset;
+        if (offset > stack.size - sizeof(u64) || rule->target == walk->arch->sp)
+            return 0;
+        state->values[rule->target] = load_u64(stack.data + offset, false);
+        restored |= BIT(rule->target);
+    }
+    state->values[walk->arch->sp] = cfa;
+    state->known |= restored | BIT(walk->arch->sp);
+    return restored;
+}
+
 Outcome walk_by_row(StackWalk *walk, const CfiRow *row)
 {
     MachineState *state = &walk->state;
@@ -59,17 +98,7 @@ Outcome walk_by_row(StackWalk *walk, const CfiRow *row)
         return CALLER_LOST;
     walk->cfa = cfa;
 
-    /* Every rule refers to this frame's registers, so read them all before changing any. */
-    u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
-    for (unsigned i = 0; i < row->rule_count; i++) {
-        values[i] = 0;
-        found |= (u64)apply_rule(walk, &row->rules[i], cfa, &values[i]) << i;
-    }
-    state_set(state, walk->arch->sp, cfa, true);
-    for (unsigned i = 0; i < row->rule_count; i++) {
-        state_set(state, row->rules[i].target, values[i], found >> i & 1);
-        restored |= BIT(row->rules[i].target);
-    }
+    const u64 restored = restore_words(walk, row, cfa) ?: apply_rules(walk, row, cfa);
     /* Only a function that has made no call can still have its return address in the register. */
     bool may_be_live = walk->is_innermost && !walk->arch->call_pushes;
     if ((!(restored & BIT(row->return_register)) && !may_be_live) ||

@@ -2,7 +2,7 @@
 
 #include "process/stack.h"
 
-enum { FRAME_BUCKETS = 1 << 14, NODE_BUCKETS = 1 << 16 };
+enum { FRAME_BUCKETS = 1 << 14, NODE_BUCKETS = 1 << 17 };
 
 #define NODE_KEY_SIZE offsetof(FrameNode, distinct)
 

@@ -218,8 +218,11 @@ bool cfi_row_at(const Fde *fde, u64 address, unsigned registers, CfiRow *row, Cf
     *row = (CfiRow){.cfa = now->cfa,
                     .return_register = (u8)fde->return_register,
                     .is_outermost = now->undefined & BIT(fde->return_register),
-                    .is_signal_frame = fde->is_signal_frame};
-    for (u64 left = now->with_rule & (BIT(registers) - 1); left; left &= left - 1)
-        rules[row->rule_count++] = now->rules[__builtin_ctzll(left)];
+                    .is_signal_frame = fde->is_signal_frame,
+                    .only_restores = true};
+    for (u64 left = now->with_rule & (BIT(registers) - 1); left; left &= left - 1) {
+        rules[row->rule_count] = now->rules[__builtin_ctzll(left)];
+        row->only_restores &= rules[row->rule_count++].kind == CFI_AT_CFA;
+    }
     return true;
 }

@@ -30,8 +30,8 @@ typedef struct {
     u8 return_register;
     bool is_outermost, is_signal_frame;
     u8 rule_count;
-    u32 unused;
-    CfiRule rules[]; /* a register without a rule is unchanged */
+    u32 only_restores; /* if set, every rule is CFI_AT_CFA */
+    CfiRule rules[];   /* a register without a rule is unchanged */
 } CfiRow;
 
 static inline CfiRule cfi_at_cfa(u8 target, i64 offset)

@@ -118,36 +118,33 @@ static void list_functions(FunctionIndex *index, Dwarf_Die *parent, const SplitU
         return;
     FOR_EACH_CHILD(entry, parent) {
         const int tag = dwarf_tag(entry);
-        if (tag == DW_TAG_subprogram && is_nested == index->has_nested && has_own_code(entry)) {
-            add_entry_ranges(index->ranges, entry, split, index->functions->len);
+        if (tag == DW_TAG_subprogram && is_nested == (index->nested != NULL) &&
+            has_own_code(entry)) {
+            add_entry_ranges(index->nested ?: index->outer, entry, split, index->functions->len);
             ARRAY_ADD(IndexedFunction, index->functions, .entry = *entry);
         }
         const bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
-        if (is_namespace || index->has_nested)
+        if (is_namespace || index->nested)
             list_functions(index, entry, split, is_nested || !is_namespace, depth + 1);
     }
-}
-
-static u32 list_and_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split, u64 address)
-{
-    list_functions(index, root, split, false, 0);
-    range_index_seal(index->ranges);
-    return range_index_find(index->ranges, address);
 }
 
 IndexedFunction *function_index_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split,
                                      u64 address)
 {
-    const bool is_new = !index->functions;
-    if (is_new)
+    if (!index->functions) {
         *index =
-            (FunctionIndex){.functions = ARRAY_OF(IndexedFunction), .ranges = range_index_new()};
-    u32 number = is_new ? list_and_find(index, root, split, address)
-                        : range_index_find(index->ranges, address);
-    if (number == RANGE_NONE && !index->has_nested) {
-        index->has_nested = true;
-        number = list_and_find(index, root, split, address);
+            (FunctionIndex){.functions = ARRAY_OF(IndexedFunction), .outer = range_index_new()};
+        list_functions(index, root, split, false, 0);
+        range_index_seal(index->outer);
     }
+    u32 number = range_index_find(index->outer, address);
+    if (number == RANGE_NONE && !index->nested) {
+        index->nested = range_index_new();
+        list_functions(index, root, split, false, 0);
+        range_index_seal(index->nested);
+    }
+    number = number == RANGE_NONE ? range_index_find(index->nested, address) : number;
     if (number == RANGE_NONE)
         return NULL;
     IndexedFunction *function = &g_array_index(index->functions, IndexedFunction, number);
@@ -163,5 +160,6 @@ void function_index_clear(FunctionIndex *index)
     FOR_EACH(IndexedFunction, function, index->functions)
         inline_index_clear(&function->inlines);
     g_array_unref(index->functions);
-    g_array_unref(index->ranges);
+    g_array_unref(index->outer);
+    g_clear_pointer(&index->nested, g_array_unref);
 }

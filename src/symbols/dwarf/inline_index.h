@@ -29,8 +29,8 @@ InlinedCall *inline_index_caller(const InlineIndex *index, const InlinedCall *ca
  * zeroed. */
 typedef struct {
     GArray *functions;
-    RangeIndex *ranges;
-    bool has_nested; /* those inside types and other functions are listed only if they are needed */
+    RangeIndex *outer;
+    RangeIndex *nested; /* those inside types and other functions; NULL until they are needed */
 } FunctionIndex;
 
 typedef struct {
