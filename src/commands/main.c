@@ -60,8 +60,8 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
 /* A page costs more to get from the kernel than to fill, so keep freed memory for reuse. */
 static void tune_malloc(void)
 {
-    enum { KEPT = 32 << 20, STEP = 1 << 20 };
-    mallopt(M_MMAP_THRESHOLD, KEPT);
+    enum { KEPT = 32 << 20, STEP = 1 << 20, LARGEST_IN_HEAP = 1280 << 10 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
     mallopt(M_TRIM_THRESHOLD, KEPT);
     mallopt(M_TOP_PAD, STEP);
 }

@@ -86,6 +86,16 @@ const GoTable *binary_go_table(const Binary *binary)
     return contents_file(binary->contents) ? contents_go_table(binary->contents) : NULL;
 }
 
+void binary_release_pages(const Binary *binary)
+{
+    const BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&binary->contents->lock);
+    if (contents->file)
+        elf_file_release(contents->file);
+    if (contents->debug)
+        elf_file_release(contents->debug);
+}
+
 const char *binary_warning(const Binary *binary)
 {
     LOCK_SCOPE(&binary->contents->lock);

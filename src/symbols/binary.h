@@ -43,6 +43,9 @@ FileRange binary_function_range(const Binary *binary, u64 offset);
 /* NULL unless Go linked the binary. */
 const struct GoTable *binary_go_table(const Binary *binary);
 
+/* Says that its files will not be read again soon. */
+void binary_release_pages(const Binary *binary);
+
 /* Why names are missing from the binary, if the user can do something about it; or NULL. */
 const char *binary_warning(const Binary *binary);
 /* Appends the CachedFiles that the binary's names have come from so far. */

@@ -38,9 +38,10 @@ static const Location *locate(const Binary *binary, u64 offset)
     return location;
 }
 
-static const Location *locate_once(const Binary *binary, u64 offset)
+const Location *binary_locate(const Binary *binary, u64 offset)
 {
     BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&contents->lock);
     if (!contents->locations)
         contents->locations = intern_table_new(sizeof(Location *));
     const Location **known = intern(contents->locations, &offset, sizeof offset);
@@ -49,17 +50,10 @@ static const Location *locate_once(const Binary *binary, u64 offset)
     return *known;
 }
 
-const Location *binary_locate(const Binary *binary, u64 offset)
-{
-    LOCK_SCOPE(&binary->contents->lock);
-    return locate_once(binary, offset);
-}
-
 static void inflate_dwarf(void *context, G_GNUC_UNUSED size_t index, G_GNUC_UNUSED unsigned worker)
 {
-    BinaryContents *contents = context;
-    contents->can_locate_ahead =
-        debug_info_inflate(contents->inflating, contents->files.options) < LARGE_DEBUG_INFO;
+    const BinaryContents *contents = context;
+    debug_info_inflate(contents->inflating, contents->files.options);
 }
 
 static void start_reading(const Binary *binary)
@@ -75,7 +69,7 @@ static void start_reading(const Binary *binary)
     pool_start_in_background(binary->options->pool, &contents->inflation);
 }
 
-void binary_read_ahead(const Binary *binary, u64 offset)
+void binary_read_ahead(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     const BinaryIdentity *identity = &binary->identity;
@@ -85,10 +79,6 @@ void binary_read_ahead(const Binary *binary, u64 offset)
                               : binary_is_file(binary) && identity->build_id.size;
     if (is_known && !contents->is_read_ahead && !atomic_exchange(&contents->is_read_ahead, true))
         start_reading(binary);
-    if (contents->can_locate_ahead && pthread_mutex_trylock(&contents->lock) == 0) {
-        locate_once(binary, offset);
-        pthread_mutex_unlock(&contents->lock);
-    }
 }
 
 void binary_look_ahead(const Binary *binary, const GArray *offsets)

@@ -14,10 +14,10 @@ typedef struct {
 /* Never NULL, and valid for as long as the binary. */
 const Location *binary_locate(const Binary *binary, u64 offset);
 
-/* These only make binary_locate faster, and need the options' pool. The first is for an offset that
- * has just been met: it does what it can without waiting for another thread. The second has the
- * workers do the costly part for many offsets, which are u64. */
-void binary_read_ahead(const Binary *binary, u64 offset);
+/* These only make binary_locate faster, and need the options' pool. The first starts to read the
+ * binary's files, unless another thread has. The second has the workers do the costly part for many
+ * offsets, which are u64. */
+void binary_read_ahead(const Binary *binary);
 void binary_look_ahead(const Binary *binary, const GArray *offsets);
 
 static inline const Symbol *location_function(const Location *location)

@@ -16,6 +16,7 @@ FLAG_BITS = {
     "exclude_guest": 20,
     "use_clockid": 25,
     "context_switch": 26,
+    "write_backward": 27,
     "defer": 38,
 }
 TRAILER = ("tid", "time", "id", "stream_id", "cpu", "identifier")

@@ -2,7 +2,7 @@
 
 #include "process/stack.h"
 
-enum { FRAME_BUCKETS = 1 << 14, NODE_BUCKETS = 1 << 17 };
+enum { FRAME_BUCKETS = 1 << 14, NODE_BUCKETS = 1 << 16 };
 
 #define NODE_KEY_SIZE offsetof(FrameNode, distinct)
 
@@ -38,7 +38,7 @@ DistinctFrame *frame_tree_add_frame(FrameTreeWriter *writer, Frame frame)
     distinct->frame = frame;
     distinct = shared_add(&writer->tree->frames, distinct, sizeof frame);
     if (writer->catalog)
-        binary_read_ahead(catalog_binary(writer->catalog, frame.binary), frame_code_offset(frame));
+        binary_read_ahead(catalog_binary(writer->catalog, frame.binary));
     return distinct;
 }
 

@@ -23,11 +23,13 @@ static void name_binary(void *context, size_t index, unsigned worker)
     FOR_EACH(KeyedPointer, each, frames)
         g_array_append_val(offsets, each->key);
     const DistinctFrame *first = g_array_index(frames, KeyedPointer, 0).item;
-    binary_look_ahead(catalog_binary(catalog, first->frame.binary), offsets);
+    const Binary *binary = catalog_binary(catalog, first->frame.binary);
+    binary_look_ahead(binary, offsets);
     FOR_EACH(KeyedPointer, each, frames) {
         DistinctFrame *distinct = each->item;
         distinct->location = frame_locate(&distinct->frame, catalog);
     }
+    binary_release_pages(binary);
 }
 
 static int compare_longest_first(const void *a, const void *b)

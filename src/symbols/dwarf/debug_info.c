@@ -10,6 +10,9 @@
 
 #include <stdatomic.h>
 
+/* Another reader pays only where there is much to read, as it must step through the units again. */
+enum { BYTES_PER_READER = 8 << 20 };
+
 struct DebugInfo {
     const ElfFile *file;
     BinaryFiles *files;
@@ -33,11 +36,9 @@ static DwarfSection sections_for(SymbolDetail detail)
     return detail & DETAIL_VARIABLES ? DWARF_FRAME : detail & DETAIL_LINES ? DWARF_LOC : DWARF_LINE;
 }
 
-size_t debug_info_inflate(const ElfFile *file, const NamingOptions *options)
+void debug_info_inflate(const ElfFile *file, const NamingOptions *options)
 {
-    DwarfImage image = {0};
-    dwarf_image_fill(&image, file, sections_for(options->detail), "", options->pool);
-    return image.sections[DWARF_INFO].size;
+    dwarf_image_fill(&(DwarfImage){0}, file, sections_for(options->detail), "", options->pool);
 }
 
 static bool add_reader(DebugInfo *info)
@@ -351,7 +352,7 @@ void debug_info_look_ahead(DebugInfo *info, const GArray *addresses)
 {
     Pool *pool = info->files->options->pool;
     const UnitReader *first = info->readers->pdata[0];
-    if (first->main.sections[DWARF_INFO].size < LARGE_DEBUG_INFO)
+    if (first->main.sections[DWARF_INFO].size < BYTES_PER_READER)
         return;
     g_autoptr(GArray) wanted = ARRAY_OF(WantedAddress);
     u64 offset;
@@ -364,7 +365,7 @@ void debug_info_look_ahead(DebugInfo *info, const GArray *addresses)
     size_t units = 0;
     FOR_EACH(WantedAddress, each, wanted)
         units += each->is_first = !units || each[-1].unit != each->unit;
-    const size_t readers = MIN(1 + first->main.sections[DWARF_INFO].size / LARGE_DEBUG_INFO,
+    const size_t readers = MIN(1 + first->main.sections[DWARF_INFO].size / BYTES_PER_READER,
                                MIN(units, pool_size(pool)));
     while (info->readers->len < readers && add_reader(info))
         continue;

@@ -18,11 +18,8 @@ typedef struct {
     FunctionIndex functions; /* for finding a few addresses, at less cost */
 } DebugUnit;
 
-/* A .debug_info gets another reader for each such size, as each must step through all the units. */
-enum { LARGE_DEBUG_INFO = 8 << 20 };
-
-/* Does the slow part of opening, and returns the size of .debug_info. Any thread may call this. */
-size_t debug_info_inflate(const ElfFile *file, const NamingOptions *options);
+/* Does the slow part of opening. Any thread may call this. */
+void debug_info_inflate(const ElfFile *file, const NamingOptions *options);
 /* NULL if `file` has no DWARF. */
 DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, SymbolDetail detail);
 void debug_info_free(DebugInfo *info);

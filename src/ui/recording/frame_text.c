@@ -5,7 +5,7 @@
 
 enum { RECENT_BITS = 12 };
 /* Most frames are rare, and their text would be most of the memory. */
-enum { USES_BEFORE_KEEPING = 16 };
+enum { USES_BEFORE_KEEPING = 32 };
 
 typedef struct {
     FrameText text; /* has no bytes until they are kept */
