@@ -57,5 +57,7 @@ def measure(commands: dict[str, list[str]]) -> None:
         share = shares(arguments)
         least, most = share["Serial"], share["Serial"] + share["Binaries"]
         cells = [f"{speedup(most, cores):.1f} to {speedup(least, cores):.1f}x" for cores in CORES]
-        print(f"| {name} | {least:.1%} | {share['Binaries']:.1%} | {' | '.join(cells)} |", flush=True)
+        print(
+            f"| {name} | {least:.1%} | {share['Binaries']:.1%} | {' | '.join(cells)} |", flush=True
+        )
     print()

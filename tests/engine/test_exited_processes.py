@@ -1,5 +1,7 @@
 """The mappings of a process are freed after it exits, but never while a sample can need them."""
 
+from pathlib import Path
+
 import pytest
 
 from perfdata import EXIT, Event, Recording
@@ -7,7 +9,6 @@ from support import run
 
 FIELDS = "identifier ip tid time cpu period"
 SECOND = 10**9
-
 
 
 def started(second_event=None, threads=(100,)):
@@ -31,7 +32,7 @@ def exit_and_go_on(recording):
 def last_binary(perch, recording):
     recording.round()
     # Through a pipe, each round is a window.
-    recording.write(pipe=True)
+    Path("perf.data").write_bytes(recording.as_pipe())
     script = run("sh", "-c", 'cat perf.data | "$0" script -i - -F pid,ip,dso', perch.path)
     return [line.split()[-1] for line in script.stdout.splitlines() if line.split()[0] != "1"][-1]
 
@@ -55,7 +56,11 @@ def test_a_thread_that_only_samples_tell_of_outlives_the_first(perch):
     "event, time, expected",
     [
         (Event("offcpu-time", FIELDS, id=3, config=10), 2**64 - 2**32, "(/absent/app)"),
-        (Event("cpu-clock", FIELDS, id=3, flags="sample_id_all write_backward"), 20, "(/absent/app)"),
+        (
+            Event("cpu-clock", FIELDS, id=3, flags="sample_id_all write_backward"),
+            20,
+            "(/absent/app)",
+        ),
         (Event("cpu-clock", FIELDS, id=3), 9 * SECOND, "([unknown])"),
     ],
     ids=["off-cpu", "overwrite", "no such sample can be real"],

@@ -51,7 +51,9 @@ def items(folder=CACHE):
 def test_any_number_of_threads_cold_or_warm(perch, large, command):
     outputs = set()
     for threads, size in ("1", "0"), ("7", ""), ("2", ""), ("64", ""):
-        result = perch.run(*command.split(), env=dict(PERCH_THREADS=threads, PERCH_DERIVED_LIMIT=size))
+        result = perch.run(
+            *command.split(), env=dict(PERCH_THREADS=threads, PERCH_DERIVED_LIMIT=size)
+        )
         assert set(names_in(result)) == set(NAMES)
         assert CACHE.exists() == (size != "0")
         outputs.add(result.stdout)

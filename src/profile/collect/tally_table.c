@@ -8,6 +8,10 @@
 enum { MOST_PIECES = 1 << 20 };
 enum { CONTEXT_BUCKETS = 1 << 14, TALLY_BUCKETS = 1 << 15, MOST_RECENT = 1 << 16 };
 
+/* Where many processes have the same stacks at different addresses, remembering addresses does not
+ * pay. A miss costs credit, and other samples earn it: a hit as much, and any other a little. */
+enum { CREDIT_OF_MISS = 64, MOST_CREDIT = CREDIT_OF_MISS << 14 };
+
 #define TALLY_KEY_SIZE offsetof(Tally, samples)
 
 /* What a worker has counted of a tally, but not yet added to it. So workers write to a shared tally
@@ -27,6 +31,7 @@ typedef struct {
     GArray *hits;       /* NULL unless the query wants them */
     SampleContext *key; /* a context being made, with room for raw data after it */
     Frame *frames;
+    u32 credit;
     InternTable *recent; /* RecentTally, by a Fingerprint of what decides the tally */
 } Counter;
 
@@ -47,6 +52,7 @@ static Counter *counter_new(TallyTable *table, const Catalog *reads_ahead)
     const u16 count = table->plain_key_count;
     Counter *counter = worker_memory_new(sizeof *counter);
     counter->table = table;
+    counter->credit = MOST_CREDIT;
     counter->writer = frame_tree_writer_new(&table->tree, &counter->arena);
     counter->writer.catalog = reads_ahead;
     counter->recent = intern_table_new(sizeof(RecentTally));
@@ -245,8 +251,11 @@ ALWAYS_INLINE RecentTally *recent_of_addresses(Counter *counter, Worker *worker,
                              version << 32 | worker->current->event->index << 16 | sample->misc),
         sample->chain.data, query->with_stacks ? sample->chain.count * sizeof(u64) : 0);
     RecentTally *recent = intern_find(counter->recent, &fingerprint, sizeof fingerprint);
-    if (G_LIKELY(recent))
+    if (G_LIKELY(recent)) {
+        counter->credit = MIN(counter->credit + CREDIT_OF_MISS, MOST_CREDIT);
         return recent;
+    }
+    counter->credit -= CREDIT_OF_MISS;
     Stack stack;
     const SampleContext *whole = read_stack(counter, worker, raw, &stack);
     return add_recent(counter, fingerprint, whole, worker_sample_frame(worker), &stack);
@@ -277,9 +286,11 @@ ALWAYS_INLINE RecentTally *recent_of_sample(Counter *counter, Worker *worker)
     const Bytes raw = query->needs & NEEDS_RAW ? worker->sample.raw : (Bytes){0};
     /* A live model is replaced now and then, and its addresses in memory are used again. */
     const u64 version = worker->session->reader ? locator_version(&worker->stacks.locator) : 0;
-    if (version && (!query->with_stacks ||
-                    stack_reader_needs_only_chain(&worker->stacks, &worker->current->event->attr)))
+    if (version && counter->credit >= CREDIT_OF_MISS &&
+        (!query->with_stacks ||
+         stack_reader_needs_only_chain(&worker->stacks, &worker->current->event->attr)))
         return recent_of_addresses(counter, worker, raw, version);
+    counter->credit += counter->credit < MOST_CREDIT;
     Stack stack;
     const SampleContext *context = read_stack(counter, worker, raw, &stack);
     return recent_of_frames(counter, context, worker_sample_frame(worker), &stack);
