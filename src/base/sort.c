@@ -35,10 +35,12 @@ static void move_into_order(u8 *items, KeyedPointer *pairs, size_t count, size_t
         if (!from || from == start)
             continue;
         memcpy(saved, start, size);
-        while (from != start) {
+        while (from && from != start) {
             memcpy(to, from, size);
             to = from;
-            from = g_steal_pointer(&pairs[(size_t)(to - items) / size].item);
+            KeyedPointer *filled = &pairs[(size_t)(to - items) / size];
+            from = filled->item;
+            filled->item = NULL;
         }
         memcpy(to, saved, size);
     }
@@ -58,7 +60,7 @@ void sort_by_key(void *items, size_t count, size_t size, size_t key_offset)
     if (sorted >= count)
         return;
 
-    g_autofree KeyedPointer *space = g_new(KeyedPointer, 2 * count);
+    g_autofree KeyedPointer *space = g_new0(KeyedPointer, 2 * count);
     KeyedPointer *pairs = space, *spare = space + count;
     u64 varying = 0;
     for (size_t i = 0; i < count; i++) {

@@ -14,10 +14,26 @@ static inline void add_field(GString *out, const char *text, size_t size, char p
 
 static inline unsigned count_digits(u64 value, unsigned base)
 {
-    static const u64 powers[] = {
-        1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-        1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
-    };
+    static const u64 powers[] = {1,
+                                 10,
+                                 100,
+                                 1000,
+                                 10000,
+                                 100000,
+                                 1000000,
+                                 10000000,
+                                 100000000,
+                                 1000000000,
+                                 10000000000,
+                                 100000000000,
+                                 1000000000000,
+                                 10000000000000,
+                                 100000000000000,
+                                 1000000000000000,
+                                 10000000000000000,
+                                 100000000000000000,
+                                 1000000000000000000,
+                                 10000000000000000000U};
     const unsigned bits = 64 - (unsigned)__builtin_clzll(value | 1);
     if (base == 16)
         return (bits + 3) / 4;

@@ -74,7 +74,7 @@ size_t function_stem_length(const char *name)
 
 static Bytes until_nul(Bytes name)
 {
-    return bytes_of(name.data, name.size ? strnlen((const char *)name.data, name.size) : 0);
+    return bytes_of(name.data, name.data ? strnlen((const char *)name.data, name.size) : 0);
 }
 
 static Bytes stem_of(Bytes name)
@@ -180,6 +180,8 @@ static void add(BinaryContents *contents, const Definition *definition)
 /* Whether a scan adds a symbol. One for no stem in particular adds all that are still missing. */
 static inline bool is_scanned_for(BinaryContents *contents, Bytes stem, Bytes name)
 {
+    if (!name.data)
+        return false;
     if (!stem.size)
         return !group_of(contents, until_nul(name))->is_scanned;
     return name.size >= stem.size && name.data[0] == stem.data[0] &&

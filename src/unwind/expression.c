@@ -96,7 +96,8 @@ static u64 read_constant(Cursor *code, u8 atom)
     if (atom >= DW_OP_constu)
         return atom == DW_OP_constu ? cursor_leb128(code) : (u64)cursor_sleb128(code);
     /* The others come in pairs, unsigned and signed, for each size. */
-    const unsigned size = 1U << (atom - DW_OP_const1u) / 2;
+    static const u8 sizes[] = {1, 2, 4, 8};
+    const unsigned size = sizes[(atom - DW_OP_const1u) / 2];
     return narrow(cursor_unsigned(code, size), 8 * size, (atom - DW_OP_const1u) % 2);
 }
 

@@ -20,6 +20,8 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status);
 void file_release_pages(Bytes mapped);
 /* Maps pages before they are read, as a prefetch of one that is not mapped does nothing. */
 void file_populate_pages(Bytes mapped);
+/* Reports a read that fell short of the file's known size, as a fault in its mapping would be. */
+void file_note_shrunk(int fd);
 
 /* The GLib log domain that reports a change to a mapped file. It logs at MESSAGE level as soon as
  * zeros are read in place of truncated bytes, and at INFO level when a changed file is unmapped. */

@@ -40,3 +40,7 @@ void file_populate_pages(G_GNUC_UNUSED Bytes mapped)
 void file_release_pages(G_GNUC_UNUSED Bytes mapped)
 {
 }
+
+void file_note_shrunk(G_GNUC_UNUSED int fd)
+{
+}

@@ -80,6 +80,18 @@ void file_release_pages(Bytes mapped)
     advise(mapped, MADV_DONTNEED);
 }
 
+static void log_shrunk(const char *path)
+{
+    g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE,
+          "%s shrank, or its disk failed, while it was being read", path ?: "a file");
+}
+
+void file_note_shrunk(int fd)
+{
+    g_autofree char *path = g_file_read_link(fd_path(fd).text, NULL);
+    log_shrunk(path);
+}
+
 /* The path of the file that is mapped at an address, and where that mapping ends; or NULL. */
 static char *find_mapping(uintptr_t address, uintptr_t *end)
 {
@@ -109,8 +121,7 @@ static void map_zeros(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
     g_autofree char *path = is_past_end ? find_mapping((uintptr_t)start, &end) : NULL;
     /* Log first: once the zeros are mapped, other threads read them without a fault. */
     if (is_past_end)
-        g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE,
-              "%s shrank, or its disk failed, while it was being read", path ?: "a file");
+        log_shrunk(path);
     if (!is_past_end || mmap(start, end - (uintptr_t)start, PROT_READ,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
         signal(number, SIG_DFL);

@@ -376,6 +376,7 @@ static const InputFile *find_changed_file(const Reader *reader, u64 *cut_at)
 
 void reader_note_failure(Reader *reader)
 {
+    file_note_shrunk(current_file(reader)->fd);
     note_damage(reader, "a part of it could not be read", current_file(reader)->start);
 }
 

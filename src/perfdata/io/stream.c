@@ -113,6 +113,8 @@ static size_t read_into(Stream *stream, void *space, size_t size)
                                                         : pread(stream->fd, space, size, offset));
     if (got < 0)
         stream->failure = g_strerror(stream->cause = errno);
+    if (got <= 0 && size && stream->kind == STREAM_COPIED)
+        file_note_shrunk(stream->fd);
     return got < 0 ? 0 : (size_t)got;
 }
 

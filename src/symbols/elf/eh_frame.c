@@ -44,8 +44,8 @@ static u64 read_pointer(const Section *section, Cursor *in, u8 encoding)
     const u64 number = read_number(section, in, encoding);
     if ((encoding & BASE_MASK) > DW_EH_PE_pcrel)
         cursor_fail(in);
-    return narrow(encoding & DW_EH_PE_pcrel ? here + number : number,
-                  8 * (unsigned)section->word_size, false);
+    const u64 address = encoding & DW_EH_PE_pcrel ? here + number : number;
+    return section->word_size == sizeof(u32) ? (u32)address : address;
 }
 
 struct FdeTable {
