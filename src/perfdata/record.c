@@ -175,26 +175,26 @@ void record_set_misc(const Record *record, u16 misc)
     memcpy((u8 *)record->bytes + offsetof(struct perf_event_header, misc), &misc, sizeof misc);
 }
 
-/* A gap record has a count of zero, as the kernel's own LOST records count the loss. Its id holds
- * the gap's start. */
-bool record_decode_gap(const Record *record, u64 *since)
+/* perch's own LOST records have a mark in `misc`, a value in place of the id, and a count of zero,
+ * as the kernel's count the loss. */
+static bool decode_marked_lost(const Record *record, u16 mark, u64 *value)
 {
     LostRecord lost;
-    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_LOST_SIDE_BAND) ||
+    if (record->type != PERF_RECORD_LOST || !(record->misc & mark) ||
         !record_decode_lost(record, &lost) || lost.count)
         return false;
-    *since = lost.id;
+    *value = lost.id;
     return true;
+}
+
+bool record_decode_gap(const Record *record, u64 *since)
+{
+    return decode_marked_lost(record, MISC_LOST_SIDE_BAND, since);
 }
 
 bool record_decode_rate_divisor(const Record *record, u64 *divisor)
 {
-    LostRecord lost;
-    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_RATE_DIVISOR) ||
-        !record_decode_lost(record, &lost) || lost.count)
-        return false;
-    *divisor = lost.id;
-    return true;
+    return decode_marked_lost(record, MISC_RATE_DIVISOR, divisor);
 }
 
 bool record_reports_lost_samples(const Record *record)
