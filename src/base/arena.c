@@ -1,6 +1,8 @@
 #include "base/arena.h"
 
-enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 1 << 20 };
+#include "base/memory.h"
+
+enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 128 << 10 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
@@ -12,7 +14,7 @@ void *arena_alloc(Arena *arena, size_t size)
     size = (size + 7) & ~(size_t)7;
     if (size > arena->left || !arena->free) {
         size_t capacity = MAX(size, CLAMP(arena->total, SMALLEST_BLOCK, LARGEST_BLOCK));
-        struct ArenaBlock *block = g_malloc0(sizeof *block + capacity);
+        struct ArenaBlock *block = memory_new_populated(1, sizeof *block + capacity);
         block->next = arena->blocks;
         *arena = (Arena){.blocks = block,
                          .free = block->data,

@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include "base/memory.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -31,7 +33,7 @@ u64 intern_hash_bytes(const void *key, size_t size)
 static void grow(InternTable *table)
 {
     size_t mask = table->mask * 2 + 1;
-    InternSlot *slots = g_new0(InternSlot, mask + 1);
+    InternSlot *slots = memory_new_populated(mask + 1, sizeof(InternSlot));
     for (size_t old = 0; old <= table->mask; old++) {
         if (!table->slots[old].value)
             continue;

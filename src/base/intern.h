@@ -72,10 +72,30 @@ ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
     return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, bytes_of(key, size));
 }
 
+/* For a key whose intern_hash is known. A caller with many keys calls the first for them all, then
+ * the second, and then the third, so that it waits for memory only twice. */
+ALWAYS_INLINE void intern_prefetch_slot(const InternTable *table, u64 hash)
+{
+    __builtin_prefetch(&table->slots[hash & table->mask]);
+}
+
+ALWAYS_INLINE void intern_prefetch_value(const InternTable *table, u64 hash)
+{
+    const uintptr_t value = (uintptr_t)table->slots[hash & table->mask].value;
+    __builtin_prefetch((const void *)(value - sizeof(u64)));
+    __builtin_prefetch((const void *)(value + table->value_size + sizeof(u64)));
+}
+
+ALWAYS_INLINE void *intern_find_hashed(const InternTable *table, u64 hash, const void *key,
+                                       size_t size)
+{
+    return intern_slot(table, hash, key, size)->value;
+}
+
 /* As intern, but returns NULL for a new key. Many threads may call it at once. */
 ALWAYS_INLINE void *intern_find(const InternTable *table, const void *key, size_t size)
 {
-    return intern_slot(table, intern_hash(key, size), key, size)->value;
+    return intern_find_hashed(table, intern_hash(key, size), key, size);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InternTable, intern_table_free)

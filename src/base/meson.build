@@ -4,6 +4,7 @@ core_sources += files(
   'error.c',
   'intern.c',
   'key_list.c',
+  'memory.c',
   'path_tails.c',
   'quantity.c',
   'shared_table.c',

@@ -1,10 +1,12 @@
 #include "base/shared_table.h"
 
+#include "base/memory.h"
+
 #include <stdatomic.h>
 
 SharedTable shared_table_new(u32 bucket_count)
 {
-    return (SharedTable){.buckets = g_malloc0_n(bucket_count, sizeof(SharedEntry *)),
+    return (SharedTable){.buckets = memory_new_populated(bucket_count, sizeof(SharedEntry *)),
                          .mask = bucket_count - 1};
 }
 

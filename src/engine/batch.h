@@ -63,3 +63,10 @@ ALWAYS_INLINE bool batch_take(Batch *batch, const Header *header, bool only_samp
     }
     return false;
 }
+
+/* For the next record, if it is in mapped memory and is as large as the last. */
+ALWAYS_INLINE void batch_prefetch(const Batch *batch, size_t last_size)
+{
+    if (batch->block)
+        sample_prefetch(batch->at, MIN(batch->size, last_size));
+}

@@ -119,10 +119,14 @@ static void visit_batch(void *context, size_t index, unsigned number)
         }
         batch.at = space;
     }
+    const Visitor *visitor = pass->visitor;
+    if (visitor->visit_batch) {
+        visitor->visit_batch(visitor->context, lane->worker, batch);
+        return;
+    }
     for (TimedRecord timed; batch_take(&batch, pass->session->header, true, &timed);) {
-        if (block && batch.size)
-            sample_prefetch(batch.at, MIN(batch.size, timed.record.size));
-        visit_record(pass->visitor, lane->worker, &timed);
+        batch_prefetch(&batch, timed.record.size);
+        visit_record(visitor, lane->worker, &timed);
     }
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     /* Called on many threads at once, for the worker's current record. If NULL, the pass only
      * counts the records. */
     void (*visit)(void *context, Worker *worker);
+    /* Unordered only: if set, gets the batches, in memory, and takes their samples itself. */
+    void (*visit_batch)(void *context, Worker *worker, Batch batch);
     /* Ordered only: called after each slice of visits, one worker at a time and in time order.
      * Returning false stops the pass. */
     bool (*flush)(void *context, Worker *worker);

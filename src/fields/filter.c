@@ -145,7 +145,7 @@ static inline bool admits_cpu_and_mode(const Filter *filter, const Sample *sampl
     return !filter->cpus || sorted_ints_have(filter->cpus, sample->cpu);
 }
 
-static inline bool admits_time(const Filter *filter, u64 time)
+bool filter_admits_time(const Filter *filter, u64 time)
 {
     if (!filter->times)
         return true;
@@ -163,12 +163,12 @@ bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
 
 bool filter_admits(const Filter *filter, const Sample *sample)
 {
-    return admits_time(filter, sample->time) && filter_admits_at_some_time(filter, sample);
+    return filter_admits_time(filter, sample->time) && filter_admits_at_some_time(filter, sample);
 }
 
 bool filter_admits_trailer(const Filter *filter, const Sample *trailer)
 {
-    return admits_cpu_and_mode(filter, trailer) && admits_time(filter, trailer->time);
+    return admits_cpu_and_mode(filter, trailer) && filter_admits_time(filter, trailer->time);
 }
 
 /* As filter_admits, but a wait is shortened to its part inside the ranges of time. */

@@ -25,9 +25,11 @@ void filter_clear(Filter *filter);
 
 /* Tests the CPU, the time, host or guest, and --where. A sample that fails is in no total. */
 bool filter_admits(const Filter *filter, const Sample *sample);
-/* The same without the time. */
+/* Only the time. */
+bool filter_admits_time(const Filter *filter, u64 time);
+/* All but the time. */
 bool filter_admits_at_some_time(const Filter *filter, const Sample *sample);
-/* The same without --where, for the trailer of a record that is not a sample. */
+/* All but --where, for the trailer of a record that is not a sample. */
 bool filter_admits_trailer(const Filter *filter, const Sample *trailer);
 
 /* A sample that fails these still counts in a report's totals. */

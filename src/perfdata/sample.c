@@ -3,9 +3,7 @@
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* Those up to `raw`. */
-#define USUAL_FIELDS                                                                              \
-    (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | \
-     PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
+#define USUAL_FIELDS (LEADING_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
 static inline unsigned count_bits(u64 bits)
 {
@@ -130,6 +128,28 @@ bool sample_decode(const Record *record, const Event *event, Sample *sample)
     sample->code_page_size = word_if(&body, type & PERF_SAMPLE_CODE_PAGE_SIZE);
     cursor_skip(&body, word_if(&body, type & PERF_SAMPLE_AUX));
     return !body.overrun;
+}
+
+static u8 place_word(u8 *end, bool present)
+{
+    const u8 at = *end;
+    *end += present ? sizeof(u64) : 0;
+    return present ? at : 0;
+}
+
+SampleLayout sample_layout(u64 type)
+{
+    SampleLayout at = {.rest = RECORD_HEADER_SIZE};
+    place_word(&at.rest, type & PERF_SAMPLE_IDENTIFIER);
+    at.ip = place_word(&at.rest, type & PERF_SAMPLE_IP);
+    at.thread = place_word(&at.rest, type & PERF_SAMPLE_TID);
+    at.time = place_word(&at.rest, type & PERF_SAMPLE_TIME);
+    place_word(&at.rest, type & PERF_SAMPLE_ADDR);
+    place_word(&at.rest, type & PERF_SAMPLE_ID);
+    place_word(&at.rest, type & PERF_SAMPLE_STREAM_ID);
+    at.cpu = place_word(&at.rest, type & PERF_SAMPLE_CPU);
+    at.period = place_word(&at.rest, type & PERF_SAMPLE_PERIOD);
+    return at;
 }
 
 size_t sample_trailer_size(const Event *event)

@@ -8,6 +8,17 @@
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
+/* Those that come first in a sample, and are a word each. */
+#define LEADING_FIELDS (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+
+/* Where some of the leading fields are, in bytes from the start of the record; 0 if absent. */
+typedef struct {
+    u8 ip, thread, time, cpu, period;
+    u8 rest; /* the end of the leading fields */
+} SampleLayout;
+
+SampleLayout sample_layout(u64 type);
+
 typedef struct {
     u64 abi; /* PERF_SAMPLE_REGS_ABI_NONE in a kernel thread */
     u64 mask;

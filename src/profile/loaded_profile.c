@@ -8,9 +8,14 @@ static void count_sample(void *table, Worker *worker)
     tally_table_add(table, worker);
 }
 
+static void count_batch(void *table, Worker *worker, Batch batch)
+{
+    tally_table_add_batch(table, worker, batch);
+}
+
 static void count_and_visit(void *context, Worker *worker)
 {
-    const Visitor *other = ((TallyTable *)context)->query->also_visit;
+    const Visitor *other = ((TallyTable *)context)->shared.query->also_visit;
     other->visit(other->context, worker);
     if (worker->current->record.type == PERF_RECORD_SAMPLE)
         tally_table_add(context, worker);
@@ -18,7 +23,7 @@ static void count_and_visit(void *context, Worker *worker)
 
 static void prepare_visitor(void *context)
 {
-    const Visitor *other = ((TallyTable *)context)->query->also_visit;
+    const Visitor *other = ((TallyTable *)context)->shared.query->also_visit;
     other->prepare(other->context);
 }
 
@@ -37,7 +42,9 @@ static Profile *collect(Session *session, const ProfileQuery *query)
                                           .is_sequential = true,
                                           .prepare = prepare_visitor});
     else
-        drive_unordered(session, &(Visitor){.context = &table, .visit = count_sample});
+        drive_unordered(
+            session,
+            &(Visitor){.context = &table, .visit = count_sample, .visit_batch = count_batch});
     Profile *profile = tally_table_take_profile(&table, session);
     profile_symbolize(profile, query);
     session_progress(session, NULL, 1);

@@ -1,5 +1,6 @@
 #include "unwind/rule_cache.h"
 
+#include "base/memory.h"
 #include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
 #include "unwind/go/go_steps.h"
@@ -193,7 +194,7 @@ static void grow(RuleCache *cache)
 {
     g_autofree StepSlot *old = cache->slots;
     const size_t count = cache->mask + 1;
-    cache->slots = g_new0(StepSlot, 2 * count);
+    cache->slots = memory_new_populated(2 * count, sizeof(StepSlot));
     cache->mask = 2 * count - 1;
     for (size_t i = 0; i < count; i++)
         if (old[i].step)

@@ -63,14 +63,5 @@ Frame stack_reader_frame_anywhere(StackReader *reader, u64 address);
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack);
 
-/* Whether the stack depends on nothing but the mappings, the attr, and the sample's `misc`, `ip`
- * and `chain`. */
-static inline bool stack_reader_needs_only_chain(const StackReader *reader, const Attr *attr)
-{
-    return !(attr->sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK)) &&
-           !(attr->flags & ATTR_DEFER_CALLCHAIN) &&
-           !(reader->locator.process && reader->locator.process->dump);
-}
-
 /* Pushes the sample's other code addresses: its own, and both ends of its branches. */
 void stack_reader_add_places(StackReader *reader, const Sample *sample, Stack *stack);

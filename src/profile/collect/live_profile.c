@@ -104,7 +104,7 @@ static void start_table(LiveProfile *live, const ProfileQuery *query)
 
 static Profile *take_profile(LiveProfile *live)
 {
-    const ProfileQuery *query = live->tallies.query;
+    const ProfileQuery *query = live->tallies.shared.query;
     Profile *profile = tally_table_take_profile(&live->tallies, live->session);
     start_table(live, query);
     return profile;
@@ -335,7 +335,7 @@ const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
     live->profile = take_profile(live);
-    profile_symbolize(live->profile, live->tallies.query);
+    profile_symbolize(live->profile, live->tallies.shared.query);
     if (live->processes.applied)
         drop_history(live);
 

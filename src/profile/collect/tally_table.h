@@ -1,15 +1,11 @@
 /* The per-sample work of a profile: decode, hash and add. All the workers share one TallyTable. */
 #pragma once
 
-#include "profile/collect/profile.h"
+#include "profile/collect/tally_writer.h"
 
 typedef struct {
-    const ProfileQuery *query;
-    FrameTree tree;
-    SharedTable contexts, tallies;
-    GPtrArray *counters;      /* by worker */
-    const Field **plain_keys; /* one for each of a context's values */
-    u16 plain_key_count;
+    SharedTallies shared;
+    GPtrArray *writers; /* by worker */
 } TallyTable;
 
 /* With `reads_ahead`, workers read each binary of that catalog when they first meet it. */
@@ -19,6 +15,9 @@ void tally_table_clear(TallyTable *table);
 
 /* Counts the worker's current sample. */
 void tally_table_add(TallyTable *table, Worker *worker);
+/* Takes and counts each sample of a batch that is in memory. Not for a live model, whose memory is
+ * used again. */
+void tally_table_add_batch(TallyTable *table, Worker *worker, Batch batch);
 
 /* A tally's own frame, and then those of its stack, innermost first. */
 GArray *tally_list_frames(const Tally *tally);

@@ -1,6 +1,7 @@
 #include "symbols/elf/elf_layout.h"
 
 #include "base/file/file.h"
+#include "base/memory.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
@@ -8,6 +9,7 @@
 enum {
     COMPRESS_ZSTD = 2,
     MOST_INFLATION = 4096, /* deflate cannot pass 1,032 to 1, and debug information is near 4 */
+    USUAL_INFLATION = 8,   /* at most */
     LEAST_KEPT = 4 << 20,  /* compressed: less takes too little time to be worth the disk */
 };
 
@@ -55,6 +57,7 @@ static GBytes *inflate(u32 method, Cursor in, u64 size)
 {
     g_autofree u8 *out = size / MOST_INFLATION <= cursor_left(&in) ? g_try_malloc(size) : NULL;
     bool is_whole = false;
+    memory_populate(out, out ? MIN(size, cursor_left(&in) * USUAL_INFLATION) : 0);
     if (out && method == ELFCOMPRESS_ZLIB) {
         struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
         is_whole = libdeflate_zlib_decompress(inflater, in.at, cursor_left(&in), out, size, NULL) ==

@@ -1,0 +1,11 @@
+/* Memory for tables and buffers that will soon be used all over. */
+#pragma once
+
+#include "base/types.h"
+
+/* Gets the pages of new memory in one call. A fault for each costs more, and a page that is read
+ * before it is written takes two. */
+void memory_populate(void *memory, size_t size);
+
+/* As g_malloc0_n, and populated. Free it with g_free. */
+void *memory_new_populated(size_t count, size_t item_size);

@@ -1,0 +1,133 @@
+#include "profile/collect/repeated_samples.h"
+
+#include "profile/collect/sample_count.h"
+
+/* Look-ups wait for memory, so this many are started before the first is needed. */
+enum { SAMPLES_AT_ONCE = 32 };
+
+/* Where many processes have the same stacks at different addresses, remembering bytes does not pay.
+ * A miss adds to a debt, and other samples pay it off: a hit as much, and any other a little. */
+enum { DEBT_OF_MISS = 64, MOST_DEBT = DEBT_OF_MISS << 14 };
+
+/* These differ in nearly every sample. */
+#define UNREPEATED_FIELDS                                                \
+    (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
+     PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
+#define NEEDS_OF_BYTES (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW)
+
+/* Which bytes of an event's samples decide their tallies. */
+typedef struct {
+    const Event *event;
+    bool is_usable;
+    SampleLayout at;
+    u32 pid_mask, tid_mask, cpu_mask;
+    size_t most_of_rest;
+} SampleKey;
+
+typedef struct {
+    TimedRecord timed;
+    Fingerprint fingerprint;
+    u64 hash, time, period;
+} KeyedSample;
+
+static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
+{
+    const Attr *attr = &event->attr;
+    const Filter *filter = query->filter;
+    const SampleLayout at = sample_layout(attr->sample_type);
+    const bool has_only_chain = (attr->sample_type & ~LEADING_FIELDS) == PERF_SAMPLE_CALLCHAIN;
+    return (SampleKey){
+        .event = event,
+        .is_usable = at.ip && at.thread && !(attr->sample_type & UNREPEATED_FIELDS) &&
+                     !(attr->flags & ATTR_DEFER_CALLCHAIN) && !(query->needs & ~NEEDS_OF_BYTES) &&
+                     !filter->conditions && !(filter->times && event_wait_kind(event)),
+        .at = at,
+        .pid_mask = query->needs & NEEDS_PID ? G_MAXUINT32 : 0,
+        .tid_mask = query->needs & NEEDS_TID ? G_MAXUINT32 : 0,
+        .cpu_mask = at.cpu && (query->needs & NEEDS_CPU || filter->cpus) ? G_MAXUINT32 : 0,
+        /* Even an unwanted chain's length decides whether the sample is well formed. */
+        .most_of_rest = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
+}
+
+/* False if the sample has to be decoded. */
+ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedSample *sample)
+{
+    const Record *record = &sample->timed.record;
+    const SampleLayout at = key->at;
+    const u8 *bytes = record->bytes;
+    const bool swap = record->swap;
+    if (!key->is_usable || record->size < at.rest)
+        return false;
+    const u32 pid = load_u32(bytes + at.thread, swap), tid = load_u32(bytes + at.thread + 4, swap);
+    stack_reader_enter(&worker->stacks, (i32)pid, (i32)tid, sample->timed.moment);
+    const AddressSpace *process = worker->stacks.locator.process;
+    const u64 version = locator_version(&worker->stacks.locator);
+    const char *comm = worker_counted_comm(worker);
+    if (!version || !comm || (process && process->dump))
+        return false;
+    const u64 words[] = {load_u64(bytes + at.ip, swap),
+                         (uintptr_t)comm,
+                         (uintptr_t)process,
+                         (u64)(pid & key->pid_mask) << 32 | (tid & key->tid_mask),
+                         version << 32 | (load_u32(bytes + at.cpu, swap) & key->cpu_mask),
+                         (u64)key->event->index << 32 | (u64)record->size << 16 | record->misc};
+    sample->fingerprint =
+        fingerprint_add(fingerprint_of_bytes(words, sizeof words), bytes + at.rest,
+                        MIN((size_t)record->size - at.rest, key->most_of_rest));
+    sample->hash = intern_hash(&sample->fingerprint, sizeof(Fingerprint));
+    sample->time = at.time ? load_u64(bytes + at.time, swap) : 0;
+    sample->period = at.period ? load_u64(bytes + at.period, swap) : key->event->attr.period;
+    return true;
+}
+
+/* NULL if the sample is left out. */
+static RecentTally *count_first_time(TallyWriter *writer, Worker *worker, const KeyedSample *sample)
+{
+    writer->debt += DEBT_OF_MISS;
+    return worker_take(worker, &sample->timed) &&
+                   filter_admits(writer->shared->query->filter, &worker->sample)
+               ? tally_writer_remember(writer, worker, sample->fingerprint)
+               : NULL;
+}
+
+static void count_keyed(TallyWriter *writer, Worker *worker, const KeyedSample *samples,
+                        size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        intern_prefetch_value(writer->recent, samples[i].hash);
+    for (const KeyedSample *sample = samples; sample < samples + count; sample++) {
+        RecentTally *recent = intern_find_hashed(writer->recent, sample->hash, &sample->fingerprint,
+                                                 sizeof(Fingerprint));
+        if (G_LIKELY(recent))
+            writer->debt -= MIN(writer->debt, DEBT_OF_MISS);
+        else if (!(recent = count_first_time(writer, worker, sample)))
+            continue;
+        tally_writer_add_sample(writer, recent, sample->period, sample->time,
+                                sample->timed.position);
+    }
+}
+
+void tally_writer_count_batch(TallyWriter *writer, Worker *worker, Batch batch)
+{
+    const ProfileQuery *query = writer->shared->query;
+    const Header *header = worker->session->header;
+    KeyedSample samples[SAMPLES_AT_ONCE], *next = samples;
+    SampleKey key = {0};
+    while (batch_take(&batch, header, true, &next->timed)) {
+        if (!next->timed.event)
+            continue;
+        if (G_UNLIKELY(next->timed.event != key.event))
+            key = sample_key_of(query, next->timed.event);
+        if (G_UNLIKELY(writer->debt >= MOST_DEBT || !take_fingerprint(&key, worker, next))) {
+            writer->debt -= writer->debt > 0;
+            batch_prefetch(&batch, next->timed.record.size);
+            if (worker_take(worker, &next->timed))
+                tally_writer_count(writer, worker);
+        } else if (!query->filter->times || filter_admits_time(query->filter, next->time)) {
+            intern_prefetch_slot(writer->recent, next->hash);
+            if (++next == samples + SAMPLES_AT_ONCE)
+                count_keyed(writer, worker, next = samples, SAMPLES_AT_ONCE);
+        }
+    }
+    count_keyed(writer, worker, samples, (size_t)(next - samples));
+}

@@ -1,0 +1,156 @@
+#include "profile/collect/sample_count.h"
+
+#include "fields/time_ranges.h"
+
+/* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
+enum { MOST_PIECES = 1 << 20 };
+
+/* Sets the writer's `key` from the current sample, and returns it. */
+static SampleContext *set_context(const TallyWriter *writer, const Worker *worker)
+{
+    const SharedTallies *shared = writer->shared;
+    const Sample *sample = &worker->sample;
+    const Needs needs = shared->query->needs;
+    const char *comm = worker_counted_comm(worker);
+    *writer->key = (SampleContext){
+        .comm = needs & NEEDS_COMM ? comm : NULL,
+        .time = needs & NEEDS_TIME ? sample->time - sample->time % shared->query->time_quantum : 0,
+        .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
+        .event = (u16)worker->event->index,
+        .wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT,
+        .pid = needs & NEEDS_PID ? sample->pid : 0,
+        .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0,
+        .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
+        .raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0,
+        .value_count = shared->plain_key_count};
+    for (u16 i = 0; i < shared->plain_key_count; i++)
+        writer->key->values[i].value = field_read(shared->plain_keys[i], sample);
+    return writer->key;
+}
+
+static void count_branches(TallyWriter *writer, Worker *worker)
+{
+    const Sample *sample = &worker->sample;
+    SampleContext *key = set_context(writer, worker);
+    for (u32 i = 0; i < sample_branch_count(sample); i++) {
+        const Branch branch = sample_branch(sample, i);
+        key->branch_cycles = branch.cycles;
+        key->branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+                            (branch.predicted ? BRANCH_PREDICTED : 0) |
+                            (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
+                            (branch.aborted ? BRANCH_ABORTED : 0);
+        const Frame from = stack_reader_frame_anywhere(&worker->stacks, branch.from);
+        Frame to = stack_reader_frame_anywhere(&worker->stacks, branch.to);
+        recent_tally_add(tally_writer_find_recent(writer,
+                                                  tally_writer_intern_context(writer, sample->raw),
+                                                  from, &(Stack){.frames = &to, .depth = 1}),
+                         (Weight){.samples = 1, .period = 1}, 1, worker->current->position + i);
+    }
+}
+
+/* Reads the stack, if one is wanted, and returns the context with the reason for its end. */
+static const SampleContext *read_stack(TallyWriter *writer, Worker *worker, Bytes raw, Stack *stack)
+{
+    *stack = (Stack){0};
+    if (writer->shared->query->with_stacks && attr_has_stacks(&worker->current->event->attr))
+        *stack = worker_stack(worker, writer->frames, NULL);
+    SampleContext *key = set_context(writer, worker);
+    key->cut = (u8)stack->cut;
+    key->raw_size = (u16)raw.size;
+    return tally_writer_intern_context(writer, raw);
+}
+
+/* Also gives the period to count. NULL if the sample is left out. */
+static RecentTally *recent_of_access(TallyWriter *writer, Worker *worker, u64 *period)
+{
+    const ProfileQuery *query = writer->shared->query;
+    Access access;
+    const Frame frame = worker_access(worker, &access);
+    if (!access_is_wanted(&access, worker->event, query->operations)) {
+        if (query->is_of_accesses)
+            return NULL;
+        access = (Access){.certainty = ADDRESS_NONE};
+    }
+    if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
+        *period = MAX(worker->sample.weight, 1);
+    Stack stack;
+    const SampleContext *context =
+        read_stack(writer, worker, bytes_of(&access, sizeof access), &stack);
+    return tally_writer_find_recent(writer, context, frame, &stack);
+}
+
+static Bytes raw_of(const TallyWriter *writer, const Worker *worker)
+{
+    return writer->shared->query->needs & NEEDS_RAW ? worker->sample.raw : (Bytes){0};
+}
+
+static RecentTally *recent_of_sample(TallyWriter *writer, Worker *worker)
+{
+    Stack stack;
+    const SampleContext *context = read_stack(writer, worker, raw_of(writer, worker), &stack);
+    return tally_writer_find_recent(writer, context, worker_sample_frame(worker), &stack);
+}
+
+RecentTally *tally_writer_remember(TallyWriter *writer, Worker *worker, Fingerprint fingerprint)
+{
+    Stack stack;
+    const SampleContext *context = read_stack(writer, worker, raw_of(writer, worker), &stack);
+    return tally_writer_add_recent(writer, fingerprint, context, worker_sample_frame(worker),
+                                   &stack);
+}
+
+static void count_sample(TallyWriter *writer, Worker *worker)
+{
+    if (writer->shared->query->needs & NEEDS_BRANCH) {
+        count_branches(writer, worker);
+        return;
+    }
+    u64 period = worker->sample.period;
+    RecentTally *recent = writer->shared->query->needs & NEEDS_ACCESS
+                              ? recent_of_access(writer, worker, &period)
+                              : recent_of_sample(writer, worker);
+    if (recent)
+        tally_writer_add_sample(writer, recent, period, worker->sample.time,
+                                worker->current->position);
+}
+
+/* Counts the part of a wait from `start` to `end`, as one sample for each time quantum that it
+ * covers. A piece has the time of its last nanosecond, which puts it in the right quantum. */
+static void count_wait_part(TallyWriter *writer, Worker *worker, u64 start, u64 end)
+{
+    const ProfileQuery *query = writer->shared->query;
+    const u64 quantum = query->needs & NEEDS_TIME ? query->time_quantum : UINT64_MAX;
+    for (u32 pieces = 1; start < end; pieces++) {
+        const u64 room = pieces < MOST_PIECES ? quantum - start % quantum : UINT64_MAX;
+        worker->sample.period = MIN(end - start, room);
+        start += worker->sample.period;
+        worker->sample.time = start - (query->needs & NEEDS_TIME && start % quantum == 0);
+        count_sample(writer, worker);
+    }
+}
+
+/* A wait counts where it lasted, and not just where it ended. */
+static void count_wait(TallyWriter *writer, Worker *worker)
+{
+    const Filter *filter = writer->shared->query->filter;
+    const u64 end = worker->sample.time, start = time_between(worker->sample.period, end);
+    if (!filter->times) {
+        count_wait_part(writer, worker, start, end);
+        return;
+    }
+    FOR_EACH(TimeRange, range, filter->times)
+        count_wait_part(writer, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
+}
+
+void tally_writer_count(TallyWriter *writer, Worker *worker)
+{
+    const ProfileQuery *query = writer->shared->query;
+    const Filter *filter = query->filter;
+    if (G_UNLIKELY(filter->times || query->needs & NEEDS_TIME) && event_wait_kind(worker->event) &&
+        worker->sample.period <= worker->sample.time) {
+        if (filter_admits_at_some_time(filter, &worker->sample))
+            count_wait(writer, worker);
+    } else if (filter_admits(filter, &worker->sample)) {
+        count_sample(writer, worker);
+    }
+}
