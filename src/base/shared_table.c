@@ -4,10 +4,13 @@
 
 #include <stdatomic.h>
 
-SharedTable shared_table_new(u32 bucket_count)
+enum { LEAST_BUCKETS = 4, MOST_BUCKETS = 1 << 24, BUCKETS_PER_TASK = 4096 };
+
+SharedTable shared_table_new(size_t expected)
 {
-    return (SharedTable){.buckets = memory_new_populated(bucket_count, sizeof(SharedEntry *)),
-                         .mask = bucket_count - 1};
+    const u32 count = 1U << g_bit_storage(CLAMP(expected, LEAST_BUCKETS, MOST_BUCKETS) - 1);
+    return (SharedTable){.buckets = memory_new_populated(count, sizeof(SharedEntry *)),
+                         .mask = count - 1};
 }
 
 void shared_table_clear(SharedTable *table)
@@ -16,11 +19,10 @@ void shared_table_clear(SharedTable *table)
     *table = (SharedTable){0};
 }
 
-void *shared_add(SharedTable *table, void *item, size_t key_size)
+void *shared_add(SharedTable *table, u32 hash, void *item, size_t key_size)
 {
     SharedEntry *added = (SharedEntry *)((u8 *)item - offsetof(SharedEntry, item));
-    u64 hash = intern_hash(item, key_size);
-    added->hash = (u32)hash;
+    added->hash = hash;
     added->key_size = (u32)key_size;
     for (SharedEntry *_Atomic *link = &table->buckets[hash & table->mask];;) {
         SharedEntry *found = shared_search(&link, &hash, added->hash, item, key_size);
@@ -33,6 +35,45 @@ void *shared_add(SharedTable *table, void *item, size_t key_size)
 
 void *shared_intern(SharedTable *table, Arena *arena, const void *key, size_t size)
 {
-    return shared_find(table, key, size)
-               ?: shared_add(table, memcpy(shared_item_new(arena, size), key, size), size);
+    const u32 hash = (u32)intern_hash(key, size);
+    return shared_find(table, hash, key, size)
+               ?: shared_add(table, hash, memcpy(shared_item_new(arena, size), key, size), size);
+}
+
+typedef struct {
+    SharedTable from, to;
+} Growth;
+
+/* Goes breadth first, so that many entries are on their way from memory at once. Tasks never meet,
+ * as a new bucket gets its entries from one old bucket. */
+static void move_buckets(void *context, size_t first, size_t end, G_GNUC_UNUSED unsigned worker)
+{
+    enum { AHEAD = 16 };
+    const Growth *growth = context;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (size_t i = first; i < end; i++)
+        if (growth->from.buckets[i])
+            g_ptr_array_add(entries, growth->from.buckets[i]);
+    for (guint i = 0; i < entries->len; i++) {
+        SharedEntry *entry = entries->pdata[i];
+        __builtin_prefetch(entries->pdata[MIN(i + AHEAD, entries->len - 1)]);
+        for (size_t side = 0; side < 2; side++) {
+            if (entry->next[side])
+                g_ptr_array_add(entries, entry->next[side]);
+            atomic_store_explicit(&entry->next[side], NULL, memory_order_relaxed);
+        }
+        SharedEntry *_Atomic *link = &growth->to.buckets[entry->hash & growth->to.mask];
+        shared_search(&link, &(u32){entry->hash}, entry->hash, entry->item, entry->key_size);
+        atomic_store_explicit(link, entry, memory_order_relaxed);
+    }
+}
+
+void shared_table_fit(SharedTable *table, size_t count, Pool *pool)
+{
+    if (count / 2 <= table->mask || table->mask == MOST_BUCKETS - 1)
+        return;
+    Growth growth = {.from = *table, .to = shared_table_new(2 * count)};
+    pool_run_ranges(pool, move_buckets, &growth, table->mask + 1, BUCKETS_PER_TASK);
+    shared_table_clear(table);
+    *table = growth.to;
 }

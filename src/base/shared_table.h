@@ -3,12 +3,13 @@
  * key, which is compared bytewise and so must have no padding. Nothing is removed and nothing
  * moves.
  *
- * The table never grows. Each bucket is a binary tree instead, in which further bits of the hash
- * choose the way.
+ * The table cannot grow while it is in use. So each bucket is a binary tree, in which the hash's
+ * highest bits choose the way.
  */
 #pragma once
 
 #include "base/intern.h"
+#include "base/os/thread_pool.h"
 
 typedef struct SharedEntry {
     struct SharedEntry *_Atomic next[2];
@@ -21,27 +22,44 @@ typedef struct {
     u32 mask;
 } SharedTable;
 
-/* Searches slow down only gradually past `bucket_count` items. That is a power of two. */
-SharedTable shared_table_new(u32 bucket_count);
+/* Searches slow down only gradually past the expected number of items. */
+SharedTable shared_table_new(size_t expected);
 void shared_table_clear(SharedTable *table);
+/* Grows the table if it is crowded with `count` items. No other thread may be using it. */
+void shared_table_fit(SharedTable *table, size_t count, Pool *pool);
 
 /* Follows links from `*link` to the key's entry. If it has none, leaves `*link` at its place. */
-ALWAYS_INLINE SharedEntry *shared_search(SharedEntry *_Atomic **link, u64 *way, u32 hash,
+ALWAYS_INLINE SharedEntry *shared_search(SharedEntry *_Atomic **link, u32 *way, u32 hash,
                                          const void *key, size_t size)
 {
-    for (SharedEntry *entry; (entry = **link); *link = &entry->next[*way >> 63], *way <<= 1)
+    for (SharedEntry *entry; (entry = **link); *link = &entry->next[*way >> 31], *way <<= 1)
         if (entry->hash == hash && entry->key_size == size && memcmp(entry->item, key, size) == 0)
             return entry;
     return NULL;
 }
 
-/* NULL for a new key. */
-ALWAYS_INLINE void *shared_find(const SharedTable *table, const void *key, size_t size)
+/* NULL for a new key. Any hash will do, if a key always has the same. */
+ALWAYS_INLINE void *shared_find(const SharedTable *table, u32 hash, const void *key, size_t size)
 {
-    u64 hash = intern_hash(key, size);
     SharedEntry *_Atomic *link = &table->buckets[hash & table->mask];
-    SharedEntry *entry = shared_search(&link, &hash, (u32)hash, key, size);
+    SharedEntry *entry = shared_search(&link, &(u32){hash}, hash, key, size);
     return entry ? entry->item : NULL;
+}
+
+/* As with an InternTable, a caller with many keys calls the first for them all, and then the
+ * second. */
+ALWAYS_INLINE void shared_prefetch_bucket(const SharedTable *table, u32 hash)
+{
+    __builtin_prefetch((const void *)&table->buckets[hash & table->mask]);
+}
+
+ALWAYS_INLINE void shared_prefetch_entry(const SharedTable *table, u32 hash)
+{
+    const SharedEntry *first = table->buckets[hash & table->mask];
+    if (first) {
+        __builtin_prefetch(first);
+        __builtin_prefetch(first->item + 3 * sizeof(u64));
+    }
 }
 
 /* Memory for an item, zeroed, from the calling thread's own arena. That must outlive the table. */
@@ -51,7 +69,7 @@ static inline void *shared_item_new(Arena *arena, size_t size)
 }
 
 /* Adds an item from shared_item_new. Returns it, or the one of that key that was added first. */
-void *shared_add(SharedTable *table, void *item, size_t key_size);
+void *shared_add(SharedTable *table, u32 hash, void *item, size_t key_size);
 
 /* For an item that is nothing but a key: the table's copy of it. */
 void *shared_intern(SharedTable *table, Arena *arena, const void *key, size_t size);

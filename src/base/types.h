@@ -101,12 +101,22 @@ static inline double percent_of(u64 part, u64 whole)
     for (Type *item = (Type *)(array)->data, *item##_end = item ? item + (array)->len : NULL; \
          item != item##_end; item++)
 
+/* The items of a long list are seldom in the cache, so ask for one that comes later. */
+ALWAYS_INLINE void prefetch_later_item(void *const *at, void *const *end)
+{
+    enum { AHEAD = 8, CACHE_LINE = 64 };
+    if (end - at > AHEAD) {
+        __builtin_prefetch(at[AHEAD]);
+        __builtin_prefetch((const void *)((uintptr_t)at[AHEAD] + CACHE_LINE));
+    }
+}
+
 /* Visits a GPtrArray of `Type *`. */
 #define FOR_EACH_POINTER(Type, item, array)                                    \
     for (Type * item, **item##_at = (Type **)(array)->pdata;                   \
          (array)->len && item##_at < (Type **)(array)->pdata + (array)->len && \
          (item = *item##_at, true);                                            \
-         item##_at++)
+         prefetch_later_item((void *const *)item##_at++, (array)->pdata + (array)->len))
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
 /* Appends an element, given as the contents of its initialiser. */

@@ -138,8 +138,11 @@ void drive_unordered(Session *session, const Visitor *visitor)
     }
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, true);
-    while (next_window(&pass))
+    while (next_window(&pass)) {
         pool_run(session->pool, visit_batch, &pass, pass.window.batches->len);
+        if (visitor->end_window && !pass.window.is_last)
+            visitor->end_window(visitor->context, session->pool);
+    }
 }
 
 static void list_completed(Lane *lane)

@@ -21,6 +21,8 @@ typedef struct {
     /* If set, called before any visit and whenever a pipe's header has grown, with no worker
      * running. */
     void (*prepare)(void *context);
+    /* Unordered only: if set, called between windows, with no visit under way. */
+    void (*end_window)(void *context, Pool *pool);
 } Visitor;
 
 /* Visits every sample in any order, for visitors that only accumulate. */

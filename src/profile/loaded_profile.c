@@ -13,6 +13,11 @@ static void count_batch(void *table, Worker *worker, Batch batch)
     tally_table_add_batch(table, worker, batch);
 }
 
+static void fit_table(void *table, Pool *pool)
+{
+    tally_table_fit(table, pool);
+}
+
 static void count_and_visit(void *context, Worker *worker)
 {
     const Visitor *other = ((TallyTable *)context)->shared.query->also_visit;
@@ -42,9 +47,10 @@ static Profile *collect(Session *session, const ProfileQuery *query)
                                           .is_sequential = true,
                                           .prepare = prepare_visitor});
     else
-        drive_unordered(
-            session,
-            &(Visitor){.context = &table, .visit = count_sample, .visit_batch = count_batch});
+        drive_unordered(session, &(Visitor){.context = &table,
+                                            .visit = count_sample,
+                                            .visit_batch = count_batch,
+                                            .end_window = fit_table});
     Profile *profile = tally_table_take_profile(&table, session);
     profile_symbolize(profile, query);
     session_progress(session, NULL, 1);

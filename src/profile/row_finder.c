@@ -10,7 +10,7 @@
 
 #include <stdatomic.h>
 
-enum { TALLIES_PER_TASK = 512, ROW_BUCKETS = 1 << 14 };
+enum { TALLIES_PER_TASK = 512 };
 
 /* What one worker has found of a row. It goes into the row at the end, as writing to memory that
  * other workers use is slow. */
@@ -100,7 +100,8 @@ static Row *intern_row(RowFinder *finder, const HistogramTable *table, Row *pare
 {
     const GString *key = finder->key;
     const size_t row_at = (key->len + 7) & ~(size_t)7;
-    u8 *found = shared_find(&finder->search->rows, key->str, key->len);
+    const u32 hash = (u32)intern_hash(key->str, key->len);
+    u8 *found = shared_find(&finder->search->rows, hash, key->str, key->len);
     if (found)
         return (Row *)(found + row_at);
     u8 *item =
@@ -110,7 +111,7 @@ static Row *intern_row(RowFinder *finder, const HistogramTable *table, Row *pare
                  .first_seen = UINT64_MAX,
                  .height = UINT64_MAX,
                  .level = parent ? parent->level + 1 : 0};
-    if ((found = shared_add(&finder->search->rows, item, key->len)) == item)
+    if ((found = shared_add(&finder->search->rows, hash, item, key->len)) == item)
         ARRAY_ADD(KeyedPointer, finder->added, .item = row);
     return (Row *)(found + row_at);
 }
@@ -303,7 +304,7 @@ void histogram_find_rows(Histogram *histogram)
     g_autofree RowFinder **finders = g_new0(RowFinder *, pool_size(pool));
     RowSearch search = {.histogram = histogram,
                         .is_shown = is_shown,
-                        .rows = shared_table_new(ROW_BUCKETS),
+                        .rows = shared_table_new(MAX(profile->places->len, profile->tallies->len)),
                         .finders = finders};
     histogram->tallies = g_new(RowTally, profile->tallies->len);
     pool_run_ranges(pool, find_rows, &search, profile->tallies->len, TALLIES_PER_TASK);

@@ -31,13 +31,20 @@ typedef struct {
 FrameTree frame_tree_new(bool has_stacks);
 void frame_tree_clear(FrameTree *tree);
 
+typedef struct {
+    Frame frame;
+    u64 hash; /* of the frame and its callers */
+    FrameNode *node;
+} PathStep;
+
 /* One thread's means of adding to a tree. */
 typedef struct {
     FrameTree *tree;
     Arena *arena;           /* must outlive the tree */
     const Catalog *catalog; /* if set, a binary is read as soon as a frame in it is added */
-    FrameNode **last;       /* the last stack, outermost first, which the next is likely to share */
+    PathStep *last;         /* the last stack, outermost first, which the next is likely to share */
     u32 last_depth;
+    size_t frames_added, nodes_added;
 } FrameTreeWriter;
 
 FrameTreeWriter frame_tree_writer_new(FrameTree *tree, Arena *arena);

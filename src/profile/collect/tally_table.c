@@ -34,6 +34,19 @@ void tally_table_clear(TallyTable *table)
     g_clear_pointer(&table->writers, g_ptr_array_unref);
 }
 
+void tally_table_fit(TallyTable *table, Pool *pool)
+{
+    size_t frames = 0, nodes = 0, tallies = 0;
+    FOR_EACH_POINTER(TallyWriter, writer, table->writers) {
+        frames += writer->tree.frames_added;
+        nodes += writer->tree.nodes_added;
+        tallies += writer->added->len;
+    }
+    shared_table_fit(&table->shared.tree.frames, frames, pool);
+    shared_table_fit(&table->shared.tree.nodes, nodes, pool);
+    shared_table_fit(&table->shared.tallies, tallies, pool);
+}
+
 void tally_table_add(TallyTable *table, Worker *worker)
 {
     tally_writer_count(table->writers->pdata[worker->number], worker);

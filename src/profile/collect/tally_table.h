@@ -13,6 +13,9 @@ void tally_table_init(TallyTable *table, const ProfileQuery *query, unsigned wor
                       const Catalog *reads_ahead);
 void tally_table_clear(TallyTable *table);
 
+/* Makes room for more. No worker may be counting. */
+void tally_table_fit(TallyTable *table, Pool *pool);
+
 /* Counts the worker's current sample. */
 void tally_table_add(TallyTable *table, Worker *worker);
 /* Takes and counts each sample of a batch that is in memory. Not for a live model, whose memory is

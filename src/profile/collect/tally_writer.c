@@ -50,7 +50,8 @@ void tally_writer_flush(const TallyWriter *writer)
 static Tally *find_tally(TallyWriter *writer, const Tally *key)
 {
     SharedTable *tallies = &writer->shared->tallies;
-    Tally *found = shared_find(tallies, key, TALLY_KEY_SIZE);
+    const u32 hash = (u32)intern_hash(key, TALLY_KEY_SIZE);
+    Tally *found = shared_find(tallies, hash, key, TALLY_KEY_SIZE);
     if (found)
         return found;
     const SampleContext *context = key->context;
@@ -63,7 +64,7 @@ static Tally *find_tally(TallyWriter *writer, const Tally *key)
         .distinct = frame_tree_add_frame(&writer->tree, key->frame),
         .raw = bytes_of((const u8 *)context + sample_context_size(context), context->raw_size),
         .cut = context->cut};
-    if ((found = shared_add(tallies, tally, TALLY_KEY_SIZE)) == tally)
+    if ((found = shared_add(tallies, hash, tally, TALLY_KEY_SIZE)) == tally)
         ARRAY_ADD(KeyedPointer, writer->added, .item = tally);
     return found;
 }
