@@ -318,6 +318,20 @@ static void add_candidate(const PlaceSets *sets, InternTable *by_name, Candidate
     head->next = candidate;
 }
 
+typedef struct {
+    const PlaceSets *sets;
+    GPtrArray *groups; /* the first Candidate of each name that several have */
+} Distinction;
+
+static void distinguish_groups(void *context, size_t first, size_t end, Arena *arena)
+{
+    const Distinction *job = context;
+    PlaceSets sets = *job->sets;
+    sets.arena = arena;
+    for (size_t i = first; i < end; i++)
+        distinguish(&sets, job->groups->pdata[i]);
+}
+
 void unique_names_for_code(const PlaceSets *sets)
 {
     name_by_tails(sets, false);
@@ -333,9 +347,13 @@ void unique_names_for_code(const PlaceSets *sets)
             add_candidate(sets, by_name, candidate, place, key);
         }
     }
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
     FOR_EACH_POINTER(Candidate, head, intern_values(by_name))
         if (head->next->next)
-            distinguish(sets, head->next);
+            g_ptr_array_add(groups, head->next);
+    pool_run_with_arenas(sets->pool, distinguish_groups,
+                         &(Distinction){.sets = sets, .groups = groups}, groups->len, 1,
+                         sets->arena);
     FOR_EACH_PLACE(place, set, sets) {
         const Candidate *candidate =
             intern_find(by_symbol, (const void *)&place->scope.symbol, sizeof(Symbol *));

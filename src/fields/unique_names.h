@@ -12,6 +12,7 @@ typedef struct {
     GArray *const *places;
     size_t count;
     Arena *arena; /* for the names */
+    Pool *pool;
 } PlaceSets;
 
 void unique_names_for_binaries(const PlaceSets *sets);

@@ -8,7 +8,7 @@ typedef struct {
     const Query *query;
     const HistogramTable *table;
     Pool *pool;
-    Arena *arenas; /* by worker */
+    Arena *arena;
     GPtrArray *rows;
 } Ordering;
 
@@ -82,22 +82,21 @@ static int compare_rows(const void *left, const void *right, void *context)
     return 0;
 }
 
-static void fill_shown(void *context, size_t first, size_t end, unsigned worker)
+static void fill_shown(void *context, size_t first, size_t end, Arena *arena)
 {
     const Ordering *ordering = context;
     g_autoptr(GString) scratch = g_string_new(NULL);
-    Arena arena = ordering->arenas[worker];
     for (size_t i = first; i < end; i++)
         if (is_shown(ordering->query, ordering->table, ordering->rows->pdata[i]))
-            fill_cells(ordering, ordering->rows->pdata[i], scratch, &arena);
-    ordering->arenas[worker] = arena;
+            fill_cells(ordering, ordering->rows->pdata[i], scratch, arena);
 }
 
 static void sort_rows(Ordering ordering, GPtrArray *rows)
 {
     const Query *query = ordering.query;
     ordering.rows = rows;
-    pool_run_ranges(ordering.pool, fill_shown, &ordering, rows->len, ROWS_PER_TASK);
+    pool_run_with_arenas(ordering.pool, fill_shown, &ordering, rows->len, ROWS_PER_TASK,
+                         ordering.arena);
     guint kept = 0;
     FOR_EACH_POINTER(Row, row, rows) {
         if (!row->cells)
@@ -115,9 +114,6 @@ static void sort_rows(Ordering ordering, GPtrArray *rows)
 
 void table_sort_rows(const HistogramTable *table, const Query *query, Pool *pool, Arena *arena)
 {
-    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
-    sort_rows((Ordering){.query = query, .table = table, .pool = pool, .arenas = arenas},
+    sort_rows((Ordering){.query = query, .table = table, .pool = pool, .arena = arena},
               table->rows);
-    for (unsigned i = 0; i < pool_size(pool); i++)
-        arena_adopt(arena, &arenas[i]);
 }

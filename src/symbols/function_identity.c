@@ -191,7 +191,8 @@ static inline bool is_scanned_for(BinaryContents *contents, Bytes stem, Bytes na
 
 static void add_kallsyms(BinaryContents *contents, Bytes stem)
 {
-    FOR_EACH(KallsymsEntry, entry, kallsyms_table_entries(contents->kallsyms)) {
+    g_autoptr(GArray) entries = kallsyms_table_entries(contents->kallsyms, stem);
+    FOR_EACH(KallsymsEntry, entry, entries) {
         const Bytes name = kallsyms_table_name(contents->kallsyms, entry);
         if (is_scanned_for(contents, stem, name))
             add(contents, &(Definition){.name = name, .start = entry->address});

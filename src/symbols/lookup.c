@@ -204,22 +204,20 @@ u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[
 
 typedef struct {
     GPtrArray *symbols;
-    Arena *arenas; /* by worker */
     bool demangles;
 } Demangling;
 
-static void name_symbols(void *context, size_t first, size_t end, unsigned worker)
+static void name_symbols(void *context, size_t first, size_t end, Arena *arena)
 {
     const Demangling *job = context;
     for (size_t i = first; i < end; i++)
-        symbol_set_name(job->symbols->pdata[i], &job->arenas[worker], job->demangles);
+        symbol_set_name(job->symbols->pdata[i], arena, job->demangles);
 }
 
 static void demangle_all(const Binary *binary, const GArray *addresses)
 {
     enum { SYMBOLS_PER_TASK = 256 };
     BinaryContents *contents = binary->contents;
-    Pool *pool = binary->options->pool;
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
     g_autoptr(InternTable) listed = intern_table_new(sizeof(bool));
     FOR_EACH(u64, address, addresses) {
@@ -229,13 +227,9 @@ static void demangle_all(const Binary *binary, const GArray *addresses)
             g_ptr_array_add(symbols, symbol);
         *is_listed = true;
     }
-    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
-    pool_run_ranges(
-        pool, name_symbols,
-        &(Demangling){.symbols = symbols, .arenas = arenas, .demangles = binary->options->demangle},
-        symbols->len, SYMBOLS_PER_TASK);
-    for (unsigned i = 0; i < pool_size(pool); i++)
-        arena_adopt(&contents->arena, &arenas[i]);
+    pool_run_with_arenas(binary->options->pool, name_symbols,
+                         &(Demangling){.symbols = symbols, .demangles = binary->options->demangle},
+                         symbols->len, SYMBOLS_PER_TASK, &contents->arena);
 }
 
 void lookup_ahead(const Binary *binary, const GArray *addresses)

@@ -24,6 +24,8 @@ core_sources += files(
   'dwarf/debug_info.c',
   'dwarf/declaration.c',
   'dwarf/dwarf_image.c',
+  'dwarf/form.c',
+  'dwarf/function_scan.c',
   'dwarf/inline_index.c',
   'dwarf/line_table_digest.c',
   'dwarf/split_unit.c',

@@ -172,6 +172,35 @@ void pool_run_ranges(Pool *pool, PoolRangeTask *task, void *context, size_t coun
     pool_run(pool, run_range, &job, (count + per_task - 1) / per_task);
 }
 
+typedef struct {
+    PoolArenaTask *task;
+    void *context;
+    Arena *arenas; /* by worker */
+} ArenaJob;
+
+static void run_with_arena(void *context, size_t first, size_t end, unsigned worker)
+{
+    const ArenaJob *job = context;
+    Arena arena = job->arenas[worker]; /* its neighbours share a cache line with it */
+    job->task(job->context, first, end, &arena);
+    job->arenas[worker] = arena;
+}
+
+void pool_run_with_arenas(Pool *pool, PoolArenaTask *task, void *context, size_t count,
+                          size_t per_task, Arena *owner)
+{
+    if (!pool || count <= per_task) {
+        task(context, 0, count, owner);
+        return;
+    }
+    g_autofree Arena *arenas = g_new0(Arena, pool->size);
+    pool_run_ranges(pool, run_with_arena,
+                    &(ArenaJob){.task = task, .context = context, .arenas = arenas}, count,
+                    per_task);
+    for (unsigned i = 0; i < pool->size; i++)
+        arena_adopt(owner, &arenas[i]);
+}
+
 void *worker_memory_new(size_t size)
 {
     size = (size / CACHE_LINE_PAIR + 1) * CACHE_LINE_PAIR;

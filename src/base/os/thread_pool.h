@@ -1,7 +1,7 @@
 /* Threads that share out numbered tasks. The thread that made the pool is worker 0. */
 #pragma once
 
-#include "base/types.h"
+#include "base/arena.h"
 
 enum { CACHE_LINE_PAIR = 128 }; /* prefetchers fetch both, and some arm64 lines are as long */
 
@@ -36,6 +36,12 @@ void pool_run(Pool *pool, PoolTask *task, void *context, size_t count);
 /* As pool_run, for items too small to be a task each: a task gets those from `first` to `end`. */
 typedef void PoolRangeTask(void *context, size_t first, size_t end, unsigned worker);
 void pool_run_ranges(Pool *pool, PoolRangeTask *task, void *context, size_t count, size_t per_task);
+
+/* As pool_run_ranges, for tasks that allocate. Each gets an arena that no other is using, and in
+ * the end `owner` has all the memory. */
+typedef void PoolArenaTask(void *context, size_t first, size_t end, Arena *arena);
+void pool_run_with_arenas(Pool *pool, PoolArenaTask *task, void *context, size_t count,
+                          size_t per_task, Arena *owner);
 
 /* Zeroed memory for what one worker writes often, on cache lines of its own. Free it with free. */
 void *worker_memory_new(size_t size);

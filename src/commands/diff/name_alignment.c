@@ -98,7 +98,10 @@ void align_names(Profile *const *profiles, size_t count)
     g_autofree GArray **places = g_new(GArray *, count);
     for (size_t i = 0; i < count; i++)
         places[i] = profiles[i]->places;
-    const PlaceSets sets = {.places = places, .count = count, .arena = &profiles[0]->arena};
+    const PlaceSets sets = {.places = places,
+                            .count = count,
+                            .arena = &profiles[0]->arena,
+                            .pool = profiles[0]->session->pool};
     unique_names_for_binaries(&sets);
     g_autoptr(GHashTable) baseline = sampled_binaries(profiles[0]);
     for (size_t i = 0; i < count; i++) {

@@ -108,7 +108,10 @@ static void name_places(Profile *profile, bool expands_inlines)
     locate_all(profile->session, frames);
     FOR_EACH_POINTER(DistinctFrame, distinct, frames)
         add_places(profile->places, distinct);
-    const PlaceSets own = {.places = &profile->places, .count = 1, .arena = &profile->arena};
+    const PlaceSets own = {.places = &profile->places,
+                           .count = 1,
+                           .arena = &profile->arena,
+                           .pool = profile->session->pool};
     unique_names_for_binaries(&own);
     unique_names_for_code(&own);
 

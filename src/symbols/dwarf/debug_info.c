@@ -239,7 +239,8 @@ const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
 static IndexedFunction *function_at(DebugInfo *info, DebugUnit *unit, u64 address)
 {
     open_body(info, unit);
-    return function_index_find(&unit->functions, debug_unit_body(unit), unit->body, address);
+    const DwarfImage *image = unit->body ? &unit->body->image : &unit->reader->main;
+    return function_index_find(&unit->functions, image, debug_unit_body(unit), unit->body, address);
 }
 
 bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address)

@@ -84,6 +84,7 @@ static bool add_section(Elf *elf, DwarfSection kind, Bytes content)
 bool dwarf_image_open(DwarfImage *image, const ElfFile *like)
 {
     DwarfImageFile *file = image->file = g_new0(DwarfImageFile, 1);
+    image->swap = like->swap;
     memcpy(file->names, names, sizeof names);
     /* libelf fixes each section's start on opening, so the name table spans the whole image. */
     GElf_Shdr names_header = {.sh_type = SHT_STRTAB, .sh_size = sizeof *file};

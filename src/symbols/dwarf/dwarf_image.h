@@ -31,6 +31,7 @@ typedef struct {
     DwarfImageFile *file;
     Elf *elf;
     Dwarf *dwarf;
+    bool swap;
 } DwarfImage;
 
 /* Fills the sections before `end` from those in `file` whose names end in `suffix`. The pool, if

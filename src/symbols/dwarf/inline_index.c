@@ -1,6 +1,7 @@
 #include "symbols/dwarf/inline_index.h"
 
 #include "symbols/dwarf/die.h"
+#include "symbols/dwarf/function_scan.h"
 
 enum { DEEPEST_NESTING = 1024 };
 
@@ -105,46 +106,35 @@ InlinedCall *inline_index_caller(const InlineIndex *index, const InlinedCall *ca
     return call_at(index, call->caller);
 }
 
-static bool has_own_code(Dwarf_Die *function)
+static RangeIndex *index_functions(GArray *functions, const DwarfImage *image, Dwarf_Die *root,
+                                   const SplitUnit *split, bool wants_nested)
 {
-    return (dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges)) &&
-           !is_discarded(function);
-}
-
-static void list_functions(FunctionIndex *index, Dwarf_Die *parent, const SplitUnit *split,
-                           bool is_nested, unsigned depth)
-{
-    if (depth == DEEPEST_NESTING)
-        return;
-    FOR_EACH_CHILD(entry, parent) {
-        const int tag = dwarf_tag(entry);
-        if (tag == DW_TAG_subprogram && is_nested == (index->nested != NULL) &&
-            has_own_code(entry)) {
-            add_entry_ranges(index->nested ?: index->outer, entry, split, index->functions->len);
-            ARRAY_ADD(IndexedFunction, index->functions, .entry = *entry);
-        }
-        const bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
-        if (is_namespace || index->nested)
-            list_functions(index, entry, split, is_nested || !is_namespace, depth + 1);
+    RangeIndex *ranges = range_index_new();
+    g_autoptr(GArray) offsets = function_scan(image, root, wants_nested);
+    Dwarf_Die entry;
+    FOR_EACH(u64, offset, offsets) {
+        if (!dwarf_offdie(image->dwarf, *offset, &entry) || is_discarded(&entry))
+            continue;
+        add_entry_ranges(ranges, &entry, split, functions->len);
+        ARRAY_ADD(IndexedFunction, functions, .entry = entry);
     }
+    range_index_seal(ranges);
+    return ranges;
 }
 
-IndexedFunction *function_index_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split,
-                                     u64 address)
+IndexedFunction *function_index_find(FunctionIndex *index, const DwarfImage *image, Dwarf_Die *root,
+                                     const SplitUnit *split, u64 address)
 {
     if (!index->functions) {
-        *index =
-            (FunctionIndex){.functions = ARRAY_OF(IndexedFunction), .outer = range_index_new()};
-        list_functions(index, root, split, false, 0);
-        range_index_seal(index->outer);
+        index->functions = ARRAY_OF(IndexedFunction);
+        index->outer = index_functions(index->functions, image, root, split, false);
     }
     u32 number = range_index_find(index->outer, address);
-    if (number == RANGE_NONE && !index->nested) {
-        index->nested = range_index_new();
-        list_functions(index, root, split, false, 0);
-        range_index_seal(index->nested);
+    if (number == RANGE_NONE) {
+        index->nested =
+            index->nested ?: index_functions(index->functions, image, root, split, true);
+        number = range_index_find(index->nested, address);
     }
-    number = number == RANGE_NONE ? range_index_find(index->nested, address) : number;
     if (number == RANGE_NONE)
         return NULL;
     IndexedFunction *function = &g_array_index(index->functions, IndexedFunction, number);

@@ -39,8 +39,8 @@ typedef struct {
 } IndexedFunction;
 
 /* NULL if no function covers the address. The result is valid until the next call. */
-IndexedFunction *function_index_find(FunctionIndex *index, Dwarf_Die *root, const SplitUnit *split,
-                                     u64 address);
+IndexedFunction *function_index_find(FunctionIndex *index, const DwarfImage *image, Dwarf_Die *root,
+                                     const SplitUnit *split, u64 address);
 void function_index_clear(FunctionIndex *index);
 
 /* Adds an entry's address ranges, leaving out those of code that the linker discarded. */

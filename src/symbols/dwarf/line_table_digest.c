@@ -1,33 +1,10 @@
 #include "symbols/dwarf/line_table_digest.h"
 
+#include "symbols/dwarf/form.h"
+
 #include <dwarf.h>
 
 enum { SOURCE_DIGEST_SIZE = 16 };
-
-static Bytes read_table_field(Cursor *in, u64 form, size_t offset_size)
-{
-    switch (form) {
-    case DW_FORM_data16:
-        return cursor_bytes(in, SOURCE_DIGEST_SIZE);
-    case DW_FORM_string:
-        cursor_string(in);
-        break;
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-        cursor_skip(in, offset_size);
-        break;
-    case DW_FORM_udata:
-        cursor_leb128(in);
-        break;
-    case DW_FORM_data1:
-    case DW_FORM_data2:
-        cursor_skip(in, form == DW_FORM_data1 ? sizeof(u8) : sizeof(u16));
-        break;
-    default:
-        cursor_fail(in);
-    }
-    return (Bytes){0};
-}
 
 /* A directory table or file table starts with the format of its entries. */
 static Bytes read_table_list(Cursor *in, size_t offset_size, u64 wanted)
@@ -36,14 +13,14 @@ static Bytes read_table_list(Cursor *in, size_t offset_size, u64 wanted)
     const Cursor formats = *in;
     for (u32 i = 0; i < 2U * fields; i++)
         cursor_leb128(in);
-    const u64 count = cursor_leb128(in);
+    const u64 claimed = cursor_leb128(in), count = MIN(claimed, cursor_left(in));
     for (u64 number = 0; fields && number < count && !in->overrun; number++) {
         Cursor format = formats;
         for (u32 i = 0; i < fields; i++) {
-            const u64 content = cursor_leb128(&format);
-            const Bytes value = read_table_field(in, cursor_leb128(&format), offset_size);
-            if (number == wanted && content == DW_LNCT_MD5 && !in->overrun)
-                return value;
+            const u64 content = cursor_leb128(&format), form = cursor_leb128(&format);
+            if (number == wanted && content == DW_LNCT_MD5 && form == DW_FORM_data16)
+                return cursor_bytes(in, SOURCE_DIGEST_SIZE);
+            form_skip(in, form, (FormSizes){.offset_size = (u8)offset_size});
         }
     }
     return (Bytes){0};

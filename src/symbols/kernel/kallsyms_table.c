@@ -50,13 +50,6 @@ static void read_entries(KallsymsTable *table, const char *anchor, u64 mapping_e
     ARRAY_SORT_BY(KallsymsEntry, address, table->entries);
 }
 
-const GArray *kallsyms_table_entries(KallsymsTable *table)
-{
-    if (!table->entries)
-        read_entries(table, NULL, 0);
-    return table->entries;
-}
-
 /* From the start of the line that has the byte at `offset`. */
 static Cursor text_from(const KallsymsTable *table, size_t offset)
 {
@@ -182,4 +175,31 @@ Symbol *kallsyms_table_find(KallsymsTable *table, u64 address)
     if (table->is_searched && intern_values(table->symbols)->len % SYMBOLS_BETWEEN_RELEASES == 1)
         file_release_pages(bytes_view(table->text));
     return table->last;
+}
+
+/* Finding the lines takes a tenth of the time of reading them all. */
+static GArray *search_prefix(const KallsymsTable *table, Bytes prefix)
+{
+    const Bytes text = bytes_view(table->text);
+    GArray *found = ARRAY_OF(KallsymsEntry);
+    KallsymsLine line;
+    Cursor rest = cursor_over(text, false);
+    for (const u8 *at; (at = memmem(rest.at, cursor_left(&rest), prefix.data, prefix.size));) {
+        rest = text_from(table, (size_t)(at - text.data));
+        if (kallsyms_next(&rest, &line) &&
+            bytes_equal(bytes_slice(line.name, 0, prefix.size), prefix) &&
+            search_text(table, line.address).raw_name.data == line.name.data)
+            add_entry(found, line.address, (size_t)(line.name.data - text.data), line.name.size);
+    }
+    file_release_pages(text);
+    return found;
+}
+
+GArray *kallsyms_table_entries(KallsymsTable *table, Bytes prefix)
+{
+    if (!table->entries && prefix.size)
+        return search_prefix(table, prefix);
+    if (!table->entries)
+        read_entries(table, NULL, 0);
+    return g_array_ref(table->entries);
 }

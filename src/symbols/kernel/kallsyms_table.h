@@ -27,8 +27,9 @@ typedef struct {
 KallsymsTable *kallsyms_table_read(const BinaryFiles *files, GBytes *text, bool is_copy);
 void kallsyms_table_free(KallsymsTable *table);
 
-/* KallsymsEntries, sorted. Of consecutive aliases the last is kept, as in perf. */
-const GArray *kallsyms_table_entries(KallsymsTable *table);
+/* KallsymsEntries, sorted: at least those whose names start with `prefix`. Of consecutive aliases
+ * the last is kept, as in perf. The caller unrefs the array. */
+GArray *kallsyms_table_entries(KallsymsTable *table, Bytes prefix);
 Symbol *kallsyms_table_find(KallsymsTable *table, u64 address);
 
 static inline Bytes kallsyms_table_name(const KallsymsTable *table, const KallsymsEntry *entry)
