@@ -99,4 +99,12 @@ static inline void shared_lower_u64(u64 *least, u64 value)
         continue;
 }
 
+static inline void shared_raise_u64(u64 *most, u64 value)
+{
+    u64 old = __atomic_load_n(most, __ATOMIC_RELAXED);
+    while (value > old && !__atomic_compare_exchange_n(most, &old, value, true, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED))
+        continue;
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SharedTable, shared_table_clear)

@@ -25,6 +25,35 @@ typedef struct {
     const char *path, *tail;
 } PathEntry;
 
+/* Gives places the names that have been worked out. */
+typedef struct {
+    GArray *places;
+    const InternTable *known;
+    bool are_binaries;
+} Renaming;
+
+static void rename_places(const PlaceSets *sets, PoolRangeTask *task, Renaming renaming)
+{
+    enum { PLACES_PER_TASK = 2048 };
+    for (size_t set = 0; set < sets->count; set++) {
+        renaming.places = sets->places[set];
+        pool_run_ranges(sets->pool, task, &renaming, renaming.places->len, PLACES_PER_TASK);
+    }
+}
+
+static void give_tails(void *context, size_t first, size_t end, G_GNUC_UNUSED unsigned worker)
+{
+    const Renaming *job = context;
+    for (size_t i = first; i < end; i++) {
+        Place *place = &g_array_index(job->places, Place, i);
+        const uintptr_t key =
+            job->are_binaries ? (uintptr_t)place->location->binary : (uintptr_t)place->scope.file;
+        const PathEntry *entry = intern_find(job->known, &key, sizeof key);
+        *(job->are_binaries ? &place->names.binary : &place->names.file) =
+            entry ? entry->tail : NULL;
+    }
+}
+
 /* Names each place's binary, or its source file, by the shortest end of its path that is unique. */
 static void name_by_tails(const PlaceSets *sets, bool are_binaries)
 {
@@ -32,7 +61,7 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
     g_autoptr(InternTable) known = intern_table_new(sizeof(PathEntry));
     g_autoptr(InternTable) builds = intern_table_new(sizeof(char *));
     FOR_EACH_PLACE(place, set, sets) {
-        const Binary *binary = place->location->binary;
+        const Binary *binary = are_binaries ? place->location->binary : NULL;
         const void *key = are_binaries ? (const void *)binary : place->scope.file;
         if (are_binaries ? binary->identity.kind != BINARY_FILE : !key)
             continue;
@@ -45,11 +74,7 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
         const char *tail = path_tails_find(tails, entry->path);
         entry->tail = tail ? arena_strdup(sets->arena, tail) : NULL;
     }
-    FOR_EACH_PLACE(place, set, sets) {
-        const void *key = are_binaries ? (const void *)place->location->binary : place->scope.file;
-        const PathEntry *entry = intern_find(known, (const void *)&key, sizeof key);
-        *(are_binaries ? &place->names.binary : &place->names.file) = entry ? entry->tail : NULL;
-    }
+    rename_places(sets, give_tails, (Renaming){.known = known, .are_binaries = are_binaries});
 }
 
 void unique_names_for_binaries(const PlaceSets *sets)
@@ -332,6 +357,18 @@ static void distinguish_groups(void *context, size_t first, size_t end, Arena *a
         distinguish(&sets, job->groups->pdata[i]);
 }
 
+static void give_function_names(void *context, size_t first, size_t end,
+                                G_GNUC_UNUSED unsigned worker)
+{
+    const Renaming *job = context;
+    for (size_t i = first; i < end; i++) {
+        Place *place = &g_array_index(job->places, Place, i);
+        const Candidate *candidate =
+            intern_find(job->known, (const void *)&place->scope.symbol, sizeof(Symbol *));
+        place->names.function = candidate ? candidate->name : NULL;
+    }
+}
+
 void unique_names_for_code(const PlaceSets *sets)
 {
     name_by_tails(sets, false);
@@ -354,11 +391,7 @@ void unique_names_for_code(const PlaceSets *sets)
     pool_run_with_arenas(sets->pool, distinguish_groups,
                          &(Distinction){.sets = sets, .groups = groups}, groups->len, 1,
                          sets->arena);
-    FOR_EACH_PLACE(place, set, sets) {
-        const Candidate *candidate =
-            intern_find(by_symbol, (const void *)&place->scope.symbol, sizeof(Symbol *));
-        place->names.function = candidate ? candidate->name : NULL;
-    }
+    rename_places(sets, give_function_names, (Renaming){.known = by_symbol});
 }
 
 static bool has_name(GHashTable *names, const char *name, const char *source)

@@ -78,6 +78,11 @@ static void build_task(void *context, size_t index, unsigned worker)
     trees->roots->pdata[index] = has_room ? (void *)build(trees, worker, row, trees->whole) : NULL;
 }
 
+bool call_trees_has(const CallTrees *trees, const HistogramTable *table, const Row *row)
+{
+    return has_tree(trees, row, table->totals[0]);
+}
+
 const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
                                  const GPtrArray *rows, guint index)
 {

@@ -11,6 +11,9 @@ typedef struct CallTrees CallTrees;
 CallTrees *call_trees_new(const Histogram *histogram);
 void call_trees_free(CallTrees *trees);
 
+/* False if the row's tree is sure to be empty. */
+bool call_trees_has(const CallTrees *trees, const HistogramTable *table, const Row *row);
+
 /* The tree of `rows[index]`, valid until the next call. Ask for rows in order: the workers build
  * the trees of the following rows at the same time. */
 const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,

@@ -13,19 +13,45 @@ static void write_label(const Place *place, const GraphOptions *options, GString
         text_hex(out, frame_shown_offset(place->frame), 0);
 }
 
+typedef struct {
+    const Histogram *histogram;
+    SharedTable known; /* an item is a label, and then its number */
+    u32 *labels;
+} Labelling;
+
+/* A label's number is that of some place that has it. */
+static void label_places(void *context, size_t first, size_t end, Arena *arena)
+{
+    Labelling *job = context;
+    const Histogram *histogram = job->histogram;
+    g_autoptr(GString) label = g_string_new(NULL);
+    for (u32 place = (u32)first; place < end; place++) {
+        write_label(profile_place(histogram->profile, place), &histogram->query->options.graph,
+                    g_string_truncate(label, 0));
+        const size_t size = label->len;
+        const u32 hash = (u32)intern_hash(label->str, size);
+        const u8 *found = shared_find(&job->known, hash, label->str, size);
+        if (!found) {
+            text_bytes(label, &place, sizeof place);
+            void *item = memcpy(shared_item_new(arena, label->len), label->str, label->len);
+            found = shared_add(&job->known, hash, item, size);
+        }
+        job->labels[place] = load_u32(found + size, false);
+    }
+}
+
 u32 *call_tree_labels_new(const Histogram *histogram)
 {
+    enum { PLACES_PER_TASK = 2048 };
     const Profile *profile = histogram->profile;
-    u32 *labels = g_new(u32, profile->places->len);
-    g_autoptr(InternTable) numbers = intern_table_new(sizeof(u32));
-    g_autoptr(GString) label = g_string_new(NULL);
-    for (u32 i = 0; i < profile->places->len; i++) {
-        write_label(profile_place(profile, i), &histogram->query->options.graph,
-                    g_string_truncate(label, 0));
-        u32 *number = intern(numbers, label->str, label->len);
-        labels[i] = (*number = *number ?: intern_values(numbers)->len) - 1;
-    }
-    return labels;
+    const guint count = profile->places->len;
+    g_auto(Arena) arena = {0};
+    Labelling job = {
+        .histogram = histogram, .known = shared_table_new(count / 2), .labels = g_new(u32, count)};
+    pool_run_with_arenas(profile->session->pool, label_places, &job, count, PLACES_PER_TASK,
+                         &arena);
+    shared_table_clear(&job.known);
+    return job.labels;
 }
 
 /* Some of a row's stacks, which have all come to one node of the profile. */

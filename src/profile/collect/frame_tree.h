@@ -11,6 +11,7 @@ typedef struct {
     /* For profile/collect/symbolize.c. */
     const Location *location;
     u32 first_place; /* the frame as a sample's own place; one for each scope follows */
+    u16 depth;       /* of `location` */
     bool is_listed;
 } DistinctFrame;
 

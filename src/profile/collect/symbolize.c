@@ -5,6 +5,8 @@
 #include "profile/collect/frame_pointers.h"
 #include "profile/collect/symbolize_data.h"
 
+enum { FRAMES_AHEAD = 4, FRAMES_PER_TASK = 1024 };
+
 typedef struct {
     const Session *session;
     GPtrArray *jobs; /* each an array of one binary's DistinctFrames */
@@ -27,7 +29,9 @@ static void name_binary(void *context, size_t index, unsigned worker)
     binary_look_ahead(binary, offsets);
     FOR_EACH(KeyedPointer, each, frames) {
         DistinctFrame *distinct = each->item;
+        __builtin_prefetch(each[MIN(FRAMES_AHEAD, each_end - each - 1)].item);
         distinct->location = frame_locate(&distinct->frame, catalog);
+        distinct->depth = (u16)distinct->location->depth;
     }
     binary_release_pages(binary);
 }
@@ -51,16 +55,41 @@ static void locate_all(const Session *session, const GPtrArray *frames)
     pool_run(session->pool, name_binary, &(Naming){.session = session, .jobs = jobs}, jobs->len);
 }
 
-static void add_places(GArray *places, DistinctFrame *distinct)
+typedef struct {
+    const GPtrArray *frames;
+    Place *places;
+} PlaceFilling;
+
+static void fill_places(void *context, size_t first, size_t end, G_GNUC_UNUSED unsigned worker)
 {
-    const Location *location = distinct->location;
-    Place place = place_of_sample(distinct->frame, location);
-    distinct->first_place = places->len;
-    g_array_append_val(places, place);
-    for (u32 level = 0; location->depth > 1 && level < location->depth; level++) {
-        place.scope = location->scopes[level];
-        g_array_append_val(places, place);
+    const PlaceFilling *job = context;
+    for (size_t i = first; i < end; i++) {
+        const DistinctFrame *distinct = job->frames->pdata[i];
+        const Location *location = distinct->location;
+        Place *own = &job->places[distinct->first_place];
+        *own = place_of_sample(distinct->frame, location);
+        for (u32 level = 0; location->depth > 1 && level < location->depth; level++) {
+            own[1 + level] = *own;
+            own[1 + level].scope = location->scopes[level];
+        }
     }
+}
+
+static void make_places(Profile *profile, const GPtrArray *frames)
+{
+    enum { ADDED_LATER = 16 };
+    u32 count = 0;
+    FOR_EACH_POINTER(DistinctFrame, distinct, frames) {
+        distinct->first_place = count;
+        count += 1 + (distinct->depth > 1 ? distinct->depth : 0);
+    }
+    /* It is not cleared, so that each worker is the first to touch its part. */
+    g_array_unref(profile->places);
+    profile->places = g_array_set_size(
+        g_array_sized_new(false, false, sizeof(Place), count + ADDED_LATER), count);
+    pool_run_ranges(profile->session->pool, fill_places,
+                    &(PlaceFilling){.frames = frames, .places = (Place *)profile->places->data},
+                    frames->len, FRAMES_PER_TASK);
 }
 
 static void list_frame(GPtrArray *frames, DistinctFrame *distinct)
@@ -74,6 +103,10 @@ static void list_frame(GPtrArray *frames, DistinctFrame *distinct)
 static void list_tree(const Profile *profile, GPtrArray *frames, GPtrArray *nodes)
 {
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        const Tally *later =
+            profile->tallies->pdata[MIN(tally->number + FRAMES_AHEAD, profile->tallies->len - 1)];
+        __builtin_prefetch(later->distinct);
+        __builtin_prefetch(later->frames);
         list_frame(frames, tally->distinct);
         const guint first = nodes->len;
         for (FrameNode *node = tally->frames; node && !node->is_listed; node = node->caller) {
@@ -92,7 +125,7 @@ static void list_tree(const Profile *profile, GPtrArray *frames, GPtrArray *node
 static void add_place_nodes(Profile *profile, FrameNode *node, bool expands_inlines)
 {
     const DistinctFrame *frame = node->distinct;
-    const u32 depth = expands_inlines ? frame->location->depth : 1;
+    const u32 depth = expands_inlines ? frame->depth : 1;
     node->place_node = node->caller ? node->caller->place_node : NO_STACK;
     for (u32 level = depth; level--;)
         node->place_node =
@@ -106,8 +139,7 @@ static void name_places(Profile *profile, bool expands_inlines)
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     list_tree(profile, frames, nodes);
     locate_all(profile->session, frames);
-    FOR_EACH_POINTER(DistinctFrame, distinct, frames)
-        add_places(profile->places, distinct);
+    make_places(profile, frames);
     const PlaceSets own = {.places = &profile->places,
                            .count = 1,
                            .arena = &profile->arena,
@@ -115,8 +147,12 @@ static void name_places(Profile *profile, bool expands_inlines)
     unique_names_for_binaries(&own);
     unique_names_for_code(&own);
 
-    FOR_EACH_POINTER(FrameNode, node, nodes)
-        add_place_nodes(profile, node, expands_inlines);
+    for (guint i = 0; i < nodes->len; i++) {
+        prefetch_later_item(nodes->pdata + i, nodes->pdata + nodes->len);
+        __builtin_prefetch(
+            ((FrameNode *)nodes->pdata[MIN(i + FRAMES_AHEAD, nodes->len - 1)])->distinct);
+        add_place_nodes(profile, nodes->pdata[i], expands_inlines);
+    }
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         tally->place = tally->distinct->first_place;
         tally->stack = tally->frames ? tally->frames->place_node : NO_STACK;

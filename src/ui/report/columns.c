@@ -1,16 +1,35 @@
 #include "ui/report/columns.h"
 
-enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, ROWS_PER_TASK = 1024 };
 
-static int needed_width(const HistogramTable *table, const ReportColumn *column)
+typedef struct {
+    const GPtrArray *rows;
+    int key;
+    u64 width;
+} WidthSearch;
+
+static void measure_rows(void *context, size_t first, size_t end, G_GNUC_UNUSED unsigned worker)
+{
+    WidthSearch *search = context;
+    int widest = 0;
+    for (size_t i = first; i < end; i++) {
+        const int width = text_width(((const Row *)search->rows->pdata[i])->cells[search->key]);
+        widest = MAX(widest, width);
+    }
+    shared_raise_u64(&search->width, (u64)widest);
+}
+
+static int needed_width(const Histogram *histogram, const HistogramTable *table,
+                        const ReportColumn *column)
 {
     const RowSum row_sum = column->field->row_sum;
     if (row_sum)
         return (row_sum_is_share(row_sum) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
-    int width = text_width(column->header);
-    FOR_EACH_POINTER(Row, row, table->rows)
-        width = MAX(width, text_width(row->cells[column->key]));
-    return width;
+    WidthSearch search = {
+        .rows = table->rows, .key = column->key, .width = (u64)text_width(column->header)};
+    pool_run_ranges(histogram->profile->session->pool, measure_rows, &search, table->rows->len,
+                    ROWS_PER_TASK);
+    return (int)search.width;
 }
 
 static bool is_in_table(const Query *query, const HistogramTable *table, const Field *field)
@@ -35,7 +54,7 @@ GArray *columns_new(const Histogram *histogram, const HistogramTable *table, con
                                .key = field_list_find(query->keys, field)};
         if (widths && columns->len < widths->len)
             column.width = g_array_index(widths, int, columns->len);
-        column.width = column.width ?: needed_width(table, &column);
+        column.width = column.width ?: needed_width(histogram, table, &column);
         g_array_append_val(columns, column);
     }
     return columns;

@@ -1,11 +1,12 @@
 #include "ui/report/report_text.h"
 
+#include "base/os/turns.h"
 #include "ui/percent_colour.h"
 #include "ui/report/columns.h"
 #include "ui/report/graph_text.h"
 #include "ui/report/report_heading.h"
 
-enum { GAP = 2, LEVEL_INDENT = 3 };
+enum { GAP = 2, LEVEL_INDENT = 3, ROWS_PER_TASK = 256 };
 
 typedef struct {
     const Query *query;
@@ -15,6 +16,7 @@ typedef struct {
     const HistogramTable *table;
     GArray *columns;
     ShortNames *names;
+    const char *level_gap;
     int last_width; /* that the last column's names are shortened to; or 0 */
 } TableText;
 
@@ -74,8 +76,9 @@ static int last_name_width(const TableText *text)
 }
 
 /* The ids count up from 0. A sum has a column for each of the table's events. */
-static void add_columns(const TableText *text, const char *level_gap, TablePrinter *printer)
+static TablePrinter *row_printer_new(const TableText *text, TableOutput *output)
 {
+    TablePrinter *printer = printer_new(output, &(TableStyle){.indent = "  ", .gap = "  "});
     unsigned id = 0;
     FOR_EACH(ReportColumn, column, text->columns) {
         const int count = column->field->row_sum ? (int)text->table->events->len : 1;
@@ -85,8 +88,10 @@ static void add_columns(const TableText *text, const char *level_gap, TablePrint
             printer_add_column(printer, id++, &part);
     }
     if (text->query->options.hierarchy)
-        printer_add_column(printer, id,
-                           &(TableColumn){.heading = "", .gap = level_gap, .is_verbatim = true});
+        printer_add_column(
+            printer, id,
+            &(TableColumn){.heading = "", .gap = text->level_gap, .is_verbatim = true});
+    return printer;
 }
 
 static void set_values(const TableText *text, const Row *row, TablePrinter *printer)
@@ -127,9 +132,10 @@ static void write_graph(const TableText *text, const Row *row, const CallNode *r
     graph_text_write(&graph, root);
 }
 
-static void write_rows(const TableText *text, const GPtrArray *rows, TablePrinter *printer)
+static void write_rows(const TableText *text, const GPtrArray *rows, guint count,
+                       TablePrinter *printer)
 {
-    for (guint i = 0; i < rows->len; i++) {
+    for (guint i = 0; i < count; i++) {
         const Row *row = rows->pdata[i];
         if (!text->layout->separator)
             text_repeat(text->output->out, ' ', LEVEL_INDENT * (i64)row->level);
@@ -137,10 +143,55 @@ static void write_rows(const TableText *text, const GPtrArray *rows, TablePrinte
         if (!printer_write_row(printer))
             return;
         if (row->children)
-            write_rows(text, row->children, printer);
+            write_rows(text, row->children, row->children->len, printer);
         else if (text->trees)
             write_graph(text, row, call_trees_build(text->trees, text->table, rows, i));
     }
+}
+
+/* Nearly all rows come after the last that has a graph, and are a line each. Shortening names
+ * changes `names`, so those rows do not count as plain. */
+static guint first_plain_row(const TableText *text)
+{
+    const GPtrArray *rows = text->table->rows;
+    guint first = rows->len;
+    if (text->last_width || text->query->options.hierarchy)
+        return first;
+    while (first &&
+           !(text->trees && call_trees_has(text->trees, text->table, rows->pdata[first - 1])))
+        first--;
+    return first;
+}
+
+typedef struct {
+    const TableText *text;
+    guint first;
+    Turns *turns;
+    _Atomic bool is_stopped;
+} PlainRows;
+
+static void write_some_rows(void *context, size_t first, size_t end, G_GNUC_UNUSED unsigned worker)
+{
+    PlainRows *job = context;
+    const TableText *text = job->text;
+    g_autoptr(GString) out = g_string_new(NULL);
+    TableOutput output = {.out = out, .separator = text->output->separator};
+    g_autoptr(TablePrinter) printer = row_printer_new(text, &output);
+    for (size_t i = first; i < end && !job->is_stopped; i++) {
+        set_values(text, text->table->rows->pdata[job->first + i], printer);
+        printer_write_row(printer);
+    }
+    turn_wait(job->turns, first / ROWS_PER_TASK);
+    text_bytes(text->output->out, out->str, out->len);
+    job->is_stopped = !terminal_write_if_full(text->output->terminal, text->output->out);
+    turn_end(job->turns, first / ROWS_PER_TASK);
+}
+
+static void write_plain_rows(const TableText *text, Pool *pool, guint first)
+{
+    PlainRows job = {.text = text, .first = first, .turns = turns_new(pool_size(pool))};
+    pool_run_ranges(pool, write_some_rows, &job, text->table->rows->len - first, ROWS_PER_TASK);
+    turns_free(job.turns);
 }
 
 static void write_table(const Histogram *histogram, TableText *text)
@@ -163,10 +214,12 @@ static void write_table(const Histogram *histogram, TableText *text)
     if (text->last_width)
         columns_add_names(text->query, text->table->rows, names);
     g_autofree char *level_gap = g_strnfill(GAP + (size_t)hierarchy_indent(text), ' ');
-    g_autoptr(TablePrinter) printer =
-        printer_new(text->output, &(TableStyle){.indent = "  ", .gap = "  "});
-    add_columns(text, level_gap, printer);
-    write_rows(text, text->table->rows, printer);
+    text->level_gap = level_gap;
+    GPtrArray *rows = text->table->rows;
+    const guint first_plain = first_plain_row(text);
+    g_autoptr(TablePrinter) printer = row_printer_new(text, text->output);
+    write_rows(text, rows, first_plain, printer);
+    write_plain_rows(text, histogram->profile->session->pool, first_plain);
     text_add(out, layout->is_quiet ? "" : "\n\n");
 }
 
