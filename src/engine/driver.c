@@ -103,22 +103,27 @@ static inline void visit_record(const Visitor *visitor, Worker *worker, const Ti
         visitor->visit(visitor->context, worker);
 }
 
+/* Reads a batch that waits in its file into the lane. */
+static bool load_batch(Pass *pass, const Lane *lane, Batch *batch)
+{
+    if (batch->block)
+        return true;
+    u8 *space = (u8 *)g_string_set_size(lane->slice.bytes, batch->size)->str;
+    batch->at = space;
+    if (file_read_part(batch->fd, batch->offset, space, batch->size))
+        return true;
+    pass->has_read_failed = true;
+    return false;
+}
+
 static void visit_batch(void *context, size_t index, unsigned number)
 {
     Pass *pass = context;
     const Lane *lane = &pass->lanes[number];
     Batch batch = g_array_index(pass->window.batches, Batch, index);
     g_autoptr(GBytes) block = batch.block;
-    if (!batch.has_samples)
+    if (!batch.has_samples || !load_batch(pass, lane, &batch))
         return;
-    if (!block) {
-        u8 *space = (u8 *)g_string_set_size(lane->slice.bytes, batch.size)->str;
-        if (!file_read_part(batch.fd, batch.offset, space, batch.size)) {
-            pass->has_read_failed = true;
-            return;
-        }
-        batch.at = space;
-    }
     const Visitor *visitor = pass->visitor;
     if (visitor->visit_batch) {
         visitor->visit_batch(visitor->context, lane->worker, batch);
@@ -235,12 +240,34 @@ static void visit_slices(void *context, G_GNUC_UNUSED size_t index, unsigned num
     }
 }
 
+/* False once the visitor has seen enough. */
+static bool look_ahead(Pass *pass)
+{
+    const Visitor *visitor = pass->visitor;
+    Worker *worker = pass->lanes->worker;
+    const RecordStats counted = worker->stats;
+    bool wants_more = true;
+    FOR_EACH(Batch, each, pass->window.batches) {
+        Batch batch = *each;
+        if (!wants_more || !batch.has_samples || !load_batch(pass, pass->lanes, &batch))
+            continue;
+        for (TimedRecord timed;
+             wants_more && batch_take(&batch, pass->session->header, true, &timed);)
+            wants_more =
+                !worker_take(worker, &timed) || visitor->look_ahead(visitor->context, worker);
+    }
+    worker->stats = counted;
+    return wants_more;
+}
+
 /* Each worker merges a slice, visits it, and waits for its turn to flush it. */
 void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
+    bool looks_ahead = visitor->look_ahead && pass.lane_count > 1 && !pass.completer;
     while (next_window(&pass)) {
+        looks_ahead = looks_ahead && look_ahead(&pass);
         slicer_add(pass.slicer, &pass.window, pass.only_samples);
         pool_run(session->pool, visit_slices, &pass, pass.lane_count);
     }

@@ -45,7 +45,7 @@ typedef struct BinaryContents {
     Arena arena;
 
     /* For binary_read_ahead, which needs no lock for these. */
-    _Atomic bool is_read_ahead;
+    _Atomic bool is_read_ahead, is_inflating;
     const ElfFile *inflating;
     PoolJob inflation;
 } BinaryContents;

@@ -52,8 +52,9 @@ const Location *binary_locate(const Binary *binary, u64 offset)
 
 static void inflate_dwarf(void *context, G_GNUC_UNUSED size_t index, G_GNUC_UNUSED unsigned worker)
 {
-    const BinaryContents *contents = context;
+    BinaryContents *contents = context;
     debug_info_inflate(contents->inflating, contents->files.options);
+    contents->is_inflating = false;
 }
 
 static void start_reading(const Binary *binary)
@@ -66,6 +67,7 @@ static void start_reading(const Binary *binary)
         !elf_file_section(contents->inflating, ".debug_info"))
         return;
     contents->inflation = (PoolJob){.task = inflate_dwarf, .context = contents, .count = 1};
+    contents->is_inflating = true;
     pool_start_in_background(binary->options->pool, &contents->inflation);
 }
 
@@ -79,6 +81,11 @@ void binary_read_ahead(const Binary *binary)
                               : binary_is_file(binary) && identity->build_id.size;
     if (is_known && !contents->is_read_ahead && !atomic_exchange(&contents->is_read_ahead, true))
         start_reading(binary);
+}
+
+bool binary_is_being_read(const Binary *binary)
+{
+    return binary->contents->is_inflating;
 }
 
 void binary_look_ahead(const Binary *binary, const GArray *offsets)

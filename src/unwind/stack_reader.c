@@ -147,6 +147,7 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
                          .sample = sample,
                          .rules = reader->rules,
                          .locator = locator,
+                         .last = &reader->last_walk,
                          .cgo_calls = has_monotonic_times(attr) ? reader->cgo_calls : NULL,
                          .stack = stack},
             attr);

@@ -4,8 +4,7 @@
 #include "perfdata/sample.h"
 #include "process/locator.h"
 #include "process/stack.h"
-#include "unwind/go/cgo_calls.h"
-#include "unwind/rule_cache.h"
+#include "unwind/walk.h"
 
 enum { RECENT_THREADS = 256 };
 
@@ -18,6 +17,7 @@ typedef struct {
     ThreadView thread;
     i32 pid, tid; /* of `thread` */
     Locator locator;
+    LastWalk last_walk;
     struct RecentThread {
         i32 pid, tid;
         ThreadView view;

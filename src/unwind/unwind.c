@@ -182,6 +182,7 @@ static void walk_stack(StackWalk *walk, bool checks_calls)
             return;
         }
         walk->is_innermost = outcome == CALLER_INTERRUPTED;
+        walk->last->pointers[stack->depth % KEPT_POINTERS] = walk->state.values[walk->arch->sp];
         step = next;
     }
 }
@@ -222,11 +223,25 @@ static void walk_precise_sample(const StackWalk *start)
     }
 }
 
+/* Each step would wait for memory. But a thread's outer frames seldom move between samples. */
+ALWAYS_INLINE void prefetch_frames(const StackWalk *walk)
+{
+    const Bytes stack = walk->state.stack;
+    for (size_t i = 0; i < KEPT_POINTERS; i++) {
+        const u64 offset = walk->last->pointers[i] - walk->state.stack_start - sizeof(u64);
+        if (offset < stack.size) {
+            __builtin_prefetch(stack.data + offset);
+            __builtin_prefetch(stack.data + offset - MIN(offset, 6 * sizeof(u64)));
+        }
+    }
+}
+
 void unwind_sample(StackWalk *walk, const Attr *attr)
 {
     walk->is_innermost = true;
     if (!load_registers(walk))
         return;
+    prefetch_frames(walk);
     if (attr->flags & ATTR_PRECISE && walk->ip == walk->sample->ip)
         walk_precise_sample(walk);
     else

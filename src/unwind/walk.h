@@ -10,13 +10,20 @@
 
 typedef enum { CALLER_FOUND, CALLER_INTERRUPTED, CALLER_NONE, CALLER_LOST } Outcome;
 
+/* The stack pointers of the last walk's frames, by their depths modulo the count. */
+enum { KEPT_POINTERS = 32 };
+typedef struct {
+    u64 pointers[KEPT_POINTERS];
+} LastWalk;
+
 typedef struct {
     const Arch *arch;
     const Sample *sample;
     RuleCache *rules;
     Locator *locator;
     CgoCalls *cgo_calls; /* NULL unless the live process can be read on the sample's clock */
-    Stack *stack;        /* its last frame is the one being stepped from */
+    LastWalk *last;
+    Stack *stack; /* its last frame is the one being stepped from */
 
     MachineState state;
     u64 ip;

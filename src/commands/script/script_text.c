@@ -32,6 +32,8 @@ typedef struct {
     Terminal *terminal;
     GArray *events; /* EventLayout */
     LineWriter *writers;
+    const Binary *awaited; /* the last that look_ahead found was still being read */
+    u32 samples_ahead;
 } Script;
 
 static SymbolDetail detail_for(const Script *script, const EventLayout *event)
@@ -267,6 +269,18 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     text_char(out, '\n');
 }
 
+static bool is_selected(const Script *script, Worker *worker)
+{
+    const Filter *filter = script->filter;
+    FrameTexts *texts = script->writers[worker->number].frame_texts;
+    return filter_selects_sample(filter, worker->event, &worker->sample,
+                                 worker->stacks.thread.comm) &&
+           (!filter_looks_at_places(filter) ||
+            filter_selects_sampled(
+                filter,
+                frame_texts_get(texts, worker_sample_frame(worker), 0, FRAME_AS_NAME).location));
+}
+
 static void visit(void *context, Worker *worker)
 {
     const Script *script = context;
@@ -277,14 +291,7 @@ static void visit(void *context, Worker *worker)
     const Filter *filter = script->filter;
 
     if (record->type == PERF_RECORD_SAMPLE) {
-        if (layout->is_shown &&
-            filter_selects_sample(filter, worker->event, &worker->sample,
-                                  worker->stacks.thread.comm) &&
-            (!filter_looks_at_places(filter) ||
-             filter_selects_sampled(
-                 filter,
-                 frame_texts_get(writer->frame_texts, worker_sample_frame(worker), 0, FRAME_AS_NAME)
-                     .location)))
+        if (layout->is_shown && is_selected(script, worker))
             write_sample(script, writer, worker, layout);
     } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type]) {
         /* A synthesized record has no time or CPU, and applies to the whole recording. */
@@ -294,6 +301,29 @@ static void visit(void *context, Worker *worker)
             write_line_start(script, worker, layout->shown, !layout->shows_stack, &worker->out);
         record_text_write_for_script(record, &worker->out);
     }
+}
+
+/* Nearly every stack passes through the C library, so no line can be written while a worker
+ * inflates its debug information. Meanwhile, name the frames of other binaries. */
+static bool look_ahead(void *context, Worker *worker)
+{
+    enum { LEAST_SAMPLES = 256 };
+    Script *script = context;
+    const EventLayout *layout = &g_array_index(script->events, EventLayout, worker->event->index);
+    if (layout->shows_stack && is_selected(script, worker)) {
+        const Stack stack = worker_recorded_stack(worker, script->writers->frames, NULL);
+        for (const Frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
+            const Binary *binary = catalog_binary(script->session->catalog, frame->binary);
+            binary_read_ahead(binary);
+            if (binary_is_being_read(binary))
+                script->awaited = binary;
+            else
+                frame_texts_get(script->writers->frame_texts, *frame, layout->shown & NAME_FIELDS,
+                                FRAME_AS_STACK_LINES);
+        }
+    }
+    return ++script->samples_ahead < LEAST_SAMPLES ||
+           (script->awaited && binary_is_being_read(script->awaited));
 }
 
 static bool flush(void *context, Worker *worker)
@@ -326,6 +356,8 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     drive_ordered(session, &(Visitor){.context = &script,
                                       .visit = visit,
                                       .flush = flush,
+                                      /* A pipe can give a binary's build id after its samples. */
+                                      .look_ahead = session->header->is_pipe ? NULL : look_ahead,
                                       .wants_every_record = shows_other_records,
                                       .prepare = prepare});
 
