@@ -191,8 +191,7 @@ static void write_place(const LineWriter *writer, Worker *worker, const EventLay
     text_char(&worker->out, '\n');
     Stack stack = worker_recorded_stack(worker, writer->frames, NULL);
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
-    for (u32 i = 0; i < stack.depth; i++)
-        write_frame(writer, worker, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
+    frame_texts_write_stack(writer->frame_texts, &stack, layout->shown & NAME_FIELDS, &worker->out);
 }
 
 static bool shows_branch_names(ScriptParts shown)

@@ -138,11 +138,42 @@ static FrameText make_text(FrameTexts *texts, TextKey key, struct RecentText *re
     return known->text;
 }
 
+static inline struct RecentText *recent_slot(FrameTexts *texts, Frame frame)
+{
+    return &texts->recent[frame.offset * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+}
+
+static inline bool holds(const struct RecentText *recent, TextKey key)
+{
+    return frame_equal(recent->key.frame, key.frame) && recent->key.shown == key.shown &&
+           recent->key.form == key.form && recent->text.location;
+}
+
+ALWAYS_INLINE FrameText text_of(FrameTexts *texts, TextKey key)
+{
+    struct RecentText *recent = recent_slot(texts, key.frame);
+    return G_LIKELY(holds(recent, key)) ? recent->text : make_text(texts, key, recent);
+}
+
 FrameText frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
 {
-    struct RecentText *recent = &texts->recent[frame.offset * GOLDEN_RATIO >> (64 - RECENT_BITS)];
-    if (G_LIKELY(frame_equal(recent->key.frame, frame) && recent->key.shown == shown &&
-                 recent->key.form == form && recent->text.location))
-        return recent->text;
-    return make_text(texts, (TextKey){.frame = frame, .shown = shown, .form = form}, recent);
+    return text_of(texts, (TextKey){.frame = frame, .shown = shown, .form = form});
+}
+
+void frame_texts_write_stack(FrameTexts *texts, const Stack *stack, ScriptParts shown, GString *out)
+{
+    TextKey key = {.shown = shown, .form = FRAME_AS_STACK_LINES};
+    for (u32 i = 0; i < stack->depth; i++) {
+        key.frame = stack->frames[i];
+        const struct RecentText *recent = recent_slot(texts, key.frame);
+        if (holds(recent, key))
+            __builtin_prefetch(recent->text.text.data);
+        else
+            intern_prefetch_slot(texts->table, intern_hash(&key, sizeof key));
+    }
+    for (u32 i = 0; i < stack->depth; i++) {
+        key.frame = stack->frames[i];
+        const Bytes text = text_of(texts, key).text;
+        text_bytes(out, text.data, text.size);
+    }
 }

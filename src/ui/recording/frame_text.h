@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "fields/place.h"
 #include "fields/script_parts.h"
+#include "process/stack.h"
 #include "symbols/catalog.h"
 
 typedef struct FrameTexts FrameTexts;
@@ -35,3 +36,6 @@ void frame_texts_free(FrameTexts *texts);
 
 /* The text is valid until the next call. */
 FrameText frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form);
+/* Appends FRAME_AS_STACK_LINES for each frame. */
+void frame_texts_write_stack(FrameTexts *texts, const Stack *stack, ScriptParts shown,
+                             GString *out);
