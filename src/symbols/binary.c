@@ -88,12 +88,8 @@ const GoTable *binary_go_table(const Binary *binary)
 
 void binary_release_pages(const Binary *binary)
 {
-    const BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&binary->contents->lock);
-    if (contents->file)
-        elf_file_release(contents->file);
-    if (contents->debug)
-        elf_file_release(contents->debug);
+    contents_release_pages(binary->contents);
 }
 
 const char *binary_warning(const Binary *binary)

@@ -120,3 +120,11 @@ FileRange contents_function_range(BinaryContents *contents, u64 offset)
     const u64 start = offset - (address - fde.start);
     return (FileRange){.start = start, .end = start + fde.size};
 }
+
+void contents_release_pages(const BinaryContents *contents)
+{
+    if (contents->file)
+        elf_file_release(contents->file);
+    if (contents->debug)
+        elf_file_release(contents->debug);
+}

@@ -53,6 +53,7 @@ typedef struct BinaryContents {
 /* Both arguments must outlive the result. */
 BinaryContents *contents_new(const BinaryIdentity *identity, const NamingOptions *options);
 void contents_free(BinaryContents *contents);
+void contents_release_pages(const BinaryContents *contents);
 
 /* Each finds or reads its result on first use, and returns NULL if there is none. All but the
  * first need the file to have been looked for. */

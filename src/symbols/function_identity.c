@@ -401,6 +401,7 @@ static Definition *resolved_group(const Binary *binary, const Symbol *function)
         !strstr(function->name, GO_ELIDED_TYPES)) {
         find_owners_by_file(binary, first);
         name_owners(first, &contents->arena);
+        contents_release_pages(contents);
     }
     return first;
 }
