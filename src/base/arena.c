@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 128 << 10 };
+enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 64 << 10 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;

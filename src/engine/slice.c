@@ -95,7 +95,7 @@ bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice)
         size += (batch->block ? 0 : batch->size) + batch->count * (sizeof(TimedRecord) + text_size);
         ARRAY_ADD(BatchShare, slice->shares, .batch = *batch);
     }
-    slice->most_text = 3 * wanted;
+    slice->most_text = 3 * wanted / 2;
     slice->number = slicer->slices++;
     slice->end = batch ? (OrderKey){.moment = batch->moment, .position = batch->position}
                        : (OrderKey){.moment = slicer->horizon};

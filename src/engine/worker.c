@@ -2,10 +2,13 @@
 
 #include "unwind/precise_leaf.h"
 
+enum { USUAL_TEXT = 500 << 10 };
+
 Worker *worker_new(const Session *session, unsigned number)
 {
     Worker *worker = worker_memory_new(sizeof *worker);
-    GString *out = g_string_new(NULL);
+    /* Unused room costs nothing, but growing leaves used memory behind. */
+    GString *out = g_string_sized_new(USUAL_TEXT);
     *worker = (Worker){.session = session,
                        .number = number,
                        .accesses.guesses_previous = session->options.guesses_previous,

@@ -88,7 +88,7 @@ static FieldInput field_input(const Profile *profile, const Tally *tally, u32 pl
     return (FieldInput){.context = tally->context,
                         .event = profile_event(profile, tally),
                         .tracepoint = session_tracepoint(profile->session, tally->context->event),
-                        .raw = tally->raw,
+                        .raw = tally_raw(tally),
                         .place = profile_place(profile, place),
                         .target = profile_place(profile, target),
                         .named_access = tally->named_access,

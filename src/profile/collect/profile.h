@@ -46,8 +46,7 @@ typedef struct {
     u64 first;      /* the first sample's file position, for a stable order */
     double squares; /* the sum of the squared periods, for judging noise */
 
-    DistinctFrame *distinct; /* of `frame` */
-    Bytes raw;
+    DistinctFrame *distinct;         /* of `frame` */
     const NamedAccess *named_access; /* with NEEDS_ACCESS */
     const Binary *broken_in; /* where the stack first lacks a frame pointer, if callers are lost */
     u32 number;
@@ -55,6 +54,12 @@ typedef struct {
     u32 stack; /* the PlaceNode of `frames`. A frame has a place for each of its inlined calls */
     CutReason cut;
 } Tally;
+
+static inline Bytes tally_raw(const Tally *tally)
+{
+    const SampleContext *context = tally->context;
+    return bytes_of((const u8 *)context + sample_context_size(context), context->raw_size);
+}
 
 static inline Weight tally_weight(const Tally *tally)
 {

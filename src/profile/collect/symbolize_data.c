@@ -15,7 +15,7 @@ typedef struct {
 
 static const Access *access_of(const Tally *tally)
 {
-    return (const Access *)tally->raw.data;
+    return (const Access *)tally_raw(tally).data;
 }
 
 /* A new thread may be given the stack of one that has ended. */

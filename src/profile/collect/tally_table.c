@@ -73,7 +73,7 @@ void tally_table_add_like(TallyTable *table, const Tally *like, const GArray *fr
     *writer->key = *context;
     memcpy(writer->key->values, like->context->values, context->value_count * sizeof(KeyValue));
     recent_tally_add(
-        tally_writer_find_recent(writer, tally_writer_intern_context(writer, like->raw), *own,
+        tally_writer_find_recent(writer, tally_writer_intern_context(writer, tally_raw(like)), *own,
                                  &(Stack){.frames = own + 1, .depth = frames->len - 1}),
         tally_weight(weight), weight->squares, weight->first);
 }

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-enum { MOST_RECENT = 1 << 16 };
+enum { MOST_RECENT = (1 << 16) - 1 }; /* one more would double the table */
 
 #define TALLY_KEY_SIZE offsetof(Tally, samples)
 
@@ -56,14 +56,12 @@ static Tally *find_tally(TallyWriter *writer, const Tally *key)
         return found;
     const SampleContext *context = key->context;
     Tally *tally = shared_item_new(&writer->arena, sizeof *tally);
-    *tally = (Tally){
-        .context = context,
-        .frames = key->frames,
-        .frame = key->frame,
-        .first = UINT64_MAX,
-        .distinct = frame_tree_add_frame(&writer->tree, key->frame),
-        .raw = bytes_of((const u8 *)context + sample_context_size(context), context->raw_size),
-        .cut = context->cut};
+    *tally = (Tally){.context = context,
+                     .frames = key->frames,
+                     .frame = key->frame,
+                     .first = UINT64_MAX,
+                     .distinct = frame_tree_add_frame(&writer->tree, key->frame),
+                     .cut = context->cut};
     if ((found = shared_add(tallies, hash, tally, TALLY_KEY_SIZE)) == tally)
         ARRAY_ADD(KeyedPointer, writer->added, .item = tally);
     return found;

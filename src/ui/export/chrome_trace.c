@@ -183,7 +183,7 @@ static void write_instant(TraceWriter *writer, const HistogramTable *table,
         session_tracepoint(writer->conversion->histogram->profile->session, tally->context->event);
     g_autoptr(GString) fields = g_string_new(NULL);
     if (tracepoint)
-        tracepoint_print(tracepoint, tally->raw, fields);
+        tracepoint_print(tracepoint, tally_raw(tally), fields);
     begin_event(writer, 'i', thread->pid, thread->tid);
     json_text_time(writer->out, sample->time, US_DECIMALS);
     json_text_members(writer->out,
