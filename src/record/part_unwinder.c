@@ -171,8 +171,10 @@ void part_unwinder_run(PartUnwinder *unwinder, Bytes records, UnwoundPart *resul
     const bool rewrites = unwinder_rewrites(&unwinder->options);
     unwinder->result = *result;
     Cursor rest = cursor_over(records, false);
-    for (Record record; record_next(&rest, &record);)
+    for (Record record; record_next(&rest, &record);) {
+        sample_prefetch(rest.at, MIN(cursor_left(&rest), record.size));
         if (!handle_record(unwinder, &record) && rewrites)
             pack_bytes(unwinder->result.out.records, record.bytes, record.size);
+    }
     *result = unwinder->result;
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import perfdata as pd
-from support import PROGRAMS, build_id, run, x86_only
+from support import PROGRAMS, ROOT, build_id, run, x86_only
 
 BASE, TEXT, KERNEL_ID = 0x400000, 0xFFFFFFFF81000000, "ab" * 20
 
@@ -35,6 +35,19 @@ def test_nested_functions_in_units_with_and_without_aranges(perch, flags):
         assert re.fullmatch(r"core \(inlined\);(nested|.*outer\d)[^;]*;", stack)
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("flags", ["-gdwarf-2", "-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gdwarf64"])
+def test_the_scan_for_functions_agrees_with_libdw(perch, compiler, flags):
+    Path("app.cc").write_text(
+        f"""#include <functional>
+        #include "{PROGRAMS / 'nested.c'}"
+        int main() {{ std::function<void()> call = [] {{ space::outer(); }}; call(); }}"""
+    )
+    app = perch.compile("app", "-w", "-DOUTER=outer", *flags.split(), "app.cc", compiler=compiler)
+    words = ROOT / "build-asan/tests/unit/unit-tests", "-p", "/function-scan"
+    assert "\nok 1 /function-scan/" in run(*words, env={"LIBRARY": str(app)}).stdout
+
+
 def kernel_lines(generator):
     """Among the symbols are aliases, kinds that name nothing, and long runs of those."""
     lines, address = [(0, "A", "fixed_percpu_data"), (TEXT, "T", "_stext")], TEXT + 16
@@ -43,6 +56,12 @@ def kernel_lines(generator):
         kind = "r" if 3000 < n < 3300 else generator.choice("tTtTWdr")
         lines.append((address, kind, f"{'$' * (n % 50 == 0)}name{'x' * (n % 37)}{n}"))
     return lines + [(address + 16, "T", "_etext")]
+
+
+def cache_kallsyms(text):
+    folder = Path(".debug/.build-id", KERNEL_ID[:2], KERNEL_ID[2:])
+    folder.mkdir(parents=True)
+    (folder / "kallsyms").write_text(text)
 
 
 @pytest.mark.parametrize("shape", ["plain", "modules", "many modules", "out of order", "unended"])
@@ -63,9 +82,7 @@ def test_a_large_cached_kallsyms(perch, shape):
     for n in range({"modules": 300, "many modules": 20000}.get(shape, 0)):
         at = TEXT + generator.choice([-1, 1]) * generator.randrange(1 << 28, 1 << 29)
         text += f"{at:016x} t in_module{n}\t[module{n // 100}]\n"
-    folder = Path(".debug/.build-id", KERNEL_ID[:2], KERNEL_ID[2:])
-    folder.mkdir(parents=True)
-    (folder / "kallsyms").write_text(text.rstrip() if shape == "unended" else text)
+    cache_kallsyms(text.rstrip() if shape == "unended" else text)
 
     recording, shift = pd.Recording(), 0x4000000
     kernel = dict(pid=-1, mode=pd.KERNEL, build_id=KERNEL_ID)
@@ -75,3 +92,18 @@ def test_a_large_cached_kallsyms(perch, shape):
     nearest = [starts[bisect.bisect(starts, place) - 1] for place in places]
     expected = [f"{named[at]}+{place - at:#x}" for at, place in zip(nearest, places)]
     assert perch("script", "-F", "ip,sym,symoff", "-i", recording.write()).split()[1::2] == expected
+
+
+@pytest.mark.parametrize("name", ["show", "fff", "t"])
+def test_namesakes_in_a_large_cached_kallsyms(perch, name):
+    """The name can also be found in an address, in a type, or in a longer name."""
+    names = [f"{name}_{n}" if n % 2 else f"re{name}" for n in range(4000)]
+    names[0], names[1000], names[2000], names[3000] = "_stext", name, name, name
+    cache_kallsyms("".join(f"{TEXT + 16 * n:016x} t {each}\n" for n, each in enumerate(names)))
+    recording = pd.Recording()
+    kernel = dict(pid=-1, mode=pd.KERNEL, build_id=KERNEL_ID)
+    recording.mmap("[kernel.kallsyms]_stext", TEXT, 1 << 24, TEXT, **kernel)
+    for n in 1000, 3000, 3000:
+        recording.sample(ip=TEXT + 16 * n, time=1, mode=pd.KERNEL)
+    rows = perch.lines("report", "-i", recording.write(), "-F", "sample,sym")
+    assert rows == [f"2 [k] {name} (#3)", f"1 [k] {name} (#1)"]

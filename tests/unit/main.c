@@ -10,6 +10,7 @@ int main(int argc, char **argv)
     add_derived_rule_tests();
     add_expression_tests();
     add_format_tests();
+    add_function_scan_tests();
     add_range_tests();
     add_sort_tests();
     add_text_tests();

@@ -7,6 +7,7 @@ executable(
     'derived_rules.c',
     'expression.c',
     'format.c',
+    'function_scan.c',
     'ranges.c',
     'sort.c',
     'text.c',

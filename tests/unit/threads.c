@@ -53,17 +53,22 @@ typedef struct {
     Arena arenas[WORKERS];
 } Tallies;
 
+static u32 hash_of(u64 key)
+{
+    return (u32)intern_hash(&key, sizeof key);
+}
+
 static void tally_every_key(void *context, size_t index, unsigned worker)
 {
     Tallies *all = context;
     for (u64 key = 0; key < KEYS; key++) {
-        Tally *tally = shared_find(&all->table, &key, sizeof key);
+        Tally *tally = shared_find(&all->table, hash_of(key), &key, sizeof key);
         if (!tally) {
             tally = shared_item_new(&all->arenas[worker], sizeof *tally);
             *tally = (Tally){.key = key, .first = UINT64_MAX};
             if (key % 100 == 0)
                 g_thread_yield(); /* so that another adds it first */
-            tally = shared_add(&all->table, tally, sizeof key);
+            tally = shared_add(&all->table, hash_of(key), tally, sizeof key);
         }
         shared_add_u64(&tally->count, 1);
         shared_add_double(&tally->sum, 0.5);
@@ -71,18 +76,20 @@ static void tally_every_key(void *context, size_t index, unsigned worker)
     }
 }
 
-static void test_a_crowded_table_has_each_key_once(void)
+static void test_a_crowded_table_has_each_key_once_and_grows(void)
 {
     Pool *pool = pool_new(WORKERS);
     Tallies all = {.table = shared_table_new(4)};
     pool_run(pool, tally_every_key, &all, OUTER);
+    shared_table_fit(&all.table, KEYS, pool);
+    g_assert_cmpuint(all.table.mask, >=, KEYS);
     for (u64 key = 0; key < KEYS; key++) {
-        const Tally *tally = shared_find(&all.table, &key, sizeof key);
+        const Tally *tally = shared_find(&all.table, hash_of(key), &key, sizeof key);
         g_assert_true(tally->count == OUTER && tally->sum == OUTER * 0.5 && tally->first == 1);
         g_assert_true(shared_intern(&all.table, all.arenas, &key, sizeof key) == tally);
-        g_assert_null(shared_find(&all.table, &key, sizeof(u32)));
+        g_assert_null(shared_find(&all.table, hash_of(key), &key, sizeof(u32)));
     }
-    g_assert_null(shared_find(&all.table, &(u64){KEYS}, sizeof(u64)));
+    g_assert_null(shared_find(&all.table, hash_of(KEYS), &(u64){KEYS}, sizeof(u64)));
     shared_table_clear(&all.table);
     for (size_t i = 0; i < WORKERS; i++)
         arena_clear(&all.arenas[i]);
@@ -120,6 +127,6 @@ static void test_turns_come_in_order(void)
 void add_thread_tests(void)
 {
     g_test_add_func("/threads/nested-jobs", test_nested_jobs_run_each_task_once);
-    g_test_add_func("/threads/shared-table", test_a_crowded_table_has_each_key_once);
+    g_test_add_func("/threads/shared-table", test_a_crowded_table_has_each_key_once_and_grows);
     g_test_add_func("/threads/turns", test_turns_come_in_order);
 }
