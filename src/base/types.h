@@ -101,10 +101,12 @@ static inline double percent_of(u64 part, u64 whole)
     for (Type *item = (Type *)(array)->data, *item##_end = item ? item + (array)->len : NULL; \
          item != item##_end; item++)
 
+enum { CACHE_LINE = 64 };
+
 /* The items of a long list are seldom in the cache, so ask for one that comes later. */
 ALWAYS_INLINE void prefetch_later_item(void *const *at, void *const *end)
 {
-    enum { AHEAD = 8, CACHE_LINE = 64 };
+    enum { AHEAD = 8 };
     if (end - at > AHEAD) {
         __builtin_prefetch(at[AHEAD]);
         __builtin_prefetch((const void *)((uintptr_t)at[AHEAD] + CACHE_LINE));

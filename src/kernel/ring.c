@@ -118,7 +118,7 @@ void ring_drain(Ring *ring, GByteArray *out)
 /* A sample with a stack copy spans pages, and has fields at both ends. `size` is a guess. */
 static void prefetch_record(const Ring *ring, const u8 *data, u64 position, size_t size)
 {
-    enum { CACHE_LINE = 64, FIELDS_BEFORE_STACK = 8 * CACHE_LINE };
+    enum { FIELDS_BEFORE_STACK = 8 * CACHE_LINE };
     for (size_t offset = 0; offset < FIELDS_BEFORE_STACK; offset += CACHE_LINE)
         __builtin_prefetch(data + ((position + offset) & (ring->size - 1)));
     __builtin_prefetch(data + ((position + size - 1) & (ring->size - 1)));

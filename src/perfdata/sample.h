@@ -76,7 +76,7 @@ ALWAYS_INLINE u64 record_time(const Record *record, const Event *event)
  * frames of any stack copy, and its end. */
 ALWAYS_INLINE void sample_prefetch(const u8 *bytes, size_t size)
 {
-    enum { CACHE_LINE = 64, AT_START = 2560 };
+    enum { AT_START = 2560 };
     if (size <= AT_START)
         return;
     for (size_t at = 0; at < AT_START; at += CACHE_LINE)
