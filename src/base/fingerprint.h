@@ -9,11 +9,6 @@
 
 typedef XXH128_hash_t Fingerprint;
 
-ALWAYS_INLINE Fingerprint fingerprint_of_bytes(const void *bytes, size_t size)
-{
-    return XXH3_128bits(bytes, size);
-}
-
 /* Of a few words that are not in memory, and so should not be read back from there. */
 ALWAYS_INLINE Fingerprint fingerprint_of_words(u64 a, u64 b, u64 c, u64 d)
 {

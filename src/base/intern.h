@@ -64,26 +64,12 @@ ALWAYS_INLINE InternSlot *intern_slot(const InternTable *table, u64 hash, const 
     }
 }
 
-/* The key's value, which starts as zeros. */
-ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
+/* These two take any hash, if a key always has the same. */
+
+ALWAYS_INLINE void *intern_hashed(InternTable *table, u64 hash, const void *key, size_t size)
 {
-    const u64 hash = intern_hash(key, size);
     InternSlot *slot = intern_slot(table, hash, key, size);
     return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, bytes_of(key, size));
-}
-
-/* For a key whose intern_hash is known. A caller with many keys calls the first for them all, then
- * the second, and then the third, so that it waits for memory only twice. */
-ALWAYS_INLINE void intern_prefetch_slot(const InternTable *table, u64 hash)
-{
-    __builtin_prefetch(&table->slots[hash & table->mask]);
-}
-
-ALWAYS_INLINE void intern_prefetch_value(const InternTable *table, u64 hash)
-{
-    const uintptr_t value = (uintptr_t)table->slots[hash & table->mask].value;
-    __builtin_prefetch((const void *)(value - sizeof(u64)));
-    __builtin_prefetch((const void *)(value + table->value_size + sizeof(u64)));
 }
 
 ALWAYS_INLINE void *intern_find_hashed(const InternTable *table, u64 hash, const void *key,
@@ -92,10 +78,32 @@ ALWAYS_INLINE void *intern_find_hashed(const InternTable *table, u64 hash, const
     return intern_slot(table, hash, key, size)->value;
 }
 
+/* The key's value, which starts as zeros. */
+ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
+{
+    return intern_hashed(table, intern_hash(key, size), key, size);
+}
+
 /* As intern, but returns NULL for a new key. Many threads may call it at once. */
 ALWAYS_INLINE void *intern_find(const InternTable *table, const void *key, size_t size)
 {
     return intern_find_hashed(table, intern_hash(key, size), key, size);
+}
+
+/* A caller with many keys calls the first for them all, and then the second, before it looks any
+ * up. So it waits for memory only twice. */
+ALWAYS_INLINE void intern_prefetch_slot(const InternTable *table, u64 hash)
+{
+    __builtin_prefetch(&table->slots[hash & table->mask]);
+}
+
+ALWAYS_INLINE void intern_prefetch_value(const InternTable *table, u64 hash)
+{
+    const u8 *value = table->slots[hash & table->mask].value;
+    if (value) {
+        __builtin_prefetch(value - sizeof(u64));
+        __builtin_prefetch(value + table->value_size + sizeof(u64));
+    }
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InternTable, intern_table_free)

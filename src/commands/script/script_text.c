@@ -19,10 +19,21 @@ typedef struct {
     char *label;                   /* the event's name, padded to the longest */
 } EventLayout;
 
+/* The start of the lines that a thread had last. */
+typedef struct {
+    const char *comm;
+    ScriptParts shown;
+    i32 pid, tid;
+    bool pads_comm;
+    u8 size;
+    char text[SHORT_TEXT];
+} ThreadText;
+
 /* Each worker has one. */
 typedef struct {
     FrameTexts *frame_texts;
     Frame *frames;
+    ThreadText *threads; /* RECENT_THREADS, by tid */
 } LineWriter;
 
 typedef struct {
@@ -120,11 +131,37 @@ static void write_thread(const Worker *worker, ScriptParts shown, bool pads_comm
     }
 }
 
-/* The thread, the CPU and the time. */
-static void write_line_start(const Script *script, const Worker *worker, ScriptParts shown,
-                             bool pads_comm, GString *out)
+static void write_recent_thread(const LineWriter *writer, const Worker *worker,
+                                const EventLayout *layout, GString *out)
 {
+    const Sample *sample = &worker->sample;
+    const char *comm = worker->stacks.thread.comm;
+    ThreadText *recent = &writer->threads[(u32)sample->tid % RECENT_THREADS];
+    const ScriptParts shown = layout->shown & (SHOW_COMM | SHOW_PID | SHOW_TID);
+    /* Tools that fold stacks tell a sample's first line by its not being indented. */
+    const bool pads_comm = !layout->shows_stack;
+    if (recent->shown == shown && recent->pads_comm == pads_comm && recent->comm == comm &&
+        recent->pid == sample->pid && recent->tid == sample->tid)
+        return text_short_bytes(out, recent->text, recent->size);
+    const size_t start = out->len;
     write_thread(worker, shown, pads_comm, out);
+    if (out->len - start > SHORT_TEXT)
+        return;
+    *recent = (ThreadText){.comm = comm,
+                           .shown = shown,
+                           .pads_comm = pads_comm,
+                           .pid = sample->pid,
+                           .tid = sample->tid,
+                           .size = (u8)(out->len - start)};
+    memcpy(recent->text, out->str + start, recent->size);
+}
+
+/* The thread, the CPU and the time. */
+static void write_line_start(const Script *script, const Worker *worker, const EventLayout *layout,
+                             GString *out)
+{
+    const ScriptParts shown = layout->shown;
+    write_recent_thread(&script->writers[worker->number], worker, layout, out);
     if (shown & SHOW_CPU) {
         text_char(out, '[');
         text_zero_padded(out, (u64)MAX(worker->sample.cpu, 0), 3);
@@ -249,8 +286,7 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     const Tracepoint *tracepoint =
         session_tracepoint(script->session, worker->current->event->index);
     GString *out = &worker->out;
-    /* Tools that fold stacks tell a sample's first line by its not being indented. */
-    write_line_start(script, worker, shown, !layout->shows_stack, out);
+    write_line_start(script, worker, layout, out);
     if (shown & SHOW_PERIOD) {
         text_unsigned(out, worker->sample.period, 10);
         text_char(out, ' ');
@@ -297,7 +333,7 @@ static void visit(void *context, Worker *worker)
         if (sample->time && !filter_admits_trailer(filter, sample))
             return;
         if (record->type < RECORD_ATTR)
-            write_line_start(script, worker, layout->shown, !layout->shows_stack, &worker->out);
+            write_line_start(script, worker, layout, &worker->out);
         record_text_write_for_script(record, &worker->out);
     }
 }
@@ -343,7 +379,8 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     for (unsigned i = 0; i < workers; i++)
         writers[i] = (LineWriter){
             .frame_texts = frame_texts_new(session->catalog, layout->full_source_path, &store),
-            .frames = g_new(Frame, STACK_CAPACITY)};
+            .frames = g_new(Frame, STACK_CAPACITY),
+            .threads = g_new0(ThreadText, RECENT_THREADS)};
 
     Script script = {.session = session,
                      .layout = layout,
@@ -363,5 +400,6 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     for (unsigned i = 0; i < workers; i++) {
         frame_texts_free(writers[i].frame_texts);
         g_free(writers[i].frames);
+        g_free(writers[i].threads);
     }
 }

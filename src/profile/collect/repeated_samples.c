@@ -19,6 +19,7 @@ enum { DEBT_OF_MISS = 64, MOST_DEBT = DEBT_OF_MISS << 14 };
 typedef struct {
     const Event *event;
     bool is_usable;
+    bool has_more_words; /* the masked ones, or the size */
     SampleLayout at;
     u32 pid_mask, tid_mask, cpu_mask;
     size_t most_of_rest;
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     TimedRecord timed;
     Fingerprint fingerprint;
-    u64 hash, time, period;
+    u64 time, period;
 } KeyedSample;
 
 static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
@@ -36,7 +37,7 @@ static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
     const Filter *filter = query->filter;
     const SampleLayout at = sample_layout(attr->sample_type);
     const bool has_only_chain = (attr->sample_type & ~LEADING_FIELDS) == PERF_SAMPLE_CALLCHAIN;
-    return (SampleKey){
+    SampleKey key = {
         .event = event,
         .is_usable = at.ip && at.thread && !(attr->sample_type & UNREPEATED_FIELDS) &&
                      !(attr->flags & ATTR_DEFER_CALLCHAIN) && !(query->needs & ~NEEDS_OF_BYTES) &&
@@ -47,6 +48,9 @@ static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
         .cpu_mask = at.cpu && (query->needs & NEEDS_CPU || filter->cpus) ? G_MAXUINT32 : 0,
         /* Even an unwanted chain's length decides whether the sample is well formed. */
         .most_of_rest = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
+    key.has_more_words =
+        key.pid_mask || key.tid_mask || key.cpu_mask || key.most_of_rest < RECORD_MAX_SIZE;
+    return key;
 }
 
 /* False if the sample has to be decoded. */
@@ -65,16 +69,16 @@ ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedS
     const char *comm = worker_counted_comm(worker);
     if (!version || !comm || (process && process->dump))
         return false;
-    const u64 words[] = {load_u64(bytes + at.ip, swap),
-                         (uintptr_t)comm,
-                         (uintptr_t)process,
-                         (u64)(pid & key->pid_mask) << 32 | (tid & key->tid_mask),
-                         version << 32 | (load_u32(bytes + at.cpu, swap) & key->cpu_mask),
-                         (u64)key->event->index << 32 | (u64)record->size << 16 | record->misc};
-    sample->fingerprint =
-        fingerprint_add(fingerprint_of_bytes(words, sizeof words), bytes + at.rest,
-                        MIN((size_t)record->size - at.rest, key->most_of_rest));
-    sample->hash = intern_hash(&sample->fingerprint, sizeof(Fingerprint));
+    Fingerprint fingerprint =
+        fingerprint_of_words(load_u64(bytes + at.ip, swap), (uintptr_t)comm, (uintptr_t)process,
+                             version << 32 | key->event->index << 16 | record->misc);
+    if (G_UNLIKELY(key->has_more_words)) {
+        const u32 words[] = {pid & key->pid_mask, tid & key->tid_mask,
+                             load_u32(bytes + at.cpu, swap) & key->cpu_mask, record->size};
+        fingerprint = fingerprint_add(fingerprint, words, sizeof words);
+    }
+    sample->fingerprint = fingerprint_add(fingerprint, bytes + at.rest,
+                                          MIN((size_t)record->size - at.rest, key->most_of_rest));
     sample->time = at.time ? load_u64(bytes + at.time, swap) : 0;
     sample->period = at.period ? load_u64(bytes + at.period, swap) : key->event->attr.period;
     return true;
@@ -94,10 +98,9 @@ static void count_keyed(TallyWriter *writer, Worker *worker, const KeyedSample *
                         size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        intern_prefetch_value(writer->recent, samples[i].hash);
+        intern_prefetch_value(writer->recent, samples[i].fingerprint.low64);
     for (const KeyedSample *sample = samples; sample < samples + count; sample++) {
-        RecentTally *recent = intern_find_hashed(writer->recent, sample->hash, &sample->fingerprint,
-                                                 sizeof(Fingerprint));
+        RecentTally *recent = tally_writer_recent(writer, &sample->fingerprint);
         if (G_LIKELY(recent))
             writer->debt -= MIN(writer->debt, DEBT_OF_MISS);
         else if (!(recent = count_first_time(writer, worker, sample)))
@@ -124,7 +127,7 @@ void tally_writer_count_batch(TallyWriter *writer, Worker *worker, Batch batch)
             if (worker_take(worker, &next->timed))
                 tally_writer_count(writer, worker);
         } else if (!query->filter->times || filter_admits_time(query->filter, next->time)) {
-            intern_prefetch_slot(writer->recent, next->hash);
+            intern_prefetch_slot(writer->recent, next->fingerprint.low64);
             if (++next == samples + SAMPLES_AT_ONCE)
                 count_keyed(writer, worker, next = samples, SAMPLES_AT_ONCE);
         }

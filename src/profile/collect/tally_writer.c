@@ -78,7 +78,8 @@ RecentTally *tally_writer_add_recent(TallyWriter *writer, Fingerprint fingerprin
     const Tally key = {.context = context,
                        .frames = frame_tree_add_stack(&writer->tree, stack->frames, stack->depth),
                        .frame = own};
-    RecentTally *recent = intern(writer->recent, &fingerprint, sizeof fingerprint);
+    RecentTally *recent =
+        intern_hashed(writer->recent, fingerprint.low64, &fingerprint, sizeof fingerprint);
     *recent = (RecentTally){.tally = find_tally(writer, &key), .first = UINT64_MAX};
     return recent;
 }
@@ -90,7 +91,7 @@ RecentTally *tally_writer_find_recent(TallyWriter *writer, const SampleContext *
         fingerprint_add(fingerprint_of_words((uintptr_t)context, own.offset, own.binary,
                                              own.kind << 16 | own.cpu_mode),
                         stack->frames, stack->depth * sizeof(Frame));
-    return intern_find(writer->recent, &fingerprint, sizeof fingerprint)
+    return tally_writer_recent(writer, &fingerprint)
                ?: tally_writer_add_recent(writer, fingerprint, context, own, stack);
 }
 

@@ -43,6 +43,13 @@ void tally_writer_flush(const TallyWriter *writer);
 /* Returns the shared copy of the writer's `key`, with `raw` after it. */
 const SampleContext *tally_writer_intern_context(TallyWriter *writer, Bytes raw);
 
+/* NULL for a new fingerprint. */
+ALWAYS_INLINE RecentTally *tally_writer_recent(const TallyWriter *writer,
+                                               const Fingerprint *fingerprint)
+{
+    return intern_find_hashed(writer->recent, fingerprint->low64, fingerprint, sizeof *fingerprint);
+}
+
 /* These return sums that last until the next call. The first is for a new fingerprint. */
 RecentTally *tally_writer_add_recent(TallyWriter *writer, Fingerprint fingerprint,
                                      const SampleContext *context, Frame own, const Stack *stack);
