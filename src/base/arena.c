@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-#include "base/memory.h"
+#include "base/os/memory.h"
 
 enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 64 << 10 };
 

@@ -1,6 +1,6 @@
 #include "base/intern.h"
 
-#include "base/memory.h"
+#include "base/os/memory.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #include "base/shared_table.h"
 
-#include "base/memory.h"
+#include "base/os/memory.h"
 
 #include <stdatomic.h>
 

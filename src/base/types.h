@@ -113,7 +113,7 @@ ALWAYS_INLINE void prefetch_later_item(void *const *at, void *const *end)
     }
 }
 
-/* Visits a GPtrArray of `Type *`. */
+/* Visits a GPtrArray of `Type *`, and prefetches the items. */
 #define FOR_EACH_POINTER(Type, item, array)                                    \
     for (Type * item, **item##_at = (Type **)(array)->pdata;                   \
          (array)->len && item##_at < (Type **)(array)->pdata + (array)->len && \

@@ -116,23 +116,27 @@ static bool load_batch(Pass *pass, const Lane *lane, Batch *batch)
     return false;
 }
 
+static void visit_samples(const Pass *pass, Worker *worker, Batch batch)
+{
+    for (TimedRecord timed; batch_take(&batch, pass->session->header, true, &timed);) {
+        batch_prefetch(&batch, timed.record.size);
+        visit_record(pass->visitor, worker, &timed);
+    }
+}
+
 static void visit_batch(void *context, size_t index, unsigned number)
 {
     Pass *pass = context;
+    const Visitor *visitor = pass->visitor;
     const Lane *lane = &pass->lanes[number];
     Batch batch = g_array_index(pass->window.batches, Batch, index);
-    g_autoptr(GBytes) block = batch.block;
-    if (!batch.has_samples || !load_batch(pass, lane, &batch))
-        return;
-    const Visitor *visitor = pass->visitor;
-    if (visitor->visit_batch) {
-        visitor->visit_batch(visitor->context, lane->worker, batch);
-        return;
+    if (batch.has_samples && load_batch(pass, lane, &batch)) {
+        if (visitor->visit_batch)
+            visitor->visit_batch(visitor->context, lane->worker, batch);
+        else
+            visit_samples(pass, lane->worker, batch);
     }
-    for (TimedRecord timed; batch_take(&batch, pass->session->header, true, &timed);) {
-        batch_prefetch(&batch, timed.record.size);
-        visit_record(visitor, lane->worker, &timed);
-    }
+    g_bytes_unref(batch.block);
 }
 
 void drive_unordered(Session *session, const Visitor *visitor)
@@ -241,7 +245,7 @@ static void visit_slices(void *context, G_GNUC_UNUSED size_t index, unsigned num
 }
 
 /* False once the visitor has seen enough. */
-static bool look_ahead(Pass *pass)
+static bool preview(Pass *pass)
 {
     const Visitor *visitor = pass->visitor;
     Worker *worker = pass->lanes->worker;
@@ -253,8 +257,7 @@ static bool look_ahead(Pass *pass)
             continue;
         for (TimedRecord timed;
              wants_more && batch_take(&batch, pass->session->header, true, &timed);)
-            wants_more =
-                !worker_take(worker, &timed) || visitor->look_ahead(visitor->context, worker);
+            wants_more = !worker_take(worker, &timed) || visitor->preview(visitor->context, worker);
     }
     worker->stats = counted;
     return wants_more;
@@ -265,9 +268,9 @@ void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    bool looks_ahead = visitor->look_ahead && pass.lane_count > 1 && !pass.completer;
+    bool previews = visitor->preview && pass.lane_count > 1 && !pass.completer;
     while (next_window(&pass)) {
-        looks_ahead = looks_ahead && look_ahead(&pass);
+        previews = previews && preview(&pass);
         slicer_add(pass.slicer, &pass.window, pass.only_samples);
         pool_run(session->pool, visit_slices, &pass, pass.lane_count);
     }
@@ -287,7 +290,7 @@ SampleIterator *sample_iterator_new(Session *session)
     static const Visitor no_visitor;
     SampleIterator *iterator = g_new0(SampleIterator, 1);
     pass_init(&iterator->pass, session, &no_visitor, false);
-    iterator->pass.text_size = 0;
+    iterator->pass.text_size = 0; /* it makes no text */
     return iterator;
 }
 

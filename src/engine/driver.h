@@ -13,7 +13,7 @@ typedef struct {
     void (*visit_batch)(void *context, Worker *worker, Batch batch);
     /* Ordered only: if there are other workers, the first is shown some early samples before their
      * visits, until this returns false. It may only prepare for them. */
-    bool (*look_ahead)(void *context, Worker *worker);
+    bool (*preview)(void *context, Worker *worker);
     /* Ordered only: called after each slice of visits, one worker at a time and in time order.
      * Returning false stops the pass. */
     bool (*flush)(void *context, Worker *worker);

@@ -23,7 +23,8 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
                  GError **error);
 void filter_clear(Filter *filter);
 
-/* Tests the CPU, the time, host or guest, and --where. A sample that fails is in no total. */
+/* Tests the CPU, the time, host or guest, and --where. A sample that fails is in no total.
+ * profile/collect/repeated_samples.c must know of all that this looks at. */
 bool filter_admits(const Filter *filter, const Sample *sample);
 /* Only the time. */
 bool filter_admits_time(const Filter *filter, u64 time);

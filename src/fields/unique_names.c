@@ -27,9 +27,9 @@ typedef struct {
 
 /* Gives places the names that have been worked out. */
 typedef struct {
-    GArray *places;
+    GArray *places; /* set by rename_places */
     const InternTable *known;
-    bool are_binaries;
+    bool are_binaries; /* only for give_tails */
 } Renaming;
 
 static void rename_places(const PlaceSets *sets, PoolRangeTask *task, Renaming renaming)
@@ -308,10 +308,10 @@ static void distinguish(const PlaceSets *sets, Candidate *first)
 {
     const char *some_signature = NULL;
     bool are_overloaded = false;
+    g_autofree char *hashed = function_hashed_name(first->symbol);
     for (Candidate *each = first; each; each = each->next)
         each->signature =
             move_to_arena(sets->arena, function_signature(each->location, each->symbol));
-    g_autofree char *hashed = function_hashed_name(first->symbol);
     (hashed ? distinguish_rust : distinguish_others)(sets, first);
     for (Candidate *each = first; each; each = each->next) {
         some_signature = some_signature ?: each->signature;

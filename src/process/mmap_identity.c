@@ -86,3 +86,25 @@ bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
         mmap->size = UINT64_MAX;
     return true;
 }
+
+/* All anonymous shared memory has one name and one Binary, so tell regions apart by inode. */
+static u64 shared_origin(const MmapRecord *mmap)
+{
+    const u64 page = 4096;
+    return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
+}
+
+void mmap_add(AddressSpace *space, const MmapRecord *mmap, const Binary *binary, u64 moment)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
+    Mapping mapping = {.since = moment,
+                       .to_offset = binary_is_file(binary) ? file_offset - mmap->start : 0,
+                       .binary = binary->index,
+                       .is_executable = mmap->protection & PROT_EXEC,
+                       .is_jit = identity->kind == BINARY_JIT,
+                       .is_shared = mmap->flags & MAP_SHARED,
+                       .is_inaccessible = mmap->flags && !mmap->protection,
+                       .to_shared = shared_origin(mmap) + mmap->file_offset - mmap->start};
+    mappings_add(&space->mappings, &space->arena, mmap->start, mmap->size, &mapping);
+}

@@ -1,7 +1,8 @@
-/* Works out from an mmap record which binary was mapped. */
+/* Works out from an mmap record which binary was mapped, and where. */
 #pragma once
 
 #include "perfdata/record.h"
+#include "process/address_space.h"
 #include "symbols/catalog.h"
 
 /* A JIT maps its dump only so that the recording will have the path. */
@@ -14,3 +15,6 @@ const Binary *mmap_binary_in_process(Catalog *catalog, const MmapRecord *mmap,
 
 /* False for a mapping that is neither the kernel nor a module. May widen the mapping. */
 bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);
+
+/* Adds the mapping that the record describes. */
+void mmap_add(AddressSpace *space, const MmapRecord *mmap, const Binary *binary, u64 moment);

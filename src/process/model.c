@@ -3,12 +3,10 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "process/jit_code.h"
+#include "process/kernel_mappings.h"
 #include "process/mmap_identity.h"
-#include "system/kallsyms.h"
 
-#include <sys/mman.h>
-
-enum { MANY_MAPPINGS = 500, SMALLEST_TRAMPOLINE = 128 };
+enum { MANY_MAPPINGS = 500 };
 
 typedef struct ThreadName {
     u64 since;
@@ -222,52 +220,9 @@ void model_mark_binaries(const Model *model, bool *is_used)
         address_space_mark_binaries(space, is_used);
 }
 
-/* All anonymous shared memory has one name and one Binary, so tell regions apart by inode. */
-static u64 shared_origin(const MmapRecord *mmap)
-{
-    const u64 page = 4096;
-    return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
-}
-
-static void map(AddressSpace *space, const MmapRecord *mmap, const Binary *binary, u64 moment)
-{
-    const BinaryIdentity *identity = &binary->identity;
-    u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
-    Mapping mapping = {.since = moment,
-                       .to_offset = binary_is_file(binary) ? file_offset - mmap->start : 0,
-                       .binary = binary->index,
-                       .is_executable = mmap->protection & PROT_EXEC,
-                       .is_jit = identity->kind == BINARY_JIT,
-                       .is_shared = mmap->flags & MAP_SHARED,
-                       .is_inaccessible = mmap->flags && !mmap->protection,
-                       .to_shared = shared_origin(mmap) + mmap->file_offset - mmap->start};
-    mappings_add(&space->mappings, &space->arena, mmap->start, mmap->size, &mapping);
-}
-
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
 {
     return mmap_binary_in_process(model->catalog, mmap, model->is_64_bit);
-}
-
-/* Since Linux 6.4, a module's size includes its data, which lies elsewhere. Since 6.8, a BPF
- * trampoline is still reported as a whole page, but is packed among programs. So end either where
- * other code starts. */
-static u64 size_before_other_code(const Model *model, u64 start, u64 size, u64 moment)
-{
-    for (u64 address = start; address - start < size && address != UINT64_MAX;) {
-        const MappingSpan span = address_space_find(&model->kernel, address, moment);
-        if (span.mapping && span.mapping->binary && span.mapping->start > start)
-            return address - start;
-        address = span.end;
-    }
-    return size;
-}
-
-static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *identity, u64 moment)
-{
-    if (identity->kind != BINARY_KERNEL && !g_str_has_prefix(identity->path, BPF_PROGRAM_PREFIX))
-        mmap.size = size_before_other_code(model, mmap.start, mmap.size, moment);
-    map(&model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
 }
 
 static bool was_mapped(const Model *model, const AddressSpace *space, u64 moment,
@@ -291,10 +246,8 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     MmapRecord mmap;
     if (!record_decode_mmap(record, &mmap))
         return false;
-    BinaryIdentity identity;
     if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
-        if (mmap_identity_in_kernel(&mmap, &identity))
-            map_in_kernel(model, mmap, &identity, moment);
+        kernel_apply_mmap(&model->kernel, model->catalog, mmap, moment);
     } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
         const Binary *binary = model_binary_of(model, &mmap);
         const Thread *thread = current_thread(model, mmap.pid, mmap.tid);
@@ -302,7 +255,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         const bool is_unchanged =
             before.space && was_mapped(model, before.space, thread->since - 1, &mmap, binary);
         AddressSpace *space = thread->space;
-        map(space, &mmap, binary, is_unchanged ? thread->since : moment);
+        mmap_add(space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary_is_jit(binary))
             jit_code_add_mapping(space, model->catalog, binary, moment);
     }
@@ -380,53 +333,6 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     return true;
 }
 
-/* Code that has since been mapped into a part of the range stays. */
-static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
-{
-    const Mapping *first = address_space_find(&model->kernel, code->start, moment).mapping;
-    const Binary *binary = first ? catalog_binary(model->catalog, first->binary) : NULL;
-    if (!binary || binary->identity.start != code->start ||
-        !str_equal(binary->short_name, code->name))
-        return;
-    for (u64 address = code->start; address - code->start < binary->identity.size;) {
-        const MappingSpan span = address_space_find(&model->kernel, address, moment);
-        if (span.mapping && span.mapping->binary == binary->index)
-            mappings_add(&model->kernel.mappings, &model->kernel.arena, address, span.end - address,
-                         &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
-        if ((address = span.end) == UINT64_MAX)
-            break;
-    }
-}
-
-/* Since Linux 6.8, BPF trampolines are packed among classic filters, such as seccomp's, and no
- * record says where either ends. They are allocated in units of 64 bytes, and the smallest takes
- * two. */
-static bool is_packed_trampoline(const Model *model, const KsymbolRecord *code)
-{
-    const char *release = catalog_options(model->catalog)->os_release;
-    return (code->start % SMALLEST_PAGE || !release || strverscmp(release, "6.8") >= 0) &&
-           (g_str_has_prefix(code->name, "bpf_trampoline_") ||
-            g_str_has_prefix(code->name, "bpf__"));
-}
-
-static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
-{
-    KsymbolRecord code;
-    if (!record_decode_ksymbol(record, &code))
-        return false;
-    const u64 size =
-        is_packed_trampoline(model, &code) ? MIN(code.size, SMALLEST_TRAMPOLINE) : code.size;
-    if (code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
-        unmap_in_kernel(model, &code, moment);
-    else
-        map_in_kernel(
-            model, (MmapRecord){.start = code.start, .size = size, .protection = PROT_EXEC},
-            &(BinaryIdentity){
-                .kind = BINARY_KERNEL_CODE, .path = code.name, .start = code.start, .size = size},
-            moment);
-    return true;
-}
-
 static bool apply_build_id(Model *model, const Record *record)
 {
     BuildIdRecord entry;
@@ -471,7 +377,7 @@ bool model_apply(Model *model, const Record *record, u64 moment)
     case PERF_RECORD_EXIT:
         return apply_task(model, record, moment);
     case PERF_RECORD_KSYMBOL:
-        return apply_ksymbol(model, record, moment);
+        return kernel_apply_ksymbol(&model->kernel, model->catalog, record, moment);
     case PERF_RECORD_LOST:
         return apply_gap(model, record, moment);
     case RECORD_BUILD_ID:

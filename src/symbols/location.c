@@ -83,7 +83,7 @@ void binary_read_ahead(const Binary *binary)
         start_reading(binary);
 }
 
-bool binary_is_being_read(const Binary *binary)
+bool binary_is_inflating(const Binary *binary)
 {
     return binary->contents->is_inflating;
 }

@@ -20,7 +20,7 @@ const Location *binary_locate(const Binary *binary, u64 offset);
 void binary_read_ahead(const Binary *binary);
 void binary_look_ahead(const Binary *binary, const GArray *offsets);
 /* Whether binary_locate would have to wait for the work that binary_read_ahead left to a worker. */
-bool binary_is_being_read(const Binary *binary);
+bool binary_is_inflating(const Binary *binary);
 
 static inline const Symbol *location_function(const Location *location)
 {

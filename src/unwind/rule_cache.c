@@ -1,6 +1,6 @@
 #include "unwind/rule_cache.h"
 
-#include "base/memory.h"
+#include "base/os/memory.h"
 #include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
 #include "unwind/go/go_steps.h"

@@ -1,4 +1,4 @@
-"""Samples that repeat are counted without being decoded. Whatever differs still tells them apart."""
+"""Samples that repeat are counted without being decoded. What differs still tells them apart."""
 
 import random
 from collections import Counter
@@ -63,14 +63,14 @@ def test_keys_and_filters(perch, fields, order):
             assert found == sorted(expected.values()), (key, words)
 
 
-@pytest.mark.parametrize("graph", ["none", "graph"])
-def test_a_malformed_sample_is_no_repeat(perch, graph):
+@pytest.mark.parametrize("options", ["-g none", "-g graph", "--time 0,0.000000100"])
+def test_a_malformed_sample_is_no_repeat(perch, options):
     recording = pd.Recording([pd.Event(fields="ip tid time period chain")])
     recording.comm("app")
-    for time in range(1, 101):
+    for time in range(1, 102):
         recording.sample(ip=0x1100, time=time, chain=[pd.IN_USER, 0x1100])
-    good = recording.records[-1]
+    good = recording.records.pop()
     recording.records.append(good[:-24] + recording.words([3]) + good[-16:])
-    words = "--no-children", "-g", graph, "-F", "sample,comm"
-    result = perch.run("report", "-i", recording.write(), *words, status=(0, 1))
+    words = "--no-children", *options.split(), "-F", "sample,comm"
+    result = perch.run("report", "-i", recording.write(), *words, status=1)
     assert content(result.stdout)[0] == "100 app" and "malformed" in result.stderr

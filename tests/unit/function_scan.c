@@ -1,4 +1,5 @@
-/* Checks perch's scan for functions against libdw, in this program or in the one that LIBRARY names. */
+/* Checks perch's scan for functions against libdw, in this program or in the one that LIBRARY
+ * names. */
 #include "suites.h"
 
 #include "symbols/dwarf/die.h"

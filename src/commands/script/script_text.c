@@ -43,8 +43,8 @@ typedef struct {
     Terminal *terminal;
     GArray *events; /* EventLayout */
     LineWriter *writers;
-    const Binary *awaited; /* the last that look_ahead found was still being read */
-    u32 samples_ahead;
+    const Binary *awaited; /* the last that preview found was still being read */
+    u32 samples_previewed;
 } Script;
 
 static SymbolDetail detail_for(const Script *script, const EventLayout *event)
@@ -340,7 +340,7 @@ static void visit(void *context, Worker *worker)
 
 /* Nearly every stack passes through the C library, so no line can be written while a worker
  * inflates its debug information. Meanwhile, name the frames of other binaries. */
-static bool look_ahead(void *context, Worker *worker)
+static bool preview(void *context, Worker *worker)
 {
     enum { LEAST_SAMPLES = 256 };
     Script *script = context;
@@ -350,15 +350,15 @@ static bool look_ahead(void *context, Worker *worker)
         for (const Frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
             const Binary *binary = catalog_binary(script->session->catalog, frame->binary);
             binary_read_ahead(binary);
-            if (binary_is_being_read(binary))
+            if (binary_is_inflating(binary))
                 script->awaited = binary;
             else
                 frame_texts_get(script->writers->frame_texts, *frame, layout->shown & NAME_FIELDS,
                                 FRAME_AS_STACK_LINES);
         }
     }
-    return ++script->samples_ahead < LEAST_SAMPLES ||
-           (script->awaited && binary_is_being_read(script->awaited));
+    return ++script->samples_previewed < LEAST_SAMPLES ||
+           (script->awaited && binary_is_inflating(script->awaited));
 }
 
 static bool flush(void *context, Worker *worker)
@@ -393,7 +393,7 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
                                       .visit = visit,
                                       .flush = flush,
                                       /* A pipe can give a binary's build id after its samples. */
-                                      .look_ahead = session->header->is_pipe ? NULL : look_ahead,
+                                      .preview = session->header->is_pipe ? NULL : preview,
                                       .wants_every_record = shows_other_records,
                                       .prepare = prepare});
 

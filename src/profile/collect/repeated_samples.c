@@ -13,16 +13,18 @@ enum { DEBT_OF_MISS = 64, MOST_DEBT = DEBT_OF_MISS << 14 };
 #define UNREPEATED_FIELDS                                                \
     (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
      PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
-#define NEEDS_OF_BYTES (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW)
+/* What a fingerprint settles. It leaves out the time, the period, the address and the ids. */
+#define SETTLED_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW)
 
 /* Which bytes of an event's samples decide their tallies. */
 typedef struct {
     const Event *event;
+    const Filter *filter;
     bool is_usable;
     bool has_more_words; /* the masked ones, or the size */
     SampleLayout at;
     u32 pid_mask, tid_mask, cpu_mask;
-    size_t most_of_rest;
+    size_t most_bytes; /* of those after the leading fields */
 } SampleKey;
 
 typedef struct {
@@ -39,21 +41,22 @@ static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
     const bool has_only_chain = (attr->sample_type & ~LEADING_FIELDS) == PERF_SAMPLE_CALLCHAIN;
     SampleKey key = {
         .event = event,
+        .filter = filter,
         .is_usable = at.ip && at.thread && !(attr->sample_type & UNREPEATED_FIELDS) &&
-                     !(attr->flags & ATTR_DEFER_CALLCHAIN) && !(query->needs & ~NEEDS_OF_BYTES) &&
+                     !(attr->flags & ATTR_DEFER_CALLCHAIN) && !(query->needs & ~SETTLED_NEEDS) &&
                      !filter->conditions && !(filter->times && event_wait_kind(event)),
         .at = at,
         .pid_mask = query->needs & NEEDS_PID ? G_MAXUINT32 : 0,
         .tid_mask = query->needs & NEEDS_TID ? G_MAXUINT32 : 0,
         .cpu_mask = at.cpu && (query->needs & NEEDS_CPU || filter->cpus) ? G_MAXUINT32 : 0,
         /* Even an unwanted chain's length decides whether the sample is well formed. */
-        .most_of_rest = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
+        .most_bytes = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
     key.has_more_words =
-        key.pid_mask || key.tid_mask || key.cpu_mask || key.most_of_rest < RECORD_MAX_SIZE;
+        key.pid_mask || key.tid_mask || key.cpu_mask || key.most_bytes < RECORD_MAX_SIZE;
     return key;
 }
 
-/* False if the sample has to be decoded. */
+/* False if the sample has to be decoded. Even one that is left out may be malformed. */
 ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedSample *sample)
 {
     const Record *record = &sample->timed.record;
@@ -61,6 +64,9 @@ ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedS
     const u8 *bytes = record->bytes;
     const bool swap = record->swap;
     if (!key->is_usable || record->size < at.rest)
+        return false;
+    sample->time = at.time ? load_u64(bytes + at.time, swap) : 0;
+    if (key->filter->times && !filter_admits_time(key->filter, sample->time))
         return false;
     const u32 pid = load_u32(bytes + at.thread, swap), tid = load_u32(bytes + at.thread + 4, swap);
     stack_reader_enter(&worker->stacks, (i32)pid, (i32)tid, sample->timed.moment);
@@ -78,8 +84,7 @@ ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedS
         fingerprint = fingerprint_add(fingerprint, words, sizeof words);
     }
     sample->fingerprint = fingerprint_add(fingerprint, bytes + at.rest,
-                                          MIN((size_t)record->size - at.rest, key->most_of_rest));
-    sample->time = at.time ? load_u64(bytes + at.time, swap) : 0;
+                                          MIN((size_t)record->size - at.rest, key->most_bytes));
     sample->period = at.period ? load_u64(bytes + at.period, swap) : key->event->attr.period;
     return true;
 }
@@ -126,7 +131,7 @@ void tally_writer_count_batch(TallyWriter *writer, Worker *worker, Batch batch)
             batch_prefetch(&batch, next->timed.record.size);
             if (worker_take(worker, &next->timed))
                 tally_writer_count(writer, worker);
-        } else if (!query->filter->times || filter_admits_time(query->filter, next->time)) {
+        } else {
             intern_prefetch_slot(writer->recent, next->fingerprint.low64);
             if (++next == samples + SAMPLES_AT_ONCE)
                 count_keyed(writer, worker, next = samples, SAMPLES_AT_ONCE);

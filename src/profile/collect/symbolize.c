@@ -77,7 +77,7 @@ static void fill_places(void *context, size_t first, size_t end, G_GNUC_UNUSED u
 
 static void make_places(Profile *profile, const GPtrArray *frames)
 {
-    enum { ADDED_LATER = 16 };
+    enum { ADDED_LATER = 2 }; /* by profile_check_chains */
     u32 count = 0;
     FOR_EACH_POINTER(DistinctFrame, distinct, frames) {
         distinct->first_place = count;

@@ -1,7 +1,7 @@
 #include "symbols/elf/elf_layout.h"
 
 #include "base/file/file.h"
-#include "base/memory.h"
+#include "base/os/memory.h"
 
 #include <libdeflate.h>
 #include <zstd.h>

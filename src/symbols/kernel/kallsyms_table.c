@@ -184,7 +184,8 @@ static GArray *search_prefix(const KallsymsTable *table, Bytes prefix)
     GArray *found = ARRAY_OF(KallsymsEntry);
     KallsymsLine line;
     Cursor rest = cursor_over(text, false);
-    for (const u8 *at; (at = memmem(rest.at, cursor_left(&rest), prefix.data, prefix.size));) {
+    for (const u8 *at;
+         rest.at && (at = memmem(rest.at, cursor_left(&rest), prefix.data, prefix.size));) {
         rest = text_from(table, (size_t)(at - text.data));
         if (kallsyms_next(&rest, &line) &&
             bytes_equal(bytes_slice(line.name, 0, prefix.size), prefix) &&

@@ -4,7 +4,7 @@ enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, ROWS_PER_TASK = 1024 };
 
 typedef struct {
     const GPtrArray *rows;
-    int key;
+    u32 key;
     u64 width;
 } WidthSearch;
 
