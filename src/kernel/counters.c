@@ -127,7 +127,7 @@ static void close_with_pauses(const void *descriptors)
 /*
  * The last close of a tracepoint takes tens of milliseconds, and system calls have hundreds of
  * tracepoints. So a background process takes them over, and closes them once the returned
- * descriptor is closed.
+ * descriptor is closed. One tracepoint is not worth a process.
  */
 static int hand_over_slow(const Counters *counters)
 {

@@ -83,3 +83,11 @@ bool affinity_set(pthread_t thread, const GArray *cpus, GError **error)
                           "this cgroup's cpuset?)",
                           g_array_index(cpus, int, 0), g_strerror(cause));
 }
+
+void affinity_share(pthread_t thread)
+{
+    const size_t size = CPU_ALLOC_SIZE(MOST_CPUS);
+    g_autofree cpu_set_t *set = g_malloc0(size);
+    if (sched_getaffinity(0, size, set) == 0)
+        pthread_setaffinity_np(thread, size, set);
+}

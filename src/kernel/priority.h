@@ -34,3 +34,5 @@ void priority_mutex_init(pthread_mutex_t *mutex);
 
 /* Lets a thread run only on these CPUs, an array of int. */
 bool affinity_set(pthread_t thread, const GArray *cpus, GError **error);
+/* Lets a thread run wherever the calling one may. */
+void affinity_share(pthread_t thread);

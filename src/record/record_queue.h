@@ -2,6 +2,7 @@
  * no samples. */
 #pragma once
 
+#include "perfdata/header.h"
 #include "perfdata/sample.h"
 
 typedef struct {
@@ -17,6 +18,13 @@ static inline u64 record_times_add(RecordTimes *times, const Record *record, con
     if (record->type == PERF_RECORD_SAMPLE)
         times->latest_sample = MAX(times->latest_sample, time ?: UINT64_MAX);
     return time;
+}
+
+static inline void record_times_add_all(RecordTimes *times, Bytes records, const Header *header)
+{
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);)
+        record_times_add(times, &record, header_event_of(header, &record));
 }
 
 /* A run of whole records. A group's is passed on without being copied, and has no side-band

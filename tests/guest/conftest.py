@@ -7,6 +7,7 @@ from machine import KINDS, Machine
 def pytest_generate_tests(metafunc):
     """A test runs each build that its guest has, and gets the mark that picks that guest."""
     sanitized = [] if metafunc.definition.get_closest_marker("optimised_only") else ["build-asan"]
+    sanitized += ["build-tsan"] if metafunc.definition.get_closest_marker("threaded") else []
     native = (pytest.mark.x86_64, ["build", *sanitized])
     guests = dict.fromkeys(["x86_64", "recent", "large"], native)
     guests["arm64"] = (pytest.mark.arm64, ["build-arm64"])

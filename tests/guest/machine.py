@@ -58,9 +58,8 @@ class Machine:
             "repository": f"{ROOT},readonly=on",
             "shared": self.shared,
         }
-        words = (
-            f"{emulator} -accel tcg -m 2G -nodefaults -display none -nic none -no-reboot".split()
-        )
+        words = f"{emulator} -accel tcg -nodefaults -display none -nic none -no-reboot".split()
+        words += ["-m", "5G" if self.kind.endswith("-large") else "2G"]  # enough for groups of CPUs
         words += "-chardev stdio,id=init -device virtio-serial-pci".split()
         words += ["-device", "virtserialport,chardev=init", "-serial", f"file:{self.console}"]
         words += ["-kernel", files / "vmlinuz", "-initrd", files / "initramfs.cpio", "-append"]

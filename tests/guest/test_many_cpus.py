@@ -28,6 +28,7 @@ def test_all_of_32_cpus_are_unwound(large, threads):
 
 
 @pytest.mark.optimised_only
+@pytest.mark.threaded
 def test_each_hit_on_32_cpus_is_recorded_once(large):
     large.compile("known", PROGRAMS / "known.c")
     workload = "for cpu in $(seq 0 31); do taskset -c $cpu ./known 300 & done; wait"

@@ -42,8 +42,8 @@ def large(perch):
         "SAMPLES": str(SAMPLES),
         "ASAN_OPTIONS": environment(perch.home)["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
     }
-    return lambda *words: run(
-        "unshare", "-m", "sh", "-ec", script, "sh", perch.path, *words, env=env
+    return lambda *words, before=(): run(
+        "unshare", "-m", *before, "sh", "-ec", script, "sh", perch.path, *words, env=env
     )
 
 
@@ -140,6 +140,17 @@ def test_layouts_follow_the_machine(large):
     assert 2 <= readers() <= 16  # fewer where memory is short
 
 
+@x86_only
+@pytest.mark.optimised_only
+def test_short_memory_goes_to_buffers_before_groups(large):
+    def threads(*options):
+        Path("perf.data").unlink(missing_ok=True)
+        words = "record", "-e", "cpu-clock:u", "-B", *options, "sh", "-c", "ls /proc/$PPID/task"
+        return len(large(*words, before=["prlimit", f"--as={3 << 30}"]).stdout.split())
+
+    assert threads("-m", "1") > 12 > threads("-g")  # there is memory for 12 groups
+
+
 @two_cpus
 @pytest.mark.optimised_only
 def test_threads_run_where_the_masks_say(perch):
@@ -154,7 +165,8 @@ def test_threads_run_where_the_masks_say(perch):
     anywhere = affinities()[0]
     assert affinities("--threads=0/1:1/1") == [anywhere, "1", "1", "1", "1"]
     assert affinities("--threads=0/1:1/0") == [anywhere, "0-1", "1", "0", "0-1"]
-    assert affinities("--threads=cpu")[:4] == [anywhere, anywhere, "0", "1"]
+    # On a busy machine, a reader may have left its CPU already.
+    assert any(affinities("--threads=cpu")[:4] == [anywhere, anywhere, "0", "1"] for _ in range(9))
 
 
 @pytest.mark.threaded
@@ -179,3 +191,16 @@ def test_a_real_program_is_unwound_by_groups(perch, options):
 )
 def test_impossible_groups_are_refused(perch, options, message):
     assert message in perch.refusal("record", *options, "true")
+
+
+@two_cpus
+@pytest.mark.optimised_only
+def test_a_reader_leaves_a_cpu_that_is_taken(perch):
+    """The kernel's throttling would let the reader run only after 950 ms."""
+    if run("chrt", "-f", "50", "true", status=(0, 1)).returncode:
+        pytest.skip("needs a real-time priority")
+    program = perch.compile("chain", "-DMILLISECONDS=600", PROGRAMS / "chain.c")
+    script = f"""taskset -c 1 chrt -f 50 {program} >/dev/null
+        grep -h Cpus_allowed_list /proc/$PPID/task/*/status"""
+    lines = perch.lines("record", "-B", "-e", "cpu-clock:u", "--threads", "sh", "-c", script)
+    assert "1" not in [line.split()[1] for line in lines]

@@ -3,6 +3,7 @@
 #include "base/file/file.h"
 #include "base/lock.h"
 #include "base/os/thread.h"
+#include "kernel/clock.h"
 #include "kernel/priority.h"
 #include "kernel/ring_set.h"
 
@@ -11,6 +12,7 @@
 #include <sys/eventfd.h>
 
 enum { WORTH_A_ROUND = 1 << 20 };
+#define LONGEST_PINNED_WAIT (10 * NS_PER_MS)
 
 typedef struct {
     RecordPart part;
@@ -24,6 +26,7 @@ struct GroupReader {
     u64 chosen_priority;
     pthread_t thread;
     bool has_thread;
+    bool may_be_unpinned;
 
     /* Only the thread uses these. */
     Drained held;
@@ -54,14 +57,6 @@ static void sleep_until_needed(const GroupReader *reader, struct pollfd *waits)
         eventfd_read(reader->requests, &(eventfd_t){0});
 }
 
-/* The records are in this CPU's cache now, so spare the consumer a pass over them. */
-static void note_times(const Header *header, RecordPart *part, guint start)
-{
-    Cursor rest = cursor_over(bytes_from(part->records, start), false);
-    for (Record record; record_next(&rest, &record);)
-        record_times_add(&part->times, &record, header_event_of(header, &record));
-}
-
 static void drain(GroupReader *reader, Pressure pressure)
 {
     const SampleCopier *copier = reader->options.copier;
@@ -72,7 +67,8 @@ static void drain(GroupReader *reader, Pressure pressure)
         const guint start = part->records->len;
         pressure.load = MAX(pressure.load, (double)start / (double)reader->options.most_held);
         sample_copier_drain(copier, ring, pressure, part->records, &reader->held.trouble);
-        note_times(copier->header, part, start);
+        /* The records are in this CPU's cache now, so spare the consumer a pass over them. */
+        record_times_add_all(&part->times, bytes_from(part->records, start), copier->header);
     }
 }
 
@@ -134,7 +130,7 @@ static void *read_group(void *argument)
     return NULL;
 }
 
-static bool start(GroupReader *reader, const GArray *affinity, GError **error)
+static bool start_thread(GroupReader *reader, const GArray *affinity, GError **error)
 {
     reader->requests = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     const int cause =
@@ -155,12 +151,13 @@ GroupReader *group_reader_new(const CpuGroup *group, GArray *rings,
                             .rings = rings_take_samples(rings, group->cpus),
                             .chosen_priority = priority_realtime_level(),
                             .held.part = {.records = g_byte_array_new(), .is_of_group = true},
-                            .has_answered = PTHREAD_COND_INITIALIZER,
                             .pressure.rate_divisor = 1,
                             .answer.part.records = g_byte_array_new(),
                             .is_idle = true};
     priority_mutex_init(&reader->lock);
-    if (!start(reader, group->affinity, error))
+    monotonic_cond_init(&reader->has_answered);
+    reader->may_be_unpinned = group->affinity && !options->needs_affinity;
+    if (!start_thread(reader, group->affinity, error))
         g_clear_pointer(&reader, group_reader_free);
     return reader;
 }
@@ -195,20 +192,36 @@ static bool has_nothing_to_do(const GroupReader *reader, Pressure pressure)
 void group_reader_request(GroupReader *reader, Pressure pressure)
 {
     pthread_mutex_lock(&reader->lock);
-    const bool is_needed = reader->is_requested = !has_nothing_to_do(reader, pressure);
+    const bool must_wake = reader->is_requested = !has_nothing_to_do(reader, pressure);
     reader->pressure = pressure;
     reader->answer.trouble = (DrainTrouble){0};
     g_byte_array_set_size(reader->answer.part.records, 0);
     pthread_mutex_unlock(&reader->lock);
-    if (is_needed)
+    if (must_wake)
         eventfd_write(reader->requests, 1);
+}
+
+/* Every round waits for this reader, so a task that takes over its CPU must not keep it waiting.
+ * Call it with the lock held. */
+static void await_answer(GroupReader *reader)
+{
+    const struct timespec until =
+        timespec_from_ns(clock_now(CLOCK_MONOTONIC) + LONGEST_PINNED_WAIT);
+    while (reader->is_requested && reader->may_be_unpinned &&
+           pthread_cond_timedwait(&reader->has_answered, &reader->lock, &until) == 0)
+        continue;
+    if (reader->is_requested && reader->may_be_unpinned) {
+        affinity_share(reader->thread);
+        reader->may_be_unpinned = false;
+    }
+    while (reader->is_requested)
+        pthread_cond_wait(&reader->has_answered, &reader->lock);
 }
 
 RecordPart *group_reader_await(GroupReader *reader, DrainTrouble *trouble)
 {
     LOCK_SCOPE(&reader->lock);
-    while (reader->is_requested)
-        pthread_cond_wait(&reader->has_answered, &reader->lock);
+    await_answer(reader);
     const DrainTrouble *own = &reader->answer.trouble;
     trouble->was_half_full |= own->was_half_full;
     trouble->switches_lost_until = MAX(trouble->switches_lost_until, own->switches_lost_until);

@@ -1,6 +1,6 @@
 /*
  * A thread that drains the samples of one group of CPUs whenever their ring buffers fill, and holds
- * them until the ring reader collects them for a round. It never waits for another group.
+ * them until the ring reader collects them for a round.
  */
 #pragma once
 

@@ -12,7 +12,7 @@ enum { MOST_HALVINGS = 6, LEAST_FREQUENCY = 10 };
 #define SETTLING_TIME (100 * NS_PER_MS)
 #define RECOVERY_TIME NS_PER_SECOND
 
-/* Only an event with a frequency has the period in its samples. */
+/* A period that the user chose stays as it is. */
 static bool has_adjustable_rate(const Attr *attr)
 {
     return attr->flags & ATTR_FREQ && attr_is_to_be_unwound(attr) &&
@@ -49,8 +49,8 @@ void rate_control_update(RateControl *control, double load, bool is_ring_behind,
     if (is_ring_behind && control->was_ring_behind)
         needed = MAX(needed, now - control->changed_at < SETTLING_TIME ? before : 2 * before);
     control->was_ring_behind |= is_ring_behind;
-    if (needed >= before || now - control->pressed_at >= RECOVERY_TIME) {
-        control->pressed_at = now;
+    if (needed >= before || now - control->needed_at >= RECOVERY_TIME) {
+        control->needed_at = now;
         control->divisor = CLAMP(needed, before / 2, control->most_divisor);
     }
     if (control->divisor != before)

@@ -13,7 +13,8 @@
 
 typedef struct {
     u32 divisor, most_divisor; /* powers of two; both are 1 if the rate is to stay */
-    u64 changed_at, pressed_at;
+    u64 changed_at;
+    u64 needed_at; /* when the divisor was last needed */
     bool was_ring_behind;
 } RateControl;
 

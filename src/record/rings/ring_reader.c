@@ -76,13 +76,29 @@ static GArray *choose_groups(const RingReader *reader, const Grouping *grouping,
                     : cpu_groups_choose(grouping, &reader->measurement->target, error);
 }
 
+/* Groups copy all their ring buffers at once, so where memory is short those must be smaller. That
+ * loses more samples than having no groups. */
+static bool size_rings(const RingReader *reader, const RingReaderOptions *options, GArray *groups,
+                       RingSizes *sizes, GError **error)
+{
+    if (!ring_sizes_choose(reader->measurement, reader->specs, options->ring_size, sizes, error))
+        return false;
+    RingSizes shared = *sizes;
+    if (groups->len)
+        ring_sizes_fit(&shared, reader->measurement->target.cpus->len);
+    if (shared.samples < sizes->samples && options->grouping.kind == GROUP_BY_DEFAULT)
+        g_array_set_size(groups, 0);
+    else
+        *sizes = shared;
+    return true;
+}
+
 static bool open_rings(RingReader *reader, Measurement *measurement,
                        const RingReaderOptions *options, GError **error)
 {
     g_autoptr(GArray) groups = choose_groups(reader, &options->grouping, error);
     RingSizes sizes;
-    if (!groups || !ring_sizes_choose(measurement, reader->specs, options->ring_size, groups->len,
-                                      &sizes, error))
+    if (!groups || !size_rings(reader, options, groups, &sizes, error))
         return false;
     sizes.wakes_on_side_band = options->wakes_on_side_band;
     const GroupReaderOptions each = {.copier = &reader->copier,

@@ -33,7 +33,7 @@ static u64 most_for_all_rings(u64 needed)
 }
 
 /* A cgroup is not charged for the ring buffers, but is for the reader's copies of them. */
-static void fit_to_memory(RingSizes *sizes, size_t copied_at_once)
+void ring_sizes_fit(RingSizes *sizes, size_t copied_at_once)
 {
     const u64 most = sizes->samples > DEFAULT_RING
                          ? resources_memory() / MEMORY_DIVISOR / copied_at_once
@@ -53,7 +53,7 @@ u64 ring_sizes_likely(u64 asked)
 }
 
 bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
-                       unsigned groups, RingSizes *sizes, GError **error)
+                       RingSizes *sizes, GError **error)
 {
     const Target *target = &measurement->target;
     const bool is_per_thread = measurement->options->target.per_thread;
@@ -82,6 +82,6 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
                                                     : MAX(SIDE_BAND_RING, asked / 8),
                          .least_samples = asked ?: least,
                          .has_stack_copies = stack > 0};
-    fit_to_memory(sizes, groups ? count : 1);
+    ring_sizes_fit(sizes, 1);
     return true;
 }

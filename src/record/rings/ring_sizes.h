@@ -7,6 +7,8 @@
 /* The likely size for each CPU, for events that copy stacks. */
 u64 ring_sizes_likely(u64 asked);
 
-/* `groups` is how many groups of CPUs have readers of their own. */
 bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
-                       unsigned groups, RingSizes *sizes, GError **error);
+                       RingSizes *sizes, GError **error);
+
+/* Shrinks them, if copies of that many would take too much of the memory. */
+void ring_sizes_fit(RingSizes *sizes, size_t copied_at_once);

@@ -39,9 +39,7 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
 static u64 note_loss(const SampleCopier *copier, GByteArray *out, guint start)
 {
     RecordTimes times = {0};
-    Cursor drained = cursor_over(bytes_from(out, start), false);
-    for (Record record; record_next(&drained, &record);)
-        record_times_add(&times, &record, header_event_of(copier->header, &record));
+    record_times_add_all(&times, bytes_from(out, start), copier->header);
     const u64 now = clock_now(copier->switches->attr.clockid);
     switch_note_pack(out, NOTE_OF_PAUSE,
                      &(Sample){.time = times.latest, .period = time_between(times.latest, now)});
