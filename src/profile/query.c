@@ -305,6 +305,8 @@ static bool zoom_selects(const ReportOptions *options, const Profile *profile, c
  * name. */
 static bool selects_place(const Filter *filter, const Place *place)
 {
+    if (!filter_looks_at_places(filter))
+        return true;
     Filter rest = *filter;
     if (rest.symbols && place->names.function &&
         g_hash_table_contains(rest.symbols, place->names.function))
