@@ -15,12 +15,14 @@ from timing import FOLDER, PERCH
 RATE = 4000
 START_SECONDS, SECONDS = 1, 10
 SELF_PERIOD_NS = 250_000
-# A stack belongs to the first of these that it passes through.
+WRITING = "Mappings and writing, serial"
+# A stack belongs to the first of these that it passes through. With none, as when it is cut short,
+# it counts against the stage that is the limit.
 STAGES = {
     "Reader, for each group": {"read_group"},
     "Unwinder, for each group": {"pool_work", "run_thread"},
     "Collecting rounds, serial": {"record_until_end"},
-    "Mappings and writing, serial": {"write_queued"},
+    WRITING: {"write_queued"},
 }
 
 
@@ -39,7 +41,7 @@ def nanoseconds_by_stage(path: Path) -> Counter[str]:
     for sample in text.strip().split("\n\n"):
         period, *words = sample.split()
         functions = {word.split(".")[0] for word in words}
-        stage = next((name for name, marks in STAGES.items() if marks & functions), "Other")
+        stage = next((name for name, marks in STAGES.items() if marks & functions), WRITING)
         stages[stage] += int(period)
     return stages
 
@@ -64,8 +66,7 @@ def measure(program: Path) -> None:
     print(f"| Stage | Time for a sample | Busy CPUs at {RATE:,} Hz (projected) |\n|---|--:|--:|")
     plain = cost_of_a_sample(program, [])
     costs = {stage: plain[stage] for stage in STAGES}
-    writing = list(STAGES)[-1]
-    costs[f"{writing}, with `-z`"] = cost_of_a_sample(program, ["-z"])[writing]
+    costs[f"{WRITING}, with `-z`"] = cost_of_a_sample(program, ["-z"])[WRITING]
     for stage, ns in costs.items():
         print(f"| {stage} | {ns / 1000:.2f} µs | {1e9 / (ns * RATE):.0f} |")
     print()
