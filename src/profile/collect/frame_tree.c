@@ -82,15 +82,17 @@ FrameNode *frame_tree_add_stack(FrameTreeWriter *writer, const Frame *frames, u3
     for (u32 level = shared; level < depth; level++)
         shared_prefetch_entry(&tree->nodes, (u32)path[level].hash);
     FrameNode *node = shared ? path[shared - 1].node : NULL;
-    bool is_new = false;
-    for (PathStep *step = path + shared; step < path + depth; step->node = node, step++) {
+    PathStep *step = path + shared, *end = path + depth;
+    for (; step < end; node = step++->node) {
         const FrameNode key = {.caller = node, .frame = step->frame};
-        FrameNode *found = shared_find(&tree->nodes, (u32)step->hash, &key, NODE_KEY_SIZE);
-        for (const PathStep *later = step; !found && !is_new && later < path + depth; later++)
-            shared_prefetch_entry(&tree->frames, (u32)hash_of(later->frame, 0));
-        is_new |= !found;
-        node = found ?: add_node(writer, node, step);
+        if (!(step->node = shared_find(&tree->nodes, (u32)step->hash, &key, NODE_KEY_SIZE)))
+            break;
     }
+    /* The callees of a new node are new too. */
+    for (const PathStep *later = step; later < end; later++)
+        shared_prefetch_entry(&tree->frames, (u32)hash_of(later->frame, 0));
+    for (; step < end; step++)
+        node = step->node = add_node(writer, node, step);
     writer->last_depth = depth;
     return node;
 }

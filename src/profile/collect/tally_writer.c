@@ -54,14 +54,13 @@ static Tally *find_tally(TallyWriter *writer, const Tally *key)
     Tally *found = shared_find(tallies, hash, key, TALLY_KEY_SIZE);
     if (found)
         return found;
-    const SampleContext *context = key->context;
     Tally *tally = shared_item_new(&writer->arena, sizeof *tally);
-    *tally = (Tally){.context = context,
+    *tally = (Tally){.context = key->context,
                      .frames = key->frames,
                      .frame = key->frame,
                      .first = UINT64_MAX,
                      .distinct = frame_tree_add_frame(&writer->tree, key->frame),
-                     .cut = context->cut};
+                     .cut = key->context->cut};
     if ((found = shared_add(tallies, hash, tally, TALLY_KEY_SIZE)) == tally)
         ARRAY_ADD(KeyedPointer, writer->added, .item = tally);
     return found;
