@@ -46,9 +46,8 @@ void sample_pack_trimmed(GByteArray *out, const Record *record, const Sample *sa
 
 void sample_set_period(u8 *record, const Attr *attr, u64 period)
 {
-    const u64 before = attr->sample_type & (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR);
-    memcpy(record + RECORD_HEADER_SIZE + sizeof(u64) * (size_t)__builtin_popcountll(before),
-           &period, sizeof period);
+    memcpy(record + sample_layout(attr->sample_type | PERF_SAMPLE_PERIOD).period, &period,
+           sizeof period);
 }
 
 size_t sample_chain_room(const Record *record, const Sample *sample)

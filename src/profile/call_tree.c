@@ -86,7 +86,7 @@ bool call_trees_has(const CallTrees *trees, const HistogramTable *table, const R
 const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
                                  const GPtrArray *rows, guint index)
 {
-    if (!has_tree(trees, rows->pdata[index], table->totals[0]))
+    if (!call_trees_has(trees, table, rows->pdata[index]))
         return &no_tree;
     if (rows != trees->rows || index - trees->first >= trees->roots->len ||
         !trees->roots->pdata[index - trees->first]) {

@@ -1,5 +1,6 @@
 /* The program's way to read large files: mapped, with a handler for those that shrink meanwhile. */
 #include "base/file/untrusted_file.h"
+#include "base/os/memory.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -62,22 +63,15 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status)
                path);
 }
 
-static void advise(Bytes mapped, int advice)
-{
-    const size_t lead = (uintptr_t)mapped.data % (size_t)getpagesize();
-    if (mapped.size)
-        madvise((void *)(mapped.data - lead), lead + mapped.size, advice);
-}
-
 void file_populate_pages(Bytes mapped)
 {
     enum { POPULATE_READ = 22 }; /* since Linux 5.14, and not in all headers */
-    advise(mapped, POPULATE_READ);
+    memory_advise(mapped, POPULATE_READ);
 }
 
 void file_release_pages(Bytes mapped)
 {
-    advise(mapped, MADV_DONTNEED);
+    memory_advise(mapped, MADV_DONTNEED);
 }
 
 static void log_shrunk(const char *path)

@@ -6,12 +6,17 @@
 enum { POPULATE_WRITE = 23 }; /* since Linux 5.14, and not in all headers */
 enum { WORTH_A_CALL = 32 << 10 };
 
+void memory_advise(Bytes memory, int advice)
+{
+    const size_t lead = (uintptr_t)memory.data % (size_t)getpagesize();
+    if (memory.size)
+        madvise((void *)(memory.data - lead), lead + memory.size, advice);
+}
+
 void memory_populate(void *memory, size_t size)
 {
-    if (size < WORTH_A_CALL)
-        return;
-    const size_t lead = (uintptr_t)memory % (size_t)getpagesize();
-    madvise((u8 *)memory - lead, lead + size, POPULATE_WRITE);
+    if (size >= WORTH_A_CALL)
+        memory_advise(bytes_of(memory, size), POPULATE_WRITE);
 }
 
 void *memory_new_populated(size_t count, size_t item_size)

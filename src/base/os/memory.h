@@ -1,7 +1,10 @@
-/* Memory for tables and buffers that will soon be used all over. */
+/* Tells the kernel how memory will be used. */
 #pragma once
 
 #include "base/types.h"
+
+/* madvise, for memory that need not start at a page. */
+void memory_advise(Bytes memory, int advice);
 
 /* Gets the pages of new memory in one call. A fault for each costs more, and a page that is read
  * before it is written takes two. */

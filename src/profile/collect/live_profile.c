@@ -271,11 +271,12 @@ static void add_decayed(LiveProfile *live, const Profile *earlier)
         SampleContext context = *tally->context;
         if (context.comm)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
+        if (!kept)
+            continue;
         g_autoptr(GArray) frames = tally_list_frames(tally);
-        if (kept)
-            tally_table_add_like(
-                &live->tallies, tally, frames, &context,
-                &(Tally){.samples = kept, .period = (u64)period, .first = tally->first});
+        tally_table_add_like(
+            &live->tallies, tally, frames, &context,
+            &(Tally){.samples = kept, .period = (u64)period, .first = tally->first});
     }
 }
 

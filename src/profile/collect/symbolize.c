@@ -77,16 +77,12 @@ static void fill_places(void *context, size_t first, size_t end, G_GNUC_UNUSED u
 
 static void make_places(Profile *profile, const GPtrArray *frames)
 {
-    enum { ADDED_LATER = 2 }; /* by profile_check_chains */
     u32 count = 0;
     FOR_EACH_POINTER(DistinctFrame, distinct, frames) {
         distinct->first_place = count;
         count += 1 + (distinct->depth > 1 ? distinct->depth : 0);
     }
-    /* It is not cleared, so that each worker is the first to touch its part. */
-    g_array_unref(profile->places);
-    profile->places = g_array_set_size(
-        g_array_sized_new(false, false, sizeof(Place), count + ADDED_LATER), count);
+    g_array_set_size(profile->places, count);
     pool_run_ranges(profile->session->pool, fill_places,
                     &(PlaceFilling){.frames = frames, .places = (Place *)profile->places->data},
                     frames->len, FRAMES_PER_TASK);

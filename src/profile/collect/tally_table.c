@@ -111,7 +111,8 @@ Profile *tally_table_take_profile(TallyTable *table, const Session *session)
     *profile = (Profile){.session = session,
                          .tallies = g_ptr_array_new(),
                          .tallies_by_stack = g_ptr_array_new(),
-                         .places = ARRAY_OF(Place),
+                         /* Not cleared, so that each worker is the first to touch its part. */
+                         .places = g_array_new(false, false, sizeof(Place)),
                          .nodes = g_array_set_size(ARRAY_OF(PlaceNode), 1),
                          .hits = g_steal_pointer(&first->hits)};
     pool_run(session->pool, write_all_back, table, table->writers->len);
