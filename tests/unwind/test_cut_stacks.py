@@ -79,7 +79,7 @@ def test_a_chain_is_whole_at_the_unnamed_start_of_a_thread(perch, start):
     (perch.home / "app.cc").write_text(
         """#include <thread>
         volatile long sink;
-        void *work(void *unused) { while (sink++ < 30000000); return unused; }
+        void *work(void *unused) { while (sink++ < 200000000); return unused; }
         void run_in_pthread() { pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); }
         int main() { %s; }"""
         % start
@@ -94,7 +94,7 @@ def test_a_function_that_hides_its_caller_leaves_a_gap(perch):
     (perch.home / "app.c").write_text(
         """volatile long sink;
         __attribute__((noipa, optimize("O2", "omit-frame-pointer"))) void leaf(void) {
-            while (sink++ < 30000000);
+            while (sink++ < 200000000);
         }
         void hidden(void) { leaf(); }
         void outer(void) { hidden(); }
