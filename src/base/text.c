@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 #include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 
 static inline void add_field(GString *out, const char *text, size_t size, char pad, int width)
@@ -249,4 +250,15 @@ int text_width(const char *text)
     for (text += width; *text; text = g_utf8_next_char(text))
         width += text_char_width(text);
     return width;
+}
+
+bool text_matches_any(const char *text, const char *globs)
+{
+    char glob[64];
+    for (size_t size; (size = strcspn(globs, " ")); globs += size + (globs[size] == ' ')) {
+        g_strlcpy(glob, globs, MIN(size + 1, sizeof glob));
+        if (fnmatch(glob, text, 0) == 0)
+            return true;
+    }
+    return false;
 }

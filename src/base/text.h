@@ -90,6 +90,9 @@ const char *text_printable(Arena *arena, const char *untrusted);
 /* Whether `word` is one of the items of a list such as "cpu,memory". */
 bool text_list_has(const char *list, const char *separator, const char *word);
 
+/* Whether `text` matches one of a list of globs, such as "tcp_* *_wait". */
+bool text_matches_any(const char *text, const char *globs);
+
 static inline const char *plural(u64 count)
 {
     return count == 1 ? "" : "s";

@@ -8,6 +8,7 @@ core_sources += files(
   'pmu.c',
   'record_stats.c',
   'selection.c',
+  'sleep_reason.c',
   'spec.c',
   'throttling.c',
   'metrics/formula.c',

@@ -7,6 +7,7 @@
 #include "fields/place.h"
 #include "fields/sample_context.h"
 #include "fields/script_parts.h"
+#include "fields/sleep_context.h"
 #include "perfdata/sample.h"
 
 /* Columns that are sums over samples. The others are keys, which decide what shares a row. */
@@ -30,7 +31,9 @@ typedef struct {
     const Place *place;              /* for a branch, its source */
     const Place *target;             /* only for a branch */
     const NamedAccess *named_access; /* only with NEEDS_ACCESS */
-    u64 samples;                     /* in the row, once that is known; until then 1 */
+    const SleepContext *sleep;       /* only for a sleep, with NEEDS_SLEEP */
+    const Place *waker; /* the innermost place of its own that the sleep's waker was in; or NULL */
+    u64 samples;        /* in the row, once that is known; until then 1 */
 } FieldInput;
 
 typedef struct {

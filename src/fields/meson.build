@@ -3,6 +3,7 @@ core_sources += files(
   'field.c',
   'filter.c',
   'list.c',
+  'own_code.c',
   'place_text.c',
   'registry.c',
   'time_ranges.c',

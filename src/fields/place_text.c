@@ -47,6 +47,35 @@ void place_write_line(const Place *place, bool full_path, GString *out)
     }
 }
 
+void place_write_function_and_line(const Place *place, GString *out)
+{
+    if (place->scope.symbol)
+        text_add(out, place_function_name(place));
+    else
+        place_write_offset(place, out);
+    if (place->scope.file) {
+        place_write_line(place, false, g_string_append(out, " ("));
+        text_char(out, ')');
+    }
+}
+
+void waker_write(const SleepContext *sleep, const Place *place, GString *out)
+{
+    static const char *const unnamed[WAKER_KINDS] = {[WAKER_UNKNOWN] = "[unknown]",
+                                                     [WAKER_NONE] = "[still asleep]",
+                                                     [WAKER_OUTSIDE] =
+                                                         "[timer, device or other program]",
+                                                     [WAKER_THREAD] = "[unknown]",
+                                                     [WAKER_EXIT] = "[unknown]"};
+    if (!sleep->waker)
+        return text_add(out, unnamed[sleep->waker_kind]);
+    comm_write(sleep->waker->comm, sleep->waker->tid, out);
+    if (sleep->waker_kind == WAKER_EXIT)
+        text_add(out, ", by its exit");
+    else if (place)
+        place_write_function_and_line(place, g_string_append(out, " in "));
+}
+
 void place_write_mode(const Place *place, bool is_bare, GString *out)
 {
     static const char *const marks[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {

@@ -63,6 +63,39 @@ FIELD_WRITER(write_state)
     text_add(out, wait_kind_name(event_wait_kind(input->event)));
 }
 
+FIELD_WRITER(write_command_line)
+{
+    if (input->context->life)
+        text_add(out, thread_command_line(input->context->life));
+    else
+        write_comm(field, input, style, out);
+}
+
+static void write_of_sleep(const SleepContext *sleep, const char *name, GString *out)
+{
+    text_add(out, !sleep ? "-" : *name ? name : "[unknown]");
+}
+
+FIELD_WRITER(write_syscall)
+{
+    /* Where the kernel's function is known, so is that there was no system call. */
+    const SleepContext *sleep = input->sleep;
+    write_of_sleep(sleep, sleep && (*sleep->syscall || !*sleep->wchan) ? sleep->syscall : "-", out);
+}
+
+FIELD_WRITER(write_wchan)
+{
+    write_of_sleep(input->sleep, input->sleep ? input->sleep->wchan : "", out);
+}
+
+FIELD_WRITER(write_waker)
+{
+    if (input->sleep)
+        waker_write(input->sleep, input->waker, out);
+    else
+        text_char(out, '-');
+}
+
 FIELD_WRITER(write_dso)
 {
     text_add(out, place_binary_name(field_place(field, input)));
@@ -313,6 +346,12 @@ const Field field_registry[] = {
     {"id", "ID", NUMBER(id), RECORDED_BY_EITHER(ID, IDENTIFIER)},
     {"transaction", "Transaction", NUMBER(transaction), RECORDED_BY(TRANSACTION),
      .format = format_transaction},
+
+    {"cmdline", "Command line", .needs = NEEDS_COMM | NEEDS_LIFE, .write = write_command_line},
+    {"syscall", "System call", .needs = NEEDS_SLEEP, .write = write_syscall},
+    {"wchan", "Kernel wait", .needs = NEEDS_SLEEP, .write = write_wchan},
+    {"waker", "Woken by", .needs = NEEDS_SLEEP,
+     .detail = DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .write = write_waker},
     {0},
 };
 

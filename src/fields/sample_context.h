@@ -1,7 +1,7 @@
 /* The parts of a sample, other than its frames, that a profile keeps apart. */
 #pragma once
 
-#include "base/types.h"
+#include "process/thread_life.h"
 
 /* The parts that a query needs. Samples that differ only in other parts are counted as one. */
 typedef u64 Needs;
@@ -15,8 +15,10 @@ enum {
     NEEDS_RAW = 1 << 6,
     NEEDS_BRANCH = 1 << 7,
     NEEDS_ACCESS = 1 << 8, /* an Access takes the place of the raw data */
+    NEEDS_SLEEP = 1 << 9,  /* as does a SleepContext, for a sleep */
+    NEEDS_LIFE = 1 << 10,
     /* The registry gives this bit and those above it to its plain keys, one each. */
-    NEEDS_FIRST_PLAIN_KEY = 1 << 9,
+    NEEDS_FIRST_PLAIN_KEY = 1 << 11,
 };
 
 enum {
@@ -33,7 +35,8 @@ typedef struct {
 
 /* Has no padding, so that it can be hashed. A part that is not needed is zero. */
 typedef struct {
-    const char *comm; /* NULL if the thread has no name; then `tid` is kept */
+    const char *comm;       /* NULL if the thread has no name; then `tid` is kept */
+    const ThreadLife *life; /* NULL if the thread is unknown */
     u64 time;
     u64 weight;
     u16 event;

@@ -20,6 +20,7 @@ enum {
     RECORD_MAX_SIZE = 65535,
     AUXTRACE_RECORD_SIZE = 48,
     RECORDED_COMM_SIZE = 16,
+    LONGEST_ARGUMENTS = 4096,
     LARGEST_STACK_COPY = 65528,
     SMALLEST_PAGE = 4096,
     LONGEST_TICK = 10 * NS_PER_MS,
@@ -100,6 +101,8 @@ typedef enum {
 #define MISC_LOST_SIDE_BAND BIT(13)
 /* perch's flag on a LOST record that counts nothing: see record_decode_rate_divisor. */
 #define MISC_RATE_DIVISOR BIT(12)
+/* perch's flag on a COMM record that renames nothing, and has a command line after the name. */
+#define MISC_COMM_ARGUMENTS BIT(12)
 /* perch's flag, in the flags of an MMAP2 record, for a file that holds a JIT's code. */
 #define MAPPING_OF_JIT_CODE BIT(30)
 /* Why a stack is truncated. A sample that perch unwound while recording has this in three bits of

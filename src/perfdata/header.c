@@ -68,6 +68,14 @@ u64 header_sample_type(const Header *header)
     return type;
 }
 
+bool header_has_waits(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event_wait_kind(event))
+            return true;
+    return false;
+}
+
 bool header_is_timed(const Header *header)
 {
     FOR_EACH_POINTER(Event, event, header->events)

@@ -77,6 +77,9 @@ ALWAYS_INLINE const Event *event_of_record(const Header *header, const Record *r
 /* The union of the events' sample types. */
 u64 header_sample_type(const Header *header);
 
+/* Whether it was recorded with --off-cpu. */
+bool header_has_waits(const Header *header);
+
 /* Whether every record has a time. */
 bool header_is_timed(const Header *header);
 

@@ -100,11 +100,17 @@ void pack_ksymbol(GByteArray *out, const Event *event, const KsymbolRecord *symb
 
 void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm)
 {
-    size_t start = pack_record_start(out, PERF_RECORD_COMM, 0);
+    size_t start =
+        pack_record_start(out, PERF_RECORD_COMM, comm->arguments.size ? MISC_COMM_ARGUMENTS : 0);
     g_autofree char *name = g_strndup(comm->name, RECORDED_COMM_SIZE - 1);
     pack_u32(out, (u32)comm->pid);
     pack_u32(out, (u32)comm->tid);
     pack_padded(out, name, sizeof(u64));
+    if (comm->arguments.size) {
+        const size_t size = MIN(comm->arguments.size, LONGEST_ARGUMENTS);
+        pack_u64(out, size);
+        pack_bytes(out, comm->arguments.data, size);
+    }
     pack_record_end(out, start, event);
 }
 

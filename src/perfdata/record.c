@@ -89,6 +89,11 @@ bool record_decode_comm(const Record *record, CommRecord *comm)
     comm->pid = (i32)cursor_u32(&body);
     comm->tid = (i32)cursor_u32(&body);
     comm->name = cursor_string(&body);
+    comm->arguments = (Bytes){0};
+    if (record->misc & MISC_COMM_ARGUMENTS) {
+        cursor_skip(&body, -(size_t)(body.at - record->bytes) % sizeof(u64));
+        comm->arguments = cursor_bytes(&body, cursor_u64(&body));
+    }
     return !body.overrun;
 }
 

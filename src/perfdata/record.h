@@ -93,6 +93,7 @@ typedef struct {
 typedef struct {
     i32 pid, tid;
     const char *name;
+    Bytes arguments; /* as /proc has them, with a NUL after each; see MISC_COMM_ARGUMENTS */
 } CommRecord;
 
 /* FORK or EXIT. */

@@ -19,6 +19,7 @@ typedef struct Thread {
     u64 since, exited_at;
     const ThreadName *name;
     AddressSpace *space;
+    ThreadLife *life;
     const struct Thread *earlier;
     u32 next_gap;    /* the index of the gap from whose start this is out of date */
     bool is_resumed; /* first seen after a gap, so its earlier name is unknown */
@@ -63,12 +64,18 @@ static AddressSpace *new_space(Model *model, i32 pid, AddressSpace *parent, u64 
 static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 moment)
 {
     Thread **latest = intern(model->threads, &tid, sizeof tid);
+    Thread *const *main = intern_find(model->threads, &space->pid, sizeof space->pid);
+    ThreadLife *life = arena_new(&model->arena, ThreadLife, 1);
+    *life = (ThreadLife){
+        .pid = space->pid, .tid = tid, .process = main && main != latest ? (*main)->life : life};
     space->users++;
-    *latest = arena_copy(
-        &model->arena,
-        &(Thread){
-            .since = moment, .space = space, .earlier = *latest, .next_gap = model->gaps->len},
-        sizeof(Thread));
+    *latest = arena_copy(&model->arena,
+                         &(Thread){.since = moment,
+                                   .space = space,
+                                   .life = life,
+                                   .earlier = *latest,
+                                   .next_gap = model->gaps->len},
+                         sizeof(Thread));
     return *latest;
 }
 
@@ -93,6 +100,8 @@ static Thread *current_thread(Model *model, i32 pid, i32 tid)
                                              : current_thread(model, pid, pid)->space,
                                   since);
     thread->is_resumed = model->gaps->len;
+    if (thread->earlier && !thread->earlier->exited_at && thread->earlier->space->pid == pid)
+        thread->life = thread->earlier->life;
     return thread;
 }
 
@@ -121,6 +130,7 @@ static void rename_thread(Model *model, Thread *thread, const char *text, u64 mo
     if (thread->name)
         comm_info_of(model, thread->name->text)->thread_count--;
     comm_info_of(model, text)->thread_count++;
+    thread->life->comm = text;
     thread->name = arena_copy(&model->arena,
                               &(ThreadName){.since = moment, .text = text, .earlier = thread->name},
                               sizeof(ThreadName));
@@ -262,6 +272,22 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     return true;
 }
 
+/* Quotes only the words that need it. A program that has set its title has it as its one word. */
+static const char *command_line_of(Model *model, Bytes arguments)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (arguments.size && !arguments.data[arguments.size - 1])
+        arguments.size--;
+    for (size_t at = 0, size; at < arguments.size; at += size + 1) {
+        g_autofree char *word = g_strndup((const char *)arguments.data + at, arguments.size - at);
+        size = strlen(word);
+        const bool is_plain = !at || (size && !strpbrk(word, " \t\n\"'\\$|&;<>()*?`"));
+        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+        g_string_append_printf(line, at ? " %s" : "%s", quoted ?: word);
+    }
+    return line->len ? text_printable(&model->arena, line->str) : NULL;
+}
+
 /* An exec keeps the old mappings, as samples taken inside the system call still return to them. */
 static bool apply_comm(Model *model, const Record *record, u64 moment)
 {
@@ -269,12 +295,20 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     if (!record_decode_comm(record, &comm))
         return false;
     Thread *thread = current_thread(model, comm.pid, comm.tid);
+    if (comm.arguments.size) {
+        thread->life->command_line = command_line_of(model, comm.arguments);
+        return true;
+    }
+    if (record_is_exec(record)) {
+        thread->life->command_line = NULL;
+        thread->life->has_executed = true;
+    }
     const char *name = model_comm(model, comm.name);
     const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
     rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
     /* Another thread takes over this tid when it calls exec. */
     thread->space->users += thread->exited_at != 0;
-    thread->exited_at = 0;
+    thread->exited_at = thread->life->exited_at = 0;
     return true;
 }
 
@@ -290,7 +324,7 @@ static void end_thread(Model *model, Thread *thread, u64 moment)
 {
     if (moment && !thread->exited_at)
         release_space(model, thread->space, moment);
-    thread->exited_at = moment ?: thread->exited_at;
+    thread->exited_at = thread->life->exited_at = moment ?: thread->exited_at;
 }
 
 void model_drop_exited(Model *model, u64 moment)
@@ -328,6 +362,8 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
                               ? current_thread(model, task.pid, task.pid)->space
                               : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
     Thread *child = start_thread(model, task.tid, space, moment);
+    child->life->born_at = moment;
+    child->life->creator = parent->life;
     if (parent->name)
         rename_thread(model, child, parent->name->text, 0);
     return true;
@@ -403,6 +439,7 @@ static const Thread *thread_at(const Model *model, i32 tid, u64 moment, ThreadVi
     }
     view->until = MIN(view->until, until);
     view->space = thread->space;
+    view->life = thread->life;
     return thread;
 }
 
@@ -414,6 +451,7 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
         const Thread *leader = thread_at(model, pid, moment, &view);
         if (leader)
             leader->space->has_unknown_thread = true;
+        view.life = NULL;
         return view;
     }
     const ThreadName *name = thread->name;

@@ -5,6 +5,7 @@
 
 #include "perfdata/record.h"
 #include "process/address_space.h"
+#include "process/thread_life.h"
 #include "symbols/catalog.h"
 
 typedef struct Model Model;
@@ -13,6 +14,7 @@ typedef struct {
     const char *comm;          /* printable, and interned; NULL if the thread has no name yet */
     const char *first_comm;    /* if `comm` is NULL, the first name that the thread gets later */
     const AddressSpace *space; /* NULL if the process is unknown */
+    const ThreadLife *life;    /* NULL if the thread is unknown */
     u64 since, until;          /* the times for which this view is valid */
 } ThreadView;
 

@@ -167,7 +167,9 @@ static void add_tallies(Histogram *histogram)
             g_ptr_array_add(table->tallies, tally);
         if (found->own)
             add_to_own_row(histogram, tally, index_of[tally->number]);
-        if (found->is_selected || (table && !histogram->query->options.relative))
+        if (table && query_hides_as_idle(histogram->query, histogram->profile, tally))
+            table->idle_period += tally->period;
+        else if (found->is_selected || (table && !histogram->query->options.relative))
             add_to_totals(histogram, table, tally);
     }
 }

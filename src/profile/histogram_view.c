@@ -88,6 +88,7 @@ void histogram_view_by_thread(const HistogramView *view, HistogramView *threads)
                                        .branches = shown.branches,
                                        .relative = shown.relative,
                                        .wall = shown.wall,
+                                       .hides_idle = shown.hides_idle,
                                        .graph.type = GRAPH_NONE,
                                        .zoom = shown.zoom};
     histogram_view_rebuild(threads);

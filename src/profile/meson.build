@@ -21,6 +21,7 @@ program_sources += files(
   'collect/frame_pointers.c',
   'collect/frame_tree.c',
   'collect/live_profile.c',
+  'collect/own_frames.c',
   'collect/repeated_samples.c',
   'collect/sample_count.c',
   'collect/symbolize.c',
@@ -34,4 +35,6 @@ program_sources += files(
   'stacks/flame.c',
   'stacks/sample_walk.c',
   'stacks/stack_tree.c',
+  'waits/activity.c',
+  'waits/idle_threads.c',
 )

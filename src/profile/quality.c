@@ -205,9 +205,10 @@ char *quality_problem_reason(const QualityProblem *problem)
                                                 : g_strdup(why_cut(problem));
     if (problem->wakeup == WAKEUP_AT_BIRTH)
         return g_strdup("they are of new threads, which had not yet run");
-    return g_strdup(attr_has_stacks(&problem->event->attr)
+    return g_strdup(problem->event->attr.sample_max_stack
                         ? "their samples were lost, or they began before the recording in a thread "
                           "that may not be traced (record as root, or with a larger -m)"
-                        : "the recorder was not allowed stacks at a switch (record as root, with "
+                        : "the recorder was not allowed stacks at a switch, and finds only those "
+                          "of long sleeps (record as root, with "
                           "CAP_PERFMON, or with kernel.perf_event_paranoid at 1)");
 }

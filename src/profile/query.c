@@ -129,6 +129,12 @@ static bool check_options(const Query *query, const Session *session, RecordedKi
             return fail(error, ERROR_UNSUPPORTED,
                         "the key '%s' needs a recording with branch stacks, and --branch-stack",
                         key->name);
+        if (key->needs & NEEDS_SLEEP && !header_has_waits(session->header))
+            return fail(error, ERROR_UNSUPPORTED,
+                        "the key '%s' needs a recording of waits (record with --off-cpu)",
+                        key->name);
+        if (key->needs & NEEDS_LIFE && !session->reader)
+            return fail(error, ERROR_UNSUPPORTED, "the key '%s' needs a recording", key->name);
         if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
             return fail(error, ERROR_UNSUPPORTED,
                         "the key 'cpu' needs samples that say which CPU they are from "
@@ -140,13 +146,10 @@ static bool check_options(const Query *query, const Session *session, RecordedKi
 static const Event *find_wall_clock(const Header *header, GError **error)
 {
     const Event *clock = NULL;
-    bool has_waits = false;
-    FOR_EACH_POINTER(Event, event, header->events) {
-        has_waits |= event_wait_kind(event) != WAIT_NONE;
+    FOR_EACH_POINTER(Event, event, header->events)
         if (!clock && attr_is_clock(&event->attr))
             clock = event;
-    }
-    if (!has_waits)
+    if (!header_has_waits(header))
         return fail_null(error, ERROR_UNSUPPORTED,
                          "--wall: the recording has no waits (record with --off-cpu)");
     return clock
@@ -190,7 +193,7 @@ static bool prepare_accesses(Query *query, const Session *session, GError **erro
         query->is_of_accesses |= (key->needs & NEEDS_ACCESS) != 0;
     if (!query->is_of_accesses && !(profile->needs & NEEDS_ACCESS))
         return true;
-    if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH) || query->clock)
+    if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH | NEEDS_SLEEP) || query->clock)
         return fail(error, ERROR_INVALID,
                     "memory accesses cannot be shown together with tracepoints, branches or waits");
     /* Naming a stack address takes the thread. */
@@ -266,6 +269,11 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         /* A tracepoint may print a kernel address as a name. */
         query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
     }
+    if (options->hides_idle && query_can_show_wall(session->header)) {
+        query->profile.needs |= NEEDS_SLEEP | NEEDS_LIFE;
+        query->detail |= DETAIL_SYMBOLS;
+    }
+    query->profile.with_stacks |= uses_stacks && query->profile.needs & NEEDS_SLEEP;
     if (query->has_graphs)
         query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
     if (query->profile.with_stacks && query->detail && options->inlines)
@@ -316,12 +324,19 @@ static bool selects_place(const Filter *filter, const Place *place)
     return filter_selects_place(&rest, place->location);
 }
 
+bool query_hides_as_idle(const Query *query, const Profile *profile, const Tally *tally)
+{
+    return query->clock && query->options.hides_idle && profile->idle_threads &&
+           g_hash_table_contains(profile->idle_threads, tally->context->life);
+}
+
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
 {
     const Filter *filter = query->profile.filter;
     const SampleContext *context = tally->context;
     const Place *own = profile_place(profile, tally->place);
     return !(query->is_of_accesses && tally->named_access->access->certainty == ADDRESS_NONE) &&
+           !query_hides_as_idle(query, profile, tally) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (selects_place(filter, own) ||

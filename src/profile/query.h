@@ -46,6 +46,7 @@ typedef struct {
     Choice children, group, branches;
     Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
     bool hierarchy, inlines, raw_trace, relative, wall;
+    bool hides_idle; /* in the wall-clock view; see waits/idle_threads.h */
     bool show_samples, show_period, show_modes;
     double percent_limit;
     u64 least_samples, most_rows; /* 0: no limit */
@@ -82,6 +83,9 @@ bool query_check_accesses(const Session *session, GError **error);
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error);
 void query_clear(Query *query);
+
+/* Whether the tally is of an idle thread, and so is in neither the rows nor the totals. */
+bool query_hides_as_idle(const Query *query, const Profile *profile, const Tally *tally);
 
 /* Whether the filter and the zoom let a tally into the rows. */
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally);

@@ -7,6 +7,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "profile/collect/own_frames.h"
 
 #include <stdatomic.h>
 
@@ -85,7 +86,10 @@ static void finder_free(RowFinder *finder)
 
 static FieldInput field_input(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
-    return (FieldInput){.context = tally->context,
+    const SleepContext *sleep = profile_sleep(profile, tally);
+    return (FieldInput){.sleep = sleep,
+                        .waker = stack_own_place(profile, sleep_waker_stack(sleep)),
+                        .context = tally->context,
                         .event = profile_event(profile, tally),
                         .tracepoint = session_tracepoint(profile->session, tally->context->event),
                         .raw = tally_raw(tally),

@@ -53,6 +53,7 @@ typedef struct {
     u64 samples, period, cut_samples;
     double squares;
     u64 period_by_wait[WAIT_KINDS];
+    u64 idle_period; /* of the threads that are left out as idle */
     u64 period_by_certainty[CERTAINTY_COUNT];
     GArray *problems;   /* QualityProblem, largest first */
     GPtrArray *tallies; /* the selected tallies of the first event */

@@ -3,6 +3,7 @@
 #include "base/os/thread.h"
 #include "perfdata/pack.h"
 #include "record/aux_trace.h"
+#include "record/host_features.h"
 
 enum { CHUNK_SIZE = 256 << 10 };
 /* The processor may have records of its own to write while the kernel has none. */
@@ -89,6 +90,7 @@ static bool finish_file(const FileSink *sink, GError **error)
 {
     Writer *writer = sink->writer;
     RecordProcessor *processor = sink->processor;
+    host_features_add_usage(writer, &sink->usage);
     if (!processor)
         return writer_finish(writer, error);
     Cursor last = cursor_over(record_processor_flush(processor, sink->ended_at), false);
@@ -144,10 +146,11 @@ bool file_sink_is_full(const FileSink *sink)
     return sink->file_size >= sink->most_bytes;
 }
 
-void file_sink_finish(FileSink *sink, u64 time)
+void file_sink_finish(FileSink *sink, u64 time, TargetUsage usage)
 {
     sink->finishes_file = true;
     sink->ended_at = time;
+    sink->usage = usage;
     record_queue_close(sink->queue);
 }
 

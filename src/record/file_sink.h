@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/record_stats.h"
+#include "perfdata/usage.h"
 #include "record/record_processor.h"
 #include "record/record_queue.h"
 #include "record/side_band/side_band_buffer.h"
@@ -24,6 +25,7 @@ typedef struct {
     pthread_t thread;
     bool has_thread, shrinks_records, finishes_file;
     u64 ended_at;
+    TargetUsage usage;
     _Atomic u64 file_size;
     _Atomic u64 overhead; /* the file's size less the bytes taken from the queue; it may wrap */
     GError *error;
@@ -36,6 +38,6 @@ u64 file_sink_size(const FileSink *sink);
 bool file_sink_is_full(const FileSink *sink);
 
 /* Tells the thread to write what is left and finish a file that ends at `time`. Does not wait. */
-void file_sink_finish(FileSink *sink, u64 time);
+void file_sink_finish(FileSink *sink, u64 time, TargetUsage usage);
 /* Waits for the thread. False if writing failed. */
 bool file_sink_close(FileSink *sink, GError **error);

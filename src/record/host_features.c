@@ -169,17 +169,21 @@ static void set_nodes(Writer *writer)
     writer_set_feature(writer, FEATURE_NUMA_TOPOLOGY, g_byte_array_free_to_bytes(payload));
 }
 
+void host_features_add_usage(Writer *writer, const TargetUsage *usage)
+{
+    const u64 memory_kib = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize() / 1024;
+    writer_set_feature(writer, FEATURE_TOTAL_MEMORY, usage_pack(memory_kib, usage));
+}
+
 void host_features_add(Writer *writer, char *const *command_line, const GPtrArray *pmus)
 {
     g_autofree char *processor = host_property("/proc/cpuinfo", "model name");
-    const u64 memory_kib = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize() / 1024;
-
     set_string(writer, FEATURE_HOSTNAME, host_name());
     set_string(writer, FEATURE_OS_RELEASE, host_release());
     set_string(writer, FEATURE_VERSION, "perch " PERCH_VERSION);
     set_string(writer, FEATURE_ARCH, host_machine());
     set_string(writer, FEATURE_CPU_DESCRIPTION, processor);
-    writer_set_feature(writer, FEATURE_TOTAL_MEMORY, g_bytes_new(&memory_kib, sizeof memory_kib));
+    host_features_add_usage(writer, &(TargetUsage){0});
     set_command_line(writer, command_line);
     set_cpus(writer, pmus);
     set_nodes(writer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perfdata/io/writer.h"
+#include "perfdata/usage.h"
 
 /* `command_line` is perch's own. */
 void host_features_add(Writer *writer, char *const *command_line, const GPtrArray *pmus);
@@ -9,3 +10,4 @@ void host_features_add(Writer *writer, char *const *command_line, const GPtrArra
 /* Stores a reading of the recording's clock with the time of day, so that readers can convert
  * between them. */
 void host_features_add_clock(Writer *writer, i32 clock);
+void host_features_add_usage(Writer *writer, const TargetUsage *usage);

@@ -1,9 +1,10 @@
 #include "record/part_unwinder.h"
 
+#include "kernel/clock.h"
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
+#include "record/off_cpu/sleep_sites.h"
 #include "record/off_cpu/switch_records.h"
-#include "system/process.h"
 
 /* A frame may have a context marker before it. */
 enum { WORDS_PER_FRAME = 2 };
@@ -12,6 +13,7 @@ struct PartUnwinder {
     UnwinderOptions options;
     StackReader *stacks;
     const HeldBinaries *binaries;
+    SleepSites *sites;  /* NULL without --off-cpu */
     UnwoundPart result; /* a copy, as the results of other threads share its cache line */
     Frame frames[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
@@ -25,11 +27,13 @@ PartUnwinder *part_unwinder_new(const UnwinderOptions *options, StackReader *sta
     unwinder->options = *options;
     unwinder->stacks = stacks;
     unwinder->binaries = binaries;
+    unwinder->sites = options->waits ? sleep_sites_new(stacks->catalog) : NULL;
     return unwinder;
 }
 
 void part_unwinder_free(PartUnwinder *unwinder)
 {
+    g_clear_pointer(&unwinder->sites, sleep_sites_free);
     g_free(unwinder);
 }
 
@@ -84,16 +88,47 @@ static Stack read_stack(PartUnwinder *unwinder, const Attr *attr, const Sample *
     return stack;
 }
 
-static void add_stack_of_wait(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
+/* Gives the sample the user's part of its stack as its chain, and returns the kernel's. */
+static KernelStack split_stack(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
 {
-    enum { ROOM = (RECORD_MAX_SIZE - sizeof(Sample)) / sizeof(u64) };
+    enum { ROOM = (RECORD_MAX_SIZE - sizeof(Sample) - LARGEST_SLEEP_CAUSE) / sizeof(u64) };
     sample->misc = misc_with_cut(PERF_RECORD_MISC_CPUMODE_UNKNOWN, sample_cut(sample));
-    Stack stack = read_stack(unwinder, attr, sample);
-    sample->chain = chain_of(unwinder, &stack, ROOM);
-    sample->misc = misc_with_cut(0, stack.cut);
-    wait_tracker_add(
-        unwinder->options.waits,
-        stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? CHANGE_STACK : CHANGE_IGNORED, sample);
+    Stack user = read_stack(unwinder, attr, sample);
+    KernelStack kernel = {.frames = user.frames};
+    for (; user.depth && user.frames->cpu_mode != PERF_RECORD_MISC_USER; user.depth--) {
+        kernel.depth++;
+        user.frames++;
+        user.addresses++;
+    }
+    sample->chain = chain_of(unwinder, &user, ROOM);
+    sample->misc = misc_with_cut(0, user.cut);
+    return kernel;
+}
+
+static void add_switch(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
+{
+    const SampleRegisters *registers = &sample->user_registers;
+    const Arch *arch = unwinder->stacks->arch[registers->abi == PERF_SAMPLE_REGS_ABI_32];
+    const KernelStack kernel = split_stack(unwinder, attr, sample);
+    u64 argument = UINT32_MAX;
+    if (arch)
+        sample_register(registers, arch->sampled_syscall_argument, &argument);
+    if (sample->chain.count)
+        wait_tracker_add_stack(unwinder->options.waits, CHANGE_STACK, sample,
+                               sleep_site_of_stack(unwinder->sites, kernel, sample, argument));
+    else
+        wait_tracker_add(unwinder->options.waits, CHANGE_IGNORED, sample);
+}
+
+static void add_wakeup(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
+{
+    /* Every tracepoint's data starts with its type, and then these flags. */
+    enum { FLAGS_AT = 2, IN_HARDIRQ = 0x08, IN_SOFTIRQ = 0x10 };
+    const u8 flags = sample->raw.size > FLAGS_AT ? sample->raw.data[FLAGS_AT] : 0;
+    const KernelStack kernel = split_stack(unwinder, attr, sample);
+    wait_tracker_add_wakeup(unwinder->options.waits, sample,
+                            flags & IN_HARDIRQ || (flags & IN_SOFTIRQ &&
+                                                   !softirq_is_of_thread(unwinder->sites, kernel)));
 }
 
 /* False if the record is to be written unchanged. */
@@ -105,9 +140,9 @@ static bool handle_sample(PartUnwinder *unwinder, const Record *record, const Ev
         return false;
     if (unwinder->options.waits && event_wait_kind(stored)) {
         if (event_wait_kind(stored) == WAIT_ASLEEP)
-            add_stack_of_wait(unwinder, &event->attr, &sample);
+            add_switch(unwinder, &event->attr, &sample);
         else
-            wait_tracker_add(unwinder->options.waits, CHANGE_WOKEN, &sample);
+            add_wakeup(unwinder, &event->attr, &sample);
         return true;
     }
     sample_output_add_time(&unwinder->result.out, sample.time);
@@ -120,35 +155,46 @@ static bool handle_sample(PartUnwinder *unwinder, const Record *record, const Ev
     return true;
 }
 
-/* A thread that is asleep when its events are enabled has no switch, so sample it through /proc. */
-static void add_watched_thread(PartUnwinder *unwinder, Sample sample)
+typedef enum { INSPECTION_DONE, INSPECTION_REFUSED, INSPECTION_OF_NO_SLEEPER } Inspection;
+
+/* Samples a sleeping thread through /proc. */
+static Inspection inspect(PartUnwinder *unwinder, ThreadChangeKind kind, Sample sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
     const Arch *arch = unwinder->stacks->arch[0];
-    ThreadStatus status;
-    u64 sp, ip, later_sp, later_ip;
-    wait_tracker_add(unwinder->options.waits, CHANGE_WATCHED, &sample);
-    if (!thread_status(sample.tid, &status) || !status.is_asleep)
-        return;
+    BlockedThread blocked, later;
+    if (!arch || !thread_read_blocked(sample.tid, &blocked))
+        return INSPECTION_REFUSED;
+    g_autoptr(GBytes) stack = process_read_memory(sample.tid, blocked.sp, LARGEST_STACK_COPY);
+    sample.time = sample.time ?: clock_now(unwinder->options.clock);
+    /* A kernel thread has no ip. If the thread has run meanwhile the copy may be torn, and the
+     * kernel has recorded its switch anyway. */
+    if (!blocked.ip || !thread_read_blocked(sample.tid, &later) || later.sp != blocked.sp ||
+        later.ip != blocked.ip)
+        return INSPECTION_OF_NO_SLEEPER;
+    /* Registers are in order of number, and sp is below ip on every supported architecture. */
+    const u64 registers[] = {blocked.sp, blocked.ip};
     sample.misc = misc_with_cut(0, CUT_UNCOPIED);
-    if (arch && thread_blocked_at(sample.tid, &sp, &ip)) {
-        g_autoptr(GBytes) stack = process_read_memory(sample.tid, sp, LARGEST_STACK_COPY);
-        /* A kernel thread has no ip. If the thread has run meanwhile the copy may be torn, and the
-         * kernel has recorded its switch anyway. */
-        if (!ip || !thread_blocked_at(sample.tid, &later_sp, &later_ip) || later_sp != sp ||
-            later_ip != ip)
-            return;
-        /* Registers are in order of number, and sp is below ip on every supported architecture. */
-        const u64 registers[] = {sp, ip};
-        sample.ip = ip;
-        sample.stack = bytes_view(stack);
-        sample.user_registers = (SampleRegisters){
-            .abi = sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-            .mask = BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
-            .values = {.data = (const u8 *)registers, .count = 2}};
-        add_stack_of_wait(unwinder, &copying, &sample);
-    }
-    wait_tracker_add(unwinder->options.waits, CHANGE_ASLEEP, &sample);
+    sample.ip = blocked.ip;
+    sample.stack = bytes_view(stack);
+    sample.user_registers = (SampleRegisters){
+        .abi = blocked.sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+        .mask = BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
+        .values = {.data = (const u8 *)registers, .count = 2}};
+    split_stack(unwinder, &copying, &sample);
+    wait_tracker_add_stack(unwinder->options.waits, kind, &sample,
+                           sleep_site_of_blocked(unwinder->sites, &blocked, &sample));
+    return INSPECTION_DONE;
+}
+
+/* A thread that is asleep when its events are enabled has no switch. */
+static void add_watched_thread(PartUnwinder *unwinder, Sample sample)
+{
+    ThreadStatus status;
+    wait_tracker_add(unwinder->options.waits, CHANGE_WATCHED, &sample);
+    if (thread_status(sample.tid, &status) && status.is_asleep &&
+        inspect(unwinder, CHANGE_STACK, sample) != INSPECTION_OF_NO_SLEEPER)
+        wait_tracker_add(unwinder->options.waits, CHANGE_ASLEEP, &sample);
 }
 
 static bool handle_record(PartUnwinder *unwinder, const Record *record)
@@ -177,4 +223,13 @@ void part_unwinder_run(PartUnwinder *unwinder, Bytes records, UnwoundPart *resul
             pack_bytes(unwinder->result.out.records, record.bytes, record.size);
     }
     *result = unwinder->result;
+}
+
+void part_unwinder_inspect_sleepers(PartUnwinder *unwinder, UnwoundPart *result)
+{
+    g_autoptr(GArray) sleepers = wait_tracker_take_unexplained(unwinder->options.waits);
+    unwinder->result = *result;
+    FOR_EACH(ThreadId, thread, sleepers)
+        inspect(unwinder, CHANGE_INSPECTED,
+                (Sample){.pid = thread->pid, .tid = thread->tid, .cpu = -1});
 }

@@ -15,6 +15,7 @@ typedef struct {
     const GPtrArray *stored; /* the events as the file has them */
     StackTops *tops;
     WaitTracker *waits; /* NULL without --off-cpu; shared by all the files */
+    i32 clock;
 } UnwinderOptions;
 
 /* Otherwise the part itself is what is to be written. */
@@ -37,3 +38,6 @@ void part_unwinder_free(PartUnwinder *unwinder);
 
 /* Appends to `result`. */
 void part_unwinder_run(PartUnwinder *unwinder, Bytes records, UnwoundPart *result);
+
+/* Asks /proc about the sleeping threads whose switches told too little. */
+void part_unwinder_inspect_sleepers(PartUnwinder *unwinder, UnwoundPart *result);

@@ -24,6 +24,8 @@ RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes syn
     live_processes_init(processes, options->unwinding.raw,
                         (NamingOptions){.ignores_jit_dumps = true}, &options->binaries,
                         options->groups);
+    if (processor->waits)
+        processes->command_lines = command_lines_new(processes->first);
     FOR_EACH_POINTER(StackReader, stacks, processes->stack_readers)
         g_ptr_array_add(processor->unwinders,
                         part_unwinder_new(&options->unwinding, stacks, processes->binaries));
@@ -95,6 +97,9 @@ static void unwind_batch(RecordProcessor *processor, const GArray *parts)
         if (!g_array_index(parts, RecordPart, i).is_of_group)
             unwind_part(&unwinding, i, 0);
     pool_finish(processor->processes.pool, &job);
+    if (processor->waits && parts->len)
+        part_unwinder_inspect_sleepers(processor->unwinders->pdata[0],
+                                       (UnwoundPart *)processor->unwound->data);
 
     SampleOutput *all = &processor->out;
     FOR_EACH(UnwoundPart, part, processor->unwound) {

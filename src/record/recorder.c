@@ -8,17 +8,23 @@
 #include "record/host_features.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
+#include "record/target_usage.h"
 
 static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
 {
     Attr attr = spec->event.attr;
-    if (attr_is_to_be_unwound(&attr)) {
+    if (attr_is_to_be_unwound(&attr) || spec->wait) {
         const bool keeps_registers = options->user_registers && !spec->wait;
         attr.sample_type &=
             ~(u64)(PERF_SAMPLE_STACK_USER | (keeps_registers ? 0 : PERF_SAMPLE_REGS_USER));
         attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
     }
-    attr.config = spec->wait ? PERF_COUNT_SW_BPF_OUTPUT : attr.config;
+    /* Even where switches may not be sampled, a long wait gets its stack from /proc. */
+    if (spec->wait) {
+        attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attr.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+    }
     return attr;
 }
 
@@ -90,7 +96,8 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
     const ProcessorOptions processing = {.unwinding = {.raw = &reader->header,
                                                        .stored = recorder->stored,
                                                        .tops = &reader->tops,
-                                                       .waits = recorder->waits},
+                                                       .waits = recorder->waits,
+                                                       .clock = recorder->options->sampling.clock},
                                          .binaries = held_binaries_options(recorder),
                                          .groups = reader->groups.count};
     if (needs_processor(recorder))
@@ -110,6 +117,13 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
         .marks_rounds = !overwrites(recorder),
         .has_traces = has_traces(recorder)};
     file_sink_start(&recorder->sink);
+}
+
+static TargetUsage read_usage(const Recorder *recorder)
+{
+    g_autoptr(GArray) unrecorded =
+        target_processes_earlier_children(recorder->source.reader.targets);
+    return target_usage_read(&recorder->source.measurement, unrecorded);
 }
 
 static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteArray *side_band,
@@ -134,6 +148,7 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
     pack_bytes(synthesized, side_band->data, side_band->len);
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(synthesized), error))
         return prefix_write_error(recorder, error);
+    recorder->usage_before = read_usage(recorder);
     start_sink(recorder, bytes_in(synthesized));
     return true;
 }
@@ -147,7 +162,8 @@ static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
     ring_reader_drain_all(&source->reader, queue);
     source->reader.side_band_copy = NULL;
     source->queue = next;
-    file_sink_finish(&recorder->sink, ended_at);
+    file_sink_finish(&recorder->sink, ended_at,
+                     target_usage_since(read_usage(recorder), &recorder->usage_before));
     while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
            live_source_read_round(source, measurement_clock(&source->measurement) + NS_PER_MS))
         continue;

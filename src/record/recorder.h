@@ -41,6 +41,7 @@ typedef struct {
     RecordProcessor *processor; /* NULL if there is nothing for it to do */
     FileSink sink;              /* closed between files */
     const char *final_path;
+    TargetUsage usage_before;
     /* Totals over all the files. */
     RecordStats stats;
     u64 size;

@@ -1,7 +1,6 @@
 #include "system/process.h"
 
 #include "base/file/file.h"
-#include "base/quantity.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -152,13 +151,65 @@ bool thread_status(pid_t tid, ThreadStatus *status)
     return status->pid;
 }
 
-/* The file holds "running", or else numbers that end with sp and ip. */
-bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip)
+u64 process_system_time(pid_t pid)
+{
+    g_auto(GStrv) fields = stat_fields(pid, 0);
+    return g_strv_length(fields) > SYSTEM ? ns_of_ticks(fields[SYSTEM]) : 0;
+}
+
+u64 process_peak_memory(pid_t pid)
+{
+    g_autofree char *text = file_read_textf("/proc/%d/status", pid);
+    return strtoull(value_of(text ?: "", "\nVmHWM:"), NULL, 10) << 10;
+}
+
+GBytes *process_read_arguments(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    return file_read_at(AT_FDCWD, path);
+}
+
+char *process_read_comm(pid_t pid)
+{
+    return file_read_textf("/proc/%d/comm", pid);
+}
+
+/* Reads the link, as following it could wait for a file system. */
+bool process_fd_is_socket(pid_t pid, int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    return target && g_str_has_prefix(target, "socket:");
+}
+
+Choice process_has_sockets(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    Choice has_any = CHOICE_UNSET;
+    for (const char *name; folder && has_any != CHOICE_YES && (name = g_dir_read_name(folder));) {
+        const int fd = (int)strtol(name, NULL, 10);
+        has_any = fd > STDERR_FILENO && process_fd_is_socket(pid, fd) ? CHOICE_YES : CHOICE_NO;
+    }
+    return has_any;
+}
+
+/* The file holds "running", or else the system call's number, any arguments, sp and ip. */
+bool thread_read_blocked(pid_t tid, BlockedThread *blocked)
 {
     g_autofree char *text = file_read_textf("/proc/%d/task/%d/syscall", tid, tid);
     g_auto(GStrv) words = g_strsplit(text ?: "", " ", -1);
     const guint count = g_strv_length(words);
-    return count > 2 && number_parse(words[count - 2], sp) && number_parse(words[count - 1], ip);
+    if (count < 3)
+        return false;
+    *blocked = (BlockedThread){.syscall = g_ascii_strtoll(words[0], NULL, 10),
+                               .argument = g_ascii_strtoull(words[1], NULL, 16),
+                               .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
+                               .ip = g_ascii_strtoull(words[count - 1], NULL, 16)};
+    g_autofree char *wchan = file_read_textf("/proc/%d/task/%d/wchan", tid, tid);
+    if (wchan && !g_ascii_isdigit(*wchan))
+        g_strlcpy(blocked->wchan, wchan, sizeof blocked->wchan);
+    return true;
 }
 
 /* A line is "CLOCK SECONDS NANOSECONDS". Early kernels give the clock's number. */

@@ -48,8 +48,28 @@ void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 /* In nanoseconds since 1970; 0 if there is no such process. */
 u64 process_started_at(pid_t pid);
 
-/* A blocked thread's user sp and ip. This and process_read_memory need ptrace permission. */
-bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip);
+/* The process's own, without its children's. */
+u64 process_system_time(pid_t pid);
+/* The most that has been resident, in bytes. */
+u64 process_peak_memory(pid_t pid);
+
+/* The first has a NUL after each argument. Both are NULL if the process is gone. */
+GBytes *process_read_arguments(pid_t pid);
+char *process_read_comm(pid_t pid);
+
+bool process_fd_is_socket(pid_t pid, int fd);
+/* Other than its standard streams. CHOICE_UNSET if that cannot be read. */
+Choice process_has_sockets(pid_t pid);
+
+typedef struct {
+    u64 sp, ip;
+    i64 syscall;           /* -1 outside one, as in a page fault */
+    u64 argument;          /* its first */
+    char wchan[COMM_SIZE]; /* the kernel function that the thread sleeps in, or "" */
+} BlockedThread;
+
+/* False if the thread runs. This and process_read_memory need ptrace permission. */
+bool thread_read_blocked(pid_t tid, BlockedThread *blocked);
 
 /* Reads up to `size` bytes. */
 GBytes *process_read_memory(pid_t pid, u64 address, size_t size);

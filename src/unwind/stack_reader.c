@@ -98,7 +98,7 @@ static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack
 
 static CutReason why_chain_ends(const Attr *attr, const Sample *sample, const Stack *stack)
 {
-    if (attr_was_unwound(attr))
+    if (attr_was_unwound(attr) || sample_cut(sample))
         return sample_cut(sample);
     if (sample->stack.size) /* from a processor that perch cannot unwind */
         return CUT_WITHOUT_RULES;

@@ -80,6 +80,8 @@ static bool parse_delay(void *target, const char *text, GError **error)
 
 const Option basic_target_options[] = {
     {'p', "pid", "LIST", "measure these running processes", AT(pids), option_text},
+    {0, "descendants", NULL, "with -p, also their children that are already running, and theirs",
+     AT(has_descendants), option_flag},
     {'t', "tid", "LIST", "measure these running threads", AT(tids), option_text},
     {'u', "uid", "USER", "measure all of this user's threads", AT(user), option_text},
     {'a', "all-cpus", NULL, "measure the whole system (default, with no command)", AT(all_cpus),

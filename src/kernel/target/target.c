@@ -4,6 +4,7 @@
 #include "system/cpu_list.h"
 
 #include <pwd.h>
+#include <unistd.h>
 
 static bool is_running(pid_t id, bool is_process)
 {
@@ -26,6 +27,25 @@ static bool parse_ids(const char *text, bool are_processes, GArray *ids, GError 
         g_array_append_vals(ids, are_processes ? &status.pid : &status.tid, 1);
     }
     return true;
+}
+
+/* perch may be among them, when it is given the shell that started it. */
+static void add_descendants(GArray *pids)
+{
+    for (guint i = 0; i < pids->len; i++) {
+        g_autoptr(GArray) children = process_children(g_array_index(pids, pid_t, i));
+        FOR_EACH(pid_t, child, children)
+            if (*child != getpid())
+                g_array_append_val(pids, *child);
+    }
+}
+
+static void sort_and_deduplicate(GArray *ids)
+{
+    g_array_sort(ids, compare_ints);
+    for (guint i = ids->len; i-- > 1;)
+        if (g_array_index(ids, pid_t, i) == g_array_index(ids, pid_t, i - 1))
+            g_array_remove_index(ids, i);
 }
 
 static bool parse_user(const char *text, uid_t *user, GError **error)
@@ -68,10 +88,16 @@ bool target_init(Target *target, const TargetOptions *options, bool has_command,
     if (is_listed && (options->all_cpus || options->user))
         return fail(error, ERROR_INVALID, "-%c and -%c cannot be used together",
                     options->pids ? 'p' : 't', options->user ? 'u' : 'a');
-    return choose_cpus(target, options->cpus, error) &&
-           parse_ids(options->pids, true, target->pids, error) &&
-           parse_ids(options->tids, false, target->tids, error) &&
-           (!options->user || parse_user(options->user, &target->user, error));
+    if (options->has_descendants && !options->pids)
+        return fail(error, ERROR_INVALID, "--descendants needs -p");
+    if (!choose_cpus(target, options->cpus, error) ||
+        !parse_ids(options->pids, true, target->pids, error) ||
+        !parse_ids(options->tids, false, target->tids, error))
+        return false;
+    if (options->has_descendants)
+        add_descendants(target->pids);
+    sort_and_deduplicate(target->pids);
+    return !options->user || parse_user(options->user, &target->user, error);
 }
 
 void target_clear(Target *target)

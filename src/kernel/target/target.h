@@ -6,6 +6,7 @@
 typedef struct {
     const char *pids, *tids, *user, *cpus; /* as typed */
     bool all_cpus, per_thread;
+    bool has_descendants; /* of `pids`, which are already running */
     Choice inherit;
 } TargetOptions;
 

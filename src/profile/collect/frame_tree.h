@@ -22,7 +22,7 @@ typedef struct FrameNode {
     u32 depth : 30;    /* 1 for an outermost frame */
     u32 has_gap : 1;   /* here, or further out */
     u32 is_listed : 1; /* this and the next are for symbolize.c */
-    u32 place_node;
+    u32 place_node;    /* in a waker's stack, it stays valid */
 } FrameNode;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "engine/driver.h"
 #include "fields/filter.h"
+#include "fields/sleep_context.h"
 #include "profile/collect/frame_tree.h"
 
 typedef struct {
@@ -80,6 +81,9 @@ typedef struct {
     GArray *places; /* Place */
     GArray *nodes;  /* PlaceNode */
     GArray *hits;   /* unsorted; NULL unless the query asked for them */
+    bool has_sleep_contexts;
+    _Atomic u8 *owners; /* by place: its CodeOwner plus one, once that is known; see own_frames.h */
+    GHashTable *idle_threads; /* a set of ThreadLife; NULL unless they were looked for */
     Arena arena;
 } Profile;
 
@@ -90,6 +94,8 @@ static inline void profile_free(Profile *profile)
     g_array_unref(profile->places);
     g_array_unref(profile->nodes);
     g_clear_pointer(&profile->hits, g_array_unref);
+    g_clear_pointer(&profile->idle_threads, g_hash_table_unref);
+    g_free(profile->owners);
     arena_clear(&profile->arena);
     g_free(profile);
 }
@@ -119,6 +125,20 @@ static inline const Place *profile_place(const Profile *profile, u32 number)
 static inline const Event *profile_event(const Profile *profile, const Tally *tally)
 {
     return profile->session->header->events->pdata[tally->context->event];
+}
+
+/* NULL unless the tally is of sleeps, and the query had NEEDS_SLEEP. */
+static inline const SleepContext *profile_sleep(const Profile *profile, const Tally *tally)
+{
+    return profile->has_sleep_contexts &&
+                   event_wait_kind(profile_event(profile, tally)) == WAIT_ASLEEP
+               ? (const SleepContext *)tally_raw(tally).data
+               : NULL;
+}
+
+static inline u32 sleep_waker_stack(const SleepContext *sleep)
+{
+    return sleep && sleep->waker_frames ? sleep->waker_frames->place_node : NO_STACK;
 }
 
 /* Given a sample's own place, that of the function that contains all the calls inlined there. */

@@ -14,7 +14,9 @@ enum { DEBT_OF_MISS = 64, MOST_DEBT = DEBT_OF_MISS << 14 };
     (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
      PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
 /* What a fingerprint settles. It leaves out the time, the period, the address and the ids. */
-#define SETTLED_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW)
+#define SETTLED_NEEDS                                                                         \
+    (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW | NEEDS_LIFE | \
+     NEEDS_SLEEP)
 
 /* Which bytes of an event's samples decide their tallies. */
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
     bool is_usable;
     bool has_more_words; /* the masked ones, or the size */
     SampleLayout at;
-    u32 pid_mask, tid_mask, cpu_mask;
+    u32 pid_mask, tid_mask, life_mask, cpu_mask;
     size_t most_bytes; /* of those after the leading fields */
 } SampleKey;
 
@@ -44,15 +46,17 @@ static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
         .filter = filter,
         .is_usable = at.ip && at.thread && !(attr->sample_type & UNREPEATED_FIELDS) &&
                      !(attr->flags & ATTR_DEFER_CALLCHAIN) && !(query->needs & ~SETTLED_NEEDS) &&
-                     !filter->conditions && !(filter->times && event_wait_kind(event)),
+                     !filter->conditions &&
+                     !((filter->times || query->needs & NEEDS_SLEEP) && event_wait_kind(event)),
         .at = at,
         .pid_mask = query->needs & NEEDS_PID ? G_MAXUINT32 : 0,
         .tid_mask = query->needs & NEEDS_TID ? G_MAXUINT32 : 0,
+        .life_mask = query->needs & NEEDS_LIFE ? G_MAXUINT32 : 0,
         .cpu_mask = at.cpu && (query->needs & NEEDS_CPU || filter->cpus) ? G_MAXUINT32 : 0,
         /* Even an unwanted chain's length decides whether the sample is well formed. */
         .most_bytes = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
-    key.has_more_words =
-        key.pid_mask || key.tid_mask || key.cpu_mask || key.most_bytes < RECORD_MAX_SIZE;
+    key.has_more_words = key.pid_mask || key.tid_mask || key.life_mask || key.cpu_mask ||
+                         key.most_bytes < RECORD_MAX_SIZE;
     return key;
 }
 
@@ -79,7 +83,8 @@ ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedS
         fingerprint_of_words(load_u64(bytes + at.ip, swap), (uintptr_t)comm, (uintptr_t)process,
                              version << 32 | key->event->index << 16 | record->misc);
     if (G_UNLIKELY(key->has_more_words)) {
-        const u32 words[] = {pid & key->pid_mask, tid & key->tid_mask,
+        const u32 words[] = {pid & key->pid_mask, tid & (key->tid_mask | key->life_mask),
+                             (u32)(uintptr_t)worker->stacks.thread.life & key->life_mask,
                              load_u32(bytes + at.cpu, swap) & key->cpu_mask, record->size};
         fingerprint = fingerprint_add(fingerprint, words, sizeof words);
     }

@@ -1,5 +1,6 @@
 #include "profile/collect/sample_count.h"
 
+#include "base/text.h"
 #include "fields/time_ranges.h"
 
 /* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
@@ -14,6 +15,7 @@ static SampleContext *set_context(const TallyWriter *writer, const Worker *worke
     const char *comm = worker_counted_comm(worker);
     *writer->key = (SampleContext){
         .comm = needs & NEEDS_COMM ? comm : NULL,
+        .life = needs & NEEDS_LIFE ? worker->stacks.thread.life : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % shared->query->time_quantum : 0,
         .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
         .event = (u16)worker->event->index,
@@ -84,10 +86,45 @@ static Bytes raw_of(const TallyWriter *writer, const Worker *worker)
     return writer->shared->query->needs & NEEDS_RAW ? worker->sample.raw : (Bytes){0};
 }
 
+/* The waker may be in another process, so its stack is read with its own mappings. */
+static void find_waker(TallyWriter *writer, Worker *worker, const SleepCause *cause,
+                       SleepContext *sleep)
+{
+    StackReader *stacks = &worker->stacks;
+    const u64 moment = worker->current->moment;
+    stack_reader_enter(stacks, cause->waker.pid, cause->waker.tid, moment);
+    sleep->waker = stacks->thread.life;
+    if (cause->waker_chain.count && writer->shared->query->with_stacks) {
+        Stack stack = {.frames = writer->frames, .limit = STACK_CAPACITY};
+        stack_reader_read(stacks, &worker->event->attr, &(Sample){.chain = cause->waker_chain},
+                          (Words){0}, &stack);
+        sleep->waker_frames = frame_tree_add_stack(&writer->tree, stack.frames, stack.depth);
+    }
+    stack_reader_enter(stacks, worker->sample.pid, worker->sample.tid, moment);
+}
+
+static Bytes read_sleep(TallyWriter *writer, Worker *worker, SleepContext *sleep)
+{
+    const SleepCause cause = sleep_cause_decode(&worker->current->record, &worker->sample);
+    *sleep = (SleepContext){
+        .futex = cause.site.futex, .reason = cause.site.reason, .waker_kind = cause.waker.kind};
+    g_strlcpy(sleep->syscall, cause.site.syscall, sizeof sleep->syscall);
+    g_strlcpy(sleep->wchan, cause.site.wchan, sizeof sleep->wchan);
+    g_strcanon(sleep->syscall, NAME_CHARACTERS, '?');
+    g_strcanon(sleep->wchan, NAME_CHARACTERS, '?');
+    if (cause.waker.kind >= WAKER_THREAD)
+        find_waker(writer, worker, &cause, sleep);
+    return bytes_of(sleep, sizeof *sleep);
+}
+
 static RecentTally *recent_of_sample(TallyWriter *writer, Worker *worker)
 {
     Stack stack;
-    const SampleContext *context = read_stack(writer, worker, raw_of(writer, worker), &stack);
+    SleepContext sleep;
+    const bool is_sleep = G_UNLIKELY(writer->shared->query->needs & NEEDS_SLEEP) &&
+                          event_wait_kind(worker->event) == WAIT_ASLEEP;
+    const Bytes raw = is_sleep ? read_sleep(writer, worker, &sleep) : raw_of(writer, worker);
+    const SampleContext *context = read_stack(writer, worker, raw, &stack);
     return tally_writer_find_recent(writer, context, worker_sample_frame(worker), &stack);
 }
 

@@ -95,8 +95,24 @@ static void list_frame(GPtrArray *frames, DistinctFrame *distinct)
     distinct->is_listed = true;
 }
 
+static inline void list_stack(FrameNode *node, GPtrArray *frames, GPtrArray *nodes)
+{
+    const guint first = nodes->len;
+    for (; node && !node->is_listed; node = node->caller) {
+        node->is_listed = true;
+        list_frame(frames, node->distinct);
+        g_ptr_array_add(nodes, node);
+    }
+    for (guint low = first, high = nodes->len; low + 1 < high--; low++) {
+        void *inner = nodes->pdata[low];
+        nodes->pdata[low] = nodes->pdata[high];
+        nodes->pdata[high] = inner;
+    }
+}
+
 /* Lists frames in order of first appearance, and nodes after their callers. */
-static void list_tree(const Profile *profile, GPtrArray *frames, GPtrArray *nodes)
+static void list_tree(const Profile *profile, const GPtrArray *wakers, GPtrArray *frames,
+                      GPtrArray *nodes)
 {
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         const Tally *later =
@@ -104,18 +120,25 @@ static void list_tree(const Profile *profile, GPtrArray *frames, GPtrArray *node
         __builtin_prefetch(later->distinct);
         __builtin_prefetch(later->frames);
         list_frame(frames, tally->distinct);
-        const guint first = nodes->len;
-        for (FrameNode *node = tally->frames; node && !node->is_listed; node = node->caller) {
-            node->is_listed = true;
-            list_frame(frames, node->distinct);
-            g_ptr_array_add(nodes, node);
-        }
-        for (guint low = first, high = nodes->len; low + 1 < high--; low++) {
-            void *inner = nodes->pdata[low];
-            nodes->pdata[low] = nodes->pdata[high];
-            nodes->pdata[high] = inner;
-        }
+        list_stack(tally->frames, frames, nodes);
     }
+    FOR_EACH_POINTER(FrameNode, waker, wakers)
+        list_stack(waker, frames, nodes);
+}
+
+/* The innermost node of each distinct stack that ended a sleep. */
+static GPtrArray *list_wakers(const Profile *profile)
+{
+    GPtrArray *wakers = g_ptr_array_new();
+    if (!profile->has_sleep_contexts)
+        return wakers;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        const SleepContext *sleep = profile_sleep(profile, tally);
+        if (sleep && sleep->waker_frames && g_hash_table_add(seen, sleep->waker_frames))
+            g_ptr_array_add(wakers, sleep->waker_frames);
+    }
+    return wakers;
 }
 
 static void add_place_nodes(Profile *profile, FrameNode *node, bool expands_inlines)
@@ -129,11 +152,11 @@ static void add_place_nodes(Profile *profile, FrameNode *node, bool expands_inli
 }
 
 /* With `expands_inlines`, a frame of a stack becomes a place for each of its inlined calls. */
-static void name_places(Profile *profile, bool expands_inlines)
+static void name_places(Profile *profile, const GPtrArray *wakers, bool expands_inlines)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    list_tree(profile, frames, nodes);
+    list_tree(profile, wakers, frames, nodes);
     locate_all(profile->session, frames);
     make_places(profile, frames);
     const PlaceSets own = {.places = &profile->places,
@@ -156,7 +179,7 @@ static void name_places(Profile *profile, bool expands_inlines)
 }
 
 /* Numbers the nodes anew, as a depth-first walk meets them, and drops those that no tally uses. */
-static void order_nodes(Profile *profile)
+static void order_nodes(Profile *profile, const GPtrArray *wakers)
 {
     const u32 count = profile->nodes->len;
     PlaceNode *nodes = (PlaceNode *)profile->nodes->data;
@@ -166,6 +189,8 @@ static void order_nodes(Profile *profile)
     nodes[NO_STACK].end = 1;
     FOR_EACH_POINTER(Tally, tally, profile->tallies)
         nodes[tally->stack].end = 1;
+    FOR_EACH_POINTER(FrameNode, waker, wakers)
+        nodes[waker->place_node].end = 1;
     for (u32 node = count - 1; node; node--) {
         PlaceNode *caller = &nodes[nodes[node].caller];
         if (nodes[node].end)
@@ -183,6 +208,8 @@ static void order_nodes(Profile *profile)
     }
     FOR_EACH_POINTER(Tally, tally, profile->tallies)
         tally->stack = numbers[tally->stack];
+    FOR_EACH_POINTER(FrameNode, waker, wakers)
+        waker->place_node = numbers[waker->place_node];
     g_array_unref(profile->nodes);
     profile->nodes = ordered;
 }
@@ -203,11 +230,14 @@ static void sort_by_stack(Profile *profile)
 void profile_symbolize(Profile *profile, const ProfileQuery *query)
 {
     const bool is_of_branches = query->needs & NEEDS_BRANCH;
-    name_places(profile, !is_of_branches);
+    profile->has_sleep_contexts = query->needs & NEEDS_SLEEP;
+    g_autoptr(GPtrArray) wakers = list_wakers(profile);
+    name_places(profile, wakers, !is_of_branches);
     if (query->with_stacks && !is_of_branches)
         profile_check_chains(profile);
     if (query->needs & NEEDS_ACCESS)
         profile_name_data(profile);
-    order_nodes(profile);
+    profile->owners = g_new0(_Atomic u8, profile->places->len);
+    order_nodes(profile, wakers);
     sort_by_stack(profile);
 }

@@ -168,16 +168,18 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
     return set_stacks(spec, options, error);
 }
 
-/* An off-CPU sample has the user stack, and none of the optional fields of other samples. */
+/* A switch or a wake-up has its stack, and none of the optional fields of other samples. */
 static SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options)
 {
     SamplingOptions own = {.stacks = options->stacks,
                            .fields = options->fields & PERF_SAMPLE_CPU,
-                           .only_user_stacks = true,
                            .likely_ring_size = options->likely_ring_size};
+    /* The system call's arguments are in the registers, which a copy of the stack comes with. */
     if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
         own.fields |= PERF_SAMPLE_RAW;
-    if (!attr_is_of_scheduler(&spec->event.attr))
+    else if (!attr_is_dummy(&spec->event.attr) && host_arch(NULL))
+        own.user_registers = host_arch(NULL)->unwind_mask;
+    if (attr_is_dummy(&spec->event.attr))
         own.stacks.method = STACKS_NONE;
     else if (own.stacks.method == STACKS_DWARF)
         own.stacks.method = STACKS_LIVE;

@@ -58,8 +58,10 @@ bool switch_records_handle(WaitTracker *waits, const Record *record, const Event
             return false;
         sample.pid = task.pid;
         sample.tid = task.tid;
-        wait_tracker_add(waits, record->type == PERF_RECORD_FORK ? CHANGE_BORN : CHANGE_EXITED,
-                         &sample);
+        if (record->type == PERF_RECORD_FORK)
+            wait_tracker_add(waits, CHANGE_BORN, &sample);
+        else
+            wait_tracker_add_exit(waits, &sample, task.parent_pid);
         if (record->type == PERF_RECORD_FORK && task.parent_pid == KTHREADD &&
             host_pids_are_global())
             wait_tracker_add(waits, CHANGE_IGNORED, &sample);

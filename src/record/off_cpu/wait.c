@@ -6,12 +6,26 @@ enum { DELAYS_REMEMBERED = 16 };
 /* A wake-up time counts as known if its uncertainty is under this fraction of the wait. */
 enum { NEGLIGIBLE_PART = 10 };
 
+static Words words_of(GBytes *chain)
+{
+    const Bytes bytes = bytes_view(chain);
+    return (Words){.data = bytes.data, .count = (u32)(bytes.size / sizeof(u64))};
+}
+
+static SleepCause cause_of(const OffCpuWait *wait, u64 woken_at)
+{
+    return (SleepCause){.site = wait->site,
+                        .waker =
+                            waker_or_exit(wait->waker, wait->exit, wait->site.reason, woken_at),
+                        .waker_chain = words_of(wait->waker_chain)};
+}
+
 static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKind kind, u64 start,
                        u64 end, Wakeup wakeup)
 {
     if (end <= start)
         return;
-    const Bytes chain = bytes_view(wait->chain);
+    const size_t record = writer->out->records->len;
     Sample sample = {
         .pid = wait->pid,
         .tid = wait->tid,
@@ -19,9 +33,13 @@ static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKin
         .misc = misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
         .time = end,
         .period = end - start,
-        .chain = {.data = chain.data, .count = (u32)(chain.size / sizeof(u64))}};
+        .chain = words_of(wait->chain)};
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
     sample_pack_plain(writer->out->records, writer->events[kind], &sample);
+    if (kind == WAIT_ASLEEP) {
+        const SleepCause cause = cause_of(wait, end);
+        sleep_cause_pack(writer->out->records, record, &cause);
+    }
     sample_output_add_time(writer->out, start);
     sample_output_add_time(writer->out, end);
 }
@@ -56,7 +74,7 @@ void run_delay_add(RunDelay *delay, OffCpuWait *wait, WaitWriter *writer)
     if (!delay->held)
         g_array_set_clear_func(delay->held = ARRAY_OF(OffCpuWait), wait_clear);
     g_array_append_vals(delay->held, wait, 1);
-    wait->chain = NULL;
+    wait->chain = wait->waker_chain = NULL;
 }
 
 void run_delay_clear(RunDelay *delay)

@@ -1,7 +1,7 @@
 /* One stretch in which a thread is off the CPU: asleep until its wake-up, and then runnable. */
 #pragma once
 
-#include "perfdata/sample.h"
+#include "record/off_cpu/wakers.h"
 
 typedef struct {
     u64 start, end;
@@ -11,6 +11,10 @@ typedef struct {
     bool is_of_preemption;
     CutReason cut;
     GBytes *chain; /* NULL if the stack's sample was lost, or could not be taken */
+    SleepSite site;
+    Waker waker;
+    GBytes *waker_chain;
+    ThreadExit exit; /* the last during the wait that may have ended it */
 } OffCpuWait;
 
 /* Records for the file, and the times that its samples span so far. */
@@ -40,6 +44,7 @@ static inline u64 wait_uncertainty(const OffCpuWait *wait)
 static inline void wait_clear(void *wait)
 {
     g_clear_pointer(&((OffCpuWait *)wait)->chain, g_bytes_unref);
+    g_clear_pointer(&((OffCpuWait *)wait)->waker_chain, g_bytes_unref);
 }
 
 /*

@@ -42,8 +42,8 @@ void wait_events_add(EventList *events, i32 clock, MessageFunction *warn)
     Attr switches = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
     auto_fd probe = event_open(&switches, OWN_THREAD, -1);
     if (probe < 0) {
-        warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
-             "or kernel.perf_event_paranoid at 1 or less");
+        warn("warning: only long waits will have stacks; the rest need root, CAP_PERFMON, or "
+             "kernel.perf_event_paranoid at 1 or less");
         switches = DUMMY_ATTR;
     }
     /* A tracepoint can have only a clock that is safe to read in an NMI. */
@@ -59,8 +59,8 @@ Wakeups wait_events_wakeups(const EventDescriptor *switches, int tracefs)
 {
     Wakeups wakeups = {0};
     if (switches && switches->spec->event.attr.type == PERF_TYPE_TRACEPOINT)
-        wakeups.sees_all =
-            trace_bind_live_field(tracefs, WAKEUP_TRACEPOINT, "pid", &wakeups.woken) &&
-            switches->site.tid < 0;
+        wakeups.are_recorded =
+            trace_bind_live_field(tracefs, WAKEUP_TRACEPOINT, "pid", &wakeups.woken);
+    wakeups.sees_all = wakeups.are_recorded && switches->site.tid < 0;
     return wakeups;
 }

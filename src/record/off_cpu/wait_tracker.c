@@ -17,10 +17,13 @@ typedef struct {
     u64 time;
     i32 pid, tid, cpu;
     CutReason cut;
+    GBytes *chain; /* the thread's, or its waker's; or NULL */
     union {
-        GBytes *chain; /* CHANGE_STACK */
-        u64 length;    /* CHANGE_PAUSE */
-        struct {       /* CHANGE_STATE and CHANGE_STATISTICS */
+        SleepSite site; /* CHANGE_STACK and CHANGE_INSPECTED */
+        Waker waker;    /* CHANGE_WOKEN */
+        i32 parent_pid; /* CHANGE_EXITED */
+        u64 length;     /* CHANGE_PAUSE */
+        struct {        /* CHANGE_STATE and CHANGE_STATISTICS */
             ThreadState state;
             bool has_run_delay;
             u64 run_delay;
@@ -43,7 +46,9 @@ typedef struct {
     } state;
     bool is_unreadable;
     bool was_woken_early; /* before it had been switched out */
+    bool was_inspected;   /* during this wait */
     OffCpuWait wait;
+    RecentExits exits; /* only in a main thread */
     RunDelay delay;
 } Thread;
 
@@ -54,15 +59,15 @@ struct WaitTracker {
     GArray *changes;
     GHashTable *threads;
     GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
+    GArray *unexplained; /* ThreadId */
+    ThreadExit last_process_exit;
     u64 statistics_due_at, states_due_at;
     u64 round_at, round_before, watermark, unsure_until;
 };
 
-static void thread_change_clear(void *argument)
+static void thread_change_clear(void *change)
 {
-    ThreadChange *change = argument;
-    if (change->kind == CHANGE_STACK)
-        g_clear_pointer(&change->chain, g_bytes_unref);
+    g_clear_pointer(&((ThreadChange *)change)->chain, g_bytes_unref);
 }
 
 static void thread_free(void *argument)
@@ -79,7 +84,8 @@ WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
                          .adding = PTHREAD_MUTEX_INITIALIZER,
                          .changes = ARRAY_OF(ThreadChange),
                          .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
-                         .to_poll = g_hash_table_new(NULL, NULL)};
+                         .to_poll = g_hash_table_new(NULL, NULL),
+                         .unexplained = ARRAY_OF(ThreadId)};
     FOR_EACH_POINTER(Event, event, events)
         waits.writer.events[event_wait_kind(event)] = event;
     g_array_set_clear_func(waits.changes, thread_change_clear);
@@ -91,32 +97,79 @@ void wait_tracker_free(WaitTracker *waits)
     g_array_unref(waits->changes);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->to_poll);
+    g_array_unref(waits->unexplained);
     g_free(waits);
+}
+
+static ThreadChange change_of(ThreadChangeKind kind, const Sample *sample)
+{
+    return (ThreadChange){
+        .kind = kind,
+        .time = sample->time,
+        .pid = sample->pid,
+        .tid = sample->tid,
+        .cpu = sample->cpu,
+        .cut = sample_cut(sample),
+        .chain = sample->chain.count
+                     ? g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64))
+                     : NULL};
+}
+
+static void add_change(WaitTracker *waits, ThreadChange change)
+{
+    /* The idle task has tid 0, and a thread that has been reaped has -1. */
+    if (change.tid <= 0 && change.kind != CHANGE_PAUSE)
+        return thread_change_clear(&change);
+    LOCK_SCOPE(&waits->adding);
+    if (change.kind == CHANGE_WATCHED ||
+        (change.kind == CHANGE_RUNNING && !waits->wakeups.sees_all))
+        g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(change.tid),
+                            GINT_TO_POINTER(change.pid));
+    g_array_append_val(waits->changes, change);
 }
 
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample)
 {
-    ThreadChange change = {.kind = kind,
-                           .time = sample->time,
-                           .pid = sample->pid,
-                           .tid = sample->tid,
-                           .cpu = sample->cpu};
-    if (kind == CHANGE_WOKEN)
-        change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
-    /* The idle task has tid 0, and a thread that has been reaped has -1. */
-    if (change.tid <= 0 && kind != CHANGE_PAUSE)
-        return;
-    if (kind == CHANGE_STACK) {
-        change.cut = sample_cut(sample);
-        change.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
-    }
-    if (kind == CHANGE_PAUSE)
-        change.length = sample->period;
-    LOCK_SCOPE(&waits->adding);
-    if (kind == CHANGE_WATCHED || (kind == CHANGE_RUNNING && !waits->wakeups.sees_all))
-        g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(change.tid),
-                            GINT_TO_POINTER(change.pid));
-    g_array_append_val(waits->changes, change);
+    ThreadChange change = change_of(kind, sample);
+    change.length = sample->period;
+    add_change(waits, change);
+}
+
+void wait_tracker_add_stack(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample,
+                            SleepSite site)
+{
+    ThreadChange change = change_of(kind, sample);
+    change.site = site;
+    add_change(waits, change);
+}
+
+void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, bool is_in_interrupt)
+{
+    ThreadChange change = change_of(CHANGE_WOKEN, sample);
+    change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
+    change.waker = is_in_interrupt
+                       ? (Waker){.kind = WAKER_OUTSIDE}
+                       : (Waker){.kind = WAKER_THREAD, .pid = sample->pid, .tid = sample->tid};
+    add_change(waits, change);
+}
+
+void wait_tracker_add_exit(WaitTracker *waits, const Sample *sample, i32 parent_pid)
+{
+    ThreadChange change = change_of(CHANGE_EXITED, sample);
+    change.parent_pid = parent_pid;
+    add_change(waits, change);
+}
+
+GArray *wait_tracker_take_unexplained(WaitTracker *waits)
+{
+    GArray *taken = waits->unexplained;
+    waits->unexplained = ARRAY_OF(ThreadId);
+    return taken;
+}
+
+static Thread *find_thread(const WaitTracker *waits, i32 tid)
+{
+    return g_hash_table_lookup(waits->threads, GINT_TO_POINTER(tid));
 }
 
 void wait_tracker_begin_round(WaitTracker *waits, u64 time)
@@ -139,7 +192,10 @@ static void begin_wait(Thread *thread, const ThreadChange *change, bool is_aslee
                          .cpu = change->cpu,
                          .is_of_preemption = change->kind == CHANGE_PREEMPTED,
                          .cut = wait->chain ? wait->cut : CUT_NONE,
-                         .chain = wait->chain};
+                         .chain = wait->chain,
+                         .site = wait->chain ? wait->site : (SleepSite){0},
+                         .waker.kind = WAKER_NONE};
+    thread->was_inspected = false;
     thread->state = IS_WAITING;
 }
 
@@ -161,6 +217,7 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
         return;
     part.end = time;
     part.chain = part.chain ? g_bytes_ref(part.chain) : NULL;
+    rest->waker_chain = NULL;
     part.asleep_at = part.awake_at; /* the statistics do not grow until the thread runs */
     run_delay_add(&thread->delay, &part, &waits->writer);
     rest->start = time;
@@ -168,9 +225,20 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
     rest->awake_at = MAX(rest->awake_at, time);
 }
 
+static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
+{
+    const Thread *main = find_thread(waits, wait->pid);
+    const ThreadExit exit = exit_that_may_wake(main ? &main->exits : &(RecentExits){0},
+                                               waits->last_process_exit, wait->site.reason);
+    wait->waker = (Waker){.kind = waits->wakeups.are_recorded ? WAKER_OUTSIDE : WAKER_UNKNOWN};
+    wait->exit = exit.time >= wait->start && !waits->wakeups.sees_all ? exit : (ThreadExit){0};
+}
+
 static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
 {
     OffCpuWait *wait = &thread->wait;
+    if (wait->waker.kind == WAKER_NONE)
+        note_unseen_waker(waits, wait);
     const bool has_waited =
         (thread->state == IS_WAITING || is_tentative(thread)) && time >= wait->start;
     if (waits->wakeups.sees_all && may_be_asleep(thread))
@@ -206,6 +274,44 @@ static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange
         run_delay_estimate(&thread->delay, &waits->writer);
 }
 
+static void apply_exit(WaitTracker *waits, Thread *thread, const ThreadChange *change)
+{
+    const ThreadExit exit = {.time = change->time, .pid = change->pid, .tid = change->tid};
+    const bool is_main = change->pid == change->tid;
+    Thread *told = find_thread(waits, is_main ? change->parent_pid : change->pid);
+    if (told)
+        *(is_main ? &told->exits.child : &told->exits.thread) = exit;
+    if (is_main)
+        waits->last_process_exit = exit;
+    thread->state = HAS_EXITED;
+    thread->wait.end = change->time;
+}
+
+static void apply_wakeup(WaitTracker *waits, Thread *thread, ThreadChange *change)
+{
+    OffCpuWait *wait = &thread->wait;
+    const Thread *waker = find_thread(waits, change->waker.tid);
+    /* Only the kernel's own threads, and those that are exiting, have no user stack. */
+    const bool is_of_kernel = !change->chain && !(waker && waker->state == HAS_EXITED);
+    wait->waker = is_of_kernel ? (Waker){.kind = WAKER_OUTSIDE} : change->waker;
+    if (wait->waker.kind == WAKER_THREAD && waker && waker->state == HAS_EXITED)
+        wait->waker.kind = WAKER_EXIT;
+    if (wait->waker.kind == WAKER_THREAD)
+        wait->waker_chain = g_steal_pointer(&change->chain);
+    wait->awake_at = change->time;
+    split_wait(waits, thread, change->time);
+}
+
+static void apply_inspection(OffCpuWait *wait, ThreadChange *change)
+{
+    if (!wait->chain) {
+        wait->chain = g_steal_pointer(&change->chain);
+        wait->cut = change->cut;
+    }
+    if (!wait->site.reason)
+        wait->site = change->site;
+}
+
 static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *change)
 {
     if (change->kind == CHANGE_STATE || change->kind == CHANGE_STATISTICS) {
@@ -236,16 +342,20 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
             end_wait(waits, thread, change->time);
         break;
     case CHANGE_EXITED:
-        thread->state = HAS_EXITED;
-        thread->wait.end = change->time;
+        apply_exit(waits, thread, change);
         break;
     case CHANGE_IGNORED:
         thread->state = IS_IGNORED;
         break;
     case CHANGE_STACK:
         wait_clear(&thread->wait);
-        thread->wait = (OffCpuWait){.cut = change->cut, .chain = g_steal_pointer(&change->chain)};
+        thread->wait = (OffCpuWait){
+            .cut = change->cut, .chain = g_steal_pointer(&change->chain), .site = change->site};
         thread->state = IS_LEAVING;
+        break;
+    case CHANGE_INSPECTED:
+        if (may_be_asleep(thread))
+            apply_inspection(&thread->wait, change);
         break;
     case CHANGE_ASLEEP:
     case CHANGE_PREEMPTED:
@@ -255,12 +365,10 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
             begin_wait(thread, change, change->kind == CHANGE_ASLEEP);
         break;
     case CHANGE_WOKEN:
-        if (may_be_asleep(thread)) {
-            thread->wait.awake_at = change->time;
-            split_wait(waits, thread, change->time);
-        } else {
+        if (may_be_asleep(thread))
+            apply_wakeup(waits, thread, change);
+        else
             thread->was_woken_early = true;
-        }
         break;
     default:
         end_wait(waits, thread, change->time);
@@ -295,12 +403,13 @@ static void apply_changes_until(WaitTracker *waits, u64 time)
         ThreadChange *change = &g_array_index(waits->changes, ThreadChange, taken);
         if (change->time > time)
             break;
-        void *key = GINT_TO_POINTER(change->tid);
-        Thread *thread = g_hash_table_lookup(waits->threads, key);
+        Thread *thread = find_thread(waits, change->tid);
         if (change->kind == CHANGE_PAUSE)
             pause_all(waits, change);
-        else if (!thread && change->kind != CHANGE_WOKEN && change->kind != CHANGE_STATE)
-            g_hash_table_insert(waits->threads, key, thread = g_new0(Thread, 1));
+        else if (!thread && change->kind != CHANGE_WOKEN && change->kind != CHANGE_STATE &&
+                 change->kind != CHANGE_INSPECTED)
+            g_hash_table_insert(waits->threads, GINT_TO_POINTER(change->tid),
+                                thread = g_new0(Thread, 1));
         if (thread)
             apply_change(waits, thread, change);
     }
@@ -350,11 +459,15 @@ static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
 static void poll_sleepers(WaitTracker *waits)
 {
     FOR_EACH_THREAD(thread, waits) {
+        const OffCpuWait *wait = &thread->wait;
+        if (may_be_asleep(thread) && !wait->site.reason && !thread->was_inspected) {
+            thread->was_inspected = true;
+            ARRAY_ADD(ThreadId, waits->unexplained, .pid = wait->pid, .tid = wait->tid);
+        }
         if (is_long_gone(waits, thread)) {
             g_hash_table_iter_remove(&iterator);
         } else if (is_tentative(thread) || (may_be_asleep(thread) && !waits->wakeups.sees_all)) {
-            const ThreadChange change =
-                poll_thread(waits, CHANGE_STATE, thread->wait.pid, thread->wait.tid);
+            const ThreadChange change = poll_thread(waits, CHANGE_STATE, wait->pid, wait->tid);
             g_array_append_val(waits->changes, change);
         }
     }

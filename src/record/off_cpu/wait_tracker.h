@@ -8,8 +8,9 @@
 typedef struct WaitTracker WaitTracker;
 
 typedef enum {
-    CHANGE_STACK,   /* the thread is about to be switched out, with this stack */
-    CHANGE_IGNORED, /* it is a kernel thread */
+    CHANGE_STACK,     /* the thread is about to be switched out, with this stack */
+    CHANGE_INSPECTED, /* /proc shows that it is asleep, with this stack */
+    CHANGE_IGNORED,   /* it is a kernel thread */
     CHANGE_ASLEEP,
     CHANGE_PREEMPTED,
     CHANGE_WOKEN,
@@ -29,16 +30,26 @@ typedef enum {
 /* How to read the wake-up tracepoint, if it is recorded. */
 typedef struct {
     TraceField woken; /* the woken thread's id */
-    bool sees_all;    /* every wake-up is recorded, not only those that a measured thread causes */
+    bool are_recorded;
+    bool sees_all; /* every wake-up is recorded, not only those that a measured thread causes */
 } Wakeups;
 
 /* `events` are the stored events. */
 WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups);
 void wait_tracker_free(WaitTracker *waits);
 
-/* Uses the sample's thread, time and CPU; for CHANGE_STACK also its chain and `misc`; and for
- * CHANGE_WOKEN its raw data. Changes may be added in any order, and by several threads at once. */
+/* Uses the sample's thread, time and CPU. Changes may be added in any order, and by several threads
+ * at once. */
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample);
+/* For CHANGE_STACK and CHANGE_INSPECTED, which also use the sample's chain and `misc`. */
+void wait_tracker_add_stack(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample,
+                            SleepSite site);
+/* The sample is the waker's, with its chain and raw data. It may only have been interrupted. */
+void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, bool is_in_interrupt);
+void wait_tracker_add_exit(WaitTracker *waits, const Sample *sample, i32 parent_pid);
+
+/* Returns a ThreadId for each new sleeper whose stack or site is unknown. Free the array. */
+GArray *wait_tracker_take_unexplained(WaitTracker *waits);
 
 /* Gives the time at which a round of draining began. */
 void wait_tracker_begin_round(WaitTracker *waits, u64 time);

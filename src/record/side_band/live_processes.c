@@ -56,6 +56,7 @@ void live_processes_clear(LiveProcesses *processes)
 {
     g_array_unref(processes->copy_candidates);
     g_array_unref(processes->changes);
+    g_clear_pointer(&processes->command_lines, command_lines_free);
     held_binaries_free(processes->binaries);
     pool_free(processes->pool);
     g_ptr_array_unref(processes->stack_readers);
@@ -123,6 +124,8 @@ static void handle_record(LiveProcesses *processes, const Record *record, u64 un
 {
     const u64 time = record_time(record, processes->first);
     hold_files(processes, record, time, until);
+    if (processes->command_lines)
+        command_lines_handle_record(processes->command_lines, record, time);
     if (model_wants(record))
         pending_records_add(processes->changes, record, time);
 }
@@ -279,6 +282,8 @@ void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, 
     held_binaries_end_round(processes->binaries);
     pending_records_apply(processes->changes, watermark, apply, processes);
     search_for_copies(processes, latest_two_before, out);
+    if (processes->command_lines)
+        command_lines_read(processes->command_lines, out);
     show_model_to_readers(processes);
 }
 

@@ -5,6 +5,7 @@
 #include "perfdata/header.h"
 #include "record/binaries/held_binaries.h"
 #include "record/record_queue.h"
+#include "record/side_band/command_lines.h"
 #include "unwind/stack_reader.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
     Pool *pool;
     GPtrArray *stack_readers; /* one for each worker of the pool */
     HeldBinaries *binaries;
-    GArray *changes; /* side-band records that wait for the watermark */
+    CommandLines *command_lines; /* NULL unless the owner sets it, to have them recorded */
+    GArray *changes;             /* side-band records that wait for the watermark */
     /* Records applied since the history was last dropped, and the limit. */
     u64 applied, most_applied;
     GArray *copy_candidates;   /* processes that may have copied their code */
@@ -33,7 +35,7 @@ void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
                                     const LiveProcesses *earlier);
 
 /* Handles a round of records, after which its samples can be unwound. May amend mmap records in
- * place. Appends mmap records for any copies of code that it finds. */
+ * place. Appends mmap records for any copies of code that it finds, and any command lines. */
 void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, GByteArray *out);
 
 /* Call it after those samples: caches what they hit, and drops the history once that is large. */

@@ -17,7 +17,8 @@ static void note_earlier_children(TargetProcesses *targets, const GArray *parent
     FOR_EACH(pid_t, parent, parents) {
         g_autoptr(GArray) children = process_children(*parent);
         FOR_EACH(pid_t, child, children)
-            g_hash_table_add(targets->earlier_children, GINT_TO_POINTER(*child));
+            if (!sorted_ints_have(targets->measurement->target.pids, *child))
+                g_hash_table_add(targets->earlier_children, GINT_TO_POINTER(*child));
     }
 }
 
@@ -75,6 +76,16 @@ void target_processes_add(TargetProcesses *targets, pid_t pid)
         prune(targets);
 }
 
+static GArray *sorted_pids(GHashTable *set)
+{
+    GArray *pids = ARRAY_OF(pid_t);
+    g_autoptr(GList) keys = g_hash_table_get_keys(set);
+    for (GList *key = keys; key; key = key->next)
+        ARRAY_ADD(pid_t, pids, GPOINTER_TO_INT(key->data));
+    g_array_sort(pids, compare_ints);
+    return pids;
+}
+
 GArray *target_processes_list(TargetProcesses *targets)
 {
     if (target_processes_is_system_wide(targets))
@@ -82,12 +93,12 @@ GArray *target_processes_list(TargetProcesses *targets)
     prune(targets); /* before an unrelated process can reuse an exited one's pid */
     FOR_EACH(ThreadStatus, thread, targets->measurement->target.threads)
         g_hash_table_add(targets->pids, GINT_TO_POINTER(thread->pid));
-    GArray *pids = ARRAY_OF(pid_t);
-    g_autoptr(GList) keys = g_hash_table_get_keys(targets->pids);
-    for (GList *key = keys; key; key = key->next)
-        ARRAY_ADD(pid_t, pids, GPOINTER_TO_INT(key->data));
-    g_array_sort(pids, compare_ints);
-    return pids;
+    return sorted_pids(targets->pids);
+}
+
+GArray *target_processes_earlier_children(const TargetProcesses *targets)
+{
+    return sorted_pids(targets->earlier_children);
 }
 
 GArray *target_processes_search(TargetProcesses *targets)

@@ -19,3 +19,5 @@ bool target_processes_has(const TargetProcesses *targets, pid_t pid);
 GArray *target_processes_list(TargetProcesses *targets);
 /* The same, after searching /proc for children whose FORK records were missed. */
 GArray *target_processes_search(TargetProcesses *targets);
+/* The pid_t of the target's children that are not recorded, as they were there before it was. */
+GArray *target_processes_earlier_children(const TargetProcesses *targets);

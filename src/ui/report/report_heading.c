@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fields/place_text.h"
+#include "profile/waits/idle_threads.h"
 #include "ui/loss_text.h"
 
 /* Nearly every recording has a few bad samples, from a thread's first or last moments. A problem
@@ -74,6 +75,14 @@ static void write_wall_time(GString *out, const Event *clock, const HistogramTab
             text_add(out, ", not counting time in the kernel, which was not sampled");
     }
     text_char(out, '\n');
+}
+
+static void write_idle_threads(const Profile *profile, const HistogramTable *table, GString *out)
+{
+    if (!table->idle_period)
+        return;
+    idle_threads_write(profile->idle_threads, g_string_append(out, "# Left out: "));
+    g_string_append_printf(out, ", for %.3f s (--idle shows them)\n", seconds(table->idle_period));
 }
 
 static void add_note(GPtrArray *notes, const HistogramTable *table, unsigned kind,
@@ -187,6 +196,7 @@ void table_heading_write(const Histogram *histogram, const HistogramTable *table
     if (query->clock) {
         text_add(out, " of running and waiting\n");
         write_wall_time(out, query->clock, table);
+        write_idle_threads(histogram->profile, table, out);
     } else {
         write_event_names(out, table);
         write_weight(query, table, g_string_append(out, "\n# "));
@@ -212,4 +222,6 @@ void table_title_write(const Query *query, const HistogramTable *table, GString 
         g_string_append_printf(out, ", %.2f%% %s",
                                percent_of(table->period_by_wait[kind], table->period),
                                wait_kind_name(kind));
+    if (table->idle_period)
+        g_string_append_printf(out, ", without %.3f s idle", seconds(table->idle_period));
 }

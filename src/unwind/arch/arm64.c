@@ -32,6 +32,7 @@ const Arch arch_arm64 = {
     .register_names = names,
     .name_count = G_N_ELEMENTS(names),
     .sampled_ip = PC,
+    .sampled_syscall_argument = 0,
     .unwind_mask = BIT(PC + 1) - 1,
     .sampled_as = dwarf_order,
     .register_count = G_N_ELEMENTS(dwarf_order),

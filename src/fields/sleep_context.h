@@ -1,0 +1,15 @@
+/* The parts of a sleep's cause that a profile keeps apart. */
+#pragma once
+
+#include "perfdata/sleep_cause.h"
+#include "process/thread_life.h"
+
+/* Has no padding, so that it can be hashed. What is not known is zero. */
+typedef struct {
+    const ThreadLife *waker;
+    struct FrameNode *waker_frames;
+    u64 futex;
+    u32 reason;     /* a SleepReason */
+    u32 waker_kind; /* a WakerKind */
+    char syscall[LONGEST_SLEEP_NAME + 1], wchan[LONGEST_SLEEP_NAME + 1];
+} SleepContext;

@@ -1,0 +1,165 @@
+#include "record/off_cpu/sleep_sites.h"
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "events/sleep_reason.h"
+#include "events/syscalls/syscall_table.h"
+#include "system/host.h"
+
+/* Functions that every kind of sleep passes through, and that so tell nothing. */
+#define GENERIC_SLEEPS                                                               \
+    "*schedule* perf_* __perf_* wait_woken *wait_for_common* *wait_for_completion* " \
+    "__wait_on_bit* out_of_line_wait_on_bit* bit_wait* do_nanosleep"
+#define SYSCALL_ENTRIES "__*_sys_* sys_*"
+
+#define SOCKETS_REMEMBERED (100 * NS_PER_MS)
+enum { MOST_REMEMBERED = 1 << 16 };
+
+typedef struct {
+    SleepSite site;
+    bool enables_softirqs;
+} KnownStack;
+
+typedef struct {
+    u64 checked_at;
+    bool has_any;
+} ProcessSockets;
+
+struct SleepSites {
+    const Catalog *recorded;
+    Catalog *named; /* the recorder's own catalog reads no symbols */
+    SyscallTable *syscalls[2];
+    InternTable *stacks;  /* from frames to a KnownStack */
+    InternTable *sockets; /* from a pid to its ProcessSockets */
+};
+
+SleepSites *sleep_sites_new(const Catalog *catalog)
+{
+    SleepSites *sites = g_new(SleepSites, 1);
+    *sites = (SleepSites){
+        .recorded = catalog,
+        .named = catalog_new(&(NamingOptions){.detail = DETAIL_SYMBOLS,
+                                              .ignore_vmlinux = true,
+                                              .hostname = host_name(),
+                                              .os_release = host_release(),
+                                              .kernel_build_id = host_kernel_build_id()}),
+        .stacks = intern_table_new(sizeof(KnownStack)),
+        .sockets = intern_table_new(sizeof(ProcessSockets))};
+    return sites;
+}
+
+void sleep_sites_free(SleepSites *sites)
+{
+    catalog_free(sites->named);
+    for (size_t i = 0; i < G_N_ELEMENTS(sites->syscalls); i++)
+        g_clear_pointer(&sites->syscalls[i], syscall_table_free);
+    intern_table_free(sites->stacks);
+    intern_table_free(sites->sockets);
+    g_free(sites);
+}
+
+static void *remember(InternTable **table, const void *key, size_t size)
+{
+    if (intern_values(*table)->len == MOST_REMEMBERED) {
+        const size_t value_size = (*table)->value_size;
+        intern_table_free(*table);
+        *table = intern_table_new(value_size);
+    }
+    return intern(*table, key, size);
+}
+
+/* Without what the compiler adds, such as ".isra.0". */
+static const char *plain_name(const char *name)
+{
+    g_autofree char *plain = g_strndup(name, strcspn(name, "."));
+    return g_intern_string(plain);
+}
+
+static const char *function_of(SleepSites *sites, Frame frame)
+{
+    const BinaryIdentity *identity = &catalog_binary(sites->recorded, frame.binary)->identity;
+    if (identity->kind != BINARY_KERNEL && identity->kind != BINARY_MODULE)
+        return NULL;
+    const Symbol *symbol = location_function(
+        binary_locate(catalog_add(sites->named, *identity), frame_code_offset(frame)));
+    return symbol ? plain_name(symbol->name) : NULL;
+}
+
+static const KnownStack *describe(SleepSites *sites, KernelStack stack)
+{
+    KnownStack *known = remember(&sites->stacks, stack.frames, stack.depth * sizeof(Frame));
+    SleepSite *site = &known->site;
+    if (site->syscall)
+        return known;
+    site->syscall = site->wchan = "";
+    for (u32 i = 0; i < stack.depth; i++) {
+        const char *name = function_of(sites, stack.frames[i]);
+        if (!name)
+            continue;
+        site->reason = site->reason ?: sleep_reason_of_kernel_function(name);
+        if (!*site->wchan && !text_matches_any(name, GENERIC_SLEEPS))
+            site->wchan = name;
+        if (text_matches_any(name, SYSCALL_ENTRIES))
+            site->syscall = strstr(name, "sys_") + strlen("sys_");
+        known->enables_softirqs |= str_equal(name, "__local_bh_enable_ip");
+    }
+    site->reason = site->reason ?: sleep_reason_of_call(site->syscall);
+    return known;
+}
+
+static bool has_sockets(SleepSites *sites, const Sample *sample)
+{
+    ProcessSockets *known = remember(&sites->sockets, &sample->pid, sizeof sample->pid);
+    /* Keep the last answer for a process that is gone. */
+    if (!known->checked_at || sample->time > known->checked_at + SOCKETS_REMEMBERED)
+        *known = (ProcessSockets){.checked_at = sample->time,
+                                  .has_any =
+                                      choice_or(process_has_sockets(sample->pid), known->has_any)};
+    return known->has_any;
+}
+
+/* Adds what the names alone do not tell. */
+static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sample, u64 argument)
+{
+    if (site.reason == SLEEP_FUTEX || !*site.wchan)
+        site.futex = argument;
+    if (site.reason == SLEEP_POLL && strstr(site.syscall, "select") && !(u32)argument)
+        site.reason = SLEEP_TIMER;
+    if (site.reason == SLEEP_POLL && has_sockets(sites, sample))
+        site.reason = SLEEP_NETWORK;
+    if (!site.reason && *site.wchan)
+        site.reason = SLEEP_OTHER;
+    return site;
+}
+
+SleepSite sleep_site_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample,
+                              u64 argument)
+{
+    return complete(sites, describe(sites, stack)->site, sample, argument);
+}
+
+static const Syscall *syscall_of(SleepSites *sites, const BlockedThread *blocked)
+{
+    const bool is_compat = blocked->sp <= G_MAXUINT32;
+    SyscallTable **table = &sites->syscalls[is_compat];
+    *table = *table ?: syscall_table_new(host_machine(), is_compat);
+    return blocked->syscall >= 0 ? syscall_table_find(*table, (u32)blocked->syscall) : NULL;
+}
+
+SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
+                                const Sample *sample)
+{
+    const Syscall *syscall = syscall_of(sites, blocked);
+    SleepSite site = {.syscall = syscall ? g_intern_string(syscall->name) : "",
+                      .wchan = plain_name(blocked->wchan)};
+    site.reason = sleep_reason_of_kernel_function(site.wchan) ?: sleep_reason_of_call(site.syscall);
+    if (!site.reason && syscall && syscall->parameters[0].format == AS_FD &&
+        process_fd_is_socket(sample->pid, (int)blocked->argument))
+        site.reason = SLEEP_NETWORK;
+    return complete(sites, site, sample, blocked->argument);
+}
+
+bool softirq_is_of_thread(SleepSites *sites, KernelStack stack)
+{
+    return describe(sites, stack)->enables_softirqs;
+}

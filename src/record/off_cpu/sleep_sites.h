@@ -1,0 +1,29 @@
+/* Finds where in the kernel a thread sleeps: from the kernel's part of its stack, or from /proc.
+ * Names are looked up while recording, so that they need no kallsyms later. */
+#pragma once
+
+#include "perfdata/sleep_cause.h"
+#include "process/frame.h"
+#include "system/process.h"
+
+typedef struct SleepSites SleepSites;
+
+/* Frames belong to `catalog`, which it borrows. One thread at a time may use the result. */
+SleepSites *sleep_sites_new(const Catalog *catalog);
+void sleep_sites_free(SleepSites *sites);
+
+/* The kernel's frames of a stack, innermost first. */
+typedef struct {
+    const Frame *frames;
+    u32 depth;
+} KernelStack;
+
+/* `argument` is the system call's first. The names in a site last as long as the process. */
+SleepSite sleep_site_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample,
+                              u64 argument);
+SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
+                                const Sample *sample);
+
+/* Whether a software interrupt runs because of the thread's own system call, as when it sends to a
+ * local socket. Any other has only borrowed the thread's CPU. */
+bool softirq_is_of_thread(SleepSites *sites, KernelStack stack);

@@ -1,0 +1,33 @@
+#include "record/off_cpu/wakers.h"
+
+/* A process frees its memory between its EXIT record and the wake-up, and a thread has none. */
+#define LONGEST_PROCESS_EXIT (100 * NS_PER_MS)
+#define LONGEST_THREAD_EXIT (5 * NS_PER_MS)
+
+ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process, SleepReason reason)
+{
+    switch (reason) {
+    case SLEEP_FUTEX:
+        return exits->thread;
+    case SLEEP_PIPE:
+        return any_process;
+    case SLEEP_UNKNOWN:
+    case SLEEP_CHILD:
+    case SLEEP_SIGNAL:
+    case SLEEP_POLL:
+        return exits->child;
+    default:
+        return (ThreadExit){0};
+    }
+}
+
+Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 woken_at)
+{
+    /* Without wake-ups, much else may have ended a sleep that is not for a child. */
+    const bool is_doubtful = seen.kind == WAKER_UNKNOWN && (!reason || reason == SLEEP_PIPE);
+    const u64 longest =
+        reason == SLEEP_FUTEX || is_doubtful ? LONGEST_THREAD_EXIT : LONGEST_PROCESS_EXIT;
+    const bool fits = reason == SLEEP_CHILD || (woken_at < exit.time + longest &&
+                                                exit.time < woken_at + LONGEST_THREAD_EXIT);
+    return exit.time && fits ? (Waker){.kind = WAKER_EXIT, .pid = exit.pid, .tid = exit.tid} : seen;
+}
