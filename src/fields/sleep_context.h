@@ -9,7 +9,9 @@ typedef struct {
     const ThreadLife *waker;
     struct FrameNode *waker_frames;
     u64 futex;
-    u32 reason;     /* a SleepReason */
-    u32 waker_kind; /* a WakerKind */
+    u64 code_offset; /* in `code`, the binary that may have a variable at `futex` */
+    u32 code;
+    u16 reason;     /* a SleepReason */
+    u16 waker_kind; /* a WakerKind */
     char syscall[LONGEST_SLEEP_NAME + 1], wchan[LONGEST_SLEEP_NAME + 1];
 } SleepContext;

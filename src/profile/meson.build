@@ -35,6 +35,11 @@ program_sources += files(
   'stacks/flame.c',
   'stacks/sample_walk.c',
   'stacks/stack_tree.c',
+  'summary/hot_path.c',
+  'summary/hotspots.c',
+  'summary/summary.c',
+  'summary/user_locks.c',
   'waits/activity.c',
+  'waits/critical_path.c',
   'waits/idle_threads.c',
 )

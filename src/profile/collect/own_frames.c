@@ -34,19 +34,26 @@ const Place *tally_own_place(const Profile *profile, const Tally *tally)
     return profile_place(profile, tally->place);
 }
 
+guint places_count_startup(const Profile *profile, const GPtrArray *places)
+{
+    guint after_startup = 0;
+    for (guint i = 0; i < places->len; i++) {
+        const CodeOwner owner =
+            profile_owner(profile, profile_place_number(profile, places->pdata[i]));
+        if (owner == OWNER_USER)
+            return i;
+        if (owner == OWNER_STARTUP && i + 1 < places->len)
+            after_startup = i + 1;
+    }
+    return after_startup;
+}
+
 GPtrArray *stack_without_startup(const Profile *profile, u32 stack)
 {
     GPtrArray *places = g_ptr_array_new();
     g_ptr_array_set_size(places, (gint)profile_node(profile, stack)->depth);
-    u32 first_own = places->len, after_startup = 0;
-    FOR_EACH_IN_STACK(node, profile, stack) {
-        const CodeOwner owner = profile_owner(profile, node->place);
+    FOR_EACH_IN_STACK(node, profile, stack)
         places->pdata[node->depth - 1] = (void *)profile_place(profile, node->place);
-        if (owner == OWNER_USER)
-            first_own = node->depth - 1;
-        if (owner == OWNER_STARTUP && !after_startup && node->depth < places->len)
-            after_startup = node->depth;
-    }
-    const u32 first = first_own < places->len ? first_own : after_startup;
-    return first ? g_ptr_array_remove_range(places, 0, first) : places;
+    const guint startup = places_count_startup(profile, places);
+    return startup ? g_ptr_array_remove_range(places, 0, startup) : places;
 }

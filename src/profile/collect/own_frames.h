@@ -17,5 +17,7 @@ static inline u32 profile_place_number(const Profile *profile, const Place *plac
     return (u32)(place - profile_place(profile, 0));
 }
 
+/* Of a list of Places, outermost first: how many come before the program's own calls begin. */
+guint places_count_startup(const Profile *profile, const GPtrArray *places);
 /* The places of a stack, outermost first, from where the program's own calls begin. */
 GPtrArray *stack_without_startup(const Profile *profile, u32 stack);

@@ -103,6 +103,21 @@ static void find_waker(TallyWriter *writer, Worker *worker, const SleepCause *ca
     stack_reader_enter(stacks, worker->sample.pid, worker->sample.tid, moment);
 }
 
+/* A binary's variables follow its code, and their own mappings are seldom recorded. */
+static void find_code_before_futex(StackReader *stacks, SleepContext *sleep)
+{
+    enum { MOST_SEGMENTS = 6 };
+    u64 address = sleep->futex;
+    for (unsigned i = 0; i < MOST_SEGMENTS && address && !sleep->code; i++) {
+        const MappingSpan *span = locator_span(&stacks->locator, PERF_RECORD_MISC_USER, address);
+        if (span->mapping && span->mapping->is_executable) {
+            sleep->code = span->mapping->binary;
+            sleep->code_offset = sleep->futex + span->mapping->to_offset;
+        }
+        address = span->start ? span->start - 1 : 0;
+    }
+}
+
 static Bytes read_sleep(TallyWriter *writer, Worker *worker, SleepContext *sleep)
 {
     const SleepCause cause = sleep_cause_decode(&worker->current->record, &worker->sample);
@@ -112,6 +127,7 @@ static Bytes read_sleep(TallyWriter *writer, Worker *worker, SleepContext *sleep
     g_strlcpy(sleep->wchan, cause.site.wchan, sizeof sleep->wchan);
     g_strcanon(sleep->syscall, NAME_CHARACTERS, '?');
     g_strcanon(sleep->wchan, NAME_CHARACTERS, '?');
+    find_code_before_futex(&worker->stacks, sleep);
     if (cause.waker.kind >= WAKER_THREAD)
         find_waker(writer, worker, &cause, sleep);
     return bytes_of(sleep, sizeof *sleep);

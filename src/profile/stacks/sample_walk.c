@@ -45,14 +45,14 @@ static const Binary *find_main_binary(const Profile *profile)
     return main;
 }
 
-static void find_time_span(SampleWalk *walk, const Profile *profile)
+void profile_time_span(const Profile *profile, u64 *start, u64 *end)
 {
-    walk->timed_count = profile->hits->len;
-    walk->start = walk->timed_count ? UINT64_MAX : 0;
+    *start = profile->hits->len ? UINT64_MAX : 0;
+    *end = 0;
     FOR_EACH(Hit, hit, profile->hits) {
         const bool is_wait = event_wait_kind(profile_event(profile, hit->tally));
-        walk->start = MIN(walk->start, hit->time - (is_wait ? MIN(hit->period, hit->time) : 0));
-        walk->end = MAX(walk->end, hit->time);
+        *start = MIN(*start, hit->time - (is_wait ? MIN(hit->period, hit->time) : 0));
+        *end = MAX(*end, hit->time);
     }
 }
 
@@ -143,8 +143,10 @@ const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
             weight_add(&walk->flame->nodes[stack->node].own, tally_weight(stack->tally));
         flame_lay_out(walk->flame);
     }
-    if (parts & WALK_TIMELINES && is_first)
-        find_time_span(walk, profile);
+    if (parts & WALK_TIMELINES && is_first) {
+        walk->timed_count = profile->hits->len;
+        profile_time_span(profile, &walk->start, &walk->end);
+    }
     if (parts & WALK_TIMELINES)
         build_timelines(walked, &walk->arena);
     return walked;

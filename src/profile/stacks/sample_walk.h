@@ -63,6 +63,9 @@ void sample_walk_free(SampleWalk *walk);
 const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
                                    const HistogramTable *table, WalkParts parts);
 
+/* Of all the hits, which the profile must have. Zeros if there are none. */
+void profile_time_span(const Profile *profile, u64 *start, u64 *end);
+
 static inline u64 timed_sample_start(const TimedSample *sample)
 {
     return sample->time - (sample->stack->state ? MIN(sample->period, sample->time) : 0);

@@ -1,0 +1,47 @@
+/* What a recording says of why its program is slow. */
+#pragma once
+
+#include "profile/summary/hot_path.h"
+#include "profile/summary/hotspots.h"
+#include "profile/waits/critical_path.h"
+
+typedef struct {
+    Query query;
+    Histogram *histogram;
+    const Profile *profile;
+    const Event *event; /* whose samples are the running time */
+    bool has_waits;
+
+    const ThreadLife *command; /* the one process that the rest descend from, or NULL */
+    u64 elapsed;               /* 0 if the samples have no times */
+    u32 thread_count, process_count;
+    Weight running;
+    double ns_per_period; /* 0 if the event's periods cannot be told in time */
+
+    /* The rest leaves out idle threads. */
+    GHashTable *idle_threads; /* NULL without waits */
+    u64 idle_time;
+    u64 by_activity[ACTIVITY_COUNT];
+    CriticalPath *path; /* NULL unless a whole command's is known */
+    Activity main_activity;
+
+    /* Hotspots, of which the first matter most. */
+    GArray *functions, *lines, *waits, *commands;
+    GArray *hot_path; /* HotCall */
+    /* QualityProblems, and the period that the second are a part of. */
+    GArray *running_problems, *wait_problems;
+    u64 wait_period;
+    const Binary *without_lines; /* a hot binary of the user's that has no debug information */
+    StackTree *tree;
+} Summary;
+
+/* Adds what a summary needs to the options that a profile is to be collected with. */
+ReportOptions summary_options(ReportOptions options, const FilterOptions *filter,
+                              const Header *header);
+
+/* `collected` is the query of such a profile. Both must outlive the summary. NULL if no sample is
+ * selected. */
+Summary *summary_new(const Profile *profile, const Query *collected);
+void summary_free(Summary *summary);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
