@@ -8,6 +8,9 @@ enum { FEWEST_SAMPLES = 8 };
 #define WHOLE_ERRORS 2.0
 #define WHOLE_FALSE_ALARM_RATE 0.0455
 
+/* A sleep is measured exactly, but in a rerun its wake-up comes a scheduler's tick or so apart. */
+#define SLEEP_ERROR (2.0 * NS_PER_MS)
+
 static const struct {
     double false_alarm_rate; /* for all the tests together, if only sampling differs */
     double least_factor;
@@ -80,16 +83,50 @@ static Estimate estimate_periods(RowWeight before, RowWeight after, const i64 *f
         .ratio_of = {a, b}};
 }
 
+static bool is_slight(double a, double b, NoisePurpose purpose)
+{
+    return MAX(a, b) <= limits[purpose].least_factor * MIN(a, b);
+}
+
+static bool is_beyond_noise(Estimate found, NoisePurpose purpose, size_t tests)
+{
+    const double chance = erfc(fabs(found.difference) / found.error / G_SQRT2);
+    return !is_slight(found.ratio_of[0], found.ratio_of[1], purpose) &&
+           chance * (double)tests < limits[purpose].false_alarm_rate;
+}
+
+bool noise_is_slight(double before, double after)
+{
+    return is_slight(before, after, NOISE_FOR_SIGNIFICANCE);
+}
+
 bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
 {
     if (before.part.samples + after.part.samples < limits[test.purpose].fewest_samples)
         return false;
     const Estimate found = test.is_of_shares ? estimate_shares(before, after)
                                              : estimate_periods(before, after, test.factors);
-    const double a = found.ratio_of[0], b = found.ratio_of[1];
-    const double chance = erfc(fabs(found.difference) / found.error / G_SQRT2);
-    return MAX(a, b) > limits[test.purpose].least_factor * MIN(a, b) &&
-           chance * (double)test.tests < limits[test.purpose].false_alarm_rate;
+    return is_beyond_noise(found, test.purpose, test.tests);
+}
+
+bool amounts_allow_test(const Amount *before, const Amount *after)
+{
+    return before->sleeps || after->sleeps ||
+           before->weight.samples + after->weight.samples >= FEWEST_SAMPLES;
+}
+
+bool amounts_differ(const Amount *before, const Amount *after, size_t tests)
+{
+    const double a = (double)before->weight.period, b = (double)after->weight.period;
+    double variance = before->chance_variance + after->chance_variance;
+    /* Reruns would have the same spread. The steadier side gives it, or else a long stall on the
+     * other would pass for that side's own noise. */
+    if (before->sleeps || after->sleeps)
+        variance +=
+            2 * (MIN(before->sleep_variance, after->sleep_variance) + SLEEP_ERROR * SLEEP_ERROR);
+    const Estimate found = {.difference = b - a, .error = sqrt(variance), .ratio_of = {a, b}};
+    return amounts_allow_test(before, after) &&
+           is_beyond_noise(found, NOISE_FOR_SIGNIFICANCE, tests);
 }
 
 double noise_least_detectable(const HistogramTable *baseline)

@@ -28,8 +28,36 @@ typedef struct {
     size_t tests;       /* how many rows are tested, since among many some differ by chance */
 } NoiseTest;
 
-/* The one decision of whether a difference is real. */
+/* Whether a difference is real. */
 bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test);
+
+/* A sum of samples and waits, with what is needed to tell how much a rerun would differ. */
+typedef struct {
+    Weight weight;
+    u64 sleeps;
+    double chance_variance; /* of what happens at random: samples, and waits for a CPU */
+    double sleep_variance;  /* from the spread of the lengths of the sleeps at each stack */
+} Amount;
+
+static inline void amount_add(Amount *amount, const Tally *tally, WaitKind wait)
+{
+    weight_add(&amount->weight, tally_weight(tally));
+    if (wait != WAIT_ASLEEP) {
+        amount->chance_variance += tally->squares;
+        return;
+    }
+    const double period = (double)tally->period;
+    amount->sleeps += tally->samples;
+    amount->sleep_variance += MAX(tally->squares - period * period / (double)tally->samples, 0);
+}
+
+/* As differs_beyond_noise for NOISE_FOR_SIGNIFICANCE, but sleeps count as the exact measurements
+ * that they are. */
+bool amounts_differ(const Amount *before, const Amount *after, size_t tests);
+bool amounts_allow_test(const Amount *before, const Amount *after);
+
+/* Whether two costs are so close that no number of samples would make their change significant. */
+bool noise_is_slight(double before, double after);
 
 /* Whether a row has samples enough to count as one of the tests. */
 bool noise_allows_test(RowWeight before, RowWeight after);

@@ -53,29 +53,32 @@ static const HistogramTable *find_counterpart(const Histogram *baseline, const H
 
 /* Writes a cell in a form that is the same in every build. Addresses change, so all unnamed code is
  * one row. */
-static void write_cell(const Field *field, const Row *source, const FieldStyle *style, GString *out)
+static void write_cell(const Field *field, const FieldInput *input, const FieldStyle *style,
+                       GString *out)
 {
-    const Place *place = field_place(field, &source->input);
+    const Place *place = field_place(field, input);
     if (field->write_identity) {
         place_write_mode(place, false, out);
         text_add(out, place->scope.symbol ? place_function_name(place) : "[unknown]");
     } else {
-        field->write(field, &source->input, style, out);
+        field->write(field, input, style, out);
     }
 }
 
-static ComparedRow *intern_row(Comparison *comparison, const ComparedEvent *compared,
-                               const GArray *keys, const Row *source)
+ComparedRow *comparison_row(Comparison *comparison, const ComparedEvent *compared, size_t recording,
+                            const FieldInput *input)
 {
+    const GArray *keys = comparison->histograms[recording]->query->keys;
     g_autoptr(GString) key = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++) {
-        write_cell(&g_array_index(keys, Field, i), source,
+        write_cell(&g_array_index(keys, Field, i), input,
                    &comparison->histograms[0]->query->options.style, key);
         text_char(key, '\0');
     }
     ComparedRow *row = intern(compared->rows_by_key, key->str, key->len);
     if (!row->cells) {
         const char *cell = (const char *)intern_key(compared->rows_by_key, row).data;
+        row->place = input->place;
         row->cells = arena_new(&comparison->arena, const char *, keys->len);
         for (guint i = 0; i < keys->len; i++, cell += strlen(cell) + 1)
             row->cells[i] = cell;
@@ -85,9 +88,9 @@ static ComparedRow *intern_row(Comparison *comparison, const ComparedEvent *comp
 
 static void add_rows(Comparison *comparison, const ComparedEvent *compared, size_t recording)
 {
-    const GArray *keys = comparison->histograms[recording]->query->keys;
     FOR_EACH_POINTER(Row, source, compared->tables[recording]->rows) {
-        RowValue *own = &intern_row(comparison, compared, keys, source)->of[recording];
+        RowValue *own =
+            &comparison_row(comparison, compared, recording, &source->input)->of[recording];
         const u64 *counts = source->counts[0].of;
         weight_add(&own->weight.part,
                    (Weight){.samples = counts[ROW_SUM_SAMPLES], .period = counts[ROW_SUM_SELF]});
@@ -151,10 +154,20 @@ static double rank_by_size(const ComparedRow *row, size_t recording)
 static int compare_ranks(const void *left, const void *right)
 {
     const ComparedRow *a = *(ComparedRow *const *)left, *b = *(ComparedRow *const *)right;
-    return COMPARE(b->is_first, a->is_first) ?: COMPARE(b->rank, a->rank);
+    return COMPARE(b->tier, a->tier) ?: COMPARE(b->rank, a->rank) ?: COMPARE(b->depth, a->depth);
 }
 
-static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
+void comparison_sort_rows(const Comparison *comparison, const ComparedEvent *compared)
+{
+    g_ptr_array_set_size(compared->rows, 0);
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key))
+        if (!comparison->options.baseline_only || row->of[0].place ||
+            row->of[0].inclusive.amount.weight.samples)
+            g_ptr_array_add(compared->rows, row);
+    g_ptr_array_sort(compared->rows, compare_ranks);
+}
+
+static void rank_rows(const CompareOptions *options, const ComparedEvent *compared)
 {
     FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
         const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
@@ -162,12 +175,9 @@ static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
                                 : row->of[options->order].value;
         row->rank = isnan(rank) ? -INFINITY : rank;
         /* Rows with a sample or two have the largest ratios, so significant rows go first. */
-        row->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
-                        row->of[options->order].is_significant;
-        if (row->of[0].place || !options->baseline_only)
-            g_ptr_array_add(compared->rows, row);
+        row->tier = options->computation.kind == BY_RATIO && !isnan(rank) &&
+                    row->of[options->order].is_significant;
     }
-    g_ptr_array_sort(compared->rows, compare_ranks);
 }
 
 static void compare_event(Comparison *comparison, const HistogramTable *baseline)
@@ -188,12 +198,17 @@ static void compare_event(Comparison *comparison, const HistogramTable *baseline
     }
     compared.rows = g_ptr_array_new();
     compared.rows_by_key = intern_table_new(sizeof(ComparedRow) + count * sizeof(RowValue));
-    for (size_t i = 0; i < count; i++)
-        if (compared.tables[i])
-            add_rows(comparison, &compared, i);
+    compared.has_stacks = !comparison->histograms[0]->query->is_of_accesses;
+    for (size_t i = 0; i < count; i++) {
+        if (!compared.tables[i])
+            continue;
+        add_rows(comparison, &compared, i);
+        compared.has_stacks &= attr_has_stacks(&table_event(compared.tables[i])->attr);
+    }
     for (size_t i = 0; i < count; i++)
         compute_values(comparison, &compared, i);
-    sort_rows(&comparison->options, &compared);
+    rank_rows(&comparison->options, &compared);
+    comparison_sort_rows(comparison, &compared);
     g_array_append_val(comparison->events, compared);
 }
 

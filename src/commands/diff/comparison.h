@@ -4,7 +4,7 @@
 #include "profile/noise.h"
 
 typedef struct {
-    enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE } kind;
+    enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE, BY_TIME } kind;
     i64 factors[2]; /* of the baseline's count, and of the other's */
 } Computation;
 
@@ -15,19 +15,35 @@ typedef struct {
     const char *event; /* the only event to compare; NULL: all */
 } CompareOptions;
 
+/* A time or a count in one recording, and for a later recording how it differs from the baseline's.
+ */
+typedef struct {
+    Amount amount;
+    double percent; /* NaN if the baseline has none */
+    bool is_significant;
+} Change;
+
 /* One row in one recording. */
 typedef struct {
     RowWeight weight;
-    const Place *place; /* any place in the row; NULL if this recording lacks the row */
+    const Place *place; /* any place in the row; NULL if it has no samples of its own here */
     double value;       /* computed against the baseline; NaN if that is impossible */
     bool is_significant;
+
+    /* Only BY_TIME. */
+    Change self, inclusive;
+    Amount charged; /* the samples in whose stacks this is the innermost row that changed */
 } RowValue;
 
 typedef struct {
     const char **cells; /* the text of each key */
-    bool is_first;      /* sorted before the other rows, whatever its rank */
+    const Place *place; /* any place in the row, of any recording */
+    /* The rows are sorted by these three, highest first. */
+    unsigned tier;
     double rank;
-    RowValue of[]; /* by recording */
+    u32 depth;               /* the most frames that it was seen under */
+    const Tally *last_tally; /* the last that was added to its inclusive time */
+    RowValue of[];           /* by recording */
 } ComparedRow;
 
 /* One event that the baseline has in common with others. */
@@ -35,6 +51,8 @@ typedef struct {
     const HistogramTable **tables; /* by recording; NULL where it has no samples of the event */
     GPtrArray *rows;               /* ComparedRow, sorted */
     InternTable *rows_by_key;
+    Change *totals;  /* by recording, of the samples that match the filters; only BY_TIME */
+    bool has_stacks; /* in every recording that has the event */
 } ComparedEvent;
 
 typedef struct {
@@ -50,6 +68,11 @@ typedef struct {
 Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error);
 void comparison_free(Comparison *comparison);
+
+/* Finds or adds the row for the keys of `input`. A new one is listed by comparison_sort_rows. */
+ComparedRow *comparison_row(Comparison *comparison, const ComparedEvent *compared, size_t recording,
+                            const FieldInput *input);
+void comparison_sort_rows(const Comparison *comparison, const ComparedEvent *compared);
 
 /* The change of the event's total, in percent; 0 if it may be noise. */
 double compared_event_total_change(const ComparedEvent *compared, size_t recording);

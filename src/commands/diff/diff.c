@@ -6,6 +6,8 @@
 #include "commands/diff/diff_table.h"
 #include "commands/diff/name_alignment.h"
 #include "commands/diff/regressions.h"
+#include "commands/diff/time_changes.h"
+#include "commands/diff/time_text.h"
 #include "profile/loaded_profile.h"
 #include "ui/page/page.h"
 
@@ -16,11 +18,14 @@ typedef struct {
     ReportOptions report;
     CompareOptions compare;
     DiffLayout layout;
+    Choice wall;
     const char *page_path;
     GrowthLimit limit; /* its percentage is negative without --fail-above */
 } Settings;
 
 typedef struct {
+    InputSettings input;
+    char *ranges; /* its part of --time */
     Session *session;
     LoadedProfile loaded;
 } Recording;
@@ -38,18 +43,21 @@ static bool parse_factors(i64 factors[2], const char *text, GError **error)
 
 static bool parse_computation(void *target, const char *text, GError **error)
 {
-    static const char *const names[] = {"delta-abs", "delta", "ratio"};
+    static const char *const names[] = {[BY_DELTA_SIZE] = "delta-abs",
+                                        [BY_DELTA] = "delta",
+                                        [BY_RATIO] = "ratio",
+                                        [BY_TIME] = "time"};
     Computation *computation = target;
     for (unsigned kind = 0; kind < G_N_ELEMENTS(names); kind++) {
         *computation = (Computation){.kind = kind, .factors = {1, 1}};
-        if (str_equal(text, names[kind]))
+        if (g_strcmp0(text, names[kind]) == 0)
             return true;
     }
     computation->kind = BY_WEIGHTED_DIFFERENCE;
     if (g_str_has_prefix(text, "wdiff"))
         return parse_factors(computation->factors, text[5] == ':' ? text + 6 : "", error);
     return fail(error, ERROR_INVALID,
-                "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
+                "'%s' is not supported (use time, delta-abs, delta, ratio or wdiff:W1,W2)", text);
 }
 
 /* Unlike option_percent, this allows more than 100. */
@@ -64,8 +72,12 @@ static bool parse_growth(void *target, const char *text, GError **error)
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {'c', "compute", "HOW", "delta-abs (the default), delta, ratio or wdiff:W1,W2",
+    {'c', "compute", "HOW", "time (the default), or perf's delta-abs, delta, ratio or wdiff:W1,W2",
      AT(compare.computation), parse_computation},
+    {0, "wall", NULL, "running and waiting together (default, if all have waits; or --no-wall)",
+     AT(wall), option_choice},
+    {0, "all", NULL, "show every row, and not only those that explain the most",
+     AT(layout.shows_all), option_flag},
     {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
      AT(compare.order), option_number},
     {'e', "event", "NAME", "compare only this event", AT(compare.event), option_text},
@@ -114,6 +126,7 @@ static void recording_free(Recording *recording)
 {
     loaded_profile_clear(&recording->loaded);
     g_clear_pointer(&recording->session, session_free);
+    g_free(recording->ranges);
     g_free(recording);
 }
 
@@ -128,19 +141,52 @@ static char *ranges_for(const char *all, guint recording)
     return *own ? g_strdup(own) : NULL;
 }
 
-static bool read_recording(Invocation *invocation, const Settings *settings, const char *path,
+static bool open_recording(Invocation *invocation, const Settings *settings, const char *path,
                            GPtrArray *recordings, GError **error)
 {
-    InputSettings input = settings->input;
-    g_autofree char *ranges = ranges_for(input.filter.time, recordings->len);
-    input.session.path = path;
-    input.filter.time = ranges;
     Recording *recording = g_new0(Recording, 1);
+    recording->ranges = ranges_for(settings->input.filter.time, recordings->len);
+    recording->input = settings->input;
+    recording->input.session.path = path;
+    recording->input.filter.time = recording->ranges;
     g_ptr_array_add(recordings, recording);
-    return (recording->session = input_open(invocation, &input, error)) &&
-           loaded_profile_read(&recording->loaded, recording->session, &input.filter,
-                               &settings->report, error) &&
-           input_has_samples(recording->session, recording->loaded.histogram, error);
+    return (recording->session = input_open(invocation, &recording->input, error));
+}
+
+static bool read_recording(Recording *recording, const ReportOptions *report, GError **error)
+{
+    if (loaded_profile_read(&recording->loaded, recording->session, &recording->input.filter,
+                            report, error))
+        return input_has_samples(recording->session, recording->loaded.histogram, error);
+    g_prefix_error(error, "%s: ", recording->input.session.path);
+    return false;
+}
+
+/* perf's computations, and --fail-above, take each event apart. */
+static bool shows_wall(const Settings *settings, const GPtrArray *recordings)
+{
+    bool is_default = settings->compare.computation.kind == BY_TIME && !settings->compare.event &&
+                      settings->limit.percent < 0;
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        is_default &= query_can_show_wall(recording->session->header);
+    return choice_or(settings->wall, is_default);
+}
+
+static void complete_report_options(Settings *settings, const GPtrArray *recordings)
+{
+    ReportOptions *report = &settings->report;
+    const bool checks_growth = settings->limit.percent >= 0;
+    report->wall = shows_wall(settings, recordings);
+    report->sort = report->sort
+                       ?: report->wall && !settings->page_path ? "state,dso,symbol"
+                                                               : "dso,symbol";
+    report->event = settings->compare.event;
+    report->inlines = settings->input.inlines;
+    report->relative |= settings->page_path != NULL;
+    report->extra_needs = (ExtraNeeds){
+        .detail = DETAIL_SYMBOLS | (checks_growth && report->inlines ? DETAIL_INLINES : 0),
+        .stacks =
+            settings->page_path || checks_growth || settings->compare.computation.kind == BY_TIME};
 }
 
 static void align_recordings(GPtrArray *recordings, GPtrArray *histograms)
@@ -166,7 +212,10 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
     if (!settings->page_path) {
         settings->layout.is_quiet = settings->input.is_quiet;
         settings->layout.uses_colour = colour_is_wanted(CHOICE_UNSET);
-        diff_table_write(comparison, &settings->layout, &invocation->terminal);
+        if (settings->compare.computation.kind == BY_TIME && !settings->layout.format)
+            time_text_write(comparison, &settings->layout, &invocation->terminal);
+        else
+            diff_table_write(comparison, &settings->layout, &invocation->terminal);
         return true;
     }
     g_auto(ResultFile) result = {0};
@@ -243,6 +292,21 @@ static bool check_growth(const Comparison *comparison, GrowthLimit limit)
     return true;
 }
 
+/* Options of perf's layout choose it, as scripts give them without -c. */
+static bool choose_computation(Invocation *invocation, Settings *settings, GError **error)
+{
+    Computation *computation = &settings->compare.computation;
+    if (settings->page_path)
+        computation->kind = BY_TIME;
+    if (computation->kind != BY_TIME ||
+        !invocation_has_any(invocation, "field-separator period formula"))
+        return true;
+    computation->kind = BY_DELTA_SIZE;
+    return !invocation_has_any(invocation, "compute") ||
+           fail(error, ERROR_INVALID,
+                "-c time cannot be used with -t, -p or -F (--csv has its figures)");
+}
+
 static bool check_options(Invocation *invocation, const Settings *settings, guint count,
                           GError **error)
 {
@@ -258,59 +322,66 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
         return fail(error, ERROR_INVALID, "--time has ranges for more than %u recordings", count);
     if (settings->page_path && count > 2)
         return fail(error, ERROR_INVALID, "--html compares only two recordings");
+    if (settings->wall == CHOICE_YES &&
+        !invocation_excludes(invocation, "wall", "event fail-above", error))
+        return false;
     return format_options_check(invocation, "html field-separator", "", error) &&
            invocation_excludes(
                invocation, "html",
-               "compute order baseline-only period formula sort percentage field-separator", error);
+               "compute all order baseline-only period formula sort percentage field-separator",
+               error);
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.input = INPUT_DEFAULTS,
-                         .report = {.sort = "dso,symbol",
-                                    .children = CHOICE_NO,
-                                    .group = CHOICE_NO,
-                                    .branches = CHOICE_NO,
-                                    .graph.type = GRAPH_NONE},
-                         .compare = {.computation.factors = {1, 1}, .order = 1},
-                         .limit.percent = -1};
+    Settings settings = {
+        .input = INPUT_DEFAULTS,
+        .report = {.children = CHOICE_NO,
+                   .group = CHOICE_NO,
+                   .branches = CHOICE_NO,
+                   .graph.type = GRAPH_NONE},
+        .compare = {.computation = {.kind = BY_TIME, .factors = {1, 1}}, .order = 1},
+        .limit.percent = -1};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     const guint given = g_strv_length(invocation->words);
     const char *defaults[] = {"perf.data.old", given ? *invocation->words : "perf.data", NULL};
     const char *const *paths = given > 1 ? (const char *const *)invocation->words : defaults;
-    if (!check_options(invocation, &settings, MAX(given, 2), error))
+    if (!check_options(invocation, &settings, MAX(given, 2), error) ||
+        !choose_computation(invocation, &settings, error))
         return invocation_mark_usage_error(invocation);
-    settings.report.event = settings.compare.event;
-    settings.report.inlines = settings.input.inlines;
-    const bool checks_growth = settings.limit.percent >= 0;
-    settings.report.extra_needs = (ExtraNeeds){
-        .detail = DETAIL_SYMBOLS | (checks_growth && settings.input.inlines ? DETAIL_INLINES : 0),
-        .stacks = settings.page_path || checks_growth};
-    settings.report.relative |= settings.page_path != NULL;
 
     g_autoptr(GPtrArray) recordings = POINTERS_FREED_BY(recording_free);
     g_autoptr(GPtrArray) histograms = g_ptr_array_new();
     for (; *paths; paths++)
-        if (!read_recording(invocation, &settings, *paths, recordings, error))
+        if (!open_recording(invocation, &settings, *paths, recordings, error))
+            return false;
+    complete_report_options(&settings, recordings);
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        if (!read_recording(recording, &settings.report, error))
             return false;
     align_recordings(recordings, histograms);
     g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
                                                       histograms->len, &settings.compare, error);
-    if (!comparison || !show(invocation, &settings, comparison, error))
+    if (!comparison)
+        return false;
+    if (settings.compare.computation.kind == BY_TIME)
+        time_changes_find(comparison);
+    if (!show(invocation, &settings, comparison, error))
         return false;
     FOR_EACH_POINTER(Event, event, comparison->left_out)
         terminal_say("warning: %s is left out, since no other recording has a table to match it",
                      event->name);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
-    if (checks_growth && !check_growth(comparison, settings.limit))
+    if (settings.limit.percent >= 0 && !check_growth(comparison, settings.limit))
         invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;
 }
 
 static const Example examples[] = {
     {"diff", "perf.data.old against perf.data"},
+    {"diff -c delta-abs old new", "perf's table of shares"},
     {"diff --html change.html old new", "a differential flame graph"},
     {"diff --fail-above 20 old new", "for CI"},
     {0},

@@ -1,5 +1,6 @@
 #include "commands/diff/diff_table.h"
 
+#include "commands/diff/time_changes.h"
 #include "ui/report/columns.h"
 #include "ui/report/report_heading.h"
 #include "ui/table/printer.h"
@@ -7,7 +8,19 @@
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 14, FORMULA_WIDTH = 70 };
 
 /* Each recording has these values, in the order of the recordings. The keys' ids come next. */
-enum { VALUE, MARK, FORMULA, SAMPLES, PERIOD, IS_SIGNIFICANT, VALUES_PER_RECORDING };
+enum {
+    VALUE,
+    MARK,
+    FORMULA,
+    SAMPLES,
+    PERIOD,
+    IS_SIGNIFICANT,
+    CHANGE,
+    INCLUSIVE_PERIOD,
+    INCLUSIVE_CHANGE,
+    INCLUSIVE_IS_SIGNIFICANT,
+    VALUES_PER_RECORDING
+};
 
 /* One event's table. */
 typedef struct {
@@ -57,6 +70,21 @@ static void add_value_column(DiffTable *diff, size_t recording, unsigned value, 
     add_column(diff, value_id(recording, value), column);
 }
 
+static bool is_by_time(const DiffTable *diff)
+{
+    return diff->comparison->options.computation.kind == BY_TIME;
+}
+
+static void add_time_columns(DiffTable *diff, size_t i)
+{
+    add_value_column(diff, i, CHANGE, (TableColumn){.key = i ? "change" : NULL});
+    add_value_column(diff, i, INCLUSIVE_PERIOD, (TableColumn){.key = "inclusive_period"});
+    add_value_column(diff, i, INCLUSIVE_CHANGE,
+                     (TableColumn){.key = i ? "inclusive_change" : NULL});
+    add_value_column(diff, i, INCLUSIVE_IS_SIGNIFICANT,
+                     (TableColumn){.key = i ? "inclusive_significant" : NULL});
+}
+
 static void add_recording_columns(DiffTable *diff, size_t i)
 {
     static const TableColumn baseline = {
@@ -66,6 +94,7 @@ static void add_recording_columns(DiffTable *diff, size_t i)
         [BY_DELTA] = {"Delta", "delta", SHARE_WIDTH, COLUMN_PERCENT_CHANGE},
         [BY_RATIO] = {"Ratio", "ratio", COUNT_WIDTH},
         [BY_WEIGHTED_DIFFERENCE] = {"Weighted diff", "weighted_diff", COUNT_WIDTH},
+        [BY_TIME] = {.key = "delta"},
     };
     const DiffLayout *layout = diff->layout;
     TableColumn value = i ? computed[diff->comparison->options.computation.kind] : baseline;
@@ -88,6 +117,8 @@ static void add_recording_columns(DiffTable *diff, size_t i)
                                    .key = "period",
                                    .width = COUNT_WIDTH});
     add_value_column(diff, i, IS_SIGNIFICANT, (TableColumn){.key = i ? "significant" : NULL});
+    if (is_by_time(diff))
+        add_time_columns(diff, i);
 }
 
 static void add_columns(DiffTable *diff)
@@ -132,7 +163,7 @@ static void set_recording(const DiffTable *diff, const ComparedRow *row, size_t 
     const unsigned id = value_id(i, VALUE);
     if (!i)
         printer_set_real(printer, id, own->place ? own->value : NAN, 2);
-    else if (computation->kind <= BY_DELTA)
+    else if (computation->kind <= BY_DELTA || computation->kind == BY_TIME)
         printer_set_real(printer, id, own->value, 2);
     else if (computation->kind == BY_WEIGHTED_DIFFERENCE && fabs(own->value) < 0x1p63)
         printer_set_signed(printer, id, (i64)own->value);
@@ -151,6 +182,23 @@ static void set_recording(const DiffTable *diff, const ComparedRow *row, size_t 
     printer_set_bool(printer, value_id(i, IS_SIGNIFICANT), own->is_significant);
 }
 
+static void set_times(const DiffTable *diff, const ComparedEvent *compared, const ComparedRow *row,
+                      size_t i)
+{
+    TablePrinter *printer = diff->printer;
+    const Change *inclusive = &row->of[i].inclusive;
+    printer_set_real(printer, value_id(i, CHANGE),
+                     compared->tables[i] ? row->of[i].self.percent : NAN, 2);
+    if (!compared->tables[i] || !compared->has_stacks) {
+        for (unsigned value = INCLUSIVE_PERIOD; value <= INCLUSIVE_IS_SIGNIFICANT; value++)
+            printer_set_null(printer, value_id(i, value));
+        return;
+    }
+    printer_set_unsigned(printer, value_id(i, INCLUSIVE_PERIOD), inclusive->amount.weight.period);
+    printer_set_real(printer, value_id(i, INCLUSIVE_CHANGE), inclusive->percent, 2);
+    printer_set_bool(printer, value_id(i, INCLUSIVE_IS_SIGNIFICANT), inclusive->is_significant);
+}
+
 /* CSV and JSON have a key without its padding, and a symbol without its "[.] ". */
 static void set_keys(const DiffTable *diff, const ComparedRow *row)
 {
@@ -163,6 +211,11 @@ static void set_keys(const DiffTable *diff, const ComparedRow *row)
                                   : 0;
         printer_set_text(diff->printer, key_id(diff, i), cell);
     }
+}
+
+static const char *event_name(const DiffTable *diff, const ComparedEvent *compared)
+{
+    return table_name(diff->comparison->histograms[0], compared->tables[0]);
 }
 
 static void write_recordings(const DiffTable *diff, const ComparedEvent *compared)
@@ -195,7 +248,7 @@ static void write_heading(const DiffTable *diff, const ComparedEvent *compared)
     FOR_EACH_POINTER(ComparedRow, row, compared->rows)
         for (size_t i = 1; i < diff->comparison->count; i++)
             marked += row->of[i].is_significant;
-    g_string_append_printf(out, "# Event '%s'\n#\n", table_event(compared->tables[0])->name);
+    g_string_append_printf(out, "# Event '%s'\n#\n", event_name(diff, compared));
     write_recordings(diff, compared);
     if (!marked)
         g_string_append_printf(out, "#\n# No significant change in any row's %s\n#\n",
@@ -209,10 +262,22 @@ static void write_heading(const DiffTable *diff, const ComparedEvent *compared)
     text_add(out, diff->layout->separator ? "" : "#\n");
 }
 
+static void add_total_changes(const DiffTable *diff, const ComparedEvent *compared, json_t *table)
+{
+    const double time = time_per_period(diff->comparison, compared);
+    json_object_set_new(table, "ns_per_period", time > 0 ? json_real(time) : json_null());
+    for (size_t i = 1; i < diff->comparison->count; i++) {
+        const Change *total = &compared->totals[i];
+        json_object_update_new(json_object_get(table, group_name(i)),
+                               json_pack("{so? sb}", "change",
+                                         compared->tables[i] ? json_real(total->percent) : NULL,
+                                         "significant", total->is_significant));
+    }
+}
+
 static json_t *table_members(const DiffTable *diff, const ComparedEvent *compared)
 {
-    json_t *object =
-        json_pack("{so}", "event", json_untrusted(table_event(compared->tables[0])->name));
+    json_t *object = json_pack("{so}", "event", json_untrusted(event_name(diff, compared)));
     for (size_t i = 0; i < diff->comparison->count; i++) {
         const HistogramTable *table = compared->tables[i];
         const Session *session = diff->comparison->histograms[i]->profile->session;
@@ -222,6 +287,8 @@ static json_t *table_members(const DiffTable *diff, const ComparedEvent *compare
                                       json_count(table ? table->samples : 0), "period",
                                       json_count(table ? table->period : 0)));
     }
+    if (is_by_time(diff))
+        add_total_changes(diff, compared, object);
     return object;
 }
 
@@ -238,10 +305,12 @@ static void write_table(DiffTable *diff, const ComparedEvent *compared)
     table_output_members(diff->output, table_members(diff, compared));
     printer_begin(diff->printer);
     FOR_EACH_POINTER(ComparedRow, row, compared->rows) {
-        printer_set_text(diff->printer, key_id(diff, diff->keys->len),
-                         table_event(compared->tables[0])->name);
-        for (size_t i = 0; i < diff->comparison->count; i++)
+        printer_set_text(diff->printer, key_id(diff, diff->keys->len), event_name(diff, compared));
+        for (size_t i = 0; i < diff->comparison->count; i++) {
             set_recording(diff, row, i);
+            if (is_by_time(diff))
+                set_times(diff, compared, row, i);
+        }
         set_keys(diff, row);
         printer_write_row(diff->printer);
     }

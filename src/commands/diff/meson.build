@@ -5,4 +5,6 @@ program_sources += files(
   'diff_table.c',
   'name_alignment.c',
   'regressions.c',
+  'time_changes.c',
+  'time_text.c',
 )

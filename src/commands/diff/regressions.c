@@ -231,14 +231,6 @@ static void check_runs(const GateCheck *check, size_t from, size_t to)
               check->regressions->len - first, sizeof(Regression), compare_regressions);
 }
 
-static bool all_have_stacks(const Comparison *comparison, const ComparedEvent *compared)
-{
-    for (size_t i = 0; i < comparison->count; i++)
-        if (compared->tables[i] && !attr_has_stacks(&table_event(compared->tables[i])->attr))
-            return false;
-    return true;
-}
-
 GArray *regressions_find(const Comparison *comparison, GrowthLimit limit, Arena *arena)
 {
     GArray *regressions = ARRAY_OF(Regression);
@@ -250,7 +242,7 @@ GArray *regressions_find(const Comparison *comparison, GrowthLimit limit, Arena 
         const GateCheck check = {.comparison = comparison,
                                  .compared = compared,
                                  .limit = limit,
-                                 .has_callees = all_have_stacks(comparison, compared),
+                                 .has_callees = compared->has_stacks,
                                  .items = items,
                                  .whole = arena_alloc(arena, size),
                                  .cut = arena_new(arena, u64, count),
