@@ -11,6 +11,7 @@ int main(int argc, char **argv)
     add_expression_tests();
     add_format_tests();
     add_function_scan_tests();
+    add_paired_means_tests();
     add_range_tests();
     add_sort_tests();
     add_text_tests();

@@ -7,6 +7,14 @@
 
 #include <unistd.h>
 
+enum { COMPARED_RUNS = 10 };
+
+/* The rest would measure more than the commands, cut their runs short, or split their rows. */
+#define COMPARE_OPTIONS                                                                           \
+    "repeat warmup pre post sync event pfm-events filter exclude-perf group all-user all-kernel " \
+    "detailed cputype null inherit delay control no-merge hybrid-merge scale json-output csv "    \
+    "output append clobber log-fd quiet verbose"
+
 typedef struct {
     EventChoice choice;
     MeasurementOptions measuring;
@@ -15,7 +23,10 @@ typedef struct {
     u64 runs; /* 0: until interrupted */
     unsigned verbosity;
     const char *before_each, *after_each;
-    bool syncs, stores;
+    bool syncs, stores, compares;
+    u64 warm_ups;
+    ComparedCommands compared;
+    Side side; /* of the current run */
     const char *store_path;
     CountsWriter store;
     Measurement measurement;
@@ -61,6 +72,10 @@ static const Option options[] = {
     {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
     {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
      option_number},
+    {0, "compare", NULL, "compare two quoted commands, in 10 interleaved runs of each, or -r N",
+     AT(compares), option_flag},
+    {0, "warmup", "N", "first run each of those N times, uncounted (default: 1)", AT(warm_ups),
+     option_number},
     {0, "table", NULL, "show the time of each run of --repeat", AT(output.style.shows_table),
      option_flag},
     {0, "pre", "COMMAND", "run this before each run", AT(before_each), option_text},
@@ -103,6 +118,10 @@ static bool check_options(Invocation *invocation, const Settings *settings, GErr
         return fail(error, ERROR_INVALID, "--interval-count and --interval-clear need -I");
     if (settings->output.style.shows_table && settings->runs == 1)
         return fail(error, ERROR_INVALID, "--table needs --repeat");
+    if (settings->stores && settings->compares)
+        return fail(error, ERROR_INVALID, "--compare cannot be used with 'stat record'");
+    if (!settings->compares && invocation_has_any(invocation, "warmup"))
+        return fail(error, ERROR_INVALID, "--warmup needs --compare");
     if (settings->stores && settings->choice.counts_nothing)
         return fail(error, ERROR_INVALID, "'stat record' has nothing to store with --null");
     return invocation_excludes(invocation, "null", "event detailed metrics topdown td-level",
@@ -140,6 +159,11 @@ static bool run_hook(const Measurement *measurement, const char *command, GError
 static bool handle_counts(void *context, const CountSet *counts, GError **error)
 {
     Settings *settings = context;
+    if (settings->compares) {
+        compared_commands_add_run(&settings->compared, settings->side,
+                                  &settings->output.aggregation, counts);
+        return true;
+    }
     /* A run that was cut short would spoil the mean of the whole ones. */
     if (settings->measurement.was_interrupted && settings->output.total)
         return true;
@@ -175,6 +199,43 @@ static bool run_all(Invocation *invocation, Settings *settings, GPtrArray *specs
     for (u64 run = 0; is_ok && run < runs && !settings->measurement.was_interrupted; run++)
         is_ok = run_once(invocation, settings, specs, error);
     return stat_output_finish(&settings->output, is_ok ? error : NULL) && is_ok;
+}
+
+/* A run that failed did other work than the rest, so it ends the comparison. */
+static bool run_pair(Invocation *invocation, Settings *settings, GPtrArray *specs, u64 pair,
+                     GError **error)
+{
+    const Measurement *measurement = &settings->measurement;
+    for (u64 run = 2 * pair; run < 2 * pair + 2 && !measurement->was_interrupted; run++) {
+        settings->side = side_of_run(run);
+        settings->measuring.command = settings->compared.words[settings->side];
+        if (!run_once(invocation, settings, specs, error))
+            return false;
+        if (invocation->status && !measurement->was_interrupted)
+            return fail(error, ERROR_SYSTEM, "--compare stopped, as '%s' failed with status %d",
+                        settings->compared.texts[settings->side], invocation->status);
+    }
+    return true;
+}
+
+/* The pairs that were finished are shown, whatever becomes of a later one. */
+static bool run_pairs(Invocation *invocation, Settings *settings, GPtrArray *specs, GError **error)
+{
+    ComparedCommands *compared = &settings->compared;
+    const Measurement *measurement = &settings->measurement;
+    const u64 pairs = settings->runs ?: UINT64_MAX;
+    bool is_ok = true;
+    for (u64 i = 0; is_ok && i < settings->warm_ups && !measurement->was_interrupted; i++)
+        is_ok = run_pair(invocation, settings, specs, 0, error);
+    while (is_ok && compared->pairs < pairs && !measurement->was_interrupted) {
+        is_ok = run_pair(invocation, settings, specs, compared->pairs, error);
+        if (is_ok && !measurement->was_interrupted)
+            compared_commands_end_pair(compared);
+    }
+    if (compared->pairs < 2)
+        return is_ok && fail(error, ERROR_INVALID,
+                             "--compare was interrupted before each command had run twice");
+    return stat_output_comparison(&settings->output, compared, is_ok ? error : NULL) && is_ok;
 }
 
 static bool open_store(Invocation *invocation, Settings *settings, GError **error)
@@ -220,7 +281,7 @@ static bool measure(Invocation *invocation, Settings *settings, GError **error)
     settings->store.sources = &events.sources;
     return stat_output_open(invocation, output, error) &&
            (!settings->stores || open_store(invocation, settings, error)) &&
-           run_all(invocation, settings, events.specs, error);
+           (settings->compares ? run_pairs : run_all)(invocation, settings, events.specs, error);
 }
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
@@ -259,18 +320,49 @@ static bool parse_record(Invocation *invocation, Settings *settings, GError **er
     return true;
 }
 
+/* Options may also come between and after the two commands, each of which is one word. */
+static bool parse_compared(Invocation *invocation, Settings *settings, GError **error)
+{
+    ComparedCommands *compared = &settings->compared;
+    for (Side side = SIDE_OLD; side < SIDES && *invocation->words; side++) {
+        compared->texts[side] = *invocation->words;
+        if (!invocation_parse(invocation, settings, error))
+            return false;
+    }
+    if (!compared->texts[SIDE_NEW] || *invocation->words)
+        return fail_usage(invocation, error,
+                          "--compare takes two commands, each in quotes with its arguments");
+    if (!invocation_has_any(invocation, "repeat"))
+        settings->runs = COMPARED_RUNS;
+    if (settings->runs == 1)
+        return fail_usage(invocation, error, "--compare needs -r 2 or more, to measure the noise");
+    if (!invocation_allows_only(invocation, "compare", COMPARE_OPTIONS, error) ||
+        !compared_commands_init(compared, error))
+        return invocation_mark_usage_error(invocation);
+    invocation->words = compared->words[SIDE_OLD];
+    return true;
+}
+
+static bool run_verb(Invocation *invocation, Settings *settings, GError **error)
+{
+    if (settings->compares)
+        return parse_compared(invocation, settings, error) && count(invocation, settings, error);
+    if (comes_next(invocation, "report"))
+        return stat_report_run(invocation, &settings->output, error);
+    return (!comes_next(invocation, "record") || parse_record(invocation, settings, error)) &&
+           count(invocation, settings, error);
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) metric_names = g_ptr_array_new();
-    Settings settings = {
-        .choice.metrics.names = metric_names, .output = STAT_OUTPUT_DEFAULTS, .runs = 1};
-    bool is_done = invocation_parse(invocation, &settings, error);
-    if (is_done && comes_next(invocation, "report"))
-        is_done = stat_report_run(invocation, &settings.output, error);
-    else if (is_done)
-        is_done =
-            (!comes_next(invocation, "record") || parse_record(invocation, &settings, error)) &&
-            count(invocation, &settings, error);
+    Settings settings = {.choice.metrics.names = metric_names,
+                         .output = STAT_OUTPUT_DEFAULTS,
+                         .runs = 1,
+                         .warm_ups = 1};
+    const bool is_done =
+        invocation_parse(invocation, &settings, error) && run_verb(invocation, &settings, error);
+    compared_commands_clear(&settings.compared);
     counts_writer_clear(&settings.store);
     stat_output_close(&settings.output);
     measuring_clear(&settings.choice.selection);
@@ -280,6 +372,7 @@ static bool run(Invocation *invocation, GError **error)
 static const Example examples[] = {
     {"stat ./program", "the usual counts"},
     {"stat -r 5 -e task-clock,faults ./program", "five runs, and their spread"},
+    {"stat --compare './old input' './new input'", "which is faster, and how surely"},
     {"stat -I 1000 -p 1234", "each second of a running process"},
     {"stat record ./program", "store the counts"},
     {"stat report", "show stored counts"},

@@ -1,6 +1,7 @@
 #include "commands/stat/stat_output.h"
 
 #include "base/file/file.h"
+#include "commands/stat/compared_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,7 @@ static const OutputKind kind_counts = {
     .start = "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
              "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
              "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
+             "|\\{\"event\" : \"elapsed\", |event,unit,runs,old-mean,"
              "|(interval,)?((cpu|core|die|socket|node|thread),)?"
              "((counters,)?counter-value,unit,event,"
              "|(CPUs utilized|GHz|insn per cycle|of all |\\w+end cycles idle|%  \\w)"
@@ -120,13 +122,24 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
                 output->log_fd);
 }
 
-static void write_block(StatOutput *output, const StatBlock *block, GString *out)
+static TableOutput table_for(const StatOutput *output, GString *out)
 {
-    TableOutput table = {.format = output->style.format,
+    return (TableOutput){.format = output->style.format,
                          .out = out,
                          .separator = output->style.separator,
                          .json_style = JSON_STYLE_LINES,
                          .has_csv_heading = output->has_csv_heading};
+}
+
+static bool write_text(const StatOutput *output, const GString *text, GError **error)
+{
+    return output->fd < 0 || file_write_all(output->fd, text->str, text->len) ||
+           fail(error, error_kind(errno), "cannot write the counts: %s", g_strerror(errno));
+}
+
+static void write_block(StatOutput *output, const StatBlock *block, GString *out)
+{
+    TableOutput table = table_for(output, out);
     if (table.format || table.separator) {
         stat_table_write(block, !output->interval_count, &table);
     } else if (block->stamp != STAMP_TIME) {
@@ -154,18 +167,22 @@ static bool show(StatOutput *output, StatBlock block, GError **error)
     block.metric_rows = metric_rows;
     g_autoptr(GString) text = g_string_new(NULL);
     write_block(output, &block, text);
-    return output->fd < 0 || file_write_all(output->fd, text->str, text->len) ||
-           fail(error, error_kind(errno), "cannot write the counts: %s", g_strerror(errno));
+    return write_text(output, text, error);
 }
 
-bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error)
+static bool start_file(StatOutput *output, GError **error)
 {
     g_autofree char *heading = g_steal_pointer(&output->heading);
     if (output->file.path && !output_file_publish(&output->file, error))
         return false;
-    if (heading && !file_write_all(output->fd, heading, strlen(heading)))
-        return fail(error, error_kind(errno), "cannot write %s: %s", output->path,
-                    g_strerror(errno));
+    return !heading || file_write_all(output->fd, heading, strlen(heading)) ||
+           fail(error, error_kind(errno), "cannot write %s: %s", output->path, g_strerror(errno));
+}
+
+bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error)
+{
+    if (!start_file(output, error))
+        return false;
     if (output->by_interval) {
         g_autoptr(Aggregation) interval = aggregation_new(&output->aggregation, counts);
         aggregation_add(interval, counts, output->previous.counts ? &output->previous : NULL);
@@ -196,6 +213,14 @@ bool stat_output_finish(StatOutput *output, GError **error)
            show(output,
                 (StatBlock){.aggregation = total, .stamp = has_stamp ? STAMP_SUMMARY : STAMP_NONE},
                 error);
+}
+
+bool stat_output_comparison(StatOutput *output, const ComparedCommands *commands, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    TableOutput table = table_for(output, text);
+    compared_text_write(commands, &table);
+    return start_file(output, error) && write_text(output, text, error);
 }
 
 void stat_output_close(StatOutput *output)

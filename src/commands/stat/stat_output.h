@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "commands/stat/compared_commands.h"
 #include "commands/stat/stat_text.h"
 
 typedef struct {
@@ -36,4 +37,6 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
 bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error);
 /* Shows the totals, and forgets them. The EventSpecs of the counts must not have been freed yet. */
 bool stat_output_finish(StatOutput *output, GError **error);
+/* In place of those two, for --compare. */
+bool stat_output_comparison(StatOutput *output, const ComparedCommands *commands, GError **error);
 void stat_output_close(StatOutput *output);
