@@ -10,6 +10,9 @@ enum { FEWEST_SAMPLES = 8 };
 
 /* A sleep is measured exactly, but in a rerun its wake-up comes a scheduler's tick or so apart. */
 #define SLEEP_ERROR (2.0 * NS_PER_MS)
+/* Uneven sleeps often add up to a steady sum, as a pipe's reader's do, so their spread explains
+ * only this much of it. */
+#define MOST_SLEEP_SPREAD 0.05
 
 static const struct {
     double false_alarm_rate; /* for all the tests together, if only sampling differs */
@@ -109,6 +112,27 @@ bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
     return is_beyond_noise(found, test.purpose, test.tests);
 }
 
+/* Many sleeps at one stack, such as a server's replies, may have lengths as random as their spread
+ * says. A few long ones have no spread to speak of, however many short ones come with them. */
+static double variance_of_sleeps(const Tally *tally)
+{
+    const double sum = (double)tally->period, most = MOST_SLEEP_SPREAD * sum;
+    if (sum * sum < FEWEST_SAMPLES * tally->squares)
+        return 0;
+    return CLAMP(tally->squares - sum * sum / (double)tally->samples, 0, most * most);
+}
+
+void amount_add(Amount *amount, const Tally *tally, WaitKind wait)
+{
+    weight_add(&amount->weight, tally_weight(tally));
+    if (wait == WAIT_ASLEEP) {
+        amount->sleeps += tally->samples;
+        amount->sleep_variance += variance_of_sleeps(tally);
+    } else {
+        amount->chance_variance += tally->squares;
+    }
+}
+
 bool amounts_allow_test(const Amount *before, const Amount *after)
 {
     return before->sleeps || after->sleeps ||
@@ -119,8 +143,7 @@ bool amounts_differ(const Amount *before, const Amount *after, size_t tests)
 {
     const double a = (double)before->weight.period, b = (double)after->weight.period;
     double variance = before->chance_variance + after->chance_variance;
-    /* Reruns would have the same spread. The steadier side gives it, or else a long stall on the
-     * other would pass for that side's own noise. */
+    /* Reruns would have the same spread. If one side has more, that is part of the change. */
     if (before->sleeps || after->sleeps)
         variance +=
             2 * (MIN(before->sleep_variance, after->sleep_variance) + SLEEP_ERROR * SLEEP_ERROR);

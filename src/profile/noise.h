@@ -39,17 +39,7 @@ typedef struct {
     double sleep_variance;  /* from the spread of the lengths of the sleeps at each stack */
 } Amount;
 
-static inline void amount_add(Amount *amount, const Tally *tally, WaitKind wait)
-{
-    weight_add(&amount->weight, tally_weight(tally));
-    if (wait != WAIT_ASLEEP) {
-        amount->chance_variance += tally->squares;
-        return;
-    }
-    const double period = (double)tally->period;
-    amount->sleeps += tally->samples;
-    amount->sleep_variance += MAX(tally->squares - period * period / (double)tally->samples, 0);
-}
+void amount_add(Amount *amount, const Tally *tally, WaitKind wait);
 
 /* As differs_beyond_noise for NOISE_FOR_SIGNIFICANCE, but sleeps count as the exact measurements
  * that they are. */

@@ -1,4 +1,4 @@
-"""diff, on recordings whose counts are known, and on real programs that are built twice."""
+"""diff in perf's layout, on recordings whose counts are known, and on programs built twice."""
 
 import random
 import re
@@ -11,6 +11,7 @@ from perfdata import Event
 from support import PROGRAMS, content
 
 optimised_only = pytest.mark.optimised_only
+SHARES = "diff", "-c", "delta-abs"
 OLD = {"parse": 500, "sort": 300, "gone": 200}
 NEW = {"parse": 500, "sort": 1200, "added": 300}
 
@@ -23,7 +24,7 @@ def recordings(*each, **options):
 
 
 def rows(perch, *words, **options):
-    return [row.replace(" [.]", "") for row in perch.lines("diff", "-s", "sym", *words, **options)]
+    return [row.replace(" [.]", "") for row in perch.lines(*SHARES, "-s", "sym", *words, **options)]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def drawn(seed, slowed=None):
 @optimised_only
 @pytest.mark.parametrize("seed", range(5))
 def test_noise_is_not_a_change_and_a_slower_function_is(perch, seed):
-    text = perch("diff", *recordings(drawn(seed), drawn(seed + 100)), "--fail-above", "0")
+    text = perch(*SHARES, *recordings(drawn(seed), drawn(seed + 100)), "--fail-above", "0")
     assert "No significant change" in text and "*" not in text
     first, *others = rows(perch, *recordings(drawn(seed), drawn(seed + 100, slowed=1)))
     assert re.fullmatch(r"\S+ \+\S+\* f1", first) and not [row for row in others if "*" in row]
@@ -85,14 +86,14 @@ def test_making_one_function_faster_shows_it_first(perch):
 
 
 def test_the_heading_shows_that_everything_is_slower(perch):
-    assert "(+100%)" in perch("diff", *recordings({"a": 500}, {"a": 1000}))
+    assert "(+100%)" in perch(*SHARES, *recordings({"a": 500}, {"a": 1000}))
 
 
 def test_one_long_wait_is_one_sample(perch):
     usual = samples_of({("a",): 500, ("b",): 500})
     write(usual, [SLEEPS], path="0")
     write(usual + samples_of({("a",): 1}, period=1000 * MILLISECOND), [SLEEPS], path="1", pid=200)
-    assert "No significant" in perch("diff", "--symfs", ".", "0", "1", "--fail-above", "1")
+    assert "No significant" in perch(*SHARES, "--symfs", ".", "0", "1", "--fail-above", "1")
 
 
 def test_user_time_is_not_compared_with_the_kernels(perch):
@@ -107,7 +108,7 @@ def test_user_time_is_not_compared_with_the_kernels(perch):
 def test_functions_match_across_builds(perch):
     perch.record(perch.compile("app-1.0", PROGRAMS / "chain.c"), output="perf.data")
     perch.record(perch.compile("app-1.1", PROGRAMS / "chain.c", "-O1", "-no-pie"))
-    (leaf,) = [row for row in perch.lines("diff") if "leaf" in row]
+    (leaf,) = [row for row in perch.lines(*SHARES) if "leaf" in row]
     assert re.match(r"(9\d|100)\.\d\d% [-+]\d\.\d\d%", leaf)
 
 
@@ -121,7 +122,7 @@ def test_each_event_is_compared_with_its_like(perch):
     write(samples, [CLOCK, FAULTS], path="both")
     write(samples_of({("b",): 10}), [FAULTS], path="faults", pid=200)
     write(samples_of({("b",): 10}), [CLOCK], path="clock", pid=300)
-    text = perch("diff", "--symfs", ".", "-s", "sym", "both", "faults")
+    text = perch(*SHARES, "--symfs", ".", "-s", "sym", "both", "faults")
     assert "Event 'page-faults'" in text and content(text) == ["100.00% +0.00% [.] b"]
     assert "cpu-clock" not in perch("diff", "-e", "page-faults", "both", "both")
     assert "no event in common" in perch.refusal("diff", "clock", "faults")
@@ -137,6 +138,10 @@ def test_hostile_names_stay_text(perch):
     [
         ("-c cycles", "'cycles' is not supported"),
         ("-c wdiff", "wdiff"),
+        ("-c time -t ,", "--csv has its figures"),
+        ("--wall", "0.data: --wall: the recording has no waits"),
+        ("--wall -e cpu-clock", "--wall and --event"),
+        ("--wall --fail-above 5", "--wall and --fail-above"),
         ("-o 2", "from 0 to 1"),
         ("--html page -c ratio", "cannot be used together"),
         ("--baselines 1", "needs --fail-above"),

@@ -229,7 +229,7 @@ def test_diff(perch):
     write(samples_of(counts, period=50), [generic("cycles:ppp", 0)], path="plain", pid=200)
 
     def rows(*words):
-        return perch.lines("diff", *HERE, "-s", "sym", "-o", "0", *words)
+        return perch.lines("diff", *HERE, "-c", "delta", "-s", "sym", "-o", "0", *words)
 
     assert rows("hybrid", "plain") == [
         "50.00% -25.00% [.] shared",
@@ -239,7 +239,7 @@ def test_diff(perch):
     assert rows("plain", "hybrid")[0] == "75.00% -45.00% [.] big"
     assert rows("-e", "cpu_core/cycles/", "hybrid", "plain")[0] == "60.00% -35.00% [.] shared"
     assert rows("-e", "cpu_core", "plain", "hybrid")[1] == "25.00% +35.00% [.] shared"
-    apart = perch("diff", *HERE, "--no-hybrid-merge", "hybrid", "hybrid")
+    apart = perch("diff", *HERE, "-c", "delta", "--no-hybrid-merge", "hybrid", "hybrid")
     assert re.findall("# Event '(.*)'", apart) == ["cpu_atom/cycles/P", "cpu_core/cycles/P"]
 
 

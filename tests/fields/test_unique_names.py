@@ -97,7 +97,7 @@ def test_overloads_across_builds(perch):
     }
     each = record("0", (old, "_Z6encodei", [2])), record("1", (new, "_Z6encoded", [3]))
     assert changes(perch, *each) == {"encode(int)": (2, 0), "encode(double)": (0, 3)}
-    assert perch.lines("diff", *each, "-S", "encode(int)", "-s", "sym") == [
+    assert perch.lines("diff", *each, "-c", "delta", "-S", "encode(int)", "-s", "sym") == [
         "100.00% -100.00% [.] encode(int)"
     ]
 

@@ -32,7 +32,9 @@ typedef struct {
 
     /* Only BY_TIME. */
     Change self, inclusive;
-    Amount charged; /* the samples in whose stacks this is the innermost row that changed */
+    Amount charged;   /* the samples in whose stacks this is the innermost row that changed */
+    double explained; /* the change that it is the cause of; only in the recording sorted by */
+    u64 idle;         /* the part of the inclusive time that is the sleep of idle threads */
 } RowValue;
 
 typedef struct {

@@ -16,6 +16,7 @@ enum {
     PERIOD,
     IS_SIGNIFICANT,
     CHANGE,
+    EXPLAINED,
     INCLUSIVE_PERIOD,
     INCLUSIVE_CHANGE,
     INCLUSIVE_IS_SIGNIFICANT,
@@ -78,6 +79,9 @@ static bool is_by_time(const DiffTable *diff)
 static void add_time_columns(DiffTable *diff, size_t i)
 {
     add_value_column(diff, i, CHANGE, (TableColumn){.key = i ? "change" : NULL});
+    add_value_column(
+        diff, i, EXPLAINED,
+        (TableColumn){.key = i && i == diff->comparison->options.order ? "explained" : NULL});
     add_value_column(diff, i, INCLUSIVE_PERIOD, (TableColumn){.key = "inclusive_period"});
     add_value_column(diff, i, INCLUSIVE_CHANGE,
                      (TableColumn){.key = i ? "inclusive_change" : NULL});
@@ -189,6 +193,8 @@ static void set_times(const DiffTable *diff, const ComparedEvent *compared, cons
     const Change *inclusive = &row->of[i].inclusive;
     printer_set_real(printer, value_id(i, CHANGE),
                      compared->tables[i] ? row->of[i].self.percent : NAN, 2);
+    printer_set_signed(printer, value_id(i, EXPLAINED),
+                       (i64)CLAMP(row->of[i].explained, -0x1p62, 0x1p62));
     if (!compared->tables[i] || !compared->has_stacks) {
         for (unsigned value = INCLUSIVE_PERIOD; value <= INCLUSIVE_IS_SIGNIFICANT; value++)
             printer_set_null(printer, value_id(i, value));

@@ -1,5 +1,7 @@
 #include "commands/diff/time_changes.h"
 
+#include "commands/diff/thread_times.h"
+
 #include <math.h>
 
 /* An estimated clock rate is trusted only between these, in cycles per nanosecond. */
@@ -7,6 +9,8 @@
 #define FASTEST_CLOCK 7.0
 /* The most that the mean square of steady periods exceeds the square of their mean by. */
 #define STEADY_PERIODS 1.1
+
+#define SLIGHT_SHARE 0.05
 
 /* Finds the rows of one recording's samples and stacks. */
 typedef struct {
@@ -22,6 +26,7 @@ typedef struct {
     const Tally *tally;
     const Row *source;
     WaitKind wait;
+    bool is_idle;
 } TallyWalk;
 
 typedef void TallyVisitor(const TallyWalk *walk, ComparedRow *own);
@@ -33,6 +38,7 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
     const Profile *profile = histogram->profile;
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
     g_autofree struct CallerRow *callers = g_new0(struct CallerRow, profile->places->len);
+    g_autofree bool *is_idle = idle_sleeps_find(profile, compared->tables[recording]);
     TallyWalk walk = {
         .comparison = comparison, .compared = compared, .recording = recording, .callers = callers};
     for (guint i = 0; i < profile->tallies_by_stack->len; i++) {
@@ -42,6 +48,7 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
             histogram->table_of[walk.tally->context->event] != compared->tables[recording])
             continue;
         walk.wait = event_wait_kind(profile_event(profile, walk.tally));
+        walk.is_idle = is_idle[walk.tally->number];
         ComparedRow *own = g_hash_table_lookup(own_rows, walk.source);
         if (!own) {
             own = comparison_row(comparison, compared, recording, &walk.source->input);
@@ -79,9 +86,12 @@ static ComparedRow *caller_row(const TallyWalk *walk, const PlaceNode *node)
 /* A recursive stack counts once. */
 static void add_inclusive(const TallyWalk *walk, ComparedRow *row)
 {
-    if (row->last_tally != walk->tally)
-        amount_add(&row->of[walk->recording].inclusive.amount, walk->tally, walk->wait);
+    if (row->last_tally == walk->tally)
+        return;
     row->last_tally = walk->tally;
+    RowValue *value = &row->of[walk->recording];
+    amount_add(&value->inclusive.amount, walk->tally, walk->wait);
+    value->idle += walk->is_idle ? walk->tally->period : 0;
 }
 
 static void add_amounts(const TallyWalk *walk, ComparedRow *own)
@@ -106,7 +116,10 @@ static void charge_innermost_change(const TallyWalk *walk, ComparedRow *own)
     ComparedRow *charged = own->of[order].self.is_significant ? own : NULL;
     FOR_EACH_IN_STACK(node, walked_profile(walk), charged ? NO_STACK : walked_stack(walk)) {
         ComparedRow *row = caller_row(walk, node);
-        if (row && row->of[order].inclusive.is_significant) {
+        const Place *place = profile_place(walked_profile(walk), node->place);
+        /* Inlined code is part of its function, as it is in self time. */
+        if (row && row->of[order].inclusive.is_significant &&
+            place->scope.symbol == location_sampled_function(place->location)) {
             charged = row;
             break;
         }
@@ -155,7 +168,9 @@ static bool is_start_up(const Place *place)
                                         "runtime.main",
                                         "runtime.goexit",
                                         NULL};
-    return place->scope.symbol && g_strv_contains(names, place->scope.symbol->name);
+    const char *name = place->scope.symbol ? place->scope.symbol->name : "";
+    g_autofree char *unversioned = g_strndup(name, strcspn(name, "@"));
+    return g_strv_contains(names, unversioned);
 }
 
 static bool is_in_library(const Place *place)
@@ -166,9 +181,9 @@ static bool is_in_library(const Place *place)
            g_str_has_prefix(binary->long_name, "/lib");
 }
 
-static double distance(const Amount *a, const Amount *b)
+static double growth(const Amount *before, const Amount *after)
 {
-    return fabs((double)b->weight.period - (double)a->weight.period);
+    return (double)after->weight.period - (double)before->weight.period;
 }
 
 static double larger(const Amount *a, const Amount *b)
@@ -176,26 +191,61 @@ static double larger(const Amount *a, const Amount *b)
     return (double)MAX(a->weight.period, b->weight.period);
 }
 
+/* Whether next to all of the row's time, and of its change, is that of idle threads. */
+static bool is_idle(const RowValue *before, const RowValue *after)
+{
+    const double old = (double)(before->inclusive.amount.weight.period - before->idle),
+                 new = (double)(after->inclusive.amount.weight.period - after->idle);
+    const double idle_change = fabs((double)after->idle - (double)before->idle);
+    return old + new < SLIGHT_SHARE *(double)(before->idle + after->idle) &&
+           (!after->inclusive.is_significant || fabs(new - old) < SLIGHT_SHARE * idle_change);
+}
+
 static void rank_row(ComparedRow *row, size_t order, size_t tests)
 {
-    const RowValue *before = &row->of[0], *after = &row->of[order];
+    const RowValue *before = &row->of[0];
+    RowValue *after = &row->of[order];
     const double self =
-        after->self.is_significant ? distance(&before->self.amount, &after->self.amount) : 0;
+        after->self.is_significant ? growth(&before->self.amount, &after->self.amount) : 0;
     const double charged = amounts_differ(&before->charged, &after->charged, tests)
-                               ? distance(&before->charged, &after->charged)
+                               ? growth(&before->charged, &after->charged)
                                : 0;
     const bool starts_up = is_start_up(row->place);
-    if (self > 0 || (charged > 0 && !starts_up)) {
+    if (is_idle(before, after)) {
+        row->tier = starts_up ? TIER_START_UP : TIER_IDLE;
+        row->rank = larger(&before->self.amount, &after->self.amount);
+    } else if (self != 0 || (charged != 0 && !starts_up)) {
         row->tier = TIER_CAUSE;
-        row->rank = MAX(self, charged);
+        after->explained = fabs(charged) > fabs(self) ? charged : self;
+        row->rank = fabs(after->explained);
     } else if (after->inclusive.is_significant && !starts_up) {
         /* A caller changes by as much time as its callee, but by a smaller percentage. */
-        const double change = distance(&before->inclusive.amount, &after->inclusive.amount);
+        const double change = growth(&before->inclusive.amount, &after->inclusive.amount);
         row->tier = is_in_library(row->place) ? TIER_LIBRARY_CALLER : TIER_CALLER;
         row->rank = change * change / larger(&before->inclusive.amount, &after->inclusive.amount);
     } else {
         row->tier = starts_up ? TIER_START_UP : TIER_UNCHANGED;
         row->rank = larger(&before->self.amount, &after->self.amount);
+    }
+}
+
+/* When one thread runs for longer, each that waits for it sleeps for as much longer. So if running
+ * accounts for most of the change in elapsed time, it goes before the sleeps. */
+static void rank_sleeps_after_running(const Comparison *comparison, const ComparedEvent *compared,
+                                      size_t order)
+{
+    const WallTimes before = wall_times_of(comparison->histograms[0]->profile, compared->tables[0]),
+                    after = wall_times_of(comparison->histograms[order]->profile,
+                                          compared->tables[order]);
+    const double elapsed = (double)after.longest_thread - (double)before.longest_thread;
+    const double running = (double)after.by_state[WAIT_NONE] - (double)before.by_state[WAIT_NONE];
+    if (elapsed == 0 || running / elapsed <= 0.5)
+        return;
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
+        const Amount *old = &row->of[0].inclusive.amount, *new = &row->of[order].inclusive.amount;
+        if (row->tier == TIER_CAUSE &&
+            old->sleeps + new->sleeps == old->weight.samples + new->weight.samples)
+            row->tier = TIER_SLEEP;
     }
 }
 
@@ -221,6 +271,8 @@ static void find_changes(Comparison *comparison, ComparedEvent *compared)
         else
             row->rank = (double)row->of[0].self.amount.weight.period;
     }
+    if (order && compared->tables[order] && comparison->histograms[0]->query->clock)
+        rank_sleeps_after_running(comparison, compared, order);
     comparison_sort_rows(comparison, compared);
 }
 

@@ -1,0 +1,15 @@
+/* How a wall-clock table's time divides among threads. The profile must have their ids. */
+#pragma once
+
+#include "profile/histogram.h"
+
+/* By tally number, whether it is the sleep of a thread that does nothing else, as in an idle pool.
+ * Such a sleep grows with the elapsed time, and explains none of it. */
+bool *idle_sleeps_find(const Profile *profile, const HistogramTable *table);
+
+typedef struct {
+    u64 by_state[WAIT_KINDS];
+    u64 longest_thread; /* the elapsed time, if one thread lived throughout */
+} WallTimes;
+
+WallTimes wall_times_of(const Profile *profile, const HistogramTable *table);
