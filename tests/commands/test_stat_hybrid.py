@@ -1,5 +1,6 @@
 """Counts on a hybrid processor (mock_hybrid_pmu.c), and on several instances of a PMU."""
 
+import json
 import sys
 
 import pytest
@@ -33,6 +34,14 @@ def test_each_kind_is_scaled_only_for_its_own_multiplexing(perch, hybrid, events
         assert float(by_name[name]["metric-value"]) == pytest.approx(2)
     assert stored(perch) == [(row["event"], row["value"]) for row in rows]
     assert dict(stored(perch, "--hybrid-merge"))["cycles"] == pytest.approx(ON_BIG + ON_SMALL)
+
+
+@pytest.mark.optimised_only
+def test_a_comparison_has_a_row_for_each_kind(perch, hybrid):
+    said = perch.run("stat", "--compare", "-j", "-r2", "-e", "cycles", "true", "true", env=hybrid)
+    means = {row["event"]: row["new-mean"] for row in map(json.loads, said.stderr.splitlines())}
+    assert means["cpu_core/cycles/"] == pytest.approx(ON_BIG, rel=1e-6)
+    assert means["cpu_atom/cycles/"] == pytest.approx(ON_SMALL, rel=1e-6)
 
 
 @pytest.mark.optimised_only
