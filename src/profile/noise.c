@@ -8,6 +8,12 @@ enum { FEWEST_SAMPLES = 8 };
 #define WHOLE_ERRORS 2.0
 #define WHOLE_FALSE_ALARM_RATE 0.0455
 
+/* A sleep is measured exactly, but in a rerun its wake-up comes a scheduler's tick or so apart. */
+#define SLEEP_ERROR (2.0 * NS_PER_MS)
+/* Uneven sleeps often add up to a steady sum, as a pipe's reader's do, so their spread explains
+ * only this much of it. */
+#define MOST_SLEEP_SPREAD 0.05
+
 static const struct {
     double false_alarm_rate; /* for all the tests together, if only sampling differs */
     double least_factor;
@@ -80,16 +86,70 @@ static Estimate estimate_periods(RowWeight before, RowWeight after, const i64 *f
         .ratio_of = {a, b}};
 }
 
+static bool is_slight(double a, double b, NoisePurpose purpose)
+{
+    return MAX(a, b) <= limits[purpose].least_factor * MIN(a, b);
+}
+
+static bool is_beyond_noise(Estimate found, NoisePurpose purpose, size_t tests)
+{
+    const double chance = erfc(fabs(found.difference) / found.error / G_SQRT2);
+    return !is_slight(found.ratio_of[0], found.ratio_of[1], purpose) &&
+           chance * (double)tests < limits[purpose].false_alarm_rate;
+}
+
+bool noise_is_slight(double before, double after)
+{
+    return is_slight(before, after, NOISE_FOR_SIGNIFICANCE);
+}
+
 bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
 {
     if (before.part.samples + after.part.samples < limits[test.purpose].fewest_samples)
         return false;
     const Estimate found = test.is_of_shares ? estimate_shares(before, after)
                                              : estimate_periods(before, after, test.factors);
-    const double a = found.ratio_of[0], b = found.ratio_of[1];
-    const double chance = erfc(fabs(found.difference) / found.error / G_SQRT2);
-    return MAX(a, b) > limits[test.purpose].least_factor * MIN(a, b) &&
-           chance * (double)test.tests < limits[test.purpose].false_alarm_rate;
+    return is_beyond_noise(found, test.purpose, test.tests);
+}
+
+/* Many sleeps at one stack, such as a server's replies, may have lengths as random as their spread
+ * says. A few long ones have no spread to speak of, however many short ones come with them. */
+static double variance_of_sleeps(const Tally *tally)
+{
+    const double sum = (double)tally->period, most = MOST_SLEEP_SPREAD * sum;
+    if (sum * sum < FEWEST_SAMPLES * tally->squares)
+        return 0;
+    return CLAMP(tally->squares - sum * sum / (double)tally->samples, 0, most * most);
+}
+
+void amount_add(Amount *amount, const Tally *tally, WaitKind wait)
+{
+    weight_add(&amount->weight, tally_weight(tally));
+    if (wait == WAIT_ASLEEP) {
+        amount->sleeps += tally->samples;
+        amount->sleep_variance += variance_of_sleeps(tally);
+    } else {
+        amount->chance_variance += tally->squares;
+    }
+}
+
+bool amounts_allow_test(const Amount *before, const Amount *after)
+{
+    return before->sleeps || after->sleeps ||
+           before->weight.samples + after->weight.samples >= FEWEST_SAMPLES;
+}
+
+bool amounts_differ(const Amount *before, const Amount *after, size_t tests)
+{
+    const double a = (double)before->weight.period, b = (double)after->weight.period;
+    double variance = before->chance_variance + after->chance_variance;
+    /* Reruns would have the same spread. If one side has more, that is part of the change. */
+    if (before->sleeps || after->sleeps)
+        variance +=
+            2 * (MIN(before->sleep_variance, after->sleep_variance) + SLEEP_ERROR * SLEEP_ERROR);
+    const Estimate found = {.difference = b - a, .error = sqrt(variance), .ratio_of = {a, b}};
+    return amounts_allow_test(before, after) &&
+           is_beyond_noise(found, NOISE_FOR_SIGNIFICANCE, tests);
 }
 
 double noise_least_detectable(const HistogramTable *baseline)
