@@ -5,7 +5,7 @@
 #include "base/os/thread.h"
 #include "cli/command.h"
 #include "kernel/priority.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/screen/screen.h"
 
 #include <fcntl.h>
 

@@ -47,7 +47,7 @@ program_sources += files(
   'tui/flame_view.c',
   'tui/layout.c',
   'tui/outline.c',
-  'tui/screen.c',
+  'tui/screen/screen.c',
   'tui/scroller.c',
   'tui/table_view.c',
   'tui/view.c',

@@ -1,6 +1,6 @@
 #include "cli/shared_options/stdio_or_tui.h"
 
-#include "ui/tui/screen.h"
+#include "ui/tui/screen/screen.h"
 
 const Option stdio_or_tui_options[] = {
     {0, "stdio", NULL, "print text (default, unless the output is a terminal)", 0,

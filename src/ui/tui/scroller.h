@@ -1,7 +1,7 @@
 /* A cursor in a list of lines, and the part of the list that is in sight. */
 #pragma once
 
-#include "ui/tui/screen.h"
+#include "ui/tui/screen/screen.h"
 
 typedef struct {
     int count, height;

@@ -4,7 +4,7 @@
 
 #include "profile/histogram_view.h"
 #include "ui/tui/browser_options.h"
-#include "ui/tui/screen.h"
+#include "ui/tui/screen/screen.h"
 
 typedef struct Browser Browser;
 typedef struct View View;

@@ -1,4 +1,4 @@
-#include "ui/tui/screen.h"
+#include "ui/tui/screen/screen.h"
 
 #include "base/error.h"
 

@@ -1,7 +1,7 @@
 /* The whole terminal, and its keys. The only user of ncurses. */
 #pragma once
 
-#include "ui/tui/line.h"
+#include "ui/tui/screen/line.h"
 
 typedef struct Screen Screen;
 
