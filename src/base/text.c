@@ -153,6 +153,23 @@ void text_milliseconds(GString *out, u64 ns, int width)
     text_zero_padded(out, ns % NS_PER_MS / 1000, 3);
 }
 
+void text_duration(GString *out, u64 ns)
+{
+    static const struct {
+        double ns;
+        const char *name;
+    } units[] = {{3600e9, " h "}, {60e9, " m "}, {1e9, " s "}, {1e6, " ms"}, {1e3, " us"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if ((double)ns >= units[i].ns) {
+            text_decimal(out, (double)ns / units[i].ns, 2);
+            text_add(out, units[i].name);
+            return;
+        }
+    }
+    text_unsigned(out, ns, 0);
+    text_add(out, " ns");
+}
+
 static size_t plain_prefix(const char *text, size_t size)
 {
     size_t length = 0;

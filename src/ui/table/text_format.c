@@ -2,23 +2,6 @@
 #include "ui/table/formats.h"
 #include "ui/table/printer.h"
 
-static void write_duration(u64 ns, GString *out)
-{
-    static const struct {
-        double ns;
-        const char *name;
-    } units[] = {{3600e9, " h "}, {60e9, " m "}, {1e9, " s "}, {1e6, " ms"}, {1e3, " us"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if ((double)ns >= units[i].ns) {
-            text_decimal(out, (double)ns / units[i].ns, 2);
-            text_add(out, units[i].name);
-            return;
-        }
-    }
-    text_unsigned(out, ns, 0);
-    text_add(out, " ns");
-}
-
 static void write_unsigned(const TableOutput *output, u64 value, ColumnUnit unit)
 {
     GString *out = output->out;
@@ -31,7 +14,7 @@ static void write_unsigned(const TableOutput *output, u64 value, ColumnUnit unit
     else if (unit == COLUMN_MICROSECONDS)
         text_decimal(out, (double)value / 1000, 2);
     else if (unit == COLUMN_DURATION && !output->separator)
-        write_duration(value, out);
+        text_duration(out, value);
     else
         text_unsigned(out, unit == COLUMN_KILOBYTES ? value >> 10 : value, 0);
 }
