@@ -14,6 +14,7 @@ FLAG_BITS = {
     "freq": 10,
     "sample_id_all": 18,
     "exclude_guest": 20,
+    "exclude_callchain_user": 22,
     "use_clockid": 25,
     "context_switch": 26,
     "write_backward": 27,
