@@ -61,17 +61,12 @@ static CodeKind kind_of(const Place *place)
     return place->frame.cpu_mode == PERF_RECORD_MISC_KERNEL ? CODE_KERNEL : CODE_USER;
 }
 
-const Function *stack_tree_function_at(StackTree *tree, u32 number)
+void stack_tree_write_key(TreeShape shape, const Place *place, GString *key)
 {
-    if (G_LIKELY(tree->function_of[number]))
-        return tree->function_of[number];
-    const Place *place = profile_place(tree->profile, number);
     const Symbol *symbol = place->scope.symbol;
     const Binary *binary = place->location->binary;
-    const bool spans_builds = tree->shape.spans_builds;
+    const bool spans_builds = shape.spans_builds;
     const char *file = place_binary_name(place);
-
-    g_autoptr(GString) key = g_string_new(NULL);
     if (symbol)
         text_add(key, place_function_name(place));
     else if (!spans_builds && place->location->unnamed_start)
@@ -80,6 +75,15 @@ const Function *stack_tree_function_at(StackTree *tree, u32 number)
         g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
     text_bytes(key, (const char[]){'\0', (char)(symbol && symbol->is_inlined)}, 2);
     text_add(key, spans_builds ? file : binary->long_name);
+}
+
+const Function *stack_tree_function_at(StackTree *tree, u32 number)
+{
+    if (G_LIKELY(tree->function_of[number]))
+        return tree->function_of[number];
+    const Place *place = profile_place(tree->profile, number);
+    g_autoptr(GString) key = g_string_new(NULL);
+    stack_tree_write_key(tree->shape, place, key);
     return tree->function_of[number] = intern_function(tree, key, place, kind_of(place));
 }
 

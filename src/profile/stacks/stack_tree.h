@@ -47,6 +47,14 @@ u32 stack_tree_add(StackTree *tree, const Tally *tally);
 /* Frees what only stack_tree_add needs. */
 void stack_tree_finish(StackTree *tree);
 const Function *stack_tree_function_at(StackTree *tree, u32 number);
+/* Appends bytes that are equal for two places only if a tree has them in one function. They start
+ * with the function's name and a NUL, and stay true of a later profile. */
+void stack_tree_write_key(TreeShape shape, const Place *place, GString *key);
+
+static inline Bytes stack_tree_key(const StackTree *tree, const Function *function)
+{
+    return intern_key(tree->functions_by_name, function);
+}
 
 static inline StackNode stack_tree_node(const StackTree *tree, u32 node)
 {
