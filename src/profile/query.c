@@ -25,6 +25,11 @@ static RecordedKinds find_recorded_kinds(const Session *session)
     return recorded;
 }
 
+bool query_can_show_children(const Session *session)
+{
+    return find_recorded_kinds(session).has_stacks;
+}
+
 static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
 {
     g_autofree char *keys =

@@ -70,6 +70,9 @@ typedef struct {
     SymbolDetail detail;
 } Query;
 
+/* Whether any event was recorded with stacks. */
+bool query_can_show_children(const Session *session);
+
 /* Whether the recording has both running time and waits, as the wall-clock view needs. */
 bool query_can_show_wall(const Header *header);
 
