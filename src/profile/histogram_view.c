@@ -115,11 +115,18 @@ SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted)
     return walk;
 }
 
-bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
-                                  const Symbol **symbol)
+FunctionCalls *histogram_view_calls(const HistogramView *view, Bytes key)
+{
+    const HistogramTable *table = histogram_view_table(view);
+    return table ? function_calls_new(view->profile, table->tallies, key) : NULL;
+}
+
+static bool find_function(HistogramView *view, const char *name, bool with_children,
+                          const Binary **binary, const Symbol **symbol)
 {
     FOR_EACH_POINTER(HistogramTable, table, view->histogram->tables) {
-        g_autoptr(GPtrArray) functions = hot_functions_called(view->histogram, table, name);
+        g_autoptr(GPtrArray) functions =
+            hot_functions_called(view->histogram, table, name, with_children);
         if (functions->len) {
             const HotFunction *hottest = functions->pdata[0];
             *binary = hottest->binary;
@@ -131,6 +138,14 @@ bool histogram_view_find_function(HistogramView *view, const char *name, const B
     return false;
 }
 
+bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
+                                  const Symbol **symbol)
+{
+    const bool has_stacks = histogram_view_has_stacks(view);
+    return (!name && find_function(view, NULL, false, binary, symbol)) ||
+           find_function(view, name, has_stacks, binary, symbol);
+}
+
 Annotation *histogram_view_annotate(const HistogramView *view, const Binary *binary,
                                     const Symbol *function, const AnnotationOptions *options,
                                     GError **error)
@@ -140,15 +155,25 @@ Annotation *histogram_view_annotate(const HistogramView *view, const Binary *bin
 
 InstructionSamples *histogram_view_instruction_samples(const HistogramView *view,
                                                        const Annotation *annotation,
-                                                       GArray *ranking)
+                                                       bool with_children, GArray *ranking)
 {
     const HistogramTable *table = histogram_view_table(view);
     g_array_set_size(ranking, 0);
     if (!table)
         return NULL;
-    g_autoptr(GPtrArray) functions = hot_functions(view->histogram, table);
-    InstructionSamples *samples = instruction_samples_new(
-        annotation, annotation_find(annotation, functions), view->histogram, table);
+    g_autoptr(GPtrArray) functions = with_children ? NULL : hot_functions(view->histogram, table);
+    InstructionSamples *samples =
+        with_children ? instruction_samples_with_children(annotation, view->histogram, table)
+                      : instruction_samples_new(annotation, annotation_find(annotation, functions),
+                                                view->histogram, table);
     instruction_samples_rank(samples, annotation, ranking);
     return samples;
+}
+
+const Place *histogram_view_place_in(const HistogramView *view, const Annotation *annotation)
+{
+    FOR_EACH(Place, place, view->profile->places)
+        if (annotation_is_of(annotation, place->location->binary, place->scope.symbol))
+            return place;
+    return NULL;
 }

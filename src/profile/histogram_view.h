@@ -5,6 +5,7 @@
 
 #include "profile/annotation/instruction_samples.h"
 #include "profile/call_tree.h"
+#include "profile/stacks/function_calls.h"
 #include "profile/stacks/sample_walk.h"
 
 /* It points into itself, so it must not be moved. */
@@ -40,6 +41,11 @@ void histogram_view_next_table(HistogramView *view, int step);
 bool histogram_view_can_show_wall(const HistogramView *view);
 /* Whether any event was recorded on several kinds of core. */
 bool histogram_view_is_hybrid(const HistogramView *view);
+static inline bool histogram_view_has_stacks(const HistogramView *view)
+{
+    return view->query.profile.with_stacks;
+}
+
 /* NULL if no frame is in the kernel. */
 const Binary *histogram_view_kernel(const HistogramView *view);
 
@@ -54,8 +60,11 @@ void histogram_view_free_call_trees(HistogramView *view);
 /* A walk with the chosen table's flame graph, or NULL if no sample is selected. */
 SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted);
 
+/* A function's calls in the chosen table, or NULL if there is no table. */
+FunctionCalls *histogram_view_calls(const HistogramView *view, Bytes key);
+
 /* Chooses the first table in which a function has that name (NULL: any), and finds the hottest such
- * function. False if there is none. */
+ * function. A named one may have all its samples in its callees. False if there is none. */
 bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
                                   const Symbol **symbol);
 Annotation *histogram_view_annotate(const HistogramView *view, const Binary *binary,
@@ -65,6 +74,8 @@ Annotation *histogram_view_annotate(const HistogramView *view, const Binary *bin
  * set as by instruction_samples_rank. */
 InstructionSamples *histogram_view_instruction_samples(const HistogramView *view,
                                                        const Annotation *annotation,
-                                                       GArray *ranking);
+                                                       bool with_children, GArray *ranking);
+/* A place in the annotated function itself, or NULL if no stack has one. */
+const Place *histogram_view_place_in(const HistogramView *view, const Annotation *annotation);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HistogramView, histogram_view_clear)

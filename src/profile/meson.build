@@ -32,6 +32,7 @@ program_sources += files(
   'sched/cpu_history.c',
   'sched/schedule.c',
   'stacks/flame.c',
+  'stacks/function_calls.c',
   'stacks/sample_walk.c',
   'stacks/stack_tree.c',
 )

@@ -40,6 +40,8 @@ program_sources += files(
   'table/text_format.c',
   'tui/actions.c',
   'tui/browser.c',
+  'tui/callers/call_table.c',
+  'tui/callers/callers_view.c',
   'tui/code_view.c',
   'tui/dialogs.c',
   'tui/event_loop.c',

@@ -306,7 +306,7 @@ def test_any_keys_in_any_order(perch, browse, seed):
     program = perch.compile("tree", PROGRAMS / "tree.c")
     perch.record("-g", "-e", "page-faults", program)
     keys = """Up Down Down Down Left Right NPage PPage Home End Enter Enter Escape Tab BTab + - e E
-    C c v V g g a a d k t m F K U H / e n N s o j l p b r 0 1 G w W i""".split()
+    C c v V g g a a u u d k t m F K U H / e n N s o j l p b r 0 1 G w W i""".split()
     screen = browse("report" + " --group" * (seed == 1) + " -H" * (seed == 2))
     screen.shows("Samples")
     screen.tmux("send-keys", "--", *random.Random(seed).choices(keys, k=400), "Space")

@@ -35,6 +35,9 @@ static const Option options[] = {
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},
     {.offset = AT(report), .include = hybrid_options},
+    {0, "children", NULL,
+     "also show the time in each call and line's callees (default in the browser)",
+     AT(code.layout.style.children), option_choice},
     {'n', "show-nr-samples", NULL, "show sample counts, in place of shares", AT(shows_samples),
      option_flag},
     {0, "show-total-period", NULL, "show event counts, in place of shares", AT(shows_periods),
@@ -76,6 +79,11 @@ static void print(Invocation *invocation, Settings *settings, const Histogram *h
 static bool annotate(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
     apply_no_group_to_hybrid_merge(invocation, &settings->report);
+    const Choice children = settings->code.layout.style.children;
+    if (children == CHOICE_YES && !query_can_show_children(session))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--children: this recording has no stacks (record with -g)");
+    settings->code.with_children = children == CHOICE_YES || settings->browses == CHOICE_YES;
     const ReportOptions report = {
         .sort = "dso,symbol",
         .children = CHOICE_NO,
@@ -86,7 +94,7 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
         .percent_limit = settings->code.percent_limit,
         .extra_needs = {.needs = NEEDS_COMM,
                         .detail = settings->code.name ? DETAIL_INLINES : 0,
-                        .stacks = settings->browses == CHOICE_YES}};
+                        .stacks = settings->code.with_children}};
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error) ||
@@ -128,6 +136,7 @@ static bool run(Invocation *invocation, GError **error)
 static const Example examples[] = {
     {"annotate", "every hot function"},
     {"annotate --stdio parse", "one function, as text"},
+    {"annotate --stdio --children main", "which of its calls take the time"},
     {0},
 };
 

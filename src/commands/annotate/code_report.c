@@ -31,7 +31,9 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
     if (!annotation)
         return;
     g_autoptr(InstructionSamples) counts =
-        instruction_samples_new(annotation, job->function, batch->histogram, batch->table);
+        batch->report->with_children
+            ? instruction_samples_with_children(annotation, batch->histogram, batch->table)
+            : instruction_samples_new(annotation, job->function, batch->histogram, batch->table);
     CodeLayout layout = batch->report->layout;
     layout.style.hides_source = batch->report->annotation->source == CHOICE_NO;
     job->text = g_string_new(NULL);
@@ -88,13 +90,19 @@ bool code_report_check(const Histogram *histogram, const CodeReport *report, GEr
     const char *name = report->name;
     bool has_smaller = false;
     FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
-        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
+        g_autoptr(GPtrArray) functions =
+            hot_functions_called(histogram, table, name, report->with_children);
         if (count_above_limit(functions, table, report))
             return true;
         has_smaller |= functions->len > 0;
     }
     if (has_smaller)
         return fail(error, ERROR_NOT_FOUND, "--percent-limit leaves no function to show");
+    if (name && !report->with_children && query_can_show_children(histogram->profile->session))
+        return fail(error, ERROR_NOT_FOUND,
+                    "no sample is in a function called '%s' (--children also counts its callees; "
+                    "perch report lists the names)",
+                    name);
     return name
                ? fail(error, ERROR_NOT_FOUND,
                       "no sample is in a function called '%s' (perch report lists the names)", name)
@@ -108,7 +116,8 @@ CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *repo
     CodeOutcome outcome = {.failures = POINTERS_FREED_BY(g_free)};
     g_autoptr(InternTable) failures = intern_table_new(sizeof(Failure));
     FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
-        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, report->name);
+        g_autoptr(GPtrArray) functions =
+            hot_functions_called(histogram, table, report->name, report->with_children);
         g_ptr_array_set_size(functions, (int)count_above_limit(functions, table, report));
         const JobBatch batch = {.histogram = histogram, .table = table, .report = report};
         outcome.shown += write_table(batch, functions, failures, terminal);

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name; /* only functions of this name; NULL: all */
     double percent_limit;
+    bool with_children;
     const AnnotationOptions *annotation;
     CodeLayout layout;
 } CodeReport;

@@ -9,8 +9,9 @@ typedef struct {
     Annotation *annotation;
     const Binary *binary;
     const SourceSearch *search;
-    GHashTable *files; /* by path */
-    u64 recorded_at;   /* 0 if unknown */
+    GHashTable *files;         /* by path */
+    InternTable *line_indexes; /* u32, by a file's number and a line */
+    u64 recorded_at;           /* 0 if unknown */
 } Annotator;
 
 u32 annotation_instruction_at(const Annotation *annotation, u64 address)
@@ -74,6 +75,15 @@ static const SourceFile *file_at(const Annotator *annotator, const char *path, u
     return file;
 }
 
+static u32 line_index_of(const Annotator *annotator, const Origin *origin)
+{
+    const u32 key[] = {origin->file->number, origin->line};
+    u32 *index = intern(annotator->line_indexes, key, sizeof key);
+    if (intern_values(annotator->line_indexes)->len > annotator->annotation->line_count)
+        *index = annotator->annotation->line_count++;
+    return *index;
+}
+
 static void find_origins(const Annotator *annotator, Instruction *instruction)
 {
     Annotation *annotation = annotator->annotation;
@@ -89,6 +99,8 @@ static void find_origins(const Annotator *annotator, Instruction *instruction)
                                   .file = file_at(annotator, scope->line ? scope->file : NULL,
                                                   annotation->start + offset),
                                   .line = scope->line};
+        if (origins[level].file)
+            origins[level].line_index = line_index_of(annotator, &origins[level]);
     }
     instruction->depth = depth;
     instruction->from = origins;
@@ -188,10 +200,12 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     SourceSearch search = options->search;
     search.symfs = session->options.naming.symfs;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(InternTable) line_indexes = intern_table_new(sizeof(u32));
     describe_instructions(&(Annotator){.annotation = annotation,
                                        .binary = binary,
                                        .search = reads_source ? &search : NULL,
                                        .files = files,
+                                       .line_indexes = line_indexes,
                                        .recorded_at = header_ended_at(session->header)},
                           disassembled);
     if (reads_source)
@@ -210,13 +224,18 @@ void annotation_free(Annotation *annotation)
     g_free(annotation);
 }
 
+bool annotation_is_of(const Annotation *annotation, const Binary *binary, const Symbol *function)
+{
+    return function && function->start == annotation->start &&
+           function->size == g_bytes_get_size(annotation->code.bytes) &&
+           str_equal(function->name, annotation->name) &&
+           str_equal(binary->long_name, annotation->binary_path);
+}
+
 const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions)
 {
     FOR_EACH_POINTER(HotFunction, function, functions)
-        if (function->symbol->start == annotation->start &&
-            function->symbol->size == g_bytes_get_size(annotation->code.bytes) &&
-            str_equal(function->symbol->name, annotation->name) &&
-            str_equal(function->binary->long_name, annotation->binary_path))
+        if (annotation_is_of(annotation, function->binary, function->symbol))
             return function;
     return NULL;
 }

@@ -18,6 +18,7 @@ typedef struct {
     const char *function;   /* one pointer for equal names */
     const SourceFile *file; /* NULL: unknown */
     u32 line;
+    u32 line_index; /* among the function's distinct source lines, if `file` is known */
 } Origin;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     const char *name, *binary_name, *binary_path;
     u64 start; /* of its symbol */
     GArray *instructions;
+    u32 line_count;   /* of distinct source lines */
     GPtrArray *files; /* SourceFiles, by their numbers */
     GPtrArray *notes; /* messages about missing or changed source */
     Code code;
@@ -52,6 +54,8 @@ static inline const Instruction *annotation_instruction(const Annotation *annota
     return &g_array_index(annotation->instructions, Instruction, index);
 }
 
+/* Whether this is the annotated function. `function` may be NULL. */
+bool annotation_is_of(const Annotation *annotation, const Binary *binary, const Symbol *function);
 /* Finds the annotated function among some HotFunctions, or returns NULL. */
 const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions);
 

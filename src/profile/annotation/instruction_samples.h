@@ -1,4 +1,4 @@
-/* How a function's samples fall on its instructions. */
+/* How a function's samples fall on its instructions and source lines. */
 #pragma once
 
 #include "profile/annotation/annotation.h"
@@ -17,29 +17,48 @@ static inline void measure_next_share(PercentType *measure)
     measure->counts_hits = !measure->counts_hits;
 }
 
-/* Each array has a Weight for each of a table's events. */
+/* A row for each instruction, and then for each source line. A column of Self for each of a table's
+ * events, which as many columns of Children may precede. */
 typedef struct {
     const Histogram *histogram;
     const HistogramTable *table;
-    u32 members;
-    Weight *of_instructions; /* follows `of_function`, in the same allocation */
+    u32 members, columns;
+    u32 first_line_row;
+    Weight *rows; /* follow `of_function`, in the same allocation */
     Weight of_function[];
 } InstructionSamples;
 
-/* `function` may be NULL, if it has no samples. */
+/* Self alone. `function` may be NULL, if it has no samples. */
 InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
                                             const HistogramTable *table);
+
+/* Children and Self. A row's Children are the samples whose stacks pass through it, each counted
+ * once however deep it recurses. A source line's include the code that is inlined there. */
+InstructionSamples *instruction_samples_with_children(const Annotation *annotation,
+                                                      const Histogram *histogram,
+                                                      const HistogramTable *table);
 
 static inline void instruction_samples_free(InstructionSamples *counts)
 {
     g_free(counts);
 }
 
-static inline Weight instruction_samples_at(const InstructionSamples *counts, u32 instruction,
-                                            u32 member)
+static inline bool instruction_samples_have_children(const InstructionSamples *counts)
 {
-    return counts->of_instructions[(size_t)instruction * counts->members + member];
+    return counts->columns > counts->members;
+}
+
+/* The origin must have a file. */
+static inline u32 instruction_samples_line_row(const InstructionSamples *counts,
+                                               const Origin *origin)
+{
+    return counts->first_line_row + origin->line_index;
+}
+
+static inline Weight instruction_samples_at(const InstructionSamples *counts, u32 row, u32 column)
+{
+    return counts->rows[(size_t)row * counts->columns + column];
 }
 
 /* The number of samples in the function, over all the table's events. */
@@ -51,7 +70,8 @@ static inline u64 instruction_samples_total(const InstructionSamples *counts)
     return samples;
 }
 
-double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
+/* Beside Children, a local share of Self is also of the function's Children. */
+double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 column,
                                    const PercentType *measure);
 
 /* Fills the empty `ranking` with the u32 indexes of the instructions that have samples, hottest
@@ -61,7 +81,7 @@ void instruction_samples_rank(const InstructionSamples *counts, const Annotation
 
 typedef struct {
     const Origin *origin;
-    Weight weight; /* of the first event */
+    Weight weight; /* of the first column */
 } HotLine;
 
 /* The source lines that have samples, hottest first. */

@@ -50,6 +50,44 @@ GArray *code_lines_new(const Annotation *annotation, const CodeStyle *style)
     return lines;
 }
 
+/* The line of a listing that shows a source line's figures. */
+typedef struct {
+    CodeLine *line;
+    u64 period; /* of the hottest instruction under it */
+} LineChoice;
+
+/* A source line that has no code but what is inlined there makes do with that code's heading. */
+static void offer_line(LineChoice *choice, CodeLine *line, u64 period)
+{
+    if (!choice->line ||
+        (line->kind == choice->line->kind ? period > choice->period : line->kind == LINE_SOURCE))
+        *choice = (LineChoice){.line = line, .period = period};
+}
+
+void code_lines_set_rows(GArray *lines, const Annotation *annotation,
+                         const InstructionSamples *counts)
+{
+    const bool has_children = counts && instruction_samples_have_children(counts);
+    g_autofree LineChoice *choices = g_new0(LineChoice, annotation->line_count);
+    CodeLine *latest[LINE_INSTRUCTION + 1] = {0}; /* of each kind */
+    FOR_EACH(CodeLine, line, lines) {
+        const Instruction *instruction = annotation_instruction(annotation, line->instruction);
+        latest[line->kind] = line;
+        line->row = line->kind == LINE_INSTRUCTION ? line->instruction : NO_ROW;
+        if (!has_children || line->row == NO_ROW || !latest[LINE_SOURCE] ||
+            !instruction->from->file)
+            continue;
+        const u64 period = instruction_samples_at(counts, line->row, 0).period;
+        const Origin *call = &instruction->from[instruction->depth - 1];
+        offer_line(&choices[instruction->from->line_index], latest[LINE_SOURCE], period);
+        if (instruction->depth > 1 && call->file && latest[LINE_ORIGIN])
+            offer_line(&choices[call->line_index], latest[LINE_ORIGIN], period);
+    }
+    for (u32 index = 0; has_children && index < annotation->line_count; index++)
+        if (choices[index].line)
+            choices[index].line->row = counts->first_line_row + index;
+}
+
 static void write_file(const SourceFile *file, const CodeStyle *style, GString *out)
 {
     const char *slash = style->full_paths ? NULL : strrchr(file->path, '/');
@@ -60,6 +98,46 @@ void code_write_location(const Origin *origin, const CodeStyle *style, GString *
 {
     write_file(origin->file, style, out);
     g_string_append_printf(out, ":%u", origin->line);
+}
+
+/* "file.c:12", and with Children of a clock, the line's time. */
+static void write_timed_location(const Origin *origin, const InstructionSamples *counts,
+                                 const CodeStyle *style, GString *out)
+{
+    code_write_location(origin, style, out);
+    if (!counts || !instruction_samples_have_children(counts) || !table_is_of_time(counts->table))
+        return;
+    const u64 ns =
+        instruction_samples_at(counts, instruction_samples_line_row(counts, origin), 0).period;
+    g_autoptr(GString) time = g_string_new(NULL);
+    text_duration(time, ns);
+    if (ns)
+        g_string_append_printf(out, " (%s)", g_strchomp(time->str));
+}
+
+/* The last call is in the function itself, so those before it give way if there is no room. */
+void code_write_origins(const Instruction *instruction, const InstructionSamples *counts,
+                        const CodeStyle *style, int width, GString *out)
+{
+    const Origin *origin = instruction->from, *end = origin + instruction->depth;
+    while (origin < end && !origin->file)
+        origin++;
+    if (origin == end)
+        return;
+    write_timed_location(origin, counts, style, out);
+    const gssize after_first = (gssize)out->len;
+    g_autoptr(GString) call = g_string_new(NULL);
+    while (--end > origin) {
+        if (!end->file)
+            continue;
+        write_timed_location(end, counts, style, g_string_assign(call, " ← "));
+        const bool fits =
+            text_width(out->str) + text_width(call->str) + text_width(" ← …") <= width ||
+            (gssize)out->len == after_first;
+        g_string_insert(out, after_first, fits ? call->str : " ← …");
+        if (!fits)
+            return;
+    }
 }
 
 static void write_origin(const Instruction *instruction, const CodeStyle *style, GString *out)
@@ -120,9 +198,15 @@ int measure_width(const PercentType *measure)
     return measure->unit == UNIT_PERIOD ? 12 : 8;
 }
 
-const char *measure_heading(const PercentType *measure)
+void code_write_headings(const InstructionSamples *counts, const PercentType *measure, GString *out)
 {
-    return (const char *[]){"Percent", "Samples", "Period"}[measure->unit];
+    const int width = measure_width(measure) * (counts ? (int)counts->members : 0);
+    if (counts && instruction_samples_have_children(counts)) {
+        text_padded(out, "Children", width);
+        text_padded(out, "Self", width);
+    } else {
+        text_padded(out, (const char *[]){"Percent", "Samples", "Period"}[measure->unit], width);
+    }
 }
 
 const char *measure_share_name(const PercentType *measure)
@@ -132,11 +216,11 @@ const char *measure_share_name(const PercentType *measure)
     return names[measure->is_global][measure->counts_hits];
 }
 
-double code_write_measure(const InstructionSamples *counts, u32 instruction, u32 member,
+double code_write_measure(const InstructionSamples *counts, u32 row, u32 column,
                           const PercentType *measure, GString *out)
 {
-    const Weight weight = instruction_samples_at(counts, instruction, member);
-    const double percent = instruction_samples_percent(counts, weight, member, measure);
+    const Weight weight = instruction_samples_at(counts, row, column);
+    const double percent = instruction_samples_percent(counts, weight, column, measure);
     if (measure->unit == UNIT_PERCENT) {
         text_percent(out, percent, measure_width(measure) + 1);
         g_string_truncate(out, out->len - 1);

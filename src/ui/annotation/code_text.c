@@ -42,7 +42,7 @@ static void write_hot_lines(const TextWriter *writer, const GArray *hot_lines)
 
 static int measures_width(const TextWriter *writer)
 {
-    return measure_width(&writer->layout->style.measure) * (int)writer->counts->members;
+    return measure_width(&writer->layout->style.measure) * (int)writer->counts->columns;
 }
 
 static void write_heading(const TextWriter *writer)
@@ -52,7 +52,7 @@ static void write_heading(const TextWriter *writer)
     const PercentType *measure = &writer->layout->style.measure;
     GString *out = writer->out;
     const size_t start = out->len;
-    text_padded(out, measure_heading(measure), measures_width(writer));
+    code_write_headings(writer->counts, measure, out);
     g_string_append_printf(out, " |\tSource code & Disassembly of %s for %s",
                            writer->layout->style.full_paths ? annotation->binary_path
                                                             : annotation->binary_name,
@@ -81,17 +81,18 @@ static void write_title(const TextWriter *writer)
             g_string_append_printf(start_comment(writer), "note: %s\n", note);
 }
 
-static void write_measures(const TextWriter *writer, u32 instruction)
+static void write_measures(const TextWriter *writer, const CodeLine *line)
 {
     const InstructionSamples *counts = writer->counts;
     const PercentType *measure = &writer->layout->style.measure;
-    for (u32 member = 0; member < counts->members; member++) {
-        const Weight weight = instruction_samples_at(counts, instruction, member);
-        const double percent = instruction_samples_percent(counts, weight, member, measure);
+    const bool shows_zeros = !writer->layout->has_gutter && line->kind == LINE_INSTRUCTION;
+    for (u32 column = 0; column < counts->columns; column++) {
+        const Weight weight = instruction_samples_at(counts, line->row, column);
+        const double percent = instruction_samples_percent(counts, weight, column, measure);
         const char *colour = writer->layout->uses_colour ? percent_colour(percent) : "";
         text_add(writer->out, colour);
-        if (weight.samples || !writer->layout->has_gutter)
-            code_write_measure(counts, instruction, member, measure, writer->out);
+        if (weight.samples || shows_zeros)
+            code_write_measure(counts, line->row, column, measure, writer->out);
         else
             text_repeat(writer->out, ' ', measure_width(measure));
         text_add(writer->out, *colour ? "\033[m" : "");
@@ -109,8 +110,8 @@ static void write_line(const TextWriter *writer, const JumpArrows *arrows, const
         layout->sums_lines && instruction_samples_at(writer->counts, line->instruction, 0).samples;
     GString *out = writer->out;
 
-    if (is_instruction)
-        write_measures(writer, line->instruction);
+    if (line->row != NO_ROW)
+        write_measures(writer, line);
     else
         text_repeat(out, ' ', measures_width(writer));
     text_add(out, layout->has_gutter ? " " : " :");
@@ -139,6 +140,7 @@ void code_text_write(const Annotation *annotation, const InstructionSamples *cou
     write_heading(&writer);
     write_title(&writer);
     g_autoptr(GArray) lines = code_lines_new(annotation, &layout->style);
+    code_lines_set_rows(lines, annotation, counts);
     FOR_EACH(CodeLine, line, lines)
         write_line(&writer, &arrows, line);
     text_char(out, '\n');

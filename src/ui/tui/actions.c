@@ -4,10 +4,11 @@
 #include "fields/place_text.h"
 #include "ui/recording/header_text.h"
 #include "ui/report/columns.h"
+#include "ui/tui/callers/callers_view.h"
 #include "ui/tui/code_view.h"
 #include "ui/tui/dialogs.h"
 
-enum { LONGEST_MENU_NAME = 60, MOST_MENU_ITEMS = 5 };
+enum { LONGEST_MENU_NAME = 60, MOST_MENU_ITEMS = 6 };
 
 static CursorItem at_cursor(Browser *browser)
 {
@@ -193,13 +194,26 @@ bool zoom_out(Browser *browser)
 
 void annotate_at_cursor(Browser *browser)
 {
-    const Place *place = at_cursor(browser).place;
+    const CursorItem at = at_cursor(browser);
+    const Place *place = at.place;
     const Symbol *function = place ? location_function(place->location) : NULL;
-    if (function)
+    if (function && at.is_line && place->scope.file)
+        code_view_open_at_line(browser, place->location->binary, function, place->scope.file,
+                               place->scope.line);
+    else if (function)
         code_view_open(browser, place->location->binary, function, place);
     else
         browser_say(browser,
                     "This is not a function with a name (sort by symbol, or open the row).");
+}
+
+void show_callers(Browser *browser)
+{
+    const Place *place = at_cursor(browser).place;
+    if (place)
+        callers_view_open(browser, place);
+    else
+        browser_say(browser, "No function with samples is under the cursor.");
 }
 
 static void show_full_name(Browser *browser)
@@ -245,6 +259,8 @@ void offer_menu(Browser *browser)
         add_menu_item(&menu, "Zoom out of ", zoom->binary, zoom_binary);
     else if (at.binary)
         add_menu_item(&menu, "Zoom into binary ", at.binary->short_name, zoom_binary);
+    if (at.place && browser_has_stacks(browser))
+        add_menu_item(&menu, "Show callers and callees", "", show_callers);
     if (at.place && at.place->scope.symbol)
         add_menu_item(&menu, "Show the whole name", "", show_full_name);
     const int choice = dialog_choose(browser, labels);

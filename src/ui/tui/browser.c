@@ -42,6 +42,12 @@ static bool has_waits(const Browser *browser)
     return histogram_view_can_show_wall(&browser->shown);
 }
 
+static bool can_show_callers(const Browser *browser)
+{
+    const View *view = browser->views->pdata[browser->views->len - 1];
+    return view->class->at_cursor && browser_has_stacks(browser);
+}
+
 static bool has_warnings(const Browser *browser)
 {
     return browser->warning_count;
@@ -107,6 +113,8 @@ static const Binding row_bindings[] = {
 };
 
 static const Binding common_bindings[] = {
+    {KEYS('u'), "u", "the function's callers and callees", show_callers, "callers",
+     can_show_callers, HINT_ALWAYS},
     {KEYS('f'), "f", "pause, or go on", pause_or_resume, "pause", is_live},
     {KEYS('z'), "z", "forget samples at each refresh, or let them fade", toggle_zeroing, NULL,
      is_live},

@@ -15,6 +15,7 @@ typedef struct {
     GArray *lines;
     InstructionSamples *counts; /* NULL if there are no samples at all */
     GArray *ranking;
+    const Place *place; /* any in the function; or NULL */
     Scroller scroller;
     char *search_text;
     bool hides_source; /* as `lines` was built */
@@ -60,18 +61,21 @@ static void update(View *base, Browser *browser)
     if (view->hides_source != view->style->hides_source)
         lay_out(view, cursor_instruction(view));
     instruction_samples_free(view->counts);
-    view->counts =
-        histogram_view_instruction_samples(&browser->shown, view->annotation, view->ranking);
+    const bool with_children =
+        browser_has_stacks(browser) && choice_or(view->style->children, true);
+    view->counts = histogram_view_instruction_samples(&browser->shown, view->annotation,
+                                                      with_children, view->ranking);
+    code_lines_set_rows(view->lines, view->annotation, view->counts);
+    view->place = histogram_view_place_in(&browser->shown, view->annotation);
 }
 
 static void write_measures(const CodeView *view, const CodeLine *at, StyledLine *line)
 {
     const PercentType *measure = &view->style->measure;
-    for (u32 member = 0; view->counts && member < view->counts->members; member++) {
+    for (u32 column = 0; view->counts && column < view->counts->columns; column++) {
         double share = 0;
-        if (at->kind == LINE_INSTRUCTION &&
-            instruction_samples_at(view->counts, at->instruction, member).samples)
-            share = code_write_measure(view->counts, at->instruction, member, measure, line->text);
+        if (at->row != NO_ROW && instruction_samples_at(view->counts, at->row, column).samples)
+            share = code_write_measure(view->counts, at->row, column, measure, line->text);
         else
             text_repeat(line->text, ' ', measure_width(measure));
         line_paint(line, style_of_share(share));
@@ -128,8 +132,7 @@ static void draw(View *base, Browser *browser, Area area)
     CodeView *view = (CodeView *)base;
     const PercentType *measure = &view->style->measure;
     g_auto(StyledLine) line = line_make();
-    text_padded(line.text, measure_heading(measure),
-                measure_width(measure) * (view->counts ? (int)view->counts->members : 0));
+    code_write_headings(view->counts, measure, line.text);
     const u64 samples = view->counts ? instruction_samples_total(view->counts) : 0;
     g_autofree char *rest =
         g_strdup_printf(" in %s, %" PRIu64 " sample%s [%s]", view->annotation->binary_name, samples,
@@ -144,16 +147,16 @@ static void draw(View *base, Browser *browser, Area area)
     scroller_draw(&view->scroller, browser->screen, area_below(area, 1), write_line, view);
 }
 
-/* Writes the instruction's source line, and the inlined calls that lead to it. */
-static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GString *out)
+static void describe(const View *base, const Browser *browser, GString *out)
 {
     const CodeView *view = (const CodeView *)base;
-    const Instruction *instruction =
-        annotation_instruction(view->annotation, cursor_instruction(view));
-    for (u32 level = 0; level < instruction->depth; level++)
-        if (instruction->from[level].file)
-            code_write_location(&instruction->from[level], view->style,
-                                g_string_append(out, out->len ? " ← " : ""));
+    code_write_origins(annotation_instruction(view->annotation, cursor_instruction(view)),
+                       view->counts, view->style, browser->area.width, out);
+}
+
+static CursorItem at_cursor(const View *base)
+{
+    return (CursorItem){.place = ((const CodeView *)base)->place};
 }
 
 static bool move(View *base, Key key)
@@ -239,7 +242,9 @@ static void toggle_style(Browser *browser)
         style->measure.unit = style->measure.unit == UNIT_PERCENT  ? UNIT_PERIOD
                               : style->measure.unit == UNIT_PERIOD ? UNIT_SAMPLES
                                                                    : UNIT_PERCENT;
-    if (key == 's')
+    if (key == 'c')
+        style->children = style->children == CHOICE_NO ? CHOICE_YES : CHOICE_NO;
+    if (key == 's' || key == 'c')
         browser_invalidate_views(browser);
 }
 
@@ -260,6 +265,8 @@ static const Binding bindings[] = {
     {KEYS(PRESS_ENTER), "Enter", "follow the jump or call", follow_jump, "follow"},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab",
      "the next hottest instruction; with Shift, the one before", go_to_hot, "next hot"},
+    {KEYS('c'), "c", "leave out the time in callees, or show it", toggle_style, "children",
+     browser_has_stacks},
     {KEYS(PRESS_LEFT), "Left", "go back, unless it is scrolled to the right", browser_pop},
     {KEYS('H'), "H", "the hottest", go_to_hot},
     {KEYS('/'), "/", "search", search, "search"},
@@ -306,18 +313,44 @@ static u32 first_instruction(const CodeView *view, const Place *place)
     return place ? annotation_instruction_at(view->annotation, place->location->address) : 0;
 }
 
-void code_view_open(Browser *browser, const Binary *binary, const Symbol *function,
-                    const Place *place)
+static bool is_from_line(const Instruction *instruction, const char *file, u32 line)
 {
-    static const ViewClass class = {
-        .update = update, .draw = draw, .describe = describe, .move = move, .clear = clear};
+    for (const Origin *origin = instruction->from; origin < instruction->from + instruction->depth;
+         origin++)
+        if (origin->file && origin->line == line && str_equal(origin->file->path, file))
+            return true;
+    return false;
+}
+
+/* The line's hottest instruction, or else its first, or else the function's hottest. */
+static u32 instruction_of_line(const CodeView *view, const char *file, u32 line)
+{
+    FOR_EACH(u32, index, view->ranking)
+        if (is_from_line(annotation_instruction(view->annotation, *index), file, line))
+            return *index;
+    for (u32 index = 0; index < view->annotation->instructions->len; index++)
+        if (is_from_line(annotation_instruction(view->annotation, index), file, line))
+            return index;
+    return first_instruction(view, NULL);
+}
+
+/* NULL if the code cannot be read. The caller places the cursor. */
+static CodeView *push_view(Browser *browser, const Binary *binary, const Symbol *function)
+{
+    static const ViewClass class = {.update = update,
+                                    .draw = draw,
+                                    .describe = describe,
+                                    .move = move,
+                                    .at_cursor = at_cursor,
+                                    .clear = clear};
     g_autoptr(GError) error = NULL;
     Annotation *annotation = histogram_view_annotate(&browser->shown, binary, function,
                                                      browser->options.annotation, &error);
     screen_force_redraw(); /* a download may have shown its progress */
     if (!annotation) {
         g_autofree char *text = text_dup_printable(error->message);
-        return dialog_show(browser, "Cannot annotate this function", text);
+        dialog_show(browser, "Cannot annotate this function", text);
+        return NULL;
     }
     CodeView *view = g_new(CodeView, 1);
     *view = (CodeView){
@@ -331,8 +364,31 @@ void code_view_open(Browser *browser, const Binary *binary, const Symbol *functi
     lay_out(view, 0);
     update(&view->view, browser);
     view->scroller.top = G_MAXINT / 2; /* so that the cursor is put in the middle */
-    go_to(view, first_instruction(view, place));
     if (annotation->notes->len)
         browser_say(browser, "Note: %s.", (char *)annotation->notes->pdata[0]);
     browser_push(browser, &view->view);
+    return view;
+}
+
+void code_view_open(Browser *browser, const Binary *binary, const Symbol *function,
+                    const Place *place)
+{
+    CodeView *view = push_view(browser, binary, function);
+    if (view)
+        go_to(view, first_instruction(view, place));
+}
+
+void code_view_open_at_line(Browser *browser, const Binary *binary, const Symbol *function,
+                            const char *file, u32 line)
+{
+    CodeView *view = push_view(browser, binary, function);
+    if (view)
+        go_to(view, instruction_of_line(view, file, line));
+}
+
+void code_view_open_at(Browser *browser, const Location *location)
+{
+    CodeView *view = push_view(browser, location->binary, location_function(location));
+    if (view)
+        go_to(view, annotation_instruction_at(view->annotation, location->address));
 }

@@ -55,7 +55,7 @@ static CursorItem at_cursor(const View *base)
         view->line ? &g_array_index(view->line->sides, SharingSide, view->scroller.cursor).place
                    : NULL;
     return place && sharing_splits_by_code(view->sharing)
-               ? (CursorItem){.place = place, .binary = place->location->binary}
+               ? (CursorItem){.place = place, .is_line = true, .binary = place->location->binary}
                : (CursorItem){0};
 }
 

@@ -241,6 +241,7 @@ static CursorItem at_cursor(const View *base)
         at.thread = key->needs & NEEDS_COMM ? input->context : at.thread;
         at.has_tid |= (key->needs & NEEDS_TID) != 0;
         at.place = at.place ?: key->detail & DETAIL_SYMBOLS ? place : NULL;
+        at.is_line |= !line->node && str_equal(key->name, "srcline");
         if (!key->is_of_target &&
             (key->detail & DETAIL_SYMBOLS || g_str_has_prefix(key->name, "dso")))
             at.binary = place->location->binary;
@@ -312,7 +313,7 @@ static const Binding bindings[] = {
     {KEYS('c', '-'), "c -", "collapse", collapse, NULL, has_folds},
     {KEYS('E', 'C'), "E C", "expand every row; collapse every row", fold_all, NULL, has_folds},
     {KEYS('v'), "v", "open rows to their callers, or to their callees", toggle_graph_order,
-     "callers", has_graphs},
+     "invert", has_graphs},
     {KEYS('V'), "V", "show binaries in call graphs, or hide them", toggle_binaries, NULL,
      has_graphs},
     {KEYS('g'), "g", "the flame graph", flame_view_open, "flames"},

@@ -30,6 +30,7 @@ typedef struct {
 /* What the cursor is on. Any part may be missing. */
 typedef struct {
     const Place *place; /* in a function */
+    bool is_line;       /* it stands for the place's source line, and not its whole function */
     const Binary *binary;
     const SampleContext *thread;
     bool has_tid;   /* the row is one thread, and not all the threads of that name */
@@ -100,6 +101,11 @@ void browser_save(Browser *browser, const char *stem, const char *suffix, const 
 void describe_function(const Place *place, int width, GString *out);
 /* For a group, appends a note that stacks show only its first event. */
 void describe_lead_event(const Browser *browser, GString *out);
+
+static inline bool browser_has_stacks(const Browser *browser)
+{
+    return histogram_view_has_stacks(&browser->shown);
+}
 
 static inline const Session *browser_session(const Browser *browser)
 {
