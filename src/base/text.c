@@ -279,3 +279,32 @@ bool text_matches_any(const char *text, const char *globs)
     }
     return false;
 }
+
+void text_wrap(GString *out, const char *label, const char *text, int width, unsigned most_lines)
+{
+    const int indent = text_width(label);
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    int column = indent;
+    text_add(out, label);
+    for (char **word = words; *word; word++) {
+        const int size = text_width(*word);
+        if (word != words && column + 1 + size > width && most_lines > 1) {
+            text_repeat(g_string_append_c(out, '\n'), ' ', column = indent);
+            most_lines--;
+        } else if (word != words) {
+            text_char(out, ' ');
+            column++;
+        }
+        text_add(out, *word);
+        column += size;
+    }
+    text_char(out, '\n');
+}
+
+unsigned text_count_lines(const char *text)
+{
+    unsigned count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}

@@ -89,6 +89,11 @@ void text_untrusted_field(GString *out, const char *field, size_t size);
 char *text_dup_printable(const char *untrusted);
 const char *text_printable(Arena *arena, const char *untrusted);
 
+/* Appends `label` and the printable `text`, broken at spaces into at most `most_lines`, of which
+ * the last takes whatever is left. Later lines are indented as far as the label reaches. */
+void text_wrap(GString *out, const char *label, const char *text, int width, unsigned most_lines);
+unsigned text_count_lines(const char *text);
+
 /* Whether `word` is one of the items of a list such as "cpu,memory". */
 bool text_list_has(const char *list, const char *separator, const char *word);
 

@@ -1,5 +1,6 @@
 # Every command, in the order of `perch help`. Each is a folder that defines command_NAME.
 commands = [
+  'run',
   'record',
   'report',
   'top',

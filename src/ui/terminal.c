@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 enum { WORTH_WRITING = 1 << 16, PROGRESS_DELAY_US = 500000, PROGRESS_INTERVAL_US = 100000 };
@@ -34,6 +35,14 @@ void terminal_progress(void *context, const char *task, double done)
         else
             fprintf(stderr, "\r%s: %.0f%%\033[K", task, 100 * done);
     }
+}
+
+int terminal_width(const Terminal *terminal)
+{
+    enum { NARROWEST = 80, OF_FILES = 100, WIDEST = 160 };
+    struct winsize size = {0};
+    ioctl(terminal->fd == STDERR_FILENO ? STDERR_FILENO : STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col ? CLAMP(size.ws_col, NARROWEST, WIDEST) : OF_FILES;
 }
 
 static void start_pager(Terminal *terminal)

@@ -38,6 +38,9 @@ bool terminal_write_if_full(Terminal *terminal, GString *text);
  * closed pipe. */
 bool terminal_close(Terminal *terminal);
 
+/* The columns that text should fit in: those of the terminal, within reason. */
+int terminal_width(const Terminal *terminal);
+
 /* A ProgressFunction whose context is a Terminal. It shows nothing for quick work, or if standard
  * error is not a terminal. */
 void terminal_progress(void *context, const char *task, double done);

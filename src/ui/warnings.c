@@ -109,6 +109,14 @@ GPtrArray *warnings_list(const Session *session, bool is_quiet)
     return list;
 }
 
+GPtrArray *warnings_list_losses(const Session *session)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    g_autoptr(GArray) throttled = session_throttled(session);
+    add_losses(list, &session->stats, throttled);
+    return list;
+}
+
 static void print_and_free(GPtrArray *list)
 {
     FOR_EACH_POINTER(char, warning, list)

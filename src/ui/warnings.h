@@ -6,6 +6,9 @@
 /* Lines that are safe to print. With `is_quiet`, only the warnings of damage. */
 GPtrArray *warnings_list(const Session *session, bool is_quiet);
 
+/* Only those of lost samples and of throttling. */
+GPtrArray *warnings_list_losses(const Session *session);
+
 /* Prints those lines. False if the recording is damaged. */
 bool warnings_print(const Session *session, bool is_quiet);
 /* Prints only the warnings of lost samples and of throttling. */

@@ -83,9 +83,14 @@ static bool ask_for_data(void *target, G_GNUC_UNUSED const char *text, G_GNUC_UN
         letter, name, NULL, help, AT(fields), option_flag, .mask = (bits) \
     }
 
-const Option basic_sampling_options[] = {
+const Option frequency_options[] = {
     {'F', "freq", "N", "take N samples a second, or 'max' (default: 4000)", AT(frequency),
      parse_frequency},
+    OPTIONS_END,
+};
+
+const Option basic_sampling_options[] = {
+    {.include = frequency_options},
     {'c', "count", "N", "take a sample every N events", AT(period), option_count},
     {'b', "branch-any", NULL, "record the last branches taken", AT(branches), parse_branches},
     {'j', "branch-filter", "LIST", "record only such branches, as in any_call,u", AT(branches),

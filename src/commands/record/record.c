@@ -137,7 +137,8 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
     if (!settings->is_dry_run)
         sampling_substitute_clock(events, warn);
     if (settings->record.sampling.off_cpu)
-        wait_events_add(events, settings->record.sampling.clock, warn);
+        wait_events_add(events, settings->record.sampling.clock,
+                        settings->leaves_notes_to_summary ? message_discard : warn);
     return measuring_check_frequency(events->specs, &settings->record.sampling,
                                      settings->record.sampling.keeps_rate ? NULL : warn, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
@@ -179,7 +180,7 @@ static bool finish(const RecordSettings *settings, Recorder *recorder, GError **
     if (file->is_regular && !rotation_is_on(&record->rotation) &&
         !restore_if_removed(file, recorder->final_path, record->measurement.warn, error))
         return false;
-    if (!settings->is_quiet)
+    if (!settings->is_quiet && !settings->leaves_notes_to_summary)
         print_summary(record, recorder);
     return true;
 }

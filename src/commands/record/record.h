@@ -25,6 +25,7 @@ typedef struct {
     unsigned verbosity;
     u64 priority;
     bool is_quiet, is_dry_run;
+    bool leaves_notes_to_summary; /* of losses, and of waits without stacks */
 } RecordSettings;
 
 extern const Option record_options[];

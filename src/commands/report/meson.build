@@ -1,5 +1,6 @@
 program_sources += files(
   'access_dump.c',
   'report.c',
+  'report_answers.c',
   'report_page.c',
 )

@@ -8,6 +8,7 @@
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/stdio_or_tui.h"
 #include "commands/report/access_dump.h"
+#include "commands/report/report_answers.h"
 #include "engine/driver.h"
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
@@ -22,11 +23,17 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 
 #define TEXT_OPTIONS                                                                        \
     "csv json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color quiet"
+    "field-separator stdio-color quiet summary critical-path locks"
 
 #define AT(member) offsetof(ReportSettings, member)
 
 const Option report_options[] = {
+    {0, "summary", NULL, "say in one screen why it is slow, as perch run does", AT(shows_summary),
+     option_flag},
+    {0, "critical-path", NULL, "show the running and waiting that set the elapsed time",
+     AT(shows_critical_path), option_flag},
+    {0, "locks", NULL, "show contended locks in user space, with their waiters and holders",
+     AT(shows_locks), option_flag},
     {.offset = AT(report), .include = histogram_options},
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text, .complete = complete_sort_keys},
@@ -41,6 +48,8 @@ const Option report_options[] = {
      option_choice},
     {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
      option_flag},
+    {0, "idle", NULL, "with --wall, count idle threads (default for -q, -t, CSV and JSON)",
+     AT(shows_idle), option_choice},
     {0, "mem-mode", NULL, "show memory accesses, weighed by their latency", AT(report.memory.is_on),
      option_flag},
     {.offset = AT(input), .include = estimate_options},
@@ -84,6 +93,15 @@ static void show_stats(Invocation *invocation, Session *session, TableFormat for
     terminal_write(&invocation->terminal, text);
 }
 
+/* Programs get every row, and so does someone who has chosen threads. */
+static bool hides_idle(const Invocation *invocation, const ReportSettings *settings)
+{
+    return (settings->report.wall || settings->browses == CHOICE_YES) &&
+           !choice_or(
+               settings->shows_idle,
+               invocation_has_any(invocation, "csv json quiet field-separator comms pid tid"));
+}
+
 static bool show_report(Invocation *invocation, ReportSettings *settings, Session *session,
                         GError **error)
 {
@@ -102,6 +120,7 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         return report_page(invocation, session, input, report, &settings->annotation,
                            &settings->page, error);
 
+    report->hides_idle = hides_idle(invocation, settings);
     g_auto(LoadedProfile) loaded;
     g_autoptr(GError) emptiness = NULL;
     if (settings->browses == CHOICE_YES)
@@ -161,8 +180,16 @@ static bool drop_graphs_from_csv(Invocation *invocation, ReportSettings *setting
 static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
 {
     const guint most_words =
-        !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
+        !settings->dumps_accesses &&
+        !invocation_has_any(invocation, "html gtk summary critical-path locks");
     return invocation_limit_operands(invocation, most_words, error) &&
+           invocation_allows_only(
+               invocation, "summary",
+               ANSWER_OPTIONS ANSWER_FILTERS " prefix prefix-strip private-source", error) &&
+           invocation_allows_only(invocation, "critical-path", ANSWER_OPTIONS " tid percent-limit",
+                                  error) &&
+           invocation_allows_only(invocation, "locks",
+                                  ANSWER_OPTIONS ANSWER_FILTERS " percent-limit", error) &&
            invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS " csv json", error) &&
            invocation_allows_only(
                invocation, "dump-raw-samples",
@@ -183,6 +210,23 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
 }
 
+static bool show_view(Invocation *invocation, ReportSettings *settings, Session *session,
+                      GError **error)
+{
+    if (settings->shows_summary)
+        return report_summary(invocation, settings, session, error);
+    if (settings->shows_critical_path)
+        return report_critical_path(invocation, settings, session, error);
+    if (settings->shows_locks)
+        return report_locks(invocation, settings, session, error);
+    if (settings->dumps_accesses)
+        return dump_accesses(invocation, settings, session, error);
+    if (!settings->shows_stats)
+        return show_report(invocation, settings, session, error);
+    show_stats(invocation, session, settings->format);
+    return true;
+}
+
 bool report_run(Invocation *invocation, ReportSettings *settings, GError **error)
 {
     g_autoptr(GArray) widths = ARRAY_OF(int);
@@ -194,13 +238,11 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)
         return false;
-    if (input_show_preamble(invocation, input, session)) {
-        if (settings->shows_stats)
-            show_stats(invocation, session, settings->format);
-        else if (settings->dumps_accesses ? !dump_accesses(invocation, settings, session, error)
-                                          : !show_report(invocation, settings, session, error))
-            return false;
-    }
+    if (input_show_preamble(invocation, input, session) &&
+        !show_view(invocation, settings, session, error))
+        return false;
+    /* A summary has its own warnings. */
+    input->is_quiet |= settings->shows_summary;
     return input_finish(invocation, input, session);
 }
 
@@ -211,6 +253,8 @@ static bool run(Invocation *invocation, GError **error)
 
 static const Example examples[] = {
     {"report", "where the time went", .in_overview = true},
+    {"report --summary", "why it is slow, in one screen"},
+    {"report --critical-path", "what set the elapsed time, across threads and processes"},
     {"report --html profile.html", "the same, as a page with a flame graph", .in_overview = true},
     {"report --no-children -s srcline", "the hottest lines", .in_overview = true},
     {"report --wall", "running and waiting together", .in_overview = true},

@@ -13,9 +13,10 @@ typedef struct {
     AnnotationOptions annotation;
     PageSettings page;
     CodeStyle code_style;
-    Choice colour, browses;
+    Choice colour, browses, shows_idle;
     TableFormat format;
     bool is_inverted, shows_stats, dumps_accesses;
+    bool shows_summary, shows_critical_path, shows_locks;
 } ReportSettings;
 
 extern const Option report_options[];

@@ -11,7 +11,7 @@ typedef struct {
     const SourceSearch *search;
     GHashTable *files;         /* by path */
     InternTable *line_indexes; /* u32, by a file's number and a line */
-    u64 recorded_at;           /* 0 if unknown */
+    const Session *session;
 } Annotator;
 
 u32 annotation_instruction_at(const Annotation *annotation, u64 address)
@@ -37,29 +37,34 @@ static bool has_digest(GBytes *text, Bytes digest)
 
 /* Why the file's lines may have moved since the build, or NULL. A checkout makes every file new, so
  * times are compared only where the compiler left no checksum. */
-static const char *why_source_changed(const Annotator *annotator, const SourceFile *file,
-                                      u64 address)
+static const char *why_source_changed(const Session *session, const Binary *binary, u64 address,
+                                      const SourceFile *file)
 {
-    const Bytes digest = code_source_digest(annotator->binary, address, file->path);
+    const Bytes digest = code_source_digest(binary, address, file->path);
     if (digest.size)
         return has_digest(file->text, digest) ? NULL : "is not what was compiled " HOW_TO_SHOW;
-    if (annotator->recorded_at && file->modified > annotator->recorded_at)
+    const u64 recorded_at = header_ended_at(session->header);
+    if (recorded_at && file->modified > recorded_at)
         return "is newer than the recording " HOW_TO_SHOW;
-    const u64 built_by = code_built_by(annotator->binary);
+    const u64 built_by = code_built_by(binary);
     return built_by && file->modified > built_by ? "is newer than the binary " HOW_TO_SHOW : NULL;
 }
 
 /* A file under the user's --prefix or --symfs is not checked. */
-static void refuse_if_changed(const Annotator *annotator, SourceFile *file, u64 address)
+SourceFile *source_file_of(const Session *session, const Binary *binary, u64 address,
+                           const char *path, const SourceSearch *search)
 {
-    const SourceSearch *search = annotator->search;
-    if (!search || !file->text || search->prefix || search->symfs)
-        return;
-    file->refusal = why_source_changed(annotator, file, address);
-    if (!file->refusal)
-        return;
-    g_clear_pointer(&file->text, g_bytes_unref);
-    g_array_set_size(file->starts, 0);
+    if (!search)
+        return source_file_open(path, NULL);
+    SourceSearch whole = *search;
+    whole.symfs = session->options.naming.symfs;
+    SourceFile *file = source_file_open(path, &whole);
+    if (file->text && !whole.prefix && !whole.symfs &&
+        (file->refusal = why_source_changed(session, binary, address, file))) {
+        g_clear_pointer(&file->text, g_bytes_unref);
+        g_array_set_size(file->starts, 0);
+    }
+    return file;
 }
 
 static const SourceFile *file_at(const Annotator *annotator, const char *path, u64 address)
@@ -67,8 +72,7 @@ static const SourceFile *file_at(const Annotator *annotator, const char *path, u
     SourceFile *file = path ? g_hash_table_lookup(annotator->files, path) : NULL;
     if (file || !path)
         return file;
-    file = source_file_open(path, annotator->search);
-    refuse_if_changed(annotator, file, address);
+    file = source_file_of(annotator->session, annotator->binary, address, path, annotator->search);
     file->number = annotator->annotation->files->len;
     g_ptr_array_add(annotator->annotation->files, file);
     g_hash_table_insert(annotator->files, (char *)file->path, file);
@@ -197,16 +201,14 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     if (!disassembled)
         return NULL;
     const bool reads_source = choice_or(options->source, true);
-    SourceSearch search = options->search;
-    search.symfs = session->options.naming.symfs;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(InternTable) line_indexes = intern_table_new(sizeof(u32));
     describe_instructions(&(Annotator){.annotation = annotation,
                                        .binary = binary,
-                                       .search = reads_source ? &search : NULL,
+                                       .search = reads_source ? &options->search : NULL,
                                        .files = files,
                                        .line_indexes = line_indexes,
-                                       .recorded_at = header_ended_at(session->header)},
+                                       .session = session},
                           disassembled);
     if (reads_source)
         add_notes(annotation);

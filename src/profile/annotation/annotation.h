@@ -64,3 +64,8 @@ const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray
 u32 annotation_instruction_at(const Annotation *annotation, u64 address);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)
+
+/* Opens the source file of the code at `address`, without its text if that has changed since the
+ * build. With a NULL `search` the file is not read. */
+SourceFile *source_file_of(const Session *session, const Binary *binary, u64 address,
+                           const char *path, const SourceSearch *search);

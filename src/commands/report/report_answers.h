@@ -1,0 +1,20 @@
+/* report's views that answer one question each, and have no rows to sort: --summary,
+ * --critical-path and --locks. */
+#pragma once
+
+#include "commands/report/report.h"
+
+/* The options that apply to all three. */
+#define ANSWER_OPTIONS                                                               \
+    "input force stdio json quiet inline demangle max-stack symfs kallsyms vmlinux " \
+    "ignore-vmlinux "                                                                \
+    "time wall"
+#define ANSWER_FILTERS " comms pid tid symbols dsos cpu where hide-unresolved"
+
+/* Each prints to the invocation's terminal. */
+bool report_summary(Invocation *invocation, const ReportSettings *settings, Session *session,
+                    GError **error);
+bool report_critical_path(Invocation *invocation, const ReportSettings *settings, Session *session,
+                          GError **error);
+bool report_locks(Invocation *invocation, const ReportSettings *settings, Session *session,
+                  GError **error);

@@ -1,0 +1,172 @@
+#include "ui/summary/summary_advice.h"
+
+#include "perfdata/usage.h"
+#include "ui/summary/hotspot_table.h"
+#include "ui/warnings.h"
+
+/* A problem with a smaller share than this would change no conclusion. */
+#define LEAST_PROBLEM_PERCENT 5.0
+#define LEAST_UNRECORDED_PERCENT 10.0
+
+/* With this many, a tenth of the time is known to within a third of itself. */
+enum { ENOUGH_SAMPLES = 400, LONGEST_TYPED_NAME = 40 };
+
+static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned kind, u64 whole,
+                        const char *what)
+{
+    const QualityProblem *largest = NULL;
+    u64 period = 0;
+    FOR_EACH(QualityProblem, problem, problems) {
+        if (problem->kind != kind)
+            continue;
+        largest = largest ?: problem;
+        period += problem->period;
+    }
+    if (percent_of(period, whole) < LEAST_PROBLEM_PERCENT)
+        return;
+    g_autofree char *reason = quality_problem_reason(largest);
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%.0f%% %s", percent_of(period, whole), what);
+    if (largest->binary)
+        g_string_append_printf(out, ", %sin %s", largest->period < period * 0.9 ? "most " : "",
+                               largest->binary->short_name);
+    text_untrusted(g_string_append(out, ": "), reason);
+    g_ptr_array_add(warnings, g_string_free(out, false));
+}
+
+static void add_time(GPtrArray *warnings, const char *before, u64 ns, const char *after)
+{
+    GString *out = g_string_new(before);
+    duration_write(ns, out);
+    g_ptr_array_add(warnings, g_string_free(g_string_append(out, after), false));
+}
+
+static u64 running_time(const Summary *summary)
+{
+    return (u64)((double)summary->running.period * summary->ns_per_period);
+}
+
+static bool lacks_waits(const Summary *summary)
+{
+    return !summary->has_waits && summary->ns_per_period && summary->command &&
+           running_time(summary) < summary->elapsed / 2;
+}
+
+static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
+{
+    const TargetUsage usage = header_usage(summary->profile->session->header);
+    const u64 running = running_time(summary);
+    if (percent_of(usage.unrecorded_time, usage.unrecorded_time + running) >=
+        LEAST_UNRECORDED_PERCENT)
+        add_time(warnings, "the process's children ran for ", usage.unrecorded_time,
+                 ", and were not recorded (use perch run -p, or record -p with --descendants)");
+    if (summary->event->attr.flags & ATTR_EXCLUDE_KERNEL &&
+        percent_of(usage.system_time, summary->elapsed) >= LEAST_UNRECORDED_PERCENT)
+        add_time(warnings, "", usage.system_time,
+                 " in the kernel was not sampled, and is in no list (record as root, without :u)");
+    if (lacks_waits(summary))
+        g_ptr_array_add(warnings, g_strdup("the program mostly waited, and the recording has no "
+                                           "waits (use perch run, or record --off-cpu)"));
+}
+
+GPtrArray *summary_warnings(const Summary *summary)
+{
+    GPtrArray *warnings = POINTERS_FREED_BY(g_free);
+    g_autoptr(GPtrArray) losses = warnings_list_losses(summary->profile->session);
+    add_unseen_time(warnings, summary);
+    FOR_EACH_POINTER(char, loss, losses)
+        g_ptr_array_add(warnings, g_strdup(strchr(loss, ' ') + 1));
+
+    /* A flaw in a small part of the time changes nothing. */
+    const u64 *times = summary->by_activity;
+    const u64 running = summary->running.period;
+    if (percent_of(running, running + summary->wait_period - times[ACTIVITY_DEPENDENT]) >=
+            LEAST_UNRECORDED_PERCENT &&
+        (!summary->has_waits || running >= summary->elapsed / 10)) {
+        const GArray *problems = summary->running_problems;
+        if (summary->running.samples < ENOUGH_SAMPLES)
+            g_ptr_array_add(warnings,
+                            g_strdup_printf("with only %" PRIu64 " sample%s, the shares are rough "
+                                            "(give the program more work, or raise -F)",
+                                            summary->running.samples,
+                                            plural(summary->running.samples)));
+        add_problem(warnings, problems, PROBLEM_UNNAMED, running, "of the samples have no name");
+        add_problem(warnings, problems, PROBLEM_CUT, running, "of the stacks are cut short");
+        add_problem(warnings, problems, PROBLEM_GAP, running, "of the stacks lack some callers");
+        if (summary->without_lines)
+            g_ptr_array_add(warnings, g_strdup_printf("%s has no source lines (build it with -g)",
+                                                      summary->without_lines->short_name));
+        if (!attr_has_stacks(&summary->event->attr))
+            g_ptr_array_add(warnings,
+                            g_strdup("there are no stacks, so time in libraries is not "
+                                     "charged to your lines (use perch run, or record -g)"));
+    }
+    const u64 whole = MAX(summary->wait_period, summary->elapsed);
+    add_problem(warnings, summary->wait_problems, PROBLEM_STACKLESS, whole,
+                "of the waiting has no stack");
+    if (summary->main_activity > ACTIVITY_RUNNABLE)
+        add_problem(warnings, summary->wait_problems, PROBLEM_CUT, whole,
+                    "of the waiting has its stack cut short");
+    return warnings;
+}
+
+static void next_command_clear(void *next)
+{
+    g_free(((NextCommand *)next)->command);
+}
+
+static char *shell_word(const char *word)
+{
+    return word[strspn(word, NAME_CHARACTERS "./+-:,@=")] ? g_shell_quote(word) : g_strdup(word);
+}
+
+typedef struct {
+    GArray *commands;
+    const char *program, *input;
+} NextCommands;
+
+static void suggest(const NextCommands *next, const char *words, const char *operand,
+                    const char *purpose)
+{
+    g_autofree char *quoted = operand ? shell_word(operand) : NULL;
+    g_autofree char *line =
+        g_strconcat(next->program, " ", words, next->input,
+                    operand ? (*operand == '-' ? " -- " : " ") : NULL, quoted, NULL);
+    ARRAY_ADD(NextCommand, next->commands, .command = text_dup_printable(line), .purpose = purpose);
+}
+
+static void suggest_annotation(const NextCommands *next, const Summary *summary)
+{
+    const GArray *hottest = summary->lines->len ? summary->lines : summary->functions;
+    const Location *location =
+        hottest->len ? g_array_index(hottest, Hotspot, 0).place->location : NULL;
+    const Symbol *function = location ? location_function(location) : NULL;
+    if (function && binary_is_file(location->binary) &&
+        strlen(function->name) <= LONGEST_TYPED_NAME)
+        suggest(next, attr_has_stacks(&summary->event->attr) ? "annotate --children" : "annotate",
+                function->name, "its lines and instructions");
+}
+
+GArray *summary_next_commands(const Summary *summary, const char *program)
+{
+    const char *path = reader_path(summary->profile->session->reader);
+    g_autofree char *quoted = shell_word(path);
+    g_autofree char *input =
+        str_equal(path, "perf.data") ? g_strdup("") : g_strconcat(" -i ", quoted, NULL);
+    g_autofree char *typed = shell_word(program);
+    const NextCommands next = {.commands = ARRAY_OF(NextCommand), .program = typed, .input = input};
+    g_array_set_clear_func(next.commands, next_command_clear);
+    if (summary->main_activity == ACTIVITY_LOCK)
+        suggest(&next, "report --locks", NULL, "each lock's waiters and holders");
+    else if (summary->main_activity == ACTIVITY_RUNNABLE)
+        suggest(&(NextCommands){.commands = next.commands, .program = typed, .input = ""},
+                "top --sort comm", NULL, "what else uses the CPUs, while it runs");
+    else if (summary->path && summary->process_count > 1)
+        suggest(&next, "report --critical-path", NULL, "the steps that set the elapsed time");
+    else if (summary->main_activity != ACTIVITY_RUNNING)
+        suggest(&next, "report --wall --sort waker", NULL, "what ended each wait");
+    else
+        suggest_annotation(&next, summary);
+    suggest(&next, "report", NULL, "browse it all; --html FILE makes a page");
+    return next.commands;
+}
