@@ -90,6 +90,24 @@ static bool parse_symbols(const char *text, Filter *filter, GError **error)
     return true;
 }
 
+static GStrv words_of(const FilterOptions *options)
+{
+    const char *const given[][2] = {{"comms", options->comms},     {"pid", options->pids},
+                                    {"tid", options->tids},        {"dsos", options->dsos},
+                                    {"symbols", options->symbols}, {"cpu", options->cpus},
+                                    {"time", options->time},       {"where", options->where}};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+        if (!given[i][1])
+            continue;
+        g_autofree char *word = g_strdup_printf("--%s=%s", given[i][0], given[i][1]);
+        g_strv_builder_add(words, word);
+    }
+    if (options->hide_unresolved)
+        g_strv_builder_add(words, "--hide-unresolved");
+    return g_strv_builder_end(words);
+}
+
 bool filter_init(Filter *filter, const FilterOptions *options, const Header *header, GError **error)
 {
     *filter = (Filter){
@@ -99,6 +117,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         .needs = (options->comms ? NEEDS_COMM : 0) | (options->pids ? NEEDS_PID : 0) |
                  (options->tids ? NEEDS_TID : 0),
         .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
+        .words = words_of(options),
     };
     if (options->cpus && !(header_sample_type(header) & PERF_SAMPLE_CPU))
         return fail(error, ERROR_UNSUPPORTED,
@@ -130,6 +149,7 @@ void filter_clear(Filter *filter)
     if (filter->unique_names)
         g_hash_table_unref(filter->unique_names->by_symbol);
     g_clear_pointer(&filter->unique_names, g_free);
+    g_clear_pointer(&filter->words, g_strfreev);
     g_clear_pointer(&filter->cpus, g_array_unref);
     g_clear_pointer(&filter->times, g_array_unref);
     g_clear_pointer(&filter->conditions, g_array_unref);

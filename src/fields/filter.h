@@ -17,6 +17,7 @@ typedef struct {
     Needs needs;
     SymbolDetail detail;
     struct UniqueNameCache *unique_names; /* NULL unless `symbols` may have a unique name */
+    GStrv words; /* the options that were given, as "--name=VALUE" or "--name" */
 } Filter;
 
 bool filter_init(Filter *filter, const FilterOptions *options, const Header *header,
