@@ -12,6 +12,7 @@ program_sources += files(
   'row_finder.c',
   'rows.c',
   'annotation/annotation.c',
+  'annotation/hot_callers.c',
   'annotation/hot_functions.c',
   'annotation/hot_listings.c',
   'annotation/instruction_samples.c',

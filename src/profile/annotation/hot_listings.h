@@ -1,4 +1,5 @@
-/* The annotated code of the hottest functions of some tables, as much as fits in a web page. */
+/* The annotated code of the hottest functions of some tables and of their callers, as much as
+ * fits in a web page. */
 #pragma once
 
 #include "profile/annotation/instruction_samples.h"
@@ -12,6 +13,9 @@ typedef struct {
     Annotation *annotation;
     GError *error;      /* in place of the annotation */
     GPtrArray *samples; /* InstructionSamples by table; NULL where a table has none */
+    /* By table, a u64 for each instruction: the period of what it calls. NULL where that is none.
+     */
+    GPtrArray *callee_periods;
 } HotListing;
 
 /* Returns HotListings for the wall-clock table, unless `wall` is NULL, and then for the walk's
