@@ -8,7 +8,8 @@
  * @property {number} number
  * @property {number} weight
  * @property {number[]} instructions
- * @property {string} inlined the inlined function that the line is in
+ * @property {Set<string>} functions the inlined ones that the line is in; "" is the listed one
+ * @property {string} key of a line, as "PATH:NUMBER"
  */
 
 /**
@@ -16,44 +17,55 @@
  * @param {string} text
  * @returns {SourceRow}
  */
-function sourceRow(kind, text, number = 0) {
-  return { kind, text, number, weight: 0, instructions: [], inlined: "" };
+function sourceRow(kind, text, number = 0, key = "") {
+  return { kind, text, number, weight: 0, instructions: [], functions: new Set(), key };
 }
 
 /**
- * An inlined instruction counts both at its own line and at the line that called for it. The
+ * An instruction's own line, and then those of the calls that it is inlined by.
+ * @param {Listing} listing
+ * @param {number} instruction
+ */
+function originsOf({ instructions, origins }, instruction) {
+  const found = [];
+  for (let at = instructions.origin[instruction]; at >= 0; at = origins.caller[at]) found.push(at);
+  return found;
+}
+
+/**
+ * An inlined instruction counts at its own line, and at each line that called for it. The
  * function's own file is first, and the others follow by weight.
  * @param {Listing} listing
  * @param {number[]} weights
  * @returns {SourceRow[]}
  */
-function annotateSource({ files, instructions }, weights) {
+function annotateSource(listing, weights) {
+  const { files, origins } = listing;
+  /** @type {(path: string, number: number, text: string) => SourceRow} */
+  const lineRow = (path, number, text) => sourceRow("line", text, number, `${path}:${number}`);
   const sections = files.map(({ path, lines }) => ({
     heading: sourceRow("file", path),
-    lines: new Map(lines.map(([number, text]) => [number, sourceRow("line", text, number)])),
+    lines: new Map(lines.map(([number, text]) => [number, lineRow(path, number, text)])),
   }));
 
-  /** @type {(file: number, number: number, instruction: number) => SourceRow | undefined} */
-  const count = (file, number, instruction) => {
-    if (file < 0 || !number) return;
-    const { heading, lines } = sections[file];
-    // Where the file is missing, its line numbers are still worth having.
-    const line = lines.get(number) ?? sourceRow("line", "", number);
-    lines.set(number, line);
-    for (const row of [heading, line]) {
-      if (row.instructions.at(-1) === instruction) continue;
-      row.instructions.push(instruction);
-      row.weight += weights[instruction];
+  weights.forEach((weight, instruction) => {
+    for (const origin of originsOf(listing, instruction)) {
+      const number = origins.line[origin];
+      if (origins.file[origin] < 0 || !number) continue;
+      const { heading, lines } = sections[origins.file[origin]];
+      // Where the file is missing, its line numbers are still worth having.
+      const line = lines.get(number) ?? lineRow(heading.text, number, "");
+      lines.set(number, line);
+      line.functions.add(origins.inlined[origin]);
+      for (const row of [heading, line]) {
+        if (row.instructions.at(-1) === instruction) continue;
+        row.instructions.push(instruction);
+        row.weight += weight;
+      }
     }
-    return line;
-  };
-  instructions.inlined.forEach((inlined, at) => {
-    const outer = count(instructions.outerFile[at], instructions.outerLine[at], at);
-    const inner = count(instructions.file[at], instructions.line[at], at);
-    if (inner && inner !== outer) inner.inlined ||= inlined;
   });
 
-  const own = sections[instructions.outerFile.find((file) => file >= 0) ?? 0];
+  const own = sections[origins.file.find((file, at) => file >= 0 && origins.caller[at] < 0) ?? 0];
   return sections
     .filter((section) => section.lines.size && (section === own || section.heading.weight))
     .sort((a, b) => Number(b === own) - Number(a === own) || b.heading.weight - a.heading.weight)

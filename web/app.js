@@ -7,10 +7,15 @@ const TABS = ["flame", "functions", "source", "details", "cpus", "sharing"];
 class App {
   /** @type {Tab | null} */
   shownTab = null;
+  /** Whether the reader last used the pointer, and not a key. */
+  isPointing = false;
 
   /** @param {PageData} data */
   constructor(data) {
-    const store = new Store(data, () => this.render());
+    const store = new Store(data, (isStep) => {
+      this.render();
+      this.history.save(isStep);
+    });
     this.store = store;
     this.header = new Header(store);
     this.timeline =
@@ -30,7 +35,10 @@ class App {
       byId(`${tab}-tab`).onclick = () => this.open(tab);
       byId(`${tab}-tab`).hidden = !this.tabs.includes(tab);
     }
+    /** @type {ViewHistory} */
+    this.history = new ViewHistory(store, this.tabs);
     this.bindKeys();
+    this.bindMenus();
     byId("timeline").hidden = !this.timeline;
     byId("app").hidden = false;
   }
@@ -45,7 +53,8 @@ class App {
       e: () => store.update({ view: (state.view + 1) % store.data.views.length }),
       i: () => store.update({ inverted: !state.inverted }),
       l: () => store.update({ inlined: !state.inlined }),
-      c: () => store.update({ colouring: state.colouring === "kind" ? "binary" : "kind" }),
+      c: () =>
+        store.update({ colouring: store.colourings.find((name) => name !== state.colouring) }),
       b: () => store.update({ widths: state.widths === "after" ? "before" : "after" }),
       d: () => store.update({ dark: !state.dark }),
       "?": showHelp,
@@ -61,6 +70,20 @@ class App {
     });
   }
 
+  /** A menu keeps the keys while it has the focus, so that goes back to the tab when it is done. */
+  bindMenus() {
+    addEventListener("pointerdown", () => (this.isPointing = true), true);
+    addEventListener("keydown", () => (this.isPointing = false), true);
+    for (const menu of document.querySelectorAll("select")) {
+      menu.addEventListener("change", () => this.isPointing && this.focus());
+      menu.addEventListener("keyup", (event) => event.key === "Escape" && this.focus());
+    }
+  }
+
+  focus() {
+    this.panels[this.store.state.tab]?.focus();
+  }
+
   render() {
     const { state } = this.store;
     if (!this.tabs.includes(state.tab)) state.tab = this.shownTab ?? this.tabs[0];
@@ -71,16 +94,24 @@ class App {
       byId(tab).hidden = tab !== state.tab;
       byId(`${tab}-tab`).ariaSelected = String(tab === state.tab);
     }
+    showReportCommand(this.store);
     this.timeline?.render();
     this.panels[state.tab]?.render();
-    if (this.shownTab !== state.tab) this.panels[state.tab]?.focus();
+    if (this.shownTab !== state.tab) this.focus();
     this.shownTab = state.tab;
   }
 
-  /** @param {Tab} tab */
+  /**
+   * The function that is selected in one tab is the one that the next shows.
+   * @param {Tab} tab
+   */
   open(tab) {
-    this.store.update({ tab });
-    this.panels[this.store.state.tab]?.focus();
+    const { store } = this;
+    const panel = this.panels[store.state.tab];
+    const isLeaving = tab !== store.state.tab && this.tabs.includes(tab);
+    const selected = isLeaving && panel && "selected" in panel ? panel.selected() : {};
+    store.update({ tab, ...selected });
+    this.focus();
   }
 
   startSearch() {
@@ -99,7 +130,8 @@ class App {
     const { store } = this;
     const { flame } = this.panels;
     if (store.state.query) store.update({ query: "" });
-    else if (store.state.tab === "flame" && flame.zoomed.parent) flame.zoomTo(flame.tree.root);
+    else if (store.state.tab === "flame" && (flame.zoomed.parent || flame.tree.source))
+      flame.zoomOut();
     else store.clearSelection();
   }
 }

@@ -22,14 +22,18 @@ class CallTree {
    * @param {Float64Array} widths of each stack
    * @param {Float64Array | null} others of each stack, in the other recording of a comparison
    * @param {boolean} inverted
+   * @param {Frame | null} source a frame of the opposite tree, to have only the stacks of
    */
-  constructor(data, paths, widths, others, inverted) {
+  constructor(data, paths, widths, others, inverted, source) {
+    this.source = source;
     this.paths = paths;
     this.widths = widths;
     this.inverted = inverted;
     this.isInlined = data.functions.inlined;
     this.names = data.functions.name;
-    const stacks = Int32Array.from(widths.keys()).filter((s) => widths[s] || others?.[s]);
+    const stacks =
+      source?.stacks.slice() ??
+      Int32Array.from(widths.keys()).filter((s) => widths[s] || others?.[s]);
     this.root = this.makeFrame(NO_FUNCTION, null, stacks);
   }
 
@@ -45,6 +49,16 @@ class CallTree {
   }
 
   /**
+   * Where in `paths.functions` a stack has its frame of this depth.
+   * @param {number} stack
+   * @param {number} depth from 1
+   */
+  positionIn(stack, depth) {
+    const { starts } = this.paths;
+    return this.inverted ? starts[stack + 1] - depth : starts[stack] + depth - 1;
+  }
+
+  /**
    * The function that follows a frame of this depth in a stack.
    * @param {number} stack
    * @param {number} depth
@@ -52,7 +66,34 @@ class CallTree {
   functionAfter(stack, depth) {
     const { starts, functions } = this.paths;
     if (starts[stack] + depth >= starts[stack + 1]) return NO_FUNCTION;
-    return functions[this.inverted ? starts[stack + 1] - 1 - depth : starts[stack] + depth];
+    return functions[this.positionIn(stack, depth + 1)];
+  }
+
+  /**
+   * The stacks that give a frame its Self: those that end in it, or in what is inlined in it. The
+   * root has all of them.
+   * @param {Frame} frame
+   */
+  ownStacksOf({ id, depth, stacks }) {
+    const { starts, functions, self } = this.paths;
+    if (!depth) return stacks;
+    return stacks.filter(
+      (stack) =>
+        self[stack] === id &&
+        functions.lastIndexOf(id, starts[stack + 1] - 1) === this.positionIn(stack, depth),
+    );
+  }
+
+  /**
+   * The function that a frame is inlined in, in its widest stack; or NO_FUNCTION.
+   * @param {Frame} frame
+   */
+  hostOf({ id, depth, stacks }) {
+    if (!this.isInlined[id]) return NO_FUNCTION;
+    const { starts, functions } = this.paths;
+    const widest = stacks.reduce((a, b) => (this.widths[b] > this.widths[a] ? b : a));
+    const callers = functions.subarray(starts[widest], this.positionIn(widest, depth));
+    return callers.filter((caller) => !this.isInlined[caller]).at(-1) ?? NO_FUNCTION;
   }
 
   /**
@@ -94,13 +135,13 @@ class CallTree {
   }
 
   /**
-   * The frame that is reached by the same calls as one of another tree, or the nearest to it.
-   * Either tree may be without the other's inlined calls.
-   * @param {Frame} foreign
+   * The frame that is reached by a path, or the nearest to it. Either the path or the tree may be
+   * without the other's inlined calls.
+   * @param {number[]} path
    */
-  counterpartOf(foreign) {
+  frameAt(path) {
     let frame = this.root;
-    for (const { id } of lineageOf(foreign).slice(1)) {
+    for (const id of path) {
       const callee = this.calleeOf(frame, id);
       if (callee) frame = callee;
       else if (!this.isInlined[id]) break;
@@ -159,4 +200,14 @@ function lineageOf(frame) {
   const lineage = [frame];
   for (let above = frame.parent; above; above = above.parent) lineage.push(above);
   return lineage.reverse();
+}
+
+/**
+ * The functions that lead from the root to a frame.
+ * @param {Frame} frame
+ */
+function pathTo(frame) {
+  return lineageOf(frame)
+    .slice(1)
+    .map(({ id }) => id);
 }

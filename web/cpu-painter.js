@@ -7,6 +7,7 @@ const CPU_LABEL_WIDTH = 64;
 /** More would only be a blur. */
 const MOST_ARROWS = 120;
 const ARROW_HEAD = 6;
+const STRIPE_SPACING = 6;
 
 class CpuPainter {
   /** The time in view, in nanoseconds. */
@@ -83,7 +84,8 @@ class CpuPainter {
     ) {
       axis.fill(palette.border, this.xOf(time), 2, 1, AXIS_HEIGHT);
       context.fillStyle = palette.muted;
-      context.fillText(formatMoment(time, step, this.scale), this.xOf(time) + 5, 9);
+      const [label, x] = [formatMoment(time, step, this.scale), this.xOf(time) + 5];
+      if (x + context.measureText(label).width < axis.width) context.fillText(label, x, 9);
     }
   }
 
@@ -98,7 +100,7 @@ class CpuPainter {
     const palette = store.palette();
     const top = lane * CPU_HEIGHT + (CPU_HEIGHT - SLICE_HEIGHT) / 2;
     const tids = store.selectedTids();
-    canvas.fill(palette.raised, CPU_LABEL_WIDTH, top, canvas.width, SLICE_HEIGHT);
+    this.paintGaps(lane, top);
     const slices = schedule.lanes[lane];
     let paintedTo = 0;
     for (let place = schedule.placeAt(lane, this.window.from); place < slices.length; place++) {
@@ -117,6 +119,33 @@ class CpuPainter {
       canvas.context.fillStyle = palette.frameText;
       const label = canvas.fit([schedule.nameOf(task[slice]), tasks[task[slice]].name], width - 8);
       canvas.context.fillText(label, left + 4, top + SLICE_HEIGHT / 2);
+    }
+  }
+
+  /**
+   * A lane is striped wherever the CPU is not known to have been idle. Slices are painted over that.
+   * @param {number} lane
+   * @param {number} top
+   */
+  paintGaps(lane, top) {
+    const { canvas, window } = this;
+    const { context } = canvas;
+    const palette = this.store.palette();
+    context.strokeStyle = palette.thumb;
+    context.beginPath();
+    for (let x = CPU_LABEL_WIDTH - SLICE_HEIGHT; x < canvas.width; x += STRIPE_SPACING) {
+      context.moveTo(x, top + SLICE_HEIGHT - 0.5);
+      context.lineTo(x + SLICE_HEIGHT, top + 0.5);
+    }
+    context.stroke();
+    let paintedTo = 0;
+    for (const { from, to } of this.schedule.idleTimes[lane]) {
+      const right = Math.min(canvas.width, this.xOf(to));
+      if (to < window.from || right < paintedTo + 0.5) continue;
+      if (from > window.to) break;
+      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(from));
+      canvas.fill(palette.raised, left, top, right - left, SLICE_HEIGHT);
+      paintedTo = right;
     }
   }
 

@@ -1,13 +1,10 @@
 "use strict";
-// The tab of the CPUs: moving and zooming among the slices, and the table of who woke whom.
+// The tab of the CPUs: moving and zooming among the slices, over the table of delays.
 
 const NARROWEST_WINDOW_NS = 2000;
-const WAKE_UP_ROW_HEIGHT = 26;
 
 class CpuView {
   chosen = NO_SLICE;
-  /** @type {WakeUps[]} */
-  pairs = [];
   /** @type {{ x: number, hasMoved: boolean } | null} */
   drag = null;
 
@@ -21,17 +18,11 @@ class CpuView {
     this.scale = scale;
     this.schedule = new Schedule(slices);
     this.painter = new CpuPainter(store, this.schedule, scale, () => this.paint());
-    this.list = new RowList(byId("wake-up-rows"), WAKE_UP_ROW_HEIGHT, {
-      makeRow: (index) => this.row(this.pairs[index]),
-      onChoose: (index) => {
-        this.list.cursor = index;
-        this.list.refresh();
-        this.choose(this.pairs[index].longest);
-      },
-      onOpen: (index) => this.zoomToSlice(this.pairs[index].longest),
+    this.delays = new DelayTable(store, this.schedule, scale, {
+      onChoose: ({ longest }) => this.choose(longest),
+      onOpen: ({ longest }) => this.zoomToSlice(longest),
     });
-    const omitted = `The last ${formatCount(slices.omitted, "time slice")} on a CPU are left out (choose a part with --time).`;
-    setText("cpu-notes", slices.omitted ? omitted : "");
+    setText("cpu-notes", this.notes().join("\n"));
 
     const lanes = byId("cpu-lanes");
     const { extent } = this.painter.canvas;
@@ -47,7 +38,7 @@ class CpuView {
     extent.onwheel = (event) => this.wheel(event);
     byId("cpu-zoom-in").onclick = () => this.zoomBy(0.5);
     byId("cpu-zoom-out").onclick = () => this.zoomBy(2);
-    byId("cpu-zoom-all").onclick = () => this.show(...this.selected());
+    byId("cpu-zoom-all").onclick = () => store.adjust({ cpuWindow: null });
     bindKeys(lanes, {
       ArrowLeft: () => this.step(-1),
       ArrowRight: () => this.step(1),
@@ -56,34 +47,37 @@ class CpuView {
       "+": () => this.zoomBy(0.5),
       "=": () => this.zoomBy(0.5),
       "-": () => this.zoomBy(2),
-      0: () => this.show(...this.selected()),
+      0: () => store.adjust({ cpuWindow: null }),
       Enter: () => this.zoomToSlice(this.chosen),
       w: () => this.chosen !== NO_SLICE && this.choose(this.schedule.wakerOf(this.chosen)),
     });
+  }
+
+  notes() {
+    const { isPartial, omitted } = this.schedule.slices;
+    const notes = [];
+    if (isPartial) {
+      notes.push(
+        "Only some threads were recorded, so others may have run where a lane is striped (perch sched record -a sees them all).",
+      );
+    }
+    if (omitted) {
+      notes.push(
+        `The last ${formatCount(omitted, "time slice")} on a CPU are left out (choose a part with --time).`,
+      );
+    }
+    return notes;
   }
 
   focus() {
     byId("cpu-lanes").focus();
   }
 
-  /** @returns {[from: number, to: number]} what the timeline has selected */
-  selected() {
-    const { from, to } = this.store.state.range ?? { from: 0, to: this.scale.slots };
-    return [from * this.scale.slotNs, to * this.scale.slotNs];
-  }
-
-  followTimeline = derived(
-    () => [this.store.state.range],
-    () => {
-      this.pairs = this.schedule.wakeUpsBetween(...this.selected());
-      this.list.cursor = -1;
-      this.list.reset(this.pairs.length);
-      this.show(...this.selected());
-    },
-  );
-
   render() {
-    this.followTimeline();
+    const { cpuWindow, range } = this.store.state;
+    this.painter.window =
+      cpuWindow ?? timesOf(range ?? { from: 0, to: this.scale.slots }, this.scale);
+    this.delays.render();
     this.paint();
   }
 
@@ -101,21 +95,6 @@ class CpuView {
     setText("cpu-status", [schedule.nameOf(schedule.slices.task[chosen]), ...facts].join(" · "));
   }
 
-  /** @param {WakeUps} pair */
-  row({ waker, task, count, delay, longest }) {
-    const figures = [
-      COUNT_FORMAT.format(count),
-      formatDuration(delay / count),
-      formatDuration(this.schedule.slices.delay[longest]),
-    ];
-    return element(
-      "div",
-      "row",
-      ...[waker, task].map((each) => element("span", "name clipped", this.schedule.nameOf(each))),
-      ...figures.map((figure) => element("span", "number", figure)),
-    );
-  }
-
   /**
    * @param {number} from
    * @param {number} to
@@ -124,8 +103,7 @@ class CpuView {
     const whole = this.scale.slots * this.scale.slotNs;
     const length = clamp(to - from, Math.min(NARROWEST_WINDOW_NS, whole), whole);
     const start = clamp((from + to - length) / 2, 0, whole - length);
-    this.painter.window = { from: start, to: start + length };
-    this.paint();
+    this.store.adjust({ cpuWindow: { from: Math.round(start), to: Math.round(start + length) } });
   }
 
   /**

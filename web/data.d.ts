@@ -8,6 +8,10 @@ interface PageData {
   version: string;
   /** Labels and values: the command, the host, the date and so on. */
   details: [string, string][];
+  /** For each recording, the options that left samples out, as "--name=VALUE" or "--name". */
+  filters: string[][];
+  /** Not in a comparison. */
+  report?: ReportCommand;
   /** Of the whole recording: losses, damage, binaries without names. */
   warnings: string[];
   /** Null for a comparison, and where samples have no times. All is then in slot 0. */
@@ -30,6 +34,16 @@ interface PageData {
   slices: Slices | null;
   /** Only where memory accesses were recorded. */
   sharing?: Sharing;
+}
+
+/** What `report` needs, besides the filters, to give the page's figures. */
+interface ReportCommand {
+  /** What follows "perch". */
+  words: string[];
+  /** Samples that touched no memory are left out, as if by a filter. */
+  hasOnlyAccesses: boolean;
+  /** The ranges of the filter `--time`, in nanoseconds from slot 0. An end is not in its range. */
+  times: [from: number, to: number][] | null;
 }
 
 /** What `c2c report --json` prints: docs/c2c.md has the rest of it. */
@@ -82,10 +96,16 @@ interface Slices {
   state: string[];
   /** How long it had been ready; -1 if unknown. */
   delay: number[];
-  /** A task, NOT_WOKEN or BY_INTERRUPT. */
+  /** A task, NO_TASK or BY_INTERRUPT. */
   waker: number[];
   wakerCpu: number[];
+  /** The task that last took the CPU from this one while it could still run, or NO_TASK. */
+  preemptor: number[];
+  /** Each time that a CPU is known to have been idle. `gap` is from one's end to the next's. */
+  idle: { gap: number[]; length: number[]; cpu: number[] };
   tasks: { name: string; tid: number }[];
+  /** Only some threads were recorded. */
+  isPartial: boolean;
   /** How many later ones there was no room for. */
   omitted: number;
 }
@@ -126,8 +146,13 @@ interface View {
 interface Comparison {
   /** The earlier recording's series. */
   baseline: number[];
-  /** The functions whose own shares differ by more than sampling noise, most notable first. */
-  significant: number[];
+  noise: [before: Noise, after: Noise];
+}
+
+/** For each stack, as in `Amount` of src/profile/noise.h. Stacks past the end have none. */
+interface Noise {
+  chanceVariance: number[];
+  sleepVariance: number[];
 }
 
 /** One hot function's code, with the samples of the whole recording. */
@@ -143,15 +168,21 @@ interface Listing {
     text: string[];
     /** The instruction that a jump goes to, or -1. */
     target: number[];
-    /** The innermost source line, in `files`; or -1 and 0. */
+    /** The innermost of its `origins`. */
+    origin: number[];
+  };
+  /** A line of the function, or of a function that is inlined at the origin `caller`. */
+  origins: {
+    /** -1 for a line of the function itself. */
+    caller: number[];
+    /** The inlined function that the line is of, or "". */
+    inlined: string[];
+    /** In `files`; or -1 and 0. */
     file: number[];
     line: number[];
-    /** The inlined function that this line is of, or "". */
-    inlined: string[];
-    /** The line of the listed function itself: for inlined code, that of the call. */
-    outerFile: number[];
-    outerLine: number[];
   };
-  /** For each view, each instruction's weight; or null, where the view has none here. */
+  /** For each view, each instruction's own weight; or null, where the view has none here. */
   weights: (number[] | null)[];
+  /** The same, for what each instruction calls. In a recursion, only the innermost call counts. */
+  calleeWeights: (number[] | null)[];
 }

@@ -81,13 +81,13 @@ function swatch(colour) {
  */
 function showLegend(id, entries) {
   byId(id).replaceChildren(
-    ...entries.map(({ label, colour }) => element("li", "clipped", swatch(colour), label)),
+    ...entries.map(({ label, colour }) => element("li", "", swatch(colour), label)),
   );
 }
 
 /**
- * Binds keys by their `KeyboardEvent.key`. The browser keeps its own shortcuts, and fields keep
- * what is typed in them.
+ * Binds keys by their `KeyboardEvent.key`. The browser keeps its own shortcuts, fields and menus
+ * keep what is typed in them, and nothing behind a dialog gets any.
  * @param {HTMLElement} target
  * @param {KeyMap} keys
  */
@@ -95,8 +95,9 @@ function bindKeys(target, keys) {
   target.addEventListener("keydown", (event) => {
     const source = /** @type {HTMLElement} */ (event.target);
     const isTaken =
-      (source !== target && source.matches("input")) ||
-      (source.matches("button, select") && ["Enter", " "].includes(event.key));
+      document.querySelector("dialog[open]") ||
+      (source !== target && source.matches("input, select")) ||
+      (source.matches("button") && ["Enter", " "].includes(event.key));
     if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
     event.preventDefault();
     event.stopPropagation();

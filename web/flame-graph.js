@@ -14,12 +14,10 @@ class FlameGraph {
     this.surface = byId("frames");
     this.canvas = new ScrollingCanvas(this.surface, () => this.paint());
     this.painter = new FlamePainter(store, this.canvas);
-    this.bars = new FlameBars(store, (frame) => this.zoomTo(frame));
+    this.bars = new FlameBars(store, this);
     this.tree = store.tree();
     this.zoomed = this.tree.root;
     this.cursor = this.tree.root;
-    /** The zoom that was asked for. A selection that lacks it shows the nearest frame meanwhile. */
-    this.wanted = this.tree.root;
 
     const { extent } = this.canvas;
     extent.onpointermove = (event) => this.hover(event);
@@ -36,8 +34,8 @@ class FlameGraph {
       ArrowRight: () => this.moveSideways(1),
       Home: () => this.moveTo(this.zoomed),
       Enter: () => this.zoomTo(this.cursor),
-      Backspace: () => this.zoomTo(this.zoomed.parent),
-      0: () => this.zoomTo(this.tree.root),
+      Backspace: () => (this.zoomed.parent ? this.zoomTo(this.zoomed.parent) : this.zoomOut()),
+      0: () => this.zoomOut(),
       n: () => this.moveToMatch(1),
       N: () => this.moveToMatch(-1),
       f: () => this.open("functions"),
@@ -58,10 +56,31 @@ class FlameGraph {
     this.surface.focus();
   }
 
+  /** @returns {Partial<State>} */
+  selected() {
+    return this.cursor.parent ? this.choiceOfCursor() : {};
+  }
+
+  choiceOfCursor() {
+    return choiceOf(this.cursor.id, this.tree.hostOf(this.cursor));
+  }
+
   render() {
-    if (this.tree !== this.store.tree()) this.adopt(this.store.tree());
-    this.bars.render(this.zoomed, this.cursor, this.painter.changeScale);
+    const { store } = this;
+    const hasZoomed =
+      this.zoomed.depth !== store.zoomed().depth || this.tree.inverted !== store.tree().inverted;
+    if (this.tree !== store.tree()) {
+      this.tree = store.tree();
+      this.cursor = this.tree.frameAt(pathTo(this.cursor));
+      this.hovered = null;
+    }
+    this.zoomed = store.zoomed();
+    if (this.cursor.id !== store.state.chosen || !this.boxOf(this.cursor)) {
+      this.cursor = this.widestFrameOf(store.state.chosen) ?? this.zoomed;
+    }
+    this.bars.render(this.zoomed, this.cursor);
     this.paint();
+    if (hasZoomed) this.revealZoom();
   }
 
   paint() {
@@ -69,31 +88,42 @@ class FlameGraph {
     this.painter.paint(this.rows(), this.zoomed, cursor, this.hovered);
   }
 
-  /**
-   * Keeps the reader's place in another tree, where that has one.
-   * @param {CallTree} tree
-   */
-  adopt(tree) {
-    if (tree.inverted !== this.tree.inverted) {
-      this.wanted = this.cursor = tree.root;
-      this.surface.scrollTop = 0;
+  revealZoom() {
+    const offset = this.zoomed.depth * FRAME_HEIGHT - this.surface.scrollTop;
+    if (offset < 0 || offset > this.surface.clientHeight / 2) {
+      this.surface.scrollTop = (this.zoomed.depth - CALLERS_IN_VIEW) * FRAME_HEIGHT;
     }
-    this.tree = tree;
-    this.zoomed = tree.counterpartOf(this.wanted);
-    this.cursor = tree.counterpartOf(this.cursor);
-    this.hovered = null;
+  }
+
+  /**
+   * Of those that are drawn.
+   * @param {number} id
+   */
+  widestFrameOf(id) {
+    const boxes = this.rows().flatMap((row) => row.boxes.filter((box) => box.frame.id === id));
+    return boxes.sort((a, b) => b.width - a.width)[0]?.frame;
+  }
+
+  /**
+   * The change of state that zooms to a frame.
+   * @param {Frame} frame
+   * @returns {Partial<State>}
+   */
+  zoomOf(frame) {
+    return this.tree.inverted ? { invertedZoom: pathTo(frame) } : { zoom: pathTo(frame) };
   }
 
   /** @param {Frame | null} frame */
   zoomTo(frame) {
     if (!frame) return;
-    this.wanted = this.zoomed = this.cursor = frame;
-    hideTooltip();
-    this.render();
-    const offset = frame.depth * FRAME_HEIGHT - this.surface.scrollTop;
-    if (offset < 0 || offset > this.surface.clientHeight / 2) {
-      this.surface.scrollTop = (frame.depth - CALLERS_IN_VIEW) * FRAME_HEIGHT;
-    }
+    this.cursor = frame;
+    this.store.update({ ...this.zoomOf(frame), ...this.choiceOfCursor() });
+    this.focus();
+  }
+
+  /** In both directions. */
+  zoomOut() {
+    this.store.update({ zoom: [], invertedZoom: [], ...choiceOf(NO_FUNCTION) });
     this.focus();
   }
 
@@ -103,11 +133,15 @@ class FlameGraph {
    */
   moveTo(frame) {
     if (!frame) return;
-    this.cursor = frame;
+    const { zoomed } = this;
     for (const candidate of [this.tree.root, frame.parent ?? frame, frame]) {
-      if (!this.boxOf(frame)) this.wanted = this.zoomed = candidate;
+      if (!this.boxOf(frame)) this.zoomed = candidate;
     }
-    this.render();
+    this.cursor = frame;
+    this.store.adjust({
+      ...(this.zoomed === zoomed ? {} : this.zoomOf(this.zoomed)),
+      ...this.choiceOfCursor(),
+    });
     revealRow(this.surface, frame.depth * FRAME_HEIGHT, FRAME_HEIGHT);
     // In a far corner, where it hides none of the frames that the next key may go to.
     const { left, right, bottom } = this.surface.getBoundingClientRect();
@@ -129,16 +163,11 @@ class FlameGraph {
   }
 
   /**
-   * Shows the cursor's function in another tab. An inlined one has the source of its host.
+   * Shows the cursor's function in another tab.
    * @param {Tab} tab
    */
   open(tab) {
-    const { inlined } = this.store.data.functions;
-    let frame = this.cursor;
-    while (tab === "source" && !this.tree.inverted && frame.parent && inlined[frame.id]) {
-      frame = frame.parent;
-    }
-    if (frame.id !== NO_FUNCTION) this.store.update({ tab, chosen: frame.id });
+    if (this.cursor.parent) this.store.update({ tab, ...this.choiceOfCursor() });
   }
 
   /** @param {Frame} frame */

@@ -9,10 +9,6 @@ const LEAST_FRAME_WIDTH = 1.5;
 const LEAST_LABELLED_WIDTH = 26;
 /** A frame with this much in one state needs no strip to show the others. */
 const PURE_STATE = 0.99;
-/** Changes of share under this never get full colour, so that noise does not stand out. */
-const LEAST_CHANGE_SCALE = 0.05;
-/** A change of fewer standard errors gets none. */
-const NOISE_ERRORS = 3;
 
 /**
  * A frame as it is drawn; or a run of siblings that are each too narrow to be.
@@ -68,19 +64,6 @@ class FlamePainter {
   }
 
   /**
-   * The change of share that gets full colour.
-   * @type {() => number}
-   */
-  changeScale = derived(
-    () => [this.store.functionSums()],
-    ({ total }) =>
-      total.reduce(
-        (most, _, id) => Math.max(most, Math.abs(this.store.changeOf(id, "total"))),
-        LEAST_CHANGE_SCALE,
-      ),
-  );
-
-  /**
    * @param {FlameRow[]} rows
    * @param {Frame} zoomed
    * @param {Frame | null} cursor
@@ -117,7 +100,7 @@ class FlamePainter {
     const isMatch = Boolean(matches?.functions[frame.id]);
     const isFaint = matches ? !isMatch : isAboveZoom;
     // In a comparison a match keeps its colour, which shows the change.
-    const isLit = isMatch && !store.baseline();
+    const isLit = isMatch && !store.changes();
     const top = frame.depth * FRAME_HEIGHT;
     const inner = width - (width > 4 ? 1 : 0.5);
 
@@ -135,7 +118,7 @@ class FlamePainter {
     if (isMatch && !isLit) this.outline({ frame, x, width }, palette.accent, 1);
 
     if (width < LEAST_LABELLED_WIDTH) return;
-    const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
+    const label = canvas.fit(labelsFor(nameOfFrame(store, frame)), width - 9);
     canvas.context.fillStyle = isLit ? palette.card : isFaint ? palette.muted : palette.frameText;
     canvas.context.fillText(label, snap(x + 4), top + (FRAME_HEIGHT - 1) / 2);
   }
@@ -146,7 +129,7 @@ class FlamePainter {
    */
   statesOf({ stacks, width }) {
     const { store } = this;
-    if (!store.palette().hasWaits || store.baseline()) return [1, 0, 0];
+    if (!store.palette().hasWaits || store.changes()) return [1, 0, 0];
     const runnable = sumOver(stacks, store.sums().runnable) / width;
     const sleeping = sumOver(stacks, store.sums().sleeping) / width;
     return [1 - runnable - sleeping, runnable, sleeping];
@@ -156,16 +139,12 @@ class FlamePainter {
    * @param {Frame} frame
    * @param {number[]} shares of each state
    */
-  colourOf({ id, stacks }, shares) {
+  colourOf(frame, shares) {
     const { store } = this;
-    const baseline = store.baseline();
-    if (baseline) {
-      const change = shareIn(store.sums(), stacks) - shareIn(baseline, stacks);
-      const isNoise =
-        Math.abs(change) < NOISE_ERRORS * errorOfChange(baseline, store.sums(), stacks);
-      return store.palette().ofChange(isNoise ? 0 : change / this.changeScale());
-    }
-    return store.palette().ofFunction(id, STATES[shares.indexOf(Math.max(...shares))]);
+    const measure = store.state.colouring === "self" ? "self" : "total";
+    const change = changeOfFrame(store, frame, measure);
+    if (change) return store.palette().ofChange(change);
+    return store.palette().ofFunction(frame.id, STATES[shares.indexOf(Math.max(...shares))]);
   }
 
   /**

@@ -29,12 +29,45 @@ function formatShare(share) {
 }
 
 /**
- * In percentage points.
- * @param {number} change
+ * The later weight over the earlier, less 1.
+ * @param {{ before: number, after: number }} change
+ */
+function formatGrowth({ before, after }) {
+  if (!before || !after) return after ? "new" : "gone";
+  const percent = 100 * Math.abs(after / before - 1);
+  // Only what is gone has shrunk by all of it.
+  const size = after < before ? Math.min(percent, 99) : percent;
+  return `${after < before ? "−" : "+"}${COUNT_FORMAT.format(size)}%`;
+}
+
+/**
+ * In one word.
+ * @param {Change} change
  */
 function formatChange(change) {
-  const size = formatShare(Math.abs(change));
-  return size === formatShare(0) ? size : `${change < 0 ? "−" : "+"}${size}`;
+  if (change.isReal) return formatGrowth(change);
+  if (isSlight(change)) return "same";
+  return change.before && change.after ? "noise" : `${formatGrowth(change)}?`;
+}
+
+/**
+ * @param {{ before: number, after: number }} change
+ * @param {View} view
+ */
+function formatBothWeights({ before, after }, view) {
+  return `${formatWeight(before, view)} → ${formatWeight(after, view)}`;
+}
+
+/**
+ * With its weights, and with its size even if that may be noise.
+ * @param {Change} change
+ * @param {View} view
+ */
+function describeChange(change, view) {
+  if (!change.before && !change.after) return "none";
+  const isUnsure = !change.isReal && !isSlight(change);
+  const verdict = isUnsure ? `${formatGrowth(change)}, within noise` : formatChange(change);
+  return `${verdict} · ${formatBothWeights(change, view)}`;
 }
 
 /**
@@ -87,21 +120,49 @@ function formatPortion(weight, total, view) {
   return `${formatShare(shareOf(weight, total))} · ${formatWeight(weight, view)}`;
 }
 
+/** @typedef {{ weight: number, runnable: number, sleeping: number }} Waits */
+
+/**
+ * @param {Waits} waits
+ * @param {Series["state"]} state
+ */
+function weightInState(waits, state) {
+  // Less than a nanosecond is a rounding error.
+  return Math.round(
+    state === "running" ? waits.weight - waits.runnable - waits.sleeping : waits[state],
+  );
+}
+
 /**
  * How a weight divides among the states, if any of it is waiting.
- * @param {{ weight: number, runnable: number, sleeping: number }} parts
+ * @param {Waits} waits
  * @param {number} total
  * @param {View} view
  * @returns {[label: string, value: string][]}
  */
-function formatStates({ weight, runnable, sleeping }, total, view) {
-  if (!runnable && !sleeping) return [];
-  const parts = { running: weight - runnable - sleeping, runnable, sleeping };
-  // Less than a nanosecond is a rounding error.
-  return STATES.filter((state) => parts[state] >= 1).map((state) => [
+function formatStates(waits, total, view) {
+  if (!waits.runnable && !waits.sleeping) return [];
+  return STATES.filter((state) => weightInState(waits, state)).map((state) => [
     STATE_LABELS[state],
-    formatPortion(parts[state], total, view),
+    formatPortion(weightInState(waits, state), total, view),
   ]);
+}
+
+/**
+ * The same, in a comparison.
+ * @param {Waits} earlier
+ * @param {Waits} later
+ * @param {View} view
+ * @returns {[label: string, value: string][]}
+ */
+function formatChangedStates(earlier, later, view) {
+  if ([earlier, later].every((waits) => !waits.runnable && !waits.sleeping)) return [];
+  return STATES.flatMap((state) => {
+    const [before, after] = [weightInState(earlier, state), weightInState(later, state)];
+    return before || after
+      ? [[STATE_LABELS[state], formatBothWeights({ before, after }, view)]]
+      : [];
+  });
 }
 
 /**

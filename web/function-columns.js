@@ -1,15 +1,12 @@
 "use strict";
 // The columns of the function table.
 
-/**
- * @typedef {object} Column
- * @property {string} key unique, as a label need not be
- * @property {string} label
- * @property {string} className
- * @property {string} help
- * @property {(id: number) => number | string} value to sort by
- * @property {(id: number) => HTMLElement} cell
- */
+/** @typedef {Column<number>} FunctionColumn */
+
+const MEASURES = {
+  self: { label: "Self", help: "In the function, and in what is inlined in it" },
+  total: { label: "Total", help: "In the function, and in all that it calls" },
+};
 
 /**
  * Where room is short, the namespaces give way first.
@@ -31,104 +28,104 @@ function shareCell(share) {
   return withShare(element("span", "number meter", formatShare(share)), share);
 }
 
-/** @param {number} change */
-function changeCell(change) {
-  const text = formatChange(change);
-  const direction = text === formatChange(0) ? "muted" : change > 0 ? "more" : "less";
-  return element("span", `number ${direction}`, text);
+/**
+ * The class that colours a change.
+ * @param {Change} change
+ */
+function directionOf({ before, after, isReal }) {
+  return !isReal ? "muted" : after > before ? "more" : "less";
 }
 
 /**
- * @param {string} label
- * @param {string} help
- * @param {Float64Array} weights
- * @param {number} total
- * @returns {Column}
+ * @param {Change} change
+ * @param {View} view
  */
-function shareColumn(label, help, weights, total) {
-  const value = (/** @type {number} */ id) => shareOf(weights[id], total);
+function changeCell(change, view) {
+  const cell = element(
+    "span",
+    `number ${directionOf(change)}`,
+    change.before || change.after ? formatChange(change) : "",
+  );
+  cell.title = describeChange(change, view);
+  return cell;
+}
+
+/**
+ * @param {Store} store
+ * @param {{ key: string, label: string, help: string }} names
+ * @param {Float64Array} weights
+ * @returns {FunctionColumn}
+ */
+function weightColumn({ view }, names, weights) {
   return {
-    key: label,
-    label,
-    help,
-    className: "number",
-    value,
-    cell: (id) => shareCell(value(id)),
+    ...names,
+    className: "number optional",
+    value: (id) => weights[id],
+    cell: (id) => element("span", "number optional muted", formatWeight(weights[id], view)),
   };
 }
 
 /**
  * @param {Store} store
- * @returns {Column[]}
+ * @param {Measure} measure
+ * @returns {FunctionColumn[]}
  */
-function profileColumns(store) {
-  const { view } = store;
-  const { self, total } = store.functionSums();
-  /** @type {(label: string, help: string, weights: Float64Array) => Column[]} */
-  const pair = (label, help, weights) => [
-    shareColumn(label, help, weights, store.sums().total),
+function profileColumns(store, measure) {
+  const { label, help } = MEASURES[measure];
+  const weights = store.functionSums()[measure];
+  const share = (/** @type {number} */ id) => shareOf(weights[id], store.sums().total);
+  const unit = store.view.unit === "ns" ? "Time" : "Events";
+  return [
     {
-      key: `${label} weight`,
-      label: view.unit === "ns" ? "Time" : "Events",
+      key: measure,
+      label,
       help,
-      className: "number optional",
-      value: (id) => weights[id],
-      cell: (id) => element("span", "number optional muted", formatWeight(weights[id], view)),
+      className: "number",
+      value: share,
+      cell: (id) => shareCell(share(id)),
     },
-  ];
-  const hasCallees = store.hasStacks || store.data.functions.inlined.includes(1);
-  return [
-    ...pair("Self", "In the function, and in what is inlined in it", self),
-    ...(hasCallees ? pair("Total", "In the function, and in all that it calls", total) : []),
+    weightColumn(store, { key: `${measure}-weight`, label: unit, help }, weights),
   ];
 }
 
 /**
  * @param {Store} store
- * @param {Comparison} comparison
- * @param {FunctionSums} before
- * @returns {Column[]}
+ * @param {Changes} changes
+ * @param {Measure} measure
+ * @returns {FunctionColumn[]}
  */
-function comparisonColumns(store, comparison, before) {
-  const significant = new Set(comparison.significant);
-  /** @type {(label: string, measure: "self" | "total", help: string) => Column} */
-  const changeColumn = (label, measure, help) => ({
-    key: label,
-    label,
-    help,
-    className: "number",
-    value: (id) => Math.abs(store.changeOf(id, measure)),
-    cell: (id) => changeCell(store.changeOf(id, measure)),
-  });
+function comparisonColumns(store, changes, measure) {
+  const { label, help } = MEASURES[measure];
+  const { before, after } = changes.byFunction;
   return [
-    shareColumn("Before", "Its own share, earlier", before.self, store.baseline()?.total ?? 0),
-    shareColumn("After", "Its own share, later", store.functionSums().self, store.sums().total),
-    changeColumn("Change", "self", "Of its own share; sorted by size"),
     {
-      key: "Significant",
-      label: "Sig.",
-      help: "Marked where the change is more than sampling noise",
-      className: "mark",
-      value: (id) => Number(significant.has(id)) + Math.abs(store.changeOf(id, "self")),
-      cell: (id) => element("span", "mark", significant.has(id) ? "●" : ""),
+      key: measure,
+      label,
+      help: `${help}. Sorted by how much was gained or lost, with noise last`,
+      className: "number",
+      value: (id) => changes.rank(changes.ofFunction(id, measure)),
+      cell: (id) => changeCell(changes.ofFunction(id, measure), store.view),
     },
-    changeColumn("In total", "total", "The change of its share with all that it calls"),
+    weightColumn(store, { key: `${measure}-before`, label: "Before", help }, before[measure]),
+    weightColumn(store, { key: `${measure}-after`, label: "After", help }, after[measure]),
   ];
 }
 
 /**
  * @param {Store} store
- * @returns {Column[]}
+ * @returns {FunctionColumn[]}
  */
 function functionColumns(store) {
-  const { comparison } = store.view;
-  const before = store.baselineFunctionSums();
+  const changes = store.changes();
+  const hasCallees = store.hasStacks || store.data.functions.inlined.includes(1);
+  /** @type {Measure[]} */
+  const measures = hasCallees ? ["self", "total"] : ["self"];
   return [
-    ...(comparison && before
-      ? comparisonColumns(store, comparison, before)
-      : profileColumns(store)),
+    ...measures.flatMap((measure) =>
+      changes ? comparisonColumns(store, changes, measure) : profileColumns(store, measure),
+    ),
     {
-      key: "Function",
+      key: "function",
       label: "Function",
       help: "",
       className: "name",
@@ -136,12 +133,12 @@ function functionColumns(store) {
       cell: (id) => nameCell(store, id),
     },
     {
-      key: "Binary",
+      key: "binary",
       label: "Binary",
       help: "",
-      className: "binary optional",
+      className: "binary",
       value: (id) => store.binaryOf(id).name,
-      cell: (id) => element("span", "binary optional clipped", store.binaryOf(id).name),
+      cell: (id) => element("span", "binary clipped", store.binaryOf(id).name),
     },
   ];
 }

@@ -10,20 +10,20 @@ class FunctionTable {
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
-    this.order = { key: store.view.comparison ? "Significant" : "Self", isAscending: false };
+    this.sorting = new Sorting(store, "functionOrder", "-self");
     this.neighbours = new Neighbours(store);
     this.list = new RowList(byId("function-rows"), FUNCTION_ROW_HEIGHT, {
       makeRow: (index) =>
         element("div", "row", ...this.columns().map((column) => column.cell(this.listed[index]))),
-      onChoose: (index) => store.update({ chosen: this.listed[index] }),
-      onOpen: (index) => store.update({ chosen: this.listed[index], tab: "source" }),
+      onChoose: (index) => store.adjust(choiceOf(this.listed[index])),
+      onOpen: () => store.update({ tab: "source", ...this.selected() }),
     });
     bindKeys(byId("functions"), {
-      s: () => store.update({ tab: "source", chosen: this.neighbours.id }),
+      s: () => store.update({ tab: "source", ...this.selected() }),
     });
   }
 
-  /** @type {() => Column[]} */
+  /** @type {() => FunctionColumn[]} */
   columns = derived(
     () => [this.store.functionSums()],
     () => functionColumns(this.store),
@@ -34,19 +34,15 @@ class FunctionTable {
    * @type {() => number[]}
    */
   sorted = derived(
-    () => [this.columns(), this.order],
-    (columns, { key, isAscending }) => {
+    () => [this.columns(), this.sorting.order],
+    (columns) => {
       const { total } = this.store.functionSums();
-      const before = this.store.baselineFunctionSums()?.total;
-      const { value } = columns.find((column) => column.key === key) ?? columns[0];
-      const values = Array.from(total, (_, id) => value(id));
-      const sign = isAscending ? 1 : -1;
-      return [...total.keys()]
-        .filter((id) => total[id] || before?.[id])
-        .sort((a, b) => {
-          if (values[a] === values[b]) return total[b] - total[a];
-          return values[a] < values[b] ? -sign : sign;
-        });
+      const before = this.store.changes()?.byFunction.before.total;
+      const ids = [...total.keys()].filter((id) => total[id] || before?.[id]);
+      return this.sorting.sort(
+        ids.sort((a, b) => total[b] - total[a]),
+        columns,
+      );
     },
   );
 
@@ -57,12 +53,18 @@ class FunctionTable {
   );
 
   renderHeading = derived(
-    () => [this.store.view, this.order],
-    () => byId("function-columns").replaceChildren(...this.columns().map((c) => this.heading(c))),
+    () => [this.store.view, this.sorting.order],
+    () => this.sorting.renderHeading(byId("function-columns"), this.columns()),
   );
 
   focus() {
     byId("function-table").focus();
+  }
+
+  /** @returns {Partial<State>} */
+  selected() {
+    const { id } = this.neighbours;
+    return id === this.store.state.chosen ? {} : choiceOf(id);
   }
 
   render() {
@@ -79,29 +81,5 @@ class FunctionTable {
     if (hasMoved) this.list.centre(this.list.cursor);
     else this.list.refresh();
     this.neighbours.render(chosen);
-  }
-
-  /** @param {Column} column */
-  heading(column) {
-    const sorter = button("", () => this.sortBy(column), column.label);
-    const cell = element("span", column.className, sorter);
-    cell.role = "columnheader";
-    cell.title = column.help;
-    if (column.key === this.order.key) {
-      cell.ariaSort = this.order.isAscending ? "ascending" : "descending";
-    }
-    return cell;
-  }
-
-  /**
-   * Names start from A, and numbers from the largest.
-   * @param {Column} column
-   */
-  sortBy({ key, value }) {
-    if (!this.sorted().length) return;
-    const isText = typeof value(this.sorted()[0]) === "string";
-    this.order = { key, isAscending: key === this.order.key ? !this.order.isAscending : isText };
-    this.render();
-    /** @type {HTMLElement} */ (document.querySelector("[aria-sort] button")).focus();
   }
 }

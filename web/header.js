@@ -17,11 +17,30 @@ class Header {
     byId("theme").onclick = () => store.update({ dark: !state.dark });
     byId("show-help").onclick = showHelp;
     byId("inlined").onclick = () => store.update({ inlined: !state.inlined });
-    this.search.oninput = () => store.update({ query: this.search.value });
+    this.search.oninput = () => this.follow(this.search.value);
+    this.showFilters();
 
     const preference = matchMedia("(prefers-color-scheme: dark)");
     state.dark = preference.matches;
     preference.onchange = () => store.update({ dark: preference.matches });
+  }
+
+  /**
+   * Starting a search is a step, and each further letter is not. The table goes to its first match.
+   * @param {string} query
+   */
+  follow(query) {
+    const { store } = this;
+    const changes = { query, ...(store.state.tab === "functions" ? choiceOf(NO_FUNCTION) : {}) };
+    if (store.state.query) store.adjust(changes);
+    else store.update(changes);
+  }
+
+  showFilters() {
+    const [first, second = first] = this.store.data.filters.map(commandText);
+    const options = first === second ? first : `${first || "all"} → ${second || "all"}`;
+    setText("filter-options", options);
+    byId("filtered").hidden = !options;
   }
 
   render() {
@@ -30,6 +49,8 @@ class Header {
     document.documentElement.dataset.theme = state.dark ? "dark" : "light";
     selectById("view").value = String(state.view);
     setText("summary", this.summary());
+    const whole = this.store.changes()?.whole;
+    byId("summary").className = whole ? directionOf(whole) : "muted";
     setText("warning-count", formatCount(warnings, "warning"));
     byId("warning-count").title = warningsOf(this.store).slice(0, 5).join("\n");
     byId("warning-count").hidden = !warnings;
@@ -43,12 +64,13 @@ class Header {
 
   summary() {
     const { view } = this.store;
-    const describe = (/** @type {StackSums} */ { total, sampleCount }) => {
-      const weight = formatWeight(total, view) + (view.unit === "ns" ? "" : " events");
-      return `${weight} in ${formatCount(sampleCount, "sample")}`;
-    };
-    const baseline = this.store.baseline();
-    return `${baseline ? `${describe(baseline)} → ` : ""}${describe(this.store.sums())}`;
+    const { total, sampleCount } = this.store.sums();
+    const changes = this.store.changes();
+    const unit = view.unit === "ns" ? "" : " events";
+    const samples = formatCount(sampleCount, "sample");
+    if (!changes) return `${formatWeight(total, view)}${unit} in ${samples}`;
+    const earlier = COUNT_FORMAT.format(changes.before.sampleCount);
+    return `${describeChange(changes.whole, view)}${unit} in ${earlier} → ${samples}`;
   }
 
   /** A stack that has several matches counts once. */
@@ -56,11 +78,10 @@ class Header {
     const matches = this.store.matches();
     if (!matches) return "";
     if (!matches.isValid) return "Not a regular expression";
-    const matchedIn = (/** @type {StackSums} */ { weight, total }) => {
-      const matched = weight.reduce((sum, value, stack) => sum + value * matches.stacks[stack], 0);
-      return formatShare(shareOf(matched, total));
-    };
-    const baseline = this.store.baseline();
-    return `${baseline ? `${matchedIn(baseline)} → ` : ""}${matchedIn(this.store.sums())} matched`;
+    const { store } = this;
+    const stacks = Int32Array.from(matches.stacks.keys()).filter((stack) => matches.stacks[stack]);
+    const change = store.changes()?.ofStacks(stacks);
+    if (change) return `${describeChange(change, store.view)} matched`;
+    return `${formatShare(shareOf(sumOver(stacks, store.sums().weight), store.sums().total))} matched`;
   }
 }

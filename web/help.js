@@ -10,7 +10,7 @@ const KEY_HELP = {
     ["e", "The next event"],
     ["i", "Invert the flame graph"],
     ["l", "Show or hide inlined functions"],
-    ["c", "Colour by binary or by kind"],
+    ["c", "The other colours"],
     ["b", "Widths from before or after"],
     ["d", "Light or dark"],
     ["Esc", "Clear the search, else the zoom, else the selection"],
@@ -38,6 +38,7 @@ const KEY_HELP = {
     ["← →", "Source or instructions"],
     ["n N", "The next or previous hottest row"],
     ["Enter", "Follow a jump"],
+    ["w", "Total or Self: with what it calls, or not"],
     ["f", "The function's callers"],
   ],
   CPUs: [
@@ -64,7 +65,6 @@ function showHelp() {
     }),
   );
   byId("close-help").onclick = () => dialog.close();
-  dialog.onkeydown = (event) => event.stopPropagation();
   hideTooltip();
   dialog.showModal();
 }

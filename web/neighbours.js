@@ -38,21 +38,12 @@ class Neighbours {
   /** @returns {Fact[]} */
   facts() {
     const { store, id } = this;
-    const sums = store.functionSums();
-    const before = store.baselineFunctionSums();
-    const baselineTotal = store.baseline()?.total ?? 0;
-    const { total } = store.sums();
-    const describe = (/** @type {"self" | "total"} */ measure) => {
-      if (!before) return formatPortion(sums[measure][id], total, store.view);
-      const earlier = formatShare(shareOf(before[measure][id], baselineTotal));
-      return `${earlier} → ${formatShare(shareOf(sums[measure][id], total))}`;
-    };
     const binary = element("span", "", store.originOf(id));
     binary.title = store.binaryOf(id).path;
     return [
-      ["Self", describe("self")],
-      ["Total", describe("total")],
-      ...(store.palette().hasWaits && !before ? this.states() : []),
+      ["Self", describeFunction(store, id, "self")],
+      ["Total", describeFunction(store, id, "total")],
+      ...(store.palette().hasWaits ? this.states() : []),
       ["Binary", binary],
     ];
   }
@@ -60,18 +51,50 @@ class Neighbours {
   /** How its total divides. */
   states() {
     const { store, id } = this;
-    const { runnable, sleeping } = store.waitSums();
-    const weight = store.functionSums().total[id];
-    const parts = { weight, runnable: runnable.total[id], sleeping: sleeping.total[id] };
-    return formatStates(parts, store.sums().total, store.view);
+    const isMarked = new Uint8Array(store.data.functions.name.length).fill(1, id, id + 1);
+    const hasIt = markStacks(store.paths(), isMarked);
+    return describeStates(
+      store,
+      Int32Array.from(hasIt.keys()).filter((stack) => hasIt[stack]),
+    );
   }
 
   actions() {
     const { store, id } = this;
-    const search = () => store.update({ tab: "flame", query: exactQuery(store.nameOf(id)) });
-    const source = button("", () => store.update({ tab: "source", chosen: id }), "Source");
-    source.hidden = !store.listingOf(id);
+    const search = () =>
+      store.update({
+        tab: "flame",
+        query: exactQuery(store.nameOf(id)),
+        zoom: [],
+        invertedZoom: [],
+        ...choiceOf(id),
+      });
+    const source = button("", () => store.update({ tab: "source", ...choiceOf(id) }), "Source");
+    source.hidden = !store.listings().find(id);
     return element("div", "actions", button("", search, "Find in flame graph"), source);
+  }
+
+  /**
+   * The most notable first.
+   * @param {-1 | 1} side
+   * @returns {{ id: number, rank: number, figure: () => HTMLElement }[]}
+   */
+  neighboursOn(side) {
+    const { store } = this;
+    const changes = store.changes();
+    const { weight, total } = store.sums();
+    const found = changes
+      ? changes.ofNeighbours(this.id, side).map(([id, change]) => ({
+          id,
+          rank: changes.rank(change),
+          figure: () => changeCell(change, store.view),
+        }))
+      : Array.from(sumNeighbours(store.paths(), weight, this.id, side), ([id, sum]) => ({
+          id,
+          rank: sum,
+          figure: () => shareCell(sum / total),
+        }));
+    return found.sort((a, b) => b.rank - a.rank);
   }
 
   /**
@@ -80,23 +103,12 @@ class Neighbours {
    */
   section(title, side) {
     const { store } = this;
-    const baseline = store.baseline();
-    const sharesIn = (/** @type {StackSums} */ { weight, total }) =>
-      [...sumNeighbours(store.paths(), weight, this.id, side)].map(([id, sum]) => ({
-        id,
-        share: sum / total,
-      }));
-    /** @type {Map<number, number>} Shares; or in a comparison, their changes. */
-    const values = new Map(sharesIn(store.sums()).map(({ id, share }) => [id, share]));
-    for (const { id, share } of baseline ? sharesIn(baseline) : []) {
-      values.set(id, (values.get(id) ?? 0) - share);
-    }
-
-    const largest = [...values].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-    const rows = largest.slice(0, MOST_NEIGHBOURS).map(([id, value]) => {
-      const figure = baseline ? changeCell(value) : shareCell(value);
-      return button("row", () => store.update({ chosen: id }), figure, nameCell(store, id));
-    });
+    const largest = this.neighboursOn(side);
+    const rows = largest
+      .slice(0, MOST_NEIGHBOURS)
+      .map(({ id, figure }) =>
+        button("row", () => store.update(choiceOf(id)), figure(), nameCell(store, id)),
+      );
     const section = element("section", "", element("h3", "", title), ...rows);
     section.id = title.toLowerCase();
     const unlisted = largest.length - rows.length;

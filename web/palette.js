@@ -24,6 +24,9 @@ const CODE_KINDS = {
 /** Red-orange and blue, which look different with any kind of colour blindness. */
 const GROWN_HUE = 40;
 const SHRUNK_HUE = 250;
+/** What grew or shrank by this factor has the full colour, and any real change some of it. */
+const FULL_FACTOR = 3;
+const LEAST_STRENGTH = 0.25;
 
 class Palette {
   /**
@@ -40,6 +43,7 @@ class Palette {
     this.card = themed("card");
     this.raised = themed("raised");
     this.border = themed("border");
+    this.thumb = themed("thumb");
     this.text = themed("text");
     this.muted = themed("muted");
     this.accent = themed("accent");
@@ -89,16 +93,28 @@ class Palette {
     return this.tint(hue, shade / 2 + 2.2, 0.6 * vividness);
   }
 
-  /** @param {number} change from -1, which shrank most, to 1 */
-  ofChange(change) {
-    const strength = Math.min(1, Math.abs(change)) ** 0.7;
+  /** @param {Change} change */
+  ofChange({ before, after, isReal }) {
+    const size = Math.min(1, Math.abs(Math.log(after / before)) / Math.log(FULL_FACTOR));
+    const strength = isReal ? LEAST_STRENGTH + (1 - LEAST_STRENGTH) * size : 0;
     const lightness = this.dark ? 0.33 + 0.19 * strength : 0.93 - 0.2 * strength;
-    return `oklch(${lightness} ${0.15 * strength} ${change > 0 ? GROWN_HUE : SHRUNK_HUE})`;
+    return `oklch(${lightness} ${0.15 * strength} ${after > before ? GROWN_HUE : SHRUNK_HUE})`;
   }
 
   /** @param {Series["state"]} state */
   ofStrip(state) {
     return this.tint(STATE_HUES[state], state === "runnable" ? -9 : -5, 1.3);
+  }
+
+  /** @returns {LegendEntry[]} */
+  changeLegend() {
+    return [1 / FULL_FACTOR, 1 / 1.5, 1, 1.5, FULL_FACTOR].map((after) => {
+      const change = { before: 1, after, isReal: after !== 1 };
+      return {
+        label: change.isReal ? formatGrowth(change) : "same, or noise",
+        colour: this.ofChange(change),
+      };
+    });
   }
 
   /** @returns {LegendEntry[]} */

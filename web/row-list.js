@@ -67,6 +67,15 @@ class RowList {
   }
 
   /**
+   * Puts the cursor on a row for the reader, so that `onChoose` is not called.
+   * @param {number} index -1 for none
+   */
+  point(index) {
+    this.cursor = index;
+    this.centre(index);
+  }
+
+  /**
    * Brings a row to the middle, unless it is in view.
    * @param {number} index
    */

@@ -1,7 +1,7 @@
 "use strict";
 // What ran on each CPU, ready to search by time.
 
-const NOT_WOKEN = -1;
+const NO_TASK = -1;
 const BY_INTERRUPT = -2;
 const NO_SLICE = -1;
 /** @type {Record<string, string>} */
@@ -15,7 +15,15 @@ const END_STATES = {
   Z: "exited",
 };
 
-/** @typedef {{ waker: number, task: number, count: number, delay: number, longest: number }} WakeUps */
+/**
+ * One task's waits for a CPU that have one cause.
+ * @typedef {object} Delays
+ * @property {number} task
+ * @property {string} cause
+ * @property {number} count
+ * @property {number} total
+ * @property {number} longest a slice
+ */
 
 class Schedule {
   /** @param {Slices} slices */
@@ -29,6 +37,14 @@ class Schedule {
     /** @type {number[][]} */
     this.lanes = this.cpus.map(() => []);
     slices.cpu.forEach((_, slice) => this.lanes[this.laneOfSlice(slice)].push(slice));
+
+    /** @type {TimeRange[][]} By lane. */
+    this.idleTimes = this.cpus.map(() => []);
+    let to = 0;
+    slices.idle.cpu.forEach((cpu, at) => {
+      to += slices.idle.gap[at];
+      this.idleTimes[this.laneOf.get(cpu) ?? -1]?.push({ from: to - slices.idle.length[at], to });
+    });
   }
 
   /** @param {number} slice */
@@ -98,39 +114,56 @@ class Schedule {
    * @returns {[label: string, value: string][]}
    */
   factsOf(slice) {
-    const { cpu, length, delay, waker, state } = this.slices;
+    const { cpu, length, delay, waker, preemptor, state } = this.slices;
     /** @type {[string, string][]} */
     const facts = [["Ran", `${formatDuration(length[slice])} on CPU ${cpu[slice]}`]];
-    if (waker[slice] !== NOT_WOKEN) facts.push(["Woken by", this.nameOf(waker[slice])]);
+    if (waker[slice] !== NO_TASK) facts.push(["Woken by", this.nameOf(waker[slice])]);
+    if (preemptor[slice] !== NO_TASK)
+      facts.push(["Earlier preempted by", this.nameOf(preemptor[slice])]);
     if (delay[slice] >= 0) facts.push(["Waited for a CPU", formatDuration(delay[slice])]);
     if (state[slice]) facts.push(["Then", END_STATES[state[slice][0]] ?? state[slice]]);
     return facts;
   }
 
   /**
-   * For each pair of tasks; the most frequent first. `longest` is a slice.
-   * @param {number} from
-   * @param {number} to
+   * Why a slice's task was waiting for a CPU.
+   * @param {number} slice
    */
-  wakeUpsBetween(from, to) {
-    const { waker, task, delay } = this.slices;
-    /** @type {Map<number, WakeUps>} */
-    const pairs = new Map();
+  causeOf(slice) {
+    const { waker, preemptor } = this.slices;
+    if (waker[slice] !== NO_TASK) return `woken by ${this.nameOf(waker[slice])}`;
+    return preemptor[slice] === NO_TASK
+      ? "preempted"
+      : `preempted by ${this.nameOf(preemptor[slice])}`;
+  }
+
+  /**
+   * The delays of the slices that start in a range, and how many slices have no known delay.
+   * @param {TimeRange} range
+   * @param {Set<number>} tids empty for all
+   */
+  delaysIn({ from, to }, tids) {
+    const { waker, preemptor, task, tasks, delay } = this.slices;
+    /** @type {Map<string, Delays>} */
+    const groups = new Map();
+    let unknown = 0;
     this.start.forEach((start, slice) => {
-      if (start < from || start > to || waker[slice] === NOT_WOKEN) return;
-      const key = waker[slice] * this.slices.tasks.length + task[slice];
-      const pair = pairs.get(key) ?? {
-        waker: waker[slice],
+      if (start < from || start >= to || (tids.size && !tids.has(tasks[task[slice]].tid))) return;
+      unknown += Number(delay[slice] < 0);
+      if (delay[slice] < 0) return;
+      const key = `${task[slice]} ${waker[slice]} ${preemptor[slice]}`;
+      const group = groups.get(key) ?? {
         task: task[slice],
+        cause: this.causeOf(slice),
         count: 0,
-        delay: 0,
+        total: 0,
         longest: slice,
       };
-      pairs.set(key, pair);
-      pair.count++;
-      pair.delay += delay[slice];
-      if (delay[slice] > delay[pair.longest]) pair.longest = slice;
+      groups.set(key, group);
+      group.count++;
+      group.total += delay[slice];
+      if (delay[slice] > delay[group.longest]) group.longest = slice;
     });
-    return [...pairs.values()].sort((a, b) => b.count - a.count || b.delay - a.delay);
+    return { groups: [...groups.values()], unknown };
   }
 }

@@ -12,12 +12,20 @@ const SHARING_KINDS = {
   unknown: ["Unknown", "The other side was not sampled."],
   none: ["No contention", "Its threads only read it, or took turns."],
 };
-const SHARING_ROW_HEIGHT = 26;
+
+/**
+ * @template Row
+ * @param {string} label
+ * @param {(row: Row) => number} value a share
+ */
+function shareOfRow(label, value) {
+  return fittedColumn(label, (row) => formatShare(value(row)), {
+    value,
+    cell: (row) => shareCell(value(row)),
+  });
+}
 
 class SharingView {
-  /** @type {SharedLine | undefined} */
-  line = undefined;
-
   /**
    * @param {Store} store
    * @param {Sharing} sharing
@@ -25,65 +33,128 @@ class SharingView {
   constructor(store, sharing) {
     this.store = store;
     this.sharing = sharing;
-    this.lines = new RowList(byId("cache-line-rows"), SHARING_ROW_HEIGHT, {
-      makeRow: (index) => this.lineRow(sharing.lines[index]),
-      onChoose: (index) => this.showLine(sharing.lines[index]),
-      onOpen: () => this.enterLine(),
-    });
-    this.sides = new RowList(byId("side-rows"), SHARING_ROW_HEIGHT, {
-      makeRow: (index) => this.sideRow(index),
-      onChoose: () => {},
-      onOpen: (index) => this.openSource(index),
-    });
+    /** @type {SharedLine | undefined} */
+    this.line = undefined;
+    this.lines = new FittedTable(
+      byId("cache-lines"),
+      new Sorting(store, "cacheLineOrder", "-contended"),
+      this.lineColumns(),
+      {
+        onChoose: ({ address }) => store.adjust({ cacheLine: address }),
+        onOpen: () => this.enterLine(),
+      },
+    );
+    this.sides = new FittedTable(
+      byId("sides"),
+      new Sorting(store, "sideOrder", "offset"),
+      this.sideColumns(),
+      {
+        onChoose: () => {},
+        onOpen: () => this.openSource(),
+      },
+    );
     bindKeys(byId("cache-lines"), { ArrowRight: () => this.enterLine() });
     bindKeys(byId("sides"), { ArrowLeft: () => this.focus() });
+
+    const { summary, lines, is_estimate, unknown_percent } = sharing;
+    const method = ` ${formatShare(unknown_percent / 100)} of the time has no known address.`;
+    setText("sharing-summary", summary + (is_estimate && lines.length ? method : ""));
+    byId("cache-lines").hidden = byId("cache-line").hidden = !lines.length;
+    byId("cache-lines").style.setProperty("--rows", String(lines.length));
   }
 
   focus() {
     byId("cache-lines").focus();
   }
 
-  render = derived(
-    () => [this.sharing],
-    ({ summary, lines, is_estimate, unknown_percent }) => {
-      const unknown = formatShare(unknown_percent / 100);
-      const method = ` ${unknown} of the time has no known address.`;
-      setText("sharing-summary", summary + (is_estimate && lines.length ? method : ""));
-      byId("cache-lines").hidden = byId("cache-line").hidden = !lines.length;
-      byId("cache-lines").style.setProperty("--rows", String(lines.length));
-      this.lines.reset(lines.length);
-      this.lines.choose(0);
-    },
-  );
-
-  /** @param {SharedLine} line */
-  lineRow(line) {
-    const share = line.percent / 100;
-    const names = new Set(line.sides.map((side) => side.data));
-    return element(
-      "div",
-      "row",
-      shareCell(share),
-      element("span", "wide", SHARING_KINDS[line.sharing][0]),
-      element("span", "wide", line.address),
-      element("span", "number", COUNT_FORMAT.format(line.samples)),
-      element("span", "number", String(line.threads)),
-      element("span", "name clipped", [...names].join(", ")),
+  /** @returns {Partial<State>} */
+  selected() {
+    const { store } = this;
+    const side = this.sides.chosen;
+    if (!side?.symbol) return {};
+    const { name, inlined } = store.data.functions;
+    const ids = [...name.keys()].filter(
+      (id) => name[id] === side.symbol && store.binaryOf(id).name === side.dso,
     );
+    const id = ids.find((each) => !inlined[each]) ?? ids[0];
+    if (id === undefined) return {};
+    const line = side.file ? `${side.file}:${side.line}` : "";
+    return { ...choiceOf(id, NO_FUNCTION, line), view: this.viewWith(id, line) };
   }
 
-  /** @param {SharedLine} line */
-  showLine(line) {
+  /**
+   * Loads and stores may be two events, and a line may have samples of only the other.
+   * @param {number} id
+   * @param {string} line
+   */
+  viewWith(id, line) {
+    const { data, state } = this.store;
+    const hasLine = (/** @type {number} */ view) => {
+      const listings = new Listings(data, view);
+      const listing = listings.find(id);
+      const rows = listing ? annotateSource(listing, listings.weightsOf(listing, false)) : [];
+      return line ? rows.some((row) => row.key === line && row.weight) : listing;
+    };
+    return [state.view, ...data.views.keys()].find(hasLine) ?? state.view;
+  }
+
+  openSource() {
+    const side = this.selected();
+    if ("chosen" in side) this.store.update({ tab: "source", ...side });
+  }
+
+  render() {
+    const { lines } = this.sharing;
+    this.lines.render(lines);
+    const line = lines.find(({ address }) => address === this.store.state.cacheLine) ?? lines[0];
+    if (!line) return;
     this.line = line;
+    this.lines.list.point(this.lines.rows.indexOf(line));
     const [name, meaning] = SHARING_KINDS[line.sharing];
     byId("verdict").replaceChildren(element("strong", "", `${name}. `), meaning);
-    this.sides.cursor = -1;
-    this.sides.reset(line.sides.length);
+    this.sides.render(line.sides);
   }
 
   enterLine() {
     byId("sides").focus();
-    this.sides.choose(Math.max(this.sides.cursor, 0));
+    this.sides.list.choose(Math.max(this.sides.list.cursor, 0));
+  }
+
+  /** @returns {FittedColumn<SharedLine>[]} */
+  lineColumns() {
+    return [
+      shareOfRow("Contended", (line) => line.percent / 100),
+      fittedColumn("Kind", (line) => SHARING_KINDS[line.sharing][0]),
+      fittedColumn("Address", (line) => line.address),
+      fittedColumn("Samples", (line) => COUNT_FORMAT.format(line.samples), {
+        value: (line) => line.samples,
+      }),
+      fittedColumn("Threads", (line) => String(line.threads), { value: (line) => line.threads }),
+      fittedColumn("Data", (line) => [...new Set(line.sides.map((side) => side.data))].join(", ")),
+    ];
+  }
+
+  /** @returns {FittedColumn<Side>[]} */
+  sideColumns() {
+    const value = (/** @type {Side} */ side) => side.offset;
+    return [
+      shareOfRow("Of line", (side) => shareOf(side.percent, this.line?.percent ?? 0)),
+      fittedColumn("Offset", (side) => `0x${side.offset.toString(16)}`, { value }),
+      fittedColumn("Bytes", () => "", {
+        value,
+        className: "bytes",
+        cell: (side) => this.byteMap(side),
+      }),
+      fittedColumn("Data", (side) => side.data),
+      fittedColumn("Access", (side) => side.access),
+      fittedColumn("Thread", (side) =>
+        String(side.tid === undefined ? (side.pid ?? "") : `${side.comm ?? ""} ${side.tid}`),
+      ),
+      fittedColumn("Function", (side) => shortName(side.symbol ?? "")),
+      fittedColumn("Source", (side) =>
+        side.file ? `${baseName(side.file)}:${side.line}` : (side.dso ?? ""),
+      ),
+    ];
   }
 
   /**
@@ -94,40 +165,6 @@ class SharingView {
     const bytes = element("span", side.stores || side.locked ? "written" : "");
     bytes.style.left = `${(100 * side.offset) / this.sharing.line_size}%`;
     bytes.style.width = `${(100 * (side.size ?? 1)) / this.sharing.line_size}%`;
-    return element("span", "wide", element("span", "byte-map", bytes));
-  }
-
-  /** @param {number} index */
-  sideRow(index) {
-    const line = /** @type {SharedLine} */ (this.line);
-    const side = line.sides[index];
-    const share = shareOf(side.percent, line.percent);
-    const thread = side.tid === undefined ? side.pid : `${side.comm ?? ""} ${side.tid}`;
-    const source = side.file ? `${baseName(side.file)}:${side.line}` : side.dso;
-    return element(
-      "div",
-      "row",
-      shareCell(share),
-      element("span", "number", `0x${side.offset.toString(16)}`),
-      this.byteMap(side),
-      element("span", "name clipped", side.data),
-      element("span", "access", side.access),
-      element("span", "wide clipped", String(thread ?? "")),
-      element("span", "name clipped", side.symbol ?? ""),
-      element("span", "wide clipped muted", source ?? ""),
-    );
-  }
-
-  /** @param {number} index */
-  openSource(index) {
-    const { store } = this;
-    const side = this.line?.sides[index];
-    const listing = store
-      .listings()
-      .find(
-        ({ function: id }) =>
-          store.nameOf(id) === side?.symbol && store.binaryOf(id).name === side.dso,
-      );
-    if (listing) store.update({ chosen: listing.function, tab: "source" });
+    return element("span", "bytes", element("span", "byte-map", bytes));
   }
 }

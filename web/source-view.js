@@ -13,6 +13,8 @@ class SourceView {
   /** @type {SourceRow[]} */
   rows = [];
   total = 0;
+  /** @type {string | null} The state's line, when the cursor was last put there. */
+  shownLine = null;
   peaks = { line: 0, instruction: 0 };
 
   /** @param {Store} store */
@@ -20,24 +22,32 @@ class SourceView {
     this.store = store;
     this.lines = new RowList(byId("lines"), CODE_ROW_HEIGHT, {
       makeRow: (index) => this.makeLine(this.rows[index]),
-      onChoose: (index) => this.showInstructionsOf(index),
+      onChoose: (index) => {
+        this.showInstructionsOf(index);
+        this.rememberLine();
+      },
       onOpen: () => this.instructions.grid.focus(),
     });
     /** @type {RowList} */
     this.instructions = new RowList(byId("instructions"), CODE_ROW_HEIGHT, {
       makeRow: (index) => this.makeInstruction(index),
-      onChoose: (index) => this.showLinesOf(index),
+      onChoose: (index) => {
+        this.showLinesOf(index);
+        this.rememberLine();
+      },
       onOpen: (index) => this.followJump(index),
     });
     this.arrows = new JumpArrows(this.instructions);
 
-    byId("listing").onchange = () => store.update({ chosen: Number(selectById("listing").value) });
+    byId("listing").onchange = () => store.update(choiceOf(Number(selectById("listing").value)));
+    const toggleCallees = () => store.update({ withCallees: !store.state.withCallees });
+    byId("with-callees").onclick = toggleCallees;
     byId("next-hottest").onclick = () => this.moveByHeat(1);
     bindKeys(byId("source"), {
       n: () => this.moveByHeat(1),
       N: () => this.moveByHeat(-1),
-      f: () =>
-        store.update({ tab: "functions", chosen: this.listing?.function ?? store.state.chosen }),
+      f: () => store.update({ tab: "functions", ...this.selected() }),
+      w: toggleCallees,
     });
     bindKeys(byId("code"), {
       ArrowLeft: () => this.lines.grid.focus(),
@@ -49,14 +59,30 @@ class SourceView {
     (this.rows.length ? this.lines : this.instructions).grid.focus();
   }
 
-  render = derived(
-    () => [this.store.state.chosen, this.store.state.view],
-    (chosen, view) => {
-      const { store } = this;
-      this.listing = chosen === NO_FUNCTION ? store.listings()[0] : store.listingOf(chosen);
-      this.weights = this.listing?.weights[view] ?? [];
+  /** @returns {Partial<State>} */
+  selected() {
+    const { listing, store } = this;
+    return listing && store.state.chosen === NO_FUNCTION ? { chosen: listing.function } : {};
+  }
+
+  render() {
+    this.renderListing();
+    if (this.shownLine !== this.store.state.line) this.goToLine();
+    this.lines.refresh();
+    this.instructions.refresh();
+  }
+
+  renderListing = derived(
+    () => {
+      const { chosen, host, withCallees } = this.store.state;
+      return [this.store.listings(), chosen, host, withCallees];
+    },
+    (listings, chosen, host, withCallees) => {
+      this.listing = chosen === NO_FUNCTION ? listings.all[0] : listings.find(chosen, host);
+      this.weights = this.listing ? listings.weightsOf(this.listing, withCallees) : [];
       this.rows = this.listing ? annotateSource(this.listing, this.weights) : [];
       this.total = sumOf(this.weights);
+      this.shownLine = null;
       this.renderBar();
       this.renderCode();
     },
@@ -65,7 +91,10 @@ class SourceView {
   renderBar() {
     const { store, listing } = this;
     const picker = selectById("listing");
-    const ids = store.listings().map((each) => each.function);
+    const offered = store
+      .listings()
+      .all.filter((each) => each.instructions.text.length || each === listing);
+    const ids = offered.map((each) => each.function);
     picker.replaceChildren(...ids.map((id) => new Option(shortName(store.nameOf(id)), String(id))));
     if (!listing) picker.prepend(new Option("Choose a hot function", String(NO_FUNCTION)));
     picker.value = String(listing?.function ?? NO_FUNCTION);
@@ -73,13 +102,30 @@ class SourceView {
     setText("listing-file", "");
     byId("next-hottest").hidden = !this.total;
 
-    const weight = formatWeight(this.total, store.view);
-    setText("listing-summary", this.total ? `Shares of its ${weight} in the whole recording` : "");
-    const wanted = shortName(store.nameOf(store.state.chosen));
-    const absence = ids.length
-      ? `The page has the code of only the hottest functions, and not of ${wanted}.`
-      : "The page has no code for this event.";
-    setText("listing-notes", listing ? listing.notes.join("\n") : absence);
+    const { withCallees, view } = store.state;
+    byId("with-callees").ariaPressed = String(withCallees);
+    byId("with-callees").hidden = !listing?.calleeWeights[view];
+    const measure = withCallees && listing?.calleeWeights[view] ? "Total" : "Self";
+    const summary = `Shares of its ${measure} in the whole recording, ${formatWeight(this.total, store.view)}`;
+    setText("listing-summary", listing?.instructions.text.length ? summary : "");
+    setText("listing-notes", this.notes().join("\n"));
+  }
+
+  notes() {
+    const { store, listing } = this;
+    const { chosen } = store.state;
+    const wanted = shortName(store.nameOf(chosen));
+    if (!store.listings().all.length) return ["The page has no code for this event."];
+    if (!listing) {
+      return [
+        `The page has the code of only the hottest functions and their callers, and not of ${wanted}.`,
+      ];
+    }
+    if (chosen === NO_FUNCTION || chosen === listing.function) return listing.notes;
+    return [
+      `${wanted} is inlined in ${shortName(store.nameOf(listing.function))}.`,
+      ...listing.notes,
+    ];
   }
 
   renderCode() {
@@ -99,10 +145,32 @@ class SourceView {
     lines.reset(rows.length);
     instructions.reset(address.length);
     lines.scroller.scrollTop = instructions.scroller.scrollTop = 0;
-    this.jump(
-      rows.length ? lines : instructions,
-      (rows.length ? hottestLine : hottestInstruction) ?? 0,
-    );
+  }
+
+  /** Goes to the state's line, or else to the hottest of the chosen function's own. */
+  goToLine() {
+    const { store, listing, rows } = this;
+    const { line, chosen } = store.state;
+    this.shownLine = line;
+    if (!listing) return;
+    if (!rows.length) {
+      this.instructions.point(hottestFirst(this.weights)[0] ?? 0);
+      return this.showLinesOf(this.instructions.cursor);
+    }
+    const name = store.listings().inlinedName(listing, chosen);
+    const hottest = hottestFirst(this.lineWeights());
+    const wanted = line ? rows.findIndex((row) => row.key === line) : -1;
+    const index =
+      wanted >= 0
+        ? wanted
+        : (hottest.find((at) => rows[at].functions.has(name)) ?? hottest[0] ?? 0);
+    this.lines.point(index);
+    this.showInstructionsOf(index);
+  }
+
+  rememberLine() {
+    this.shownLine = this.rows[this.lines.cursor]?.key ?? "";
+    this.store.adjust({ ...this.selected(), line: this.shownLine });
   }
 
   lineWeights() {
@@ -119,30 +187,30 @@ class SourceView {
   }
 
   /** @param {SourceRow} row */
-  makeLine({ kind, text, number, weight, inlined }) {
-    const name = element("span", "name clipped", kind === "file" ? baseName(text) : text);
-    name.title = text;
+  makeLine({ kind, text, number, weight, functions }) {
+    const name = element("span", "name", kind === "file" ? baseName(text) : text);
     if (kind === "file") {
       name.append(element("span", "tag", text.slice(0, -baseName(text).length)));
       return element("div", "row file", this.heatCell(weight, 0), name);
     }
     const position = element("span", "position", kind === "gap" ? "⋮" : String(number));
     const row = element("div", "row", this.heatCell(weight, this.peaks.line), position, name);
+    const [inlined] = functions.has("") ? [] : functions;
     if (inlined && weight) row.append(this.originCell(labelsFor(inlined).at(-1) ?? "", inlined));
     return row;
   }
 
   /** @param {number} index */
   makeInstruction(index) {
-    const { files, instructions } = /** @type {Listing} */ (this.listing);
-    const { address, text, file, line, inlined } = instructions;
-    const name = element("span", "name clipped", text[index]);
-    name.title = text[index];
+    const { files, instructions, origins } = /** @type {Listing} */ (this.listing);
+    const { address, text, origin } = instructions;
+    const { file, line, inlined } = origins;
+    const name = element("span", "name", text[index]);
     const heat = this.heatCell(this.weights[index], this.peaks.instruction);
     const row = element("div", "row", heat, element("span", "position", address[index]), name);
-    if (file[index] >= 0 && (file[index] !== file[index - 1] || line[index] !== line[index - 1])) {
-      const place = `${baseName(files[file[index]].path)}:${line[index]}`;
-      row.append(this.originCell(place, inlined[index]));
+    const [own, previous] = [origin[index], origin[index - 1]];
+    if (file[own] >= 0 && (file[own] !== file[previous] || line[own] !== line[previous])) {
+      row.append(this.originCell(`${baseName(files[file[own]].path)}:${line[own]}`, inlined[own]));
     }
     return row;
   }
@@ -152,7 +220,7 @@ class SourceView {
    * @param {string} inlined
    */
   originCell(text, inlined) {
-    const cell = element("span", "origin tag clipped", element("bdi", "", text));
+    const cell = element("span", "origin tag", text);
     if (inlined) cell.title = `Inlined from ${inlined}`;
     return cell;
   }
@@ -164,8 +232,7 @@ class SourceView {
     this.lines.related = new Set();
     this.nameFileOf(index);
     this.instructions.related = new Set(own);
-    this.instructions.cursor = hottest;
-    this.instructions.centre(hottest);
+    this.instructions.point(hottest);
     this.arrows.emphasise(hottest);
   }
 
@@ -176,8 +243,7 @@ class SourceView {
     );
     this.instructions.related = new Set();
     this.lines.related = new Set(own);
-    this.lines.cursor = own[0] ?? -1;
-    this.lines.centre(this.lines.cursor);
+    this.lines.point(own[0] ?? -1);
     this.nameFileOf(this.lines.cursor);
     this.arrows.emphasise(index);
   }

@@ -12,13 +12,25 @@
  * @property {Tab} tab
  * @property {string} query
  * @property {number} chosen the function whose callers and source are shown
+ * @property {number} host the function that it is inlined in, if that is known
+ * @property {string} line of its source, as "PATH:NUMBER"; "" stands for the hottest
+ * @property {boolean} withCallees whether a line's share has what it calls
+ * @property {number[]} zoom the path to the frame that the flame graph is zoomed to
+ * @property {number[]} invertedZoom the same, in the inverted graph
  * @property {boolean} inlined
  * @property {boolean} inverted
- * @property {string} colouring "binary" or "kind"
+ * @property {string} colouring one of `Store.colourings`
  * @property {string} widths "before" or "after"
+ * @property {Order} functionOrder
+ * @property {Order} delayOrder
+ * @property {Order} cacheLineOrder
+ * @property {Order} sideOrder
+ * @property {string} cacheLine the chosen one's address
+ * @property {TimeRange | null} cpuWindow null stands for the timeline's selection
  * @property {boolean} dark
  */
 
+/** @typedef {{ from: number, to: number }} TimeRange in nanoseconds from slot 0 */
 /** @typedef {{ functions: Uint8Array, stacks: Uint8Array, isValid: boolean }} Matches */
 
 /**
@@ -41,28 +53,50 @@ function derived(inputs, compute) {
   };
 }
 
+/**
+ * The change of state that chooses a function.
+ * @param {number} id
+ */
+function choiceOf(id, host = NO_FUNCTION, line = "") {
+  return { chosen: id, host, line };
+}
+
 class Store {
   /**
    * @param {PageData} data
-   * @param {() => void} onChange
+   * @param {(isStep: boolean) => void} onChange
    */
   constructor(data, onChange) {
     this.data = data;
     this.onChange = onChange;
     this.hasStacks = hasStacks(data);
+    this.colourings = data.views[0].comparison ? ["total", "self"] : ["binary", "kind"];
     /** @type {State} */
-    this.state = {
+    this.state = { ...this.firstState(), dark: false };
+  }
+
+  /** @returns {Omit<State, "dark">} */
+  firstState() {
+    return {
       view: 0,
       range: null,
       threads: new Set(),
       tab: this.firstTab(),
       query: "",
-      chosen: NO_FUNCTION,
+      ...choiceOf(NO_FUNCTION),
+      withCallees: true,
+      zoom: [],
+      invertedZoom: [],
       inlined: true,
       inverted: false,
-      colouring: "binary",
+      colouring: this.colourings[0],
       widths: "after",
-      dark: false,
+      functionOrder: "",
+      delayOrder: "",
+      cacheLineOrder: "",
+      sideOrder: "",
+      cacheLine: "",
+      cpuWindow: null,
     };
   }
 
@@ -74,14 +108,31 @@ class Store {
     return this.hasStacks ? "flame" : "functions";
   }
 
-  /** @param {Partial<State>} changes */
+  /**
+   * Takes a step, which the browser's Back undoes.
+   * @param {Partial<State>} changes
+   */
   update(changes) {
     Object.assign(this.state, changes);
-    this.onChange();
+    this.onChange(true);
+  }
+
+  /**
+   * For what is too small to be a step, such as moving a cursor.
+   * @param {Partial<State>} changes
+   */
+  adjust(changes) {
+    Object.assign(this.state, changes);
+    this.onChange(false);
+  }
+
+  /** @param {SlotRange | null} range */
+  selectRange(range) {
+    this.update({ range, cpuWindow: null });
   }
 
   clearSelection() {
-    this.update({ range: null, threads: new Set() });
+    this.update({ range: null, cpuWindow: null, threads: new Set() });
   }
 
   selectedTids() {
@@ -106,12 +157,12 @@ class Store {
   );
 
   /**
-   * The earlier recording's sums, in a comparison.
-   * @type {() => StackSums | null}
+   * Null unless the page is a comparison.
+   * @type {() => Changes | null}
    */
-  baseline = derived(
-    () => [this.view.comparison],
-    (comparison) => comparison && sumStacks(this.data, comparison.baseline, null, new Set()),
+  changes = derived(
+    () => [this.view.comparison, this.paths(), this.sums()],
+    (comparison, paths, sums) => comparison && new Changes(this.data, comparison, paths, sums),
   );
 
   /** @type {() => FunctionSums} */
@@ -120,28 +171,40 @@ class Store {
     (paths, sums) => sumFunctions(this.data, paths, sums.weight),
   );
 
-  /** @type {() => FunctionSums | null} */
-  baselineFunctionSums = derived(
-    () => [this.paths(), this.baseline()],
-    (paths, sums) => sums && sumFunctions(this.data, paths, sums.weight),
-  );
-
-  /** @type {() => { runnable: FunctionSums, sleeping: FunctionSums }} */
-  waitSums = derived(
-    () => [this.paths(), this.sums()],
-    (paths, { runnable, sleeping }) => ({
-      runnable: sumFunctions(this.data, paths, runnable),
-      sleeping: sumFunctions(this.data, paths, sleeping),
-    }),
-  );
-
-  /** @type {() => CallTree} */
+  /**
+   * Each direction has only the samples that the other is zoomed to, so inverting keeps them.
+   * @type {() => CallTree}
+   */
   tree = derived(
-    () => [this.paths(), this.sums(), this.baseline(), this.state.widths, this.state.inverted],
-    (paths, sums, baseline, widths, inverted) =>
-      baseline && widths === "before"
-        ? new CallTree(this.data, paths, baseline.weight, sums.weight, inverted)
-        : new CallTree(this.data, paths, sums.weight, baseline && baseline.weight, inverted),
+    () => {
+      const { widths, inverted, zoom, invertedZoom } = this.state;
+      return [
+        this.paths(),
+        this.sums(),
+        this.changes(),
+        widths,
+        inverted,
+        inverted ? zoom : invertedZoom,
+      ];
+    },
+    (paths, sums, changes, widths, inverted, oppositeZoom) => {
+      const earlier = changes?.before.weight ?? null;
+      const [own, others] =
+        earlier && widths === "before" ? [earlier, sums.weight] : [sums.weight, earlier];
+      const source = oppositeZoom.length
+        ? new CallTree(this.data, paths, own, others, !inverted, null).frameAt(oppositeZoom)
+        : null;
+      return new CallTree(this.data, paths, own, others, inverted, source?.parent ? source : null);
+    },
+  );
+
+  /**
+   * A selection that lacks the frame that was asked for shows the nearest one meanwhile.
+   * @type {() => Frame}
+   */
+  zoomed = derived(
+    () => [this.tree(), this.state.inverted ? this.state.invertedZoom : this.state.zoom],
+    (tree, path) => tree.frameAt(path),
   );
 
   /** @type {() => Matches | null} */
@@ -178,34 +241,9 @@ class Store {
     return this.binaryOf(id).name + (this.data.functions.inlined[id] ? " (inlined)" : "");
   }
 
-  /**
-   * A function's code, if the page has it with samples of this event.
-   * @param {number} id
-   */
-  listingOf(id) {
-    return this.listings().find((listing) => listing.function === id);
-  }
-
-  /**
-   * The hottest first. One whose code cannot be had is kept, for its notes.
-   * @type {() => Listing[]}
-   */
+  /** @type {() => Listings} */
   listings = derived(
     () => [this.state.view],
-    (view) =>
-      this.data.listings
-        .filter(({ weights, instructions }) => weights[view] || !instructions.text.length)
-        .sort((a, b) => sumOf(b.weights[view] ?? []) - sumOf(a.weights[view] ?? [])),
+    (view) => new Listings(this.data, view),
   );
-
-  /**
-   * How much a function's share has grown, in a comparison.
-   * @param {number} id
-   * @param {"self" | "total"} measure
-   */
-  changeOf(id, measure) {
-    const before = this.baselineFunctionSums()?.[measure][id] ?? 0;
-    const after = this.functionSums()[measure][id];
-    return shareOf(after, this.sums().total) - shareOf(before, this.baseline()?.total ?? 0);
-  }
 }

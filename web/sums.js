@@ -5,7 +5,8 @@
 
 /**
  * Each stack's functions, outermost first: those of stack `s` are from `starts[s]` to `starts[s + 1]`.
- * @typedef {{ starts: Uint32Array, functions: Int32Array }} Paths
+ * `self` is the function that each stack's weight is the Self of.
+ * @typedef {{ starts: Uint32Array, functions: Int32Array, self: number[] }} Paths
  */
 
 /**
@@ -20,6 +21,16 @@
  */
 
 /** @typedef {{ self: Float64Array, total: Float64Array }} FunctionSums */
+/** @typedef {keyof FunctionSums} Measure */
+
+/**
+ * @param {SlotRange} range
+ * @param {TimeScale} scale
+ * @returns {TimeRange}
+ */
+function timesOf({ from, to }, { slotNs }) {
+  return { from: from * slotNs, to: to * slotNs };
+}
 
 /** @param {number[]} values */
 function sumOf(values) {
@@ -48,7 +59,11 @@ function flattenStacks({ nodes, stacks, functions }, withInlined) {
       if (isShown[node]) flat[--at] = nodes.function[node];
     }
   });
-  return { starts, functions: flat };
+  // A JIT's inlined function has a Self of its own, which is its host's when it is hidden.
+  const self = stacks.self.map((id, stack) =>
+    withInlined || !functions.inlined[id] ? id : (flat[starts[stack + 1] - 1] ?? id),
+  );
+  return { starts, functions: flat, self };
 }
 
 /**
@@ -100,14 +115,14 @@ function sumStacks(data, seriesIds, range, threads) {
  * @param {Float64Array} weights of each stack
  * @returns {FunctionSums}
  */
-function sumFunctions(data, { starts, functions }, weights) {
+function sumFunctions(data, { starts, functions, self: selfOf }, weights) {
   const count = data.functions.name.length;
   const self = new Float64Array(count);
   const total = new Float64Array(count);
   const lastSeenIn = new Int32Array(count).fill(-1);
   weights.forEach((weight, stack) => {
     if (!weight) return;
-    self[data.stacks.self[stack]] += weight;
+    self[selfOf[stack]] += weight;
     for (let at = starts[stack]; at < starts[stack + 1]; at++) {
       const id = functions[at];
       if (lastSeenIn[id] !== stack) total[id] += weight;
@@ -154,24 +169,4 @@ function markStacks({ starts, functions }, isMarked) {
     }
     return 0;
   });
-}
-
-/**
- * @param {StackSums} sums
- * @param {Int32Array} stacks
- */
-function shareIn(sums, stacks) {
-  return shareOf(sumOver(stacks, sums.weight), sums.total);
-}
-
-/**
- * The standard error of the change of some stacks' share, from sampling alone.
- * @param {StackSums} before
- * @param {StackSums} after
- * @param {Int32Array} stacks
- */
-function errorOfChange(before, after, stacks) {
-  const [m, n] = [before.sampleCount, after.sampleCount];
-  const pooled = (m * shareIn(before, stacks) + n * shareIn(after, stacks)) / (m + n);
-  return Math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n));
 }

@@ -17,17 +17,15 @@ class TimelineBar {
   setOpen(isOpen) {
     byId("tracks").hidden = !isOpen;
     byId("fold-timeline").ariaExpanded = String(isOpen);
-    this.store.update({});
+    this.store.adjust({});
   }
 
   render() {
-    const options = this.reportOptions();
     const palette = this.store.palette();
     const states = palette.hasWaits ? palette.states : [];
     const hint = byId("tracks").hidden ? "" : "Drag to select a time; click a thread to select it";
     setText("selection", this.describe() || hint);
-    setText("arguments", options);
-    byId("arguments").hidden = byId("clear-selection").hidden = !options;
+    byId("clear-selection").hidden = !this.describe();
     showLegend(
       "timeline-legend",
       states.map((state) => ({ label: state, colour: palette[state] })),
@@ -46,19 +44,5 @@ class TimelineBar {
     }
     if (threads.size) parts.push(formatCount(threads.size, "thread"));
     return parts.join(" · ");
-  }
-
-  /** What gives `perch report` the same samples. */
-  reportOptions() {
-    const { range, threads } = this.store.state;
-    const options = [];
-    if (range) {
-      // The end of `--time` is part of the range.
-      const from = formatTimestamp(this.scale, range.from * this.scale.slotNs);
-      const to = formatTimestamp(this.scale, range.to * this.scale.slotNs - 1);
-      options.push(`--time ${from},${to}`);
-    }
-    if (threads.size) options.push(`--tid ${[...this.store.selectedTids()].join(",")}`);
-    return options.join(" ");
   }
 }

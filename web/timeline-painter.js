@@ -49,8 +49,12 @@ class TimelinePainter {
         : lanes.reduce((peak, lane) => Math.max(peak, peakOf(this.bin(lane.series))), 0),
   );
 
+  get labelWidth() {
+    return Math.min(LANE_LABEL_WIDTH, 0.38 * this.threads.width);
+  }
+
   get slotWidth() {
-    return Math.max(1, this.threads.width - LANE_LABEL_WIDTH) / this.scale.slots;
+    return Math.max(1, this.threads.width - this.labelWidth) / this.scale.slots;
   }
 
   get slotsPerBin() {
@@ -64,7 +68,7 @@ class TimelinePainter {
 
   /** @param {number} slot */
   xOf(slot) {
-    return LANE_LABEL_WIDTH + slot * this.slotWidth;
+    return this.labelWidth + slot * this.slotWidth;
   }
 
   /**
@@ -72,7 +76,7 @@ class TimelinePainter {
    * @param {number} x
    */
   slotAt(x) {
-    return clamp(Math.round((x - LANE_LABEL_WIDTH) / this.slotWidth), 0, this.scale.slots);
+    return clamp(Math.round((x - this.labelWidth) / this.slotWidth), 0, this.scale.slots);
   }
 
   /** @param {{ lane: number, slot: number } | null} cursor the keyboard's */
@@ -132,12 +136,12 @@ class TimelinePainter {
     if (hasCursor) canvas.fill(palette.accent, 2, top + 2, 3, LANE_HEIGHT - 4);
     context.font = palette.smallFont;
     context.fillStyle = palette.muted;
-    const tidLeft = LANE_LABEL_WIDTH - 10 - context.measureText(String(tid)).width;
+    const tidLeft = this.labelWidth - 10 - context.measureText(String(tid)).width;
     context.fillText(String(tid), tidLeft, middle);
     context.font = palette.font;
     context.fillStyle = isLeftOut ? palette.muted : palette.text;
     context.fillText(canvas.fit([name], tidLeft - 16), 10, middle);
-    canvas.fill(palette.raised, LANE_LABEL_WIDTH, top + 2, canvas.width, LANE_HEIGHT - 4);
+    canvas.fill(palette.raised, this.labelWidth, top + 2, canvas.width, LANE_HEIGHT - 4);
     context.globalAlpha = isLeftOut ? 0.35 : 1;
     this.paintBins(canvas, this.bin(lane.series), this.laneCapacity(), top + 2, LANE_HEIGHT - 4);
     context.globalAlpha = 1;
@@ -161,7 +165,7 @@ class TimelinePainter {
         if (!bins[state][bin]) continue;
         const size = Math.min(room, Math.max(1, (height * bins[state][bin]) / full));
         room -= size;
-        canvas.fill(palette[state], LANE_LABEL_WIDTH + bin * width, top + room, width, size);
+        canvas.fill(palette[state], this.labelWidth + bin * width, top + room, width, size);
       }
     }
   }
@@ -181,7 +185,7 @@ class TimelinePainter {
       canvas.fill(colour, Math.min(this.xOf(slot), canvas.width - 1.5), top, 1.5, height);
     if (caret !== undefined) rule(caret, palette.text);
     if (!range) return;
-    canvas.fill(palette.veil, LANE_LABEL_WIDTH, top, range.from * this.slotWidth, height);
+    canvas.fill(palette.veil, this.labelWidth, top, range.from * this.slotWidth, height);
     canvas.fill(palette.veil, this.xOf(range.to), top, canvas.width, height);
     rule(range.from, palette.accent);
     rule(range.to, palette.accent);

@@ -70,7 +70,7 @@ class Timeline {
    */
   selectBetween(one, other) {
     const range = { from: Math.min(one, other), to: Math.max(one, other) };
-    this.store.update({ range: one === other ? null : range });
+    this.store.selectRange(one === other ? null : range);
   }
 
   /** @param {Lane[]} lanes */
@@ -130,7 +130,11 @@ class Timeline {
     const { x, y } = this.painter.threads.locate(event);
     const index = Math.floor(y / LANE_HEIGHT);
     const isLane = event.target === this.painter.threads.canvas && this.painter.lanes()[index];
-    return { x, index: isLane ? index : -1, isOnLabel: x < LANE_LABEL_WIDTH - POINTER_TOLERANCE };
+    return {
+      x,
+      index: isLane ? index : -1,
+      isOnLabel: x < this.painter.labelWidth - POINTER_TOLERANCE,
+    };
   }
 
   /** @param {PointerEvent} event */
@@ -153,7 +157,7 @@ class Timeline {
   }
 
   release() {
-    if (this.drag && !this.drag.hasMoved) this.store.update({ range: null });
+    if (this.drag && !this.drag.hasMoved) this.store.selectRange(null);
     this.drag = null;
   }
 

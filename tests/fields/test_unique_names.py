@@ -111,8 +111,8 @@ def test_overloads_on_the_page_of_a_comparison(perch):
     with chromium() as driver:
         page = Page(driver, Path("page.html"))
         page.press("2")
-        rows = {row[5]: row[2:4] for row in page.rows("#function-rows")}
-    assert rows == {"encode(int)": ["+66.67%", "●"], "encode(double)": ["−66.67%", "●"]}
+        rows = {row[3]: row[0] for row in page.rows("#function-rows")}
+    assert rows == {"encode(int)": "+400%", "encode(double)": "−80%"}
 
 
 def test_a_function_whose_parameters_changed_is_itself(perch):

@@ -14,6 +14,25 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
 --disable-component-update --disable-sync --disable-dev-shm-usage""".split()
 # The canvases' layout, in CSS pixels.
 FRAME_HEIGHT, LANE_HEIGHT, LANE_LABEL_WIDTH = 19, 20, 190
+CUT_TEXT = """(() => {
+    const cut = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    for (let node; (node = walker.nextNode()); ) {
+        if (!node.data.trim() || !node.parentElement.checkVisibility()) continue;
+        const range = new Range();
+        range.selectNode(node);
+        const text = range.getBoundingClientRect();
+        for (let box = node.parentElement; box; box = box.parentElement) {
+            const { overflowX, overflowY } = getComputedStyle(box);
+            if (overflowX == "auto" || box.matches(".fitted .heading")) break;
+            if (overflowX == "visible" && box != document.documentElement) continue;
+            const { left, right, bottom } = box.getBoundingClientRect();
+            const isBelow = overflowY == "hidden" && text.bottom > bottom + 1;
+            if (text.left < left - 1 || text.right > right + 1 || isBelow) cut.push(node.data);
+            if (overflowY == "auto") break;
+        }
+    }
+    return cut;
+})()"""
 
 
 @contextlib.contextmanager
@@ -34,14 +53,45 @@ def errors(driver):
 
 
 class Page:
-    def __init__(self, driver, path, theme="light", size=(1280, 800), scale=1):
+    def __init__(self, driver, path, theme="light", size=(1280, 800), scale=1, fragment=""):
         self.driver = driver
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         scheme = {"name": "prefers-color-scheme", "value": theme}
         driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
-        driver.get(path.resolve().as_uri())
+        if fragment:
+            driver.get("about:blank")  # or else the page that is open would only change its view
+        driver.get(path.resolve().as_uri() + (fragment and f"#{fragment}"))
+        self.wait_until_loaded()
+
+    def wait_until_loaded(self):
         self.wait_until(lambda: self.shows("#app") or self.shows("#failure"))
+
+    def reload(self):
+        self.driver.refresh()
+        self.wait_until_loaded()
+
+    def go(self, steps):
+        """Back or forward in the browser's history."""
+        self.driver.execute_async_script(
+            "addEventListener('popstate', () => arguments[1](), {once: true});"
+            "history.go(arguments[0])",
+            steps,
+        )
+
+    def fragment(self):
+        return self.evaluate("location.hash.slice(1)")
+
+    def chosen_in(self, menu):
+        return self.on(menu, "it.selectedOptions[0].text")
+
+    def cursor_row(self, selector):
+        row = f"{selector} [aria-selected=true]"
+        return self.on(row, "it && [...it.children].map(cell => cell.textContent)")
+
+    def cut_text(self):
+        """Text that is shortened, or hidden by a box that the reader cannot scroll."""
+        return self.evaluate(CUT_TEXT)
 
     def wait_until(self, condition):
         WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: condition())

@@ -1,106 +1,16 @@
 """The web page, in a browser, on recordings whose every number is known."""
 
 import re
-from pathlib import Path
 
 import pytest
 from selenium.webdriver import Keys
 
-import synthetic
 import perfdata as pd
 from page import Page, chromium, errors
-from perfdata import Event
+from page_figures import FIND, SAMPLES, SECOND, crumbs, is_blue, reported, status, table, write
 from support import PROGRAMS, marked_line, x86_only
-from tracepoints import CLIENT, NAMES, SERVER, conversation
 
 optimised_only = pytest.mark.optimised_only
-SECOND = 10**9
-FIND = "map<int, pair<int, int> >::find"
-# (period, thread, stack), a second apart. The periods sum to 100, so each is its own percentage.
-SAMPLES = [
-    (50, 100, ["main", "work", "work", "leaf"]),
-    (30, 100, ["main", "work"]),
-    (15, 101, ["main", FIND, "leaf"]),
-    (5, 101, ["main", FIND]),
-]
-
-
-def write(samples, path="perf.data", fields="ip tid time period chain", events=("cycles",)):
-    """Sample N is of the Nth of `events`, in turn."""
-    # Each recording is of another process, so that it has a map of its own.
-    pid = 100 + 1000 * len(list(Path().glob("tmp/*")))
-    return synthetic.write(
-        [
-            (
-                stack,
-                dict(
-                    event=n % len(events), period=period, tid=pid + tid - 100, time=(n + 1) * SECOND
-                ),
-            )
-            for n, (period, tid, stack) in enumerate(samples)
-        ],
-        [Event(name, f"identifier {fields}", id=n, type=0) for n, name in enumerate(events, 1)],
-        ["app"] + ["helper"] * (max(tid for _, tid, _ in samples) - 100),
-        path,
-        pid,
-    )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
-@pytest.fixture
-def show(perch, browser):
-    """Has perch write a page, and opens it. The page must raise no error."""
-
-    def opened(*words, command="report", **options):
-        perch(command, "--html", "page.html", *(words or ["--symfs", "."]))
-        return Page(browser, perch.home / "page.html", **options)
-
-    yield opened
-    assert errors(browser) == []
-
-
-@pytest.fixture
-def page(show):
-    write(SAMPLES)
-    return show()
-
-
-def table(page):
-    """Each function's self and total shares, in the table's order."""
-    page.click("#functions-tab")
-    return {row[4]: (row[0], row[2]) for row in page.rows("#function-rows")}
-
-
-def reported(perch, *options):
-    """The same, from `report --json`."""
-    shares = {}
-    for row in perch.rows("--symfs", ".", "-s", "sym", "--percentage", "relative", *options):
-        counts = row["counts"][0]
-        name = row["keys"]["symbol"].replace(FIND, "map<…>::find")
-        shares[name] = (f"{counts['overhead']:.2f}%", f"{counts['overhead_children']:.2f}%")
-    return shares
-
-
-def crumbs(page):
-    return page.texts("#breadcrumbs button")
-
-
-def status(page):
-    share, _, name = page.text("#frame-status").split(" · ")
-    return share, name
-
-
-def is_red(colour):
-    return colour[0] > colour[2] + 20
-
-
-def is_blue(colour):
-    return colour[2] > colour[0] + 20
 
 
 @optimised_only
@@ -210,10 +120,10 @@ def test_dragging_selects_what_report_does_with_that_time(perch, page):
 @optimised_only
 def test_selecting_threads(perch, page):
     page.pointer(page.lane(1))
-    assert page.text("#arguments") == "--tid 101"
+    assert page.text("#arguments") == "--tid 101 --percentage relative"
     assert table(page) == reported(perch, "--tid", "101")
     page.pointer(page.lane(0), holding=Keys.CONTROL)
-    assert page.text("#arguments") == "--tid 100,101"
+    assert page.text("#arguments") == "--tid 100,101 --percentage relative"
 
 
 @optimised_only
@@ -397,72 +307,16 @@ def test_inlined_code_and_its_source(perch, show):
     assert page.on("#listing", "it.selectedOptions[0].text") == "leaf"
 
     lines = {f"chain.c:{row[1]}": row for row in page.rows("#lines")}
-    for name, code in ("leaf", "shell();"), ("core", "SPIN("):
+    for name, code in ("leaf", "shell();"), ("shell", "core();"), ("core", "SPIN("):
         share, _, text, *_ = lines[marked_line("chain.c", name)]
         assert float(share.rstrip("%")) > 90 and code in text
     page.press(Keys.RIGHT, "n")
     assert page.text("#instructions [aria-selected=true] .heat").endswith("%")
     assert "shell();" in page.text("#lines")
-    assert len(page.texts("#lines .related")) == 2
+    assert len(page.texts("#lines .related")) == 3
 
     jump = next(text for text in page.texts("#instructions .name") if text.startswith("j"))
     page.click("#instructions .name", jump)
     assert page.texts(".jumps .related")
     page.press(Keys.ENTER)
     assert page.text("#instructions [aria-selected=true] .position") in jump
-
-
-@optimised_only
-def test_a_comparison(show):
-    def samples(**counts):
-        return [(1, 100, ["main", name]) for name, count in counts.items() for _ in range(count)]
-
-    write(samples(steady=500, grew=100, gone=400), "old")
-    write(samples(steady=1002, grew=998), "new")
-    page = show("--symfs", ".", "old", "new", command="diff")
-    assert not page.shows("#timeline")
-    assert page.hover(page.frame(2, 0.9)) == "grew"
-    assert page.facts("#tooltip")["Change"] == "+39.90%"
-    page.hover(page.frame(0, 0.1))
-    assert is_red(page.colour(page.frame(2, 0.9)))
-    page.press("b")
-    assert is_blue(page.colour(page.frame(2, 0.8))) and page.hover(page.frame(2, 0.8)) == "gone"
-    page.press("2")
-    assert [[*row[:4], row[5]] for row in page.rows("#function-rows")] == [
-        ["40.00%", "0.00%", "−40.00%", "●", "gone"],
-        ["10.00%", "49.90%", "+39.90%", "●", "grew"],
-        ["50.00%", "50.10%", "+0.10%", "", "steady"],
-        ["0.00%", "0.00%", "0.00%", "", "main"],
-    ]
-
-
-@optimised_only
-def test_what_ran_on_each_cpu_and_who_woke_it(show):
-    conversation(names={**NAMES, SERVER: "</script><b>"})
-    page, server = show(), f"</script><b> ({SERVER})"
-    assert page.rows("#wake-up-rows") == [
-        ["client (200)", server, "100", "505 µs", "1.00 ms"],
-        ["an interrupt", "client (200)", "100", "5.00 µs", "5.00 µs"],
-    ]
-    page.press(Keys.RIGHT, Keys.RIGHT, Keys.DOWN)
-    facts = "ran 3.00 ms on CPU 1 · woken by client (200) · waited for a CPU 20.0 µs · then blocked"
-    assert page.text("#cpu-status") == f"{server} · {facts}"
-    page.press(Keys.ENTER)
-    box = page.on("#cpu-lanes", "it.getBoundingClientRect()")
-    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] * 3 / 4
-    assert page.hover(middle) == server and page.facts("#tooltip")["Woken by"] == "client (200)"
-    page.press("w")
-    assert page.text("#cpu-status").startswith("client (200) · ran 2.50 ms on CPU 0")
-    page.pointer(page.lane(0, 0.001), page.lane(0, 0.506))
-    assert page.rows("#wake-up-rows")[0][2] in ("50", "51")
-
-
-@optimised_only
-def test_a_filter_on_numbers_keeps_the_last_time_slice(show):
-    recording = conversation()
-    recording.hit("sched_waking", 2_000_000, 0, 0, pid=CLIENT, comm="client")
-    recording.hit("sched_switch", 2_000_005, 0, 0, next_pid=CLIENT, next_comm="client")
-    recording.hit("sched_waking", 2_001_000, CLIENT, 0, pid=SERVER, comm="server")
-    recording.write()
-    rows = show("--where", "period>0").rows("#wake-up-rows")
-    assert ["an interrupt", "client (200)", "101"] in [row[:3] for row in rows]

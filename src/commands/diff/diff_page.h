@@ -4,5 +4,5 @@
 #include "commands/diff/comparison.h"
 #include "ui/page/page_data.h"
 
-/* The rows must be by binary and function. The walk has each event's two tables in turn. */
+/* The walk has each event's two tables in turn. */
 void diff_page_write(const Comparison *comparison, const SampleWalk *walk, Terminal *terminal);

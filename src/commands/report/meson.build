@@ -2,4 +2,5 @@ program_sources += files(
   'access_dump.c',
   'report.c',
   'report_page.c',
+  'report_words.c',
 )

@@ -1,6 +1,7 @@
 #include "commands/report/report_page.h"
 
 #include "cli/result_file.h"
+#include "commands/report/report_words.h"
 #include "profile/loaded_profile.h"
 #include "ui/page/page.h"
 
@@ -30,9 +31,9 @@ static bool open_in_browser(const char *path, GError **error)
                 absolute);
 }
 
-static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
-                       const AnnotationOptions *annotation, const PageSettings *settings,
-                       Terminal *terminal, GError **error)
+static bool write_page(const Invocation *invocation, Session *session, const InputSettings *input,
+                       const ReportOptions *report, const AnnotationOptions *annotation,
+                       const PageSettings *settings, Terminal *terminal, GError **error)
 {
     ReportOptions options = *report;
     const bool shows_sharing =
@@ -63,11 +64,14 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     /* The walk has its own copy of the samples, and writing the page takes much memory. */
     g_clear_pointer(&loaded.profile->hits, g_array_unref);
     g_autoptr(GArray) listings = hot_listings_new(walk, wall, annotation);
+    g_auto(GStrv) words = report_words(invocation, session, report);
     page_write(&(PageContent){.walk = walk,
                               .listings = listings,
                               .omits_source = annotation->source == CHOICE_NO,
+                              .query = &loaded.query,
+                              .report_words = words,
                               .wall = wall,
-                              .cpu_slices = loaded.cpu_slices,
+                              .cpus = loaded.cpu_slices ? &loaded.history : NULL,
                               .sharing = sharing},
                terminal);
     return true;
@@ -87,7 +91,8 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
     listing.source = settings->has_source || is_asked ? CHOICE_YES : CHOICE_NO;
     g_auto(ResultFile) result = {0};
     if (!result_file_open(&result, invocation, path, &kind_page, error) ||
-        !write_page(session, input, report, &listing, settings, result.terminal, error) ||
+        !write_page(invocation, session, input, report, &listing, settings, result.terminal,
+                    error) ||
         !input_is_unchanged(session, error) || !result_file_finish(&result, error))
         return false;
     if (!settings->path && !input->is_quiet)

@@ -8,17 +8,30 @@ static void add_slice(CpuHistory *history, const Task *task, TaskState state)
                                .end = history->last,
                                .delay = slice_delay(slice),
                                .wakeup = slice->wakeup,
+                               .preemptor = slice->preemptor,
                                .end_state = state,
                                .cpu = (u32)task->cpu};
-    if (!task_is_idle(task) && finished.start && finished.start <= finished.end)
+    if (finished.start && finished.start <= finished.end)
         g_array_append_val(history->slices, finished);
+}
+
+static void add_idle_time(CpuHistory *history, const Task *idle, u32 cpu)
+{
+    const bool is_first_switch = !g_array_index(history->schedule.cpus, SchedCpu, cpu).current;
+    if ((idle->slice.start || is_first_switch) && idle->slice.start <= history->last)
+        ARRAY_ADD(IdleTime, history->idle_times, .start = idle->slice.start, .end = history->last,
+                  .cpu = cpu);
 }
 
 static void handle_event(void *context, const SchedEvent *event)
 {
     CpuHistory *history = context;
     history->last = event->time;
-    if (event->kind == SCHED_SWITCH)
+    if (event->kind != SCHED_SWITCH)
+        return;
+    if (task_is_idle(event->task))
+        add_idle_time(history, event->task, event->cpu);
+    else
         add_slice(history, event->task, event->state);
 }
 
@@ -28,6 +41,7 @@ const Visitor *cpu_history_init(CpuHistory *history, Session *session, const Fil
     if (!sched_has_switches(session))
         return NULL;
     history->slices = ARRAY_OF(CpuSlice);
+    history->idle_times = ARRAY_OF(IdleTime);
     schedule_init(&history->schedule, session, filter);
     history->visitor = schedule_visitor(&history->schedule, handle_event, history);
     return &history->visitor;
@@ -48,9 +62,14 @@ const GArray *cpu_history_finish(CpuHistory *history)
             continue;
         const Sample last = {
             .pid = task->pid, .tid = task->tid, .cpu = task->cpu, .time = history->last};
-        if (filter_admits_trailer(history->schedule.filter, &last) &&
-            cpu == &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
+        if (!filter_admits_trailer(history->schedule.filter, &last) ||
+            cpu != &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
+            continue;
+        if (!task_is_idle(task))
             add_slice(history, task, (TaskState){0});
+        /* A recording of only some threads sees a CPU become idle, and never sees that end. */
+        else if (history->idle_times->len)
+            add_idle_time(history, task, (u32)task->cpu);
     }
     g_array_sort(history->slices, compare_starts);
     return history->slices->len ? history->slices : NULL;
@@ -61,5 +80,6 @@ void cpu_history_clear(CpuHistory *history)
     if (!history->slices)
         return;
     g_array_unref(history->slices);
+    g_array_unref(history->idle_times);
     schedule_clear(&history->schedule);
 }

@@ -9,15 +9,24 @@ typedef struct {
     u64 start, end;
     u64 delay; /* or UNKNOWN_DURATION */
     SchedWakeup wakeup;
-    TaskState end_state; /* empty if the task was still running when the recording ended */
+    const Task *preemptor; /* as in TimeSlice */
+    TaskState end_state;   /* empty if the task was still running when the recording ended */
     u32 cpu;
 } CpuSlice;
+
+/* A time in which a CPU is known to have run nothing. Where only some threads were recorded, or
+ * switches were lost, a CPU has times that are in neither a slice nor one of these. */
+typedef struct {
+    u64 start, end; /* a start of 0 is that of the recording */
+    u32 cpu;
+} IdleTime;
 
 /* Holds pointers into itself, so it must not be moved. */
 typedef struct {
     Schedule schedule;
     Visitor visitor;
-    GArray *slices; /* in order of their starts, once finished */
+    GArray *slices;     /* in order of their starts, once finished */
+    GArray *idle_times; /* on each CPU, in order of time */
     u64 last;
 } CpuHistory;
 

@@ -169,9 +169,11 @@ static void switch_out(Schedule *schedule, Task *task, const SchedEvent *event)
     schedule->gaps += current && !task->slice.start;
     emit(schedule, event);
     const bool is_ready = state_is_runnable(event->state) && !task_is_idle(task);
-    task->slice = (TimeSlice){.previous_end = event->time,
-                              .previous_state = event->state,
-                              .ready_at = is_ready ? event->time : 0};
+    task->slice =
+        (TimeSlice){.previous_end = event->time,
+                    .previous_state = event->state,
+                    .preemptor = is_ready && !task_is_idle(event->other) ? event->other : NULL,
+                    .ready_at = is_ready ? event->time : 0};
     task->cpu = (i32)event->cpu;
     task->has_exited = strchr("XZx", event->state.letters[0]) && !task_is_idle(task);
 }

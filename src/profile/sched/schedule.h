@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     u64 previous_end; /* of the task's slice before this one */
     TaskState previous_state;
+    const Task *preemptor; /* took the CPU then, while this task was still runnable; or NULL */
     SchedWakeup wakeup;
     u64 ready_at, migrated_at, start;
     bool changed_cpu;

@@ -1,6 +1,8 @@
 #include "ui/page/page.h"
 
-#include "profile/sched/cpu_history.h"
+#include "fields/time_ranges.h"
+#include "ui/page/page_cpus.h"
+#include "ui/page/page_listings.h"
 #include "ui/report/false_sharing_table.h"
 
 const OutputKind kind_page = {.name = "a page of perch's",
@@ -8,10 +10,6 @@ const OutputKind kind_page = {.name = "a page of perch's",
 
 /* A page grows with its number of time slots, so a recording with many samples gets fewer. */
 enum { MOST_SLOTS = 2000, FEWEST_SLOTS = 200, SAMPLES_AT_MOST_SLOTS = 500000 };
-/* This many take about 3 MB of the page. */
-enum { MOST_SLICES = 250000 };
-enum { NOT_WOKEN = -1, BY_INTERRUPT = -2 };
-enum { LINES_AROUND = 3 };
 
 typedef struct {
     PageData data;
@@ -95,152 +93,17 @@ static json_t *add_series(Page *page, const WalkedTable *walked)
     return numbers;
 }
 
-typedef struct {
-    GArray *numbers; /* in the page, from 1; by task */
-    json_t *list;
-} Tasks;
-
-static i64 task_number(Tasks *tasks, const Task *task)
+/* The ranges of --time, from slot 0. Their ends may be further off than a double can tell. */
+static json_t *time_ranges_of(const Page *page, const Filter *filter)
 {
-    u32 *number = ARRAY_SLOT(u32, tasks->numbers, task->number);
-    if (!*number) {
-        json_array_append_new(tasks->list,
-                              json_pack("{ss si}", "name", task->comm, "tid", task->tid));
-        *number = (u32)json_array_size(tasks->list);
-    }
-    return *number - 1;
-}
-
-/* Writes what ran on each CPU. `start` is the time of the first slot. */
-static void write_cpus(const GArray *slices, u64 start, GString *out)
-{
-    const CpuSlice *slice = (const CpuSlice *)slices->data;
-    const size_t count = MIN(slices->len, MOST_SLICES);
-    g_autoptr(GArray) numbers = ARRAY_OF(u32);
-    Tasks tasks = {.numbers = numbers, .list = json_array()};
-    text_char(out, '{');
-    JSON_COLUMN(out, "gap", i, count)
-        json_text_number(out, (i64)(slice[i].start - (i ? slice[i - 1].start : start)));
-    JSON_COLUMN(out, "length", i, count)
-        json_text_count(out, slice[i].end - slice[i].start);
-    JSON_COLUMN(out, "cpu", i, count)
-        json_text_count(out, slice[i].cpu);
-    JSON_COLUMN(out, "task", i, count)
-        json_text_number(out, task_number(&tasks, slice[i].task));
-    JSON_COLUMN(out, "state", i, count)
-        json_text_value(out, json_string(slice[i].end_state.letters));
-    JSON_COLUMN(out, "delay", i, count)
-        json_text_number(out, (i64)slice[i].delay);
-    JSON_COLUMN(out, "waker", i, count)
-        json_text_number(out, slice[i].wakeup.task   ? task_number(&tasks, slice[i].wakeup.task)
-                              : slice[i].wakeup.time ? BY_INTERRUPT
-                                                     : NOT_WOKEN);
-    JSON_COLUMN(out, "wakerCpu", i, count)
-        json_text_count(out, slice[i].wakeup.cpu);
-    json_text_members(out, json_pack("{so sI}", "tasks", tasks.list, "omitted",
-                                     (json_int_t)(slices->len - count)));
-    text_char(out, '}');
-}
-
-static json_t *notes_of(const HotListing *listing, bool omits_source)
-{
-    json_t *notes = json_array();
-    if (listing->error)
-        json_array_append_new(notes, json_untrusted(listing->error->message));
-    else
-        FOR_EACH_POINTER(char, note, listing->annotation->notes)
-            json_array_append_new(notes, json_string(note));
-    if (!listing->error && omits_source)
-        json_array_append_new(notes,
-                              json_string("the source text is left out (--with-source adds it)"));
-    if (listing->shares_name)
-        json_array_append_new(notes, json_string("this is the hottest of several with its name"));
-    return notes;
-}
-
-static json_t *lines_of(const Annotation *annotation, const SourceFile *file)
-{
-    const u32 count = file->starts->len;
-    g_autofree bool *is_shown = g_new0(bool, count);
-    FOR_EACH(Instruction, instruction, annotation->instructions) {
-        const Origin *ends[] = {instruction->from, &instruction->from[instruction->depth - 1]};
-        for (size_t end = 0; end < G_N_ELEMENTS(ends); end++) {
-            const u64 line = ends[end]->line;
-            for (u64 near = line - MIN(line, LINES_AROUND);
-                 ends[end]->file == file && near <= line + LINES_AROUND && near < count; near++)
-                is_shown[near] = true;
-        }
-    }
-    json_t *lines = json_array();
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (u32 line = 1; line < count; line++)
-        if (is_shown[line] && source_file_write_line(file, line, g_string_truncate(text, 0)))
-            json_array_append_new(lines, json_pack("[is]", (int)line, text->str));
-    return lines;
-}
-
-static json_t *files_of(const Annotation *annotation)
-{
-    json_t *files = json_array();
-    if (annotation)
-        FOR_EACH_POINTER(SourceFile, file, annotation->files)
-            json_array_append_new(files, json_pack("{ss so}", "path", file->path, "lines",
-                                                   lines_of(annotation, file)));
-    return files;
-}
-
-static i64 file_number(const Origin *origin)
-{
-    return origin->file ? (i64)origin->file->number : -1;
-}
-
-static void write_instructions(const Annotation *annotation, GString *out)
-{
-    const Instruction *all = annotation ? annotation_instruction(annotation, 0) : NULL;
-    const size_t count = annotation ? annotation->instructions->len : 0;
-    json_text_add(out, "\"instructions\":{");
-    JSON_COLUMN(out, "address", i, count)
-        json_text_value(out, json_sprintf("%" PRIx64, all[i].address));
-    JSON_COLUMN(out, "text", i, count)
-        json_text_value(out, json_string(all[i].text));
-    JSON_COLUMN(out, "target", i, count)
-        json_text_number(out, all[i].target == NO_INSTRUCTION ? -1 : (i64)all[i].target);
-    JSON_COLUMN(out, "file", i, count)
-        json_text_number(out, file_number(all[i].from));
-    JSON_COLUMN(out, "line", i, count)
-        json_text_number(out, all[i].from->line);
-    JSON_COLUMN(out, "inlined", i, count)
-        json_text_value(out, json_string(all[i].depth > 1 ? all[i].from->function : ""));
-    JSON_COLUMN(out, "outerFile", i, count)
-        json_text_number(out, file_number(&all[i].from[all[i].depth - 1]));
-    JSON_COLUMN(out, "outerLine", i, count)
-        json_text_number(out, all[i].from[all[i].depth - 1].line);
-    text_char(out, '}');
-}
-
-static void write_weights(const Annotation *annotation, const InstructionSamples *samples,
-                          GString *out)
-{
-    json_text_add(out, samples ? "[" : "null");
-    if (!samples)
-        return;
-    for (u32 i = 0; i < annotation->instructions->len; i++)
-        json_text_count(out, instruction_samples_at(samples, i, 0).period);
-    text_char(out, ']');
-}
-
-static void write_listings(const GArray *listings, bool omits_source, GString *out)
-{
-    FOR_EACH(HotListing, listing, listings) {
-        json_text_add(out, "{");
-        json_text_members(out, json_pack("{si so so}", "function", (int)listing->function->number,
-                                         "notes", notes_of(listing, omits_source), "files",
-                                         files_of(listing->annotation)));
-        write_instructions(listing->annotation, out);
-        JSON_COLUMN(out, "weights", i, listing->samples->len)
-            write_weights(listing->annotation, listing->samples->pdata[i], out);
-        text_char(out, '}');
-    }
+    if (!filter->times)
+        return json_null();
+    json_t *ranges = json_array();
+    FOR_EACH(TimeRange, range, filter->times)
+        json_array_append_new(
+            ranges, json_pack("[oo]", json_count(time_between(page->start, range->first)),
+                              json_count(time_between(page->start, time_range_end(range)))));
+    return ranges;
 }
 
 void page_write(const PageContent *content, Terminal *terminal)
@@ -253,6 +116,11 @@ void page_write(const PageContent *content, Terminal *terminal)
     stack_tree_finish(walk->tree);
     page_data_init(&page.data, walk->tree, title);
     choose_scale(&page, walk);
+    const Filter *filter = content->query->profile.filter;
+    json_object_set_new(page.data.root, "report",
+                        json_pack("{sb so so}", "hasOnlyAccesses", content->query->is_of_accesses,
+                                  "words", page_data_words(content->report_words), "times",
+                                  time_ranges_of(&page, filter)));
     if (content->sharing)
         json_object_set_new(page.data.root, "sharing", sharing_json(content->sharing));
 
@@ -267,10 +135,10 @@ void page_write(const PageContent *content, Terminal *terminal)
         page_data_add_view(&page.data, walked->histogram, walked->table, series, NULL);
     }
     g_ptr_array_set_size(walk->tables, 0);
-    write_listings(content->listings, content->omits_source, page.data.listings);
-    if (content->cpu_slices && page.slot_ns)
-        write_cpus(content->cpu_slices, page.start, page.data.schedule);
-    page_data_describe(&page.data, profile->session, NULL);
+    page_listings_write(content->listings, content->omits_source, page.data.listings);
+    if (content->cpus && page.slot_ns)
+        page_cpus_write(content->cpus, page.start, page.data.schedule);
+    page_data_describe(&page.data, profile->session, filter, NULL);
     page_data_write(&page.data, terminal);
     page_data_clear(&page.data);
 }

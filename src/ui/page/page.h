@@ -4,6 +4,7 @@
 #include "base/file/output_file.h"
 #include "profile/annotation/hot_listings.h"
 #include "profile/false_sharing/false_sharing.h"
+#include "profile/sched/cpu_history.h"
 #include "ui/page/page_data.h"
 
 extern const OutputKind kind_page;
@@ -13,9 +14,12 @@ typedef struct {
     SampleWalk *walk;       /* of a table for each event, with PAGE_WALK and WALK_TIMELINES */
     const GArray *listings; /* HotListing, for the wall-clock table and then those of the walk */
     bool omits_source;
+    const Query *query; /* of the walk's tables */
+    char *
+        *report_words; /* what follows "perch", and precedes the filters, to get the same figures */
     /* Each of these may be NULL. */
     const Histogram *wall; /* has one table */
-    const GArray *cpu_slices;
+    const CpuHistory *cpus;
     const Sharing *sharing;
 } PageContent;
 

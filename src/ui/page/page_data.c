@@ -20,9 +20,10 @@ void page_data_init(PageData *page, const StackTree *tree, const char *title)
 {
     *page = (PageData){.tree = tree,
                        .stacks = intern_table_new(sizeof(PageStack)),
-                       .root = json_pack("{so ss s[] s[] sn s[] s[] s[]}", "title",
+                       .root = json_pack("{so ss s[] s[] s[] sn s[] s[] s[]}", "title",
                                          json_untrusted(title), "version", PERCH_VERSION, "details",
-                                         "warnings", "timeline", "binaries", "threads", "views"),
+                                         "filters", "warnings", "timeline", "binaries", "threads",
+                                         "views"),
                        .json = g_string_new("{\"series\":["),
                        .listings = g_string_new(NULL),
                        .schedule = g_string_new(NULL)};
@@ -53,7 +54,16 @@ static void add_detail(PageData *page, const char *name, const char *label, cons
                          text_printable(&arena, value)));
 }
 
-void page_data_describe(PageData *page, const Session *session, const char *label)
+json_t *page_data_words(char **words)
+{
+    json_t *list = json_array();
+    for (; *words; words++)
+        json_array_append_new(list, json_untrusted(*words));
+    return list;
+}
+
+void page_data_describe(PageData *page, const Session *session, const Filter *filter,
+                        const char *label)
 {
     const Header *header = session->header;
     const u64 ended_at = header_ended_at(header);
@@ -75,6 +85,7 @@ void page_data_describe(PageData *page, const Session *session, const char *labe
     add_detail(page, "Processor", label, header_string(header, FEATURE_CPU_DESCRIPTION));
     add_detail(page, "CPUs", label, cpus);
     add_detail(page, "Recorder", label, header_string(header, FEATURE_VERSION));
+    append(page, "filters", page_data_words(filter->words));
     g_autoptr(GPtrArray) warnings = warnings_list(session, false);
     FOR_EACH_POINTER(char, warning, warnings) {
         const char *text = strchr(warning, ' ') + 1; /* after "warning:" or "note:" */

@@ -26,9 +26,13 @@ typedef struct {
 void page_data_init(PageData *page, const StackTree *tree, const char *title);
 void page_data_clear(PageData *page);
 
-/* Adds a recording's details and warnings. `label` is "before" or "after" in a comparison, or else
- * NULL. */
-void page_data_describe(PageData *page, const Session *session, const char *label);
+/* Adds a recording's details, filters and warnings. `label` is "before" or "after" in a comparison,
+ * or else NULL. */
+void page_data_describe(PageData *page, const Session *session, const Filter *filter,
+                        const char *label);
+
+/* The words of a command line, as JSON. */
+json_t *page_data_words(char **words);
 
 /* The page's number for a stack, which is added if it is new. */
 u32 page_data_stack(PageData *page, const WalkedStack *stack);

@@ -1,0 +1,61 @@
+#include "commands/report/report_words.h"
+
+G_GNUC_PRINTF(2, 3) static void add_word(GStrvBuilder *words, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *word = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_strv_builder_add(words, word);
+}
+
+static void add_command(GStrvBuilder *words, const GuestOptions *guests, const MemoryMode *memory)
+{
+    if (guests) {
+        add_word(words, "kvm");
+        add_word(words, "--%shost", guests->hides_host ? "no-" : "");
+        add_word(words, "--%sguest", guests->hides_guests ? "no-" : "");
+        if (guests->guest_kallsyms)
+            add_word(words, "--guestkallsyms=%s", guests->guest_kallsyms);
+    }
+    if (memory->is_on)
+        add_word(words, "mem");
+    add_word(words, "report");
+    if (memory->operations == SOURCE_READS || memory->operations == SOURCE_WRITES)
+        add_word(words, "--type=%s", memory->operations == SOURCE_READS ? "load" : "store");
+}
+
+GStrv report_words(const Invocation *invocation, const Session *session,
+                   const ReportOptions *report)
+{
+    const SessionOptions *options = &session->options;
+    const NamingOptions *naming = &options->naming;
+    const char *const paths[][2] = {{"input", reader_path(session->reader)},
+                                    {"symfs", naming->symfs},
+                                    {"kallsyms", naming->kallsyms},
+                                    {"vmlinux", naming->vmlinux}};
+    const struct {
+        const char *name;
+        bool is_set;
+    } flags[] = {
+        {"force", naming->force},
+        {"ignore-vmlinux", naming->ignore_vmlinux},
+        {"no-demangle", !naming->demangle},
+        {"no-inline", !report->inlines},
+        {"guess-previous", options->guesses_previous},
+        {"no-hybrid-merge", report->hybrid_merge == CHOICE_NO},
+        {"no-branch-stack", header_sample_type(session->header) & PERF_SAMPLE_BRANCH_STACK},
+        {"children", report->memory.is_on},
+    };
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    add_command(words, invocation->guests, &report->memory);
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (paths[i][1])
+            add_word(words, "--%s=%s", paths[i][0], paths[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (flags[i].is_set)
+            add_word(words, "--%s", flags[i].name);
+    if (options->max_stack)
+        add_word(words, "--max-stack=%" PRIu64, options->max_stack);
+    return g_strv_builder_end(words);
+}
