@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import perfdata as pd
-from page import Page, chromium, errors
+from page import Page, errors
 from page_figures import FIND, SAMPLES, SECOND, crumbs, is_blue, reported, status, table, write
 from support import PROGRAMS, marked_line, x86_only
 
