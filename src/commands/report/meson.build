@@ -3,4 +3,5 @@ program_sources += files(
   'report.c',
   'report_answers.c',
   'report_page.c',
+  'report_words.c',
 )
