@@ -2,11 +2,16 @@
 
 #include "base/text.h"
 
-#define STARTUP_FUNCTIONS                                                                     \
-    "_start __libc_start_* libc_start_main_stage2 clone clone3 __clone* __GI___clone* "       \
-    "start_thread thread_start execute_native_thread_routine std::thread::_* std::__invoke* " \
-    "std::rt::lang_start* std::sys*::thread::Thread::new::thread_start* runtime.goexit* "     \
+#define STARTUP_FUNCTIONS                                                                       \
+    "_start __libc_start_* libc_start_main_stage2 clone clone3 clone@* __clone* __GI___clone* " \
+    "start_thread thread_start execute_native_thread_routine std::thread::_* std::__invoke* "   \
+    "std::rt::lang_start* std::sys*::thread::Thread::new::thread_start* runtime.goexit* "       \
     "runtime.main runtime.mstart* ThreadJavaMain JavaMain thread_native_entry* Thread::call_run"
+
+/* These are libraries wherever they are installed, and whether or not they have source lines. */
+#define RUNTIMES                                                                        \
+    "libc.so* libc-* ld-* libstdc++* java libjvm.so libjli.so node libnode.so* python " \
+    "python[23]* libpython* ruby libruby*"
 
 #define LIBRARY_FOLDERS "/usr/lib* /lib* /nix/store/* /opt/conda/* */site-packages/* */jvm/*"
 
@@ -44,15 +49,17 @@ static bool is_library(const Binary *binary)
     return binary->identity.kind != BINARY_FILE ||
            (strstr(binary->short_name, ".so") &&
             text_matches_any(binary->identity.path, LIBRARY_FOLDERS)) ||
-           text_matches_any(binary->short_name, "libc.so* libc-* ld-* libjvm.so libstdc++*");
+           text_matches_any(binary->short_name, RUNTIMES);
 }
 
 CodeOwner place_owner(const Place *place)
 {
     const Binary *binary = place->location->binary;
     const Scope *scope = &place->scope;
-    if (!scope->symbol || place->frame.cpu_mode != PERF_RECORD_MISC_USER)
+    if (place->frame.cpu_mode != PERF_RECORD_MISC_USER)
         return OWNER_LIBRARY;
+    if (!scope->symbol)
+        return is_library(binary) ? OWNER_LIBRARY : OWNER_PROGRAM;
     if (binary_is_jit(binary))
         return text_matches_any(scope->symbol->name, LIBRARY_METHODS) ||
                        text_matches_any(scope->file ?: "", "node:* */node_modules/*")

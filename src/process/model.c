@@ -295,13 +295,12 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     if (!record_decode_comm(record, &comm))
         return false;
     Thread *thread = current_thread(model, comm.pid, comm.tid);
+    ThreadLife *life = thread->life;
+    if (record_is_exec(record) || (comm.arguments.size && !life->execution))
+        life->execution = arena_new(&model->arena, Execution, 1);
     if (comm.arguments.size) {
-        thread->life->command_line = command_line_of(model, comm.arguments);
+        life->execution->command_line = command_line_of(model, comm.arguments);
         return true;
-    }
-    if (record_is_exec(record)) {
-        thread->life->command_line = NULL;
-        thread->life->has_executed = true;
     }
     const char *name = model_comm(model, comm.name);
     const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
@@ -364,6 +363,8 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     Thread *child = start_thread(model, task.tid, space, moment);
     child->life->born_at = moment;
     child->life->creator = parent->life;
+    if (inherits && task.pid == task.tid)
+        child->life->execution = parent->life->process->execution;
     if (parent->name)
         rename_thread(model, child, parent->name->text, 0);
     return true;

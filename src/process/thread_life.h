@@ -3,6 +3,11 @@
 
 #include "base/types.h"
 
+/* What a process runs from an exec on. A child shares it until its own. */
+typedef struct {
+    const char *command_line; /* printable, and quoted as for a shell; or NULL */
+} Execution;
+
 /* It has the latest of all that the model knows, and so is whole only after the last record. */
 typedef struct ThreadLife {
     i32 pid, tid;
@@ -10,17 +15,12 @@ typedef struct ThreadLife {
     const struct ThreadLife *creator; /* NULL if unknown */
     const struct ThreadLife *process; /* the main thread, which may be this one */
     const char *comm;                 /* or NULL */
-    /* Only in a main thread. */
-    const char *command_line; /* printable, and quoted as for a shell; or NULL */
-    bool has_executed;
+    Execution *execution;             /* only in a main thread; may be NULL */
 } ThreadLife;
 
 /* The process's command line; or, where that was not recorded, its name. */
 static inline const char *thread_command_line(const ThreadLife *thread)
 {
-    const ThreadLife *process = thread->process;
-    /* Until its exec, a child has its parent's. */
-    while (!process->command_line && !process->has_executed && process->born_at && process->creator)
-        process = process->creator->process;
-    return process->command_line ?: thread->process->comm ?: "[unknown]";
+    const Execution *execution = thread->process->execution;
+    return (execution ? execution->command_line : NULL) ?: thread->process->comm ?: "[unknown]";
 }

@@ -70,7 +70,7 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
         loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
     loaded->profile = collect(session, &loaded->query.profile);
-    if (options->hides_idle && loaded->profile->has_sleep_contexts)
+    if (loaded->profile->has_sleep_contexts && loaded->query.profile.needs & NEEDS_LIFE)
         loaded->profile->idle_threads = idle_threads_find(loaded->profile);
     loaded->cpu_slices = cpu_history_finish(&loaded->history);
     loaded->histogram = histogram_new(loaded->profile, &loaded->query);

@@ -184,7 +184,9 @@ static void complete_report_options(Settings *settings, const GPtrArray *recordi
     report->inlines = settings->input.inlines;
     report->relative |= settings->page_path != NULL;
     report->extra_needs = (ExtraNeeds){
-        .needs = report->wall && !settings->page_path ? NEEDS_PID | NEEDS_TID : 0,
+        .needs = report->wall && !settings->page_path
+                     ? NEEDS_PID | NEEDS_TID | NEEDS_SLEEP | NEEDS_LIFE
+                     : 0,
         .detail = DETAIL_SYMBOLS | (checks_growth && report->inlines ? DETAIL_INLINES : 0),
         .stacks =
             settings->page_path || checks_growth || settings->compare.computation.kind == BY_TIME};

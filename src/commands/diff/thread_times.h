@@ -3,10 +3,6 @@
 
 #include "profile/histogram.h"
 
-/* By tally number, whether it is the sleep of a thread that does nothing else, as in an idle pool.
- * Such a sleep grows with the elapsed time, and explains none of it. */
-bool *idle_sleeps_find(const Profile *profile, const HistogramTable *table);
-
 typedef struct {
     u64 by_state[WAIT_KINDS];
     u64 longest_thread; /* the elapsed time, if one thread lived throughout */

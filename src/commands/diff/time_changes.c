@@ -1,6 +1,7 @@
 #include "commands/diff/time_changes.h"
 
 #include "commands/diff/thread_times.h"
+#include "fields/own_code.h"
 
 #include <math.h>
 
@@ -38,7 +39,6 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
     const Profile *profile = histogram->profile;
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
     g_autofree struct CallerRow *callers = g_new0(struct CallerRow, profile->places->len);
-    g_autofree bool *is_idle = idle_sleeps_find(profile, compared->tables[recording]);
     TallyWalk walk = {
         .comparison = comparison, .compared = compared, .recording = recording, .callers = callers};
     for (guint i = 0; i < profile->tallies_by_stack->len; i++) {
@@ -48,7 +48,8 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
             histogram->table_of[walk.tally->context->event] != compared->tables[recording])
             continue;
         walk.wait = event_wait_kind(profile_event(profile, walk.tally));
-        walk.is_idle = is_idle[walk.tally->number];
+        walk.is_idle = walk.wait && profile->idle_threads &&
+                       g_hash_table_contains(profile->idle_threads, walk.tally->context->life);
         ComparedRow *own = g_hash_table_lookup(own_rows, walk.source);
         if (!own) {
             own = comparison_row(comparison, compared, recording, &walk.source->input);
@@ -153,34 +154,6 @@ static size_t judge_rows(const ComparedEvent *compared, size_t recording)
     return tests;
 }
 
-static bool is_start_up(const Place *place)
-{
-    static const char *const names[] = {"_start",
-                                        "__libc_start_main",
-                                        "__libc_start_main_impl",
-                                        "__libc_start_call_main",
-                                        "start_thread",
-                                        "clone",
-                                        "clone3",
-                                        "__clone",
-                                        "__clone3",
-                                        "execute_native_thread_routine",
-                                        "runtime.main",
-                                        "runtime.goexit",
-                                        NULL};
-    const char *name = place->scope.symbol ? place->scope.symbol->name : "";
-    g_autofree char *unversioned = g_strndup(name, strcspn(name, "@"));
-    return g_strv_contains(names, unversioned);
-}
-
-static bool is_in_library(const Place *place)
-{
-    const Binary *binary = place->location->binary;
-    return place->frame.cpu_mode != PERF_RECORD_MISC_USER ||
-           g_str_has_prefix(binary->long_name, "/usr/lib") ||
-           g_str_has_prefix(binary->long_name, "/lib");
-}
-
 static double growth(const Amount *before, const Amount *after)
 {
     return (double)after->weight.period - (double)before->weight.period;
@@ -210,7 +183,7 @@ static void rank_row(ComparedRow *row, size_t order, size_t tests)
     const double charged = amounts_differ(&before->charged, &after->charged, tests)
                                ? growth(&before->charged, &after->charged)
                                : 0;
-    const bool starts_up = is_start_up(row->place);
+    const bool starts_up = place_owner(row->place) == OWNER_STARTUP;
     if (is_idle(before, after)) {
         row->tier = starts_up ? TIER_START_UP : TIER_IDLE;
         row->rank = larger(&before->self.amount, &after->self.amount);
@@ -221,7 +194,7 @@ static void rank_row(ComparedRow *row, size_t order, size_t tests)
     } else if (after->inclusive.is_significant && !starts_up) {
         /* A caller changes by as much time as its callee, but by a smaller percentage. */
         const double change = growth(&before->inclusive.amount, &after->inclusive.amount);
-        row->tier = is_in_library(row->place) ? TIER_LIBRARY_CALLER : TIER_CALLER;
+        row->tier = place_owner(row->place) == OWNER_LIBRARY ? TIER_LIBRARY_CALLER : TIER_CALLER;
         row->rank = change * change / larger(&before->inclusive.amount, &after->inclusive.amount);
     } else {
         row->tier = starts_up ? TIER_START_UP : TIER_UNCHANGED;

@@ -1,23 +1,7 @@
 /* `report`'s options and its run, which `mem report` shares and adds some options to. */
 #pragma once
 
-#include "commands/report/report_page.h"
-#include "ui/annotation/code_lines.h"
-#include "ui/report/report_text.h"
-#include "ui/table/table_output.h"
-
-typedef struct {
-    InputSettings input;
-    ReportOptions report;
-    TextLayout layout;
-    AnnotationOptions annotation;
-    PageSettings page;
-    CodeStyle code_style;
-    Choice colour, browses, shows_idle;
-    TableFormat format;
-    bool is_inverted, shows_stats, dumps_accesses;
-    bool shows_summary, shows_critical_path, shows_locks;
-} ReportSettings;
+#include "commands/report/report_settings.h"
 
 extern const Option report_options[];
 

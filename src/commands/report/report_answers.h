@@ -2,7 +2,7 @@
  * --critical-path and --locks. */
 #pragma once
 
-#include "commands/report/report.h"
+#include "commands/report/report_settings.h"
 
 /* The options that apply to all three. */
 #define ANSWER_OPTIONS                                                               \

@@ -26,7 +26,7 @@ bool compared_commands_init(ComparedCommands *commands, GError **error)
     commands->counts = ARRAY_OF(ComparedCount);
     g_array_set_clear_func(commands->counts, compared_count_clear);
     bool needs_shell = false;
-    for (Side side = SIDE_OLD; side < SIDES; side++) {
+    for (ComparedSide side = SIDE_OLD; side < SIDES; side++) {
         const char *text = commands->texts[side];
         if (!text[strspn(text, " \t\n")])
             return fail(error, ERROR_INVALID, "--compare: a command is empty");
@@ -34,7 +34,7 @@ bool compared_commands_init(ComparedCommands *commands, GError **error)
         needs_shell |= !commands->words[side];
     }
     /* A shell takes time to start, so both sides have one or neither does. */
-    for (Side side = SIDE_OLD; needs_shell && side < SIDES; side++) {
+    for (ComparedSide side = SIDE_OLD; needs_shell && side < SIDES; side++) {
         const char *words[] = {"/bin/sh", "-c", commands->texts[side], NULL};
         g_strfreev(commands->words[side]);
         commands->words[side] = g_strdupv((char **)words);
@@ -44,7 +44,7 @@ bool compared_commands_init(ComparedCommands *commands, GError **error)
 
 void compared_commands_clear(ComparedCommands *commands)
 {
-    for (Side side = SIDE_OLD; side < SIDES; side++)
+    for (ComparedSide side = SIDE_OLD; side < SIDES; side++)
         g_strfreev(commands->words[side]);
     g_clear_pointer(&commands->counts, g_array_unref);
 }
@@ -61,7 +61,7 @@ static void list_counts(ComparedCommands *commands, const Aggregation *run)
     }
 }
 
-void compared_commands_add_run(ComparedCommands *commands, Side side,
+void compared_commands_add_run(ComparedCommands *commands, ComparedSide side,
                                const AggregationOptions *options, const CountSet *counts)
 {
     g_autoptr(Aggregation) run = aggregation_new(options, counts);

@@ -4,7 +4,7 @@
 #include "commands/stat/aggregation.h"
 #include "commands/stat/paired_means.h"
 
-typedef enum { SIDE_OLD, SIDE_NEW, SIDES } Side;
+typedef enum { SIDE_OLD, SIDE_NEW, SIDES } ComparedSide;
 
 /* The elapsed time, or an event. */
 typedef struct {
@@ -28,12 +28,12 @@ void compared_commands_clear(ComparedCommands *commands);
 
 /* Old, new, new, old, and so on: a steady drift of the machine's speed then adds as much to one
  * side as to the other. */
-static inline Side side_of_run(u64 run)
+static inline ComparedSide side_of_run(u64 run)
 {
     return (run + 1) / 2 % 2 ? SIDE_NEW : SIDE_OLD;
 }
 
 /* Notes the counts of a run. They enter the means when both sides have run, and the pair ends. */
-void compared_commands_add_run(ComparedCommands *commands, Side side,
+void compared_commands_add_run(ComparedCommands *commands, ComparedSide side,
                                const AggregationOptions *options, const CountSet *counts);
 void compared_commands_end_pair(ComparedCommands *commands);

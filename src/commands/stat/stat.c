@@ -26,7 +26,7 @@ typedef struct {
     bool syncs, stores, compares;
     u64 warm_ups;
     ComparedCommands compared;
-    Side side; /* of the current run */
+    ComparedSide side; /* of the current run */
     const char *store_path;
     CountsWriter store;
     Measurement measurement;
@@ -324,7 +324,7 @@ static bool parse_record(Invocation *invocation, Settings *settings, GError **er
 static bool parse_compared(Invocation *invocation, Settings *settings, GError **error)
 {
     ComparedCommands *compared = &settings->compared;
-    for (Side side = SIDE_OLD; side < SIDES && *invocation->words; side++) {
+    for (ComparedSide side = SIDE_OLD; side < SIDES && *invocation->words; side++) {
         compared->texts[side] = *invocation->words;
         if (!invocation_parse(invocation, settings, error))
             return false;

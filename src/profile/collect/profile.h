@@ -82,8 +82,10 @@ typedef struct {
     GArray *nodes;  /* PlaceNode */
     GArray *hits;   /* unsorted; NULL unless the query asked for them */
     bool has_sleep_contexts;
-    _Atomic u8 *owners; /* by place: its CodeOwner plus one, once that is known; see own_frames.h */
-    GHashTable *idle_threads; /* a set of ThreadLife; NULL unless they were looked for */
+    /* Each is 0 until it is first asked for, and then one more than the answer. */
+    _Atomic u8 *owners;       /* by place: see profile_owner */
+    _Atomic u8 *activities;   /* by tally: see tally_activity */
+    GHashTable *idle_threads; /* a set of ThreadLife; NULL without NEEDS_SLEEP and NEEDS_LIFE */
     Arena arena;
 } Profile;
 
@@ -96,6 +98,7 @@ static inline void profile_free(Profile *profile)
     g_clear_pointer(&profile->hits, g_array_unref);
     g_clear_pointer(&profile->idle_threads, g_hash_table_unref);
     g_free(profile->owners);
+    g_free(profile->activities);
     arena_clear(&profile->arena);
     g_free(profile);
 }

@@ -238,6 +238,7 @@ void profile_symbolize(Profile *profile, const ProfileQuery *query)
     if (query->needs & NEEDS_ACCESS)
         profile_name_data(profile);
     profile->owners = g_new0(_Atomic u8, profile->places->len);
+    profile->activities = g_new0(_Atomic u8, profile->tallies->len);
     order_nodes(profile, wakers);
     sort_by_stack(profile);
 }

@@ -32,7 +32,7 @@ GArray *hot_path_find(StackTree *tree, const GPtrArray *tallies)
 {
     g_autofree Flame *flame = flame_of(tree, tallies);
     g_autoptr(GPtrArray) places = g_ptr_array_new();
-    GArray *path = ARRAY_OF(HotCall);
+    GArray *path = ARRAY_OF(PathCall);
     const u64 whole = flame->nodes[ROOT_NODE].total.period;
     for (u32 node = ROOT_NODE, child; (child = heaviest_child(flame, node)); node = child) {
         const u64 period = flame->nodes[child].total.period;
@@ -41,7 +41,10 @@ GArray *hot_path_find(StackTree *tree, const GPtrArray *tallies)
             break;
         if (node != ROOT_NODE && function == stack_tree_function(tree, node))
             continue;
-        ARRAY_ADD(HotCall, path, .function = function, .period = period);
+        ARRAY_ADD(PathCall, path, .function = function, .period = period,
+                  .is_own = profile_owner(tree->profile,
+                                          profile_place_number(tree->profile, function->place)) ==
+                            OWNER_USER);
         g_ptr_array_add(places, (void *)function->place);
     }
     const guint startup = places_count_startup(tree->profile, places);

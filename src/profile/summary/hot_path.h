@@ -5,8 +5,9 @@
 
 typedef struct {
     const Function *function;
-    u64 period; /* of the stacks that come this far */
-} HotCall;
+    u64 period;  /* of the stacks that come this far */
+    bool is_own; /* the function is the user's */
+} PathCall;
 
 /* Returns HotCalls, outermost first, without start-up frames or repeats of one function. `tree` has
  * the tallies' profile. */

@@ -2,7 +2,6 @@
 
 #include "profile/collect/own_frames.h"
 #include "profile/loaded_profile.h"
-#include "profile/waits/idle_threads.h"
 
 /* A wait matters from this share of the elapsed time. */
 #define LEAST_WAIT_PERCENT 2.0
@@ -10,6 +9,7 @@
 #define MOST_UNEXPLAINED_PERCENT 10.0
 /* Threads that take turns keep the path running, and lose their time beside it. */
 #define CONTENDED_PERCENT 25.0
+#define LARGE_PERCENT 10.0
 #define WITHOUT_LINES_PERCENT 50.0
 
 static bool has_times_in_header(const Header *header, u64 *elapsed)
@@ -102,18 +102,19 @@ static bool always_matters(Activity activity)
     return activity <= ACTIVITY_DISK;
 }
 
-static u64 time_that_matters(const Summary *summary, const Hotspot *wait)
+u64 summary_cost(const Summary *summary, const Hotspot *hotspot)
 {
-    if (summary->path && !always_matters(wait->activity))
-        return wait->on_path;
-    return wait->activity == ACTIVITY_DEPENDENT && summary->main_activity != ACTIVITY_DEPENDENT
+    if (summary->path && hotspot->key == BY_LINE && !always_matters(hotspot->activity))
+        return hotspot->on_path;
+    return hotspot->key == BY_LINE && hotspot->activity == ACTIVITY_DEPENDENT &&
+                   summary->main_activity != ACTIVITY_DEPENDENT
                ? 0
-               : wait->weight.period;
+               : hotspot->weight.period;
 }
 
 static int compare_waits(const void *a, const void *b, void *summary)
 {
-    return COMPARE(time_that_matters(summary, b), time_that_matters(summary, a));
+    return COMPARE(summary_cost(summary, b), summary_cost(summary, a));
 }
 
 static void keep_waits_that_matter(Summary *summary)
@@ -121,7 +122,7 @@ static void keep_waits_that_matter(Summary *summary)
     g_array_sort_with_data(summary->waits, compare_waits, summary);
     guint count = 0;
     FOR_EACH(Hotspot, wait, summary->waits) {
-        const u64 time = time_that_matters(summary, wait);
+        const u64 time = summary_cost(summary, wait);
         count += time && (percent_of(time, summary->elapsed) >= LEAST_WAIT_PERCENT ||
                           (!count && wait->activity == summary->main_activity));
     }
@@ -146,6 +147,28 @@ static Activity find_main_activity(const Summary *summary)
     return sum < summary->elapsed / 2 && all[ACTIVITY_DEPENDENT] > sum ? ACTIVITY_DEPENDENT : main;
 }
 
+/* NULL unless the first has a fair part of the running time. */
+static const Hotspot *first_if_large(const Summary *summary, const GArray *hotspots)
+{
+    const Hotspot *first = (const Hotspot *)hotspots->data;
+    return hotspots->len &&
+                   percent_of(first->weight.period, summary->running.period) >= LARGE_PERCENT
+               ? first
+               : NULL;
+}
+
+static const Hotspot *find_largest_cost(const Summary *summary)
+{
+    FOR_EACH(Hotspot, wait, summary->waits)
+        if (wait->activity == summary->main_activity)
+            return wait;
+    const Hotspot *process =
+        summary->process_count > 1 ? first_if_large(summary, summary->commands) : NULL;
+    return first_if_large(summary, summary->lines)
+               ?: first_if_large(summary, summary->functions)
+               ?: process ?: summary->functions->len ? (const Hotspot *)summary->functions->data : NULL;
+}
+
 static void keep_own_lines(Summary *summary)
 {
     GArray *own = ARRAY_OF(Hotspot);
@@ -155,7 +178,7 @@ static void keep_own_lines(Summary *summary)
         const Binary *binary = line->place->location->binary;
         if (line->is_own) {
             g_array_append_vals(own, line, 1);
-        } else if (!g_str_has_prefix(binary->identity.path, "/usr/") &&
+        } else if (line->place->scope.symbol && !g_str_has_prefix(binary->identity.path, "/usr/") &&
                    profile_owner(summary->profile,
                                  profile_place_number(summary->profile, line->place)) ==
                        OWNER_PROGRAM) {
@@ -214,6 +237,7 @@ static void analyse(Summary *summary, const GPtrArray *tallies)
     summary->wait_problems = find_problems(profile, sleeps);
     keep_own_lines(summary);
     keep_waits_that_matter(summary);
+    summary->largest_cost = find_largest_cost(summary);
 }
 
 static double ns_per_period(const HistogramTable *table, Weight running)
@@ -243,7 +267,7 @@ Summary *summary_new(const Profile *profile, const Query *collected)
     summary->tree = stack_tree_new((TreeShape){0});
     stack_tree_set_profile(summary->tree, profile);
     if (summary->has_waits && !is_filtered(collected->profile.filter))
-        summary->idle_threads = idle_threads_find(profile);
+        summary->idle_threads = profile->idle_threads;
     summary->path = find_path(summary);
     count_threads(summary, table->tallies);
     analyse(summary, table->tallies);
@@ -260,7 +284,6 @@ void summary_free(Summary *summary)
         g_clear_pointer(lists[i], g_array_unref);
     g_clear_pointer(&summary->tree, stack_tree_free);
     g_clear_pointer(&summary->path, critical_path_free);
-    g_clear_pointer(&summary->idle_threads, g_hash_table_unref);
     histogram_free(summary->histogram);
     query_clear(&summary->query);
     g_free(summary);

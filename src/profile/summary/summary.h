@@ -27,7 +27,8 @@ typedef struct {
 
     /* Hotspots, of which the first matter most. */
     GArray *functions, *lines, *waits, *commands;
-    GArray *hot_path; /* HotCall */
+    const Hotspot *largest_cost; /* one of those, or NULL */
+    GArray *hot_path;            /* PathCall */
     /* QualityProblems, and the period that the second are a part of. */
     GArray *running_problems, *wait_problems;
     u64 wait_period;
@@ -43,5 +44,9 @@ ReportOptions summary_options(ReportOptions options, const FilterOptions *filter
  * selected. */
 Summary *summary_new(const Profile *profile, const Query *collected);
 void summary_free(Summary *summary);
+
+/* The part of a hotspot's period that slows the program. A sleep beside the critical path does
+ * not. */
+u64 summary_cost(const Summary *summary, const Hotspot *hotspot);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)

@@ -73,9 +73,13 @@ static Activity activity_of_sleep(const Profile *profile, const Tally *tally,
 Activity tally_activity(const Profile *profile, const Tally *tally)
 {
     const SleepContext *sleep = profile_sleep(profile, tally);
-    if (sleep)
-        return activity_of_sleep(profile, tally, sleep);
-    return event_wait_kind(profile_event(profile, tally)) ? ACTIVITY_RUNNABLE : ACTIVITY_RUNNING;
+    if (!sleep)
+        return event_wait_kind(profile_event(profile, tally)) ? ACTIVITY_RUNNABLE
+                                                              : ACTIVITY_RUNNING;
+    _Atomic u8 *known = &profile->activities[tally->number];
+    if (!*known)
+        *known = (u8)(1 + activity_of_sleep(profile, tally, sleep));
+    return *known - 1;
 }
 
 static const struct {
@@ -88,7 +92,7 @@ static const struct {
     [ACTIVITY_NETWORK] = {"network", "waiting for the network"},
     [ACTIVITY_SLEEP] = {"sleep", "sleeping"},
     [ACTIVITY_OTHER] = {"other", "blocked"},
-    [ACTIVITY_DEPENDENT] = {"dependent", "waiting for another thread"},
+    [ACTIVITY_DEPENDENT] = {"dependent", "waiting for others"},
 };
 
 const char *activity_name(Activity activity)

@@ -9,7 +9,7 @@
 
 /* A thread depends on others if it waited for them this much of the last tenth of the path. */
 #define DEPENDENT_PERCENT 10.0
-enum { RECENT_PART = 10, DEEPEST_RETURN = 64 };
+enum { RECENT_PART = 10, DEEPEST_RETURN = 64, MOST_MOVES = 64 };
 
 /* A main thread may end just before the rest of its process does. */
 #define EXIT_SLACK (50 * NS_PER_MS)
@@ -29,7 +29,6 @@ typedef struct {
     const Profile *profile;
     CriticalPath *path;
     InternTable *histories; /* by pid and tid */
-    u8 *activities;         /* by tally number */
 } PathWalk;
 
 static const WaitHistory *history_of(const PathWalk *walk, const ThreadLife *thread)
@@ -41,13 +40,13 @@ static const WaitHistory *history_of(const PathWalk *walk, const ThreadLife *thr
 static const ThreadLife *waker_of(const PathWalk *walk, const TimedWait *wait)
 {
     const SleepContext *sleep = profile_sleep(walk->profile, wait->tally);
-    const Activity activity = walk->activities[wait->tally->number];
+    const Activity activity = tally_activity(walk->profile, wait->tally);
     const bool is_for_thread = activity == ACTIVITY_DEPENDENT || activity == ACTIVITY_LOCK;
     return sleep && sleep->waker && is_for_thread && history_of(walk, sleep->waker) ? sleep->waker
                                                                                     : NULL;
 }
 
-static void add_histories(PathWalk *walk, const GPtrArray *timelines)
+static void add_histories(const PathWalk *walk, const GPtrArray *timelines)
 {
     FOR_EACH_POINTER(ThreadTimeline, timeline, timelines) {
         const i32 ids[] = {timeline->pid, timeline->tid};
@@ -125,9 +124,9 @@ static bool may_be_polling(const PathWalk *walk, const ThreadLife *waker, u64 ti
     const WaitHistory *history = history_of(walk, waker);
     const TimedWait *wait = wait_before(history, time);
     if (wait && wait != (const TimedWait *)history->waits->data &&
-        walk->activities[wait->tally->number] == ACTIVITY_RUNNABLE)
+        tally_activity(walk->profile, wait->tally) == ACTIVITY_RUNNABLE)
         wait--;
-    return wait && walk->activities[wait->tally->number] == ACTIVITY_SLEEP;
+    return wait && tally_activity(walk->profile, wait->tally) == ACTIVITY_SLEEP;
 }
 
 static bool depends_on(const PathWalk *walk, const ThreadLife *thread, const TimedWait *wait,
@@ -146,8 +145,8 @@ static bool depends_on(const PathWalk *walk, const ThreadLife *thread, const Tim
 static void walk_back(const PathWalk *walk, const ThreadLife *thread, u64 since, u64 time,
                       unsigned depth)
 {
-    /* Two threads that seem to wake each other at one instant would hold the walk for ever. */
-    u64 moved_at = depth ? time : 0;
+    /* Two threads that both seem to wait for the other would hold the walk at one time for ever. */
+    unsigned moves = 0;
     while (time > since) {
         const u64 born_at = MAX(thread->born_at, since);
         if (time <= born_at && thread->creator && history_of(walk, thread->creator)) {
@@ -161,23 +160,24 @@ static void walk_back(const PathWalk *walk, const ThreadLife *thread, u64 since,
             const u64 start = MAX(wait ? wait->end : 0, born_at);
             add_running(walk, thread, start, time);
             time = start;
+            moves = 0;
             continue;
         }
         const u64 start = MAX(wait->start, born_at);
-        const ThreadLife *waker =
-            wait->end == time && time != moved_at ? waker_of(walk, wait) : NULL;
+        const ThreadLife *waker = moves < MOST_MOVES ? waker_of(walk, wait) : NULL;
         if (waker && depends_on(walk, thread, wait, waker)) {
             thread = waker;
-            moved_at = time;
+            moves++;
             continue;
         }
         if (waker && depth < DEEPEST_RETURN) {
             walk_back(walk, waker, start, time, depth + 1);
         } else {
             add_tally(walk, thread, wait->tally, time - start);
-            add_time(walk, thread, walk->activities[wait->tally->number], start, time);
+            add_time(walk, thread, tally_activity(walk->profile, wait->tally), start, time);
         }
         time = start;
+        moves = 0;
     }
 }
 
@@ -260,11 +260,7 @@ static void link_steps(CriticalPath *path)
 static void walk_from_end(const Profile *profile, const WalkedTable *walked, CriticalPath *path)
 {
     g_autoptr(InternTable) histories = intern_table_new(sizeof(WaitHistory));
-    g_autofree u8 *activities = g_new0(u8, profile->tallies->len);
-    PathWalk walk = {
-        .profile = profile, .path = path, .histories = histories, .activities = activities};
-    FOR_EACH(WalkedStack, stack, walked->stacks)
-        activities[stack->tally->number] = tally_activity(profile, stack->tally);
+    const PathWalk walk = {.profile = profile, .path = path, .histories = histories};
     add_histories(&walk, walked->threads);
     if (history_of(&walk, path->last))
         walk_back(&walk, path->last, path->start, path->end, 0);

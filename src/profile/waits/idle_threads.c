@@ -10,12 +10,13 @@
 #include "profile/waits/activity.h"
 
 #define BUSY_PERCENT 1.0
-#define AWAITED_PERCENT 5.0 /* of the waiting thread's life */
+#define STARVED_PERCENT 20.0 /* on a busy machine, even an idle thread waits for a CPU to start */
+#define AWAITED_PERCENT 5.0  /* of the waiting thread's life */
 enum { NAMES_SHOWN = 3 };
 
 typedef struct {
     const ThreadLife *life;
-    u64 total, busy, unexplained;
+    u64 total, busy, runnable, unexplained;
     GHashTable *awaited; /* by waker: the time that it waited for that thread */
     bool matters;
 } ThreadTimes;
@@ -33,7 +34,8 @@ static void add_tally(InternTable *threads, const Profile *profile, const Tally 
     const SleepContext *sleep = profile_sleep(profile, tally);
     const Activity activity = tally_activity(profile, tally);
     times->total += tally->period;
-    times->busy += activity <= ACTIVITY_DISK ? tally->period : 0;
+    if (activity <= ACTIVITY_DISK)
+        *(activity == ACTIVITY_RUNNABLE ? &times->runnable : &times->busy) += tally->period;
     /* Without stacks, a sleep may be for a lock. */
     times->unexplained += sleep && !sleep->reason && !tally->frame.binary ? tally->period : 0;
     if (!sleep || !sleep->waker)
@@ -45,12 +47,13 @@ static void add_tally(InternTable *threads, const Profile *profile, const Tally 
     *time += tally->period;
 }
 
-/* A command's first thread matters whatever it does. */
+/* A command's first thread, which no record tells the creator of, matters whatever it does. */
 static bool matters_by_itself(const ThreadTimes *times)
 {
     const ThreadLife *life = times->life;
     return percent_of(times->busy, times->total) >= BUSY_PERCENT ||
-           times->unexplained > times->total / 2 || (!life->creator && life->has_executed);
+           percent_of(times->runnable, times->total) >= STARVED_PERCENT ||
+           times->unexplained > times->total / 2 || (!life->creator && life->pid == life->tid);
 }
 
 static void add_awaited(InternTable *threads, const ThreadTimes *waiter, GPtrArray *mattering)

@@ -83,11 +83,11 @@ static void write_step(const StepListing *listing, const CriticalStep *step)
     else
         comm_write(thread->comm, thread->tid, g_string_append(words, "threads named "));
     g_autoptr(GString) mostly = g_string_new(NULL);
-    write_mostly(listing, step, width - 2, mostly);
+    write_mostly(listing, step, width - 4, mostly);
     printer_set_text(printer, MOSTLY, mostly->len ? mostly->str : NULL);
     printer_write_row(printer);
     if (mostly->len)
-        table_output_text(listing->page->output, "%*s: %s\n", NUMBERS_WIDTH + indent, "",
+        table_output_text(listing->page->output, "%*s  - %s\n", NUMBERS_WIDTH + indent, "",
                           mostly->str);
 }
 

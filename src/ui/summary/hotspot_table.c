@@ -73,16 +73,27 @@ void command_line_write_short(const char *command_line, int width, GString *out)
     const char *whole = slash ? command_line + (slash + 1 - words[0]) : command_line;
     if (text_width(whole) <= width)
         return text_add(out, whole);
-    /* What tells one step of a build from another is its files. */
+    /* What tells one step of a build from another is its files, and not the compiler's. */
     g_autoptr(GString) files = g_string_new(slash ? slash + 1 : words[0]);
+    const char *last_kept = words[0];
     bool was_kept = true;
     for (char **word = words + 1; *word; word++) {
-        const bool is_kept = **word != '-' && strchr(*word, '.');
+        const bool is_kept = strchr(*word, '.') && !str_equal(*word, last_kept) &&
+                             !text_matches_any(*word, "-* .[!./]* /usr/* /tmp/cc*");
         if (is_kept || was_kept)
-            g_string_append_printf(files, " %s", is_kept ? *word : ELLIPSIS);
+            g_string_append_printf(files, " %s", is_kept ? last_kept = *word : ELLIPSIS);
         was_kept = is_kept;
     }
-    write_cropped(strchr(whole, '\'') || !strchr(files->str, '.') ? whole : files->str, width, out);
+    write_cropped(strchr(whole, '\'') || last_kept == words[0] ? whole : files->str, width, out);
+}
+
+/* V8 ends a function's name with the whole path of its script. */
+void function_name_write_short(const char *name, int width, GString *out)
+{
+    const char *path = strstr(name, " /") ?: strstr(name, " file:///");
+    g_autofree char *shorter =
+        path ? g_strdup_printf("%.*s %s", (int)(path - name), name, strrchr(path, '/') + 1) : NULL;
+    short_name_write(shorter && !strchr(name, '(') ? shorter : name, width, ELLIPSIS, out);
 }
 
 static const char *function_name(const Place *place)
@@ -95,13 +106,13 @@ void place_write_short(const Place *place, bool with_line, int width, GString *o
     g_autoptr(GString) where = g_string_new(NULL);
     if (with_line && place->scope.file)
         place_write_line(place, false, where);
-    else if (place->scope.symbol)
+    else if (place->scope.symbol || !place->location->unnamed_start)
         text_add(where, place_binary_name(place));
     else
         g_string_printf(where, "%s+0x%" PRIx64, place_binary_name(place),
                         place_unnamed_offset(place));
-    short_name_write(function_name(place), MAX(width - text_width(where->str) - 3, LEAST_DETAIL),
-                     ELLIPSIS, out);
+    function_name_write_short(function_name(place),
+                              MAX(width - text_width(where->str) - 3, LEAST_DETAIL), out);
     g_string_append_printf(out, " (%s)", where->str);
 }
 
@@ -113,8 +124,12 @@ static const char *command_of(const Hotspot *hotspot)
 
 void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out)
 {
-    const char *phrase = activity_phrase(hotspot->activity);
+    const char *phrase =
+        activity_phrase(hotspot->key == BY_COMMAND ? ACTIVITY_RUNNING : hotspot->activity);
     text_add(out, phrase);
+    if (hotspot->key == BY_COMMAND)
+        command_line_write_short(command_of(hotspot), width - (int)strlen(phrase) - 4,
+                                 g_string_append(out, " in "));
     if (hotspot->place)
         place_write_short(hotspot->place, hotspot->is_own, width - (int)strlen(phrase) - 4,
                           g_string_append(out, " in "));
@@ -149,11 +164,16 @@ static void write_line(const HotspotPage *page, const Hotspot *hotspot, int widt
 }
 
 /* What else is known of a wait: "futex, futex_wait, 4 threads, in ./server 80". */
-static void write_wait_details(const HotspotPage *page, const Hotspot *hotspot, int width,
-                               GString *out)
+static void write_wait_details(const HotspotPage *page, const HotspotList *list,
+                               const Hotspot *hotspot, int width, GString *out)
 {
     const SleepContext *sleep = profile_sleep(page->profile, hotspot->tally);
     g_autoptr(GString) line = g_string_new(NULL);
+    if (list->notes_path && hotspot->activity > ACTIVITY_DISK &&
+        percent_of(hotspot->on_path, hotspot->weight.period) < 90) {
+        duration_write(hotspot->on_path, g_string_append(line, ", "));
+        text_add(line, " on the critical path");
+    }
     if (sleep && *sleep->syscall)
         g_string_append_printf(line, ", %s()", sleep->syscall);
     if (sleep && *sleep->wchan)
@@ -177,7 +197,7 @@ static void write_words(const HotspotPage *page, const HotspotList *list, const 
     if (hotspot->key == BY_COMMAND) {
         if (hotspot->thread_count > 1)
             g_string_append_printf(count, "%u times", hotspot->thread_count);
-        if (list->is_of_path && hotspot->weight.period) {
+        if (list->is_of_path && hotspot->weight.period > hotspot->on_path / 100) {
             duration_write(hotspot->weight.period, g_string_append(count, count->len ? ", " : ""));
             text_add(count, " of CPU");
         }
@@ -251,7 +271,7 @@ static void write_row(const HotspotPage *page, const HotspotList *list, const Ho
     if (!is_text || hotspot->key != BY_LINE || hotspot->activity == ACTIVITY_RUNNING)
         return;
     g_autoptr(GString) details = g_string_new(NULL);
-    write_wait_details(page, hotspot, page->width - NUMBERS_WIDTH - 2, details);
+    write_wait_details(page, list, hotspot, page->width - NUMBERS_WIDTH - 2, details);
     if (!details->len)
         return;
     table_output_text(page->output, "%*s%s\n", NUMBERS_WIDTH + 1, "", details->str);

@@ -20,6 +20,7 @@ typedef struct {
     const GArray *hotspots;
     guint most;
     u64 whole;       /* the period that is 100% */
+    bool notes_path; /* says if only a part of a sleep is on the critical path */
     bool is_of_path; /* shows their time on the critical path */
 } HotspotList;
 
@@ -29,6 +30,7 @@ void hotspot_list_write(const HotspotPage *page, const HotspotList *list);
 /* "sleeping in nap (main.c:12)", in at most `width` columns. */
 void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out);
 
+void function_name_write_short(const char *name, int width, GString *out);
 /* "parse (main.c:12)", or without a line "memcpy (libc.so.6)". Shortens the name to fit. */
 void place_write_short(const Place *place, bool with_line, int width, GString *out);
 /* A duration within a sentence. */

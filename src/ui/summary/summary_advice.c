@@ -137,9 +137,8 @@ static void suggest(const NextCommands *next, const char *words, const char *ope
 
 static void suggest_annotation(const NextCommands *next, const Summary *summary)
 {
-    const GArray *hottest = summary->lines->len ? summary->lines : summary->functions;
-    const Location *location =
-        hottest->len ? g_array_index(hottest, Hotspot, 0).place->location : NULL;
+    const Hotspot *largest = summary->largest_cost;
+    const Location *location = largest && largest->place ? largest->place->location : NULL;
     const Symbol *function = location ? location_function(location) : NULL;
     if (function && binary_is_file(location->binary) &&
         strlen(function->name) <= LONGEST_TYPED_NAME)

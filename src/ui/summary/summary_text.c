@@ -2,14 +2,13 @@
 
 #include "perfdata/usage.h"
 #include "profile/waits/idle_threads.h"
-#include "ui/short_name.h"
 #include "ui/summary/hotspot_table.h"
 #include "ui/summary/summary_advice.h"
 
 #define LEAST_ROW_PERCENT 1.0
 
 enum { MOST_ROWS = 5, ROWS_IN_JSON = 10, MOST_WARNINGS = 4, WARNING_LINES = 3 };
-enum { PATH_LINES = 2, WIDEST_IN_PATH = 36 };
+enum { PATH_LINES = 2, MOST_CALLS = 10, WIDEST_IN_PATH = 36 };
 
 static u64 cpu_time(const Summary *summary)
 {
@@ -47,25 +46,12 @@ static void write_totals(const Summary *summary, int width, GString *out)
     text_char(out, '\n');
 }
 
-/* The largest of the hotspots of the main activity; or NULL. */
-static const Hotspot *main_hotspot(const Summary *summary)
-{
-    if (summary->main_activity == ACTIVITY_RUNNING) {
-        const GArray *list = summary->lines->len ? summary->lines : summary->functions;
-        return list->len ? (const Hotspot *)list->data : NULL;
-    }
-    FOR_EACH(Hotspot, wait, summary->waits)
-        if (wait->activity == summary->main_activity)
-            return wait;
-    return NULL;
-}
-
 static void write_verdict(const Summary *summary, int width, GString *out)
 {
-    const Hotspot *hotspot = main_hotspot(summary);
+    const Hotspot *hotspot = summary->largest_cost;
     if (!hotspot || !summary->ns_per_period)
         return;
-    duration_write((u64)((double)hotspot->weight.period * summary->ns_per_period),
+    duration_write((u64)((double)summary_cost(summary, hotspot) * summary->ns_per_period),
                    g_string_append(out, "Largest cost: "));
     hotspot_write_phrase(hotspot, width - (int)strlen("Largest cost: 100.00 ms "),
                          g_string_append_c(out, ' '));
@@ -104,7 +90,7 @@ static void write_activities(const Summary *summary, int width, TableOutput *out
     g_autoptr(GString) rest = g_string_new(NULL);
     if (summary->by_activity[ACTIVITY_DEPENDENT] > summary->elapsed / 100) {
         duration_write(summary->by_activity[ACTIVITY_DEPENDENT], rest);
-        text_add(rest, " of waiting for other threads");
+        text_add(rest, " of waiting for each other");
     }
     if (summary->idle_time)
         idle_threads_write(summary->idle_threads, g_string_append(rest, rest->len ? "; " : ""));
@@ -123,30 +109,52 @@ static void write_warnings(const Summary *summary, int width, GString *out)
                                warnings->len - MOST_WARNINGS);
 }
 
-/* Leaves out the calls after the first, up to `resumes_at`. Says where the share falls. */
-static void write_calls(const Summary *summary, guint resumes_at, GString *out)
+/* Says where the share falls. */
+static void write_calls(const Summary *summary, const bool *is_left_out, GString *out)
 {
     const GArray *path = summary->hot_path;
     double shown = 100;
-    for (guint i = 0; i < path->len; i = i ? i + 1 : resumes_at) {
-        const HotCall *call = &g_array_index(path, HotCall, i);
+    for (guint i = 0; i < path->len; i++) {
+        const PathCall *call = &g_array_index(path, PathCall, i);
         const double percent = percent_of(call->period, summary->running.period);
-        text_add(out, !i ? "" : i == resumes_at && i > 1 ? " > ... > " : " > ");
-        short_name_write(call->function->name, WIDEST_IN_PATH, "~", out);
+        if (is_left_out[i])
+            continue;
+        text_add(out, !i ? "" : is_left_out[i - 1] ? " > ... > " : " > ");
+        function_name_write_short(call->function->name, WIDEST_IN_PATH, out);
         if (percent < 0.8 * shown || i + 1 == path->len)
             g_string_append_printf(out, " (%.0f%%)", shown = percent);
     }
 }
 
+/* The next call to leave out, or 0: libraries' calls among themselves go before the user's own. */
+static guint least_telling_call(const GArray *path, const bool *is_left_out)
+{
+    const PathCall *calls = (const PathCall *)path->data;
+    guint first = 0;
+    for (guint i = 1; i + 1 < path->len; i++) {
+        if (!is_left_out[i] && !calls[i].is_own && !calls[i - 1].is_own)
+            return i;
+        first = first || is_left_out[i] ? first : i;
+    }
+    return first;
+}
+
 static void write_hot_path(const Summary *summary, int width, GString *out)
 {
-    if (summary->hot_path->len < 2)
+    const GArray *path = summary->hot_path;
+    if (path->len < 2)
         return;
     g_autoptr(GString) calls = g_string_new(NULL);
-    for (guint resumes_at = 1; resumes_at < summary->hot_path->len; resumes_at++) {
-        write_calls(summary, resumes_at, g_string_truncate(calls, 0));
-        if (text_width(calls->str) <= PATH_LINES * (width - 2) - WIDEST_IN_PATH / 2)
+    g_autofree bool *is_left_out = g_new0(bool, path->len);
+    for (guint shown = path->len, next;; shown--) {
+        if (shown <= MOST_CALLS) {
+            write_calls(summary, is_left_out, g_string_truncate(calls, 0));
+            if (text_width(calls->str) <= PATH_LINES * (width - 2) - WIDEST_IN_PATH)
+                break;
+        }
+        if (!(next = least_telling_call(path, is_left_out)))
             break;
+        is_left_out[next] = true;
     }
     text_wrap(g_string_append(out, "\nHottest path\n"), "  ", calls->str, width, PATH_LINES);
 }
@@ -157,7 +165,7 @@ static guint count_large(const GArray *hotspots, u64 whole, bool is_of_path, gui
     FOR_EACH(Hotspot, hotspot, hotspots)
         count += percent_of(is_of_path ? hotspot->on_path : hotspot->weight.period, whole) >=
                  LEAST_ROW_PERCENT;
-    return MIN(MAX(count, 1), most);
+    return MIN(count, most);
 }
 
 static void write_running(const Summary *summary, const HotspotPage *page, guint most)
@@ -168,12 +176,12 @@ static void write_running(const Summary *summary, const HotspotPage *page, guint
                                             .hotspots = summary->lines,
                                             .most = count_large(summary->lines, whole, false, most),
                                             .whole = whole});
-    hotspot_list_write(page,
-                       &(HotspotList){.title = "Functions, by their own time",
-                                      .key = "functions",
-                                      .hotspots = summary->functions,
-                                      .most = count_large(summary->functions, whole, false, most),
-                                      .whole = whole});
+    hotspot_list_write(
+        page, &(HotspotList){.title = "Functions, by their own time",
+                             .key = "functions",
+                             .hotspots = summary->functions,
+                             .most = MAX(count_large(summary->functions, whole, false, most), 1),
+                             .whole = whole});
     if (page->output->format == TABLE_TEXT)
         write_hot_path(summary, page->width, page->output->out);
 }
@@ -187,6 +195,7 @@ static void write_waits(const Summary *summary, const HotspotPage *page, guint m
     hotspot_list_write(page, &(HotspotList){.title = "Waits, and their share of all threads' time",
                                             .key = "waits",
                                             .hotspots = summary->waits,
+                                            .notes_path = summary->path,
                                             .most = most,
                                             .whole = whole});
 }
@@ -270,7 +279,7 @@ static json_t *advice_to_json(const Summary *summary, const char *program)
     g_autoptr(GPtrArray) sentences = summary_warnings(summary);
     g_autoptr(GArray) commands = summary_next_commands(summary, program);
     json_t *path = json_array(), *warnings = json_array(), *next = json_array();
-    FOR_EACH(HotCall, call, summary->hot_path)
+    FOR_EACH(PathCall, call, summary->hot_path)
         json_array_append_new(path, json_pack("{s:o,s:f}", "function",
                                               json_untrusted(call->function->name), "percent",
                                               percent_of(call->period, summary->running.period)));
