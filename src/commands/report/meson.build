@@ -2,6 +2,7 @@ program_sources += files(
   'access_dump.c',
   'report.c',
   'report_answers.c',
+  'report_browser.c',
   'report_page.c',
   'report_words.c',
 )

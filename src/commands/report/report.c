@@ -9,12 +9,11 @@
 #include "cli/shared_options/stdio_or_tui.h"
 #include "commands/report/access_dump.h"
 #include "commands/report/report_answers.h"
+#include "commands/report/report_browser.h"
 #include "engine/driver.h"
-#include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
 #include "ui/recording/record_counts.h"
 #include "ui/report/report_csv_json.h"
-#include "ui/tui/browser.h"
 
 static bool parse_quantum(void *target, const char *text, GError **error)
 {
@@ -23,13 +22,14 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 
 #define TEXT_OPTIONS                                                                        \
     "csv json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color quiet summary critical-path locks"
+    "field-separator stdio-color quiet critical-path locks"
 
 #define AT(member) offsetof(ReportSettings, member)
 
 const Option report_options[] = {
-    {0, "summary", NULL, "say in one screen why it is slow, as perch run does", AT(shows_summary),
-     option_flag},
+    {0, "summary", NULL,
+     "say in one screen why it is slow; --no-summary opens the browser on its table",
+     AT(shows_summary), option_choice},
     {0, "critical-path", NULL, "show the running and waiting that set the elapsed time",
      AT(shows_critical_path), option_flag},
     {0, "locks", NULL, "show contended locks in user space, with their waiters and holders",
@@ -121,10 +121,10 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
                            &settings->page, error);
 
     report->hides_idle = hides_idle(invocation, settings);
+    if (settings->browses == CHOICE_YES)
+        return report_browse(invocation, settings, session, error);
     g_auto(LoadedProfile) loaded;
     g_autoptr(GError) emptiness = NULL;
-    if (settings->browses == CHOICE_YES)
-        *report = histogram_view_options(*report);
     if (!loaded_profile_read(&loaded, session, &input->filter, report, error))
         return false;
     const Histogram *histogram = loaded.histogram;
@@ -132,14 +132,6 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         terminal_say("%s", emptiness->message);
         return true;
     }
-    if (settings->browses == CHOICE_YES)
-        return browser_run(&(BrowserOptions){.query = &loaded.query,
-                                             .profile = loaded.profile,
-                                             .widths = settings->layout.widths,
-                                             .annotation = &settings->annotation,
-                                             .code_style = settings->code_style,
-                                             .terminal = &invocation->terminal},
-                           error);
     g_autoptr(CallTrees) trees = loaded.query.has_graphs ? call_trees_new(histogram) : NULL;
     if (settings->format)
         report_write_csv_or_json(histogram, trees, settings->format, &invocation->terminal);
@@ -179,13 +171,13 @@ static bool drop_graphs_from_csv(Invocation *invocation, ReportSettings *setting
 
 static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
 {
-    const guint most_words =
-        !settings->dumps_accesses &&
-        !invocation_has_any(invocation, "html gtk summary critical-path locks");
+    const bool summarises = settings->shows_summary == CHOICE_YES;
+    const guint most_words = !settings->dumps_accesses && !summarises &&
+                             !invocation_has_any(invocation, "html gtk critical-path locks");
+    if (summarises && !settings->browses)
+        settings->browses = CHOICE_NO;
     return invocation_limit_operands(invocation, most_words, error) &&
-           invocation_allows_only(
-               invocation, "summary",
-               ANSWER_OPTIONS ANSWER_FILTERS " prefix prefix-strip private-source", error) &&
+           (!summarises || invocation_allows_only(invocation, "summary", SUMMARY_OPTIONS, error)) &&
            invocation_allows_only(invocation, "critical-path", ANSWER_OPTIONS " tid percent-limit",
                                   error) &&
            invocation_allows_only(invocation, "locks",
@@ -210,10 +202,15 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
 }
 
+static bool prints_summary(const ReportSettings *settings)
+{
+    return settings->shows_summary == CHOICE_YES && settings->browses != CHOICE_YES;
+}
+
 static bool show_view(Invocation *invocation, ReportSettings *settings, Session *session,
                       GError **error)
 {
-    if (settings->shows_summary)
+    if (prints_summary(settings))
         return report_summary(invocation, settings, session, error);
     if (settings->shows_critical_path)
         return report_critical_path(invocation, settings, session, error);
@@ -242,7 +239,7 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
         !show_view(invocation, settings, session, error))
         return false;
     /* A summary has its own warnings. */
-    input->is_quiet |= settings->shows_summary;
+    input->is_quiet |= prints_summary(settings);
     return input_finish(invocation, input, session);
 }
 
@@ -267,6 +264,7 @@ static const ConfigKey config_keys[] = {
     {"report.group", .off = "--no-group"},
     {"report.percent-limit", "--percent-limit="},
     {"report.sort_order", "--sort="},
+    {"report.summary", .off = "--no-summary"},
     {"hist.percentage", "--percentage="},
     {"call-graph.print-type", "--call-graph="},
     {"call-graph.order", "--call-graph="},

@@ -10,6 +10,10 @@
     "ignore-vmlinux "                                                                \
     "time wall"
 #define ANSWER_FILTERS " comms pid tid symbols dsos cpu where hide-unresolved"
+/* The browser's annotation options are among these, as it can open on a summary. */
+#define SUMMARY_OPTIONS                                                                     \
+    ANSWER_OPTIONS ANSWER_FILTERS " tui source prefix prefix-strip private-source objdump " \
+                                  "disassembler-style asm-raw percent-type"
 
 /* Each prints to the invocation's terminal. */
 bool report_summary(Invocation *invocation, const ReportSettings *settings, Session *session,

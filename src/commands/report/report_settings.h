@@ -13,8 +13,8 @@ typedef struct {
     AnnotationOptions annotation;
     PageSettings page;
     CodeStyle code_style;
-    Choice colour, browses, shows_idle;
+    Choice colour, browses, shows_idle, shows_summary;
     TableFormat format;
     bool is_inverted, shows_stats, dumps_accesses;
-    bool shows_summary, shows_critical_path, shows_locks;
+    bool shows_critical_path, shows_locks;
 } ReportSettings;

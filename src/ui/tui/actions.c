@@ -115,6 +115,13 @@ void toggle_wall(Browser *browser)
     toggle(browser, &browser->shown.options.wall);
 }
 
+void toggle_idle(Browser *browser)
+{
+    toggle(browser, &browser->shown.options.hides_idle);
+    browser_say(browser, browser->shown.options.hides_idle ? "Idle threads are left out."
+                                                           : "Idle threads are counted.");
+}
+
 void toggle_grouping(Browser *browser)
 {
     browser->shown.options.group =
@@ -190,6 +197,24 @@ bool zoom_out(Browser *browser)
         return false;
     browser_rebuild(browser);
     return true;
+}
+
+void zoom_out_fully(Browser *browser)
+{
+    ReportOptions *options = &browser->shown.options;
+    const Zoom *zoom = &options->zoom;
+    if (!options->symbol_filter && !zoom->binary && !is_zoomed_on_thread(zoom) &&
+        !zoom->hides_kernel && !zoom->hides_user)
+        return;
+    options->symbol_filter = NULL;
+    options->zoom = (Zoom){0};
+    browser_rebuild(browser);
+}
+
+void show_table(Browser *browser)
+{
+    while (browser->views->len > 1)
+        browser_pop(browser);
 }
 
 void annotate_at_cursor(Browser *browser)

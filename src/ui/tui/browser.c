@@ -7,6 +7,7 @@
 #include "ui/tui/event_loop.h"
 #include "ui/tui/false_sharing_view.h"
 #include "ui/tui/layout.h"
+#include "ui/tui/summary_view.h"
 #include "ui/tui/table_view.h"
 
 enum { LABEL_WIDTH = 12, CONTROL_L = 'L' - '@' };
@@ -42,6 +43,17 @@ static bool has_waits(const Browser *browser)
     return histogram_view_can_show_wall(&browser->shown);
 }
 
+static bool has_idle_threads(const Browser *browser)
+{
+    GHashTable *idle = browser->shown.profile->idle_threads;
+    return browser->shown.options.wall && idle && g_hash_table_size(idle);
+}
+
+static bool has_summary(const Browser *browser)
+{
+    return browser->options.summary;
+}
+
 static bool can_show_callers(const Browser *browser)
 {
     const View *view = browser->views->pdata[browser->views->len - 1];
@@ -53,19 +65,31 @@ static bool has_warnings(const Browser *browser)
     return browser->warning_count;
 }
 
-/* Quits from the view that `annotate` or `c2c` opened, since the user never saw the table under it.
+static bool is_at_first_view(Browser *browser)
+{
+    return browser_view(browser) == browser->first_view;
+}
+
+/* Quits from the view that the command opened, since the user did not come from the table under it.
  */
 static void leave(Browser *browser)
 {
-    browser->is_over = browser->views->len == 2 && browser->views->pdata[1] == browser->first_view;
+    browser->is_over = is_at_first_view(browser);
     browser_pop(browser);
 }
 
+/* Going back ends at the summary, or if there is none at the table. */
 static void go_back(Browser *browser)
 {
+    if (has_summary(browser) && is_at_first_view(browser))
+        return browser_say(browser, "t opens the table. q quits.");
     if (browser->views->len > 1)
-        browser_pop(browser);
-    else if (!zoom_out(browser))
+        return browser_pop(browser);
+    if (zoom_out(browser))
+        return;
+    if (has_summary(browser))
+        summary_view_open(browser);
+    else
         browser_say(browser, "Nothing is zoomed into. q quits.");
 }
 
@@ -96,6 +120,7 @@ static void show_help(Browser *browser)
 }
 
 static const Binding row_bindings[] = {
+    {KEYS('s'), "s", "the summary", summary_view_open, "summary", has_summary, HINT_ALWAYS},
     {KEYS('a'), "a", "annotate the function", annotate_at_cursor, "annotate"},
     {KEYS('/'), "/", "search for functions by name", filter_by_name, "search"},
     {KEYS('t'), "t", "zoom into a thread, or out", zoom_thread, "thread"},
@@ -103,6 +128,8 @@ static const Binding row_bindings[] = {
     {KEYS('U'), "U", "hide samples in user code, or show them", hide_user},
     {KEYS('F'), "F", "shares of all samples, or of those zoomed into", toggle_relative},
     {KEYS('w'), "w", "running and waiting together, or apart", toggle_wall, "wall", has_waits},
+    {KEYS('I'), "I", "count idle threads, or leave them out", toggle_idle, "idle",
+     has_idle_threads},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab", "the next event; with Shift, the one before",
      next_event, "event", has_events},
     {KEYS('G'), "G", "events side by side, or apart", toggle_grouping, NULL, can_group},
@@ -176,9 +203,12 @@ bool browser_run(const BrowserOptions *options, GError **error)
                        .refresh_at = clock_now(CLOCK_MONOTONIC) + FIRST_REFRESH};
     browser.options.code_style.hides_source = options->annotation->source == CHOICE_NO;
     histogram_view_init(&browser.shown, options->query);
+    browser.shown.options.hides_idle &= !options->shows_idle;
     table_view_open(&browser);
     browser.shown.profile = options->profile ?: live_profile_refresh(options->live, false);
     browser_rebuild(&browser);
+    if (options->summary)
+        summary_view_open(&browser);
     if (options->sharing) {
         sharing_view_open(&browser, NULL);
         browser.first_view = browser_view(&browser);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/collect/live_profile.h"
+#include "profile/summary/summary.h"
 #include "ui/annotation/code_lines.h"
 #include "ui/report/false_sharing_text.h"
 #include "ui/terminal.h"
@@ -12,6 +13,8 @@
 typedef struct {
     const Query *query;     /* the profile's query: see histogram_view_options */
     const Profile *profile; /* NULL with `live` */
+    const Summary *summary; /* of that profile; if set, the browser starts with it */
+    bool shows_idle;        /* at first, though the query hides idle threads */
     const GArray *widths;
     const AnnotationOptions *annotation;
     CodeStyle code_style;

@@ -288,7 +288,7 @@ static const Binding bindings[] = {
     {KEYS(PRESS_ESCAPE), "Esc", "zoom out, or go back", go_back, "out"},
     {KEYS('v'), "v", "start from the innermost frames, or from the outermost", invert, "invert"},
     {KEYS('n'), "n", "the next match, from the widest down", next_match, "next", is_searching},
-    {KEYS('g'), "g", "the table", browser_pop, "table"},
+    {KEYS('g'), "g", "the table", show_table, "table"},
     {0},
 };
 

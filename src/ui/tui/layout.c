@@ -79,7 +79,10 @@ Area browser_draw(Browser *browser)
     view->class->draw(view, browser, browser->area);
 
     g_auto(StyledLine) line = line_make();
-    write_title(browser, line.text);
+    if (view->class->write_title)
+        view->class->write_title(view, browser, line.text);
+    else
+        write_title(browser, line.text);
     screen_draw(screen, whole, 0, &line, STYLE_BAR, 0);
     line_add(line_restart(&line), browser->message->str, STYLE_PLAIN);
     if (!browser->message->len && browser->options.starts_in_code)

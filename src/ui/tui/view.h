@@ -44,6 +44,8 @@ typedef struct {
     bool is_of_rows;                              /* the keys that zoom and search apply */
     void (*update)(View *view, Browser *browser); /* NULL if it points to none of that */
     void (*draw)(View *view, Browser *browser, Area area);
+    /* Appends the top line. NULL: that of the chosen table. */
+    void (*write_title)(const View *view, const Browser *browser, GString *out);
     /* Appends the text of the status line. */
     void (*describe)(const View *view, const Browser *browser, GString *out);
     bool (*move)(View *view, Key key);
