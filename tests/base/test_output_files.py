@@ -244,7 +244,7 @@ def test_a_starter_script_replaces_another_only_if_forced(perch):
 
 
 def test_what_the_browser_saves_is_private(browse):
-    screen = browse("report --symfs .", before="umask 022;")
+    screen = browse("report --symfs . --no-summary", before="umask 022;")
     screen.shows("leaf")
     screen.press("P").shows("Wrote")
     assert mode("perf.hist.0") == 0o600

@@ -123,7 +123,8 @@ def test_every_setting_is_understood(perch):
         call-graph.sort-key=address call-graph.print-limit=3 call-graph.threshold=1 tui.top=off
         record.build-id=skip annotate.objdump=x annotate.disassembler_style=intel tui.report=on
         annotate.hide_src_code=1 annotate.demangle=0 annotate.show_nr_samples=1 tui.annotate=off
-        annotate.show_total_period=0 stat.big-num=0 diff.order=0 diff.compute=ratio""".split(),
+        annotate.show_total_period=0 stat.big-num=0 diff.order=0 diff.compute=ratio
+        report.summary=off""".split(),
     )
     for command in "record report top annotate stat diff".split():
         assert perch.run(command, "-h").stderr == ""

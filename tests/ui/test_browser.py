@@ -25,7 +25,7 @@ def recording(perch):
 
 def test_it_has_the_rows_of_the_text(perch, browse, recording):
     rows = content(perch("report", "--symfs", ".", "-g", "none"))
-    screen = browse("report --symfs .")
+    screen = browse("report --symfs . --no-summary")
     screen.has_rows(*(f"+ {row}" for row in rows))
     screen.shows("^Samples: 100 of event 'cpu-clock', Event count .approx..: 100000000$")
     screen.shows("^Children Self Command Shared Object Symbol$")
@@ -133,7 +133,7 @@ def test_functions_of_one_name_are_told_apart(browse):
 
 def test_a_narrow_screen_keeps_the_names(browse):
     write(samples_of({("main", "a_function_with_a_name"): 1}), comms=["a long command"])
-    browse("report --symfs .", size=(70, 10)).shows(r"… .* \[\.\] a_function_with_a")
+    browse("report --symfs . --no-summary", size=(70, 10)).shows(r"… .* \[\.\] a_function_with_a")
 
 
 def test_searching_and_limiting(browse, recording):
@@ -306,8 +306,8 @@ def test_any_keys_in_any_order(perch, browse, seed):
     program = perch.compile("tree", PROGRAMS / "tree.c")
     perch.record("-g", "-e", "page-faults", program)
     keys = """Up Down Down Down Left Right NPage PPage Home End Enter Enter Escape Tab BTab + - e E
-    C c v V g g a a u u d k t m F K U H / e n N s o j l p b r 0 1 G w W i""".split()
+    C c v V g g a a u u d k t m F K U H / e n N s o j l p b r 0 1 G w W i I s t""".split()
     screen = browse("report" + " --group" * (seed == 1) + " -H" * (seed == 2))
-    screen.shows("Samples")
+    screen.shows("Samples" if seed else "Summary")
     screen.tmux("send-keys", "--", *random.Random(seed).choices(keys, k=400), "Space")
     screen.press("Enter Escape Space" + " q" * 30)

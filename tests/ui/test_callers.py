@@ -133,7 +133,7 @@ def test_without_stacks(perch, browse):
     recording.sample(ip=0x1000)
     recording.write()
     assert "record with -g" in perch.refusal("annotate", "--children")
-    screen = browse("report")
+    screen = browse("report --no-summary")
     screen.shows("a annotate")
     screen.lacks("u callers")
 

@@ -30,6 +30,7 @@ static void write_title(const Browser *browser, GString *out)
     text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
     text_add(out, browser->options.zeroes ? "[z] " : "");
     write_zooms(&shown->options, out);
+    text_add(out, table && table->idle_period ? "[no idle] " : "");
     guint number;
     if (shown->histogram->tables->len > 1 &&
         g_ptr_array_find(shown->histogram->tables, table, &number))

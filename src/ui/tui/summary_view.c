@@ -5,6 +5,12 @@
 #include "ui/tui/flame_view.h"
 #include "ui/tui/scroller.h"
 
+/* How some of the text's lines begin. */
+#define VERDICT "Largest cost:"
+#define WARNING "Warning:"
+#define FUNCTIONS_TITLE "Functions"
+#define WAITS_TITLE "Waits"
+
 enum { NO_LINE = -1 };
 
 /* It points only into the summary and the profile, which no rebuild frees. */
@@ -70,14 +76,19 @@ static void lay_out(SummaryView *view, const Browser *browser)
 }
 
 /* A paragraph is the warnings, a list under its title, or a table under its headings. */
+static int paragraph_start(const SummaryView *view, int line)
+{
+    while (line && *view->lines[line - 1])
+        line--;
+    return line;
+}
+
 static Style style_of_line(const SummaryView *view, int index)
 {
-    int first = index;
-    while (first && *view->lines[first - 1])
-        first--;
+    const int first = paragraph_start(view, index);
     if (!first)
-        return g_str_has_prefix(view->lines[index], "Largest cost:") ? STYLE_STRONG : STYLE_PLAIN;
-    if (g_str_has_prefix(view->lines[first], "Warning:"))
+        return g_str_has_prefix(view->lines[index], VERDICT) ? STYLE_STRONG : STYLE_PLAIN;
+    if (g_str_has_prefix(view->lines[first], WARNING))
         return STYLE_HOT;
     return index == first ? STYLE_STRONG : STYLE_PLAIN;
 }
@@ -110,30 +121,17 @@ static void write_title(const View *base, const Browser *browser, GString *out)
                    reader_path(browser_session(browser)->reader));
 }
 
-static bool has_place(const GArray *hotspots, const Place *place)
+static bool is_under(const SummaryView *view, const char *title)
 {
-    FOR_EACH(Hotspot, hotspot, hotspots)
-        if (hotspot->place == place)
-            return true;
-    return false;
-}
-
-/* Whether a thread waits there, or holds a lock that another waits for. */
-static bool is_of_wait(const Summary *summary, const Place *place)
-{
-    FOR_EACH(Hotspot, wait, summary->waits)
-        if (place && (wait->place == place || wait->partner == place))
-            return true;
-    return false;
+    return view->cursor != NO_LINE &&
+           g_str_has_prefix(view->lines[paragraph_start(view, view->cursor)], title);
 }
 
 static CursorItem at_cursor(const View *base)
 {
     const SummaryView *view = (const SummaryView *)base;
-    const Place *place = place_at(view, view->cursor);
-    return (CursorItem){.place = place,
-                        .is_line = has_place(view->summary->lines, place) ||
-                                   is_of_wait(view->summary, place)};
+    return (CursorItem){.place = place_at(view, view->cursor),
+                        .is_line = !is_under(view, FUNCTIONS_TITLE)};
 }
 
 static void describe(const View *base, const Browser *browser, GString *out)
@@ -184,8 +182,8 @@ static void choose_time(Browser *browser)
 {
     const SummaryView *view = current_view(browser);
     const Summary *summary = view->summary;
-    const Place *place = place_at(view, view->cursor);
-    const bool wall = place ? is_of_wait(summary, place) : summary->has_waits;
+    const bool wall =
+        summary->has_waits && (view->cursor == NO_LINE || is_under(view, WAITS_TITLE));
     ReportOptions *options = &browser->shown.options;
     /* The summary of a part of a recording takes no thread for idle. */
     const bool hides_idle = options->hides_idle && (!wall || summary->idle_threads);
