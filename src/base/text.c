@@ -171,6 +171,13 @@ void text_duration(GString *out, u64 ns)
     text_add(out, " ns");
 }
 
+void text_duration_in_words(GString *out, u64 ns)
+{
+    text_duration(out, ns);
+    if (out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
+}
+
 static size_t plain_prefix(const char *text, size_t size)
 {
     size_t length = 0;

@@ -80,6 +80,8 @@ void text_time(GString *out, u64 ns, int width, bool nanoseconds);
 void text_milliseconds(GString *out, u64 ns, int width);
 /* With two decimals, in whichever unit suits. The unit is padded to two columns. */
 void text_duration(GString *out, u64 ns);
+/* The same without the padding, for a sentence. */
+void text_duration_in_words(GString *out, u64 ns);
 
 /* Text from a profiled program: control characters and invalid UTF-8 become \xNN. */
 void text_untrusted_bytes(GString *out, const char *text, size_t size);

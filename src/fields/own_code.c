@@ -41,7 +41,9 @@ static bool is_of_go_library(const Place *place)
     g_autofree char *folder = g_path_get_dirname(file);
     g_autofree char *in_root = g_strconcat("/src/", path, NULL);
     return str_equal(folder, path) || g_str_has_suffix(folder, in_root) ||
-           text_matches_any(folder, "runtime */src/runtime */src/internal/*");
+           text_matches_any(
+               folder,
+               "runtime runtime/* internal/* */src/runtime */src/runtime/* */src/internal/*");
 }
 
 static bool is_library(const Binary *binary)
@@ -60,13 +62,13 @@ CodeOwner place_owner(const Place *place)
         return OWNER_LIBRARY;
     if (!scope->symbol)
         return is_library(binary) ? OWNER_LIBRARY : OWNER_PROGRAM;
+    if (text_matches_any(scope->symbol->name, STARTUP_FUNCTIONS))
+        return OWNER_STARTUP;
     if (binary_is_jit(binary))
         return text_matches_any(scope->symbol->name, LIBRARY_METHODS) ||
                        text_matches_any(scope->file ?: "", "node:* */node_modules/*")
                    ? OWNER_LIBRARY
                    : OWNER_USER;
-    if (text_matches_any(scope->symbol->name, STARTUP_FUNCTIONS))
-        return OWNER_STARTUP;
     if (is_library(binary) || scope->symbol->is_plt_stub)
         return OWNER_LIBRARY;
     if (!scope->file)

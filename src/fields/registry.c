@@ -78,9 +78,7 @@ static void write_of_sleep(const SleepContext *sleep, const char *name, GString 
 
 FIELD_WRITER(write_syscall)
 {
-    /* Where the kernel's function is known, so is that there was no system call. */
-    const SleepContext *sleep = input->sleep;
-    write_of_sleep(sleep, sleep && (*sleep->syscall || !*sleep->wchan) ? sleep->syscall : "-", out);
+    write_of_sleep(input->sleep, input->sleep ? input->sleep->syscall : "", out);
 }
 
 FIELD_WRITER(write_wchan)

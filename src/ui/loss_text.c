@@ -41,3 +41,14 @@ void throttled_write(const Throttled *throttled, GString *out)
     text_add(out, " of it was not sampled (use a lower -F or a larger -c, or raise "
                   "kernel.perf_event_max_sample_rate)");
 }
+
+char *unrecorded_children_warning(const TargetUsage *usage, u64 recorded)
+{
+    enum { LEAST_PERCENT = 10 };
+    if (percent_of(usage->unrecorded_time, usage->unrecorded_time + recorded) < LEAST_PERCENT)
+        return NULL;
+    GString *out = g_string_new("the process's children ran for ");
+    text_duration_in_words(out, usage->unrecorded_time);
+    text_add(out, ", and were not recorded (add --descendants, or use perch run -p)");
+    return g_string_free(out, false);
+}

@@ -29,8 +29,9 @@ def waits(stack: str, *lengths: float, event: int = 1, **values) -> list:
 
 
 def record(old: list, new: list, events: tuple = (CLOCK,)) -> None:
-    write(old, events, path="old")
-    write(new, events, path="new", pid=200)
+    comms = ("app", *["helper"] * 4)
+    write(old, events, comms, path="old")
+    write(new, events, comms, path="new", pid=200)
 
 
 def record_wall(old: list, new: list) -> None:

@@ -310,14 +310,16 @@ def test_many_short_waits_add_up(perch):
 
 
 @pytest.mark.optimised_only
-def test_without_the_right_there_are_durations_and_a_reason(perch, waits):
+def test_without_the_right_only_long_waits_have_stacks(perch, waits):
     with ordinary_user(perch) as (user, theirs):
         shutil.copy(waits, theirs.home)
-        log = run(
-            *user, "./perch", "record", "--off-cpu", "./waits", "200", "400", home=theirs.home
-        ).stderr
-        assert "no stacks, which need root, CAP_PERFMON" in log
+        record = [*user, "./perch", "record", "--off-cpu"]
+        log = run(*record, "./waits", "200", "400", home=theirs.home).stderr
+        assert "only long waits will have stacks; the rest need root, CAP_PERFMON" in log
         assert is_near(milliseconds(theirs, "-f")["sleeping"], 400)
+        assert any("nap;main;" in stack for stack in theirs.stacks("-f", "--no-inline"))
+
+        run(*record, "sh", "-c", "for i in $(seq 40); do ./waits 1 5; done", home=theirs.home)
         text = heading(theirs("report", "-f", "--wall"))
         assert "not allowed stacks at a switch" in text and "without a name" not in text
         assert (

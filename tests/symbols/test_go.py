@@ -100,6 +100,13 @@ def test_lines_and_inlined_calls(perch, service, kind):
     assert "without a name" not in heading(perch("report", "-i", service[kind]))
 
 
+@pytest.mark.parametrize("flags", [[], ["-trimpath"]])
+def test_a_summary_tells_the_programs_lines_from_its_librarys(perch, flags):
+    perch("run", build(perch.home / "service", "go_service", *flags), "500ms")
+    lines = json.loads(perch("report", "--summary", "--json"))["lines"]
+    assert lines and all(row["function"].startswith("main.") for row in lines)
+
+
 def test_names_agree_with_the_symbol_table(perch, recorder, service):
     starts = sorted((at, name) for name, at in symbols(recorder.home / "whole").items())
     named = {frame for chain in user_chains(perch, service["stripped"]) for frame in chain[:1]}

@@ -16,12 +16,12 @@ bool report_summary(Invocation *invocation, const ReportSettings *settings, Sess
     const ReportOptions options = summary_options(
         loaded_profile_options_for_stacks((ReportOptions){.inlines = settings->input.inlines}),
         filter, session->header);
-    g_auto(LoadedProfile) loaded;
+    g_auto(LoadedProfile) loaded = {0};
+    if (!session->header->events->len)
+        return input_fail_without_samples(session, error);
     if (!loaded_profile_read(&loaded, session, filter, &options, error))
         return false;
     g_autoptr(Summary) summary = summary_new(loaded.profile, &loaded.query);
-    if (!summary)
-        return input_fail_without_samples(session, error);
     g_autoptr(GString) out = g_string_new(NULL);
     summary_write(summary,
                   &(SummaryLayout){.width = terminal_width(&invocation->terminal),

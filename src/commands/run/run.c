@@ -48,10 +48,9 @@ static bool summarise(Invocation *invocation, const char *path, GError **error)
     if (!session || !terminal_redirect(&invocation->terminal, NULL, NULL, 0, error))
         return false;
     g_autoptr(GString) gap = g_string_new("\n");
-    g_autoptr(GError) emptiness = NULL;
     terminal_write(&invocation->terminal, gap);
-    if (!report_summary(invocation, &settings, session, &emptiness))
-        terminal_say("%s", emptiness->message);
+    if (!report_summary(invocation, &settings, session, error))
+        return false;
     const int status = invocation->status;
     input_finish(invocation, &settings.input, session);
     invocation->status = status ?: invocation->status;

@@ -73,7 +73,8 @@ void stack_tree_write_key(TreeShape shape, const Place *place, GString *key)
         g_string_append_printf(key, "%s+0x%" PRIx64, file, place->location->unnamed_start);
     else
         g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
-    text_bytes(key, (const char[]){'\0', (char)(symbol && symbol->is_inlined)}, 2);
+    text_bytes(
+        key, (const char[]){'\0', (char)(symbol && symbol->is_inlined && !shape.joins_inlined)}, 2);
     text_add(key, spans_builds ? file : binary->long_name);
 }
 

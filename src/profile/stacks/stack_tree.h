@@ -25,6 +25,7 @@ typedef struct {
     bool is_inverted;        /* the innermost frames are next to the root */
     bool starts_with_thread; /* the thread's name is the outermost frame */
     bool spans_builds;       /* it holds several recordings, whose paths and offsets differ */
+    bool joins_inlined;      /* a function is the same whether or not it was inlined */
 } TreeShape;
 
 typedef struct {

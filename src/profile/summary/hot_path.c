@@ -4,7 +4,7 @@
 #include "profile/stacks/flame.h"
 
 /* The path ends where it would keep less than this much of the whole. */
-#define LEAST_PERCENT 5.0
+#define LEAST_PERCENT 10.0
 
 static u32 heaviest_child(const Flame *flame, u32 node)
 {

@@ -142,6 +142,13 @@ static int compare_path_times(const void *a, const void *b)
     return COMPARE(((const Hotspot *)b)->on_path, ((const Hotspot *)a)->on_path);
 }
 
+StackTree *hotspot_functions_new(const Profile *profile)
+{
+    StackTree *tree = stack_tree_new((TreeShape){.joins_inlined = true});
+    stack_tree_set_profile(tree, profile);
+    return tree;
+}
+
 GArray *hotspots_new(const HotspotSource *source, const GPtrArray *tallies, HotspotKey key)
 {
     g_autoptr(InternTable) hotspots = intern_table_new(sizeof(Hotspot));

@@ -26,9 +26,12 @@ typedef struct {
 } Hotspot;
 
 typedef struct {
-    StackTree *functions; /* with its profile set */
-    const u64 *on_path;   /* as in CriticalPath; may be NULL */
+    StackTree *functions;
+    const u64 *on_path; /* as in CriticalPath; may be NULL */
 } HotspotSource;
+
+/* The functions of a profile, for a HotspotSource. */
+StackTree *hotspot_functions_new(const Profile *profile);
 
 /* Returns an array of Hotspot, with the largest period first. */
 GArray *hotspots_new(const HotspotSource *source, const GPtrArray *tallies, HotspotKey key);

@@ -3,8 +3,9 @@
 #include "profile/collect/own_frames.h"
 #include "profile/loaded_profile.h"
 
-/* A wait matters from this share of the elapsed time. */
+/* A wait matters from this share of the elapsed time, and this length. */
 #define LEAST_WAIT_PERCENT 2.0
+#define SHORTEST_WAIT (2 * NS_PER_MS)
 /* A path that has more waits than this whose wakers are unknown is not worth showing. */
 #define MOST_UNEXPLAINED_PERCENT 10.0
 /* Threads that take turns keep the path running, and lose their time beside it. */
@@ -90,7 +91,7 @@ static CriticalPath *find_path(const Summary *summary)
         return NULL;
     g_autoptr(CriticalPath) path = critical_path_new(summary->histogram, 0);
     return path && path->is_of_command &&
-                   percent_of(path->by_activity[ACTIVITY_DEPENDENT], path->end - path->start) <=
+                   percent_of(path->unexplained, path->end - path->start) <=
                        MOST_UNEXPLAINED_PERCENT
                ? g_steal_pointer(&path)
                : NULL;
@@ -123,8 +124,9 @@ static void keep_waits_that_matter(Summary *summary)
     guint count = 0;
     FOR_EACH(Hotspot, wait, summary->waits) {
         const u64 time = summary_cost(summary, wait);
-        count += time && (percent_of(time, summary->elapsed) >= LEAST_WAIT_PERCENT ||
-                          (!count && wait->activity == summary->main_activity));
+        count +=
+            time >= SHORTEST_WAIT && (percent_of(time, summary->elapsed) >= LEAST_WAIT_PERCENT ||
+                                      (!count && wait->activity == summary->main_activity));
     }
     g_array_set_size(summary->waits, count);
 }
@@ -162,11 +164,13 @@ static const Hotspot *find_largest_cost(const Summary *summary)
     FOR_EACH(Hotspot, wait, summary->waits)
         if (wait->activity == summary->main_activity)
             return wait;
+    if (!summary->functions->len)
+        return NULL;
     const Hotspot *process =
         summary->process_count > 1 ? first_if_large(summary, summary->commands) : NULL;
     return first_if_large(summary, summary->lines)
                ?: first_if_large(summary, summary->functions)
-               ?: process ?: summary->functions->len ? (const Hotspot *)summary->functions->data : NULL;
+               ?: process ?: (const Hotspot *)summary->functions->data;
 }
 
 static void keep_own_lines(Summary *summary)
@@ -224,6 +228,8 @@ static void analyse(Summary *summary, const GPtrArray *tallies)
             summary->wait_period += tally->period;
         }
     }
+    if (summary->running.samples < FEWEST_SAMPLES)
+        g_ptr_array_set_size(running, 0);
     const HotspotSource source = {.functions = summary->tree,
                                   .on_path = summary->path ? summary->path->on_path : NULL};
     summary->main_activity = find_main_activity(summary);
@@ -250,7 +256,7 @@ static double ns_per_period(const HistogramTable *table, Weight running)
 
 Summary *summary_new(const Profile *profile, const Query *collected)
 {
-    g_autoptr(Summary) summary = g_new0(Summary, 1);
+    Summary *summary = g_new0(Summary, 1);
     const Header *header = profile->session->header;
     ReportOptions options = loaded_profile_options_for_stacks((ReportOptions){
         .inlines = collected->options.inlines, .wall = query_can_show_wall(header)});
@@ -258,21 +264,19 @@ Summary *summary_new(const Profile *profile, const Query *collected)
     query_init(&summary->query, &options, collected->profile.filter, profile->session, NULL);
     summary->histogram = histogram_new(profile, &summary->query);
     const HistogramTable *table = main_table(summary->histogram);
-    if (!table)
-        return NULL;
+    g_autoptr(GPtrArray) tallies = table ? g_ptr_array_ref(table->tallies) : g_ptr_array_new();
     summary->profile = profile;
-    summary->event = table_event(table);
-    summary->has_waits = options.wall;
+    summary->event = table ? table_event(table) : header->events->pdata[0];
+    summary->has_waits = options.wall && table;
     summary->elapsed = find_elapsed(profile);
-    summary->tree = stack_tree_new((TreeShape){0});
-    stack_tree_set_profile(summary->tree, profile);
+    summary->tree = hotspot_functions_new(profile);
     if (summary->has_waits && !is_filtered(collected->profile.filter))
         summary->idle_threads = profile->idle_threads;
     summary->path = find_path(summary);
-    count_threads(summary, table->tallies);
-    analyse(summary, table->tallies);
-    summary->ns_per_period = ns_per_period(table, summary->running);
-    return g_steal_pointer(&summary);
+    count_threads(summary, tallies);
+    analyse(summary, tallies);
+    summary->ns_per_period = table ? ns_per_period(table, summary->running) : 0;
+    return summary;
 }
 
 void summary_free(Summary *summary)

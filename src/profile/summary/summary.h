@@ -5,6 +5,9 @@
 #include "profile/summary/hotspots.h"
 #include "profile/waits/critical_path.h"
 
+/* With fewer samples than this, a summary names no function. */
+enum { FEWEST_SAMPLES = 20 };
+
 typedef struct {
     Query query;
     Histogram *histogram;
@@ -40,8 +43,7 @@ typedef struct {
 ReportOptions summary_options(ReportOptions options, const FilterOptions *filter,
                               const Header *header);
 
-/* `collected` is the query of such a profile. Both must outlive the summary. NULL if no sample is
- * selected. */
+/* `collected` is the query of such a profile. Both must outlive the summary. */
 Summary *summary_new(const Profile *profile, const Query *collected);
 void summary_free(Summary *summary);
 

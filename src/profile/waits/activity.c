@@ -63,6 +63,8 @@ static Activity activity_of_sleep(const Profile *profile, const Tally *tally,
         return ACTIVITY_SLEEP;
     case SLEEP_CHILD:
         return ACTIVITY_DEPENDENT;
+    case SLEEP_PIPE:
+        return sleep->waker_kind == WAKER_OUTSIDE ? ACTIVITY_OTHER : ACTIVITY_DEPENDENT;
     case SLEEP_NETWORK:
         return is_woken_by_thread ? ACTIVITY_DEPENDENT : ACTIVITY_NETWORK;
     default:

@@ -118,6 +118,19 @@ static void add_running(const PathWalk *walk, const ThreadLife *thread, u64 star
     add_time(walk, thread, ACTIVITY_RUNNING, start, end);
 }
 
+static void add_wait(const PathWalk *walk, const ThreadLife *thread, const Tally *tally, u64 start,
+                     u64 end)
+{
+    const SleepContext *sleep = profile_sleep(walk->profile, tally);
+    const Activity activity = tally_activity(walk->profile, tally);
+    if (activity == ACTIVITY_DEPENDENT ||
+        ((activity == ACTIVITY_LOCK || activity == ACTIVITY_OTHER) &&
+         sleep->waker_kind == WAKER_UNKNOWN))
+        walk->path->unexplained += end - start;
+    add_tally(walk, thread, tally, end - start);
+    add_time(walk, thread, activity, start, end);
+}
+
 /* A thread that sleeps in a loop, until a flag in memory tells it to stop, was not late. */
 static bool may_be_polling(const PathWalk *walk, const ThreadLife *waker, u64 time)
 {
@@ -170,12 +183,10 @@ static void walk_back(const PathWalk *walk, const ThreadLife *thread, u64 since,
             moves++;
             continue;
         }
-        if (waker && depth < DEEPEST_RETURN) {
+        if (waker && depth < DEEPEST_RETURN)
             walk_back(walk, waker, start, time, depth + 1);
-        } else {
-            add_tally(walk, thread, wait->tally, time - start);
-            add_time(walk, thread, tally_activity(walk->profile, wait->tally), start, time);
-        }
+        else
+            add_wait(walk, thread, wait->tally, start, time);
         time = start;
         moves = 0;
     }

@@ -23,6 +23,7 @@ typedef struct {
     bool is_of_command;     /* that ran from the recording's start to its end */
     u64 start, end;
     u64 by_activity[ACTIVITY_COUNT];
+    u64 unexplained;  /* in waits that some thread may have ended, though none is known to */
     u64 *on_path;     /* by tally number: how much of its period is */
     GPtrArray *steps; /* each after its parent */
     InternTable *steps_by_name;

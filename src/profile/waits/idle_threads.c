@@ -36,8 +36,10 @@ static void add_tally(InternTable *threads, const Profile *profile, const Tally 
     times->total += tally->period;
     if (activity <= ACTIVITY_DISK)
         *(activity == ACTIVITY_RUNNABLE ? &times->runnable : &times->busy) += tally->period;
-    /* Without stacks, a sleep may be for a lock. */
-    times->unexplained += sleep && !sleep->reason && !tally->frame.binary ? tally->period : 0;
+    /* Without wake-ups, a thread that sleeps or fetches may be what another waits for. */
+    if (sleep && sleep->waker_kind == WAKER_UNKNOWN &&
+        (activity == ACTIVITY_SLEEP || activity == ACTIVITY_NETWORK || !tally->frame.binary))
+        times->unexplained += tally->period;
     if (!sleep || !sleep->waker)
         return;
     times->awaited = times->awaited ?: g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -10,7 +10,8 @@
 #define GENERIC_SLEEPS                                                               \
     "*schedule* perf_* __perf_* wait_woken *wait_for_common* *wait_for_completion* " \
     "__wait_on_bit* out_of_line_wait_on_bit* bit_wait* do_nanosleep"
-#define SYSCALL_ENTRIES "__*_sys_* sys_*"
+/* A system call's entry may have left the stack by a tail call, to one of the last two. */
+#define SYSCALL_ENTRIES "__*_sys_* sys_* ksys_* __sys_*"
 
 #define SOCKETS_REMEMBERED (100 * NS_PER_MS)
 enum { MOST_REMEMBERED = 1 << 16 };

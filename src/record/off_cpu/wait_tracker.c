@@ -310,6 +310,7 @@ static void apply_inspection(OffCpuWait *wait, ThreadChange *change)
     }
     if (!wait->site.reason)
         wait->site = change->site;
+    wait->site.syscall = change->site.syscall;
 }
 
 static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *change)
@@ -460,7 +461,8 @@ static void poll_sleepers(WaitTracker *waits)
 {
     FOR_EACH_THREAD(thread, waits) {
         const OffCpuWait *wait = &thread->wait;
-        if (may_be_asleep(thread) && !wait->site.reason && !thread->was_inspected) {
+        const bool is_explained = wait->site.syscall && *wait->site.syscall;
+        if (may_be_asleep(thread) && !is_explained && !thread->was_inspected) {
             thread->was_inspected = true;
             ARRAY_ADD(ThreadId, waits->unexplained, .pid = wait->pid, .tid = wait->tid);
         }

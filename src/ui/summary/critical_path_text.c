@@ -54,7 +54,7 @@ static void write_mostly(const StepListing *listing, const CriticalStep *step, i
     hotspots_sort_by_path(hotspots);
     const Hotspot *largest = (const Hotspot *)hotspots->data;
     if (hotspots->len && largest->on_path >= step->own / 4) {
-        duration_write(largest->on_path, out);
+        text_duration_in_words(out, largest->on_path);
         hotspot_write_phrase(largest, width - (int)out->len - 1, g_string_append_c(out, ' '));
     }
 }
@@ -117,7 +117,7 @@ static void write_steps(StepListing *listing)
     if (rest_count && output->format == TABLE_TEXT) {
         table_output_text(output, "Not listed: %u shorter step%s, ", rest_count,
                           plural(rest_count));
-        duration_write(rest, output->out);
+        text_duration_in_words(output->out, rest);
         table_output_text(output, " in all (--percent-limit 0 lists them)\n");
     }
 }
@@ -125,7 +125,7 @@ static void write_steps(StepListing *listing)
 static void write_heading(const CriticalPath *path, int width, GString *out)
 {
     g_autoptr(GString) parts = g_string_new(NULL);
-    duration_write(path->end - path->start, g_string_append(out, "Critical path: "));
+    text_duration_in_words(g_string_append(out, "Critical path: "), path->end - path->start);
     if (!path->is_of_command) {
         comm_write(path->last->comm, path->last->tid, g_string_append(out, ", which ends in "));
         g_string_append_printf(out, " (--tid %d)", path->last->tid);
@@ -134,13 +134,15 @@ static void write_heading(const CriticalPath *path, int width, GString *out)
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
         if (path->by_activity[activity] <= (path->end - path->start) / 200)
             continue;
-        duration_write(path->by_activity[activity], g_string_append(parts, parts->len ? ", " : ""));
+        text_duration_in_words(g_string_append(parts, parts->len ? ", " : ""),
+                               path->by_activity[activity]);
         g_string_append_printf(parts, " %s", activity_phrase(activity));
     }
     text_wrap(out, "  ", parts->str, width, ACTIVITY_COUNT);
-    if (path->by_activity[ACTIVITY_DEPENDENT] > (path->end - path->start) / 20)
+    if (path->unexplained > (path->end - path->start) / 20)
         text_wrap(out, "Warning: ",
-                  "the path cannot follow waits whose wakers were not recorded (record as root)",
+                  "the path cannot follow waits whose wakers were not recorded (record as root, "
+                  "with all the processes that take part)",
                   width, 2);
     text_char(out, '\n');
 }
@@ -148,8 +150,7 @@ static void write_heading(const CriticalPath *path, int width, GString *out)
 void critical_path_write(const CriticalPath *path, double least_percent, const HotspotPage *page)
 {
     const u64 length = path->end - path->start;
-    StackTree *tree = stack_tree_new((TreeShape){0});
-    stack_tree_set_profile(tree, page->profile);
+    StackTree *tree = hotspot_functions_new(page->profile);
     StepListing listing = {.path = path,
                            .page = page,
                            .source = {.functions = tree, .on_path = path->on_path},

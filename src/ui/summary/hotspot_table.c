@@ -49,13 +49,6 @@ static const TableColumn columns[] = {
     [COMMAND] = {NULL, "command"},
 };
 
-void duration_write(u64 ns, GString *out)
-{
-    text_duration(out, ns);
-    if (out->str[out->len - 1] == ' ')
-        g_string_truncate(out, out->len - 1);
-}
-
 static void write_cropped(const char *text, int width, GString *out)
 {
     const char *end = text;
@@ -130,7 +123,9 @@ void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out)
     if (hotspot->key == BY_COMMAND)
         command_line_write_short(command_of(hotspot), width - (int)strlen(phrase) - 4,
                                  g_string_append(out, " in "));
-    if (hotspot->place)
+    else if (!hotspot->place && hotspot->activity != ACTIVITY_RUNNABLE)
+        text_add(out, ", with no stack");
+    else if (hotspot->place)
         place_write_short(hotspot->place, hotspot->is_own, width - (int)strlen(phrase) - 4,
                           g_string_append(out, " in "));
 }
@@ -171,14 +166,14 @@ static void write_wait_details(const HotspotPage *page, const HotspotList *list,
     g_autoptr(GString) line = g_string_new(NULL);
     if (list->notes_path && hotspot->activity > ACTIVITY_DISK &&
         percent_of(hotspot->on_path, hotspot->weight.period) < 90) {
-        duration_write(hotspot->on_path, g_string_append(line, ", "));
+        text_duration_in_words(g_string_append(line, ", "), hotspot->on_path);
         text_add(line, " on the critical path");
     }
     if (sleep && *sleep->syscall)
         g_string_append_printf(line, ", %s()", sleep->syscall);
     if (sleep && *sleep->wchan)
         g_string_append_printf(line, "%s%s", *sleep->syscall ? " at " : ", at ", sleep->wchan);
-    if (hotspot->thread_count > 1)
+    if (sleep && hotspot->thread_count > 1)
         g_string_append_printf(line, ", %u threads", hotspot->thread_count);
     if (hotspot->partner)
         place_write_short(hotspot->partner, true, width - (int)line->len - 8,
@@ -196,9 +191,10 @@ static void write_words(const HotspotPage *page, const HotspotList *list, const 
     g_autoptr(GString) count = g_string_new(NULL);
     if (hotspot->key == BY_COMMAND) {
         if (hotspot->thread_count > 1)
-            g_string_append_printf(count, "%u times", hotspot->thread_count);
+            g_string_append_printf(count, "%u processes", hotspot->thread_count);
         if (list->is_of_path && hotspot->weight.period > hotspot->on_path / 100) {
-            duration_write(hotspot->weight.period, g_string_append(count, count->len ? ", " : ""));
+            text_duration_in_words(g_string_append(count, count->len ? ", " : ""),
+                                   hotspot->weight.period);
             text_add(count, " of CPU");
         }
         command_line_write_short(command_of(hotspot), width - (int)count->len - 3, out);
@@ -210,6 +206,8 @@ static void write_words(const HotspotPage *page, const HotspotList *list, const 
         write_line(page, hotspot, width, out);
     } else {
         hotspot_write_phrase(hotspot, width, out);
+        if (hotspot->activity == ACTIVITY_RUNNABLE && hotspot->thread_count > 1)
+            g_string_append_printf(out, ", in %u threads", hotspot->thread_count);
     }
 }
 

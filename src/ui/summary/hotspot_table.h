@@ -33,8 +33,6 @@ void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out);
 void function_name_write_short(const char *name, int width, GString *out);
 /* "parse (main.c:12)", or without a line "memcpy (libc.so.6)". Shortens the name to fit. */
 void place_write_short(const Place *place, bool with_line, int width, GString *out);
-/* A duration within a sentence. */
-void duration_write(u64 ns, GString *out);
 /* Leaves out the program's folder, and then options and the end, as far as `width` needs. */
 void command_line_write_short(const char *command_line, int width, GString *out);
 /* For JSON: an object for each of some Places. */

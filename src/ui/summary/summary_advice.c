@@ -1,6 +1,7 @@
 #include "ui/summary/summary_advice.h"
 
 #include "perfdata/usage.h"
+#include "ui/loss_text.h"
 #include "ui/summary/hotspot_table.h"
 #include "ui/warnings.h"
 
@@ -8,8 +9,8 @@
 #define LEAST_PROBLEM_PERCENT 5.0
 #define LEAST_UNRECORDED_PERCENT 10.0
 
-/* With this many, a tenth of the time is known to within a third of itself. */
-enum { ENOUGH_SAMPLES = 400, LONGEST_TYPED_NAME = 40 };
+/* With this many, a share is mostly within seven points of the truth. */
+enum { ENOUGH_SAMPLES = 200, LONGEST_TYPED_NAME = 40 };
 
 static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned kind, u64 whole,
                         const char *what)
@@ -37,7 +38,7 @@ static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned ki
 static void add_time(GPtrArray *warnings, const char *before, u64 ns, const char *after)
 {
     GString *out = g_string_new(before);
-    duration_write(ns, out);
+    text_duration_in_words(out, ns);
     g_ptr_array_add(warnings, g_string_free(g_string_append(out, after), false));
 }
 
@@ -56,10 +57,9 @@ static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
 {
     const TargetUsage usage = header_usage(summary->profile->session->header);
     const u64 running = running_time(summary);
-    if (percent_of(usage.unrecorded_time, usage.unrecorded_time + running) >=
-        LEAST_UNRECORDED_PERCENT)
-        add_time(warnings, "the process's children ran for ", usage.unrecorded_time,
-                 ", and were not recorded (use perch run -p, or record -p with --descendants)");
+    char *children = unrecorded_children_warning(&usage, running);
+    if (children)
+        g_ptr_array_add(warnings, children);
     if (summary->event->attr.flags & ATTR_EXCLUDE_KERNEL &&
         percent_of(usage.system_time, summary->elapsed) >= LEAST_UNRECORDED_PERCENT)
         add_time(warnings, "", usage.system_time,
@@ -67,6 +67,35 @@ static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
     if (lacks_waits(summary))
         g_ptr_array_add(warnings, g_strdup("the program mostly waited, and the recording has no "
                                            "waits (use perch run, or record --off-cpu)"));
+}
+
+/* A flaw in a small part of the time changes nothing. */
+static bool running_matters(const Summary *summary)
+{
+    return summary->running.samples &&
+           (!summary->has_waits || summary->running.period >= summary->elapsed / 10);
+}
+
+static void add_flaws_of_running(GPtrArray *warnings, const Summary *summary)
+{
+    const GArray *problems = summary->running_problems;
+    const Weight all = summary->running;
+    if (all.samples < ENOUGH_SAMPLES)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("with only %" PRIu64
+                                        " sample%s, %s (give the program more work, or raise -F)",
+                                        all.samples, plural(all.samples),
+                                        all.samples < FEWEST_SAMPLES ? "no function can be blamed"
+                                                                     : "the shares are rough"));
+    add_problem(warnings, problems, PROBLEM_UNNAMED, all.period, "of the samples have no name");
+    add_problem(warnings, problems, PROBLEM_CUT, all.period, "of the stacks are cut short");
+    add_problem(warnings, problems, PROBLEM_GAP, all.period, "of the stacks lack some callers");
+    if (summary->without_lines)
+        g_ptr_array_add(warnings, g_strdup_printf("%s has no source lines (build it with -g)",
+                                                  summary->without_lines->short_name));
+    if (!attr_has_stacks(&summary->event->attr))
+        g_ptr_array_add(warnings, g_strdup("there are no stacks, so time in libraries is not "
+                                           "charged to your lines (use perch run, or record -g)"));
 }
 
 GPtrArray *summary_warnings(const Summary *summary)
@@ -77,30 +106,8 @@ GPtrArray *summary_warnings(const Summary *summary)
     FOR_EACH_POINTER(char, loss, losses)
         g_ptr_array_add(warnings, g_strdup(strchr(loss, ' ') + 1));
 
-    /* A flaw in a small part of the time changes nothing. */
-    const u64 *times = summary->by_activity;
-    const u64 running = summary->running.period;
-    if (percent_of(running, running + summary->wait_period - times[ACTIVITY_DEPENDENT]) >=
-            LEAST_UNRECORDED_PERCENT &&
-        (!summary->has_waits || running >= summary->elapsed / 10)) {
-        const GArray *problems = summary->running_problems;
-        if (summary->running.samples < ENOUGH_SAMPLES)
-            g_ptr_array_add(warnings,
-                            g_strdup_printf("with only %" PRIu64 " sample%s, the shares are rough "
-                                            "(give the program more work, or raise -F)",
-                                            summary->running.samples,
-                                            plural(summary->running.samples)));
-        add_problem(warnings, problems, PROBLEM_UNNAMED, running, "of the samples have no name");
-        add_problem(warnings, problems, PROBLEM_CUT, running, "of the stacks are cut short");
-        add_problem(warnings, problems, PROBLEM_GAP, running, "of the stacks lack some callers");
-        if (summary->without_lines)
-            g_ptr_array_add(warnings, g_strdup_printf("%s has no source lines (build it with -g)",
-                                                      summary->without_lines->short_name));
-        if (!attr_has_stacks(&summary->event->attr))
-            g_ptr_array_add(warnings,
-                            g_strdup("there are no stacks, so time in libraries is not "
-                                     "charged to your lines (use perch run, or record -g)"));
-    }
+    if (running_matters(summary))
+        add_flaws_of_running(warnings, summary);
     const u64 whole = MAX(summary->wait_period, summary->elapsed);
     add_problem(warnings, summary->wait_problems, PROBLEM_STACKLESS, whole,
                 "of the waiting has no stack");
@@ -159,13 +166,15 @@ GArray *summary_next_commands(const Summary *summary, const char *program)
         suggest(&next, "report --locks", NULL, "each lock's waiters and holders");
     else if (summary->main_activity == ACTIVITY_RUNNABLE)
         suggest(&(NextCommands){.commands = next.commands, .program = typed, .input = ""},
-                "top --sort comm", NULL, "what else uses the CPUs, while it runs");
+                "top --sort comm", NULL, "who has the CPUs, while it runs");
     else if (summary->path && summary->process_count > 1)
-        suggest(&next, "report --critical-path", NULL, "the steps that set the elapsed time");
-    else if (summary->main_activity != ACTIVITY_RUNNING)
+        suggest(&next, "report --critical-path", NULL, "what set the elapsed time");
+    else if (summary->main_activity != ACTIVITY_RUNNING && summary->largest_cost &&
+             summary->largest_cost->place)
         suggest(&next, "report --wall --sort waker", NULL, "what ended each wait");
-    else
+    else if (summary->main_activity == ACTIVITY_RUNNING)
         suggest_annotation(&next, summary);
-    suggest(&next, "report", NULL, "browse it all; --html FILE makes a page");
+    if (summary->thread_count || summary->running.samples)
+        suggest(&next, "report", NULL, "browse it all, or add --html FILE");
     return next.commands;
 }

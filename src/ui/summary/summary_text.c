@@ -8,7 +8,7 @@
 #define LEAST_ROW_PERCENT 1.0
 
 enum { MOST_ROWS = 5, ROWS_IN_JSON = 10, MOST_WARNINGS = 4, WARNING_LINES = 3 };
-enum { PATH_LINES = 2, MOST_CALLS = 10, WIDEST_IN_PATH = 36 };
+enum { LONGEST_PURPOSE = 42, PATH_LINES = 2, MOST_CALLS = 10, WIDEST_IN_PATH = 36 };
 
 static u64 cpu_time(const Summary *summary)
 {
@@ -20,16 +20,20 @@ static u64 cpu_time(const Summary *summary)
 static void write_totals(const Summary *summary, int width, GString *out)
 {
     const u64 memory = header_usage(summary->profile->session->header).peak_memory;
+    if (!summary->thread_count && !summary->running.samples)
+        return text_add(out, summary->profile->session->stats.records[PERF_RECORD_SAMPLE]
+                                 ? "No samples match the filters\n"
+                                 : "The recording has no samples\n");
     if (summary->command) {
         command_line_write_short(thread_command_line(summary->command), width, out);
         text_char(out, '\n');
     }
     if (summary->elapsed) {
-        duration_write(summary->elapsed, out);
+        text_duration_in_words(out, summary->elapsed);
         text_add(out, " elapsed, ");
     }
     if (summary->ns_per_period) {
-        duration_write(cpu_time(summary), out);
+        text_duration_in_words(out, cpu_time(summary));
         text_add(out, " of CPU, ");
     } else {
         g_string_append_printf(out, "%" PRIu64 " of %s, ", summary->running.period,
@@ -51,8 +55,8 @@ static void write_verdict(const Summary *summary, int width, GString *out)
     const Hotspot *hotspot = summary->largest_cost;
     if (!hotspot || !summary->ns_per_period)
         return;
-    duration_write((u64)((double)summary_cost(summary, hotspot) * summary->ns_per_period),
-                   g_string_append(out, "Largest cost: "));
+    text_duration_in_words(g_string_append(out, "Largest cost: "),
+                           (u64)((double)summary_cost(summary, hotspot) * summary->ns_per_period));
     hotspot_write_phrase(hotspot, width - (int)strlen("Largest cost: 100.00 ms "),
                          g_string_append_c(out, ' '));
     text_char(out, '\n');
@@ -89,7 +93,7 @@ static void write_activities(const Summary *summary, int width, TableOutput *out
 
     g_autoptr(GString) rest = g_string_new(NULL);
     if (summary->by_activity[ACTIVITY_DEPENDENT] > summary->elapsed / 100) {
-        duration_write(summary->by_activity[ACTIVITY_DEPENDENT], rest);
+        text_duration_in_words(rest, summary->by_activity[ACTIVITY_DEPENDENT]);
         text_add(rest, " of waiting for each other");
     }
     if (summary->idle_time)
@@ -213,7 +217,7 @@ static void write_processes(const Summary *summary, const HotspotPage *page, gui
                              .is_of_path = path});
 }
 
-static void write_next(const Summary *summary, const char *program, GString *out)
+static void write_next(const Summary *summary, const char *program, int room, GString *out)
 {
     g_autoptr(GArray) commands = summary_next_commands(summary, program);
     int width = 0;
@@ -221,8 +225,11 @@ static void write_next(const Summary *summary, const char *program, GString *out
         width = MAX(width, text_width(next->command));
     const char *label = "\nNext: ";
     FOR_EACH(NextCommand, next, commands) {
-        g_string_append_printf(out, "%s%s%*s  # %s\n", label, next->command,
-                               width - text_width(next->command), "", next->purpose);
+        g_string_append_printf(out, "%s%s", label, next->command);
+        if (width + LONGEST_PURPOSE <= room)
+            g_string_append_printf(out, "%*s  # %s", width - text_width(next->command), "",
+                                   next->purpose);
+        text_char(out, '\n');
         label = "      ";
     }
 }
@@ -248,7 +255,7 @@ static void write_text(const Summary *summary, const SummaryLayout *layout, cons
     if (mostly_runs)
         write_waits(summary, page, fewer_rows);
     if (layout->program)
-        write_next(summary, layout->program, out);
+        write_next(summary, layout->program, page->width, out);
 }
 
 static json_t *count_or_null(u64 count)

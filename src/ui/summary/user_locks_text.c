@@ -88,7 +88,7 @@ static void write_title(const HotspotPage *page, const UserLock *lock, GString *
         g_string_append_printf(out, "The lock at 0x%" PRIx64, lock->address);
     else
         text_add(out, "Locks whose addresses were not recorded");
-    duration_write(lock->weight.period, g_string_append(out, ": "));
+    text_duration_in_words(g_string_append(out, ": "), lock->weight.period);
     g_string_append_printf(out, " in %" PRIu64 " wait%s by %u thread%s\n", lock->weight.samples,
                            plural(lock->weight.samples), lock->thread_count,
                            plural(lock->thread_count));
@@ -121,13 +121,12 @@ static void write_lock(const HotspotPage *page, const HotspotSource *source, con
 void user_locks_write(const GArray *locks, double least_percent, const HotspotPage *page)
 {
     TableOutput *output = page->output;
-    StackTree *tree = stack_tree_new((TreeShape){0});
-    stack_tree_set_profile(tree, page->profile);
+    StackTree *tree = hotspot_functions_new(page->profile);
     u64 whole = 0;
     FOR_EACH(UserLock, lock, locks)
         whole += lock->weight.period;
     g_autoptr(GString) time = g_string_new(NULL);
-    duration_write(whole, time);
+    text_duration_in_words(time, whole);
     if (locks->len)
         table_output_text(output, "Threads waited %s for %u lock%s\n", time->str, locks->len,
                           plural(locks->len));
