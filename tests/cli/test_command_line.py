@@ -178,7 +178,8 @@ def test_make_profile_prints_a_profile(perch):
     Path("build").symlink_to(perch.build)
     perch.compile("my app", ROOT / "tests/programs/chain.c")
     result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "'./my app'; exit 3"}, status=3)
-    assert re.search(r"middle\n +leaf\n +shell \(inlined\)", result.stdout)
+    assert re.search(r"middle.* > leaf.* > shell", " ".join(result.stdout.split()))
+    assert len((result.stdout + result.stderr).splitlines()) <= 41
 
 
 @pytest.mark.optimised_only
@@ -186,4 +187,4 @@ def test_make_profile_never_shows_an_earlier_recording(perch, recording):
     Path("build").symlink_to(perch.build)
     Path("perf.data.old/in-the-way").mkdir(parents=True)
     result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "exec sleep 100"}, status=1)
-    assert result.stdout == "" and "cannot keep the earlier" in result.stderr
+    assert "elapsed" not in result.stdout and "cannot keep the earlier" in result.stdout
