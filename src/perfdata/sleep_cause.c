@@ -6,7 +6,7 @@
 
 static void pack_name(GByteArray *out, const char *name)
 {
-    pack_bytes(out, name ?: "", strnlen(name ?: "", LONGEST_SLEEP_NAME));
+    pack_bytes(out, name ?: "", name ? strnlen(name, LONGEST_SLEEP_NAME) : 0);
     pack_zeros(out, 1);
 }
 
