@@ -162,6 +162,11 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
         return step;
     }
 
+    /* Before version 15, clang's CFI for arm64 does not describe epilogues. */
+    if (!arch->call_pushes && frame.kind == FRAME_EXACT &&
+        arch_effect_at(arch, file, offset).control == CONTROL_RETURN)
+        return (Step){.kind = STEP_FROM_STUB};
+
     const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count);
     if (!is_suspect && !row)
         return step_without_rules(cache, arch, reader, file, frame);
