@@ -43,3 +43,17 @@ void signals_release(Signals *signals)
     fd_close(&signals->fd);
     pthread_sigmask(SIG_SETMASK, &signals->blocked_before, NULL);
 }
+
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
+void signals_survive_repeat(void)
+{
+    const int stops[] = {SIGINT, SIGTERM};
+    const struct sigaction once = {.sa_handler = do_nothing, .sa_flags = SA_RESETHAND | SA_RESTART};
+    struct sigaction before;
+    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++)
+        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(stops[i], &once, NULL);
+}

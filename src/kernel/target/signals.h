@@ -21,3 +21,7 @@ bool signals_hold(Signals *signals, GError **error);
 PendingSignals signals_take(const Signals *signals);
 /* Discards the pending signals, and restores the signal mask. */
 void signals_release(Signals *signals);
+
+/* timeout(1) sends its signal twice, and the second may come after signals_release. This lets one
+ * such pass, for a command that has yet to print its result. */
+void signals_survive_repeat(void);
