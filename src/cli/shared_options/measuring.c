@@ -111,11 +111,15 @@ const Option measurement_options[] = {
     OPTIONS_END,
 };
 
-/* The program in which to look for a probe that names no file, before trying the kernel. */
-static char *measured_program(const MeasurementOptions *options)
+pid_t measuring_first_task(const MeasurementOptions *options)
 {
-    const char *ids = options->target.pids ?: options->target.tids;
-    return ids ? g_strdup_printf("/proc/%" PRIu64 "/exe", g_ascii_strtoull(ids, NULL, 10))
+    return (pid_t)g_ascii_strtoull(options->target.pids ?: options->target.tids ?: "", NULL, 10);
+}
+
+char *measuring_program(const MeasurementOptions *options)
+{
+    const pid_t task = measuring_first_task(options);
+    return task                ? g_strdup_printf("/proc/%d/exe", task)
            : *options->command ? g_find_program_in_path(*options->command)
                                : NULL;
 }
@@ -126,7 +130,7 @@ static bool add_probes(Selection *selection, const MeasurementOptions *options, 
         if (step->kind != STEP_PROBE)
             continue;
         selection->probes = selection->probes ?: temporary_probes_new();
-        g_autofree char *program = measured_program(options);
+        g_autofree char *program = measuring_program(options);
         g_autofree char *events =
             probe_option_add(selection->probes, step->text, program, options->warn, error);
         if (!events)

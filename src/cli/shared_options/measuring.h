@@ -20,6 +20,11 @@ bool measuring_complete_options(const Invocation *invocation, Selection *selecti
 /* Also removes those probes. */
 void measuring_clear(Selection *selection);
 
+/* The first id of -p or -t; or 0. */
+pid_t measuring_first_task(const MeasurementOptions *options);
+/* The path of the program in which to look for a function that names no file; or NULL. */
+char *measuring_program(const MeasurementOptions *options);
+
 /* Whether the target is whole CPUs. */
 bool measuring_is_wide(const MeasurementOptions *options);
 /* Completes the options that depend on the target, for a command that samples. */

@@ -11,6 +11,15 @@ const Arch *arch_named(const char *name, bool is_32_bit_process)
     return NULL;
 }
 
+const Arch *arch_of_machine(unsigned machine)
+{
+    static const Arch *const all[] = {&arch_x86_64, &arch_i386, &arch_arm64};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i]->machine == machine)
+            return all[i];
+    return NULL;
+}
+
 bool arch_name_is_64_bit(const char *name)
 {
     return strstr(name, "64") || str_equal(name, "s390x");

@@ -57,4 +57,6 @@ static inline Effect arch_effect_at(const Arch *arch, Bytes file, u64 offset)
 
 /* By the name that uname gives; NULL for a machine that perch cannot unwind. */
 const Arch *arch_named(const char *name, bool is_32_bit_process);
+/* By ELF's EM_ number; likewise. */
+const Arch *arch_of_machine(unsigned machine);
 bool arch_name_is_64_bit(const char *name);
