@@ -11,8 +11,9 @@ void probe_definitions_add(GArray *definitions, ProbeDefinition definition)
 
 char *probe_definition_text(const ProbeDefinition *definition)
 {
-    return g_strdup_printf("%c:%s/%s %s%s%s", definition->is_return ? 'r' : 'p', definition->group,
-                           definition->event, definition->place, *definition->arguments ? " " : "",
+    return g_strdup_printf("%c%.0u:%s/%s %s%s%s", definition->is_return ? 'r' : 'p',
+                           definition->most_active, definition->group, definition->event,
+                           definition->place, *definition->arguments ? " " : "",
                            definition->arguments);
 }
 

@@ -12,7 +12,8 @@ typedef enum { PROBE_USER, PROBE_KERNEL, PROBE_KIND_COUNT } ProbeKind;
 typedef struct {
     ProbeKind kind;
     bool is_return;
-    bool is_optional; /* one of several sites in the kernel, which refuses some places */
+    bool is_optional;     /* one of several sites in the kernel, which refuses some places */
+    unsigned most_active; /* calls that a return probe in the kernel can follow at once; or 0 */
     const char *group, *event;
     const char *place;     /* "PATH:0xOFFSET", or in the kernel "[MODULE:]SYMBOL+OFFSET" */
     const char *arguments; /* "NAME=FETCH:TYPE ...", perhaps empty */

@@ -3,18 +3,13 @@
 #include "probe/matching.h"
 #include "probe/plan.h"
 
-/* Removing more probes than this takes minutes. */
-enum { MOST_TEMPORARY_PROBES = 1024 };
-
 static bool is_elf(const char *path)
 {
     g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
     return file;
 }
 
-/* "./server parse" and "libc.so.6:malloc" start with a file; "src/main.c:12" and "sleep seconds" do
- * not. */
-static char *take_file(const char **spec)
+char *probe_take_file(const char **spec)
 {
     const char *start = *spec + strspn(*spec, " \t");
     for (const char *end = start; *(end += strcspn(end, ": \t")); end++) {
@@ -67,7 +62,7 @@ char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *pr
 {
     g_autoptr(GString) events = g_string_new(NULL);
     AddedEvents added_events = {.probes = probes, .events = events};
-    g_autofree char *file = take_file(&spec);
+    g_autofree char *file = probe_take_file(&spec);
     const char *first = file ?: is_elf(program) ? program : NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(GError) kernel_failure = NULL;

@@ -4,6 +4,9 @@
 
 #include "probe/definition.h"
 
+/* Removing more probes than this takes minutes. */
+enum { MOST_TEMPORARY_PROBES = 1024 };
+
 typedef struct TemporaryProbes TemporaryProbes;
 
 /* Nothing is opened or started until a probe is added. */

@@ -1,5 +1,7 @@
 """Stacks of real arm64 programs."""
 
+import json
+
 import pytest
 
 from support import PROGRAMS, ROOT, run, share
@@ -83,3 +85,20 @@ def test_gos_stacks_are_whole(arm64):
     stacks = [stack for stack in arm64.stacks("--no-inline") if "systemstack" not in stack]
     assert share(stacks, r"runtime\.(goexit|mcall|mstart|morestack|rt0_go);$") > 97
     assert share(stacks, r"^main\.score;(main\.descend;){41}main\.handle\.func1;") > 5
+
+
+def test_latency_of_user_and_kernel_functions(arm64):
+    arm64.compile("app", PROGRAMS / "slow_calls.c", "-pthread")
+    names = "lookup,usleep,do_nanosleep"
+    arm64(
+        "trace", "--latency", names, "--duration=20", "--json", "-o", "out", "./app", "serve", "200"
+    )
+    rows = json.loads((arm64.home / "out").read_text())["functions"]
+    assert {row["name"]: row["count"] for row in rows} == {
+        "lookup": 200,
+        "usleep": 2,
+        "do_nanosleep": 2,
+    }
+    for row in rows:
+        callers = [caller["function"] for caller in row["slow_stacks"][0]["callers"]]
+        assert callers[-3:] == ["refresh", "serve", "main"]

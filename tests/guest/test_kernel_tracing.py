@@ -140,3 +140,27 @@ def test_a_guest_of_the_guest(x86_64):
     assert "[g]" not in x86_64.host("kvm", "--host", "--no-guest", *report)
     top = "timeout -s INT 4 perch kvm --guestkallsyms kallsyms top --stdio -d 1 -p $!"
     assert "[g] spin" in x86_64.shell(f"./tiny_vm 9000 & {top} || true")
+
+
+def test_latency_of_kernel_functions(x86_64):
+    """More threads sleep in the function at once than a return probe follows by default."""
+    build(x86_64, "slow_calls")
+    x86_64.shell(
+        """perch trace --latency do_nanosleep,kernel:hrtimer_nanosleep --json --duration 20 \
+            -o one.json ./slow_calls serve 300
+        perch trace --latency do_nanosleep ./slow_calls serve 300 2>text
+        perch trace -a --latency do_nanosleep,./slow_calls:lookup,clock_nanosleep --json \
+            -o all.json sh -c './slow_calls serve 200; for i in $(seq 30); do sleep 3 & done; wait'
+        sleep 1; perch probe -l --json >probes"""
+    )
+    for row in json.loads(Path("one.json").read_text())["functions"]:
+        assert (row["kind"], row["count"], row["unfinished"]) == ("kernel", 3, 0)
+        assert row["p50_ns"] >= 29e6
+        callers = [caller["function"] for caller in row["slow_stacks"][0]["callers"]]
+        assert callers[-4:] == ["lookup", "refresh", "serve", "main"]
+        assert callers[0] == {"do_nanosleep": "hrtimer_nanosleep"}.get(row["name"], "common_nsleep")
+    assert "lookup slow_calls.c:" in " ".join(content(Path("text").read_text()))
+    rows = json.loads(Path("all.json").read_text())["functions"]
+    counts = {row["name"]: row["count"] for row in rows}
+    assert counts["lookup"] == 200 and min(counts["do_nanosleep"], counts["clock_nanosleep"]) >= 32
+    assert '"probes": []' in Path("probes").read_text()

@@ -63,6 +63,17 @@ static size_t item_length(const char *text)
     return length;
 }
 
+static void add_pattern(GPtrArray **patterns, const char *pattern)
+{
+    *patterns = *patterns ?: POINTERS_FREED_BY(g_free);
+    g_ptr_array_add(*patterns, g_strdup(pattern));
+}
+
+void syscall_filter_want(SyscallFilter *filter, const char *pattern)
+{
+    add_pattern(&filter->wanted, pattern);
+}
+
 char *syscall_filter_add(SyscallFilter *filter, const char *list, GError **error)
 {
     g_autoptr(GPtrArray) names = known_names();
@@ -73,9 +84,7 @@ char *syscall_filter_add(SyscallFilter *filter, const char *list, GError **error
         const char *item = whole + strspn(whole, "\\!");
         negates |= item != whole;
         if (names_a_call(names, item)) {
-            GPtrArray **patterns = negates ? &filter->unwanted : &filter->wanted;
-            *patterns = *patterns ?: POINTERS_FREED_BY(g_free);
-            g_ptr_array_add(*patterns, g_strdup(item));
+            add_pattern(negates ? &filter->unwanted : &filter->wanted, item);
         } else if (*item) {
             if (!check_event(names, item, error))
                 return NULL;

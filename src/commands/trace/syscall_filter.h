@@ -10,6 +10,7 @@ typedef struct {
 /* Adds the calls in a list such as "open*,sched:*" or "!read,write". Returns the list's other
  * events, which may be "". */
 char *syscall_filter_add(SyscallFilter *filter, const char *list, GError **error);
+void syscall_filter_want(SyscallFilter *filter, const char *pattern);
 void syscall_filter_clear(SyscallFilter *filter);
 
 bool syscall_filter_has(const SyscallFilter *filter, const Syscall *syscall);

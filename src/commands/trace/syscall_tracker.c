@@ -271,8 +271,11 @@ static void visit(void *context, Worker *worker)
         tracees_forget_descriptors(tracees);
         tracker->handlers->on_loss(tracker->handlers->context, lost.count);
     } else {
-        if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task))
+        if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task)) {
             abandon_call(tracker, tracees_look_up(tracees, task.tid));
+            if (tracker->handlers->on_exit)
+                tracker->handlers->on_exit(tracker->handlers->context, task.tid);
+        }
         tracees_apply(tracees, record, tracker->is_64_bit);
     }
 }

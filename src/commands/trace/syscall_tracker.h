@@ -17,6 +17,7 @@ typedef struct {
     /* For the tracee's call. `worker` holds the sample of its exit, or is NULL if there is none. */
     void (*on_call)(void *context, Tracee *tracee, Worker *worker);
     void (*on_event)(void *context, Tracee *tracee, const OtherEvent *event);
+    void (*on_exit)(void *context, i32 tid); /* of a thread; may be NULL */
     void (*on_loss)(void *context, u64 count);
     /* Called after each batch of records. Returning false stops the pass. */
     bool (*flush)(void *context);

@@ -58,6 +58,8 @@ static const Option options[] = {
      parse_events, .complete = complete_events},
     {0, "expr", "LIST", "the same as --event", 0, parse_events},
     {.offset = AT(selection), .include = event_filter_options},
+    {0, "latency", "LIST", "time these functions or system calls, and show who made the slow calls",
+     AT(latency), option_list},
     {0, "syscalls", NULL, "trace system calls (default, unless only other events are named)",
      AT(traces_calls), option_choice},
     {'F', "pf", "[=KIND]", "also page faults: maj (default), min or all", 0, parse_faults},
@@ -124,7 +126,7 @@ static bool resolve_options(Invocation *invocation, TraceSettings *settings, GEr
 {
     TraceOptions *trace = &settings->trace;
     const bool wants_summary =
-        invocation_has_any(invocation, "errno-summary summary-mode max-summary json csv");
+        invocation_has_any(invocation, "latency errno-summary summary-mode max-summary json csv");
     trace->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
     trace->shows_summary =
         !trace->shows_lines || settings->with_summary || trace->summary.shows_runtime;
@@ -132,6 +134,11 @@ static bool resolve_options(Invocation *invocation, TraceSettings *settings, GEr
         !choice_or(settings->traces_calls, syscall_filter_is_set(&trace->calls) ||
                                                !selection_has_events(&settings->selection));
     if (!format_options_check(invocation, "with-summary", "", error) ||
+        !invocation_allows_only(
+            invocation, "latency",
+            "pid tid uid all-cpus inherit delay filter-pids duration output clobber "
+            "csv json call-graph max-stack inline mmap-pages quiet",
+            error) ||
         !invocation_excludes(
             invocation, "input",
             "probe filter cgroup pf uid all-cpus cpu inherit delay control call-graph mmap-pages",
@@ -201,7 +208,9 @@ static bool parse(Invocation *invocation, TraceSettings *settings, GError **erro
 
 static bool run(Invocation *invocation, GError **error)
 {
+    g_autoptr(GPtrArray) latency = g_ptr_array_new();
     TraceSettings settings = {.input = INPUT_DEFAULTS,
+                              .latency = latency,
                               .trace = {.lines.shows_comm = true, .summarises_threads = true}};
     bool is_done = parse(invocation, &settings, error);
     if (is_done && g_strcmp0(*invocation->words, "record") == 0 &&
@@ -225,6 +234,7 @@ static const Example examples[] = {
     {"trace ./program", "every system call"},
     {"trace -p 1234 -e 'open*' --failure", "the files that it fails to open"},
     {"trace -s ./program", "only a summary"},
+    {"trace --latency parse,fsync ./program", "how long these take, and who made the slow calls"},
     {0},
 };
 

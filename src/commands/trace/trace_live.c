@@ -4,6 +4,7 @@
 #include "cli/live_session.h"
 #include "cli/shared_options/measuring.h"
 #include "commands/record/record.h"
+#include "commands/trace/latency/latency.h"
 #include "commands/trace/syscall_events.h"
 
 /* Each thread lengthens the kernel's filter. */
@@ -14,13 +15,15 @@ static const OutputKind kind_calls = {
     /* The time and CPU, and then a duration or a thread. */
     .start =
         " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
-        "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""
-        "|(comm,pid,tid,)?events,minor_faults,"};
+        "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": "
+        "?\\d+,\\s*\"(threads|functions)\""
+        "|(comm,pid,tid,)?events,minor_faults,|Function +In +Calls |name,kind,binary,count,"};
 
 typedef struct {
     const TraceSettings *settings;
     Terminal *terminal;
     TrackerOptions tracker;
+    const Latency *latency;
 } LiveTrace;
 
 /* Adds perch's ancestors, such as the terminal: showing a line makes them call the kernel, which
@@ -116,6 +119,13 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
 static bool show(void *context, Session *session, GError **error)
 {
     const LiveTrace *live = context;
+    const MeasurementOptions *measurement = &live->settings->record.measurement;
+    if (live->latency->functions) {
+        if (!*measurement->command && isatty(STDERR_FILENO))
+            measurement->warn("timing calls until Ctrl-C");
+        latency_run(live->latency, session, &live->tracker, &live->settings->trace, live->terminal);
+        return true;
+    }
     return trace_run(session, &live->tracker, &live->settings->trace, live->terminal, error);
 }
 
@@ -146,27 +156,36 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
         hide_ancestors(hidden, measurement->warn);
     g_array_sort(hidden, compare_ints);
 
+    g_auto(Latency) latency = {0};
+    if (settings->latency->len && !latency_prepare(&latency, settings->latency, measurement,
+                                                   &settings->selection, &settings->trace, error))
+        return false;
     g_auto(Tracees) tracees;
     tracees_init(&tracees);
     LiveTrace live = {
         .settings = settings,
         .terminal = &invocation->terminal,
+        .latency = &latency,
         .tracker = {.tracees = &tracees,
                     .names_descriptors = trace->shows_lines && sees_whole_processes(measurement),
                     .hidden_pids = hidden}};
     if (live.tracker.names_descriptors && (pids || !can_see_itself(measurement)))
         tracees_list_descriptors(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
-    if (!stacks->method &&
-        (trace->lines.most_frames || trace->least_frames || trace->shows_kernel_stacks))
+    if (!invocation_has_any(invocation, "call-graph") &&
+        (latency.functions || trace->lines.most_frames || trace->least_frames ||
+         trace->shows_kernel_stacks))
         stacks->method = host_arch(NULL) ? STACKS_LIVE : STACKS_FRAME_POINTER;
     settings->record.sampling.fields |= PERF_SAMPLE_CPU;
 
     g_auto(EventList) events;
     event_list_init(&events);
-    return choose_events(settings, &live, &events, error) &&
-           trace_redirect(invocation, settings, error) &&
-           live_session_run(invocation,
+    if (!choose_events(settings, &live, &events, error) ||
+        !trace_redirect(invocation, settings, error))
+        return false;
+    if (!trace->shows_lines)
+        signals_survive_repeat();
+    return live_session_run(invocation,
                             &(LiveSession){.record = settings->record,
                                            .events = &events,
                                            .input = settings->input,
@@ -192,6 +211,9 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
 
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)
 {
+    if (settings->latency->len)
+        return fail_usage(invocation, error,
+                          "--latency times calls as they happen, and records nothing");
     if (selection_has_events(&settings->selection))
         return fail_usage(invocation, error, "events other than system calls come after 'record'");
     return record_run_preset(invocation,

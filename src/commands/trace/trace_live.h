@@ -11,6 +11,7 @@ typedef struct {
     RecordOptions record;
     Selection selection;
     TraceOptions trace;
+    GPtrArray *latency; /* the value of each --latency */
     Choice traces_calls;
     const char *output, *hidden_pids;
     int bare_fault_options; /* how often -F had no value */
