@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     u64 address;
     Effect effect;
-} Instruction;
+} Decoded;
 
 typedef struct {
     const Arch *arch;
@@ -30,7 +30,7 @@ static bool part_has(const Part *part, u64 address)
     return address - part->start < part->size;
 }
 
-static u64 jump_target(const Instruction *instruction)
+static u64 jump_target(const Decoded *instruction)
 {
     const Effect *effect = &instruction->effect;
     return effect->control == CONTROL_JUMP || effect->control == CONTROL_BRANCH
@@ -44,20 +44,20 @@ static GArray *decode(const Search *search, const Part *part)
 {
     const Bytes code =
         bytes_slice(elf_file_bytes_at(part->target->program->file, part->start), 0, part->size);
-    g_autoptr(GArray) all = ARRAY_OF(Instruction);
+    g_autoptr(GArray) all = ARRAY_OF(Decoded);
     for (u64 at = 0; at < part->size;) {
         const Effect effect = arch_effect_at(search->arch, code, at);
         if (!effect.size)
             return NULL;
-        ARRAY_ADD(Instruction, all, .address = part->start + at, .effect = effect);
+        ARRAY_ADD(Decoded, all, .address = part->start + at, .effect = effect);
         at += effect.size;
     }
-    FOR_EACH(Instruction, instruction, all) {
+    FOR_EACH(Decoded, instruction, all) {
         const u64 to = jump_target(instruction);
         if (!part_has(part, to))
             continue;
-        const size_t count = UPPER_BOUND(Instruction, address, all->data, all->len, to);
-        const Instruction *found = &g_array_index(all, Instruction, count - 1);
+        const size_t count = UPPER_BOUND(Decoded, address, all->data, all->len, to);
+        const Decoded *found = &g_array_index(all, Decoded, count - 1);
         /* Some code jumps over a lock prefix. */
         const bool skips_lock = to == found->address + 1 && code.data[to - part->start - 1] == 0xf0;
         if (found->address != to && !skips_lock)
@@ -92,7 +92,7 @@ static void add_boundary(const Search *search, const Part *part, u64 address, un
 }
 
 /* A probe with no role shows that a conditional jump was not taken. */
-static void add_jump(const Search *search, const Part *part, const Instruction *jump, unsigned role)
+static void add_jump(const Search *search, const Part *part, const Decoded *jump, unsigned role)
 {
     const u64 next = jump->address + jump->effect.size;
     add_boundary(search, part, jump->address, role);
@@ -153,7 +153,7 @@ static bool follow_stub(Search *search, const ProbeTarget *target, const char *s
     return target;
 }
 
-static void follow_jump(Search *search, const Part *part, const Instruction *jump)
+static void follow_jump(Search *search, const Part *part, const Decoded *jump)
 {
     const u64 to = jump_target(jump);
     const Program *program = part->target->program;
@@ -183,7 +183,7 @@ static bool scan_part(Search *search, const Part *part)
         return false;
     if (part->is_copy)
         add_boundary(search, part, part->start, BOUNDARY_ENTERS);
-    FOR_EACH(Instruction, instruction, instructions) {
+    FOR_EACH(Decoded, instruction, instructions) {
         const u64 address = instruction->address;
         const unsigned control = instruction->effect.control;
         if (control == CONTROL_RETURN)

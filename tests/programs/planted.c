@@ -144,7 +144,8 @@ APART static void fetch(int port)
 APART static void save(void)
 {
     const int file = open("saved", O_WRONLY | O_CREAT, 0600);
-    for (const long end = now(CLOCK_MONOTONIC) + milliseconds * 1000000L; now(CLOCK_MONOTONIC) < end;)
+    const long end = now(CLOCK_MONOTONIC) + milliseconds * 1000000L;
+    while (now(CLOCK_MONOTONIC) < end)
         if (write(file, "x", 1) != 1 || fsync(file) != 0) /* line: save */
             abort();
 }

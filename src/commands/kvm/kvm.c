@@ -197,6 +197,7 @@ static bool run_stat_live(Invocation *invocation, GError **error)
                         .input = INPUT_DEFAULTS,
                         .read = show_exits,
                         .context = settings};
+    signals_survive_repeat();
     return measuring_complete_options(invocation, &(Selection){0}, false, &live.record.measurement,
                                       error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&

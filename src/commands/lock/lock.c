@@ -173,6 +173,7 @@ static bool show_live(Invocation *invocation, Settings *settings, GError **error
         .input = settings->input,
         .read = write_table,
         .context = settings};
+    signals_survive_repeat();
     return measuring_complete_options(invocation, &(Selection){0}, settings->input.is_quiet,
                                       &live.record.measurement, error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&

@@ -64,6 +64,7 @@ static bool run(Invocation *invocation, GError **error)
     settings.record.sampling.off_cpu = true;
     settings.record.measurement.waits_after_interrupt = true;
     settings.leaves_notes_to_summary = true;
+    signals_survive_repeat();
     const bool is_recorded = invocation_parse(invocation, &settings, error) &&
                              check_options(invocation, &settings.record, error) &&
                              record_run_parsed(invocation, &settings, &(RecordPreset){0}, error);

@@ -7,7 +7,7 @@ enum { NAME, CALLS, FAILURES, ERRORS, TIME };
 #define MSEC 9, COLUMN_MILLISECONDS, .subheading = "(msec)", .group = "time"
 
 static void add_columns(TablePrinter *threads, TablePrinter *calls, bool is_by_thread,
-                        const SummaryLayout *layout)
+                        const CallSummaryLayout *layout)
 {
     static const char *const thread_keys[] = {"comm",         "pid",          "tid",       "events",
                                               "minor_faults", "major_faults", "runtime_ns"};
@@ -29,8 +29,8 @@ static void add_columns(TablePrinter *threads, TablePrinter *calls, bool is_by_t
     printer_add_columns(calls, columns, G_N_ELEMENTS(columns));
 }
 
-static void write_call(TablePrinter *printer, const CallTotals *call, const SummaryLayout *layout,
-                       TableOutput *output)
+static void write_call(TablePrinter *printer, const CallTotals *call,
+                       const CallSummaryLayout *layout, TableOutput *output)
 {
     g_autoptr(GString) error_lines = g_string_new(NULL);
     json_t *errors = json_object();
@@ -51,7 +51,7 @@ static void write_call(TablePrinter *printer, const CallTotals *call, const Summ
         table_output_text(output, "%s", error_lines->str);
 }
 
-static void write_calls(TablePrinter *printer, const GArray *calls, const SummaryLayout *layout,
+static void write_calls(TablePrinter *printer, const GArray *calls, const CallSummaryLayout *layout,
                         TableOutput *output)
 {
     const guint count = (guint)MIN(calls->len, layout->most_rows ?: G_MAXUINT);
@@ -67,7 +67,7 @@ static void write_calls(TablePrinter *printer, const GArray *calls, const Summar
 }
 
 static void write_thread_title(const CallSummary *summary, const ThreadTotals *thread,
-                               const SummaryLayout *layout, GString *out)
+                               const CallSummaryLayout *layout, GString *out)
 {
     if (summary->is_by_thread)
         g_string_append_printf(out, " %s (%d), %" PRIu64 " events, %.1f%%",
@@ -98,7 +98,7 @@ static void set_thread_cells(TablePrinter *printer, const ThreadTotals *thread)
     printer_set_unsigned(printer, RUNTIME, thread->runtime);
 }
 
-void call_summary_write(const CallSummary *summary, const SummaryLayout *layout, u64 lost,
+void call_summary_write(const CallSummary *summary, const CallSummaryLayout *layout, u64 lost,
                         GString *out)
 {
     TableOutput output = {.format = layout->format, .out = out};

@@ -8,7 +8,7 @@ typedef struct {
     TableFormat format;
     bool shows_errors, shows_runtime;
     u64 most_rows; /* for each thread; 0: all */
-} SummaryLayout;
+} CallSummaryLayout;
 
-void call_summary_write(const CallSummary *summary, const SummaryLayout *layout, u64 lost,
+void call_summary_write(const CallSummary *summary, const CallSummaryLayout *layout, u64 lost,
                         GString *out);

@@ -22,7 +22,7 @@ typedef struct {
     LineLayout lines;
     bool shows_kernel_stacks; /* of calls; other events always have them */
     u64 least_frames;
-    SummaryLayout summary;
+    CallSummaryLayout summary;
 } TraceOptions;
 
 bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptions *options,
