@@ -3,6 +3,7 @@
 #include "base/file/file.h"
 #include "base/lock.h"
 #include "base/os/turns.h"
+#include "engine/parallelism.h"
 #include "engine/sample_completion.h"
 #include "engine/slice.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     /* For the ordered driver. */
     bool only_samples;
     SampleCompleter *completer; /* NULL if not needed */
+    RunningThreads *running;    /* likewise */
     pthread_mutex_t lock;
     Slicer *slicer;
     _Atomic size_t text_size; /* what a record made in the last slice */
@@ -43,7 +45,8 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
         .visitor = visitor,
         .lane_count = count,
         .lanes = g_new(Lane, count),
-        .only_samples = !visitor->wants_every_record && !completes,
+        .only_samples = !visitor->wants_every_record && !visitor->wants_parallelism && !completes,
+        .running = visitor->wants_parallelism ? running_threads_new(session) : NULL,
         .completer = completes ? sample_completer_new(session->header, &session->stats) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .slicer = slicer_new(),
@@ -76,6 +79,7 @@ static void pass_clear(Pass *pass)
         reader_note_failure(pass->session->reader);
     g_free(pass->lanes);
     g_clear_pointer(&pass->completer, sample_completer_free);
+    g_clear_pointer(&pass->running, running_threads_free);
     slicer_free(pass->slicer);
     turns_free(pass->completions);
     turns_free(pass->flushes);
@@ -94,6 +98,13 @@ static bool next_window(Pass *pass)
     if (pass->window.header_has_grown && pass->visitor->prepare)
         pass->visitor->prepare(pass->visitor->context);
     return true;
+}
+
+static void end_window(const Pass *pass)
+{
+    const Visitor *visitor = pass->visitor;
+    if (visitor->end_window && !pass->window.is_last)
+        visitor->end_window(visitor->context, pass->session->pool);
 }
 
 static inline void visit_record(const Visitor *visitor, Worker *worker, const TimedRecord *timed)
@@ -141,7 +152,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
 
 void drive_unordered(Session *session, const Visitor *visitor)
 {
-    if (sample_completion_is_needed(session->header)) {
+    if (visitor->wants_parallelism || sample_completion_is_needed(session->header)) {
         drive_ordered(session, visitor);
         return;
     }
@@ -149,8 +160,7 @@ void drive_unordered(Session *session, const Visitor *visitor)
     pass_init(&pass, session, visitor, true);
     while (next_window(&pass)) {
         pool_run(session->pool, visit_batch, &pass, pass.window.batches->len);
-        if (visitor->end_window && !pass.window.is_last)
-            visitor->end_window(visitor->context, session->pool);
+        end_window(&pass);
     }
 }
 
@@ -167,6 +177,21 @@ static bool cut_slice(Pass *pass, OrderSlice *slice)
     return !pass->is_stopped && slicer_take(pass->slicer, pass->text_size, slice);
 }
 
+/* Fills in what depends on earlier records, so the slices take turns. */
+static void complete_slice(const Pass *pass, Lane *lane)
+{
+    turn_wait(pass->completions, lane->slice.number);
+    FOR_EACH_POINTER(TimedRecord, timed, lane->slice.records) {
+        if (pass->running)
+            running_threads_follow(pass->running, timed);
+        if (pass->completer)
+            sample_completer_add(pass->completer, timed, &lane->completed);
+    }
+    turn_end(pass->completions, lane->slice.number);
+    if (pass->completer)
+        list_completed(lane);
+}
+
 /* Puts the next slice's records in the lane. False if the window has no more. */
 static bool take_slice(Pass *pass, Lane *lane)
 {
@@ -177,13 +202,8 @@ static bool take_slice(Pass *pass, Lane *lane)
         return false;
     if (!slice_merge(slice, pass->session->header, pass->only_samples))
         pass->has_read_failed = true;
-    if (pass->completer) {
-        turn_wait(pass->completions, slice->number);
-        FOR_EACH_POINTER(TimedRecord, timed, slice->records)
-            sample_completer_add(pass->completer, timed, &lane->completed);
-        turn_end(pass->completions, slice->number);
-        list_completed(lane);
-    }
+    if (pass->completer || pass->running)
+        complete_slice(pass, lane);
     return true;
 }
 
@@ -273,6 +293,7 @@ void drive_ordered(Session *session, const Visitor *visitor)
         previews = previews && preview(&pass);
         slicer_add(pass.slicer, &pass.window, pass.only_samples);
         pool_run(session->pool, visit_slices, &pass, pass.lane_count);
+        end_window(&pass);
     }
     take_leftovers(&pass, pass.lanes);
     finish_slice(&pass, pass.lanes->worker, &pass.lanes->slice, 0);

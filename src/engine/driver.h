@@ -21,10 +21,12 @@ typedef struct {
     bool wants_every_record, skips_completion;
     /* Ordered only: one visit at a time, on one worker, for visitors that keep state. */
     bool is_sequential;
+    /* Give samples their parallelism (engine/parallelism.h), which takes the ordered driver. */
+    bool wants_parallelism;
     /* If set, called before any visit and whenever a pipe's header has grown, with no worker
      * running. */
     void (*prepare)(void *context);
-    /* Unordered only: if set, called between windows, with no visit under way. */
+    /* If set, called between windows, with no visit under way. */
     void (*end_window)(void *context, Pool *pool);
 } Visitor;
 

@@ -1,6 +1,7 @@
 core_sources += files(
   'access_reader.c',
   'driver.c',
+  'parallelism.c',
   'sample_completion.c',
   'scan.c',
   'session.c',
