@@ -29,9 +29,9 @@ static const Field *find_key(const char *name)
             g_ascii_strncasecmp(field->name, name, strlen(name)) == 0)
             abbreviated = field;
     }
-    return abbreviated && abbreviated->row_sum == ROW_SUM_CHILDREN && !strchr(name, '_')
-               ? field_for_row_sum(ROW_SUM_SELF)
-               : abbreviated;
+    /* "over" is "overhead", which follows "overhead_children"; and so for "latency". */
+    const bool is_of_children = abbreviated && g_str_has_suffix(abbreviated->name, "_children");
+    return is_of_children && !strchr(name, '_') ? abbreviated + 1 : abbreviated;
 }
 
 const Field *field_find(const char *name, FieldUse use)

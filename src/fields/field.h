@@ -15,12 +15,19 @@ typedef enum {
     ROW_SUM_NONE,
     ROW_SUM_CHILDREN,
     ROW_SUM_SELF,
+    ROW_SUM_LATENCY_CHILDREN,
+    ROW_SUM_LATENCY,
     ROW_SUM_KERNEL,
     ROW_SUM_USER,
     ROW_SUM_SAMPLES,
     ROW_SUM_PERIOD,
     ROW_SUM_COUNT,
 } RowSum;
+
+static inline bool row_sum_is_latency(RowSum row_sum)
+{
+    return row_sum == ROW_SUM_LATENCY || row_sum == ROW_SUM_LATENCY_CHILDREN;
+}
 
 /* What a key's cell is made from: counted samples, seen from one place in their stack. */
 typedef struct {

@@ -72,6 +72,15 @@ static bool parse_ids(const char *option, const char *text, GHashTable **ids, GE
     return true;
 }
 
+static bool parse_parallelism(const char *text, GArray **levels, GError **error)
+{
+    return !text || ((*levels = cpu_list_parse(text, NULL)) && !sorted_ints_have(*levels, 0)) ||
+           fail(error, ERROR_INVALID,
+                "--parallelism: '%s' is not a list of numbers of threads, from 1 to %d (a list "
+                "looks like 1,4-8)",
+                text, MOST_CPUS - 1);
+}
+
 static gboolean may_be_unique_name(void *name, G_GNUC_UNUSED void *value,
                                    G_GNUC_UNUSED void *context)
 {
@@ -92,10 +101,15 @@ static bool parse_symbols(const char *text, Filter *filter, GError **error)
 
 static GStrv words_of(const FilterOptions *options)
 {
-    const char *const given[][2] = {{"comms", options->comms},     {"pid", options->pids},
-                                    {"tid", options->tids},        {"dsos", options->dsos},
-                                    {"symbols", options->symbols}, {"cpu", options->cpus},
-                                    {"time", options->time},       {"where", options->where}};
+    const char *const given[][2] = {{"comms", options->comms},
+                                    {"pid", options->pids},
+                                    {"tid", options->tids},
+                                    {"dsos", options->dsos},
+                                    {"symbols", options->symbols},
+                                    {"cpu", options->cpus},
+                                    {"time", options->time},
+                                    {"where", options->where},
+                                    {"parallelism", options->parallelism}};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
         if (!given[i][1])
@@ -115,7 +129,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         .hide_host = options->hide_host,
         .hide_guests = options->hide_guests,
         .needs = (options->comms ? NEEDS_COMM : 0) | (options->pids ? NEEDS_PID : 0) |
-                 (options->tids ? NEEDS_TID : 0),
+                 (options->tids ? NEEDS_TID : 0) | (options->parallelism ? NEEDS_PARALLELISM : 0),
         .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
         .words = words_of(options),
     };
@@ -136,6 +150,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
            parse_symbols(options->symbols, filter, error) &&
            parse_ids("--pid", options->pids, &filter->pids, error) &&
            parse_ids("--tid", options->tids, &filter->tids, error) &&
+           parse_parallelism(options->parallelism, &filter->parallelism, error) &&
            (!options->cpus || (filter->cpus = cpu_list_parse(options->cpus, error))) &&
            (!options->time || (filter->times = time_ranges_parse(options->time, header, error)));
 }
@@ -151,6 +166,7 @@ void filter_clear(Filter *filter)
     g_clear_pointer(&filter->unique_names, g_free);
     g_clear_pointer(&filter->words, g_strfreev);
     g_clear_pointer(&filter->cpus, g_array_unref);
+    g_clear_pointer(&filter->parallelism, g_array_unref);
     g_clear_pointer(&filter->times, g_array_unref);
     g_clear_pointer(&filter->conditions, g_array_unref);
 }
@@ -219,6 +235,11 @@ bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 
     g_autofree char *placeholder = filter->comms && !comm ? g_strdup_printf(":%d", tid) : NULL;
     return allows(filter->comms, comm ?: placeholder) &&
            allows(filter->pids, GINT_TO_POINTER(pid)) && allows(filter->tids, GINT_TO_POINTER(tid));
+}
+
+bool filter_selects_parallelism(const Filter *filter, u16 parallelism)
+{
+    return !filter->parallelism || sorted_ints_have(filter->parallelism, parallelism);
 }
 
 bool filter_selects_sample(const Filter *filter, const Event *event, Sample *sample,

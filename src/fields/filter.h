@@ -6,13 +6,13 @@
 
 /* As typed; NULL where not given. A list may name a file of further items as file://PATH. */
 typedef struct {
-    const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time, *where;
+    const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time, *where, *parallelism;
     bool hide_unresolved, hide_host, hide_guests;
 } FilterOptions;
 
 typedef struct {
     GHashTable *comms, *pids, *tids, *dsos, *symbols; /* sets, or NULL for "any" */
-    GArray *cpus, *times, *conditions;
+    GArray *cpus, *times, *conditions, *parallelism;
     bool hide_unresolved, hide_host, hide_guests;
     Needs needs;
     SymbolDetail detail;
@@ -36,6 +36,7 @@ bool filter_admits_trailer(const Filter *filter, const Sample *trailer);
 
 /* A sample that fails these still counts in a report's totals. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);
+bool filter_selects_parallelism(const Filter *filter, u16 parallelism);
 bool filter_selects_place(const Filter *filter, const Location *location);
 /* As filter_selects_place, but also accepts the names of fields/unique_names.h. It is for commands
  * that list samples, which have no profile to work those names out in. */

@@ -80,8 +80,9 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
     g_auto(GStrv) names = g_strsplit_set(text, ", ", -1);
     for (char **name = names; *name; name++) {
         const Field *field = field_find(*name, FIELD_IN_REPORT);
-        /* A tracepoint's own "id" or "ip" hides the plain key, and any abbreviated one. */
-        bool is_reserved = field && !field_is_plain_key(field) && str_equal(field->name, *name);
+        /* A tracepoint's own "id", "ip" or "latency" hides that key, and any abbreviated one. */
+        bool is_reserved = field && !field_is_plain_key(field) &&
+                           !(field->needs & NEEDS_PARALLELISM) && str_equal(field->name, *name);
         if (!**name || (!is_reserved && add_trace_fields(list, *name, scope)))
             continue;
         if (!field) {

@@ -22,11 +22,17 @@ KEY_NUMBER(pid_of, input->context->pid)
 KEY_NUMBER(tid_of, input->context->tid)
 KEY_NUMBER(cpu_of, input->context->cpu)
 KEY_NUMBER(time_of, input->context->time)
+KEY_NUMBER(parallelism_of, input->context->parallelism)
 KEY_NUMBER(cycles_of, input->context->branch_cycles)
 KEY_NUMBER(symbol_size_of, input->place->scope.symbol ? input->place->scope.symbol->size : 0)
 KEY_NUMBER(weight_of, input->context->weight)
 KEY_NUMBER(total_weight_of, input->context->weight * input->samples)
 KEY_NUMBER(instruction_latency_of, input->named_access->access->instruction_latency)
+
+FIELD_WRITER(write_number)
+{
+    text_signed(out, field_number(field, input), 0);
+}
 
 FIELD_WRITER(write_number_or_dash)
 {
@@ -259,6 +265,9 @@ static void format_transaction(u64 value, GString *out)
 const Field field_registry[] = {
     {"overhead_children", "Children", .row_sum = ROW_SUM_CHILDREN},
     {"overhead", "Overhead", .row_sum = ROW_SUM_SELF},
+    {"latency_children", "Latency", .row_sum = ROW_SUM_LATENCY_CHILDREN,
+     .needs = NEEDS_PARALLELISM},
+    {"latency", "Latency", .row_sum = ROW_SUM_LATENCY, .needs = NEEDS_PARALLELISM},
     {"overhead_sys", "sys", .row_sum = ROW_SUM_KERNEL},
     {"overhead_us", "usr", .row_sum = ROW_SUM_USER},
     {"sample", "Samples", .row_sum = ROW_SUM_SAMPLES},
@@ -352,6 +361,8 @@ const Field field_registry[] = {
     {"wchan", "Kernel wait", .needs = NEEDS_SLEEP, .write = write_wchan},
     {"waker", "Woken by", .needs = NEEDS_SLEEP,
      .detail = DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .write = write_waker},
+    {"parallelism", "Parallelism", .needs = NEEDS_PARALLELISM, .is_right_aligned = true,
+     .write = write_number, .number = parallelism_of},
     {0},
 };
 

@@ -17,8 +17,9 @@ enum {
     NEEDS_ACCESS = 1 << 8, /* an Access takes the place of the raw data */
     NEEDS_SLEEP = 1 << 9,  /* as does a SleepContext, for a sleep */
     NEEDS_LIFE = 1 << 10,
+    NEEDS_PARALLELISM = 1 << 11,
     /* The registry gives this bit and those above it to its plain keys, one each. */
-    NEEDS_FIRST_PLAIN_KEY = 1 << 11,
+    NEEDS_FIRST_PLAIN_KEY = 1 << 12,
 };
 
 enum {
@@ -40,10 +41,12 @@ typedef struct {
     u64 time;
     u64 weight;
     u16 event;
-    u8 cut;    /* why the stack stops short, if it does */
-    u8 wakeup; /* a Wakeup */
+    u8 cut;        /* why the stack stops short, if it does */
+    u8 wakeup : 4; /* a Wakeup */
+    u8 branch_flags : 4;
     i32 pid, tid, cpu;
-    u16 branch_cycles, branch_flags;
+    u16 branch_cycles;
+    u16 parallelism; /* the threads that were on a CPU; 0 for a wait or the idle task */
     u16 raw_size;
     u16 value_count;
     KeyValue values[]; /* one for each plain key that is needed */

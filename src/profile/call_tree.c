@@ -47,10 +47,11 @@ static const CallNode no_tree;
 
 static bool has_tree(const CallTrees *trees, const Row *row, u64 whole)
 {
-    const GraphOptions *options = &trees->histogram->query->options.graph;
+    const Query *query = trees->histogram->query;
+    const GraphOptions *options = &query->options.graph;
     return row->has_graph &&
            (options->type == GRAPH_FRACTAL ||
-            row->counts[0].of[ROW_SUM_CHILDREN] >= graph_least_period(options, whole));
+            row->counts[0].of[query->children_sum] >= graph_least_period(options, whole));
 }
 
 static const CallNode *build(CallTrees *trees, unsigned worker, const Row *row, u64 whole)
@@ -80,7 +81,7 @@ static void build_task(void *context, size_t index, unsigned worker)
 
 bool call_trees_has(const CallTrees *trees, const HistogramTable *table, const Row *row)
 {
-    return has_tree(trees, row, table->totals[0]);
+    return has_tree(trees, row, table_graph_total(table, trees->histogram->query));
 }
 
 const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
@@ -97,7 +98,7 @@ const CallNode *call_trees_build(CallTrees *trees, const HistogramTable *table,
         trees->rows = rows;
         trees->first = index;
         trees->size = 0;
-        trees->whole = table->totals[0];
+        trees->whole = table_graph_total(table, trees->histogram->query);
         g_ptr_array_set_size(trees->roots, (int)MIN(rows->len - index, TREES_PER_WORKER * workers));
         pool_run(trees->pool, build_task, trees, trees->roots->len);
     }

@@ -12,6 +12,7 @@ typedef struct {
     bool has_threshold;
     unsigned print_limit; /* 0: none */
     bool wants_branches;
+    bool is_of_latency; /* the branches' periods are those of tally_latency */
 } GraphOptions;
 
 /* The least period, out of `whole`, that a branch needs in order to be shown. */

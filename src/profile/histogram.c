@@ -71,6 +71,13 @@ static HistogramTable *add_table(Histogram *histogram, const Event *leader)
     return table;
 }
 
+/* Waits join the clock's table in the wall-clock view, and have no latency or parallelism. */
+static bool has_table(const Query *query, const Event *event)
+{
+    return query->clock ? event == query->clock
+                        : !(query->profile.needs & NEEDS_PARALLELISM && event_wait_kind(event));
+}
+
 static void make_tables(Histogram *histogram)
 {
     const GPtrArray *events = histogram->profile->session->header->events;
@@ -89,7 +96,7 @@ static void make_tables(Histogram *histogram)
             histogram->member_of[recorded->index] = histogram->member_of[event->index];
             continue;
         }
-        if (clock && recorded != clock)
+        if (!has_table(histogram->query, recorded))
             continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
@@ -104,6 +111,7 @@ static void make_tables(Histogram *histogram)
             histogram->table_of[event->index] = histogram->table_of[clock->index];
     FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         table->totals = arena_new(&histogram->arena, u64, table->events->len);
+        table->latencies = arena_new(&histogram->arena, u64, table->events->len);
         table->total_samples = arena_new(&histogram->arena, u64, table->events->len);
     }
 }
@@ -114,6 +122,7 @@ static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
         u64 *of = row->counts[member].of;
         row->counts[member].squares += tally->squares;
         of[ROW_SUM_SELF] += tally->period;
+        of[ROW_SUM_LATENCY] += tally_latency(tally);
         of[ROW_SUM_PERIOD] += tally->period;
         of[ROW_SUM_SAMPLES] += tally->samples;
         of[ROW_SUM_KERNEL] += cpu_mode == PERF_RECORD_MISC_KERNEL ? tally->period : 0;
@@ -127,8 +136,10 @@ static void add_to_own_row(Histogram *histogram, const Tally *tally, u32 index)
     Row *own = found->own;
     const u32 member = histogram->member_of[tally->context->event];
     count_self(own, member, tally, tally->frame.cpu_mode);
-    if (!found->has_own_as_caller)
+    if (!found->has_own_as_caller) {
         own->counts[member].of[ROW_SUM_CHILDREN] += tally->period;
+        own->counts[member].of[ROW_SUM_LATENCY_CHILDREN] += tally_latency(tally);
+    }
     if (found->is_in_graphs) {
         own->has_graph = true;
         found->earlier_own = own->last_own;
@@ -141,6 +152,7 @@ static void add_to_totals(Histogram *histogram, HistogramTable *table, const Tal
     const u32 member = histogram->member_of[tally->context->event];
     weight_add(&histogram->weight_of[tally->context->event], tally_weight(tally));
     table->totals[member] += tally->period;
+    table->latencies[member] += tally_latency(tally);
     table->total_samples[member] += tally->samples;
     table->squares += tally->squares;
     table->samples += tally->samples;

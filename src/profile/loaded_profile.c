@@ -1,5 +1,6 @@
 #include "profile/loaded_profile.h"
 
+#include "base/error.h"
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
 #include "profile/waits/idle_threads.h"
@@ -51,6 +52,7 @@ static Profile *collect(Session *session, const ProfileQuery *query)
         drive_unordered(session, &(Visitor){.context = &table,
                                             .visit = count_sample,
                                             .visit_batch = count_batch,
+                                            .wants_parallelism = query->needs & NEEDS_PARALLELISM,
                                             .end_window = fit_table});
     Profile *profile = tally_table_take_profile(&table, session);
     profile_symbolize(profile, query);
@@ -65,6 +67,9 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
     if (!filter_init(&loaded->filter, filter, session->header, error) ||
         !query_init(&loaded->query, options, &loaded->filter, session, error))
         return false;
+    if (options->wall && loaded->query.profile.needs & NEEDS_PARALLELISM)
+        return fail(error, ERROR_INVALID,
+                    "--wall cannot be used with latency or parallelism, as waits have neither");
     catalog_set_detail(session->catalog, loaded->query.detail);
     if (options->extra_needs.cpu_history)
         loaded->query.profile.also_visit =

@@ -1,6 +1,7 @@
 #include "profile/query.h"
 
 #include "base/error.h"
+#include "engine/parallelism.h"
 
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
@@ -82,8 +83,38 @@ static void add_all(GArray *list, const GArray *more)
         field_list_add(list, field);
 }
 
+static Needs needs_of_all(const GArray *list)
+{
+    Needs needs = 0;
+    FOR_EACH(Field, field, list)
+        needs |= field->needs;
+    return needs;
+}
+
+static bool is_ordered_by_latency(const GArray *order)
+{
+    FOR_EACH(Field, field, order)
+        if (field->row_sum)
+            return row_sum_is_latency(field->row_sum);
+    return false;
+}
+
+/* Each latency goes beside its overhead, and first in the latency view. */
+static void add_shares(const Query *query, const GArray *sort, const Filter *filter)
+{
+    const ReportOptions *options = &query->options;
+    const bool leads = !options->wall && (options->latency || is_ordered_by_latency(sort));
+    const bool follows = !options->wall && (needs_of_all(sort) | filter->needs) & NEEDS_PARALLELISM;
+    add_row_sum_if(query->columns, ROW_SUM_LATENCY_CHILDREN, query->has_children && leads);
+    add_row_sum_if(query->columns, ROW_SUM_CHILDREN, query->has_children);
+    add_row_sum_if(query->columns, ROW_SUM_LATENCY_CHILDREN, query->has_children && follows);
+    add_row_sum_if(query->columns, ROW_SUM_LATENCY, leads);
+    add_row_sum_if(query->columns, ROW_SUM_SELF, true);
+    add_row_sum_if(query->columns, ROW_SUM_LATENCY, follows);
+}
+
 static bool choose_fields(Query *query, const char *defaults, const FieldScope *scope,
-                          GError **error)
+                          const Filter *filter, GError **error)
 {
     const ReportOptions *options = &query->options;
     const bool columns_are_given = is_whole_list(options->fields);
@@ -94,9 +125,9 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
         return false;
 
     if (!columns_are_given) {
-        add_row_sum_if(query->columns, ROW_SUM_CHILDREN, query->has_children);
-        add_row_sum_if(query->columns, ROW_SUM_SELF, true);
-        if (!field_list_has(sort, field_for_row_sum(ROW_SUM_SELF)))
+        add_shares(query, sort, filter);
+        if (!field_list_has(sort, field_for_row_sum(ROW_SUM_SELF)) &&
+            !field_list_has(sort, field_for_row_sum(ROW_SUM_LATENCY)))
             add_all(query->order, query->columns);
         add_row_sum_if(query->columns, ROW_SUM_KERNEL, options->show_modes);
         add_row_sum_if(query->columns, ROW_SUM_USER, options->show_modes);
@@ -231,6 +262,16 @@ static void set_graph_defaults(GraphOptions *graph, const ReportOptions *options
         graph->threshold = options->percent_limit > 0 ? options->percent_limit : DEFAULT_THRESHOLD;
 }
 
+static bool prepare_latency(Query *query, const Session *session, GError **error)
+{
+    const bool leads = query->options.graph.is_of_latency = is_ordered_by_latency(query->order);
+    query->self_sum = leads ? ROW_SUM_LATENCY : ROW_SUM_SELF;
+    query->children_sum = leads ? ROW_SUM_LATENCY_CHILDREN : ROW_SUM_CHILDREN;
+    query->profile.needs |=
+        needs_of_all(query->columns) | (query->options.latency ? NEEDS_PARALLELISM : 0);
+    return !(query->profile.needs & NEEDS_PARALLELISM) || parallelism_check(session, error);
+}
+
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
@@ -252,7 +293,7 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
     const FieldScope scope = {.events = session->header->events,
                               .tracepoints = session->tracepoints,
                               .is_raw = options->raw_trace};
-    if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, error) ||
+    if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, filter, error) ||
         !check_options(query, session, recorded, by_branch, error) ||
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
@@ -284,7 +325,7 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
     if (query->profile.with_stacks && query->detail && options->inlines)
         query->detail |= DETAIL_INLINES;
-    return prepare_accesses(query, session, error);
+    return prepare_latency(query, session, error) && prepare_accesses(query, session, error);
 }
 
 void query_clear(Query *query)
@@ -345,6 +386,7 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
            !query_hides_as_idle(query, profile, tally) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
+           filter_selects_parallelism(filter, context->parallelism) &&
            (selects_place(filter, own) ||
             (query->profile.needs & NEEDS_BRANCH &&
              selects_place(filter, profile_place(profile, tally_target(profile, tally)))));

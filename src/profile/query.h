@@ -45,7 +45,7 @@ typedef struct {
     const char *event;     /* the only event that will be shown; NULL: any */
     Choice children, group, branches;
     Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
-    bool hierarchy, inlines, raw_trace, relative, wall;
+    bool hierarchy, inlines, raw_trace, relative, wall, latency;
     bool hides_idle; /* in the wall-clock view; see waits/idle_threads.h */
     bool show_samples, show_period, show_modes;
     double percent_limit;
@@ -64,6 +64,8 @@ typedef struct {
     GArray *columns; /* Field, as shown */
     GArray *order;   /* Field, as sorted on; has every column */
     GArray *keys;    /* Field: those of `order` that are not sums */
+    /* The sums that limits and call graphs go by: the latencies, if the rows' order does. */
+    RowSum self_sum, children_sum;
     bool has_children, has_graphs, searches_cells;
     bool is_of_accesses; /* a sample that touched no memory is in no row */
     const Event *clock;  /* for the wall-clock view: the event that waits are added to */

@@ -18,7 +18,7 @@ enum { TALLIES_PER_TASK = 512 };
 typedef struct {
     Row *row;
     u64 first_seen, height;
-    u64 children;
+    u64 children, latency_children;
     u32 member;     /* whose Children those are */
     u32 times_open; /* a recursive stack counts once */
     RowCall *first_call, *last_call;
@@ -26,10 +26,10 @@ typedef struct {
 
 typedef struct {
     u32 node;
-    u32 first;     /* the index of the first tally below it */
-    RowPart *part; /* NULL if its place is not shown */
-    u32 lowest;    /* of the numbers of the tallies below it */
-    u64 period;    /* of those */
+    u32 first;           /* the index of the first tally below it */
+    RowPart *part;       /* NULL if its place is not shown */
+    u32 lowest;          /* of the numbers of the tallies below it */
+    u64 period, latency; /* of those */
 } OpenNode;
 
 typedef struct {
@@ -173,8 +173,11 @@ static void add_call(RowFinder *finder, RowPart *part, RowCall call)
 
 static void write_children(RowPart *part)
 {
-    shared_add_u64(&part->row->counts[part->member].of[ROW_SUM_CHILDREN], part->children);
-    part->children = 0;
+    u64 *of = part->row->counts[part->member].of;
+    shared_add_u64(&of[ROW_SUM_CHILDREN], part->children);
+    if (part->latency_children)
+        shared_add_u64(&of[ROW_SUM_LATENCY_CHILDREN], part->latency_children);
+    part->children = part->latency_children = 0;
 }
 
 static void write_parts(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
@@ -199,6 +202,7 @@ static void close_node(RowFinder *finder, u32 end)
     const OpenNode *open = &g_array_index(finder->open, OpenNode, finder->depth);
     OpenNode *caller = &g_array_index(finder->open, OpenNode, --finder->depth);
     caller->period += open->period;
+    caller->latency += open->latency;
     caller->lowest = MIN(caller->lowest, open->lowest);
     RowPart *part = open->part;
     if (!part)
@@ -210,6 +214,7 @@ static void close_node(RowFinder *finder, u32 end)
     }
     const bool is_outermost = !--part->times_open;
     part->children += is_outermost ? open->period : 0;
+    part->latency_children += is_outermost ? open->latency : 0;
     part->height = MIN(part->height, finder->depth);
     part->first_seen =
         MIN(part->first_seen, (u64)open->lowest << 32 | order_in_stack(query, open->node));
@@ -249,6 +254,7 @@ static void open_stack(RowFinder *finder, const Tally *tally, u32 index)
     }
     finder->depth = depth;
     open[depth].period += tally->period;
+    open[depth].latency += tally_latency(tally);
     open[depth].lowest = MIN(open[depth].lowest, tally->number);
 }
 
@@ -259,6 +265,8 @@ static RowTally find_tally_rows(RowFinder *finder, const Tally *tally, u32 index
     const u16 event = tally->context->event;
     RowTally found = {
         .weight = tally_weight(tally), .number = tally->number, .stack = tally->stack};
+    if (finder->query->options.graph.is_of_latency)
+        found.weight.period = tally_latency(tally);
     found.is_selected = histogram->table_of[event] && query_selects(finder->query, profile, tally);
     close_others(finder, tally, index);
     if (!found.is_selected)

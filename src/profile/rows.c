@@ -24,8 +24,8 @@ static bool is_shown(const Query *query, const HistogramTable *table, const Row 
     const u32 member = sorted_member(query, table);
     const u64 *of = row->counts[member].of;
     return of[ROW_SUM_SAMPLES] >= options->least_samples &&
-           percent_of(of[query->has_children ? ROW_SUM_CHILDREN : ROW_SUM_SELF],
-                      table->totals[member]) >= options->percent_limit;
+           percent_of(of[query->has_children ? query->children_sum : query->self_sum],
+                      table_total(table, query->self_sum, member)) >= options->percent_limit;
 }
 
 static bool has_text(const Query *query, const Row *row, const char *text)
@@ -59,7 +59,7 @@ static int compare_row_sum(const Ordering *ordering, RowSum row_sum, const Row *
     for (u32 member = 0; !order && member < table->events->len; member++)
         order = COMPARE(b->counts[member].of[row_sum], a->counts[member].of[row_sum]);
     /* A caller goes above the callee that has all its time. */
-    return order ?: row_sum == ROW_SUM_CHILDREN ? COMPARE(a->height, b->height) : 0;
+    return order ?: row_sum == ordering->query->children_sum ? COMPARE(a->height, b->height) : 0;
 }
 
 static int compare_rows(const void *left, const void *right, void *context)

@@ -6,7 +6,7 @@
 #include "profile/query.h"
 
 typedef struct {
-    u64 of[ROW_SUM_COUNT]; /* percentages are stored as periods */
+    u64 of[ROW_SUM_COUNT]; /* percentages are stored as periods, or as latencies */
     double squares;        /* the sum of the squares of its own samples' periods */
 } Counts;
 
@@ -34,8 +34,8 @@ typedef struct Row {
 
 /* What a histogram has made of a tally. */
 typedef struct {
-    Row *own; /* NULL if its own place is not shown */
-    Weight weight;
+    Row *own;      /* NULL if its own place is not shown */
+    Weight weight; /* in call graphs */
     u64 stack;
     u32 number;
     u32 earlier_own; /* like Row's `last_own` */
@@ -49,6 +49,7 @@ typedef struct {
     GPtrArray *events;
     const char *group_name;
     u64 *totals;        /* for each event, the period that is 100% */
+    u64 *latencies;     /* for each event, the latency that is 100% */
     u64 *total_samples; /* for each event, the number of samples */
     u64 samples, period, cut_samples;
     double squares;
@@ -88,6 +89,18 @@ static inline bool table_is_of_time(const HistogramTable *table)
 static inline bool row_sum_is_share(RowSum row_sum)
 {
     return row_sum < ROW_SUM_SAMPLES;
+}
+
+/* What is 100% of one of the table's events, in the unit of a sum. */
+static inline u64 table_total(const HistogramTable *table, RowSum row_sum, u32 member)
+{
+    return (row_sum_is_latency(row_sum) ? table->latencies : table->totals)[member];
+}
+
+/* What is 100% in the table's call graphs. */
+static inline u64 table_graph_total(const HistogramTable *table, const Query *query)
+{
+    return table_total(table, query->self_sum, 0);
 }
 
 /* Whether each sample stands for a known length of time. */

@@ -42,6 +42,20 @@ def test_stored_counts_can_be_split_later(guest):
         ]
 
 
+@pytest.mark.optimised_only
+@pytest.mark.parametrize("option", ["--latency", "--off-cpu"])
+def test_latency_leaves_out_idle_cpus(guest, option):
+    guest.compile("app", PROGRAMS / "serial_parallel.c", "-pthread")
+    guest("record", "-a", "-e", "cpu-clock", "-F", "500", option, "./app")
+    rows = guest.rows("--no-children", "-s", "sym,parallelism")
+    samples = {tuple(row["keys"].values()): row["counts"][0]["samples"] for row in rows}
+    # The recorder counts too, and under emulation it can keep a CPU busy.
+    assert {level for _, level in samples} == {0, 1, 2}
+    assert samples["parallel", 2] > samples.get(("parallel", 1), 0)
+    idle = guest.rows("--latency", "--no-children", "-s", "tid", "--tid", "0")
+    assert [row["counts"][0]["latency"] for row in idle] == [0]
+
+
 def test_counting_every_thread(guest):
     script = f"""cd $(mktemp -d); mkfifo go done
         (read x <go; ~/known 400; echo >done; sleep 99) >/dev/null 2>&1 &

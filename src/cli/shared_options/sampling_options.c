@@ -134,6 +134,7 @@ const Option sampling_options[] = {
     {0, "off-cpu", NULL, "also record the time that threads wait, and where", AT(off_cpu),
      option_flag},
     {0, "switch-events", NULL, "record context switches", AT(switches), option_flag},
+    {0, "latency", NULL, "the same, for report --latency", AT(switches), option_flag},
     {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},
     OPTIONS_END,
 };

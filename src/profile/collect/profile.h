@@ -67,6 +67,16 @@ static inline Weight tally_weight(const Tally *tally)
     return (Weight){.samples = tally->samples, .period = tally->period};
 }
 
+/* Latencies are kept times this, so that even a period of 1 can be divided among threads. */
+enum { LATENCY_SCALE = 2520 };
+
+/* The tally's part in the elapsed time: its period, divided by the number of running threads. */
+static inline u64 tally_latency(const Tally *tally)
+{
+    const u16 threads = tally->context->parallelism;
+    return threads ? (tally->period * LATENCY_SCALE + threads / 2) / threads : 0;
+}
+
 /* One sample, for views with a time axis. */
 typedef struct {
     u64 time, period;

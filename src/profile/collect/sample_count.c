@@ -23,6 +23,7 @@ static SampleContext *set_context(const TallyWriter *writer, const Worker *worke
         .pid = needs & NEEDS_PID ? sample->pid : 0,
         .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0,
         .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
+        .parallelism = needs & NEEDS_PARALLELISM ? worker->current->parallelism : 0,
         .raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0,
         .value_count = shared->plain_key_count};
     for (u16 i = 0; i < shared->plain_key_count; i++)

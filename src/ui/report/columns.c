@@ -94,7 +94,7 @@ void column_write_fitted(ShortNames *names, const char *text, int width, GString
 double row_sum_percent(RowSum row_sum, const HistogramTable *table, const Row *row, u32 member)
 {
     return row_sum_is_share(row_sum)
-               ? percent_of(row->counts[member].of[row_sum], table->totals[member])
+               ? percent_of(row->counts[member].of[row_sum], table_total(table, row_sum, member))
                : 0;
 }
 

@@ -10,8 +10,10 @@ void graph_write_value(const GraphOptions *options, Weight weight, u64 total, GS
 {
     if (options->value == VALUE_PERCENT)
         text_percent(out, percent_of(weight.period, total), 0);
+    else if (options->value == VALUE_COUNT)
+        text_unsigned(out, weight.samples, 0);
     else
-        text_unsigned(out, options->value == VALUE_PERIOD ? weight.period : weight.samples, 0);
+        text_unsigned(out, weight.period / (options->is_of_latency ? LATENCY_SCALE : 1), 0);
 }
 
 static void write_frame_line(const GraphText *text, const CallNode *node)

@@ -5,7 +5,7 @@
 /* The columns of a row's counts, after those that are named by their RowSum. */
 enum { EVENT = ROW_SUM_COUNT };
 /* Those of a call graph's nodes. */
-enum { DEPTH, FRAME, NODE_SAMPLES, NODE_PERIOD };
+enum { DEPTH, FRAME, NODE_SAMPLES, NODE_WEIGHT };
 
 typedef struct {
     const Histogram *histogram;
@@ -33,10 +33,11 @@ static unsigned key_id(const GArray *keys, const Field *key)
 
 static void add_columns(const Document *document)
 {
-    static const TableColumn nodes[] = {[DEPTH] = {.key = "depth"},
-                                        [FRAME] = {.key = "frame"},
-                                        [NODE_SAMPLES] = {.key = "samples"},
-                                        [NODE_PERIOD] = {.key = "period"}};
+    const bool is_of_latency = document->query->options.graph.is_of_latency;
+    const TableColumn nodes[] = {[DEPTH] = {.key = "depth"},
+                                 [FRAME] = {.key = "frame"},
+                                 [NODE_SAMPLES] = {.key = "samples"},
+                                 [NODE_WEIGHT] = {.key = is_of_latency ? "latency" : "period"}};
     const bool is_csv = document->output->format == TABLE_CSV;
     const GArray *keys = document->query->keys;
     /* In CSV, a tracepoint's field could have the name of one of the counts. */
@@ -105,7 +106,11 @@ static void write_call_graph(const Document *document, const CallNode *root)
         printer_set_unsigned(printer, DEPTH, path->len - 1);
         call_node_write(node, document->query, printer_compose(printer, FRAME));
         printer_set_unsigned(printer, NODE_SAMPLES, node->total.samples);
-        printer_set_unsigned(printer, NODE_PERIOD, node->total.period);
+        if (document->query->options.graph.is_of_latency)
+            printer_set_real(printer, NODE_WEIGHT,
+                             percent_of(node->total.period, document->table->latencies[0]), 2);
+        else
+            printer_set_unsigned(printer, NODE_WEIGHT, node->total.period);
         printer_write_row(printer);
     }
     printer_end(printer);

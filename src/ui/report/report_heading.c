@@ -24,6 +24,9 @@ void report_heading_write(const Histogram *histogram, GString *out)
         g_string_append_printf(out, "#  %6.2f%% of all: %s (%s)\n",
                                percent_of(lost, lost + stats->records[PERF_RECORD_SAMPLE]),
                                loss_cause(stats), loss_advice(stats));
+    if (lost && histogram->query->profile.needs & NEEDS_PARALLELISM)
+        text_add(out,
+                 "# Latency and parallelism are estimates, as switches may have been lost too\n");
     g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
     FOR_EACH(Throttled, event, throttled) {
         if (throttled_matters(event)) {

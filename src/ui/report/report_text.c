@@ -123,7 +123,7 @@ static void write_graph(const TableText *text, const Row *row, const CallNode *r
         !options->fields && options->sort && g_str_has_prefix(options->sort, "sym");
     GraphText graph = {
         .query = text->query,
-        .total = text->table->totals[0],
+        .total = table_graph_total(text->table, text->query),
         .separator = text->layout->separator ?: ";",
         .implied = starts_with_symbol ? row->input.place->scope.symbol : NULL,
         .terminal = text->output->terminal,
