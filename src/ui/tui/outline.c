@@ -36,8 +36,9 @@ static Fold chosen_fold(const Outline *outline, u64 id)
 static void add_branches(Outline *outline, OutlineLine above, const CallNode *node, bool opens_all)
 {
     const GraphOptions *options = &outline->shown->query.options.graph;
-    const u64 whole = options->type == GRAPH_FRACTAL ? node->total.period - node->own.period
-                                                     : outline->table->totals[0];
+    const u64 whole = options->type == GRAPH_FRACTAL
+                          ? node->total.period - node->own.period
+                          : table_graph_total(outline->table, &outline->shown->query);
     g_autoptr(GString) name = g_string_new(NULL);
     for (u32 i = 0; i < MIN(node->child_count, options->print_limit ?: G_MAXUINT32); i++) {
         const CallNode *child = &node->children[i];
@@ -71,10 +72,11 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
     const CallNode *tree = g_hash_table_lookup(outline->tree_of, row);
     if (tree)
         return tree;
-    const bool is_relative = is_chosen && !outline->shown->query.options.graph.has_threshold;
+    const Query *query = &outline->shown->query;
+    const bool is_relative = is_chosen && !query->options.graph.has_threshold;
     tree = histogram_view_call_tree(outline->shown, row,
-                                    is_relative ? row->counts[0].of[ROW_SUM_CHILDREN]
-                                                : outline->table->totals[0]);
+                                    is_relative ? row->counts[0].of[query->children_sum]
+                                                : table_graph_total(outline->table, query));
     g_hash_table_insert(outline->tree_of, (void *)row, (void *)tree);
     return tree;
 }
