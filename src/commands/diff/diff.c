@@ -155,11 +155,15 @@ static bool open_recording(Invocation *invocation, const Settings *settings, con
 
 static bool read_recording(Recording *recording, const ReportOptions *report, GError **error)
 {
-    if (loaded_profile_read(&recording->loaded, recording->session, &recording->input.filter,
-                            report, error))
-        return input_has_samples(recording->session, recording->loaded.histogram, error);
-    g_prefix_error(error, "%s: ", recording->input.session.path);
-    return false;
+    LoadedProfile *loaded = &recording->loaded;
+    if (!loaded_profile_read(loaded, recording->session, &recording->input.filter, report, error)) {
+        g_prefix_error(error, "%s: ", recording->input.session.path);
+        return false;
+    }
+    if (row_sum_is_latency(loaded->query.self_sum))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--sort: diff does not compare latencies (sort by parallelism)");
+    return input_has_samples(recording->session, loaded->histogram, error);
 }
 
 /* perf's computations, and --fail-above, take each event apart. */
