@@ -174,14 +174,16 @@ static void add_tallies(Histogram *histogram)
         index_of[histogram->tallies[index].number] = index;
     FOR_EACH_POINTER(Tally, tally, tallies) {
         HistogramTable *table = histogram->table_of[tally->context->event];
+        if (!table)
+            continue;
         const RowTally *found = &histogram->tallies[index_of[tally->number]];
         if (found->is_selected && histogram->member_of[tally->context->event] == 0)
             g_ptr_array_add(table->tallies, tally);
         if (found->own)
             add_to_own_row(histogram, tally, index_of[tally->number]);
-        if (table && query_hides_as_idle(histogram->query, histogram->profile, tally))
+        if (query_hides_as_idle(histogram->query, histogram->profile, tally))
             table->idle_period += tally->period;
-        else if (found->is_selected || (table && !histogram->query->options.relative))
+        else if (found->is_selected || !histogram->query->options.relative)
             add_to_totals(histogram, table, tally);
     }
 }
