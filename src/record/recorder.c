@@ -162,8 +162,9 @@ static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
     ring_reader_drain_all(&source->reader, queue);
     source->reader.side_band_copy = NULL;
     source->queue = next;
-    file_sink_finish(&recorder->sink, ended_at,
-                     target_usage_since(read_usage(recorder), &recorder->usage_before));
+    const TargetUsage usage = target_usage_since(read_usage(recorder), &recorder->usage_before);
+    recorder->unrecorded_time += usage.unrecorded_time;
+    file_sink_finish(&recorder->sink, ended_at, usage);
     while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
            live_source_read_round(source, measurement_clock(&source->measurement) + NS_PER_MS))
         continue;

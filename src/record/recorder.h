@@ -45,6 +45,7 @@ typedef struct {
     /* Totals over all the files. */
     RecordStats stats;
     u64 size;
+    u64 unrecorded_time; /* see TargetUsage */
     bool has_cache_failed;
 } Recorder;
 

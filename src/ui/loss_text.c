@@ -42,13 +42,13 @@ void throttled_write(const Throttled *throttled, GString *out)
                   "kernel.perf_event_max_sample_rate)");
 }
 
-char *unrecorded_children_warning(const TargetUsage *usage, u64 recorded)
+char *unrecorded_children_warning(u64 unrecorded, u64 recorded)
 {
     enum { LEAST_PERCENT = 10 };
-    if (percent_of(usage->unrecorded_time, usage->unrecorded_time + recorded) < LEAST_PERCENT)
+    if (percent_of(unrecorded, unrecorded + recorded) < LEAST_PERCENT)
         return NULL;
     GString *out = g_string_new("the process's children ran for ");
-    text_duration_in_words(out, usage->unrecorded_time);
+    text_duration_in_words(out, unrecorded);
     text_add(out, ", and were not recorded (add --descendants, or use perch run -p)");
     return g_string_free(out, false);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "events/record_stats.h"
-#include "perfdata/usage.h"
 
 /* Why samples were lost, and what to do about it. */
 const char *loss_cause(const RecordStats *stats);
@@ -23,6 +22,5 @@ bool throttled_matters(const Throttled *throttled);
 /* The event, how often, the share, and in brackets what to do about it. */
 void throttled_write(const Throttled *throttled, GString *out);
 
-/* NULL unless the children that -p did not follow did a fair part of the work, beside the
- * `recorded` nanoseconds. */
-char *unrecorded_children_warning(const TargetUsage *usage, u64 recorded);
+/* NULL unless the children that -p did not follow had a fair part of the CPU time. */
+char *unrecorded_children_warning(u64 unrecorded, u64 recorded);

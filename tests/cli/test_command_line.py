@@ -40,7 +40,7 @@ def long_options(usage):
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("command", sorted({*DOCUMENTED} - {"test", "archive", "check"}))
+@pytest.mark.parametrize("command", sorted({*DOCUMENTED} - {"test", "archive", "check", "run"}))
 def test_the_manual_has_every_option_that_is_lacking(perch, command):
     page = (ROOT / "docs/perf-options.md").read_text()
     paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]

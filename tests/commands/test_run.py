@@ -70,7 +70,10 @@ def test_a_slow_child_in_a_pipeline(perch, planted):
     shutil.copy(planted, "planted")
     pipeline = "./planted burn 50 | ./planted nap 700 | cat"
     screen, slept = summarise(perch, "sh", "-c", pipeline)
-    assert largest_cost(screen) == (pytest.approx(slept, rel=0.1), f"sleeping in {at('nap', 'nap')}")
+    assert largest_cost(screen) == (
+        pytest.approx(slept, rel=0.1),
+        f"sleeping in {at('nap', 'nap')}",
+    )
     assert re.search(r"critical path\n.*%  ./planted nap 700", screen)
     assert screen.split("\n")[1] == f"sh -c '{pipeline}'"
 
@@ -82,7 +85,10 @@ def test_cpu_starvation(perch, planted):
 
 def test_a_thread_that_another_waits_for_is_the_cause_and_is_not_idle(perch, planted):
     screen, slept = summarise(perch, planted, "handoff", "600")
-    assert largest_cost(screen) == (pytest.approx(slept, rel=0.1), f"sleeping in {at('nap', 'nap')}")
+    assert largest_cost(screen) == (
+        pytest.approx(slept, rel=0.1),
+        f"sleeping in {at('nap', 'nap')}",
+    )
     assert as_json(perch)["idle_thread_count"] == 6
 
 

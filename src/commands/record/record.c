@@ -10,6 +10,7 @@
 #include "record/off_cpu/wait_events.h"
 #include "symbols/cache/build_id_cache.h"
 #include "system/host.h"
+#include "ui/loss_text.h"
 #include "ui/warnings.h"
 
 #include <stdio.h>
@@ -144,11 +145,21 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
            sampling_configure(events->specs, &settings->record.sampling, error);
 }
 
+static void warn_of_unrecorded_children(const Recorder *recorder)
+{
+    const Event *first = recorder->stored->pdata[0];
+    const u64 recorded = record_stats_of(&recorder->stats, first)->samples * event_interval(first);
+    g_autofree char *warning = unrecorded_children_warning(recorder->unrecorded_time, recorded);
+    if (warning)
+        terminal_say("warning: %s", warning);
+}
+
 static void print_summary(const RecordOptions *record, const Recorder *recorder)
 {
     const RecordStats *stats = &recorder->stats;
     g_autoptr(GArray) throttled = record_stats_throttled(stats, recorder->stored, host_release());
     warnings_print_losses(stats, throttled);
+    warn_of_unrecorded_children(recorder);
     const bool is_series = rotation_is_on(&record->rotation);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,

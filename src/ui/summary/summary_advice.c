@@ -57,7 +57,7 @@ static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
 {
     const TargetUsage usage = header_usage(summary->profile->session->header);
     const u64 running = running_time(summary);
-    char *children = unrecorded_children_warning(&usage, running);
+    char *children = unrecorded_children_warning(usage.unrecorded_time, running);
     if (children)
         g_ptr_array_add(warnings, children);
     if (summary->event->attr.flags & ATTR_EXCLUDE_KERNEL &&
