@@ -159,7 +159,7 @@ def test_a_small_screen_scrolls_to_every_line(browse, recording):
 
 def test_resizing_lays_it_out_again(browse):
     name = "a_long_name" * 9
-    write(samples_of({("main", "leaf"): 2, ("main", name): 1}))
+    write(samples_of({("main", "leaf"): 40, ("main", name): 20}))
     screen = browse(REPORT, size=(80, 24))
     screen.shows(SUMMARY)
     has_cursor_on(screen.press("Down"), "33% +a_long_name.*~")
@@ -185,8 +185,17 @@ def test_titles_and_warnings_stand_out(browse, recording):
         assert styles(screen, "30.00 ms") == set()
 
 
+def test_a_summary_without_rows_still_leads_to_the_table(browse):
+    write(samples_of({("main", "leaf"): 3}))
+    screen = browse(REPORT)
+    screen.shows("with only 3 samples")
+    screen.press("Down End Up Enter").shows("No function with a name is under the cursor")
+    screen.press("u").shows("No function with samples")
+    screen.press("t").shows(r"100.00% .* leaf$")
+
+
 def test_names_stay_text(browse):
-    write(samples_of({("main", "a\x1b[2Jb\udcff"): 1}), comms=("x\ny",))
+    write(samples_of({("main", "a\x1b[2Jb\udcff"): 50}), comms=("x\ny",))
     has_cursor_on(browse(REPORT), r"100% +a.+2Jb")
 
 
@@ -199,15 +208,15 @@ def test_a_line_opens_there_and_a_function_at_its_hottest(perch, browse):
     assert cold == symbols("app")["main"]
     recording = Recording([CLOCK])
     recording.mmap(perch.home / "app", 0x400000, 0x10000)
-    for address in [cold] * 2 + [hot] * 8:
+    for address in [cold] * 20 + [hot] * 80:
         recording.sample(ip=address, chain=[IN_USER, address], period=MILLISECOND)
     recording.write()
     screen = browse("report")
     screen.shows(SUMMARY)
-    screen.press("Enter").shows(r"^app.c:4 \(8.00 ms\)$")
-    screen.press("q Down a").shows(r"^app.c:3 \(2.00 ms\)$")
+    screen.press("Enter").shows(r"^app.c:4 \(80.00 ms\)$")
+    screen.press("q Down a").shows(r"^app.c:3 \(20.00 ms\)$")
     has_cursor_on(screen.press("q Down"), r"100% +main \(app\)")
-    screen.press("a").shows(r"^app.c:4 \(8.00 ms\)$")
+    screen.press("a").shows(r"^app.c:4 \(80.00 ms\)$")
 
 
 def test_a_wait_leads_to_the_wall_clock_view(browse, contended):

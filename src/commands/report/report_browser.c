@@ -55,6 +55,9 @@ bool report_browse(Invocation *invocation, const ReportSettings *settings, Sessi
         return true;
     }
     g_autoptr(Summary) summary = summarises ? summary_new(loaded.profile, &loaded.query) : NULL;
+    /* The table says that nothing passes the filters. */
+    if (summary && !summary->running.samples && !summary->has_waits)
+        g_clear_pointer(&summary, summary_free);
     return browser_run(&(BrowserOptions){.query = &loaded.query,
                                          .profile = loaded.profile,
                                          .summary = summary,
