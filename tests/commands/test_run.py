@@ -62,7 +62,7 @@ def test_a_contended_mutex(perch, planted):
         pytest.approx(waited, rel=0.1),
         f"waiting for a lock in {at('post', 'lock')}",
     )
-    assert re.search(r"futex\(\) at \w*futex\w*, 4 threads, held by post", screen)
+    assert re.search(r"held by post .*, 4 threads, futex\(\) at \w*futex", screen)
     assert "6 idle threads (pool)" in screen and "sit_idle" not in screen
 
 

@@ -6,6 +6,7 @@
 
 #define ELLIPSIS "~"
 #define GAP "  "
+#define MOSTLY_PERCENT 90.0
 
 enum { NUMBERS_WIDTH = 20, LEAST_DETAIL = 12 };
 
@@ -158,29 +159,28 @@ static void write_line(const HotspotPage *page, const Hotspot *hotspot, int widt
                          g_string_append(out, GAP "calls "));
 }
 
-/* What else is known of a wait: "futex, futex_wait, 4 threads, in ./server 80". */
+/* What else is known of a wait, with the most telling first, as the end may be cut. */
 static void write_wait_details(const HotspotPage *page, const HotspotList *list,
                                const Hotspot *hotspot, int width, GString *out)
 {
     const SleepContext *sleep = profile_sleep(page->profile, hotspot->tally);
     g_autoptr(GString) line = g_string_new(NULL);
+    if (hotspot->partner)
+        place_write_short(hotspot->partner, true, 2 * width / 3,
+                          g_string_append(line, ", held by "));
+    else if (page->names_processes && (sleep || hotspot->thread_count == 1))
+        command_line_write_short(command_of(hotspot), width / 2, g_string_append(line, ", in "));
     if (list->notes_path && hotspot->activity > ACTIVITY_DISK &&
-        percent_of(hotspot->on_path, hotspot->weight.period) < 90) {
+        percent_of(hotspot->on_path, hotspot->weight.period) < MOSTLY_PERCENT) {
         text_duration_in_words(g_string_append(line, ", "), hotspot->on_path);
         text_add(line, " on the critical path");
     }
+    if (sleep && hotspot->thread_count > 1)
+        g_string_append_printf(line, ", %u threads", hotspot->thread_count);
     if (sleep && *sleep->syscall)
         g_string_append_printf(line, ", %s()", sleep->syscall);
     if (sleep && *sleep->wchan)
-        g_string_append_printf(line, "%s%s", *sleep->syscall ? " at " : ", at ", sleep->wchan);
-    if (sleep && hotspot->thread_count > 1)
-        g_string_append_printf(line, ", %u threads", hotspot->thread_count);
-    if (hotspot->partner)
-        place_write_short(hotspot->partner, true, width - (int)line->len - 8,
-                          g_string_append(line, ", held by "));
-    else if (page->names_processes && (sleep || hotspot->thread_count == 1))
-        command_line_write_short(command_of(hotspot), MAX(width - (int)line->len - 3, LEAST_DETAIL),
-                                 g_string_append(line, ", in "));
+        g_string_append_printf(line, "%s at %s", *sleep->syscall ? "" : ",", sleep->wchan);
     write_cropped(line->str + MIN(line->len, strlen(", ")), width, out);
 }
 
@@ -238,13 +238,10 @@ static void set_parts(TablePrinter *printer, const Profile *profile, const Hotsp
         place_write_function_and_line(partner, printer_compose(printer, HOLDER));
 }
 
-static void link_last_line(const HotspotPage *page, const Place *place)
+void hotspot_page_mark(const HotspotPage *page, PageLine line)
 {
-    if (!page->places)
-        return;
-    const guint lines = text_count_lines(page->output->out->str);
-    g_ptr_array_set_size(page->places, (gint)lines);
-    page->places->pdata[lines - 1] = (void *)place;
+    while (page->lines && page->lines->len < text_count_lines(page->output->out->str))
+        g_array_append_val(page->lines, line);
 }
 
 static void write_row(const HotspotPage *page, const HotspotList *list, const Hotspot *hotspot,
@@ -265,7 +262,7 @@ static void write_row(const HotspotPage *page, const HotspotList *list, const Ho
     else
         set_parts(printer, page->profile, hotspot);
     printer_write_row(printer);
-    link_last_line(page, hotspot->place);
+    hotspot_page_mark(page, (PageLine){.hotspot = hotspot, .place = hotspot->place});
     if (!is_text || hotspot->key != BY_LINE || hotspot->activity == ACTIVITY_RUNNING)
         return;
     g_autoptr(GString) details = g_string_new(NULL);
@@ -273,7 +270,7 @@ static void write_row(const HotspotPage *page, const HotspotList *list, const Ho
     if (!details->len)
         return;
     table_output_text(page->output, "%*s%s\n", NUMBERS_WIDTH + 1, "", details->str);
-    link_last_line(page, hotspot->partner ?: hotspot->place);
+    hotspot_page_mark(page, (PageLine){.hotspot = hotspot, .place = hotspot->partner});
 }
 
 void hotspot_list_write(const HotspotPage *page, const HotspotList *list)
@@ -284,6 +281,7 @@ void hotspot_list_write(const HotspotPage *page, const HotspotList *list)
     printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
     if (count)
         table_output_text(page->output, "\n%s\n", list->title);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_TITLE});
     printer_begin(printer);
     for (guint i = 0; i < count; i++)
         write_row(page, list, &g_array_index(list->hotspots, Hotspot, i), printer);

@@ -5,6 +5,13 @@
 #include "profile/summary/hotspots.h"
 #include "ui/table/printer.h"
 
+/* What a line of text is, for the browser. */
+typedef struct {
+    enum { ROLE_PLAIN, ROLE_TITLE, ROLE_WARNING } role;
+    const Hotspot *hotspot; /* that the line is of, or NULL */
+    const Place *place;     /* that it leads to, or NULL */
+} PageLine;
+
 typedef struct {
     TableOutput *output;
     const Profile *profile;
@@ -12,7 +19,7 @@ typedef struct {
     double ns_per_period;       /* 0: periods are shown as they are */
     bool names_processes;       /* there are several */
     const SourceSearch *source; /* NULL: no source text is shown */
-    GPtrArray *places; /* if set, gets the Place of each line of text, or NULL, by number */
+    GArray *lines;              /* if set, gets a PageLine for each line of text */
 } HotspotPage;
 
 typedef struct {
@@ -23,6 +30,9 @@ typedef struct {
     bool notes_path; /* says if only a part of a sleep is on the critical path */
     bool is_of_path; /* shows their time on the critical path */
 } HotspotList;
+
+/* Describes the lines that have been written since the last call. */
+void hotspot_page_mark(const HotspotPage *page, PageLine line);
 
 /* In text, an empty list has no title either. */
 void hotspot_list_write(const HotspotPage *page, const HotspotList *list);

@@ -23,13 +23,14 @@ static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned ki
         largest = largest ?: problem;
         period += problem->period;
     }
-    if (percent_of(period, whole) < LEAST_PROBLEM_PERCENT)
+    if (!largest || percent_of(period, whole) < LEAST_PROBLEM_PERCENT)
         return;
     g_autofree char *reason = quality_problem_reason(largest);
     GString *out = g_string_new(NULL);
     g_string_printf(out, "%.0f%% %s", percent_of(period, whole), what);
     if (largest->binary)
-        g_string_append_printf(out, ", %sin %s", largest->period < period * 0.9 ? "most " : "",
+        g_string_append_printf(out, ", %sin %s",
+                               largest->period < period - period / 10 ? "most " : "",
                                largest->binary->short_name);
     text_untrusted(g_string_append(out, ": "), reason);
     g_ptr_array_add(warnings, g_string_free(out, false));

@@ -2,7 +2,6 @@
 
 #include "perfdata/usage.h"
 #include "profile/waits/idle_threads.h"
-#include "ui/summary/hotspot_table.h"
 #include "ui/summary/summary_advice.h"
 
 #define LEAST_ROW_PERCENT 1.0
@@ -73,8 +72,9 @@ static void write_activity_row(TablePrinter *printer, const char *title, const u
     printer_write_row(printer);
 }
 
-static void write_activities(const Summary *summary, int width, TableOutput *output)
+static void write_activities(const Summary *summary, const HotspotPage *page)
 {
+    TableOutput *output = page->output;
     g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.trims_lines = true});
     printer_add_column(printer, ACTIVITY_COUNT, &(TableColumn){.heading = "", .width = -11});
     for (Activity activity = 0; activity < ACTIVITY_DEPENDENT; activity++)
@@ -87,6 +87,7 @@ static void write_activities(const Summary *summary, int width, TableOutput *out
                                           .null_text = "-"});
     table_output_text(output, "\n");
     printer_write_heading(printer);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_TITLE});
     write_activity_row(printer, "All threads", summary->by_activity);
     if (summary->path && summary->thread_count > 1)
         write_activity_row(printer, "Crit. path", summary->path->by_activity);
@@ -99,7 +100,7 @@ static void write_activities(const Summary *summary, int width, TableOutput *out
     if (summary->idle_time)
         idle_threads_write(summary->idle_threads, g_string_append(rest, rest->len ? "; " : ""));
     if (rest->len)
-        text_wrap(output->out, "Left out: ", rest->str, width, 1);
+        text_wrap(output->out, "Left out: ", rest->str, page->width, 2);
 }
 
 static void write_warnings(const Summary *summary, int width, GString *out)
@@ -143,7 +144,7 @@ static guint least_telling_call(const GArray *path, const bool *is_left_out)
     return first;
 }
 
-static void write_hot_path(const Summary *summary, int width, GString *out)
+static void write_hot_path(const Summary *summary, const HotspotPage *page)
 {
     const GArray *path = summary->hot_path;
     if (path->len < 2)
@@ -153,14 +154,17 @@ static void write_hot_path(const Summary *summary, int width, GString *out)
     for (guint shown = path->len, next;; shown--) {
         if (shown <= MOST_CALLS) {
             write_calls(summary, is_left_out, g_string_truncate(calls, 0));
-            if (text_width(calls->str) <= PATH_LINES * (width - 2) - WIDEST_IN_PATH)
+            if (text_width(calls->str) <= PATH_LINES * (page->width - 2) - WIDEST_IN_PATH)
                 break;
         }
         if (!(next = least_telling_call(path, is_left_out)))
             break;
         is_left_out[next] = true;
     }
-    text_wrap(g_string_append(out, "\nHottest path\n"), "  ", calls->str, width, PATH_LINES);
+    table_output_text(page->output, "\nHottest path\n");
+    hotspot_page_mark(page, (PageLine){.role = ROLE_TITLE});
+    text_wrap(page->output->out, "  ", calls->str, page->width, PATH_LINES);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_PLAIN});
 }
 
 static guint count_large(const GArray *hotspots, u64 whole, bool is_of_path, guint most)
@@ -187,7 +191,7 @@ static void write_running(const Summary *summary, const HotspotPage *page, guint
                              .most = MAX(count_large(summary->functions, whole, false, most), 1),
                              .whole = whole});
     if (page->output->format == TABLE_TEXT)
-        write_hot_path(summary, page->width, page->output->out);
+        write_hot_path(summary, page);
 }
 
 static void write_waits(const Summary *summary, const HotspotPage *page, guint most)
@@ -241,10 +245,14 @@ static void write_text(const Summary *summary, const SummaryLayout *layout, cons
     const bool mostly_runs = summary->main_activity == ACTIVITY_RUNNING;
     const guint fewer_rows = (rows + 1) / 2;
     write_totals(summary, page->width, out);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_PLAIN});
     write_verdict(summary, page->width, out);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_TITLE});
     if (summary->has_waits)
-        write_activities(summary, page->width, page->output);
+        write_activities(summary, page);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_PLAIN});
     write_warnings(summary, page->width, out);
+    hotspot_page_mark(page, (PageLine){.role = ROLE_WARNING});
     if (summary->process_count > 1)
         write_processes(summary, page, fewer_rows);
     if (!mostly_runs)
@@ -316,13 +324,13 @@ void summary_write(const Summary *summary, const SummaryLayout *layout, TableOut
                               .ns_per_period = summary->ns_per_period,
                               .names_processes = summary->process_count > 1,
                               .source = layout->source,
-                              .places = layout->places};
+                              .lines = layout->lines};
     if (output->format == TABLE_JSON)
         return write_json(summary, layout, &page);
     for (guint rows = MOST_ROWS; rows; rows--) {
         g_string_truncate(output->out, 0);
-        if (layout->places)
-            g_ptr_array_set_size(layout->places, 0);
+        if (layout->lines)
+            g_array_set_size(layout->lines, 0);
         write_text(summary, layout, &page, rows);
         if (text_count_lines(output->out->str) <= MOST_SUMMARY_LINES)
             break;

@@ -1,9 +1,8 @@
 /* A summary, as a screen of text or as JSON. */
 #pragma once
 
-#include "profile/annotation/source_file.h"
 #include "profile/summary/summary.h"
-#include "ui/table/table_output.h"
+#include "ui/summary/hotspot_table.h"
 
 enum { MOST_SUMMARY_LINES = 40 };
 
@@ -11,7 +10,7 @@ typedef struct {
     int width;
     const char *program; /* as the user calls perch; NULL to suggest no commands */
     const SourceSearch *source;
-    GPtrArray *places; /* see HotspotPage */
+    GArray *lines; /* see HotspotPage */
 } SummaryLayout;
 
 /* The output's text must be empty. */

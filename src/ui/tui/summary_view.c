@@ -5,12 +5,6 @@
 #include "ui/tui/flame_view.h"
 #include "ui/tui/scroller.h"
 
-/* How some of the text's lines begin. */
-#define VERDICT "Largest cost:"
-#define WARNING "Warning:"
-#define FUNCTIONS_TITLE "Functions"
-#define WAITS_TITLE "Waits"
-
 enum { NO_LINE = -1 };
 
 /* It points only into the summary and the profile, which no rebuild frees. */
@@ -19,7 +13,7 @@ typedef struct {
     const Summary *summary;
     int width; /* that the lines are laid out for */
     GStrv lines;
-    GPtrArray *places; /* by line; NULL where the cursor cannot stop */
+    GArray *roles; /* PageLine, by line. The cursor stops only at those with a place. */
     /* The text scrolls apart from the cursor, so that the lines far from any row can be read. */
     Scroller scroller;
     int cursor; /* NO_LINE if no row has a place */
@@ -30,9 +24,14 @@ static SummaryView *current_view(Browser *browser)
     return (SummaryView *)browser_view(browser);
 }
 
+static PageLine line_at(const SummaryView *view, int line)
+{
+    return line == NO_LINE ? (PageLine){0} : g_array_index(view->roles, PageLine, line);
+}
+
 static const Place *place_at(const SummaryView *view, int line)
 {
-    return line == NO_LINE ? NULL : view->places->pdata[line];
+    return line_at(view, line).place;
 }
 
 /* The nearest line with a place, after `from` or with -1 before it; or NO_LINE. */
@@ -47,10 +46,10 @@ static int next_row(const SummaryView *view, int from, int step)
 /* Puts the cursor on the first row of that place, or else on the first row. */
 static void go_to(SummaryView *view, const Place *place)
 {
-    guint line;
-    view->cursor = place && g_ptr_array_find(view->places, place, &line)
-                       ? (int)line
-                       : next_row(view, NO_LINE, 1);
+    int line = next_row(view, NO_LINE, 1);
+    while (line != NO_LINE && place_at(view, line) != place)
+        line = next_row(view, line, 1);
+    view->cursor = line != NO_LINE ? line : next_row(view, NO_LINE, 1);
 }
 
 static void lay_out(SummaryView *view, const Browser *browser)
@@ -61,46 +60,25 @@ static void lay_out(SummaryView *view, const Browser *browser)
     summary_write(view->summary,
                   &(SummaryLayout){.width = view->width,
                                    .source = &browser->options.annotation->search,
-                                   .places = view->places},
+                                   .lines = view->roles},
                   &(TableOutput){.out = text});
     g_strfreev(view->lines);
     view->lines = g_strsplit(g_strchomp(text->str), "\n", -1);
     view->scroller.count = (int)g_strv_length(view->lines);
-    g_ptr_array_set_size(view->places, view->scroller.count);
-    /* A wait's second line is a row only if it names another place: the lock's holder. */
-    for (int line = view->scroller.count - 1; line > 0; line--)
-        if (place_at(view, line) == place_at(view, line - 1))
-            view->places->pdata[line] = NULL;
     if (view->cursor >= view->scroller.count || !chosen || place_at(view, view->cursor) != chosen)
         go_to(view, chosen);
 }
 
-/* A paragraph is the warnings, a list under its title, or a table under its headings. */
-static int paragraph_start(const SummaryView *view, int line)
-{
-    while (line && *view->lines[line - 1])
-        line--;
-    return line;
-}
-
-static Style style_of_line(const SummaryView *view, int index)
-{
-    const int first = paragraph_start(view, index);
-    if (!first)
-        return g_str_has_prefix(view->lines[index], VERDICT) ? STYLE_STRONG : STYLE_PLAIN;
-    if (g_str_has_prefix(view->lines[first], WARNING))
-        return STYLE_HOT;
-    return index == first ? STYLE_STRONG : STYLE_PLAIN;
-}
-
 static void write_line(const void *context, int index, StyledLine *line)
 {
+    static const Style styles[] = {
+        [ROLE_PLAIN] = STYLE_PLAIN, [ROLE_TITLE] = STYLE_STRONG, [ROLE_WARNING] = STYLE_HOT};
     const SummaryView *view = context;
     const bool has_cursor = index == view->cursor;
     text_add(line->text, view->lines[index]);
     if (has_cursor)
         text_repeat(line->text, ' ', view->width - text_width(line->text->str));
-    line_paint(line, has_cursor ? STYLE_CURSOR : style_of_line(view, index));
+    line_paint(line, has_cursor ? STYLE_CURSOR : styles[line_at(view, index).role]);
 }
 
 static void draw(View *base, Browser *browser, Area area)
@@ -121,17 +99,12 @@ static void write_title(const View *base, const Browser *browser, GString *out)
                    reader_path(browser_session(browser)->reader));
 }
 
-static bool is_under(const SummaryView *view, const char *title)
-{
-    return view->cursor != NO_LINE &&
-           g_str_has_prefix(view->lines[paragraph_start(view, view->cursor)], title);
-}
-
 static CursorItem at_cursor(const View *base)
 {
     const SummaryView *view = (const SummaryView *)base;
-    return (CursorItem){.place = place_at(view, view->cursor),
-                        .is_line = !is_under(view, FUNCTIONS_TITLE)};
+    const PageLine line = line_at(view, view->cursor);
+    return (CursorItem){.place = line.place,
+                        .is_line = line.hotspot && line.hotspot->key == BY_LINE};
 }
 
 static void describe(const View *base, const Browser *browser, GString *out)
@@ -182,8 +155,8 @@ static void choose_time(Browser *browser)
 {
     const SummaryView *view = current_view(browser);
     const Summary *summary = view->summary;
-    const bool wall =
-        summary->has_waits && (view->cursor == NO_LINE || is_under(view, WAITS_TITLE));
+    const Hotspot *row = line_at(view, view->cursor).hotspot;
+    const bool wall = summary->has_waits && (!row || row->activity != ACTIVITY_RUNNING);
     ReportOptions *options = &browser->shown.options;
     /* The summary of a part of a recording takes no thread for idle. */
     const bool hides_idle = options->hides_idle && (!wall || summary->idle_threads);
@@ -237,7 +210,7 @@ static void clear(View *base)
 {
     SummaryView *view = (SummaryView *)base;
     g_strfreev(view->lines);
-    g_ptr_array_unref(view->places);
+    g_array_unref(view->roles);
 }
 
 void summary_view_open(Browser *browser)
@@ -252,7 +225,7 @@ void summary_view_open(Browser *browser)
     SummaryView *view = g_new(SummaryView, 1);
     *view = (SummaryView){.view = {.class = &class, .bindings = bindings},
                           .summary = summary,
-                          .places = g_ptr_array_new(),
+                          .roles = ARRAY_OF(PageLine),
                           .scroller = {.is_passive = true, .height = browser->area.height},
                           .cursor = NO_LINE};
     lay_out(view, browser);
