@@ -17,8 +17,9 @@ SleepReason sleep_reason_of_kernel_function(const char *name)
         [SLEEP_KERNEL_LOCK] = "rwsem_down_* __mutex_lock* *locks_lock_inode_wait* fcntl_setlk*",
         [SLEEP_DISK] = ("io_schedule* folio_wait_* wait_on_page_* submit_bio_wait blk_* jbd2_* "
                         "balance_dirty_pages* wait_transaction_locked xlog_* vfs_fsync* "
-                        "wb_wait_for_completion *_dio_* read_events"),
-        [SLEEP_NETWORK] = "sk_* tcp_* inet_* unix_* sock_* __skb_wait_* rpc_wait_*",
+                        "wb_wait_for_completion *_dio_* read_events ?jbd2?"),
+        [SLEEP_NETWORK] =
+            "sk_* tcp_* inet_* unix_* sock_* __skb_wait_* rpc_wait_* ?sunrpc? ?ipv6? ?unix?",
         [SLEEP_PIPE] = "*pipe_read *pipe_write pipe_wait* fifo_open wait_for_partner",
         [SLEEP_TERMINAL] = "n_tty_* tty_*",
         [SLEEP_TIMER] = "*nanosleep*",

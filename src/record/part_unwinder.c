@@ -27,7 +27,8 @@ PartUnwinder *part_unwinder_new(const UnwinderOptions *options, StackReader *sta
     unwinder->options = *options;
     unwinder->stacks = stacks;
     unwinder->binaries = binaries;
-    unwinder->sites = options->waits ? sleep_sites_new(stacks->catalog) : NULL;
+    unwinder->sites =
+        options->waits ? sleep_sites_new(stacks->catalog, options->kernel_names) : NULL;
     return unwinder;
 }
 

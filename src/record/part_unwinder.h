@@ -14,7 +14,8 @@ typedef struct {
     const Header *raw;       /* the events as the kernel has them */
     const GPtrArray *stored; /* the events as the file has them */
     StackTops *tops;
-    WaitTracker *waits; /* NULL without --off-cpu; shared by all the files */
+    WaitTracker *waits;          /* NULL without --off-cpu; shared by all the files */
+    const Catalog *kernel_names; /* see sleep_sites.h */
     i32 clock;
 } UnwinderOptions;
 

@@ -137,6 +137,10 @@ const GArray *record_processor_run(RecordProcessor *processor, const RecordBatch
     if (processor->synthesized)
         add_synthesized(processor);
     live_processes_advance(&processor->processes, batch, out);
+    /* A later time would let readers release records before the waits that are still pending. */
+    if (processor->waits)
+        command_lines_read(processor->processes.command_lines,
+                           MAX(processor->processes.latest, processor->out.last_time) + 1, out);
     const guint found = out->len;
     unwind_batch(processor, batch->parts);
     if (processor->waits)

@@ -6,6 +6,7 @@
 #include "perfdata/pack.h"
 #include "record/aux_trace.h"
 #include "record/host_features.h"
+#include "record/off_cpu/sleep_sites.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
 #include "record/target_usage.h"
@@ -97,6 +98,7 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
                                                        .stored = recorder->stored,
                                                        .tops = &reader->tops,
                                                        .waits = recorder->waits,
+                                                       .kernel_names = recorder->kernel_names,
                                                        .clock = recorder->options->sampling.clock},
                                          .binaries = held_binaries_options(recorder),
                                          .groups = reader->groups.count};
@@ -295,6 +297,10 @@ static bool begin(Recorder *recorder, GError **error)
                                       .wakes_on_side_band = needs_processor(recorder)};
     if (!live_source_open(&recorder->source, &options->measurement, specs, reader, error))
         return false;
+    /* After the workload's fork, as its peak memory starts from the recorder's size. */
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (spec->wait == WAIT_ASLEEP && !attr_is_dummy(&spec->event.attr))
+            recorder->kernel_names = kernel_names_new();
     record_stats_init(&recorder->stats, specs->len);
     recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
@@ -330,6 +336,7 @@ void recorder_clear(Recorder *recorder)
     if (recorder->sink.queue)
         file_sink_close(&recorder->sink, NULL);
     g_clear_pointer(&recorder->processor, record_processor_free);
+    g_clear_pointer(&recorder->kernel_names, catalog_free);
     g_clear_pointer(&recorder->waits, wait_tracker_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);

@@ -279,6 +279,6 @@ def test_in_the_browser(browse, addresses):
 
 
 def test_the_browser_says_why_there_is_no_code(browse, addresses):
-    screen = browse("report --objdump absent")
+    screen = browse("report --no-summary --objdump absent")
     screen.shows("work")
     screen.press("a").shows(r"Cannot annotate.*\n.*absent")

@@ -9,7 +9,7 @@ import pytest
 
 import synthetic
 from synthetic import CLOCK, SLEEPS
-from support import PROGRAMS, heading, marked_line
+from support import PROGRAMS, heading, marked_line, run
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,8 @@ def test_a_damaged_cause_is_unknown(perch, planted):
 
 
 def test_perf_reads_a_recording_with_causes_and_command_lines(perch, perf, planted):
-    perch("run", planted, "lock", "200")
+    perch("run", "sh", "-c", f"{planted} lock 200; sleep 0.1; {planted} nap 100")
+    assert "out of order" not in run("perf", "script").stderr
     words = ["script", "-G", "-F", "comm,tid,period,event"]
     assert sorted(perf(*words).split()) == sorted(perch(*words).split())
 

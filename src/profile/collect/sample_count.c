@@ -127,7 +127,7 @@ static Bytes read_sleep(TallyWriter *writer, Worker *worker, SleepContext *sleep
     g_strlcpy(sleep->syscall, cause.site.syscall, sizeof sleep->syscall);
     g_strlcpy(sleep->wchan, cause.site.wchan, sizeof sleep->wchan);
     g_strcanon(sleep->syscall, NAME_CHARACTERS, '?');
-    g_strcanon(sleep->wchan, NAME_CHARACTERS, '?');
+    g_strcanon(sleep->wchan, NAME_CHARACTERS "[]", '?');
     find_code_before_futex(&worker->stacks, sleep);
     if (cause.waker.kind >= WAKER_THREAD)
         find_waker(writer, worker, &cause, sleep);

@@ -5,6 +5,7 @@
 #include "events/sleep_reason.h"
 #include "events/syscalls/syscall_table.h"
 #include "system/host.h"
+#include "system/kallsyms.h"
 
 /* Functions that every kind of sleep passes through, and that so tell nothing. */
 #define GENERIC_SLEEPS                                                               \
@@ -28,22 +29,35 @@ typedef struct {
 
 struct SleepSites {
     const Catalog *recorded;
-    Catalog *named; /* the recorder's own catalog reads no symbols */
+    const Binary *kernel; /* with its symbols, which the recorder's own catalog does not read */
     SyscallTable *syscalls[2];
     InternTable *stacks;  /* from frames to a KnownStack */
     InternTable *sockets; /* from a pid to its ProcessSockets */
 };
 
-SleepSites *sleep_sites_new(const Catalog *catalog)
+Catalog *kernel_names_new(void)
+{
+    Catalog *catalog = catalog_new(&(NamingOptions){.detail = DETAIL_SYMBOLS,
+                                                    .ignore_vmlinux = true,
+                                                    .hostname = host_name(),
+                                                    .os_release = host_release(),
+                                                    .kernel_build_id = host_kernel_build_id()});
+    const BinaryIdentity kernel = {.kind = BINARY_KERNEL,
+                                   .path = KERNEL_NAME,
+                                   .anchor = KERNEL_ANCHOR,
+                                   .anchor_address = kallsyms_host_text_start()};
+    binary_locate(catalog_add(catalog, kernel), kernel.anchor_address);
+    return catalog;
+}
+
+SleepSites *sleep_sites_new(const Catalog *recorded, const Catalog *kernel_names)
 {
     SleepSites *sites = g_new(SleepSites, 1);
     *sites = (SleepSites){
-        .recorded = catalog,
-        .named = catalog_new(&(NamingOptions){.detail = DETAIL_SYMBOLS,
-                                              .ignore_vmlinux = true,
-                                              .hostname = host_name(),
-                                              .os_release = host_release(),
-                                              .kernel_build_id = host_kernel_build_id()}),
+        .recorded = recorded,
+        .kernel = kernel_names
+                      ? catalog_binary(kernel_names, catalog_binaries(kernel_names)->len - 1)
+                      : NULL,
         .stacks = intern_table_new(sizeof(KnownStack)),
         .sockets = intern_table_new(sizeof(ProcessSockets))};
     return sites;
@@ -51,7 +65,6 @@ SleepSites *sleep_sites_new(const Catalog *catalog)
 
 void sleep_sites_free(SleepSites *sites)
 {
-    catalog_free(sites->named);
     for (size_t i = 0; i < G_N_ELEMENTS(sites->syscalls); i++)
         g_clear_pointer(&sites->syscalls[i], syscall_table_free);
     intern_table_free(sites->stacks);
@@ -76,13 +89,16 @@ static const char *plain_name(const char *name)
     return g_intern_string(plain);
 }
 
-static const char *function_of(SleepSites *sites, Frame frame)
+/* A module's symbols would take long to read, so its code goes by its name, as in "[xfs]". */
+static const char *function_of(const SleepSites *sites, Frame frame)
 {
-    const BinaryIdentity *identity = &catalog_binary(sites->recorded, frame.binary)->identity;
-    if (identity->kind != BINARY_KERNEL && identity->kind != BINARY_MODULE)
-        return NULL;
-    const Symbol *symbol = location_function(
-        binary_locate(catalog_add(sites->named, *identity), frame_code_offset(frame)));
+    const Binary *binary = catalog_binary(sites->recorded, frame.binary);
+    if (binary->identity.kind == BINARY_MODULE)
+        return g_intern_string(binary->short_name);
+    const Symbol *symbol =
+        binary->identity.kind == BINARY_KERNEL && sites->kernel
+            ? location_function(binary_locate(sites->kernel, frame_code_offset(frame)))
+            : NULL;
     return symbol ? plain_name(symbol->name) : NULL;
 }
 

@@ -6,10 +6,15 @@
 #include "process/frame.h"
 #include "system/process.h"
 
+/* Returns a catalog with the running kernel's symbols already read. Reading them in the midst of a
+ * recording would hold up its other work. */
+Catalog *kernel_names_new(void);
+
 typedef struct SleepSites SleepSites;
 
-/* Frames belong to `catalog`, which it borrows. One thread at a time may use the result. */
-SleepSites *sleep_sites_new(const Catalog *catalog);
+/* Frames belong to `recorded`. It borrows both catalogs; `kernel_names` may be NULL. One thread at
+ * a time may use the result. */
+SleepSites *sleep_sites_new(const Catalog *recorded, const Catalog *kernel_names);
 void sleep_sites_free(SleepSites *sites);
 
 /* The kernel's frames of a stack, innermost first. */

@@ -1,6 +1,5 @@
 #include "record/side_band/command_lines.h"
 
-#include "kernel/clock.h"
 #include "perfdata/pack.h"
 #include "system/process.h"
 
@@ -45,12 +44,10 @@ void command_lines_handle_record(CommandLines *lines, const Record *record, u64 
         g_strlcpy(program->name, comm.name, sizeof program->name);
 }
 
-/* False if it is worth trying again. The record has the time of the reading: any exec that came
- * before it then comes before it in the file too. */
-static bool read_program(const CommandLines *lines, pid_t pid, UnreadProgram *program,
+/* False if it is worth trying again. Another name means that a later exec is yet to be seen. */
+static bool read_program(const CommandLines *lines, pid_t pid, UnreadProgram *program, u64 time,
                          GByteArray *out)
 {
-    const u64 time = clock_now(lines->first->attr.clockid);
     g_autoptr(GBytes) arguments = process_read_arguments(pid);
     g_autofree char *name = process_read_comm(pid);
     if (!name)
@@ -65,11 +62,11 @@ static bool read_program(const CommandLines *lines, pid_t pid, UnreadProgram *pr
     return true;
 }
 
-void command_lines_read(CommandLines *lines, GByteArray *out)
+void command_lines_read(CommandLines *lines, u64 time, GByteArray *out)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, lines->unread);
     for (void *pid, *program; g_hash_table_iter_next(&iterator, &pid, &program);)
-        if (read_program(lines, GPOINTER_TO_INT(pid), program, out))
+        if (read_program(lines, GPOINTER_TO_INT(pid), program, time, out))
             g_hash_table_iter_remove(&iterator);
 }

@@ -14,5 +14,5 @@ void command_lines_free(CommandLines *lines);
  * order of time. */
 void command_lines_handle_record(CommandLines *lines, const Record *record, u64 time);
 
-/* Appends a COMM record for each of those that can be read now. */
-void command_lines_read(CommandLines *lines, GByteArray *out);
+/* Appends a COMM record for each of those that can be read now. `time` is after their execs. */
+void command_lines_read(CommandLines *lines, u64 time, GByteArray *out);

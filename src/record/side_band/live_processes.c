@@ -282,8 +282,6 @@ void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, 
     held_binaries_end_round(processes->binaries);
     pending_records_apply(processes->changes, watermark, apply, processes);
     search_for_copies(processes, latest_two_before, out);
-    if (processes->command_lines)
-        command_lines_read(processes->command_lines, out);
     show_model_to_readers(processes);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     Pool *pool;
     GPtrArray *stack_readers; /* one for each worker of the pool */
     HeldBinaries *binaries;
-    CommandLines *command_lines; /* NULL unless the owner sets it, to have them recorded */
+    CommandLines *command_lines; /* NULL unless the owner sets it, to have execs noted */
     GArray *changes;             /* side-band records that wait for the watermark */
     /* Records applied since the history was last dropped, and the limit. */
     u64 applied, most_applied;
@@ -35,7 +35,7 @@ void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
                                     const LiveProcesses *earlier);
 
 /* Handles a round of records, after which its samples can be unwound. May amend mmap records in
- * place. Appends mmap records for any copies of code that it finds, and any command lines. */
+ * place. Appends mmap records for any copies of code that it finds. */
 void live_processes_advance(LiveProcesses *processes, const RecordBatch *batch, GByteArray *out);
 
 /* Call it after those samples: caches what they hit, and drops the history once that is large. */

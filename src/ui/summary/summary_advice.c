@@ -145,13 +145,28 @@ static void suggest(const NextCommands *next, const char *words, const char *ope
 
 static void suggest_annotation(const NextCommands *next, const Summary *summary)
 {
-    const Hotspot *largest = summary->largest_cost;
-    const Location *location = largest && largest->place ? largest->place->location : NULL;
+    const Place *place = summary->largest_cost->place;
+    const Location *location = place ? place->location : NULL;
     const Symbol *function = location ? location_function(location) : NULL;
     if (function && binary_is_file(location->binary) &&
         strlen(function->name) <= LONGEST_TYPED_NAME)
         suggest(next, attr_has_stacks(&summary->event->attr) ? "annotate --children" : "annotate",
                 function->name, "its lines and instructions");
+}
+
+static void suggest_closer_look(const NextCommands *next, const Summary *summary)
+{
+    if (summary->main_activity == ACTIVITY_LOCK)
+        suggest(next, "report --locks", NULL, "each lock's waiters and holders");
+    else if (summary->main_activity == ACTIVITY_RUNNABLE)
+        suggest(&(NextCommands){.commands = next->commands, .program = next->program, .input = ""},
+                "top --sort comm", NULL, "who has the CPUs, while it runs");
+    else if (summary->path && summary->process_count > 1)
+        suggest(next, "report --critical-path", NULL, "what set the elapsed time");
+    else if (summary->main_activity == ACTIVITY_RUNNING)
+        suggest_annotation(next, summary);
+    else if (summary->largest_cost->place)
+        suggest(next, "report --wall --sort waker", NULL, "what ended each wait");
 }
 
 GArray *summary_next_commands(const Summary *summary, const char *program)
@@ -163,18 +178,8 @@ GArray *summary_next_commands(const Summary *summary, const char *program)
     g_autofree char *typed = shell_word(program);
     const NextCommands next = {.commands = ARRAY_OF(NextCommand), .program = typed, .input = input};
     g_array_set_clear_func(next.commands, next_command_clear);
-    if (summary->main_activity == ACTIVITY_LOCK)
-        suggest(&next, "report --locks", NULL, "each lock's waiters and holders");
-    else if (summary->main_activity == ACTIVITY_RUNNABLE)
-        suggest(&(NextCommands){.commands = next.commands, .program = typed, .input = ""},
-                "top --sort comm", NULL, "who has the CPUs, while it runs");
-    else if (summary->path && summary->process_count > 1)
-        suggest(&next, "report --critical-path", NULL, "what set the elapsed time");
-    else if (summary->main_activity != ACTIVITY_RUNNING && summary->largest_cost &&
-             summary->largest_cost->place)
-        suggest(&next, "report --wall --sort waker", NULL, "what ended each wait");
-    else if (summary->main_activity == ACTIVITY_RUNNING)
-        suggest_annotation(&next, summary);
+    if (summary->largest_cost)
+        suggest_closer_look(&next, summary);
     if (summary->thread_count || summary->running.samples)
         suggest(&next, "report", NULL, "browse it all, or add --html FILE");
     return next.commands;
