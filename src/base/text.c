@@ -161,7 +161,8 @@ void text_duration(GString *out, u64 ns)
         const char *name;
     } units[] = {{3600e9, " h "}, {60e9, " m "}, {1e9, " s "}, {1e6, " ms"}, {1e3, " us"}};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if ((double)ns >= units[i].ns) {
+        /* What would round up to a whole unit is shown in that unit. */
+        if ((double)ns >= units[i].ns * (1 - 5e-6)) {
             text_decimal(out, (double)ns / units[i].ns, 2);
             text_add(out, units[i].name);
             return;
@@ -278,13 +279,28 @@ int text_width(const char *text)
 
 bool text_matches_any(const char *text, const char *globs)
 {
-    char glob[64];
     for (size_t size; (size = strcspn(globs, " ")); globs += size + (globs[size] == ' ')) {
-        g_strlcpy(glob, globs, MIN(size + 1, sizeof glob));
+        g_autofree char *glob = g_strndup(globs, size);
         if (fnmatch(glob, text, 0) == 0)
             return true;
     }
     return false;
+}
+
+void text_shell_word(GString *out, const char *word)
+{
+    g_autofree char *printable = text_dup_printable(word);
+    g_autofree char *quoted = g_shell_quote(word);
+    if (*word && !word[strspn(word, NAME_CHARACTERS "./+-:,@=%")])
+        return text_add(out, word);
+    if (str_equal(printable, word))
+        return text_add(out, quoted);
+    /* In $'...' the shell reads \xNN. */
+    g_autoptr(GString) escaped = g_string_new(word);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "'", "\\'", 0);
+    text_untrusted(g_string_append(out, "$'"), escaped->str);
+    text_char(out, '\'');
 }
 
 void text_wrap(GString *out, const char *label, const char *text, int width, unsigned most_lines)

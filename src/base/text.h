@@ -91,6 +91,9 @@ void text_untrusted_field(GString *out, const char *field, size_t size);
 char *text_dup_printable(const char *untrusted);
 const char *text_printable(Arena *arena, const char *untrusted);
 
+/* An untrusted word, quoted if a shell would need that. */
+void text_shell_word(GString *out, const char *word);
+
 /* Appends `label` and the printable `text`, broken at spaces into at most `most_lines`, of which
  * the last takes whatever is left. Later lines are indented as far as the label reaches. */
 void text_wrap(GString *out, const char *label, const char *text, int width, unsigned most_lines);

@@ -13,7 +13,8 @@
     "libc.so* libc-* ld-* libstdc++* java libjvm.so libjli.so node libnode.so* python " \
     "python[23]* libpython* ruby libruby*"
 
-#define LIBRARY_FOLDERS "/usr/lib* /lib* /nix/store/* /opt/conda/* */site-packages/* */jvm/*"
+#define LIBRARY_FOLDERS \
+    "/usr/lib* /lib* /nix/store/* /opt/conda/* */lib/python[23]* */lib/ruby/* */jvm/*"
 
 /* Headers, and the sources of languages' libraries and of package managers' downloads. The C
  * library's are relative. */
@@ -26,24 +27,26 @@
 /* A ? stands for a space, which would end the glob. */
 #define LIBRARY_METHODS                                                                          \
     "*node:* */node_modules/* Builtin:* BytecodeHandler:* Stub:* RegExp:* java[./]* javax[./]* " \
-    "jdk[./]* sun[./]* Ljava/* Ljdk/* Lsun/* Interpreter StubRoutines* *?stub *?stubs *?adapters*"
+    "jdk[./]* sun[./]* Ljava/* Ljdk/* Lsun/* Interpreter StubRoutines* py::*/lib/python[23]* "   \
+    "py::*<frozen* *?stub *?stubs *?adapters*"
 
-/* Go's root may be anywhere, but its packages' names have no dot before their first slash, and
- * their folders are in "src", or with -trimpath bare. */
-static bool is_of_go_library(const Place *place)
+/* The first parts of the paths of Go's own packages. Its folder may be anywhere. */
+#define GO_PACKAGES                                                                               \
+    "archive bufio bytes cmp compress container context crypto database debug embed encoding "    \
+    "errors expvar flag fmt go hash html image index internal io iter log maps math mime net os " \
+    "path plugin reflect regexp runtime slices sort strconv strings sync syscall testing text "   \
+    "time type: unicode unique unsafe vendor weak"
+
+/* A function in assembly may have no package. With -trimpath, only a download's path has an @. */
+static bool is_of_go_library(const Scope *scope)
 {
-    const char *name = place->scope.symbol->name, *file = place->scope.file;
-    g_autofree char *path = g_strndup(name, strcspn(name, "[("));
-    char *last = strrchr(path, '/') ?: path;
-    *strchrnul(last, '.') = '\0';
-    if (str_equal(path, "main") || memchr(path, '.', strcspn(path, "/")))
-        return strchr(file, '@');
-    g_autofree char *folder = g_path_get_dirname(file);
-    g_autofree char *in_root = g_strconcat("/src/", path, NULL);
-    return str_equal(folder, path) || g_str_has_suffix(folder, in_root) ||
-           text_matches_any(
-               folder,
-               "runtime runtime/* internal/* */src/runtime */src/runtime/* */src/internal/*");
+    const char *name = scope->symbol->name;
+    const size_t before_slash = strcspn(name, "/[("), before_dot = strcspn(name, "./");
+    const bool has_host = name[before_slash] == '/' && before_dot < before_slash;
+    g_autofree char *first = g_strndup(name, before_dot);
+    return (!has_host && text_list_has(GO_PACKAGES, " ", first)) ||
+           text_matches_any(scope->file,
+                            "*@* */vendor/* runtime/* internal/* */src/runtime/* */src/internal/*");
 }
 
 static bool is_library(const Binary *binary)
@@ -75,7 +78,7 @@ CodeOwner place_owner(const Place *place)
         return text_matches_any(scope->symbol->name, "std::* core::* alloc::* __*") ? OWNER_LIBRARY
                                                                                     : OWNER_PROGRAM;
     return text_matches_any(scope->file, LIBRARY_SOURCES) ||
-                   (binary_go_table(binary) && is_of_go_library(place))
+                   (binary_go_table(binary) && is_of_go_library(scope))
                ? OWNER_LIBRARY
                : OWNER_USER;
 }

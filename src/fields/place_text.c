@@ -66,12 +66,15 @@ void waker_write(const SleepContext *sleep, const Place *place, GString *out)
                                                      [WAKER_OUTSIDE] =
                                                          "[timer, device or other program]",
                                                      [WAKER_THREAD] = "[unknown]",
-                                                     [WAKER_EXIT] = "[unknown]"};
+                                                     [WAKER_EXIT] = "[unknown]",
+                                                     [WAKER_SIGNAL] = "[unknown]"};
     if (!sleep->waker)
         return text_add(out, unnamed[sleep->waker_kind]);
     comm_write(sleep->waker->comm, sleep->waker->tid, out);
     if (sleep->waker_kind == WAKER_EXIT)
         text_add(out, ", by its exit");
+    else if (sleep->waker_kind == WAKER_SIGNAL)
+        text_add(out, ", by a signal");
     else if (place)
         place_write_function_and_line(place, g_string_append(out, " in "));
 }

@@ -72,7 +72,7 @@ FIELD_WRITER(write_state)
 FIELD_WRITER(write_command_line)
 {
     if (input->context->life)
-        text_add(out, thread_command_line(input->context->life));
+        text_add(out, execution_command_line(input->context->execution));
     else
         write_comm(field, input, style, out);
 }

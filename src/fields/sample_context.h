@@ -36,8 +36,9 @@ typedef struct {
 
 /* Has no padding, so that it can be hashed. A part that is not needed is zero. */
 typedef struct {
-    const char *comm;       /* NULL if the thread has no name; then `tid` is kept */
-    const ThreadLife *life; /* NULL if the thread is unknown */
+    const char *comm;           /* NULL if the thread has no name; then `tid` is kept */
+    const ThreadLife *life;     /* NULL if the thread is unknown */
+    const Execution *execution; /* with `life` */
     u64 time;
     u64 weight;
     u16 event;

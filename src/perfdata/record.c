@@ -90,7 +90,7 @@ bool record_decode_comm(const Record *record, CommRecord *comm)
     comm->tid = (i32)cursor_u32(&body);
     comm->name = cursor_string(&body);
     comm->arguments = (Bytes){0};
-    if (record->misc & MISC_COMM_ARGUMENTS) {
+    if (record_is_command_line(record)) {
         cursor_skip(&body, -(size_t)(body.at - record->bytes) % sizeof(u64));
         comm->arguments = cursor_bytes(&body, cursor_u64(&body));
     }

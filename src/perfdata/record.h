@@ -71,6 +71,11 @@ static inline bool record_is_exec(const Record *record)
     return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
 }
 
+static inline bool record_is_command_line(const Record *record)
+{
+    return record->type == PERF_RECORD_COMM && record->misc & MISC_COMM_ARGUMENTS;
+}
+
 static inline bool record_is_tracing_data(const Record *record)
 {
     return record->type == RECORD_TRACING_DATA || record->type == RECORD_SIMPLEPERF_TRACING_DATA;

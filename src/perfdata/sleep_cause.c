@@ -34,7 +34,7 @@ SleepCause sleep_cause_decode(const Record *record, const Sample *sample)
     rest.at = sample->chain.data + sample->chain.count * sizeof(u64);
     if (cursor_u32(&rest) != SLEEP_CAUSE_MAGIC)
         return unknown;
-    SleepCause cause;
+    SleepCause cause = {0};
     cause.site.reason = cursor_u8(&rest);
     cause.waker.kind = cursor_u8(&rest);
     const u16 chain_count = cursor_u16(&rest);

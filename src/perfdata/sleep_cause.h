@@ -27,7 +27,8 @@ typedef enum {
     WAKER_NONE,    /* the thread was still asleep */
     WAKER_OUTSIDE, /* an interrupt, the kernel's own threads, or a program that was not recorded */
     WAKER_THREAD,
-    WAKER_EXIT, /* no wake-up was seen, but the thread woke as another exited */
+    WAKER_EXIT,   /* no wake-up was seen, but the thread woke as another exited */
+    WAKER_SIGNAL, /* a thread sent it one, as it does to all the others when it ends its process */
     WAKER_KINDS,
 } WakerKind;
 
@@ -36,6 +37,7 @@ typedef struct {
     SleepReason reason;
     u64 futex; /* the system call's first argument, if that may be a futex's address */
     const char *syscall, *wchan;
+    bool is_private; /* the futex is; this is not stored */
 } SleepSite;
 
 typedef struct {

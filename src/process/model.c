@@ -66,8 +66,11 @@ static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 mome
     Thread **latest = intern(model->threads, &tid, sizeof tid);
     Thread *const *main = intern_find(model->threads, &space->pid, sizeof space->pid);
     ThreadLife *life = arena_new(&model->arena, ThreadLife, 1);
-    *life = (ThreadLife){
-        .pid = space->pid, .tid = tid, .process = main && main != latest ? (*main)->life : life};
+    const ThreadLife *process = main && main != latest ? (*main)->life->process : life;
+    *life = (ThreadLife){.pid = space->pid, .tid = tid, .process = process, .origin = process};
+    if (process == life)
+        life->execution =
+            arena_copy(&model->arena, &(Execution){.process = life}, sizeof(Execution));
     space->users++;
     *latest = arena_copy(&model->arena,
                          &(Thread){.since = moment,
@@ -130,7 +133,10 @@ static void rename_thread(Model *model, Thread *thread, const char *text, u64 mo
     if (thread->name)
         comm_info_of(model, thread->name->text)->thread_count--;
     comm_info_of(model, text)->thread_count++;
-    thread->life->comm = text;
+    ThreadLife *life = thread->life;
+    life->comm = text;
+    if (life->execution && !life->execution->comm)
+        life->execution->comm = text;
     thread->name = arena_copy(&model->arena,
                               &(ThreadName){.since = moment, .text = text, .earlier = thread->name},
                               sizeof(ThreadName));
@@ -272,7 +278,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     return true;
 }
 
-/* Quotes only the words that need it. A program that has set its title has it as its one word. */
+/* A program that has set its title has it as its one word, which is left unquoted. */
 static const char *command_line_of(Model *model, Bytes arguments)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -281,11 +287,18 @@ static const char *command_line_of(Model *model, Bytes arguments)
     for (size_t at = 0, size; at < arguments.size; at += size + 1) {
         g_autofree char *word = g_strndup((const char *)arguments.data + at, arguments.size - at);
         size = strlen(word);
-        const bool is_plain = !at || (size && !strpbrk(word, " \t\n\"'\\$|&;<>()*?`"));
-        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
-        g_string_append_printf(line, at ? " %s" : "%s", quoted ?: word);
+        if (at)
+            text_shell_word(g_string_append_c(line, ' '), word);
+        else
+            text_untrusted(line, word);
     }
-    return line->len ? text_printable(&model->arena, line->str) : NULL;
+    return line->len ? arena_strdup(&model->arena, line->str) : NULL;
+}
+
+/* Old kernels do not mark an exec, so a child's new name is all that tells of one. */
+static bool may_have_executed(const ThreadLife *process)
+{
+    return process->execution->process != process && !process->execution->command_line;
 }
 
 /* An exec keeps the old mappings, as samples taken inside the system call still return to them. */
@@ -296,12 +309,16 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
         return false;
     Thread *thread = current_thread(model, comm.pid, comm.tid);
     ThreadLife *life = thread->life;
-    if (record_is_exec(record) || (comm.arguments.size && !life->execution))
-        life->execution = arena_new(&model->arena, Execution, 1);
     if (comm.arguments.size) {
-        life->execution->command_line = command_line_of(model, comm.arguments);
+        if (life->execution)
+            life->execution->command_line = command_line_of(model, comm.arguments);
         return true;
     }
+    if (life->execution && (record_is_exec(record) || may_have_executed(life)))
+        life->execution =
+            arena_copy(&model->arena,
+                       &(Execution){.process = life, .earlier = life->execution, .since = moment},
+                       sizeof(Execution));
     const char *name = model_comm(model, comm.name);
     const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
     rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
@@ -363,10 +380,14 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     Thread *child = start_thread(model, task.tid, space, moment);
     child->life->born_at = moment;
     child->life->creator = parent->life;
-    if (inherits && task.pid == task.tid)
-        child->life->execution = parent->life->process->execution;
+    child->life->origin = moment ? parent->life->origin : child->life->process;
     if (parent->name)
         rename_thread(model, child, parent->name->text, 0);
+    /* A process that was there before the recording runs a program of its own, named next. */
+    if (child->life->execution && inherits && moment)
+        child->life->execution = parent->life->process->execution;
+    else if (child->life->execution)
+        child->life->execution->comm = NULL;
     return true;
 }
 

@@ -111,25 +111,21 @@ static void add_switch(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
     const SampleRegisters *registers = &sample->user_registers;
     const Arch *arch = unwinder->stacks->arch[registers->abi == PERF_SAMPLE_REGS_ABI_32];
     const KernelStack kernel = split_stack(unwinder, attr, sample);
-    u64 argument = UINT32_MAX;
-    if (arch)
-        sample_register(registers, arch->sampled_syscall_argument, &argument);
+    u64 arguments[BLOCKED_ARGUMENTS] = {UINT32_MAX, UINT32_MAX};
+    for (unsigned i = 0; arch && i < BLOCKED_ARGUMENTS; i++)
+        sample_register(registers, arch->sampled_syscall_arguments[i], &arguments[i]);
     if (sample->chain.count)
         wait_tracker_add_stack(unwinder->options.waits, CHANGE_STACK, sample,
-                               sleep_site_of_stack(unwinder->sites, kernel, sample, argument));
+                               sleep_site_of_stack(unwinder->sites, kernel, sample, arguments));
     else
         wait_tracker_add(unwinder->options.waits, CHANGE_IGNORED, sample);
 }
 
 static void add_wakeup(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
 {
-    /* Every tracepoint's data starts with its type, and then these flags. */
-    enum { FLAGS_AT = 2, IN_HARDIRQ = 0x08, IN_SOFTIRQ = 0x10 };
-    const u8 flags = sample->raw.size > FLAGS_AT ? sample->raw.data[FLAGS_AT] : 0;
     const KernelStack kernel = split_stack(unwinder, attr, sample);
     wait_tracker_add_wakeup(unwinder->options.waits, sample,
-                            flags & IN_HARDIRQ || (flags & IN_SOFTIRQ &&
-                                                   !softirq_is_of_thread(unwinder->sites, kernel)));
+                            waker_kind_of_stack(unwinder->sites, kernel, sample));
 }
 
 /* False if the record is to be written unchanged. */
@@ -233,4 +229,5 @@ void part_unwinder_inspect_sleepers(PartUnwinder *unwinder, UnwoundPart *result)
     FOR_EACH(ThreadId, thread, sleepers)
         inspect(unwinder, CHANGE_INSPECTED,
                 (Sample){.pid = thread->pid, .tid = thread->tid, .cpu = -1});
+    *result = unwinder->result;
 }

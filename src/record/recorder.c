@@ -22,6 +22,7 @@ static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
     }
     /* Even where switches may not be sampled, a long wait gets its stack from /proc. */
     if (spec->wait) {
+        attr.sample_stack_user = attr_is_dummy(&attr) ? LARGEST_STACK_COPY : attr.sample_stack_user;
         attr.config = PERF_COUNT_SW_BPF_OUTPUT;
         attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attr.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;

@@ -1,9 +1,11 @@
 #include "system/process.h"
 
 #include "base/file/file.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/xattr.h>
 
 static GArray *ids_in(const char *folder)
 {
@@ -182,16 +184,29 @@ bool process_fd_is_socket(pid_t pid, int fd)
     return target && g_str_has_prefix(target, "socket:");
 }
 
-Choice process_has_sockets(pid_t pid)
+/* Event loops wake themselves through a pair of Unix sockets, so those do not count. */
+static bool is_network_socket(pid_t pid, int fd)
 {
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+    char protocol[32] = "";
+    return process_fd_is_socket(pid, fd) &&
+           getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
+           text_matches_any(protocol, "TCP* UDP* MPTCP* SCTP* RAW* PING*");
+}
+
+Choice process_has_network_sockets(pid_t pid)
+{
+    enum { MOST_TRIED = 256 };
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    Choice has_any = CHOICE_UNSET;
-    for (const char *name; folder && has_any != CHOICE_YES && (name = g_dir_read_name(folder));) {
+    unsigned tried = 0;
+    for (const char *name; folder && tried < MOST_TRIED && (name = g_dir_read_name(folder));
+         tried++) {
         const int fd = (int)strtol(name, NULL, 10);
-        has_any = fd > STDERR_FILENO && process_fd_is_socket(pid, fd) ? CHOICE_YES : CHOICE_NO;
+        if (fd > STDERR_FILENO && is_network_socket(pid, fd))
+            return CHOICE_YES;
     }
-    return has_any;
+    return tried ? CHOICE_NO : CHOICE_UNSET;
 }
 
 /* The file holds "running", or else the system call's number, any arguments, sp and ip. */
@@ -202,10 +217,11 @@ bool thread_read_blocked(pid_t tid, BlockedThread *blocked)
     const guint count = g_strv_length(words);
     if (count < 3)
         return false;
-    *blocked = (BlockedThread){.syscall = g_ascii_strtoll(words[0], NULL, 10),
-                               .argument = g_ascii_strtoull(words[1], NULL, 16),
-                               .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
-                               .ip = g_ascii_strtoull(words[count - 1], NULL, 16)};
+    *blocked = (BlockedThread){
+        .syscall = g_ascii_strtoll(words[0], NULL, 10),
+        .arguments = {g_ascii_strtoull(words[1], NULL, 16), g_ascii_strtoull(words[2], NULL, 16)},
+        .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
+        .ip = g_ascii_strtoull(words[count - 1], NULL, 16)};
     g_autofree char *wchan = file_read_textf("/proc/%d/task/%d/wchan", tid, tid);
     if (wchan && !g_ascii_isdigit(*wchan))
         g_strlcpy(blocked->wchan, wchan, sizeof blocked->wchan);

@@ -58,14 +58,16 @@ GBytes *process_read_arguments(pid_t pid);
 char *process_read_comm(pid_t pid);
 
 bool process_fd_is_socket(pid_t pid, int fd);
-/* Other than its standard streams. CHOICE_UNSET if that cannot be read. */
-Choice process_has_sockets(pid_t pid);
+/* Among its first descriptors, past the standard streams. CHOICE_UNSET if they cannot be read. */
+Choice process_has_network_sockets(pid_t pid);
+
+enum { BLOCKED_ARGUMENTS = 2 };
 
 typedef struct {
     u64 sp, ip;
-    i64 syscall;           /* -1 outside one, as in a page fault */
-    u64 argument;          /* its first */
-    char wchan[COMM_SIZE]; /* the kernel function that the thread sleeps in, or "" */
+    i64 syscall;                      /* -1 outside one, as in a page fault */
+    u64 arguments[BLOCKED_ARGUMENTS]; /* its first ones */
+    char wchan[COMM_SIZE];            /* the kernel function that the thread sleeps in, or "" */
 } BlockedThread;
 
 /* False if the thread runs. This and process_read_memory need ptrace permission. */

@@ -114,6 +114,8 @@ GPtrArray *warnings_list_losses(const Session *session)
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     g_autoptr(GArray) throttled = session_throttled(session);
     add_losses(list, &session->stats, throttled);
+    FOR_EACH_POINTER(char, line, list)
+        g_strchug(memset(line, ' ', strcspn(line, " ")));
     return list;
 }
 

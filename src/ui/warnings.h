@@ -6,7 +6,7 @@
 /* Lines that are safe to print. With `is_quiet`, only the warnings of damage. */
 GPtrArray *warnings_list(const Session *session, bool is_quiet);
 
-/* Only those of lost samples and of throttling. */
+/* Only those of lost samples and of throttling, without "warning:" or "note:". */
 GPtrArray *warnings_list_losses(const Session *session);
 
 /* Prints those lines. False if the recording is damaged. */

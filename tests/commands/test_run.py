@@ -100,6 +100,50 @@ def test_a_thread_that_sleeps_in_the_background_is_not_the_cause(perch, planted)
     assert summary["main_activity"] in ("running", "runnable")
 
 
+def test_a_timeout_is_not_blamed_on_threads_that_exit_meanwhile(perch, planted):
+    screen, slept = summarise(perch, planted, "timeout", "500")
+    assert largest_cost(screen) == (
+        pytest.approx(slept, rel=0.1),
+        f"sleeping in {at('time_out', 'timeout')}",
+    )
+
+
+def test_a_lock_that_is_waited_for_until_the_exit_costs_nothing(perch, planted):
+    perch("run", planted, "never", "400")
+    assert as_json(perch)["thread_time_ns"]["locks"] == 0
+    assert "No thread" in perch("report", "--locks")
+    assert "planted, by a signal" in perch("report", "--wall", "--idle", "--sort", "waker")
+
+
+def test_a_poll_without_a_network_socket_is_not_for_the_network(perch, planted):
+    perch("run", planted, "poll", "400")
+    times = as_json(perch)["thread_time_ns"]
+    assert [times[kind] for kind in ("sleep", "other", "network")] == pytest.approx(
+        [400e6, 200e6, 0], rel=0.1
+    )
+
+
+def test_a_filter_does_not_bring_idle_threads_back(perch, planted):
+    perch("run", planted, "burn", "400")
+    for words in ["--time 10%-90%", "--comms planted,pool-1"]:
+        summary = as_json(perch, *words.split())
+        assert summary["idle_thread_count"] == 6 and summary["lines"][0]["function"] == "burn"
+    assert as_json(perch, "--comms", "pool-1")["waits"][0]["function"] == "sit_idle"
+
+
+def test_the_cost_of_recording_many_switches_is_said(perch, planted):
+    perch("run", planted, "switch", "30000")
+    assert re.search(r"slept \d+ times, and recording each", " ".join(as_json(perch)["warnings"]))
+    path = json.loads(perch("report", "--critical-path", "--json", "--percent-limit", "0"))
+    assert sum(row["percent"] for row in path["hotspots"]) <= 100.01
+
+
+def test_pythons_interpreter_is_not_the_users_code(perch):
+    perch("run", "/usr/bin/python3", "-c", "sum(i * i for i in range(8000000))")
+    summary = as_json(perch)
+    assert not summary["lines"] and "-X perf" in " ".join(summary["warnings"])
+
+
 def test_waiting_for_the_network(perch, planted):
     with socket.create_server(("127.0.0.1", 0)) as server:
 
@@ -189,6 +233,7 @@ def test_the_next_commands_work(perch, planted, mode):
         ("run -o - true", "needs a file"),
         ("run -o /dev/null true", "needs a file"),
         ("run --descendants true", "needs -p"),
+        ("report --stdio --idle", "needs --wall"),
         ("report --summary --csv", "--csv"),
         ("report --summary --sort sym", "--sort"),
         ("report --summary --locks", "--locks"),
@@ -301,14 +346,36 @@ def test_many_functions_and_long_names_fit_the_screen(perch):
 def test_command_lines_stay_text(perch):
     perch("run", "sh", "-c", "sleep 0.2; :", "\033[2J\n\udcff")
     assert r"\x1b[2J\x0a\xff" in perch("report", "--summary")
-    assert as_json(perch)["command"].endswith(r"'\x1b[2J\x0a\xff'")
+    assert as_json(perch)["command"].endswith(r" $'\x1b[2J\x0a\xff'")
 
 
-def test_a_child_keeps_the_command_line_of_its_fork(perch, planted):
-    perch("run", "sh", "-c", f"(sleep 0.2; :); exec {planted} nap 200")
-    lines = {row["keys"]["cmdline"] for row in perch.rows("--wall", "-s", "cmdline")}
-    assert lines == {
-        f"sh -c '(sleep 0.2; :); exec {planted} nap 200'",
-        "sleep 0.2",
-        f"{planted} nap 200",
-    }
+def test_time_before_an_exec_keeps_the_earlier_command_line(perch, planted):
+    script = f"(sleep 0.4; :); exec {planted} nap 200"
+    perch("run", "sh", "-c", script)
+    rows = perch.rows("--wall", "--no-children", "-s", "cmdline")
+    assert {row["keys"]["cmdline"]: row["counts"][0]["period"] for row in rows} == pytest.approx(
+        {f"sh -c '{script}'": 800e6, "sleep 0.4": 400e6, f"{planted} nap 200": 200e6}, rel=0.25
+    )
+    assert as_json(perch)["command"] == f"sh -c '{script}'"
+    assert perch("script", "--show-task-events").count("PERF_RECORD_COMM") == 4
+
+
+def test_a_launcher_does_not_name_the_summary(perch, planted):
+    perch("run", "env", "A=1", "nice", planted, "nap", "300")
+    assert as_json(perch)["command"] == f"{planted} nap 300"
+
+
+def test_a_suggested_command_runs_whatever_the_files_name(perch, planted):
+    name = "it's \033[1m\\"
+    perch("run", "-o", name, planted, "nap", "50")
+    assert "Samples" in run("bash", "-c", as_json(perch, "-i", name)["next"][-1]).stdout
+
+
+@pytest.mark.optimised_only
+def test_unsampled_time_in_the_kernel_counts_only_for_the_whole(perch):
+    with ordinary_user(perch) as (user, theirs):
+        copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
+        assert "was not sampled" in run(*user, "./perch", "run", *copy, home=theirs.home).stderr
+        whole, part = as_json(theirs, "-f"), as_json(theirs, "-f", "--time", "0%-10%")
+    assert whole["thread_time_ns"]["running"] == whole["cpu_ns"] > whole["elapsed_ns"] / 10
+    assert (part["cpu_ns"] or 0) < whole["cpu_ns"] / 4

@@ -2,12 +2,14 @@
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -129,6 +131,30 @@ static void *tick(void *unused)
     return unused;
 }
 
+/* A thread that waits for a timeout, while others come and go. */
+
+static void *end_soon(void *unused)
+{
+    usleep(2000);
+    return unused;
+}
+
+static void *start_threads(void *unused)
+{
+    for (pthread_t thread; pthread_create(&thread, NULL, end_soon, NULL) == 0; usleep(1000))
+        pthread_detach(thread);
+    return unused;
+}
+
+APART static void time_out(void)
+{
+    const long end = now(CLOCK_REALTIME) + milliseconds * 1000000L;
+    const struct timespec deadline = {.tv_sec = end / 1000000000, .tv_nsec = end % 1000000000};
+    pthread_mutex_lock(&pool_lock);
+    pthread_cond_timedwait(&has_work, &pool_lock, &deadline); /* line: timeout */
+    planted_ns = milliseconds * 1000000L;
+}
+
 APART static void fetch(int port)
 {
     const struct sockaddr_in server = {
@@ -178,6 +204,19 @@ int main(int count, char **words)
         burn(planted_ns = milliseconds * 1000000L);
         is_done = 1;
         pthread_join(thread, NULL);
+    } else if (strcmp(cause, "timeout") == 0) {
+        pthread_create(&thread, NULL, start_threads, NULL);
+        time_out();
+    } else if (strcmp(cause, "never") == 0) {
+        pthread_mutex_lock(&ledger.lock);
+        pthread_create(&thread, NULL, clerk, NULL);
+        burn(milliseconds * 1000000L);
+    } else if (strcmp(cause, "poll") == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, results) == 0) {
+        poll(NULL, 0, milliseconds);
+        poll(&(struct pollfd){.fd = results[0], .events = POLLIN}, 1, milliseconds / 2);
+    } else if (strcmp(cause, "switch") == 0) {
+        for (int i = 0; i < milliseconds; i++)
+            nanosleep(&(struct timespec){.tv_nsec = 1 + prctl(PR_SET_TIMERSLACK, 5000)}, NULL);
     } else if (strcmp(cause, "fetch") == 0) {
         fetch(milliseconds);
     } else if (strcmp(cause, "save") == 0) {

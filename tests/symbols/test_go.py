@@ -107,6 +107,22 @@ def test_a_summary_tells_the_programs_lines_from_its_librarys(perch, flags):
     assert lines and all(row["function"].startswith("main.") for row in lines)
 
 
+@pytest.mark.parametrize("flags", [[], ["-trimpath"]])
+def test_a_package_of_a_module_without_a_host_is_the_programs(perch, flags):
+    module = perch.home / "src/app"
+    (module / "worker").mkdir(parents=True)
+    (module / "go.mod").write_text("module app\n")
+    (module / "main.go").write_text(
+        'package main\nimport "app/worker"\nfunc main() { println(worker.Work()) }'
+    )
+    (module / "worker/work.go").write_text(
+        "package worker\nfunc Work() (n int) { for i := 1; i < 1e8; i++ { n += n/i + i }; return }"
+    )
+    perch("run", build(perch.home / "app", module, *flags))
+    lines = json.loads(perch("report", "--summary", "--json"))["lines"]
+    assert lines[0]["function"] == "app/worker.Work"
+
+
 def test_names_agree_with_the_symbol_table(perch, recorder, service):
     starts = sorted((at, name) for name, at in symbols(recorder.home / "whole").items())
     named = {frame for chain in user_chains(perch, service["stripped"]) for frame in chain[:1]}

@@ -89,6 +89,12 @@ const Option frequency_options[] = {
     OPTIONS_END,
 };
 
+const Option call_graph_options[] = {
+    {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
+     AT(stacks), parse_stacks, .complete = complete_stack_methods},
+    OPTIONS_END,
+};
+
 const Option basic_sampling_options[] = {
     {.include = frequency_options},
     {'c', "count", "N", "take a sample every N events", AT(period), option_count},
@@ -102,8 +108,7 @@ const Option sampling_options[] = {
     {.include = basic_sampling_options},
     {'g', NULL, NULL, "record stacks, unwound live: they need no frame pointers", AT(stacks),
      parse_stacks},
-    {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
-     AT(stacks), parse_stacks, .complete = complete_stack_methods},
+    {.include = call_graph_options},
     {0, "user-callchains", NULL, "only the user's part of stacks", AT(only_user_stacks),
      option_flag},
     {0, "kernel-callchains", NULL, "only the kernel's part", AT(only_kernel_stacks), option_flag},

@@ -4,7 +4,8 @@
 #include "cli/options.h"
 
 /* These fill a SamplingOptions. The basic table has only the rate and the branches. */
-extern const Option frequency_options[], basic_sampling_options[], sampling_options[];
+extern const Option frequency_options[], call_graph_options[], basic_sampling_options[],
+    sampling_options[];
 
 /* -m, which fills a u64 with a size in bytes. */
 extern const Option ring_options[];

@@ -121,11 +121,11 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
     settings->layout.is_quiet = input->is_quiet;
     settings->layout.uses_colour = colour_is_wanted(settings->colour);
 
+    report->hides_idle = hides_idle(invocation, settings);
     if (settings->page.path || settings->page.opens)
         return report_page(invocation, session, input, report, &settings->annotation,
                            &settings->page, error);
 
-    report->hides_idle = hides_idle(invocation, settings);
     if (settings->browses == CHOICE_YES)
         return report_browse(invocation, settings, session, error);
     g_auto(LoadedProfile) loaded;
@@ -204,7 +204,10 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            invocation_excludes(invocation, "field-separator", "column-widths", error) &&
            stdio_or_tui_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
                                          error) &&
-           stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
+           stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error) &&
+           (!settings->shows_idle || settings->report.wall || settings->browses == CHOICE_YES ||
+            invocation_has_any(invocation, "html gtk") ||
+            fail_usage(invocation, error, "--idle needs --wall"));
 }
 
 static bool prints_summary(const ReportSettings *settings)

@@ -15,6 +15,7 @@ static const Option options[] = {
     {'a', "all-cpus", NULL, "measure the whole system", AT(measurement.target.all_cpus),
      option_flag},
     {.offset = AT(sampling), .include = frequency_options},
+    {.offset = AT(sampling), .include = call_graph_options},
     {.offset = AT(measurement), .include = timing_options},
     {.offset = AT(ring_size), .include = ring_options},
     {'o', "output", "FILE", "keep the recording in FILE (default: perf.data)", AT(path),

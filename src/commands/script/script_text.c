@@ -328,7 +328,8 @@ static void visit(void *context, Worker *worker)
     if (record->type == PERF_RECORD_SAMPLE) {
         if (layout->is_shown && is_selected(script, worker))
             write_sample(script, writer, worker, layout);
-    } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type]) {
+    } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type] &&
+               !record_is_command_line(record)) {
         /* A synthesized record has no time or CPU, and applies to the whole recording. */
         if (sample->time && !filter_admits_trailer(filter, sample))
             return;

@@ -25,7 +25,8 @@ typedef struct {
     bool is_usable;
     bool has_more_words; /* the masked ones, or the size */
     SampleLayout at;
-    u32 pid_mask, tid_mask, life_mask, cpu_mask;
+    bool has_life;
+    u32 pid_mask, tid_mask, cpu_mask;
     size_t most_bytes; /* of those after the leading fields */
 } SampleKey;
 
@@ -50,13 +51,13 @@ static SampleKey sample_key_of(const ProfileQuery *query, const Event *event)
                      !((filter->times || query->needs & NEEDS_SLEEP) && event_wait_kind(event)),
         .at = at,
         .pid_mask = query->needs & NEEDS_PID ? G_MAXUINT32 : 0,
-        .tid_mask = query->needs & NEEDS_TID ? G_MAXUINT32 : 0,
-        .life_mask = query->needs & NEEDS_LIFE ? G_MAXUINT32 : 0,
+        .tid_mask = query->needs & (NEEDS_TID | NEEDS_LIFE) ? G_MAXUINT32 : 0,
+        .has_life = query->needs & NEEDS_LIFE,
         .cpu_mask = at.cpu && (query->needs & NEEDS_CPU || filter->cpus) ? G_MAXUINT32 : 0,
         /* Even an unwanted chain's length decides whether the sample is well formed. */
         .most_bytes = has_only_chain && !query->with_stacks ? sizeof(u64) : RECORD_MAX_SIZE};
-    key.has_more_words = key.pid_mask || key.tid_mask || key.life_mask || key.cpu_mask ||
-                         key.most_bytes < RECORD_MAX_SIZE;
+    key.has_more_words =
+        key.pid_mask || key.tid_mask || key.cpu_mask || key.most_bytes < RECORD_MAX_SIZE;
     return key;
 }
 
@@ -83,9 +84,14 @@ ALWAYS_INLINE bool take_fingerprint(const SampleKey *key, Worker *worker, KeyedS
         fingerprint_of_words(load_u64(bytes + at.ip, swap), (uintptr_t)comm, (uintptr_t)process,
                              version << 32 | key->event->index << 16 | record->misc);
     if (G_UNLIKELY(key->has_more_words)) {
-        const u32 words[] = {pid & key->pid_mask, tid & (key->tid_mask | key->life_mask),
-                             (u32)(uintptr_t)worker->stacks.thread.life & key->life_mask,
-                             load_u32(bytes + at.cpu, swap) & key->cpu_mask, record->size};
+        const ThreadLife *life = key->has_life ? worker->stacks.thread.life : NULL;
+        const u32 words[] = {pid & key->pid_mask,
+                             tid & key->tid_mask,
+                             (u32)(uintptr_t)life,
+                             life ? (u32)(uintptr_t)thread_execution_at(life, sample->timed.moment)
+                                  : 0,
+                             load_u32(bytes + at.cpu, swap) & key->cpu_mask,
+                             record->size};
         fingerprint = fingerprint_add(fingerprint, words, sizeof words);
     }
     sample->fingerprint = fingerprint_add(fingerprint, bytes + at.rest,

@@ -13,9 +13,11 @@ static SampleContext *set_context(const TallyWriter *writer, const Worker *worke
     const Sample *sample = &worker->sample;
     const Needs needs = shared->query->needs;
     const char *comm = worker_counted_comm(worker);
+    const ThreadLife *life = needs & NEEDS_LIFE ? worker->stacks.thread.life : NULL;
     *writer->key = (SampleContext){
         .comm = needs & NEEDS_COMM ? comm : NULL,
-        .life = needs & NEEDS_LIFE ? worker->stacks.thread.life : NULL,
+        .life = life,
+        .execution = life ? thread_execution_at(life, worker->current->moment) : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % shared->query->time_quantum : 0,
         .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
         .event = (u16)worker->event->index,

@@ -32,7 +32,7 @@ static void add_place(const HotspotGrouping *grouping, const Place *place, bool 
 
 static void add_command(GString *key, const Tally *tally)
 {
-    add_text(key, tally->context->life ? thread_command_line(tally->context->life) : "");
+    add_text(key, execution_command_line(tally->context->execution));
 }
 
 /* The function that `own` calls in the tally's stack; NULL if the stack ends there. */

@@ -57,32 +57,69 @@ static const HistogramTable *main_table(const Histogram *histogram)
     return NULL;
 }
 
+/* A launcher, such as env, soon gives way to the program. */
+static const Execution *longest_execution(const ThreadLife *process, u64 elapsed)
+{
+    const Execution *longest = process->execution;
+    u64 until = process->exited_at ?: longest->since + elapsed, most = 0;
+    for (const Execution *each = longest; each && each->since;
+         until = each->since, each = each->earlier) {
+        if (time_between(each->since, until) > most) {
+            most = time_between(each->since, until);
+            longest = each;
+        }
+    }
+    return longest;
+}
+
 static void count_threads(Summary *summary, const GPtrArray *tallies)
 {
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    const ThreadLife *first_root = NULL;
     bool has_one_root = true;
     FOR_EACH_POINTER(Tally, tally, tallies) {
         const ThreadLife *life = tally->context->life;
         if (!life || !g_hash_table_add(threads, (void *)life) ||
             !g_hash_table_add(processes, (void *)life->process))
             continue;
-        const ThreadLife *root = life->process;
+        const ThreadLife *root = life->process->origin;
         while (root->creator && root->creator->process->comm)
-            root = root->creator->process;
-        has_one_root &= !summary->command || summary->command == root;
-        summary->command = root;
+            root = root->creator->process->origin;
+        first_root = first_root ?: root;
+        has_one_root &= root == first_root;
     }
     summary->thread_count = g_hash_table_size(threads);
     summary->process_count = g_hash_table_size(processes);
-    if (!has_one_root)
-        summary->command = NULL;
+    if (first_root && has_one_root)
+        summary->command = longest_execution(first_root, summary->elapsed);
 }
 
+/* By anything but the time. */
 static bool is_filtered(const Filter *filter)
 {
     return filter->comms || filter->pids || filter->tids || filter->cpus || filter->conditions ||
-           filter->times || filter_looks_at_places(filter);
+           filter_looks_at_places(filter);
+}
+
+static TargetUsage usage_beside_samples(const Summary *summary)
+{
+    const Filter *filter = summary->query.profile.filter;
+    TargetUsage usage = header_usage(summary->profile->session->header);
+    if (is_filtered(filter) || filter->times)
+        return (TargetUsage){.peak_memory = usage.peak_memory};
+    if (!(summary->event->attr.flags & ATTR_EXCLUDE_KERNEL))
+        usage.system_time = 0;
+    return usage;
+}
+
+/* A filter may have left only idle threads, which are then what is wanted. */
+static GHashTable *idle_threads_among(const Profile *profile, const GPtrArray *tallies)
+{
+    FOR_EACH_POINTER(Tally, tally, tallies)
+        if (!g_hash_table_contains(profile->idle_threads, tally->context->life))
+            return profile->idle_threads;
+    return NULL;
 }
 
 static CriticalPath *find_path(const Summary *summary)
@@ -97,15 +134,9 @@ static CriticalPath *find_path(const Summary *summary)
                : NULL;
 }
 
-/* Time that is lost to these is lost whether or not it is on the critical path. */
-static bool always_matters(Activity activity)
-{
-    return activity <= ACTIVITY_DISK;
-}
-
 u64 summary_cost(const Summary *summary, const Hotspot *hotspot)
 {
-    if (summary->path && hotspot->key == BY_LINE && !always_matters(hotspot->activity))
+    if (summary->path && hotspot->key == BY_LINE && !activity_is_busy(hotspot->activity))
         return hotspot->on_path;
     return hotspot->key == BY_LINE && hotspot->activity == ACTIVITY_DEPENDENT &&
                    summary->main_activity != ACTIVITY_DEPENDENT
@@ -143,6 +174,9 @@ static Activity find_main_activity(const Summary *summary)
     }
     if (percent_of(all[ACTIVITY_LOCK], sum) >= CONTENDED_PERCENT)
         return ACTIVITY_LOCK;
+    /* Without a path, nothing says that the threads that sleep hold up those that are busy. */
+    if (!summary->path && !activity_is_busy(main) && all[ACTIVITY_RUNNING] >= summary->elapsed / 2)
+        main = ACTIVITY_RUNNING;
     if (main == ACTIVITY_RUNNING && all[ACTIVITY_RUNNABLE] > all[ACTIVITY_RUNNING] / 2)
         return ACTIVITY_RUNNABLE;
     /* Whatever the threads waited for was not recorded. */
@@ -213,7 +247,9 @@ static void analyse(Summary *summary, const GPtrArray *tallies)
     g_autoptr(GPtrArray) sleeps = g_ptr_array_new();
     FOR_EACH_POINTER(Tally, tally, tallies) {
         const Activity activity = tally_activity(profile, tally);
+        summary->switch_count += activity > ACTIVITY_RUNNABLE ? tally->samples : 0;
         if (activity != ACTIVITY_RUNNING && summary->idle_threads &&
+            !(summary->path && summary->path->on_path[tally->number]) &&
             g_hash_table_contains(summary->idle_threads, tally->context->life)) {
             summary->idle_time += tally->period;
             continue;
@@ -228,6 +264,7 @@ static void analyse(Summary *summary, const GPtrArray *tallies)
             summary->wait_period += tally->period;
         }
     }
+    summary->by_activity[ACTIVITY_RUNNING] += summary->has_waits ? summary->usage.system_time : 0;
     if (summary->running.samples < FEWEST_SAMPLES)
         g_ptr_array_set_size(running, 0);
     const HotspotSource source = {.functions = summary->tree,
@@ -270,8 +307,8 @@ Summary *summary_new(const Profile *profile, const Query *collected)
     summary->has_waits = options.wall && table;
     summary->elapsed = find_elapsed(profile);
     summary->tree = hotspot_functions_new(profile);
-    if (summary->has_waits && !is_filtered(collected->profile.filter))
-        summary->idle_threads = profile->idle_threads;
+    summary->usage = usage_beside_samples(summary);
+    summary->idle_threads = summary->has_waits ? idle_threads_among(profile, tallies) : NULL;
     summary->path = find_path(summary);
     count_threads(summary, tallies);
     analyse(summary, tallies);

@@ -1,6 +1,7 @@
 /* What a recording says of why its program is slow. */
 #pragma once
 
+#include "perfdata/usage.h"
 #include "profile/summary/hot_path.h"
 #include "profile/summary/hotspots.h"
 #include "profile/waits/critical_path.h"
@@ -15,10 +16,12 @@ typedef struct {
     const Event *event; /* whose samples are the running time */
     bool has_waits;
 
-    const ThreadLife *command; /* the one process that the rest descend from, or NULL */
-    u64 elapsed;               /* 0 if the samples have no times */
+    const Execution *command; /* of the one process that the rest descend from, or NULL */
+    u64 elapsed;              /* 0 if the samples have no times */
     u32 thread_count, process_count;
     Weight running;
+    TargetUsage usage; /* has times only if it is of all the samples, and they lack that time */
+    u64 switch_count;
     double ns_per_period; /* 0 if the event's periods cannot be told in time */
 
     /* The rest leaves out idle threads. */

@@ -41,10 +41,12 @@ GArray *user_locks_find(const Profile *profile, const GPtrArray *tallies)
         if (!sleep || !thread || sleep->reason == SLEEP_KERNEL_LOCK ||
             tally_activity(profile, tally) != ACTIVITY_LOCK)
             continue;
-        const u64 key[] = {(uintptr_t)thread->process, sleep->futex};
+        const u64 key[] = {(uintptr_t)thread->process, (uintptr_t)tally->context->execution,
+                           sleep->futex};
         UserLock *lock = intern(by_address, key, sizeof key);
-        if (!lock->process)
-            *lock = (UserLock){.process = thread->process,
+        if (!lock->tallies)
+            *lock = (UserLock){.pid = thread->pid,
+                               .execution = tally->context->execution,
                                .address = sleep->futex,
                                .name = name_of(profile, sleep),
                                .tallies = g_ptr_array_new()};

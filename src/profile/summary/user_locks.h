@@ -4,7 +4,8 @@
 #include "profile/summary/hotspots.h"
 
 typedef struct {
-    const ThreadLife *process;
+    i32 pid;
+    const Execution *execution;
     u64 address;
     char *name; /* of the variable, or NULL if it is not a global one */
     Weight weight;

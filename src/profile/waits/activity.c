@@ -49,6 +49,11 @@ static Activity activity_of_sleep(const Profile *profile, const Tally *tally,
                                   const SleepContext *sleep)
 {
     const bool is_woken_by_thread = sleep->waker_kind >= WAKER_THREAD;
+    /* Whatever a thread was waiting for when another ended their process, it held up nothing. */
+    const ThreadLife *thread = tally->context->life;
+    if (sleep->waker_kind == WAKER_SIGNAL && thread && sleep->waker &&
+        sleep->waker->process == thread->process)
+        return ACTIVITY_DEPENDENT;
     switch (sleep->reason ?: reason_from_stack(profile, tally)) {
     case SLEEP_FUTEX:
         if (takes_lock(profile, tally))

@@ -16,6 +16,13 @@ typedef enum {
     ACTIVITY_COUNT,
 } Activity;
 
+/* Time that goes to these is work, or is lost to other work, wherever it is. A sleep is a loss only
+ * if something waits for it. */
+static inline bool activity_is_busy(Activity activity)
+{
+    return activity <= ACTIVITY_DISK;
+}
+
 /* The profile was collected with NEEDS_SLEEP, stacks and symbols. */
 Activity tally_activity(const Profile *profile, const Tally *tally);
 

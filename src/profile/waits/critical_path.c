@@ -81,30 +81,41 @@ static const TimedWait *wait_before(const WaitHistory *history, u64 time)
     return count && time ? &waits[count - 1] : NULL;
 }
 
-static CriticalStep *step_of(CriticalPath *path, const ThreadLife *thread)
+/* `thread` may be NULL. */
+static CriticalStep *step_of(CriticalPath *path, const Execution *execution,
+                             const ThreadLife *thread)
 {
-    const ThreadLife *process = thread->process;
-    const void *key[] = {process, thread == process ? NULL : thread->comm ?: ""};
+    thread = thread && thread != thread->process ? thread : NULL;
+    const void *key[] = {execution, thread ? thread->comm ?: "" : NULL};
     CriticalStep *step = intern(path->steps_by_name, key, sizeof key);
-    if (!step->thread)
-        *step = (CriticalStep){.thread = thread, .start = UINT64_MAX, .tallies = g_ptr_array_new()};
+    if (!step->execution)
+        *step = (CriticalStep){.execution = execution,
+                               .thread = thread,
+                               .start = UINT64_MAX,
+                               .tallies = g_ptr_array_new()};
     return step;
 }
 
 static void add_time(const PathWalk *walk, const ThreadLife *thread, Activity activity, u64 start,
                      u64 end)
 {
-    CriticalStep *step = step_of(walk->path, thread);
-    step->own += end - start;
-    step->start = MIN(step->start, start);
     walk->path->by_activity[activity] += end - start;
+    for (u64 since; start < end; end = since) {
+        const Execution *execution = thread_execution_at(thread, end - 1);
+        CriticalStep *step = step_of(walk->path, execution, thread);
+        since = CLAMP(execution->since, start, end - 1);
+        step->own += end - since;
+        step->running += activity == ACTIVITY_RUNNING ? end - since : 0;
+        step->start = MIN(step->start, since);
+    }
 }
 
 static void add_tally(const PathWalk *walk, const ThreadLife *thread, const Tally *tally,
                       u64 period)
 {
+    const Execution *execution = tally->context->execution ?: thread->process->execution;
     if (!walk->path->on_path[tally->number])
-        g_ptr_array_add(step_of(walk->path, thread)->tallies, (void *)tally);
+        g_ptr_array_add(step_of(walk->path, execution, thread)->tallies, (void *)tally);
     walk->path->on_path[tally->number] += period;
 }
 
@@ -229,18 +240,38 @@ static const ThreadLife *find_busiest(const WalkedTable *walked, i32 tid)
     return busiest;
 }
 
-static u32 step_depth(const CriticalStep *step)
-{
-    u32 depth = 0;
-    while ((step = step->parent))
-        depth++;
-    return depth;
-}
-
+/* Parents come first. */
 static int compare_steps(const void *left, const void *right)
 {
     const CriticalStep *a = *(CriticalStep *const *)left, *b = *(CriticalStep *const *)right;
-    return COMPARE(a->depth, b->depth);
+    return COMPARE(a->execution->since, b->execution->since) ?: COMPARE(!b->thread, !a->thread);
+}
+
+/* What the recorded command ran before its exec is the recorder. */
+static const Execution *starter_of(const Execution *execution)
+{
+    const Execution *earlier = execution->earlier;
+    return earlier && earlier->since < execution->since &&
+                   (earlier->since || earlier->process->creator)
+               ? earlier
+               : NULL;
+}
+
+/* A sample stands for a whole period, however short the stretch of the path that it fell in. */
+static void scale_samples(const Profile *profile, const CriticalPath *path,
+                          const CriticalStep *step)
+{
+    u64 sampled = 0;
+    FOR_EACH_POINTER(Tally, tally, step->tallies)
+        sampled +=
+            tally_activity(profile, tally) == ACTIVITY_RUNNING ? path->on_path[tally->number] : 0;
+    if (sampled <= step->running)
+        return;
+    FOR_EACH_POINTER(Tally, tally, step->tallies) {
+        u64 *period = &path->on_path[tally->number];
+        if (tally_activity(profile, tally) == ACTIVITY_RUNNING)
+            *period = (u64)((double)*period * (double)step->running / (double)sampled);
+    }
 }
 
 /* Adds the steps' ancestors, and sums each one's descendants. */
@@ -249,15 +280,12 @@ static void link_steps(CriticalPath *path)
     path->steps = intern_values(path->steps_by_name);
     for (guint i = 0; i < path->steps->len; i++) {
         CriticalStep *step = path->steps->pdata[i];
-        const ThreadLife *thread = step->thread;
-        if (thread != thread->process)
-            step->parent = step_of(path, thread->process);
-        else if (thread->born_at && thread->creator)
-            step->parent = step_of(path, thread->creator->process);
+        const Execution *above = step->thread ? step->execution : starter_of(step->execution);
+        step->parent = above ? step_of(path, above, NULL) : NULL;
     }
-    FOR_EACH_POINTER(CriticalStep, step, path->steps)
-        step->depth = step_depth(step);
     g_ptr_array_sort(path->steps, compare_steps);
+    FOR_EACH_POINTER(CriticalStep, step, path->steps)
+        step->depth = step->parent ? step->parent->depth + 1 : 0;
     for (guint i = path->steps->len; i--;) {
         CriticalStep *step = path->steps->pdata[i];
         step->total += step->own;
@@ -300,6 +328,8 @@ CriticalPath *critical_path_new(const Histogram *histogram, i32 tid)
                        .steps_by_name = intern_table_new(sizeof(CriticalStep))};
     walk_from_end(histogram->profile, walked, path);
     link_steps(path);
+    FOR_EACH_POINTER(CriticalStep, step, path->steps)
+        scale_samples(histogram->profile, path, step);
     return path;
 }
 

@@ -8,14 +8,17 @@
 #define CRITICAL_PATH_NEEDS \
     extra_needs_union(TIMELINE_NEEDS, (ExtraNeeds){.needs = NEEDS_SLEEP | NEEDS_LIFE})
 
-/* A process on the path, or its other threads that have one name. */
+/* A program on the path, with the children that it forked and that run it too; or its other threads
+ * that have one name. */
 typedef struct CriticalStep {
-    const ThreadLife *thread;    /* the first of them; a process's main thread */
-    struct CriticalStep *parent; /* the process that it is in, or that started it; or NULL */
+    const Execution *execution;
+    const ThreadLife *thread;    /* one of those threads; NULL for the program */
+    struct CriticalStep *parent; /* the program that it is in, or that started it; or NULL */
+    u32 depth;                   /* how many ancestors it has */
     u64 start;                   /* when the path first reaches it or its descendants */
     u64 own, total;              /* the time on the path without them, and with */
+    u64 running;                 /* a part of `own` */
     GPtrArray *tallies;          /* its own that are on the path */
-    u32 depth;                   /* how many ancestors it has */
 } CriticalStep;
 
 typedef struct {

@@ -34,7 +34,7 @@ static void add_tally(InternTable *threads, const Profile *profile, const Tally 
     const SleepContext *sleep = profile_sleep(profile, tally);
     const Activity activity = tally_activity(profile, tally);
     times->total += tally->period;
-    if (activity <= ACTIVITY_DISK)
+    if (activity_is_busy(activity))
         *(activity == ACTIVITY_RUNNABLE ? &times->runnable : &times->busy) += tally->period;
     /* Without wake-ups, a thread that sleeps or fetches may be what another waits for. */
     if (sleep && sleep->waker_kind == WAKER_UNKNOWN &&

@@ -7,6 +7,8 @@
 #include "system/host.h"
 #include "system/kallsyms.h"
 
+#include <linux/futex.h>
+
 /* Functions that every kind of sleep passes through, and that so tell nothing. */
 #define GENERIC_SLEEPS                                                               \
     "*schedule* perf_* __perf_* wait_woken *wait_for_common* *wait_for_completion* " \
@@ -14,12 +16,15 @@
 /* A system call's entry may have left the stack by a tail call, to one of the last two. */
 #define SYSCALL_ENTRIES "__*_sys_* sys_* ksys_* __sys_*"
 
-#define SOCKETS_REMEMBERED (100 * NS_PER_MS)
+#define SIGNAL_SENDERS \
+    "*signal_wake_up* complete_signal *send_signal* zap_other_threads do_group_exit"
+
+#define SOCKETS_REMEMBERED (200 * NS_PER_MS)
 enum { MOST_REMEMBERED = 1 << 16 };
 
 typedef struct {
     SleepSite site;
-    bool enables_softirqs;
+    bool enables_softirqs, sends_signal;
 } KnownStack;
 
 typedef struct {
@@ -119,6 +124,7 @@ static const KnownStack *describe(SleepSites *sites, KernelStack stack)
         if (text_matches_any(name, SYSCALL_ENTRIES))
             site->syscall = strstr(name, "sys_") + strlen("sys_");
         known->enables_softirqs |= str_equal(name, "__local_bh_enable_ip");
+        known->sends_signal |= text_matches_any(name, SIGNAL_SENDERS);
     }
     site->reason = site->reason ?: sleep_reason_of_call(site->syscall);
     return known;
@@ -129,18 +135,28 @@ static bool has_sockets(SleepSites *sites, const Sample *sample)
     ProcessSockets *known = remember(&sites->sockets, &sample->pid, sizeof sample->pid);
     /* Keep the last answer for a process that is gone. */
     if (!known->checked_at || sample->time > known->checked_at + SOCKETS_REMEMBERED)
-        *known = (ProcessSockets){.checked_at = sample->time,
-                                  .has_any =
-                                      choice_or(process_has_sockets(sample->pid), known->has_any)};
+        *known = (ProcessSockets){
+            .checked_at = sample->time,
+            .has_any = choice_or(process_has_network_sockets(sample->pid), known->has_any)};
     return known->has_any;
 }
 
-/* Adds what the names alone do not tell. */
-static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sample, u64 argument)
+static bool polls_nothing(const char *syscall, const u64 arguments[BLOCKED_ARGUMENTS])
 {
-    if (site.reason == SLEEP_FUTEX || !*site.wchan)
-        site.futex = argument;
-    if (site.reason == SLEEP_POLL && strstr(site.syscall, "select") && !(u32)argument)
+    return strstr(syscall, "select")
+               ? !(u32)arguments[0]
+               : text_matches_any(syscall, "poll ppoll*") && !(u32)arguments[1];
+}
+
+/* Adds what the names alone do not tell. */
+static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sample,
+                          const u64 arguments[BLOCKED_ARGUMENTS])
+{
+    if (site.reason == SLEEP_FUTEX || !*site.wchan) {
+        site.futex = arguments[0];
+        site.is_private = arguments[1] & FUTEX_PRIVATE_FLAG;
+    }
+    if (site.reason == SLEEP_POLL && polls_nothing(site.syscall, arguments))
         site.reason = SLEEP_TIMER;
     if (site.reason == SLEEP_POLL && has_sockets(sites, sample))
         site.reason = SLEEP_NETWORK;
@@ -150,9 +166,9 @@ static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sampl
 }
 
 SleepSite sleep_site_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample,
-                              u64 argument)
+                              const u64 arguments[BLOCKED_ARGUMENTS])
 {
-    return complete(sites, describe(sites, stack)->site, sample, argument);
+    return complete(sites, describe(sites, stack)->site, sample, arguments);
 }
 
 static const Syscall *syscall_of(SleepSites *sites, const BlockedThread *blocked)
@@ -171,12 +187,22 @@ SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
                       .wchan = plain_name(blocked->wchan)};
     site.reason = sleep_reason_of_kernel_function(site.wchan) ?: sleep_reason_of_call(site.syscall);
     if (!site.reason && syscall && syscall->parameters[0].format == AS_FD &&
-        process_fd_is_socket(sample->pid, (int)blocked->argument))
+        process_fd_is_socket(sample->pid, (int)blocked->arguments[0]))
         site.reason = SLEEP_NETWORK;
-    return complete(sites, site, sample, blocked->argument);
+    return complete(sites, site, sample, blocked->arguments);
 }
 
-bool softirq_is_of_thread(SleepSites *sites, KernelStack stack)
+/* An interrupt has only borrowed the thread's CPU. But a software one may be run by the thread's
+ * own system call, as when it sends to a local socket. */
+WakerKind waker_kind_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample)
 {
-    return describe(sites, stack)->enables_softirqs;
+    /* Every tracepoint's data starts with its type, and then these flags. */
+    enum { FLAGS_AT = 2, IN_HARDIRQ = 0x08, IN_SOFTIRQ = 0x10 };
+    const u8 flags = sample->raw.size > FLAGS_AT ? sample->raw.data[FLAGS_AT] : 0;
+    if (flags & IN_HARDIRQ)
+        return WAKER_OUTSIDE;
+    const KnownStack *known = describe(sites, stack);
+    if (flags & IN_SOFTIRQ && !known->enables_softirqs)
+        return WAKER_OUTSIDE;
+    return known->sends_signal ? WAKER_SIGNAL : WAKER_THREAD;
 }

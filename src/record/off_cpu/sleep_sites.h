@@ -23,12 +23,11 @@ typedef struct {
     u32 depth;
 } KernelStack;
 
-/* `argument` is the system call's first. The names in a site last as long as the process. */
+/* The names in a site last as long as the process. */
 SleepSite sleep_site_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample,
-                              u64 argument);
+                              const u64 arguments[BLOCKED_ARGUMENTS]);
 SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
                                 const Sample *sample);
 
-/* Whether a software interrupt runs because of the thread's own system call, as when it sends to a
- * local socket. Any other has only borrowed the thread's CPU. */
-bool softirq_is_of_thread(SleepSites *sites, KernelStack stack);
+/* For the sample of a wake-up: whether its thread caused it, and how. */
+WakerKind waker_kind_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample);

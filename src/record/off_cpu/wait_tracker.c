@@ -143,13 +143,11 @@ void wait_tracker_add_stack(WaitTracker *waits, ThreadChangeKind kind, const Sam
     add_change(waits, change);
 }
 
-void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, bool is_in_interrupt)
+void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, WakerKind kind)
 {
     ThreadChange change = change_of(CHANGE_WOKEN, sample);
     change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
-    change.waker = is_in_interrupt
-                       ? (Waker){.kind = WAKER_OUTSIDE}
-                       : (Waker){.kind = WAKER_THREAD, .pid = sample->pid, .tid = sample->tid};
+    change.waker = (Waker){.kind = kind, .pid = sample->pid, .tid = sample->tid};
     add_change(waits, change);
 }
 
@@ -229,7 +227,7 @@ static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
 {
     const Thread *main = find_thread(waits, wait->pid);
     const ThreadExit exit = exit_that_may_wake(main ? &main->exits : &(RecentExits){0},
-                                               waits->last_process_exit, wait->site.reason);
+                                               waits->last_process_exit, &wait->site);
     wait->waker = (Waker){.kind = waits->wakeups.are_recorded ? WAKER_OUTSIDE : WAKER_UNKNOWN};
     wait->exit = exit.time >= wait->start && !waits->wakeups.sees_all ? exit : (ThreadExit){0};
 }
@@ -293,8 +291,10 @@ static void apply_wakeup(WaitTracker *waits, Thread *thread, ThreadChange *chang
     const Thread *waker = find_thread(waits, change->waker.tid);
     /* Only the kernel's own threads, and those that are exiting, have no user stack. */
     const bool is_of_kernel = !change->chain && !(waker && waker->state == HAS_EXITED);
-    wait->waker = is_of_kernel ? (Waker){.kind = WAKER_OUTSIDE} : change->waker;
-    if (wait->waker.kind == WAKER_THREAD && waker && waker->state == HAS_EXITED)
+    wait->waker = is_of_kernel || change->waker.kind == WAKER_OUTSIDE
+                      ? (Waker){.kind = WAKER_OUTSIDE}
+                      : change->waker;
+    if (wait->waker.kind != WAKER_OUTSIDE && waker && waker->state == HAS_EXITED)
         wait->waker.kind = WAKER_EXIT;
     if (wait->waker.kind == WAKER_THREAD)
         wait->waker_chain = g_steal_pointer(&change->chain);

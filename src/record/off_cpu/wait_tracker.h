@@ -44,8 +44,8 @@ void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *s
 /* For CHANGE_STACK and CHANGE_INSPECTED, which also use the sample's chain and `misc`. */
 void wait_tracker_add_stack(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample,
                             SleepSite site);
-/* The sample is the waker's, with its chain and raw data. It may only have been interrupted. */
-void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, bool is_in_interrupt);
+/* The sample is the waker's, with its chain and raw data. */
+void wait_tracker_add_wakeup(WaitTracker *waits, const Sample *sample, WakerKind kind);
 void wait_tracker_add_exit(WaitTracker *waits, const Sample *sample, i32 parent_pid);
 
 /* Returns a ThreadId for each new sleeper whose stack or site is unknown. Free the array. */

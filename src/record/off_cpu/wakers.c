@@ -4,11 +4,13 @@
 #define LONGEST_PROCESS_EXIT (100 * NS_PER_MS)
 #define LONGEST_THREAD_EXIT (5 * NS_PER_MS)
 
-ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process, SleepReason reason)
+ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
+                              const SleepSite *site)
 {
-    switch (reason) {
+    switch (site->reason) {
     case SLEEP_FUTEX:
-        return exits->thread;
+        /* Locks and conditions are private. The futex that an exit wakes, for a join, is not. */
+        return site->is_private ? (ThreadExit){0} : exits->thread;
     case SLEEP_PIPE:
         return any_process;
     case SLEEP_UNKNOWN:

@@ -15,7 +15,8 @@ typedef struct {
 } RecentExits;
 
 /* Which exit could have ended a sleep in that process. `any_process` is the last of them all. */
-ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process, SleepReason reason);
+ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
+                              const SleepSite *site);
 
 /* Returns the exit as the waker if it came just before the wake-up, and otherwise `seen`. */
 Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 woken_at);

@@ -28,6 +28,11 @@ typedef struct {
     u64 least;
 } StepListing;
 
+static const ThreadLife *thread_of(const CriticalStep *step)
+{
+    return step->thread ?: step->execution->process;
+}
+
 /* Depth first, and children by their starts. */
 static int compare_steps(const void *left, const void *right)
 {
@@ -41,7 +46,7 @@ static int compare_steps(const void *left, const void *right)
         a = a->parent;
         b = b->parent;
     }
-    return COMPARE(a->start, b->start) ?: COMPARE(a->thread->tid, b->thread->tid) ?: by_depth;
+    return COMPARE(a->start, b->start) ?: COMPARE(thread_of(a)->tid, thread_of(b)->tid) ?: by_depth;
 }
 
 /* Nothing if the step's own time is too little to matter. */
@@ -62,11 +67,11 @@ static void write_mostly(const StepListing *listing, const CriticalStep *step, i
 static void write_step(const StepListing *listing, const CriticalStep *step)
 {
     const CriticalPath *path = listing->path;
-    const ThreadLife *thread = step->thread;
+    const ThreadLife *thread = thread_of(step);
     TablePrinter *printer = listing->printer;
     const int indent = 2 * (int)MIN(step->depth, DEEPEST_INDENT);
     const int width = listing->page->width - NUMBERS_WIDTH - indent;
-    const bool is_process = thread == thread->process;
+    const bool is_process = !step->thread;
     printer_set_unsigned(printer, START, step->start - path->start);
     printer_set_unsigned(printer, TOTAL, step->total);
     printer_set_real(printer, PERCENT, percent_of(step->total, path->end - path->start), 0);
@@ -74,12 +79,12 @@ static void write_step(const StepListing *listing, const CriticalStep *step)
     printer_set_unsigned(printer, DEPTH, step->depth);
     printer_set_signed(printer, PID, thread->pid);
     printer_set_signed(printer, TID, thread->tid);
-    printer_set_text(printer, COMMAND, thread_command_line(thread));
+    printer_set_text(printer, COMMAND, execution_command_line(step->execution));
     printer_set_text(printer, THREAD, is_process ? NULL : thread->comm);
     GString *words = printer_compose(printer, WORDS);
     text_repeat(words, ' ', indent);
     if (is_process)
-        command_line_write_short(thread_command_line(thread), width, words);
+        command_line_write_short(execution_command_line(step->execution), width, words);
     else
         comm_write(thread->comm, thread->tid, g_string_append(words, "threads named "));
     g_autoptr(GString) mostly = g_string_new(NULL);

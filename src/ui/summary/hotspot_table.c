@@ -112,8 +112,7 @@ void place_write_short(const Place *place, bool with_line, int width, GString *o
 
 static const char *command_of(const Hotspot *hotspot)
 {
-    const ThreadLife *life = hotspot->tally->context->life;
-    return life ? thread_command_line(life) : "[unknown]";
+    return execution_command_line(hotspot->tally->context->execution);
 }
 
 void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out)
@@ -170,7 +169,7 @@ static void write_wait_details(const HotspotPage *page, const HotspotList *list,
                           g_string_append(line, ", held by "));
     else if (page->names_processes && (sleep || hotspot->thread_count == 1))
         command_line_write_short(command_of(hotspot), width / 2, g_string_append(line, ", in "));
-    if (list->notes_path && hotspot->activity > ACTIVITY_DISK &&
+    if (list->notes_path && !activity_is_busy(hotspot->activity) &&
         percent_of(hotspot->on_path, hotspot->weight.period) < MOSTLY_PERCENT) {
         text_duration_in_words(g_string_append(line, ", "), hotspot->on_path);
         text_add(line, " on the critical path");

@@ -1,6 +1,5 @@
 #include "ui/summary/summary_advice.h"
 
-#include "perfdata/usage.h"
 #include "ui/loss_text.h"
 #include "ui/summary/hotspot_table.h"
 #include "ui/warnings.h"
@@ -11,6 +10,9 @@
 
 /* With this many, a share is mostly within seven points of the truth. */
 enum { ENOUGH_SAMPLES = 200, LONGEST_TYPED_NAME = 40 };
+
+/* Roughly, in nanoseconds, with its wake-up. */
+enum { COST_OF_SWITCH = 5000, MANY_SWITCHES = 10000 };
 
 static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned kind, u64 whole,
                         const char *what)
@@ -56,15 +58,23 @@ static bool lacks_waits(const Summary *summary)
 
 static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
 {
-    const TargetUsage usage = header_usage(summary->profile->session->header);
+    const TargetUsage usage = summary->usage;
     const u64 running = running_time(summary);
     char *children = unrecorded_children_warning(usage.unrecorded_time, running);
     if (children)
         g_ptr_array_add(warnings, children);
-    if (summary->event->attr.flags & ATTR_EXCLUDE_KERNEL &&
+    if (usage.system_time &&
         percent_of(usage.system_time, summary->elapsed) >= LEAST_UNRECORDED_PERCENT)
         add_time(warnings, "", usage.system_time,
                  " in the kernel was not sampled, and is in no list (record as root, without :u)");
+    if (summary->switch_count >= MANY_SWITCHES &&
+        summary->switch_count * COST_OF_SWITCH > summary->elapsed / 10)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("the program slept %" PRIu64
+                            " times, and recording each slowed it and added to its time in the "
+                            "kernel (perch record -g leaves out waits, and that cost)",
+                            summary->switch_count));
     if (lacks_waits(summary))
         g_ptr_array_add(warnings, g_strdup("the program mostly waited, and the recording has no "
                                            "waits (use perch run, or record --off-cpu)"));
@@ -75,6 +85,14 @@ static bool running_matters(const Summary *summary)
 {
     return summary->running.samples &&
            (!summary->has_waits || summary->running.period >= summary->elapsed / 10);
+}
+
+static bool runs_unnamed_python(const Summary *summary)
+{
+    FOR_EACH(PathCall, call, summary->hot_path)
+        if (g_str_has_prefix(call->function->name, "_PyEval_EvalFrame"))
+            return !summary->lines->len;
+    return false;
 }
 
 static void add_flaws_of_running(GPtrArray *warnings, const Summary *summary)
@@ -94,6 +112,9 @@ static void add_flaws_of_running(GPtrArray *warnings, const Summary *summary)
     if (summary->without_lines)
         g_ptr_array_add(warnings, g_strdup_printf("%s has no source lines (build it with -g)",
                                                   summary->without_lines->short_name));
+    if (runs_unnamed_python(summary))
+        g_ptr_array_add(warnings, g_strdup("these are the interpreter's functions, and not the "
+                                           "script's (give Python 3.12 or later -X perf)"));
     if (!attr_has_stacks(&summary->event->attr))
         g_ptr_array_add(warnings, g_strdup("there are no stacks, so time in libraries is not "
                                            "charged to your lines (use perch run, or record -g)"));
@@ -102,10 +123,8 @@ static void add_flaws_of_running(GPtrArray *warnings, const Summary *summary)
 GPtrArray *summary_warnings(const Summary *summary)
 {
     GPtrArray *warnings = POINTERS_FREED_BY(g_free);
-    g_autoptr(GPtrArray) losses = warnings_list_losses(summary->profile->session);
     add_unseen_time(warnings, summary);
-    FOR_EACH_POINTER(char, loss, losses)
-        g_ptr_array_add(warnings, g_strdup(strchr(loss, ' ') + 1));
+    g_ptr_array_extend_and_steal(warnings, warnings_list_losses(summary->profile->session));
 
     if (running_matters(summary))
         add_flaws_of_running(warnings, summary);
@@ -123,24 +142,23 @@ static void next_command_clear(void *next)
     g_free(((NextCommand *)next)->command);
 }
 
-static char *shell_word(const char *word)
-{
-    return word[strspn(word, NAME_CHARACTERS "./+-:,@=")] ? g_shell_quote(word) : g_strdup(word);
-}
-
 typedef struct {
     GArray *commands;
-    const char *program, *input;
+    const char *program, *input; /* `input` is NULL where -i is not needed */
 } NextCommands;
 
 static void suggest(const NextCommands *next, const char *words, const char *operand,
                     const char *purpose)
 {
-    g_autofree char *quoted = operand ? shell_word(operand) : NULL;
-    g_autofree char *line =
-        g_strconcat(next->program, " ", words, next->input,
-                    operand ? (*operand == '-' ? " -- " : " ") : NULL, quoted, NULL);
-    ARRAY_ADD(NextCommand, next->commands, .command = text_dup_printable(line), .purpose = purpose);
+    GString *line = g_string_new(NULL);
+    text_shell_word(line, next->program);
+    g_string_append_printf(line, " %s", words);
+    if (next->input)
+        text_shell_word(g_string_append(line, " -i "), next->input);
+    if (operand)
+        text_shell_word(g_string_append(line, *operand == '-' ? " -- " : " "), operand);
+    ARRAY_ADD(NextCommand, next->commands, .command = g_string_free(line, false),
+              .purpose = purpose);
 }
 
 static void suggest_annotation(const NextCommands *next, const Summary *summary)
@@ -159,7 +177,7 @@ static void suggest_closer_look(const NextCommands *next, const Summary *summary
     if (summary->main_activity == ACTIVITY_LOCK)
         suggest(next, "report --locks", NULL, "each lock's waiters and holders");
     else if (summary->main_activity == ACTIVITY_RUNNABLE)
-        suggest(&(NextCommands){.commands = next->commands, .program = next->program, .input = ""},
+        suggest(&(NextCommands){.commands = next->commands, .program = next->program},
                 "top --sort comm", NULL, "who has the CPUs, while it runs");
     else if (summary->path && summary->process_count > 1)
         suggest(next, "report --critical-path", NULL, "what set the elapsed time");
@@ -172,11 +190,9 @@ static void suggest_closer_look(const NextCommands *next, const Summary *summary
 GArray *summary_next_commands(const Summary *summary, const char *program)
 {
     const char *path = reader_path(summary->profile->session->reader);
-    g_autofree char *quoted = shell_word(path);
-    g_autofree char *input =
-        str_equal(path, "perf.data") ? g_strdup("") : g_strconcat(" -i ", quoted, NULL);
-    g_autofree char *typed = shell_word(program);
-    const NextCommands next = {.commands = ARRAY_OF(NextCommand), .program = typed, .input = input};
+    const NextCommands next = {.commands = ARRAY_OF(NextCommand),
+                               .program = program,
+                               .input = str_equal(path, "perf.data") ? NULL : path};
     g_array_set_clear_func(next.commands, next_command_clear);
     if (summary->largest_cost)
         suggest_closer_look(&next, summary);

@@ -1,6 +1,5 @@
 #include "ui/summary/summary_text.h"
 
-#include "perfdata/usage.h"
 #include "profile/waits/idle_threads.h"
 #include "ui/summary/summary_advice.h"
 
@@ -11,20 +10,19 @@ enum { LONGEST_PURPOSE = 42, PATH_LINES = 2, MOST_CALLS = 10, WIDEST_IN_PATH = 3
 
 static u64 cpu_time(const Summary *summary)
 {
-    const bool lacks_kernel = summary->event->attr.flags & ATTR_EXCLUDE_KERNEL;
     return (u64)((double)summary->running.period * summary->ns_per_period) +
-           (lacks_kernel ? header_usage(summary->profile->session->header).system_time : 0);
+           summary->usage.system_time;
 }
 
 static void write_totals(const Summary *summary, int width, GString *out)
 {
-    const u64 memory = header_usage(summary->profile->session->header).peak_memory;
+    const u64 memory = summary->usage.peak_memory;
     if (!summary->thread_count && !summary->running.samples)
         return text_add(out, summary->profile->session->stats.records[PERF_RECORD_SAMPLE]
                                  ? "No samples match the filters\n"
                                  : "The recording has no samples\n");
     if (summary->command) {
-        command_line_write_short(thread_command_line(summary->command), width, out);
+        command_line_write_short(execution_command_line(summary->command), width, out);
         text_char(out, '\n');
     }
     if (summary->elapsed) {
@@ -273,10 +271,10 @@ static json_t *count_or_null(u64 count)
 
 static json_t *totals_to_json(const Summary *summary)
 {
-    const u64 memory = header_usage(summary->profile->session->header).peak_memory;
+    const u64 memory = summary->usage.peak_memory;
     return json_pack(
         "{s:o?,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:s,s:o?,s:o?,s:o,s:o}", "command",
-        summary->command ? json_untrusted(thread_command_line(summary->command)) : NULL, "event",
+        summary->command ? json_untrusted(execution_command_line(summary->command)) : NULL, "event",
         json_untrusted(summary->event->name), "samples", json_count(summary->running.samples),
         "elapsed_ns", count_or_null(summary->elapsed), "cpu_ns",
         summary->ns_per_period ? json_count(cpu_time(summary)) : json_null(), "thread_count",

@@ -93,9 +93,9 @@ static void write_title(const HotspotPage *page, const UserLock *lock, GString *
                            plural(lock->weight.samples), lock->thread_count,
                            plural(lock->thread_count));
     if (page->names_processes) {
-        command_line_write_short(thread_command_line(lock->process), page->width - 20,
+        command_line_write_short(execution_command_line(lock->execution), page->width - 20,
                                  g_string_append(out, "  In "));
-        g_string_append_printf(out, " (%d)\n", lock->process->pid);
+        g_string_append_printf(out, " (%d)\n", lock->pid);
     }
 }
 
@@ -108,8 +108,8 @@ static void write_lock(const HotspotPage *page, const HotspotSource *source, con
     table_output_members(page->output,
                          json_pack("{s:o?,s:s?,s:i,s:o,s:o,s:o,s:o}", "name",
                                    lock->name ? json_untrusted(lock->name) : NULL, "address",
-                                   lock->address ? address : NULL, "pid", lock->process->pid,
-                                   "command", json_untrusted(thread_command_line(lock->process)),
+                                   lock->address ? address : NULL, "pid", lock->pid, "command",
+                                   json_untrusted(execution_command_line(lock->execution)),
                                    "time_ns", json_count(lock->weight.period), "waits",
                                    json_count(lock->weight.samples), "waiting_threads",
                                    json_count(lock->thread_count)));

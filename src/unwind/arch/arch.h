@@ -19,8 +19,8 @@ typedef struct {
     const char *const *register_names;
     unsigned name_count;
     u8 sampled_ip;
-    u8 sampled_syscall_argument; /* the first, which stays there while the call blocks */
-    u64 unwind_mask;             /* the registers to record */
+    u8 sampled_syscall_arguments[2]; /* the first two, which stay there while a call blocks */
+    u64 unwind_mask;                 /* the registers to record */
 
     /* By DWARF register number. */
     const u8 *sampled_as;
