@@ -7,7 +7,7 @@
 /* What is not known is 0. */
 typedef struct {
     u64 peak_memory;     /* of the largest process, in bytes */
-    u64 system_time;     /* in nanoseconds, as is the next */
+    u64 cpu_time;        /* in nanoseconds, as is the next */
     u64 unrecorded_time; /* on a CPU, of the children that -p did not follow */
 } TargetUsage;
 

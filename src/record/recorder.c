@@ -122,11 +122,21 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
     file_sink_start(&recorder->sink);
 }
 
+static bool keeps_whole_run(const Recorder *recorder)
+{
+    const MeasurementOptions *measurement = &recorder->options->measurement;
+    return !measurement->delay.starts_off && !measurement->control && !measurement->target.cpus &&
+           recorder->source.measurement.target.inherits && !overwrites(recorder) &&
+           !rotation_is_on(&recorder->options->rotation);
+}
+
 static TargetUsage read_usage(const Recorder *recorder)
 {
     g_autoptr(GArray) unrecorded =
         target_processes_earlier_children(recorder->source.reader.targets);
-    return target_usage_read(&recorder->source.measurement, unrecorded);
+    TargetUsage usage = target_usage_read(&recorder->source.measurement, unrecorded);
+    usage.cpu_time = keeps_whole_run(recorder) ? usage.cpu_time : 0;
+    return usage;
 }
 
 static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteArray *side_band,

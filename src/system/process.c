@@ -153,10 +153,11 @@ bool thread_status(pid_t tid, ThreadStatus *status)
     return status->pid;
 }
 
-u64 process_system_time(pid_t pid)
+u64 process_own_cpu_time(pid_t pid)
 {
     g_auto(GStrv) fields = stat_fields(pid, 0);
-    return g_strv_length(fields) > SYSTEM ? ns_of_ticks(fields[SYSTEM]) : 0;
+    return g_strv_length(fields) > SYSTEM ? ns_of_ticks(fields[USER]) + ns_of_ticks(fields[SYSTEM])
+                                          : 0;
 }
 
 u64 process_peak_memory(pid_t pid)

@@ -48,8 +48,8 @@ void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 /* In nanoseconds since 1970; 0 if there is no such process. */
 u64 process_started_at(pid_t pid);
 
-/* The process's own, without its children's. */
-u64 process_system_time(pid_t pid);
+/* Without its children's. */
+u64 process_own_cpu_time(pid_t pid);
 /* The most that has been resident, in bytes. */
 u64 process_peak_memory(pid_t pid);
 

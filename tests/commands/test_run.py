@@ -138,6 +138,15 @@ def test_the_cost_of_recording_many_switches_is_said(perch, planted):
     assert sum(row["percent"] for row in path["hotspots"]) <= 100.01
 
 
+def test_processes_too_short_for_a_sample_are_in_the_total(perch):
+    script = "for i in $(seq 1000); do /bin/true; done; times"
+    times = perch("run", "-F", "100", "sh", "-c", script)
+    counted = sum(map(float, re.findall(r"m([\d.]+)s", times)))
+    summary = as_json(perch)
+    assert summary["cpu_ns"] / 1e9 == pytest.approx(counted, rel=0.1, abs=0.04)
+    assert "end before their first sample" in " ".join(summary["warnings"])
+
+
 def test_pythons_interpreter_is_not_the_users_code(perch):
     perch("run", "/usr/bin/python3", "-c", "sum(i * i for i in range(8000000))")
     summary = as_json(perch)

@@ -102,3 +102,11 @@ def test_latency_of_user_and_kernel_functions(arm64):
     for row in rows:
         callers = [caller["function"] for caller in row["slow_stacks"][0]["callers"]]
         assert callers[-3:] == ["refresh", "serve", "main"]
+
+
+def test_a_lock_has_its_name_and_its_holder(arm64):
+    arm64.compile("planted", PROGRAMS / "planted.c")
+    arm64("run", "-F", "200", "./planted", "lock", "400")
+    lock = json.loads(arm64("report", "--locks", "--json"))["locks"][0]
+    assert (lock["name"], lock["holders"][0]["stack"][0]["function"]) == ("ledger.lock", "post")
+    assert "futex" in arm64("report", "--wall", "--sort", "syscall", "-g", "none")

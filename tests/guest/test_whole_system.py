@@ -239,3 +239,23 @@ def test_top(guest, target, expected):
         perch top {target} -F 200 -d 0.5 -E 100 -s comm,sym |
             awk '{{print}} /] early/ && ++n > 5 {{exit}}'"""
     assert set(re.findall(r"(\w+) +\[\.\] early", guest.shell(script))) == expected
+
+
+def test_a_summary_of_the_whole_system_is_not_led_by_its_daemons(x86_64):
+    x86_64.compile("planted", PROGRAMS / "planted.c")
+    x86_64.shell("for i in 1 2 3; do sleep 100 >/dev/null 2>&1 & done")
+    x86_64("run", "-a", "-F", "200", "./planted", "lock", "2000")
+    summary = json.loads(x86_64("report", "--summary", "--json"))
+    wait = summary["waits"][0]
+    assert (wait["activity"], wait["function"], wait["syscall"]) == ("locks", "post", "futex")
+    assert wait["holder"].startswith("post (") and summary["idle_thread_count"] >= 9
+
+
+def test_the_critical_path_on_an_older_kernel(x86_64):
+    x86_64.compile("planted", PROGRAMS / "planted.c")
+    x86_64("run", "-F", "200", "sh", "-c", "./planted nap 200 | ./planted handoff 3000 | cat")
+    path = json.loads(x86_64("report", "--critical-path", "--json"))
+    top = path["hotspots"][0]
+    assert (top["function"], top["syscall"]) == ("nap", "clock_nanosleep")
+    assert top["critical_path_ns"] == pytest.approx(3e9, rel=0.1)
+    assert "producer" in [step["thread"] for step in path["steps"]]

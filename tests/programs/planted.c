@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -109,7 +108,7 @@ APART static void *nap(void *unused)
 
 /* A thread that waits for a result, which another is slow to give. */
 
-static int results[2];
+static int requests[2], results[2];
 
 APART static void *produce(void *unused)
 {
@@ -117,6 +116,13 @@ APART static void *produce(void *unused)
     nap(NULL);
     if (write(results[1], "", 1) != 1) /* line: produce */
         abort();
+    return unused;
+}
+
+static void *echo(void *unused)
+{
+    while (read(requests[0], &(char){0}, 1) == 1 && write(results[1], "", 1) == 1)
+        continue;
     return unused;
 }
 
@@ -214,9 +220,11 @@ int main(int count, char **words)
     } else if (strcmp(cause, "poll") == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, results) == 0) {
         poll(NULL, 0, milliseconds);
         poll(&(struct pollfd){.fd = results[0], .events = POLLIN}, 1, milliseconds / 2);
-    } else if (strcmp(cause, "switch") == 0) {
-        for (int i = 0; i < milliseconds; i++)
-            nanosleep(&(struct timespec){.tv_nsec = 1 + prctl(PR_SET_TIMERSLACK, 5000)}, NULL);
+    } else if (strcmp(cause, "switch") == 0 && pipe(results) == 0 && pipe(requests) == 0) {
+        pthread_create(&thread, NULL, echo, NULL);
+        for (int i = 0; i < milliseconds && write(requests[1], "", 1) == 1; i++)
+            if (read(results[0], &(char){0}, 1) != 1)
+                abort();
     } else if (strcmp(cause, "fetch") == 0) {
         fetch(milliseconds);
     } else if (strcmp(cause, "save") == 0) {

@@ -1,10 +1,5 @@
 #include "commands/stat/counting.h"
 
-static u64 timeval_ns(struct timeval time)
-{
-    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
-}
-
 /* Reading a running command's CPU times takes a walk through /proc, so do it only if needed. */
 static bool shows_usage(const CountSet *counts)
 {

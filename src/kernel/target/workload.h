@@ -14,6 +14,11 @@ typedef struct {
     struct rusage usage; /* once it has been waited for */
 } Workload;
 
+static inline u64 timeval_ns(struct timeval time)
+{
+    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
+}
+
 /* Forks the workload, which will run with `blocked` as its signal mask. With `redirects_stdout`,
  * its standard output goes to standard error. */
 bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,

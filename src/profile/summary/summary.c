@@ -102,15 +102,22 @@ static bool is_filtered(const Filter *filter)
            filter_looks_at_places(filter);
 }
 
-static TargetUsage usage_beside_samples(const Summary *summary)
+static TargetUsage usage_of_selection(const Summary *summary)
 {
     const Filter *filter = summary->query.profile.filter;
-    TargetUsage usage = header_usage(summary->profile->session->header);
-    if (is_filtered(filter) || filter->times)
-        return (TargetUsage){.peak_memory = usage.peak_memory};
-    if (!(summary->event->attr.flags & ATTR_EXCLUDE_KERNEL))
-        usage.system_time = 0;
-    return usage;
+    const TargetUsage usage = header_usage(summary->profile->session->header);
+    return is_filtered(filter) || filter->times ? (TargetUsage){.peak_memory = usage.peak_memory}
+                                                : usage;
+}
+
+/* Only a clock's samples should add up to what the kernel counted. */
+static u64 find_unsampled_time(const Summary *summary)
+{
+    const u64 missing = time_between(summary->running.period, summary->usage.cpu_time);
+    return attr_is_clock(&summary->event->attr) && missing > LONGEST_TICK &&
+                   percent_of(missing, summary->usage.cpu_time) >= LARGE_PERCENT
+               ? missing
+               : 0;
 }
 
 /* A filter may have left only idle threads, which are then what is wanted. */
@@ -264,7 +271,8 @@ static void analyse(Summary *summary, const GPtrArray *tallies)
             summary->wait_period += tally->period;
         }
     }
-    summary->by_activity[ACTIVITY_RUNNING] += summary->has_waits ? summary->usage.system_time : 0;
+    summary->unsampled_time = find_unsampled_time(summary);
+    summary->by_activity[ACTIVITY_RUNNING] += summary->unsampled_time;
     if (summary->running.samples < FEWEST_SAMPLES)
         g_ptr_array_set_size(running, 0);
     const HotspotSource source = {.functions = summary->tree,
@@ -307,7 +315,7 @@ Summary *summary_new(const Profile *profile, const Query *collected)
     summary->has_waits = options.wall && table;
     summary->elapsed = find_elapsed(profile);
     summary->tree = hotspot_functions_new(profile);
-    summary->usage = usage_beside_samples(summary);
+    summary->usage = usage_of_selection(summary);
     summary->idle_threads = summary->has_waits ? idle_threads_among(profile, tallies) : NULL;
     summary->path = find_path(summary);
     count_threads(summary, tallies);

@@ -20,7 +20,8 @@ typedef struct {
     u64 elapsed;              /* 0 if the samples have no times */
     u32 thread_count, process_count;
     Weight running;
-    TargetUsage usage; /* has times only if it is of all the samples, and they lack that time */
+    TargetUsage usage;  /* without its times, if samples are filtered */
+    u64 unsampled_time; /* on a CPU; 0 if it is little, or unknown */
     u64 switch_count;
     double ns_per_period; /* 0 if the event's periods cannot be told in time */
 

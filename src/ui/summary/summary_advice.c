@@ -6,13 +6,13 @@
 
 /* A problem with a smaller share than this would change no conclusion. */
 #define LEAST_PROBLEM_PERCENT 5.0
-#define LEAST_UNRECORDED_PERCENT 10.0
+#define LEAST_UNSAMPLED_PERCENT 10.0
 
 /* With this many, a share is mostly within seven points of the truth. */
 enum { ENOUGH_SAMPLES = 200, LONGEST_TYPED_NAME = 40 };
 
-/* Roughly, in nanoseconds, with its wake-up. */
-enum { COST_OF_SWITCH = 5000, MANY_SWITCHES = 10000 };
+/* In nanoseconds, with its wake-up, as measured in a virtual machine. */
+enum { COST_OF_SWITCH = 20000, MANY_SWITCHES = 10000 };
 
 static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned kind, u64 whole,
                         const char *what)
@@ -38,9 +38,9 @@ static void add_problem(GPtrArray *warnings, const GArray *problems, unsigned ki
     g_ptr_array_add(warnings, g_string_free(out, false));
 }
 
-static void add_time(GPtrArray *warnings, const char *before, u64 ns, const char *after)
+static void add_time(GPtrArray *warnings, u64 ns, const char *after)
 {
-    GString *out = g_string_new(before);
+    GString *out = g_string_new(NULL);
     text_duration_in_words(out, ns);
     g_ptr_array_add(warnings, g_string_free(g_string_append(out, after), false));
 }
@@ -58,15 +58,17 @@ static bool lacks_waits(const Summary *summary)
 
 static void add_unseen_time(GPtrArray *warnings, const Summary *summary)
 {
-    const TargetUsage usage = summary->usage;
     const u64 running = running_time(summary);
-    char *children = unrecorded_children_warning(usage.unrecorded_time, running);
+    char *children = unrecorded_children_warning(summary->usage.unrecorded_time, running);
     if (children)
         g_ptr_array_add(warnings, children);
-    if (usage.system_time &&
-        percent_of(usage.system_time, summary->elapsed) >= LEAST_UNRECORDED_PERCENT)
-        add_time(warnings, "", usage.system_time,
-                 " in the kernel was not sampled, and is in no list (record as root, without :u)");
+    if (percent_of(summary->unsampled_time, summary->elapsed) >= LEAST_UNSAMPLED_PERCENT)
+        add_time(warnings, summary->unsampled_time,
+                 summary->event->attr.flags & ATTR_EXCLUDE_KERNEL
+                     ? " of CPU time is in no list, as the kernel was not sampled (record as root, "
+                       "without :u)"
+                     : " of CPU time is in no list, as when threads end before their first sample, "
+                       "or spend it exiting (raise -F, or record with -a)");
     if (summary->switch_count >= MANY_SWITCHES &&
         summary->switch_count * COST_OF_SWITCH > summary->elapsed / 10)
         g_ptr_array_add(

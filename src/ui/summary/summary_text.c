@@ -11,7 +11,7 @@ enum { LONGEST_PURPOSE = 42, PATH_LINES = 2, MOST_CALLS = 10, WIDEST_IN_PATH = 3
 static u64 cpu_time(const Summary *summary)
 {
     return (u64)((double)summary->running.period * summary->ns_per_period) +
-           summary->usage.system_time;
+           summary->unsampled_time;
 }
 
 static void write_totals(const Summary *summary, int width, GString *out)
