@@ -47,10 +47,10 @@ def test_events_stacks_and_rings_shrink_to_what_is_allowed(x86_64):
 def test_waits_have_stacks_where_the_kernel_allows(x86_64, level):
     x86_64.compile("app", PROGRAMS / "waits.c")
     x86_64.shell(f"sysctl kernel.perf_event_paranoid={level}")
-    x86_64("record", "--off-cpu", "-F", "200", "./app", "10", "500", user="alice")
+    log = x86_64.run("record", "--off-cpu", "-F", "200", "./app", "10", "500", user="alice").stderr
     report = x86_64("report", "--wall", user="alice")
     assert re.search(r"sleeping +0\.[5-9]\d+ s", report)
-    assert ("[.] nap" in report, "not allowed stacks" in report) == (level == 1, level == 2)
+    assert "[.] nap" in report and ("only long waits will have stacks" in log) == (level == 2)
 
 
 def test_the_smallest_fix_is_enough(x86_64):

@@ -1,5 +1,7 @@
 /* Programs with one known cause of slowness each. They print the milliseconds that it took. */
 #define _GNU_SOURCE
+#include "spin.h"
+
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -12,8 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa))
-
 static atomic_long planted_ns;
 static int milliseconds;
 
@@ -24,7 +24,7 @@ static long now(clockid_t clock)
     return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
-APART static void burn(long ns)
+FRAME static void burn(long ns)
 {
     for (const long end = now(CLOCK_THREAD_CPUTIME_ID) + ns; now(CLOCK_THREAD_CPUTIME_ID) < end;)
         for (volatile int i = 0; i < 50000; i++) /* line: burn */
@@ -67,7 +67,7 @@ static struct {
     pthread_mutex_t lock;
 } ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-APART static void post(void)
+FRAME static void post(void)
 {
     const long before = now(CLOCK_MONOTONIC);
     pthread_mutex_lock(&ledger.lock); /* line: lock */
@@ -98,7 +98,7 @@ static void *crowd(void *unused)
     return unused;
 }
 
-APART static void *nap(void *unused)
+FRAME static void *nap(void *unused)
 {
     const long before = now(CLOCK_MONOTONIC);
     usleep(milliseconds * 1000); /* line: nap */
@@ -110,7 +110,7 @@ APART static void *nap(void *unused)
 
 static int requests[2], results[2];
 
-APART static void *produce(void *unused)
+FRAME static void *produce(void *unused)
 {
     pthread_setname_np(pthread_self(), "producer");
     nap(NULL);
@@ -152,7 +152,7 @@ static void *start_threads(void *unused)
     return unused;
 }
 
-APART static void time_out(void)
+FRAME static void time_out(void)
 {
     const long end = now(CLOCK_REALTIME) + milliseconds * 1000000L;
     const struct timespec deadline = {.tv_sec = end / 1000000000, .tv_nsec = end % 1000000000};
@@ -161,7 +161,7 @@ APART static void time_out(void)
     planted_ns = milliseconds * 1000000L;
 }
 
-APART static void fetch(int port)
+FRAME static void fetch(int port)
 {
     const struct sockaddr_in server = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -173,7 +173,7 @@ APART static void fetch(int port)
     planted_ns += now(CLOCK_MONOTONIC) - before;
 }
 
-APART static void save(void)
+FRAME static void save(void)
 {
     const int file = open("saved", O_WRONLY | O_CREAT, 0600);
     const long end = now(CLOCK_MONOTONIC) + milliseconds * 1000000L;
@@ -197,7 +197,8 @@ int main(int count, char **words)
         run_threads(4, crowd);
     } else if (strcmp(cause, "burn") == 0) {
         start_pool();
-        burn(planted_ns = milliseconds * 1000000L);
+        burn(milliseconds * 1000000L);
+        planted_ns = milliseconds * 1000000L;
     } else if (strcmp(cause, "nap") == 0) {
         nap(NULL);
     } else if (strcmp(cause, "handoff") == 0 && pipe(results) == 0) {
@@ -207,7 +208,8 @@ int main(int count, char **words)
             abort();
     } else if (strcmp(cause, "ticker") == 0) {
         pthread_create(&thread, NULL, tick, NULL);
-        burn(planted_ns = milliseconds * 1000000L);
+        burn(milliseconds * 1000000L);
+        planted_ns = milliseconds * 1000000L;
         is_done = 1;
         pthread_join(thread, NULL);
     } else if (strcmp(cause, "timeout") == 0) {
