@@ -101,7 +101,8 @@ static void show_stats(Invocation *invocation, Session *session, TableFormat for
 /* Programs get every row, and so does someone who has chosen threads. */
 static bool hides_idle(const Invocation *invocation, const ReportSettings *settings)
 {
-    return (settings->report.wall || settings->browses == CHOICE_YES) &&
+    return (settings->report.wall || settings->browses == CHOICE_YES || settings->page.path ||
+            settings->page.opens) &&
            !choice_or(
                settings->shows_idle,
                invocation_has_any(invocation, "csv json quiet field-separator comms pid tid"));
@@ -121,11 +122,11 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
     settings->layout.is_quiet = input->is_quiet;
     settings->layout.uses_colour = colour_is_wanted(settings->colour);
 
+    report->hides_idle = hides_idle(invocation, settings);
     if (settings->page.path || settings->page.opens)
         return report_page(invocation, session, input, report, &settings->annotation,
                            &settings->page, error);
 
-    report->hides_idle = hides_idle(invocation, settings);
     if (settings->browses == CHOICE_YES)
         return report_browse(invocation, settings, session, error);
     g_auto(LoadedProfile) loaded;
