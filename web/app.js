@@ -53,6 +53,7 @@ class App {
       e: () => store.update({ view: (state.view + 1) % store.data.views.length }),
       i: () => store.update({ inverted: !state.inverted }),
       l: () => store.update({ inlined: !state.inlined }),
+      z: () => toggleIdle(store),
       c: () =>
         store.update({ colouring: store.colourings.find((name) => name !== state.colouring) }),
       b: () => store.update({ widths: state.widths === "after" ? "before" : "after" }),

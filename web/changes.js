@@ -62,27 +62,31 @@ function isSlight({ before, after }) {
 class Changes {
   /**
    * @param {PageData} data
+   * @param {number[]} series of the later recording
    * @param {Comparison} comparison
    * @param {Paths} paths
    * @param {StackSums} after
    */
-  constructor(data, { baseline, noise }, paths, after) {
+  constructor(data, series, { baseline, noise, rows }, paths, after) {
     const before = sumStacks(data, baseline, null, new Set());
     this.before = before;
     this.after = after;
     this.paths = paths;
+    this.rows = rows;
     /** @type {(...columns: ArrayLike<number>[]) => Float64Array} */
-    const added = (one, other = []) =>
-      after.weight.map((_, stack) => (one[stack] ?? 0) + (other[stack] ?? 0));
+    const added = (...columns) =>
+      after.weight.map((_, stack) => sumOf(columns.map((column) => column[stack] ?? 0)));
+    /** @type {(ids: number[], kind: keyof Noise) => Float64Array} */
+    const variance = (ids, kind) => added(...ids.map((id) => noise[id][kind]));
     /** @type {Evidence<Float64Array>} */
     this.byStack = {
       before: before.weight,
       after: after.weight,
       samples: added(before.samples, after.samples),
       sleep: added(before.sleeping, after.sleeping),
-      chanceVariance: added(noise[0].chanceVariance, noise[1].chanceVariance),
-      sleepVarianceBefore: added(noise[0].sleepVariance),
-      sleepVarianceAfter: added(noise[1].sleepVariance),
+      chanceVariance: variance([...baseline, ...series], "chanceVariance"),
+      sleepVarianceBefore: variance(baseline, "sleepVariance"),
+      sleepVarianceAfter: variance(series, "sleepVariance"),
     };
     this.byFunction = mapEvidence(this.byStack, (values) => sumFunctions(data, paths, values));
     const tested = data.functions.name.filter((_, id) =>

@@ -10,6 +10,8 @@ interface PageData {
   details: [string, string][];
   /** For each recording, the options that left samples out, as "--name=VALUE" or "--name". */
   filters: string[][];
+  /** For each recording, as "8 idle threads (worker)", or "". */
+  idleThreads: string[];
   /** Not in a comparison. */
   report?: ReportCommand;
   /** Of the whole recording: losses, damage, binaries without names. */
@@ -124,6 +126,8 @@ interface TimeScale {
 interface Series {
   thread: number;
   state: "running" | "sleeping" | "runnable";
+  /** It is of a thread that only waits for work. */
+  isIdle: boolean;
   stack: number[];
   slot: number[];
   /** How many slots the weight is spread over, evenly. Only a wait has more than 1. */
@@ -141,12 +145,19 @@ interface View {
   /** Why some of it is unnamed or cut short, and what to do. */
   notes: string[];
   comparison: Comparison | null;
+  /** It starts without idle threads. Only the wall-clock view can. */
+  hidesIdle: boolean;
 }
 
 interface Comparison {
   /** The earlier recording's series. */
   baseline: number[];
-  noise: [before: Noise, after: Noise];
+  /** By series, of both recordings. */
+  noise: Record<number, Noise>;
+  /** For each function, its row in the text of `diff`, from 1. One that has none has 0, or is past the end. */
+  rows: { position: number[]; explained: number[] };
+  /** Only in the wall-clock view. `runnable.isReal` is whether it changed by enough to tell of. */
+  wall: { elapsedName: string; elapsed: Change; running: Change; runnable: Change } | null;
 }
 
 /** For each stack, as in `Amount` of src/profile/noise.h. Stacks past the end have none. */

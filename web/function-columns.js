@@ -112,6 +112,27 @@ function comparisonColumns(store, changes, measure) {
 }
 
 /**
+ * As in the text of `diff`, whose order it sorts by.
+ * @param {Store} store
+ * @param {Changes} changes
+ * @returns {FunctionColumn}
+ */
+function explainsColumn({ view }, { rows }) {
+  return {
+    key: "explains",
+    label: "Explains",
+    help: "The change that the function is the cause of. Sorted with the causes first",
+    className: "number",
+    value: (id) => -(rows.position[id] || Infinity),
+    cell(id) {
+      const weight = rows.explained[id] ?? 0;
+      const text = `${weight > 0 ? "+" : "−"}${formatWeight(Math.abs(weight), view)}`;
+      return element("span", `number ${weight > 0 ? "more" : "less"}`, weight ? text : "");
+    },
+  };
+}
+
+/**
  * @param {Store} store
  * @returns {FunctionColumn[]}
  */
@@ -121,6 +142,7 @@ function functionColumns(store) {
   /** @type {Measure[]} */
   const measures = hasCallees ? ["self", "total"] : ["self"];
   return [
+    ...(changes ? [explainsColumn(store, changes)] : []),
     ...measures.flatMap((measure) =>
       changes ? comparisonColumns(store, changes, measure) : profileColumns(store, measure),
     ),

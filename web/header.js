@@ -17,6 +17,7 @@ class Header {
     byId("theme").onclick = () => store.update({ dark: !state.dark });
     byId("show-help").onclick = showHelp;
     byId("inlined").onclick = () => store.update({ inlined: !state.inlined });
+    byId("toggle-idle").onclick = () => toggleIdle(store);
     this.search.oninput = () => this.follow(this.search.value);
     this.showFilters();
 
@@ -48,9 +49,9 @@ class Header {
     const warnings = warningsOf(this.store).length;
     document.documentElement.dataset.theme = state.dark ? "dark" : "light";
     selectById("view").value = String(state.view);
-    setText("summary", this.summary());
-    const whole = this.store.changes()?.whole;
-    byId("summary").className = whole ? directionOf(whole) : "muted";
+    byId("summary").replaceChildren(...this.summary());
+    this.showRunnable();
+    showIdleNote(this.store);
     setText("warning-count", formatCount(warnings, "warning"));
     byId("warning-count").title = warningsOf(this.store).slice(0, 5).join("\n");
     byId("warning-count").hidden = !warnings;
@@ -62,15 +63,28 @@ class Header {
     byId("filters").hidden = state.tab !== "flame" && state.tab !== "functions";
   }
 
+  /** A wall-clock comparison has no sum over threads, which grows with the number that wait. */
   summary() {
     const { view } = this.store;
     const { total, sampleCount } = this.store.sums();
     const changes = this.store.changes();
+    const wall = view.comparison?.wall;
     const unit = view.unit === "ns" ? "" : " events";
     const samples = formatCount(sampleCount, "sample");
-    if (!changes) return `${formatWeight(total, view)}${unit} in ${samples}`;
+    /** @type {(change: Change, start: string, end?: string) => HTMLElement} */
+    const figure = (change, start, end = "") =>
+      element("span", directionOf(change), `${start}${describeChange(change, view)}${end}`);
+    if (!changes) return [element("span", "muted", `${formatWeight(total, view)}${unit} in ${samples}`)];
+    if (wall) return [figure(wall.elapsed, `${wall.elapsedName} `), " ", figure(wall.running, "CPU time ")];
     const earlier = COUNT_FORMAT.format(changes.before.sampleCount);
-    return `${describeChange(changes.whole, view)}${unit} in ${earlier} → ${samples}`;
+    return [figure(changes.whole, "", `${unit} in ${earlier} → ${samples}`)];
+  }
+
+  showRunnable() {
+    const { view } = this.store;
+    const runnable = view.comparison?.wall?.runnable;
+    byId("runnable").hidden = !runnable?.isReal;
+    if (runnable) setText("runnable-times", formatBothWeights(runnable, view));
   }
 
   /** A stack that has several matches counts once. */

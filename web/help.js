@@ -10,6 +10,7 @@ const KEY_HELP = {
     ["e", "The next event"],
     ["i", "Invert the flame graph"],
     ["l", "Show or hide inlined functions"],
+    ["z", "Show or hide idle threads"],
     ["c", "The other colours"],
     ["b", "Widths from before or after"],
     ["d", "Light or dark"],

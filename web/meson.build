@@ -22,6 +22,7 @@ page_source = custom_target(
     'function-table.js',
     'header.js',
     'help.js',
+  'idle-threads.js',
     'jump-arrows.js',
     'lanes.js',
     'layout.css',

@@ -17,6 +17,7 @@
  * @property {boolean} withCallees whether a line's share has what it calls
  * @property {number[]} zoom the path to the frame that the flame graph is zoomed to
  * @property {number[]} invertedZoom the same, in the inverted graph
+ * @property {boolean} idle whether the wall-clock view counts idle threads
  * @property {boolean} inlined
  * @property {boolean} inverted
  * @property {string} colouring one of `Store.colourings`
@@ -87,6 +88,7 @@ class Store {
       withCallees: true,
       zoom: [],
       invertedZoom: [],
+      idle: !this.data.views[0].hidesIdle,
       inlined: true,
       inverted: false,
       colouring: this.colourings[0],
@@ -139,9 +141,27 @@ class Store {
     return new Set([...this.state.threads].map((thread) => this.data.threads[thread].tid));
   }
 
-  /** @returns {View} */
+  /** @type {() => Set<number>} */
+  idleThreads = derived(
+    () => [this.data.views[this.state.view]],
+    (view) => idleThreadsOf(this.data, view),
+  );
+
+  /** Someone who has selected an idle thread wants to see it. */
+  hidesIdle() {
+    const idle = this.idleThreads();
+    const isSelected = [...this.state.threads].some((thread) => idle.has(thread));
+    return idle.size > 0 && !this.state.idle && !isSelected;
+  }
+
+  /** @type {() => View} */
+  shownView = derived(
+    () => [this.data.views[this.state.view], this.hidesIdle()],
+    (view, hidesIdle) => (hidesIdle ? withoutIdle(this.data, view) : view),
+  );
+
   get view() {
-    return this.data.views[this.state.view];
+    return this.shownView();
   }
 
   /** @type {() => Paths} */
@@ -161,8 +181,9 @@ class Store {
    * @type {() => Changes | null}
    */
   changes = derived(
-    () => [this.view.comparison, this.paths(), this.sums()],
-    (comparison, paths, sums) => comparison && new Changes(this.data, comparison, paths, sums),
+    () => [this.view, this.paths(), this.sums()],
+    ({ series, comparison }, paths, sums) =>
+      comparison && new Changes(this.data, series, comparison, paths, sums),
   );
 
   /** @type {() => FunctionSums} */

@@ -92,6 +92,7 @@ class UrlState {
       zoom: this.pathParameter("zoom"),
       invertedZoom: this.pathParameter("inverted-zoom"),
       inverted: flag("inverted"),
+      idle: flag("idle"),
       inlined: flag("inlined"),
       colouring: choiceParameter("colour", store.colourings),
       widths: choiceParameter("widths", ["after", "before"]),

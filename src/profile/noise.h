@@ -41,6 +41,12 @@ typedef struct {
 
 void amount_add(Amount *amount, const Tally *tally, WaitKind wait);
 
+/* One time that was measured and not sampled, and so has the error of one sleep. */
+static inline Amount amount_of_duration(u64 nanoseconds)
+{
+    return (Amount){.weight = {.samples = 1, .period = nanoseconds}, .sleeps = 1};
+}
+
 /* As differs_beyond_noise for NOISE_FOR_SIGNIFICANCE, but sleeps count as the exact measurements
  * that they are. */
 bool amounts_differ(const Amount *before, const Amount *after, size_t tests);

@@ -11,11 +11,12 @@ import pytest
 
 from page import Page, chromium
 from perfdata import Event
-from synthetic import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, samples_of, write
+from synthetic import CLOCK, FAULTS, FIELDS, MILLISECOND, RUN_QUEUE, SLEEPS, samples_of, write
 
 DIFF = "diff", "--symfs", ".", "old", "new"
 START = "_start;__libc_start_main@@GLIBC_2.34;main;"
-RUN_QUEUE = Event("runqueue-time", FIELDS, id=4, config=10)
+# As the names of a runtime's own functions, these are not the user's.
+NAP, JOIN = "Builtin:usleep;Builtin:nanosleep", "join;Builtin:futex"
 
 
 def running(counts: dict[str, int], **values) -> list:
@@ -218,7 +219,10 @@ def test_hostile_names_stay_text(perch):
 def test_wall_clock_time_is_the_default_with_waits(perch):
     record_wall(*(running({"work": 200}) + waits("fetch;read", ms) for ms in (100, 300)))
     text = perch(*DIFF)
-    assert text.startswith("wall-clock: 300.0 ms -> 500.0 ms, +67%")
+    assert text.splitlines()[:2] == [
+        "longest thread: 300.0 ms -> 500.0 ms, +67% (200.0 ms more)",
+        "CPU time: 200.0 ms -> 200.0 ms, the same",
+    ]
     assert "new: 200.0 ms running, 300.0 ms sleeping, 0.0 ms runnable" in text
     assert sections(text)["What changed"] == [
         "+200.0 100.0 300.0 +200% 100.0 300.0 +200% sleeping read"
@@ -266,24 +270,103 @@ def test_the_page_gets_wall_clock_time(perch):
         assert {"work", "fetch"} <= {cell for row in page.rows("#function-rows") for cell in row}
 
 
-def test_running_goes_before_the_sleeps_that_wait_for_it(perch):
-    def run(ms: int, pid: int) -> list:
-        return running({"work": ms}, tid=pid + 1) + waits("join", 1.1 * ms, tid=pid)
+def test_a_sleep_is_charged_to_the_users_own_code(perch):
+    def run(db: int, net: int) -> list:
+        return waits(f"db;{NAP}", db) + waits(f"net;{NAP}", net)
+
+    record_wall(run(100, 300), run(600, 100))
+    assert sections(perch(*DIFF))["What changed"] == [
+        "+500.0 - - 100.0 600.0 +500% sleeping db",
+        "-200.0 - - 300.0 100.0 -67% sleeping net",
+    ]
+
+
+@pytest.mark.parametrize("cause", ["running", "sleeping"])
+def test_a_cause_goes_before_the_threads_that_wait_for_it(perch, cause):
+    def run(ms: int, tid: int) -> list:
+        work = {"running": running({"work": ms}, tid=tid + 1)}.get(cause)
+        return (work or waits(f"work;{NAP}", ms, tid=tid + 1)) + waits(JOIN, 2 * ms, tid=tid)
 
     record_wall(run(200, 100), run(600, 200))
-    assert names(sections(perch(*DIFF))["What changed"]) == ["work", "join"]
+    found = sections(perch(*DIFF))
+    assert list(found)[:2] == ["What changed", "Waits for other threads"]
+    assert names(found["What changed"]) == ["work"]
+    assert found["Waits for other threads"] == ["+800.0 - - 400.0 1200.0 +200% sleeping join"]
 
 
-def test_idle_threads_do_not_lead(perch):
-    def run(ms: int, pid: int) -> list:
-        pool = [each for n in range(1, 5) for each in waits("pool;park", ms, tid=pid + n)]
-        return running({"work": ms}, tid=pid) + pool
+@pytest.mark.parametrize("keys", ["state,dso,symbol", "symbol"])
+def test_a_busy_machine_is_one_line(perch, keys):
+    def run(delay: int, tid: int) -> list:
+        delays = waits("work", *[delay] * 100, event=2, tid=tid + 1)
+        return running({"work": 200}, tid=tid + 1) + delays + waits(JOIN, 200 + 100 * delay, tid=tid)
 
-    record_wall(run(200, 100), run(600, 200))
+    record_wall(run(1, 100), run(9, 200))
+    text = perch(*DIFF, "-s", keys)
+    assert "waiting for a CPU: 100.0 ms -> 900.0 ms, which depends on the machine's load" in text
+    assert set(sections(text)) <= {"No change beyond noise"}
+    folded = sections(perch(*DIFF, "-s", keys, "--all"))["Changed by waiting for a CPU"]
+    assert {"work", "join"} <= set(names(folded))
+
+
+def pool(ms: int, size: int, tid: int) -> list:
+    parked = [waits("pool;Builtin:futex", ms, tid=tid + 1 + n) for n in range(size)]
+    return running({"work": ms}, tid=tid) + [each for thread in parked for each in thread]
+
+
+def test_idle_threads_are_in_no_total(perch):
+    record_wall(pool(200, 4, 100), pool(400, 1, 200))
     text = perch(*DIFF)
-    assert names(sections(text)["What changed"]) == ["work"]
-    assert names(sections(text)["Threads that slept throughout"]) == ["park"]
-    assert "longest thread 600.0 ms" in text
+    assert text.splitlines()[:3] == [
+        "longest thread: 200.0 ms -> 400.0 ms, +100% (200.0 ms more)",
+        "CPU time: 200.0 ms -> 400.0 ms, +100% (200.0 ms more)",
+        "  before  old: 200.0 ms running, 0.0 ms sleeping, 0.0 ms runnable; "
+        "left out: 4 idle threads (helper)",
+    ]
+    assert "pool" not in perch(*DIFF, "--all")
+    assert "Left out: 4 idle threads" in perch(*DIFF, "--wall", "-c", "ratio")
+
+    def totals(*options: str) -> list:
+        after = json.loads(perch(*DIFF, "--json", *options))["tables"][0]["recording_1"]
+        times = [after[f"{name}_ns"] // MILLISECOND for name in ("elapsed", "cpu", "idle")]
+        return [after["change"], *times]
+
+    assert totals() == [100, 400, 400, 400]
+    assert totals("--idle") == totals("-C", "app,helper") == [-20, 400, 400, 0]
+    assert "only for wall-clock time" in perch.refusal(*DIFF, "--no-wall", "--no-idle")
+
+
+def test_a_thread_that_is_idle_on_one_side_only_is_not_new(perch):
+    def run(ms: int, tid: int) -> list:
+        return pool(1000, 1, tid) + running({"pool;job": ms}, tid=tid + 1)
+
+    record_wall(run(2, 100), run(50, 200))
+    text = perch(*DIFF)
+    assert names(sections(text)["What changed"]) == ["job"]
+    assert "Waits for other threads" not in text and "left out" not in text
+
+
+@pytest.mark.optimised_only
+@pytest.mark.parametrize("stacks", [["-g"], []])
+def test_a_function_that_only_became_inlined_keeps_its_time(perch, stacks):
+    for name, attribute in ("old", "noipa"), ("new", "always_inline"):
+        Path("spin.c").write_text(
+            f"""static inline __attribute__(({attribute})) void steady(void)
+            {{ for (long i = 0; i < 400000000; i++) __asm__ volatile("" : "+r"(i)); }}
+            int main(void) {{ steady(); return 0; }}"""
+        )
+        Path(f"{name}-build").mkdir()
+        program = perch.compile("spin", "spin.c")
+        perch.record(*stacks, Path(program).rename(f"{name}-build/spin"), output=name)
+    (table,) = json.loads(perch("diff", "--json", "old", "new"))["tables"]
+    (steady,) = [row for row in table["rows"] if row["keys"]["symbol"] == "steady"]
+    for side in "baseline", "recording_1":
+        assert steady[side]["period"] > 0.7 * table[side]["period"]
+    assert not re.search(r"(new|gone) .*(main|steady)$", perch("diff", "old", "new"), re.MULTILINE)
+    perch("diff", "--html", "page.html", "old", "new")
+    with chromium() as driver:
+        rows = Page(driver, Path("page.html"), fragment="tab=functions").rows("#function-rows")
+    (steady,) = [row for row in rows if any(cell.startswith("steady") for cell in row)]
+    assert not {"new", "gone"} & set(steady)
 
 
 @pytest.mark.optimised_only
@@ -298,6 +381,7 @@ def test_a_real_program_that_sleeps_longer(perch):
     perch.record("--off-cpu", program, "300", output="old")
     perch.record("--off-cpu", program, "900", output="new")
     rows = json.loads(perch("diff", "--json", "old", "new"))["tables"][0]["rows"]
-    assert "nanosleep" in rows[0]["keys"]["symbol"]
-    fetch = next(row for row in rows if row["keys"]["symbol"] == "fetch")
-    assert fetch["recording_1"]["inclusive_change"] == pytest.approx(200, abs=40)
+    assert rows[0]["keys"]["symbol"] == "fetch"
+    assert rows[0]["recording_1"]["inclusive_change"] == pytest.approx(200, abs=40)
+    elapsed = re.match(r"elapsed: (\S+) ms -> (\S+) ms", perch("diff", "old", "new"))
+    assert float(elapsed[1]) >= 300 and float(elapsed[2]) >= 900

@@ -10,6 +10,7 @@ FIELDS = "identifier ip tid time period chain"
 CLOCK = Event("cpu-clock", FIELDS, period=MILLISECOND)
 FAULTS = Event("page-faults", FIELDS, id=2, config=2)
 SLEEPS = Event("offcpu-time", FIELDS, id=3, config=10)
+RUN_QUEUE = Event("runqueue-time", FIELDS, id=4, config=10)
 
 
 def write(samples, events=(CLOCK,), comms=("app", "helper"), path="perf.data", pid=100):

@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from page_figures import is_blue, is_red
-from synthetic import CLOCK, FAULTS, MILLISECOND, SLEEPS, samples_of, write
+from synthetic import CLOCK, FAULTS, MILLISECOND, RUN_QUEUE, SLEEPS, samples_of, write
 
 optimised_only = pytest.mark.optimised_only
 BOTH = "--symfs", ".", "old", "new"
@@ -18,15 +18,17 @@ def running(values=(), **counts):
     return samples_of(stacks, **dict(values))
 
 
-def sleep(name, milliseconds):
-    return [(("main", name), {"event": 1, "period": milliseconds * MILLISECOND})]
+def sleep(name, milliseconds, **values):
+    values |= {"event": 1, "period": milliseconds * MILLISECOND}
+    return [(("main", *name.split("__")), values)]
 
 
 @pytest.fixture
 def compare(show):
     def compared(old, new, *words, events=(CLOCK,)):
-        write(old, events, path="old")
-        write(new, events, path="new", pid=200)
+        comms = "app", *["helper"] * 4
+        write(old, events, comms, path="old")
+        write(new, events, comms, path="new", pid=200)
         return show(*BOTH, *words, command="diff")
 
     return compared
@@ -35,7 +37,7 @@ def compare(show):
 def changes(page):
     """Each function's change of Self and of Total, in the table's order."""
     page.click("#functions-tab")
-    return {row[6]: (row[0], row[3]) for row in page.rows("#function-rows")}
+    return {row[7]: (row[1], row[4]) for row in page.rows("#function-rows")}
 
 
 def is_grey(colour):
@@ -58,10 +60,10 @@ def test_a_change_is_of_time_and_not_of_shares(compare):
         ("grew", ("+200%", "+200%")),
         ("gone", ("gone", "gone")),
         ("fresh", ("new", "new")),
-        ("steady", ("same", "same")),
         ("main", ("", "+18%")),
+        ("steady", ("same", "same")),
     ]
-    assert page.rows("#function-rows")[0][1:3] == ["250 ms", "750 ms"]
+    assert page.rows("#function-rows")[0][:4] == ["+500 ms", "+200%", "250 ms", "750 ms"]
 
 
 @optimised_only
@@ -131,6 +133,46 @@ def test_running_and_waiting_together(compare):
         "same",
     ]
     assert page.facts("#neighbours").items() >= figures.items()
+
+
+def test_changes_without_self_time_lead_as_in_the_text(perch, compare):
+    def run(db, net, stray):
+        naps = sleep("db__Builtin:nanosleep", db) + sleep("net__Builtin:nanosleep", net)
+        return naps + running(**{f"{stray}{n}": 1 for n in range(20)})
+
+    page = compare(run(100, 350, "a"), run(400, 50, "b"), events=(CLOCK, SLEEPS))
+    rows = json.loads(perch("diff", "--json", *BOTH))["tables"][0]["rows"]
+    assert list(changes(page))[:2] == [row["keys"]["symbol"] for row in rows[:2]]
+    assert {(row[0], row[7]) for row in page.rows("#function-rows")[:2]} == {
+        ("+300 ms", "db"),
+        ("−300 ms", "net"),
+    }
+
+
+def test_idle_threads_are_left_out(compare):
+    def run(ms, size, tid):
+        pool = [each for n in range(size) for each in sleep("futex", ms, tid=tid + 1 + n)]
+        return running({"tid": tid}, work=ms) + pool
+
+    page = compare(run(200, 4, 100), run(400, 1, 200), events=(CLOCK, SLEEPS))
+    headline = "longest thread +100% · 200 ms → 400 ms CPU time +100% · 200 ms → 400 ms"
+    assert page.text("#summary") == headline and not page.shows("#runnable")
+    assert page.text("#idle-threads").startswith("Left out: 4 idle threads")
+    assert changes(page) == {"work": ("+100%", "+100%"), "main": ("", "+100%")}
+    page.click("#toggle-idle")
+    assert changes(page)["futex"] == ("−50%", "−50%") and page.text("#summary") == headline
+
+
+@optimised_only
+def test_waiting_for_a_cpu_explains_nothing(compare):
+    def run(delay):
+        delays = [(("main", "work"), {"event": 2, "period": delay * MILLISECOND})] * 100
+        return running(work=200) + delays
+
+    page = compare(run(1), run(9), events=(CLOCK, SLEEPS, RUN_QUEUE))
+    assert page.shows("#runnable") and page.text("#runnable-times") == "100 ms → 900 ms"
+    page.press("2")
+    assert {row[0] for row in page.rows("#function-rows")} == {""}
 
 
 @optimised_only

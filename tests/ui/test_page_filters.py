@@ -4,9 +4,11 @@ import shlex
 
 import pytest
 
+import synthetic
 from page import Page
 from page_figures import FIND, SAMPLES, table, write
 from support import PROGRAMS, content, run, x86_only
+from synthetic import CLOCK, MILLISECOND, SLEEPS, START, samples_of
 
 optimised_only = pytest.mark.optimised_only
 
@@ -69,6 +71,53 @@ def test_the_command_of_a_part_of_the_wall_clock_view(perch, show):
     page.press("2", "/", "/^(nap|compute)$/")
     shown = table(page)
     assert len(shown) == 2 and shown.items() <= figures_of_command(perch, page).items()
+
+
+def write_pool():
+    """For 100 ms, one thread works and three are idle."""
+    sleep = {"event": 1, "period": 100 * MILLISECOND, "time": START + 100 * MILLISECOND}
+    pool = [(("pool", "futex"), {**sleep, "tid": tid}) for tid in (101, 102, 103)]
+    work = samples_of({("main", "work"): 100}, tid=100)
+    synthetic.write(work + pool, (CLOCK, SLEEPS), ("app", *["worker"] * 3))
+
+
+def test_idle_threads_are_left_out_as_in_the_report(perch, show):
+    write_pool()
+    page = show("--symfs", ".")
+    assert page.text("#idle-threads") == "Left out: 3 idle threads (worker)."
+    assert table(page) == figures_of_command(perch, page)
+    assert table(page) == {"work": ("100.00%", "100.00%"), "main": ("0.00%", "100.00%")}
+    page.click("#toggle-idle")
+    page.reload()
+    assert "idle=1" in page.fragment() and page.text("#arguments") == "--wall --idle"
+    assert table(page) == figures_of_command(perch, page)
+    assert table(page)["work"] == ("25.00%", "25.00%")
+    page.press("z")
+    page.pointer(page.lane(0, 0.3), page.lane(0, 0.9))
+    assert "--time" in page.text("#arguments")
+    assert table(page) == figures_of_command(perch, page) and "futex" not in table(page)
+
+
+@optimised_only
+@pytest.mark.parametrize("option", ["--idle", "--comms=app,worker"])
+def test_a_page_that_starts_with_idle_threads(perch, show, option):
+    write_pool()
+    page = show("--symfs", ".", option)
+    assert page.text("#idle-threads").startswith("Counted:")
+    for share in "25.00%", "100.00%":
+        assert table(page) == figures_of_command(perch, page) and table(page)["work"][0] == share
+        page.click("#toggle-idle")
+
+
+@optimised_only
+def test_the_command_names_the_table_of_the_view(show):
+    write_pool()
+    page = show("--symfs", ".")
+    assert page.text("#command-table") == ""
+    for event in "cpu-clock", "offcpu-time":
+        page.press("e")
+        assert page.text("#command-table") == f", in the table for {event}"
+        assert not page.shows("#idle")
 
 
 @optimised_only

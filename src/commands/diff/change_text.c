@@ -32,13 +32,13 @@ void amount_write(const ChangeStyle *style, u64 period, GString *out)
 
 void change_write(const Change *before, const Change *after, GString *out)
 {
-    const u64 old = before->amount.weight.period, new = after->amount.weight.period;
-    if (!old && !new)
+    const u64 earlier = change_period(before), later = change_period(after);
+    if (!earlier && !later)
         return;
     if (!after->is_significant)
-        text_add(out, noise_is_slight((double)old, (double)new) ? "same" : "noise");
-    else if (!old || !new)
-        text_add(out, new ? "new" : "gone");
+        text_add(out, noise_is_slight((double)earlier, (double)later) ? "same" : "noise");
+    else if (!earlier || !later)
+        text_add(out, later ? "new" : "gone");
     else /* -100% would say that nothing is left */
         g_string_append_printf(out, "%+.0f%%", MAX(after->percent, -99));
 }
@@ -47,5 +47,5 @@ const char *change_colour(const ChangeStyle *style, const Change *before, const 
 {
     if (!style->uses_colour || !after->is_significant)
         return NULL;
-    return after->amount.weight.period > before->amount.weight.period ? "\033[31m" : "\033[32m";
+    return change_period(after) > change_period(before) ? "\033[31m" : "\033[32m";
 }

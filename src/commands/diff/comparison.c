@@ -8,6 +8,13 @@
 /* A recording with less than this share of the baseline's total is taken to be of faster code. */
 #define SHORTER 0.98
 
+void change_judge(const Change *before, Change *after, size_t tests)
+{
+    const u64 old = change_period(before);
+    after->percent = old ? percent_of(change_period(after), old) - 100 : NAN;
+    after->is_significant = amounts_differ(&before->amount, &after->amount, tests);
+}
+
 /* An event for one kind of core matches the same event for any core, but not for another kind. */
 static bool is_same_config(const Attr *a, const Attr *b)
 {

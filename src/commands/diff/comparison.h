@@ -19,9 +19,27 @@ typedef struct {
  */
 typedef struct {
     Amount amount;
+    /* Parts of a wall-clock time. The rest of it is dependent waits. */
+    Amount direct; /* all but the waits for a CPU and for other threads */
+    u64 runnable;
     double percent; /* NaN if the baseline has none */
     bool is_significant;
 } Change;
+
+static inline u64 change_period(const Change *change)
+{
+    return change->amount.weight.period;
+}
+
+/* Sets the percentage and the significance of `after`, which is one of so many tests. */
+void change_judge(const Change *before, Change *after, size_t tests);
+
+/* The whole of one recording, in a wall-clock comparison. */
+typedef struct {
+    Change elapsed, running, runnable;
+    u64 sleeping;
+    bool is_of_longest_thread; /* `elapsed` is, as the recording's own is unknown or filtered */
+} WallTimes;
 
 /* One row in one recording. */
 typedef struct {
@@ -32,9 +50,9 @@ typedef struct {
 
     /* Only BY_TIME. */
     Change self, inclusive;
-    Amount charged;   /* the samples in whose stacks this is the innermost row that changed */
+    Change own;       /* self time, but a sleep is of the user's innermost function on its stack */
+    Change charged;   /* the samples in whose stacks this is the innermost row that changed */
     double explained; /* the change that it is the cause of; only in the recording sorted by */
-    u64 idle;         /* the part of the inclusive time that is the sleep of idle threads */
 } RowValue;
 
 typedef struct {
@@ -54,6 +72,7 @@ typedef struct {
     GPtrArray *rows;               /* ComparedRow, sorted */
     InternTable *rows_by_key;
     Change *totals;  /* by recording, of the samples that match the filters; only BY_TIME */
+    WallTimes *wall; /* by recording; only BY_TIME, for the wall-clock table */
     bool has_stacks; /* in every recording that has the event */
 } ComparedEvent;
 

@@ -5,6 +5,8 @@
 #include "commands/diff/diff_page.h"
 #include "commands/diff/diff_table.h"
 #include "commands/diff/growth_check.h"
+#include "commands/diff/idle_alignment.h"
+#include "commands/diff/inline_alignment.h"
 #include "commands/diff/name_alignment.h"
 #include "commands/diff/time_changes.h"
 #include "commands/diff/time_text.h"
@@ -18,7 +20,7 @@ typedef struct {
     ReportOptions report;
     CompareOptions compare;
     DiffLayout layout;
-    Choice wall;
+    Choice wall, shows_idle;
     const char *page_path;
     GrowthLimit limit; /* its percentage is negative without --fail-above */
 } Settings;
@@ -76,6 +78,8 @@ static const Option options[] = {
      AT(compare.computation), parse_computation},
     {0, "wall", NULL, "running and waiting together (default, if all have waits; or --no-wall)",
      AT(wall), option_choice},
+    {0, "idle", NULL, "count idle threads in wall-clock time (default with -C, --pid and --tid)",
+     AT(shows_idle), option_choice},
     {0, "all", NULL, "show every row, and not only those that explain the most",
      AT(layout.shows_all), option_flag},
     {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
@@ -180,7 +184,11 @@ static void complete_report_options(Settings *settings, const GPtrArray *recordi
 {
     ReportOptions *report = &settings->report;
     const bool checks_growth = settings->limit.percent >= 0;
+    const bool is_by_time = settings->compare.computation.kind == BY_TIME;
+    const FilterOptions *filter = &settings->input.filter;
     report->wall = shows_wall(settings, recordings);
+    report->hides_idle = report->wall && !choice_or(settings->shows_idle,
+                                                    filter->comms || filter->pids || filter->tids);
     report->sort = report->sort
                        ?: report->wall && !settings->page_path ? "state,dso,symbol"
                                                                : "dso,symbol";
@@ -188,24 +196,26 @@ static void complete_report_options(Settings *settings, const GPtrArray *recordi
     report->inlines = settings->input.inlines;
     report->relative |= settings->page_path != NULL;
     report->extra_needs = (ExtraNeeds){
-        .needs = report->wall && !settings->page_path
-                     ? NEEDS_PID | NEEDS_TID | NEEDS_SLEEP | NEEDS_LIFE
-                     : 0,
-        .detail = DETAIL_SYMBOLS | (checks_growth && report->inlines ? DETAIL_INLINES : 0),
-        .stacks =
-            settings->page_path || checks_growth || settings->compare.computation.kind == BY_TIME};
+        .needs = report->wall ? NEEDS_PID | NEEDS_TID | NEEDS_SLEEP | NEEDS_LIFE : 0,
+        .detail = DETAIL_SYMBOLS |
+                  ((checks_growth || is_by_time) && report->inlines ? DETAIL_INLINES : 0),
+        .stacks = checks_growth || is_by_time};
 }
 
-static void align_recordings(GPtrArray *recordings, GPtrArray *histograms)
+static void align_recordings(const Settings *settings, GPtrArray *recordings, GPtrArray *histograms)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new();
     FOR_EACH_POINTER(Recording, recording, recordings)
         g_ptr_array_add(profiles, recording->loaded.profile);
-    align_names((Profile *const *)profiles->pdata, profiles->len);
+    Profile *const *all = (Profile *const *)profiles->pdata;
+    align_names(all, profiles->len);
+    bool has_changed = align_idle_threads(all, profiles->len);
+    if (settings->compare.computation.kind == BY_TIME)
+        has_changed |= align_inlined(all, profiles->len);
     FOR_EACH_POINTER(Recording, recording, recordings) {
         LoadedProfile *loaded = &recording->loaded;
         /* Aligning renames functions and binaries, so a filter on those must run again. */
-        if (loaded->filter.symbols || loaded->filter.dsos) {
+        if (has_changed || loaded->filter.symbols || loaded->filter.dsos) {
             histogram_free(loaded->histogram);
             loaded->histogram = histogram_new(loaded->profile, &loaded->query);
         }
@@ -213,8 +223,7 @@ static void align_recordings(GPtrArray *recordings, GPtrArray *histograms)
     }
 }
 
-static bool show(Invocation *invocation, Settings *settings, const Comparison *comparison,
-                 GError **error)
+static bool show(Invocation *invocation, Settings *settings, Comparison *comparison, GError **error)
 {
     if (!settings->page_path) {
         settings->layout.is_quiet = settings->input.is_quiet;
@@ -228,11 +237,7 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
     g_auto(ResultFile) result = {0};
     if (!result_file_open(&result, invocation, settings->page_path, &kind_page, error))
         return false;
-    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){.spans_builds = true});
-    FOR_EACH(ComparedEvent, compared, comparison->events)
-        for (size_t i = 0; i < comparison->count; i++)
-            sample_walk_add(walk, comparison->histograms[i], compared->tables[i], PAGE_WALK);
-    diff_page_write(comparison, walk, result.terminal);
+    diff_page_write(comparison, result.terminal);
     return result_file_finish(&result, error);
 }
 
@@ -301,10 +306,12 @@ static bool run(Invocation *invocation, GError **error)
         if (!open_recording(invocation, &settings, *paths, recordings, error))
             return false;
     complete_report_options(&settings, recordings);
+    if (settings.shows_idle == CHOICE_NO && !settings.report.wall)
+        return fail(error, ERROR_INVALID, "--no-idle is only for wall-clock time (add --wall)");
     FOR_EACH_POINTER(Recording, recording, recordings)
         if (!read_recording(recording, &settings.report, error))
             return false;
-    align_recordings(recordings, histograms);
+    align_recordings(&settings, recordings, histograms);
     g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
                                                       histograms->len, &settings.compare, error);
     if (!comparison)

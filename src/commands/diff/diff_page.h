@@ -5,4 +5,4 @@
 #include "ui/page/page_data.h"
 
 /* The walk has each event's two tables in turn. */
-void diff_page_write(const Comparison *comparison, const SampleWalk *walk, Terminal *terminal);
+void diff_page_write(Comparison *comparison, Terminal *terminal);

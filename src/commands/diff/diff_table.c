@@ -1,6 +1,7 @@
 #include "commands/diff/diff_table.h"
 
 #include "commands/diff/time_changes.h"
+#include "profile/waits/idle_threads.h"
 #include "ui/report/columns.h"
 #include "ui/report/report_heading.h"
 #include "ui/table/printer.h"
@@ -242,6 +243,11 @@ static void write_recordings(const DiffTable *diff, const ComparedEvent *compare
         if (change != 0)
             g_string_append_printf(out, " (%+.0f%%)", change);
         text_char(out, '\n');
+        if (table && table->idle_period) {
+            idle_threads_write(comparison->histograms[i]->profile->idle_threads,
+                               g_string_append(out, "#      Left out: "));
+            text_add(out, " (--idle shows them)\n");
+        }
         if (table)
             table_notes_write(table, "#      ", out);
     }
@@ -281,6 +287,14 @@ static void add_total_changes(const DiffTable *diff, const ComparedEvent *compar
     }
 }
 
+static json_t *wall_members(const WallTimes *times, const HistogramTable *table)
+{
+    return json_pack("{so so so so}", "elapsed_ns", json_count(change_period(&times->elapsed)),
+                     "cpu_ns", json_count(change_period(&times->running)), "runnable_ns",
+                     json_count(change_period(&times->runnable)), "idle_ns",
+                     json_count(table ? table->idle_period : 0));
+}
+
 static json_t *table_members(const DiffTable *diff, const ComparedEvent *compared)
 {
     json_t *object = json_pack("{so}", "event", json_untrusted(event_name(diff, compared)));
@@ -292,6 +306,9 @@ static json_t *table_members(const DiffTable *diff, const ComparedEvent *compare
                                       json_untrusted(reader_path(session->reader)), "samples",
                                       json_count(table ? table->samples : 0), "period",
                                       json_count(table ? table->period : 0)));
+        if (compared->wall)
+            json_object_update_new(json_object_get(object, group_name(i)),
+                                   wall_members(&compared->wall[i], table));
     }
     if (is_by_time(diff))
         add_total_changes(diff, compared, object);

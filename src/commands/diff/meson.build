@@ -1,14 +1,17 @@
 program_sources += files(
+  'change_ranks.c',
   'change_text.c',
   'comparison.c',
   'diff.c',
   'diff_page.c',
   'diff_table.c',
   'growth_check.c',
+  'idle_alignment.c',
+  'inline_alignment.c',
   'name_alignment.c',
   'regressions.c',
-  'thread_times.c',
   'time_changes.c',
   'time_heading.c',
   'time_text.c',
+  'wall_times.c',
 )

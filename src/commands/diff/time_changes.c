@@ -1,17 +1,15 @@
 #include "commands/diff/time_changes.h"
 
-#include "commands/diff/thread_times.h"
-#include "fields/own_code.h"
-
-#include <math.h>
+#include "commands/diff/change_ranks.h"
+#include "commands/diff/wall_times.h"
+#include "profile/collect/own_frames.h"
+#include "profile/waits/activity.h"
 
 /* An estimated clock rate is trusted only between these, in cycles per nanosecond. */
 #define SLOWEST_CLOCK 0.2
 #define FASTEST_CLOCK 7.0
 /* The most that the mean square of steady periods exceeds the square of their mean by. */
 #define STEADY_PERIODS 1.1
-
-#define SLIGHT_SHARE 0.05
 
 /* Finds the rows of one recording's samples and stacks. */
 typedef struct {
@@ -27,17 +25,17 @@ typedef struct {
     const Tally *tally;
     const Row *source;
     WaitKind wait;
-    bool is_idle;
+    bool is_runnable, is_dependent; /* only in the wall-clock table */
 } TallyWalk;
 
-typedef void TallyVisitor(const TallyWalk *walk, ComparedRow *own);
+typedef void TallyVisitor(const TallyWalk *walk, ComparedRow *sampled);
 
 static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, size_t recording,
                          TallyVisitor *visit)
 {
     const Histogram *histogram = comparison->histograms[recording];
     const Profile *profile = histogram->profile;
-    g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) sampled_rows = g_hash_table_new(NULL, NULL);
     g_autofree struct CallerRow *callers = g_new0(struct CallerRow, profile->places->len);
     TallyWalk walk = {
         .comparison = comparison, .compared = compared, .recording = recording, .callers = callers};
@@ -48,14 +46,15 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
             histogram->table_of[walk.tally->context->event] != compared->tables[recording])
             continue;
         walk.wait = event_wait_kind(profile_event(profile, walk.tally));
-        walk.is_idle = walk.wait && profile->idle_threads &&
-                       g_hash_table_contains(profile->idle_threads, walk.tally->context->life);
-        ComparedRow *own = g_hash_table_lookup(own_rows, walk.source);
-        if (!own) {
-            own = comparison_row(comparison, compared, recording, &walk.source->input);
-            g_hash_table_insert(own_rows, (void *)walk.source, own);
+        walk.is_runnable = compared->wall && walk.wait && walk.wait != WAIT_ASLEEP;
+        walk.is_dependent =
+            compared->wall && tally_activity(profile, walk.tally) == ACTIVITY_DEPENDENT;
+        ComparedRow *sampled = g_hash_table_lookup(sampled_rows, walk.source);
+        if (!sampled) {
+            sampled = comparison_row(comparison, compared, recording, &walk.source->input);
+            g_hash_table_insert(sampled_rows, (void *)walk.source, sampled);
         }
-        visit(&walk, own);
+        visit(&walk, sampled);
     }
 }
 
@@ -84,22 +83,44 @@ static ComparedRow *caller_row(const TallyWalk *walk, const PlaceNode *node)
     return known->row;
 }
 
+static void change_add(Change *change, const TallyWalk *walk)
+{
+    amount_add(&change->amount, walk->tally, walk->wait);
+    if (walk->is_runnable)
+        change->runnable += walk->tally->period;
+    else if (!walk->is_dependent)
+        amount_add(&change->direct, walk->tally, walk->wait);
+}
+
 /* A recursive stack counts once. */
 static void add_inclusive(const TallyWalk *walk, ComparedRow *row)
 {
     if (row->last_tally == walk->tally)
         return;
     row->last_tally = walk->tally;
-    RowValue *value = &row->of[walk->recording];
-    amount_add(&value->inclusive.amount, walk->tally, walk->wait);
-    value->idle += walk->is_idle ? walk->tally->period : 0;
+    change_add(&row->of[walk->recording].inclusive, walk);
 }
 
-static void add_amounts(const TallyWalk *walk, ComparedRow *own)
+/* A sleep always ends in the same few library functions, so it is of the user's code that asked for
+ * it. Returns the row whose own time the tally is, and the stack from there outwards. */
+static ComparedRow *owning_row(const TallyWalk *walk, ComparedRow *sampled, u32 *stack)
 {
-    amount_add(&walk->compared->totals[walk->recording].amount, walk->tally, walk->wait);
-    amount_add(&own->of[walk->recording].self.amount, walk->tally, walk->wait);
-    add_inclusive(walk, own);
+    const Profile *profile = walked_profile(walk);
+    *stack = walked_stack(walk);
+    if (walk->wait != WAIT_ASLEEP || !*stack)
+        return sampled;
+    const u32 place = profile_place_number(profile, stack_own_place(profile, *stack));
+    while (profile_node(profile, *stack)->place != place)
+        *stack = profile_node(profile, *stack)->caller;
+    return caller_row(walk, profile_node(profile, *stack)) ?: sampled;
+}
+
+static void add_amounts(const TallyWalk *walk, ComparedRow *sampled)
+{
+    change_add(&walk->compared->totals[walk->recording], walk);
+    change_add(&sampled->of[walk->recording].self, walk);
+    change_add(&owning_row(walk, sampled, &(u32){0})->of[walk->recording].own, walk);
+    add_inclusive(walk, sampled);
     FOR_EACH_IN_STACK(node, walked_profile(walk), walked_stack(walk)) {
         ComparedRow *row = caller_row(walk, node);
         if (!row)
@@ -109,31 +130,31 @@ static void add_amounts(const TallyWalk *walk, ComparedRow *own)
     }
 }
 
+/* Inlined code is part of its function, as it is in self time. */
+static bool can_have_self_time(const Place *place)
+{
+    return place->scope.symbol == location_sampled_function(place->location) ||
+           !(place->scope.symbol && place->scope.symbol->is_inlined);
+}
+
 /* Charges a tally to the innermost row of its stack that changed. So a caller is charged with
  * callees that changed too little to be told from noise one by one, and with no others. */
-static void charge_innermost_change(const TallyWalk *walk, ComparedRow *own)
+static void charge_innermost_change(const TallyWalk *walk, ComparedRow *sampled)
 {
     const size_t order = walk->comparison->options.order;
-    ComparedRow *charged = own->of[order].self.is_significant ? own : NULL;
-    FOR_EACH_IN_STACK(node, walked_profile(walk), charged ? NO_STACK : walked_stack(walk)) {
+    u32 stack;
+    ComparedRow *owner = owning_row(walk, sampled, &stack);
+    ComparedRow *charged = owner->of[order].own.is_significant ? owner : NULL;
+    FOR_EACH_IN_STACK(node, walked_profile(walk), charged ? NO_STACK : stack) {
         ComparedRow *row = caller_row(walk, node);
-        const Place *place = profile_place(walked_profile(walk), node->place);
-        /* Inlined code is part of its function, as it is in self time. */
         if (row && row->of[order].inclusive.is_significant &&
-            place->scope.symbol == location_sampled_function(place->location)) {
+            can_have_self_time(profile_place(walked_profile(walk), node->place))) {
             charged = row;
             break;
         }
     }
     if (charged)
-        amount_add(&charged->of[walk->recording].charged, walk->tally, walk->wait);
-}
-
-static void judge(const Change *before, Change *after, size_t tests)
-{
-    const u64 old = before->amount.weight.period;
-    after->percent = old ? percent_of(after->amount.weight.period, old) - 100 : NAN;
-    after->is_significant = amounts_differ(&before->amount, &after->amount, tests);
+        change_add(&charged->of[walk->recording].charged, walk);
 }
 
 /* Returns the number of tests. */
@@ -144,82 +165,15 @@ static size_t judge_rows(const ComparedEvent *compared, size_t recording)
     FOR_EACH_POINTER(ComparedRow, row, rows)
         tests +=
             amounts_allow_test(&row->of[0].inclusive.amount, &row->of[recording].inclusive.amount);
-    judge(&compared->totals[0], &compared->totals[recording], 1);
+    change_judge(&compared->totals[0], &compared->totals[recording], 1);
     FOR_EACH_POINTER(ComparedRow, row, rows) {
-        RowValue *own = &row->of[recording];
-        judge(&row->of[0].self, &own->self, tests);
-        judge(&row->of[0].inclusive, &own->inclusive, tests);
-        own->is_significant = own->self.is_significant;
+        RowValue *after = &row->of[recording];
+        change_judge(&row->of[0].self, &after->self, tests);
+        change_judge(&row->of[0].inclusive, &after->inclusive, tests);
+        change_judge(&row->of[0].own, &after->own, tests);
+        after->is_significant = after->self.is_significant;
     }
     return tests;
-}
-
-static double growth(const Amount *before, const Amount *after)
-{
-    return (double)after->weight.period - (double)before->weight.period;
-}
-
-static double larger(const Amount *a, const Amount *b)
-{
-    return (double)MAX(a->weight.period, b->weight.period);
-}
-
-/* Whether next to all of the row's time, and of its change, is that of idle threads. */
-static bool is_idle(const RowValue *before, const RowValue *after)
-{
-    const double old = (double)(before->inclusive.amount.weight.period - before->idle),
-                 new = (double)(after->inclusive.amount.weight.period - after->idle);
-    const double idle_change = fabs((double)after->idle - (double)before->idle);
-    return old + new < SLIGHT_SHARE *(double)(before->idle + after->idle) &&
-           (!after->inclusive.is_significant || fabs(new - old) < SLIGHT_SHARE * idle_change);
-}
-
-static void rank_row(ComparedRow *row, size_t order, size_t tests)
-{
-    const RowValue *before = &row->of[0];
-    RowValue *after = &row->of[order];
-    const double self =
-        after->self.is_significant ? growth(&before->self.amount, &after->self.amount) : 0;
-    const double charged = amounts_differ(&before->charged, &after->charged, tests)
-                               ? growth(&before->charged, &after->charged)
-                               : 0;
-    const bool starts_up = place_owner(row->place) == OWNER_STARTUP;
-    if (is_idle(before, after)) {
-        row->tier = starts_up ? TIER_START_UP : TIER_IDLE;
-        row->rank = larger(&before->self.amount, &after->self.amount);
-    } else if (self != 0 || (charged != 0 && !starts_up)) {
-        row->tier = TIER_CAUSE;
-        after->explained = fabs(charged) > fabs(self) ? charged : self;
-        row->rank = fabs(after->explained);
-    } else if (after->inclusive.is_significant && !starts_up) {
-        /* A caller changes by as much time as its callee, but by a smaller percentage. */
-        const double change = growth(&before->inclusive.amount, &after->inclusive.amount);
-        row->tier = place_owner(row->place) == OWNER_LIBRARY ? TIER_LIBRARY_CALLER : TIER_CALLER;
-        row->rank = change * change / larger(&before->inclusive.amount, &after->inclusive.amount);
-    } else {
-        row->tier = starts_up ? TIER_START_UP : TIER_UNCHANGED;
-        row->rank = larger(&before->self.amount, &after->self.amount);
-    }
-}
-
-/* When one thread runs for longer, each that waits for it sleeps for as much longer. So if running
- * accounts for most of the change in elapsed time, it goes before the sleeps. */
-static void rank_sleeps_after_running(const Comparison *comparison, const ComparedEvent *compared,
-                                      size_t order)
-{
-    const WallTimes before = wall_times_of(comparison->histograms[0]->profile, compared->tables[0]),
-                    after = wall_times_of(comparison->histograms[order]->profile,
-                                          compared->tables[order]);
-    const double elapsed = (double)after.longest_thread - (double)before.longest_thread;
-    const double running = (double)after.by_state[WAIT_NONE] - (double)before.by_state[WAIT_NONE];
-    if (elapsed == 0 || running / elapsed <= 0.5)
-        return;
-    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
-        const Amount *old = &row->of[0].inclusive.amount, *new = &row->of[order].inclusive.amount;
-        if (row->tier == TIER_CAUSE &&
-            old->sleeps + new->sleeps == old->weight.samples + new->weight.samples)
-            row->tier = TIER_SLEEP;
-    }
 }
 
 static void find_changes(Comparison *comparison, ComparedEvent *compared)
@@ -227,6 +181,8 @@ static void find_changes(Comparison *comparison, ComparedEvent *compared)
     const size_t order = comparison->options.order;
     size_t tests = 0;
     compared->totals = arena_new(&comparison->arena, Change, comparison->count);
+    if (comparison->histograms[0]->query->clock)
+        compared->wall = wall_times_find(comparison);
     for (size_t i = 0; i < comparison->count; i++)
         if (compared->tables[i])
             walk_tallies(comparison, compared, i, add_amounts);
@@ -238,14 +194,7 @@ static void find_changes(Comparison *comparison, ComparedEvent *compared)
         walk_tallies(comparison, compared, 0, charge_innermost_change);
         walk_tallies(comparison, compared, order, charge_innermost_change);
     }
-    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
-        if (order)
-            rank_row(row, order, tests);
-        else
-            row->rank = (double)row->of[0].self.amount.weight.period;
-    }
-    if (order && compared->tables[order] && comparison->histograms[0]->query->clock)
-        rank_sleeps_after_running(comparison, compared, order);
+    change_ranks_set(compared, order, tests);
     comparison_sort_rows(comparison, compared);
 }
 

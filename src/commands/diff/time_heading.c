@@ -1,8 +1,9 @@
 #include "commands/diff/time_heading.h"
 
 #include "base/text.h"
-#include "commands/diff/thread_times.h"
+#include "commands/diff/wall_times.h"
 #include "fields/place_text.h"
+#include "profile/waits/idle_threads.h"
 #include "ui/report/report_heading.h"
 
 typedef struct {
@@ -17,19 +18,27 @@ static void write_path(const Histogram *histogram, GString *out)
     text_untrusted(out, reader_path(histogram->profile->session->reader));
 }
 
-static void write_total(const Heading *heading, size_t recording)
+static void write_name(const Heading *heading, const char *name, size_t recording)
 {
-    const ComparedEvent *compared = heading->compared;
-    const Change *before = &compared->totals[0], *after = &compared->totals[recording];
-    const u64 old = before->amount.weight.period, new = after->amount.weight.period;
-    GString *out = heading->out;
-    text_untrusted(out, table_name(heading->comparison->histograms[0], compared->tables[0]));
+    text_untrusted(heading->out, name);
     if (heading->comparison->count > 2)
-        g_string_append_printf(out, ", recording %zu", recording);
-    amount_write(heading->style, old, g_string_append(out, ": "));
-    amount_write(heading->style, new, g_string_append(out, " -> "));
+        g_string_append_printf(heading->out, ", recording %zu", recording);
+    text_add(heading->out, ": ");
+}
+
+static void write_both(const Heading *heading, const Change *before, const Change *after)
+{
+    amount_write(heading->style, change_period(before), heading->out);
+    amount_write(heading->style, change_period(after), g_string_append(heading->out, " -> "));
+}
+
+static void write_change(const Heading *heading, const Change *before, const Change *after)
+{
+    const u64 earlier = change_period(before), later = change_period(after);
+    GString *out = heading->out;
+    write_both(heading, before, after);
     if (!after->is_significant) {
-        text_add(out, noise_is_slight((double)old, (double)new)
+        text_add(out, noise_is_slight((double)earlier, (double)later)
                           ? ", the same\n"
                           : ", which may be noise (record for longer)\n");
         return;
@@ -38,24 +47,52 @@ static void write_total(const Heading *heading, size_t recording)
     g_string_append_printf(out, ", %s", colour ?: "");
     change_write(before, after, out);
     g_string_append_printf(out, "%s (", colour ? "\033[m" : "");
-    amount_write(heading->style, MAX(old, new) - MIN(old, new), out);
-    text_add(out, new > old ? " more)\n" : " less)\n");
+    amount_write(heading->style, MAX(earlier, later) - MIN(earlier, later), out);
+    text_add(out, later > earlier ? " more)\n" : " less)\n");
 }
 
-static void write_states(const Heading *heading, const Profile *profile,
-                         const HistogramTable *table)
+static void write_total(const Heading *heading, size_t recording)
+{
+    const ComparedEvent *compared = heading->compared;
+    write_name(heading, table_name(heading->comparison->histograms[0], compared->tables[0]),
+               recording);
+    write_change(heading, &compared->totals[0], &compared->totals[recording]);
+}
+
+static void write_wall_times(const Heading *heading, size_t recording)
+{
+    const WallTimes *before = heading->compared->wall, *after = before + recording;
+    write_name(heading, wall_times_elapsed_name(after), recording);
+    write_change(heading, &before->elapsed, &after->elapsed);
+    write_name(heading, "CPU time", recording);
+    write_change(heading, &before->running, &after->running);
+    if (!wall_times_show_runnable(before, after))
+        return;
+    write_name(heading, "waiting for a CPU", recording);
+    write_both(heading, &before->runnable, &after->runnable);
+    text_add(heading->out, ", which depends on the machine's load\n");
+}
+
+static void write_states(const Heading *heading, size_t recording)
 {
     GString *out = heading->out;
-    const WallTimes times = wall_times_of(profile, table);
-    u64 all = 0;
-    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
-        all += times.by_state[kind];
-        amount_write(heading->style, times.by_state[kind], g_string_append(out, kind ? ", " : ""));
-        g_string_append_printf(out, " %s", wait_kind_name(kind));
-    }
-    if (times.longest_thread < all)
-        amount_write(heading->style, times.longest_thread,
-                     g_string_append(out, "; longest thread "));
+    const WallTimes *times = &heading->compared->wall[recording];
+    amount_write(heading->style, change_period(&times->running), out);
+    amount_write(heading->style, times->sleeping, g_string_append(out, " running, "));
+    amount_write(heading->style, change_period(&times->runnable),
+                 g_string_append(out, " sleeping, "));
+    text_add(out, " runnable");
+    if (heading->compared->tables[recording]->idle_period)
+        idle_threads_write(heading->comparison->histograms[recording]->profile->idle_threads,
+                           g_string_append(out, "; left out: "));
+}
+
+static bool leaves_out_idle(const Heading *heading)
+{
+    for (size_t i = 0; i < heading->comparison->count; i++)
+        if (heading->compared->tables[i] && heading->compared->tables[i]->idle_period)
+            return true;
+    return false;
 }
 
 static void write_recording(const Heading *heading, size_t recording)
@@ -71,8 +108,8 @@ static void write_recording(const Heading *heading, size_t recording)
         text_add(out, recording ? "  after   " : "  before  ");
     write_path(histogram, out);
     text_add(out, ": ");
-    if (table && histogram->query->clock) {
-        write_states(heading, histogram->profile, table);
+    if (table && heading->compared->wall) {
+        write_states(heading, recording);
     } else {
         g_string_append_printf(out, "%" PRIu64 " sample%s", samples, plural(samples));
         if (table && !str_equal(table_event(table)->name, baseline_event))
@@ -88,11 +125,12 @@ void time_heading_write(const Comparison *comparison, const ComparedEvent *compa
         .comparison = comparison, .compared = compared, .style = style, .out = out};
     for (size_t i = 1; i < comparison->count; i++)
         if (compared->tables[i])
-            write_total(&heading, i);
+            (compared->wall ? write_wall_times : write_total)(&heading, i);
     for (size_t i = 0; i < comparison->count; i++)
         write_recording(&heading, i);
-    if (comparison->histograms[0]->query->clock)
-        text_add(out, "  Times are summed over threads.\n");
+    if (compared->wall)
+        g_string_append_printf(out, "  The rows have wall-clock time, summed over threads.%s\n",
+                               leaves_out_idle(&heading) ? " --idle counts the idle ones." : "");
     else if (style->time_per_period > 0 && !table_is_of_time(compared->tables[0]))
         g_string_append_printf(out, "  Times are estimated from cycles, at %.2f GHz.\n",
                                1 / style->time_per_period);

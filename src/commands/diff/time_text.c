@@ -1,6 +1,6 @@
 #include "commands/diff/time_text.h"
 
-#include "commands/diff/time_changes.h"
+#include "commands/diff/change_ranks.h"
 #include "commands/diff/time_heading.h"
 #include "ui/table/printer.h"
 
@@ -18,10 +18,12 @@ static const struct {
     const char *title;
     unsigned lowest_tier, highest_tier, most_rows;
 } sections[] = {
-    {"What changed", TIER_SLEEP, TIER_CAUSE, 20},
+    {"What changed", TIER_CAUSE, TIER_CAUSE, 20},
+    {"Waits for other threads", TIER_DEPENDENT, TIER_DEPENDENT, 3},
     {"On the same stacks", TIER_LIBRARY_CALLER, TIER_CALLER, 5},
+    {"On the stacks of waits for other threads", TIER_DEPENDENT_CALLER, TIER_DEPENDENT_CALLER, 0},
+    {"Changed by waiting for a CPU", TIER_RUNNABLE, TIER_RUNNABLE, 0},
     {"No change beyond noise", TIER_UNCHANGED, TIER_UNCHANGED, 8},
-    {"Threads that slept throughout", TIER_IDLE, TIER_IDLE, 3},
     {"Start-up frames", TIER_START_UP, TIER_START_UP, 0},
 };
 
@@ -131,13 +133,14 @@ typedef struct {
     const ComparedRow *row;
 } Line;
 
+/* The heading has all the waiting for a CPU. */
 static bool is_negligible(const TimeText *text, const ComparedRow *row)
 {
     if (row->tier > TIER_UNCHANGED)
         return false;
     for (size_t i = 0; i < text->comparison->count; i++)
-        if (percent_of(row->of[i].self.amount.weight.period,
-                       text->compared->totals[i].amount.weight.period) >= LEAST_PERCENT)
+        if (percent_of(change_period(&row->of[i].self) - row->of[i].self.runnable,
+                       change_period(&text->compared->totals[i])) >= LEAST_PERCENT)
             return false;
     return true;
 }
@@ -169,9 +172,9 @@ static void write_left_out(const TimeText *text, const GArray *lines)
     const guint rows = text->compared->rows->len - lines->len;
     guint causes = 0;
     FOR_EACH_POINTER(ComparedRow, row, text->compared->rows)
-        causes += row->tier >= TIER_SLEEP;
+        causes += row->tier == TIER_CAUSE;
     FOR_EACH(Line, line, lines)
-        causes -= line->row->tier >= TIER_SLEEP;
+        causes -= line->row->tier == TIER_CAUSE;
     if (!rows)
         return;
     g_string_append_printf(text->out, "\n--all shows %u more row%s", rows, plural(rows));

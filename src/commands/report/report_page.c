@@ -44,12 +44,15 @@ static bool write_page(const Invocation *invocation, Session *session, const Inp
     options.extra_needs.cpu_history = true;
     options = loaded_profile_options_for_stacks(options);
     options.wall = false;
+    /* Idle threads are found even if they are shown at first, so that the page can hide them. */
+    options.hides_idle = true;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &input->filter, &options, error) ||
         !input_has_samples(session, loaded.histogram, error))
         return false;
 
     g_auto(Query) wall_query = {0};
+    options.hides_idle = report->hides_idle;
     options.wall = report->wall || query_can_show_wall(session->header);
     if (options.wall && !query_init(&wall_query, &options, &loaded.filter, session, error))
         return false;

@@ -17,7 +17,7 @@ typedef struct {
     "html gtk clobber with-arguments with-source private-source "                               \
     "stdio input force comms pid tid symbols dsos cpu time where hide-unresolved "              \
     "inline demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix " \
-    "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge"
+    "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge idle"
 
 extern const Option page_options[];
 

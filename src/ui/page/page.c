@@ -78,17 +78,23 @@ static json_t *add_series(Page *page, const WalkedTable *walked)
 {
     json_t *numbers = json_array();
     const WalkedStack *stacks = (const WalkedStack *)walked->stacks->data;
+    const WaitKind state = event_wait_kind(table_event(walked->table));
     g_autofree u32 *number_of = g_new(u32, walked->stacks->len);
     for (guint i = 0; i < walked->stacks->len; i++)
         number_of[i] = page_data_stack(&page->data, &stacks[i]);
     FOR_EACH_POINTER(ThreadTimeline, thread, walked->threads) {
-        g_autoptr(GArray) entries = g_array_new(false, false, sizeof(PageEntry));
-        FOR_EACH(TimedSample, sample, thread->samples)
-            add_sample(page, sample, number_of[sample->stack - stacks], entries);
-        const u32 series =
-            page_data_add_series(&page->data, thread_number(page, thread),
-                                 event_wait_kind(table_event(walked->table)), entries);
-        json_array_append_new(numbers, json_integer(series));
+        /* Of the threads that have had one id, some may be idle and others not. */
+        for (int is_idle = 0; is_idle < 2; is_idle++) {
+            g_autoptr(GArray) entries = g_array_new(false, false, sizeof(PageEntry));
+            FOR_EACH(TimedSample, sample, thread->samples)
+                if (page_stack_is_idle(walked, sample->stack) == is_idle)
+                    add_sample(page, sample, number_of[sample->stack - stacks], entries);
+            if (!entries->len)
+                continue;
+            const u32 series = page_data_add_series(&page->data, thread_number(page, thread), state,
+                                                    is_idle, entries);
+            json_array_append_new(numbers, json_integer(series));
+        }
     }
     return numbers;
 }
@@ -138,7 +144,7 @@ void page_write(const PageContent *content, Terminal *terminal)
     page_listings_write(content->listings, content->omits_source, page.data.listings);
     if (content->cpus && page.slot_ns)
         page_cpus_write(content->cpus, page.start, page.data.schedule);
-    page_data_describe(&page.data, profile->session, filter, NULL);
+    page_data_describe(&page.data, profile, filter, NULL);
     page_data_write(&page.data, terminal);
     page_data_clear(&page.data);
 }

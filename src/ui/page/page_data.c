@@ -1,6 +1,7 @@
 #include "ui/page/page_data.h"
 
 #include "fields/place_text.h"
+#include "profile/waits/idle_threads.h"
 #include "ui/command_text.h"
 #include "ui/compression.h"
 #include "ui/report/report_heading.h"
@@ -20,10 +21,10 @@ void page_data_init(PageData *page, const StackTree *tree, const char *title)
 {
     *page = (PageData){.tree = tree,
                        .stacks = intern_table_new(sizeof(PageStack)),
-                       .root = json_pack("{so ss s[] s[] s[] sn s[] s[] s[]}", "title",
+                       .root = json_pack("{so ss s[] s[] s[] s[] sn s[] s[] s[]}", "title",
                                          json_untrusted(title), "version", PERCH_VERSION, "details",
-                                         "filters", "warnings", "timeline", "binaries", "threads",
-                                         "views"),
+                                         "filters", "idleThreads", "warnings", "timeline",
+                                         "binaries", "threads", "views"),
                        .json = g_string_new("{\"series\":["),
                        .listings = g_string_new(NULL),
                        .schedule = g_string_new(NULL)};
@@ -62,9 +63,10 @@ json_t *page_data_words(char **words)
     return list;
 }
 
-void page_data_describe(PageData *page, const Session *session, const Filter *filter,
+void page_data_describe(PageData *page, const Profile *profile, const Filter *filter,
                         const char *label)
 {
+    const Session *session = profile->session;
     const Header *header = session->header;
     const u64 ended_at = header_ended_at(header);
     g_autoptr(GDateTime) end =
@@ -86,6 +88,10 @@ void page_data_describe(PageData *page, const Session *session, const Filter *fi
     add_detail(page, "CPUs", label, cpus);
     add_detail(page, "Recorder", label, header_string(header, FEATURE_VERSION));
     append(page, "filters", page_data_words(filter->words));
+    g_autoptr(GString) idle = g_string_new(NULL);
+    if (profile->idle_threads && g_hash_table_size(profile->idle_threads))
+        idle_threads_write(profile->idle_threads, idle);
+    append(page, "idleThreads", json_untrusted(idle->str));
     g_autoptr(GPtrArray) warnings = warnings_list(session, false);
     FOR_EACH_POINTER(char, warning, warnings) {
         const char *text = strchr(warning, ' ') + 1; /* after "warning:" or "note:" */
@@ -114,7 +120,7 @@ static int compare_entries(const void *left, const void *right)
     return COMPARE(a->slot, b->slot) ?: COMPARE(a->stack, b->stack) ?: COMPARE(a->span, b->span);
 }
 
-u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *entries)
+u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, bool is_idle, GArray *entries)
 {
     g_array_sort(entries, compare_entries);
     PageEntry *merged = (PageEntry *)entries->data;
@@ -127,7 +133,8 @@ u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *ent
     }
     GString *out = page->json;
     json_text_separate(out);
-    g_string_append_printf(out, "{\"thread\":%u,\"state\":\"%s\"", thread, wait_kind_name(state));
+    g_string_append_printf(out, "{\"thread\":%u,\"state\":\"%s\",\"isIdle\":%s", thread,
+                           wait_kind_name(state), is_idle ? "true" : "false");
     JSON_COLUMN(out, "stack", i, count)
         json_text_number(out, merged[i].stack);
     JSON_COLUMN(out, "slot", i, count)
@@ -153,9 +160,10 @@ void page_data_add_view(PageData *page, const Histogram *histogram, const Histog
     event_parts_write(histogram, table_event(table), parts);
     add_detail(page, "Kinds of core", comparison ? "after" : NULL, parts->str);
     append(page, "views",
-           json_pack("{ss ss so so so?}", "name", table_name(histogram, table), "unit",
+           json_pack("{ss ss so so so? sb}", "name", table_name(histogram, table), "unit",
                      table_is_of_time(table) ? "ns" : "events", "series", series, "notes", notes,
-                     "comparison", comparison));
+                     "comparison", comparison, "hidesIdle",
+                     histogram->query->clock && histogram->query->options.hides_idle));
 }
 
 static u32 binary_number(PageData *page, GHashTable *numbers, const Place *place)

@@ -26,9 +26,9 @@ typedef struct {
 void page_data_init(PageData *page, const StackTree *tree, const char *title);
 void page_data_clear(PageData *page);
 
-/* Adds a recording's details, filters and warnings. `label` is "before" or "after" in a comparison,
- * or else NULL. */
-void page_data_describe(PageData *page, const Session *session, const Filter *filter,
+/* Adds a recording's details, filters, idle threads and warnings. `label` is "before" or "after" in
+ * a comparison, or else NULL. */
+void page_data_describe(PageData *page, const Profile *profile, const Filter *filter,
                         const char *label);
 
 /* The words of a command line, as JSON. */
@@ -37,9 +37,15 @@ json_t *page_data_words(char **words);
 /* The page's number for a stack, which is added if it is new. */
 u32 page_data_stack(PageData *page, const WalkedStack *stack);
 
+static inline bool page_stack_is_idle(const WalkedTable *walked, const WalkedStack *stack)
+{
+    GHashTable *idle = walked->histogram->profile->idle_threads;
+    return idle && g_hash_table_contains(idle, stack->tally->context->life);
+}
+
 /* These return the new item's number. The entries are sorted and merged. */
 u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name);
-u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *entries);
+u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, bool is_idle, GArray *entries);
 
 /* Takes ownership of `series` and `comparison`. The latter may be NULL. */
 void page_data_add_view(PageData *page, const Histogram *histogram, const HistogramTable *table,
