@@ -122,12 +122,12 @@ function explainsColumn({ view }, { rows }) {
     key: "explains",
     label: "Explains",
     help: "The change that the function is the cause of. Sorted with the causes first",
-    className: "number",
+    className: "number optional",
     value: (id) => -(rows.position[id] || Infinity),
     cell(id) {
       const weight = rows.explained[id] ?? 0;
       const text = `${weight > 0 ? "+" : "−"}${formatWeight(Math.abs(weight), view)}`;
-      return element("span", `number ${weight > 0 ? "more" : "less"}`, weight ? text : "");
+      return element("span", `number optional ${weight > 0 ? "more" : "less"}`, weight ? text : "");
     },
   };
 }

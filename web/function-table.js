@@ -10,7 +10,11 @@ class FunctionTable {
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
-    this.sorting = new Sorting(store, "functionOrder", store.view.comparison ? "-explains" : "-self");
+    this.sorting = new Sorting(
+      store,
+      "functionOrder",
+      store.view.comparison ? "-explains" : "-self",
+    );
     this.neighbours = new Neighbours(store);
     this.list = new RowList(byId("function-rows"), FUNCTION_ROW_HEIGHT, {
       makeRow: (index) =>

@@ -74,8 +74,10 @@ class Header {
     /** @type {(change: Change, start: string, end?: string) => HTMLElement} */
     const figure = (change, start, end = "") =>
       element("span", directionOf(change), `${start}${describeChange(change, view)}${end}`);
-    if (!changes) return [element("span", "muted", `${formatWeight(total, view)}${unit} in ${samples}`)];
-    if (wall) return [figure(wall.elapsed, `${wall.elapsedName} `), " ", figure(wall.running, "CPU time ")];
+    if (!changes)
+      return [element("span", "muted", `${formatWeight(total, view)}${unit} in ${samples}`)];
+    if (wall)
+      return [figure(wall.elapsed, `${wall.elapsedName} `), " ", figure(wall.running, "CPU time ")];
     const earlier = COUNT_FORMAT.format(changes.before.sampleCount);
     return [figure(changes.whole, "", `${unit} in ${earlier} → ${samples}`)];
   }

@@ -111,7 +111,7 @@ def test_overloads_on_the_page_of_a_comparison(perch):
     with chromium() as driver:
         page = Page(driver, Path("page.html"))
         page.press("2")
-        rows = {row[3]: row[0] for row in page.rows("#function-rows")}
+        rows = {row[4]: row[1] for row in page.rows("#function-rows")}
     assert rows == {"encode(int)": "+400%", "encode(double)": "−80%"}
 
 

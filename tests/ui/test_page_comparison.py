@@ -164,14 +164,14 @@ def test_idle_threads_are_left_out(compare):
 
 
 @optimised_only
-def test_waiting_for_a_cpu_explains_nothing(compare):
+def test_waiting_for_a_cpu_is_one_line(compare):
     def run(delay):
         delays = [(("main", "work"), {"event": 2, "period": delay * MILLISECOND})] * 100
         return running(work=200) + delays
 
     page = compare(run(1), run(9), events=(CLOCK, SLEEPS, RUN_QUEUE))
     assert page.shows("#runnable") and page.text("#runnable-times") == "100 ms → 900 ms"
-    page.press("2")
+    assert changes(page) == {"work": ("same", "same"), "main": ("", "same")}
     assert {row[0] for row in page.rows("#function-rows")} == {""}
 
 

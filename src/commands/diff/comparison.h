@@ -12,7 +12,8 @@ typedef struct {
     Computation computation;
     u64 order; /* the recording whose column the rows are sorted by */
     bool baseline_only;
-    const char *event; /* the only event to compare; NULL: all */
+    bool omits_runnable; /* from the changes of wall-clock time; only BY_TIME */
+    const char *event;   /* the only event to compare; NULL: all */
 } CompareOptions;
 
 /* A time or a count in one recording, and for a later recording how it differs from the baseline's.

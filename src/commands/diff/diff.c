@@ -245,8 +245,11 @@ static bool show(Invocation *invocation, Settings *settings, Comparison *compari
 static bool choose_computation(Invocation *invocation, Settings *settings, GError **error)
 {
     Computation *computation = &settings->compare.computation;
-    if (settings->page_path)
+    if (settings->page_path) {
         computation->kind = BY_TIME;
+        /* A frame has all the states, so the machine's load would hide or fake its change. */
+        settings->compare.omits_runnable = true;
+    }
     if (computation->kind != BY_TIME ||
         !invocation_has_any(invocation, "field-separator period formula"))
         return true;

@@ -16,13 +16,16 @@ static json_t *noise_by_stack(const GArray *amounts)
 }
 
 /* No thread is in both recordings, so a recording has only a series for each state, of idle threads
- * and of the others. Returns their numbers, and adds to `noise` by those. */
+ * and of the others. Returns their numbers, and adds to `noise` by those. Wall-clock time is
+ * without the waits for a CPU, as the comparison is. */
 static json_t *add_series(PageData *page, const WalkedTable *walked, json_t *noise)
 {
     json_t *numbers = json_array();
     for (unsigned kind = 0; kind < 2 * WAIT_KINDS; kind++) {
         const WaitKind state = kind % WAIT_KINDS;
         const bool is_idle = kind >= WAIT_KINDS;
+        if (walked->histogram->query->clock && state == WAIT_FOR_CPU)
+            continue;
         g_autoptr(GArray) entries = ARRAY_OF(PageEntry);
         g_autoptr(GArray) amounts = ARRAY_OF(Amount);
         FOR_EACH(WalkedStack, stack, walked->stacks) {

@@ -46,7 +46,9 @@ static void walk_tallies(Comparison *comparison, const ComparedEvent *compared, 
             histogram->table_of[walk.tally->context->event] != compared->tables[recording])
             continue;
         walk.wait = event_wait_kind(profile_event(profile, walk.tally));
-        walk.is_runnable = compared->wall && walk.wait && walk.wait != WAIT_ASLEEP;
+        walk.is_runnable = compared->wall && walk.wait == WAIT_FOR_CPU;
+        if (walk.is_runnable && comparison->options.omits_runnable)
+            continue;
         walk.is_dependent =
             compared->wall && tally_activity(profile, walk.tally) == ACTIVITY_DEPENDENT;
         ComparedRow *sampled = g_hash_table_lookup(sampled_rows, walk.source);
