@@ -298,7 +298,8 @@ def test_a_cause_goes_before_the_threads_that_wait_for_it(perch, cause):
 def test_a_busy_machine_is_one_line(perch, keys):
     def run(delay: int, tid: int) -> list:
         delays = waits("work", *[delay] * 100, event=2, tid=tid + 1)
-        return running({"work": 200}, tid=tid + 1) + delays + waits(JOIN, 200 + 100 * delay, tid=tid)
+        join = waits(JOIN, 200 + 100 * delay, tid=tid)
+        return running({"work": 200}, tid=tid + 1) + delays + join
 
     record_wall(run(1, 100), run(9, 200))
     text = perch(*DIFF, "-s", keys)
