@@ -101,7 +101,8 @@ static void show_stats(Invocation *invocation, Session *session, TableFormat for
 /* Programs get every row, and so does someone who has chosen threads. */
 static bool hides_idle(const Invocation *invocation, const ReportSettings *settings)
 {
-    return (settings->report.wall || settings->browses == CHOICE_YES) &&
+    return (settings->report.wall || settings->browses == CHOICE_YES || settings->page.path ||
+            settings->page.opens) &&
            !choice_or(
                settings->shows_idle,
                invocation_has_any(invocation, "csv json quiet field-separator comms pid tid"));
