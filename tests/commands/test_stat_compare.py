@@ -65,6 +65,27 @@ def test_what_is_within_noise_says_how_to_narrow_it(perch):
     assert "elapsed time is within noise" in said and "-r 8 would" in said
 
 
+def test_an_old_mean_of_zero_gives_a_time_and_no_percentage(perch):
+    words = "-r3", "--warmup=0", "-D", "500", "-e", "task-clock", "true"
+    said = perch.run(*COMPARE, *words, "sleep 1").stderr
+    more = re.search(r"is slower: it takes (\S+) msec more time", said)[1]
+    assert re.search(rf"elapsed +0.000 +{more} msec", said) and "nan" not in said
+    assert "Neither command ran while counting was on" in perch.run(*COMPARE, *words, "true").stderr
+
+
+def test_every_run_reads_the_same_input(perch):
+    Path("in").write_text("read before\na\nb\n")
+    with open("in", "rb", buffering=0) as source:
+        source.readline()
+        done = perch.run(*COMPARE, "-r2", "--pre", "cat >/dev/null", "wc -l", "wc -l", stdin=source)
+    assert done.stdout.split() == ["2"] * 6 and "warning" not in done.stderr
+
+
+def test_a_pipe_cannot_be_read_again(perch):
+    said = perch.run(*COMPARE, "-r2", "wc -l", "wc -l", input=b"a\n").stderr
+    assert said.count("standard input is a pipe") == 1
+
+
 def test_a_failed_run_ends_the_comparison(perch):
     flaky = "echo B >>order; test $(wc -l <order) -lt 7 || exit 7"
     result = perch.run(*COMPARE, "--warmup=0", "echo A >>order", flaky, status=7)

@@ -15,11 +15,11 @@ static void test_critical_values(void)
         g_assert_cmpfloat_with_epsilon(student_t_95(table[i].degrees), table[i].t, 1e-4);
 }
 
-static PairedMeans means_of(const double *old, const double *new, size_t count)
+static PairedMeans means_of(const double *olds, const double *news, size_t count)
 {
     PairedMeans means = {0};
     for (size_t i = 0; i < count; i++)
-        paired_means_add(&means, old[i], new[i]);
+        paired_means_add(&means, olds[i], news[i]);
     return means;
 }
 
@@ -48,6 +48,14 @@ static void test_what_cannot_be_known(void)
     const PairedMeans near_zero = means_of((double[]){0, 1, 0}, (double[]){90, 91, 92}, 3);
     g_assert_true(isnan(paired_means_change(&near_zero).high));
     g_assert_cmpfloat(paired_means_difference(&near_zero).low, >, 0);
+}
+
+static void test_nothing_falls_by_more_than_all(void)
+{
+    const PairedMeans means = means_of((double[]){50, 50}, (double[]){10, 30}, 2);
+    const Interval change = paired_means_change(&means);
+    g_assert_cmpfloat(change.low, ==, -100);
+    g_assert_cmpfloat_with_epsilon(change.high, -60 + 20 * 12.7062, 1e-2);
 }
 
 static double normal(GRand *random)
@@ -80,5 +88,6 @@ void add_paired_means_tests(void)
     g_test_add_func("/paired-means/difference", test_pairs_cancel_what_they_share);
     g_test_add_func("/paired-means/change", test_the_change_from_a_constant);
     g_test_add_func("/paired-means/unknown", test_what_cannot_be_known);
+    g_test_add_func("/paired-means/lowest", test_nothing_falls_by_more_than_all);
     g_test_add_func("/paired-means/coverage", test_few_runs_cover_the_truth_95_times_in_100);
 }

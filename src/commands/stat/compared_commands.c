@@ -1,8 +1,8 @@
 #include "commands/stat/compared_commands.h"
 
-#include "base/error.h"
-
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #define SHELL_SYNTAX "|&;<>()$`*?[{~#\n"
 
@@ -47,6 +47,20 @@ void compared_commands_clear(ComparedCommands *commands)
     for (ComparedSide side = SIDE_OLD; side < SIDES; side++)
         g_strfreev(commands->words[side]);
     g_clear_pointer(&commands->counts, g_array_unref);
+}
+
+void compared_commands_mark_input(ComparedCommands *commands, MessageFunction *warn)
+{
+    commands->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (commands->input_start < 0 && errno == ESPIPE && !isatty(STDIN_FILENO))
+        warn("warning: standard input is a pipe, so what one run reads, the next does not get "
+             "(redirect it from a file, or from /dev/null)");
+}
+
+void compared_commands_rewind_input(const ComparedCommands *commands)
+{
+    if (commands->input_start >= 0)
+        lseek(STDIN_FILENO, commands->input_start, SEEK_SET);
 }
 
 static void list_counts(ComparedCommands *commands, const Aggregation *run)

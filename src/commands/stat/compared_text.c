@@ -91,20 +91,34 @@ static void set_row(TablePrinter *printer, const ComparedCommands *commands,
         g_string_append_printf(text, ", in the %" PRIu64 " pairs that counted it", means->count);
 }
 
+/* From a mean of zero, as when -D outlasts the old command, there is no percentage. */
+static void write_amount(const ComparedCount *count, GString *out)
+{
+    const Interval change = paired_means_change(&count->means);
+    if (isnan(change.value))
+        g_string_append_printf(out, "%.3f %s", count->means.new_mean, count->unit);
+    else
+        g_string_append_printf(out, "%.*f%%", decimals_for(change), fabs(change.value));
+}
+
 static void write_heading(const ComparedCommands *commands, GString *out)
 {
     const ComparedCount *elapsed = &g_array_index(commands->counts, ComparedCount, 0);
-    const Interval change = paired_means_change(&elapsed->means);
+    const int sign = direction(&elapsed->means);
+    const bool is_empty = elapsed->means.old_mean == 0 && elapsed->means.new_mean == 0;
     text_untrusted(g_string_append(out, "\n old: "), commands->texts[SIDE_OLD]);
     text_untrusted(g_string_append(out, "\n new: "), commands->texts[SIDE_NEW]);
-    if (direction(&elapsed->means))
-        g_string_append_printf(out, "\n\n The new command is %s: it takes %.*f%% %s time",
-                               verdict(elapsed), decimals_for(change), fabs(change.value),
-                               change.value > 0 ? "more" : "less");
-    else
+    if (sign) {
+        g_string_append_printf(out, "\n\n The new command is %s: it takes ", verdict(elapsed));
+        write_amount(elapsed, out);
+        text_add(out, sign > 0 ? " more time" : " less time");
+    } else if (is_empty) {
+        text_add(out, "\n\n Neither command ran while counting was on");
+    } else {
         text_add(out, "\n\n The difference in elapsed time is within noise");
+    }
     g_string_append_printf(out, ", over %" PRIu64 " runs of each.\n", commands->pairs);
-    if (!direction(&elapsed->means))
+    if (!sign && !is_empty)
         g_string_append_printf(out, " -r %" PRIu64 " would make the interval about half as wide.\n",
                                4 * commands->pairs);
     text_char(out, '\n');

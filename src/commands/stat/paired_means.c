@@ -4,15 +4,15 @@
 
 #define CONFIDENCE 0.95
 
-void paired_means_add(PairedMeans *means, double old, double new)
+void paired_means_add(PairedMeans *means, double old_value, double new_value)
 {
-    const double old_step = old - means->old_mean, new_step = new - means->new_mean;
+    const double old_step = old_value - means->old_mean, new_step = new_value - means->new_mean;
     means->count++;
     means->old_mean += old_step / (double)means->count;
     means->new_mean += new_step / (double)means->count;
-    means->old_squares += old_step * (old - means->old_mean);
-    means->new_squares += new_step * (new - means->new_mean);
-    means->products += old_step * (new - means->new_mean);
+    means->old_squares += old_step * (old_value - means->old_mean);
+    means->new_squares += new_step * (new_value - means->new_mean);
+    means->products += old_step * (new_value - means->new_mean);
 }
 
 /* The chance that |t| is under sqrt(degrees) * tan(angle). For whole degrees of freedom it is a
@@ -60,16 +60,23 @@ Interval paired_means_difference(const PairedMeans *means)
     return (Interval){.value = value, .low = value - margin, .high = value + margin};
 }
 
+/* No count is negative, so no ratio is. NaN stays NaN. */
+static double percent_change(double ratio)
+{
+    return ratio < 0 ? -100 : 100 * (ratio - 1);
+}
+
 /* The bounds are the ratios r at which a t test of new - r * old is on the edge of significance:
  * the roots of a * r^2 - 2 * b * r + c. */
 Interval paired_means_change(const PairedMeans *means)
 {
-    const double old = means->old_mean, new = means->new_mean, factor = margin_factor(means);
-    const double a = old * old - factor * means->old_squares;
-    const double b = old * new - factor * means->products;
-    const double c = new *new - factor * means->new_squares;
+    const double old_mean = means->old_mean, new_mean = means->new_mean,
+                 factor = margin_factor(means);
+    const double a = old_mean * old_mean - factor * means->old_squares;
+    const double b = old_mean * new_mean - factor * means->products;
+    const double c = new_mean * new_mean - factor * means->new_squares;
     const double root = a > 0 ? sqrt(MAX(b * b - a * c, 0)) : NAN;
-    return (Interval){.value = old > 0 ? 100 * (new / old - 1) : NAN,
-                      .low = 100 * ((b - root) / a - 1),
-                      .high = 100 * ((b + root) / a - 1)};
+    return (Interval){.value = old_mean > 0 ? percent_change(new_mean / old_mean) : NAN,
+                      .low = percent_change((b - root) / a),
+                      .high = percent_change((b + root) / a)};
 }

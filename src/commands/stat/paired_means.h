@@ -10,7 +10,7 @@ typedef struct {
     double old_squares, new_squares, products; /* sums over the deviations from the means */
 } PairedMeans;
 
-void paired_means_add(PairedMeans *means, double old, double new);
+void paired_means_add(PairedMeans *means, double old_value, double new_value);
 
 /* An estimate and its 95% confidence interval. What cannot be known is NaN. */
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
 Interval paired_means_difference(const PairedMeans *means);
 
 /* The new mean over the old, less one, in percent. The interval is Fieller's, so it excludes zero
- * when the difference's does. It has no bounds if the old mean could be zero. */
+ * when the difference's does. It has no bounds if the old mean could be zero, and none below -100.
+ */
 Interval paired_means_change(const PairedMeans *means);
 
 /* The value that Student's t is within 95% of the time. */

@@ -180,6 +180,8 @@ static bool run_once(Invocation *invocation, Settings *settings, GPtrArray *spec
     measurement_detach(measurement);
     if (!run_hook(measurement, settings->before_each, error))
         return false;
+    if (settings->compares)
+        compared_commands_rewind_input(&settings->compared);
     if (settings->syncs)
         sync();
     const bool is_counted =
@@ -224,6 +226,7 @@ static bool run_pairs(Invocation *invocation, Settings *settings, GPtrArray *spe
     ComparedCommands *compared = &settings->compared;
     const Measurement *measurement = &settings->measurement;
     const u64 pairs = settings->runs ?: UINT64_MAX;
+    compared_commands_mark_input(compared, settings->measuring.warn);
     bool is_ok = true;
     for (u64 i = 0; is_ok && i < settings->warm_ups && !measurement->was_interrupted; i++)
         is_ok = run_pair(invocation, settings, specs, 0, error);
