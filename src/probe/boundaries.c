@@ -9,6 +9,7 @@ enum { MOST_PARTS = 256 };
  * function that it tail-calls. */
 typedef struct {
     const ProbeTarget *target;
+    const char *symbol; /* of a copy */
     u64 start, size;
     bool is_copy, is_callee;
 } Part;
@@ -16,13 +17,13 @@ typedef struct {
 typedef struct {
     u64 address;
     Effect effect;
-} Decoded;
+} PartInstruction;
 
 typedef struct {
     const Arch *arch;
     LoadedFiles *files;
     GArray *parts, *boundaries;
-    bool may_escape;
+    bool may_escape, probes_loop;
 } Search;
 
 static bool part_has(const Part *part, u64 address)
@@ -30,7 +31,7 @@ static bool part_has(const Part *part, u64 address)
     return address - part->start < part->size;
 }
 
-static u64 jump_target(const Decoded *instruction)
+static u64 jump_target(const PartInstruction *instruction)
 {
     const Effect *effect = &instruction->effect;
     return effect->control == CONTROL_JUMP || effect->control == CONTROL_BRANCH
@@ -38,32 +39,65 @@ static u64 jump_target(const Decoded *instruction)
                : 0;
 }
 
+static guint index_at(const GArray *instructions, u64 address)
+{
+    return (guint)UPPER_BOUND(PartInstruction, address, instructions->data, instructions->len,
+                              address) -
+           1;
+}
+
 /* NULL unless the part is all instructions. A probe in data, or inside an instruction, would
  * corrupt the program. */
-static GArray *decode(const Search *search, const Part *part)
+static GArray *decode(const Arch *arch, const Part *part)
 {
     const Bytes code =
         bytes_slice(elf_file_bytes_at(part->target->program->file, part->start), 0, part->size);
-    g_autoptr(GArray) all = ARRAY_OF(Decoded);
+    g_autoptr(GArray) all = ARRAY_OF(PartInstruction);
     for (u64 at = 0; at < part->size;) {
-        const Effect effect = arch_effect_at(search->arch, code, at);
+        const Effect effect = arch_effect_at(arch, code, at);
         if (!effect.size)
             return NULL;
-        ARRAY_ADD(Decoded, all, .address = part->start + at, .effect = effect);
+        ARRAY_ADD(PartInstruction, all, .address = part->start + at, .effect = effect);
         at += effect.size;
     }
-    FOR_EACH(Decoded, instruction, all) {
+    FOR_EACH(PartInstruction, instruction, all) {
         const u64 to = jump_target(instruction);
         if (!part_has(part, to))
             continue;
-        const size_t count = UPPER_BOUND(Decoded, address, all->data, all->len, to);
-        const Decoded *found = &g_array_index(all, Decoded, count - 1);
+        const PartInstruction *found = &g_array_index(all, PartInstruction, index_at(all, to));
         /* Some code jumps over a lock prefix. */
         const bool skips_lock = to == found->address + 1 && code.data[to - part->start - 1] == 0xf0;
         if (found->address != to && !skips_lock)
             return NULL;
     }
     return all->len ? g_steal_pointer(&all) : NULL;
+}
+
+/* Whether direct jumps within the part can lead from the instruction back to it. */
+static bool is_in_loop(const Part *part, const GArray *instructions, u64 address)
+{
+    const guint first = index_at(instructions, address);
+    g_autofree bool *is_reached = g_new0(bool, instructions->len);
+    g_autoptr(GArray) pending = ARRAY_OF(u64);
+    g_array_append_val(pending, address);
+    for (guint i = 0; i < pending->len; i++) {
+        const u64 at = g_array_index(pending, u64, i);
+        if (!part_has(part, at))
+            continue;
+        const guint index = index_at(instructions, at);
+        if (i && index == first)
+            return true;
+        if (is_reached[index])
+            continue;
+        is_reached[index] = true;
+        const PartInstruction *instruction = &g_array_index(instructions, PartInstruction, index);
+        const Effect *effect = &instruction->effect;
+        const u64 successors[] = {jump_target(instruction),
+                                  effect_continues(effect) ? instruction->address + effect->size
+                                                           : 0};
+        g_array_append_vals(pending, successors, G_N_ELEMENTS(successors));
+    }
+    return false;
 }
 
 /* Whether the function is known to have a frame on the stack, so that a jump is no tail call. */
@@ -92,7 +126,8 @@ static void add_boundary(const Search *search, const Part *part, u64 address, un
 }
 
 /* A probe with no role shows that a conditional jump was not taken. */
-static void add_jump(const Search *search, const Part *part, const Decoded *jump, unsigned role)
+static void add_jump(const Search *search, const Part *part, const PartInstruction *jump,
+                     unsigned role)
 {
     const u64 next = jump->address + jump->effect.size;
     add_boundary(search, part, jump->address, role);
@@ -153,18 +188,31 @@ static bool follow_stub(Search *search, const ProbeTarget *target, const char *s
     return target;
 }
 
-static void follow_jump(Search *search, const Part *part, const Decoded *jump)
+static bool is_stub_of_copy(const Search *search, const FunctionCopy *symbol)
+{
+    FOR_EACH(Part, part, search->parts)
+        if (part->is_copy && symbol && symbol->kind == FUNCTION_PLT_STUB &&
+            str_equal(part->symbol, symbol->raw))
+            return true;
+    return false;
+}
+
+static void follow_jump(Search *search, const Part *part, const PartInstruction *jump)
 {
     const u64 to = jump_target(jump);
     const Program *program = part->target->program;
     const Part *known = part_has(part, to) ? part : known_part(search, part->target, to);
     if (known && known->is_copy && to == known->start) {
-        add_jump(search, part, jump, BOUNDARY_RESTARTS);
+        add_jump(search, part, jump, part->is_callee ? BOUNDARY_RECURS : BOUNDARY_RESTARTS);
         return;
     }
     if (known && known->is_callee == part->is_callee)
         return;
     const FunctionCopy *symbol = program_function_at(program, to);
+    if (is_stub_of_copy(search, symbol)) {
+        add_jump(search, part, jump, BOUNDARY_RECURS);
+        return;
+    }
     const bool is_tail_call =
         !(symbol && strstr(symbol->raw, ".cold")) && !has_frame(search, program, jump->address);
     const bool is_followed =
@@ -178,12 +226,13 @@ static void follow_jump(Search *search, const Part *part, const Decoded *jump)
 
 static bool scan_part(Search *search, const Part *part)
 {
-    g_autoptr(GArray) instructions = decode(search, part);
+    g_autoptr(GArray) instructions = decode(search->arch, part);
     if (!instructions)
         return false;
     if (part->is_copy)
         add_boundary(search, part, part->start, BOUNDARY_ENTERS);
-    FOR_EACH(Decoded, instruction, instructions) {
+    const guint first = search->boundaries->len;
+    FOR_EACH(PartInstruction, instruction, instructions) {
         const u64 address = instruction->address;
         const unsigned control = instruction->effect.control;
         if (control == CONTROL_RETURN)
@@ -194,6 +243,55 @@ static bool scan_part(Search *search, const Part *part)
             search->may_escape |= !has_frame(search, part->target->program, address);
         else if (jump_target(instruction))
             follow_jump(search, part, instruction);
+    }
+    for (guint i = first; i < search->boundaries->len; i++) {
+        const Boundary *boundary = &g_array_index(search->boundaries, Boundary, i);
+        /* A restart leads to the entry, which is for boundaries_check_entries to judge. */
+        search->probes_loop |= !(boundary->roles & BOUNDARY_RESTARTS) &&
+                               is_in_loop(part, instructions, boundary->address);
+    }
+    return true;
+}
+
+static Part part_of_copy(const ProbeTarget *target, const FunctionCopy *copy)
+{
+    return (Part){.target = target,
+                  .symbol = copy->raw,
+                  .start = copy->entry,
+                  .size = copy->size,
+                  .is_copy = true};
+}
+
+/* Go starts a function again after growing its stack, which is rare and so is no loop. */
+static bool starts_with_loop(const Arch *arch, const Part *part)
+{
+    g_autoptr(GArray) instructions = decode(arch, part);
+    const PartInstruction *call = NULL;
+    for (guint i = 0; instructions && i < instructions->len; i++) {
+        const PartInstruction *instruction = &g_array_index(instructions, PartInstruction, i);
+        if (jump_target(instruction) == part->start) {
+            const FunctionCopy *called =
+                call ? program_function_at(part->target->program,
+                                           call->address + (u64)call->effect.target)
+                     : NULL;
+            if (!called || !g_str_has_prefix(called->raw, "runtime.morestack"))
+                return true;
+        }
+        if (instruction->effect.control != CONTROL_NEXT)
+            call = instruction->effect.control == CONTROL_CALL ? instruction : NULL;
+    }
+    return false;
+}
+
+bool boundaries_check_entries(const ProbeTarget *target, const GPtrArray *copies, GError **error)
+{
+    const Arch *arch = arch_of_machine(target->program->file->header.e_machine);
+    FOR_EACH_POINTER(FunctionCopy, copy, copies) {
+        const Part part = part_of_copy(target, copy);
+        if (arch && starts_with_loop(arch, &part))
+            return fail(
+                error, ERROR_UNSUPPORTED,
+                "its first instruction is in a loop, which a probe would slow on every iteration");
     }
     return true;
 }
@@ -208,9 +306,10 @@ GArray *boundaries_find(const ProbeTarget *target, const GPtrArray *copies, Load
         .arch = arch_of_machine(machine), .files = files, .parts = parts, .boundaries = boundaries};
     if (!search.arch)
         return fail_null(error, ERROR_UNSUPPORTED, "perch cannot read this processor's code");
-    FOR_EACH_POINTER(FunctionCopy, copy, copies)
-        ARRAY_ADD(Part, parts, .target = target, .start = copy->entry, .size = copy->size,
-                  .is_copy = true);
+    FOR_EACH_POINTER(FunctionCopy, copy, copies) {
+        const Part part = part_of_copy(target, copy);
+        g_array_append_val(parts, part);
+    }
     for (guint i = 0; i < parts->len; i++) {
         const Part part = g_array_index(parts, Part, i);
         if (scan_part(&search, &part))
@@ -220,6 +319,10 @@ GArray *boundaries_find(const ProbeTarget *target, const GPtrArray *copies, Load
                              "its symbol has no size, or covers more than instructions");
         search.may_escape = true;
     }
+    if (search.probes_loop)
+        return fail_null(
+            error, ERROR_UNSUPPORTED,
+            "a probe at its conditional tail call would slow a loop on every iteration");
     *may_escape = search.may_escape;
     FOR_EACH(Boundary, boundary, boundaries)
         if (boundary->roles & BOUNDARY_RETURNS)

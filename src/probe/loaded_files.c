@@ -106,11 +106,17 @@ const ProbeTarget *loaded_files_library(LoadedFiles *files, guint number)
     return NULL;
 }
 
-const char *loaded_files_find_library(LoadedFiles *files, const char *name)
+static bool is_named(const char *file, const char *name)
+{
+    return g_str_has_prefix(file, name) && strchr(". ", file[strlen(name)]);
+}
+
+const char *loaded_files_find(LoadedFiles *files, const char *name)
 {
     const GArray *libraries = libraries_of(files);
     FOR_EACH(LoadedFile, file, libraries)
-        if (g_str_has_prefix(file->name, name) && strchr(". ", file->name[strlen(name)]))
+        if (is_named(file->name, name))
             return file->path;
-    return NULL;
+    const ProbeTarget *program = loaded_files_program(files);
+    return program && is_named(program->name, name) ? files->program.path : NULL;
 }

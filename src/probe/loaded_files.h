@@ -16,7 +16,7 @@ void loaded_files_free(LoadedFiles *files);
 const ProbeTarget *loaded_files_program(LoadedFiles *files);
 /* NULL after the last. These are opened without their inlined copies, which is much faster. */
 const ProbeTarget *loaded_files_library(LoadedFiles *files, guint number);
-/* The path of the library with a name such as "libc" or "libc.so.6"; or NULL. */
-const char *loaded_files_find_library(LoadedFiles *files, const char *name);
+/* The path of the library or the program with a name such as "libc" or "libc.so.6"; or NULL. */
+const char *loaded_files_find(LoadedFiles *files, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoadedFiles, loaded_files_free)

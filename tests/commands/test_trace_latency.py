@@ -141,11 +141,10 @@ def test_exceptions_and_names_with_commas(perch):
 
 @x86_only
 def test_tail_calls(perch, app):
-    rows = timed(perch, "to_own,to_library,to_itself,to_either,to_pointer%return", app, "tail")
+    rows = timed(perch, "to_own,to_library,to_either,to_pointer%return", app, "tail")
     assert {name: counts(row) for name, row in rows.items()} == {
         "to_own": (1, 0, 0),
         "to_library": (1, 0, 0),
-        "to_itself": (1, 0, 0),
         "to_either": (1, 1, 0),
         "to_pointer": (1, 0, 0),
     }
@@ -166,6 +165,139 @@ def test_a_tail_call_of_an_ifunc_is_owned_up_to(perch):
     app = perch.compile("wipe", "wipe.c", "-foptimize-sibling-calls")
     text = perch.run("trace", "--latency", "wipe", app).stderr
     assert "1 call not timed" in text and "a tail call that perch cannot follow" in text
+
+
+@x86_only
+@pytest.mark.parametrize(
+    "names", ["to_either,to_either%return", "to_either%return,to_either", "to_e*,to_either%return"]
+)
+def test_a_return_probe_is_used_if_any_name_asks(perch, app, names):
+    assert counts(timed(perch, names, app, "tail")["to_either"]) == (2, 0, 0)
+
+
+@x86_only
+def test_a_loop_at_the_entry_is_refused_and_the_remedy_works(perch):
+    Path("walk.c").write_text(
+        """__attribute__((noipa)) void walk(volatile int *left) { while (--*left); }
+        int main(void) { walk(&(int){10000}); walk(&(int){10000}); }"""
+    )
+    flags = "-O2", "-fcf-protection=none"
+    app = perch.compile("walk", "walk.c", *flags)
+    for name in "walk", "walk%return":
+        said = perch.refusal("trace", "--latency", name, app)
+        assert "cannot time 'walk': its first instruction is in a loop" in said
+    app = perch.compile("padded", "walk.c", *flags, re.search(r"-f[\w=-]+", said)[0])
+    for name in "walk", "walk%return":
+        row = timed(perch, name, app)["walk"]
+        assert (*counts(row), row["inner_hits"]) == (2, 0, 0, 0)
+
+
+@x86_only
+@pytest.mark.parametrize(
+    "code, is_in_loop",
+    [
+        ("nop; 1: dec %edi; jz other; jmp 1b", True),
+        ("test %edi,%edi; jz other; 1: dec %edi; jnz 1b; ret", True),
+        ("nop; 1: dec %edi; jnz 1b; jz other; ret", False),
+    ],
+)
+def test_a_conditional_tail_call_gets_no_probe_in_a_loop(perch, code, is_in_loop):
+    Path("spin.c").write_text(
+        f"""asm(".globl spin; .type spin,@function; spin: {code}; .size spin,.-spin");
+        void spin(int); void other(void) {{}} int main(void) {{ spin(10000); return 0; }}"""
+    )
+    app = perch.compile("spin", "spin.c")
+    if is_in_loop:
+        said = perch.refusal("trace", "--latency", "spin", app)
+        assert "would slow a loop" in said and "add %return" in said
+    row = timed(perch, "spin%return" if is_in_loop else "spin", app)["spin"]
+    assert counts(row) == (1, 0, 0) and row["inner_hits"] <= 1
+
+
+def test_probe_hits_inside_a_call_are_owned_up_to(perch):
+    Path("nest.c").write_text(
+        """volatile int n;
+        __attribute__((noipa)) void inner(void) { n++; }
+        __attribute__((noipa)) void outer(void) { while (n < 1000) inner(); n = 0; }
+        int main(void) { outer(); outer(); return 0; }"""
+    )
+    app = perch.compile("nest", "nest.c")
+    rows = timed(perch, "outer,inner", app)
+    assert (rows["outer"]["inner_hits"], rows["inner"]["inner_hits"]) == (4000, 0)
+    text = perch.run("trace", "--latency", "outer,inner", app).stderr
+    assert re.findall(r"(\w+): times are too high, .* (\d+) probe", text) == [("outer", "2000")]
+
+
+@x86_only
+@pytest.mark.parametrize("suffix", ["", "%return"])
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_each_level_of_a_mutual_tail_recursion_is_a_call(perch, suffix, is_shared):
+    Path("parity.c").write_text(
+        """#include <unistd.h>
+        void odd(int);
+        __attribute__((noipa)) void even(int n) { usleep(1000); if (n) odd(n - 1); }
+        __attribute__((noipa)) void odd(int n) { usleep(1000); if (n) even(n - 1); }"""
+    )
+    Path("user.c").write_text("void even(int); int main(void) { even(10); return 0; }")
+    parity = "parity.c", "-foptimize-sibling-calls"
+    if is_shared:
+        parity = (perch.compile("libparity.so", *parity, "-shared", "-fPIC"),)
+    rows = timed(perch, f"even{suffix},odd{suffix}", perch.compile("user", "user.c", *parity))
+    assert (counts(rows["even"]), counts(rows["odd"])) == ((6, 0, 0), (5, 0, 0))
+    assert rows["even"]["total_ns"] >= (11 + 9 + 7 + 5 + 3 + 1) * MS
+    assert rows["even"]["max_ns"] > rows["odd"]["max_ns"] >= 10 * MS
+
+
+@x86_only
+def test_a_tail_recursion_is_followed_to_a_limit(perch):
+    Path("deep.c").write_text(
+        """void odd(int);
+        __attribute__((noipa)) void even(int n) { if (n) odd(n - 1); }
+        __attribute__((noipa)) void odd(int n) { even(n - 1); }
+        int main(void) { even(2 * 10049); return 0; }"""
+    )
+    app = perch.compile("deep", "deep.c", "-foptimize-sibling-calls")
+    row = timed(perch, "even", "--call-graph=no", "-m", "16M", app)["even"]
+    assert counts(row) == (10000, 50, 0)
+
+
+def test_the_program_is_named_as_the_table_names_it(perch, app):
+    row = timed(perch, "app:lookup", app, "many", "3")["lookup"]
+    assert (row["binary"], row["count"]) == ("app", 3)
+
+
+def test_a_caret_is_under_the_mistake(perch, app):
+    said = perch.refusal("trace", "--latency", "lookup%retrun", app, "none")
+    assert said.splitlines()[1:3] == ["  lookup%retrun", "        ^"]
+
+
+@pytest.mark.parametrize("most, rest", [(1, ["... 2 frames"]), (2, ["... 1 frame"]), (3, [])])
+def test_max_stack_is_the_number_of_callers(perch, app, most, rest):
+    words = "lookup", "--duration=25", f"--max-stack={most}", app, "serve", "100"
+    text = perch.run("trace", "--latency", *words).stderr
+    shown = [line.split("  ")[0] for line in re.findall(r"(?m)^    ([a-z.].*)", text)]
+    assert shown[: most + len(rest)] == ["refresh", "serve", "main"][:most] + rest
+
+
+@pytest.mark.parametrize("count", [2, 3, 12, 20])
+def test_many_functions_with_notes_fit_a_screen(perch, count):
+    """Each returns once and is left by longjmp once, under eight frames. f0 is the slow one."""
+    parts = ["#include <setjmp.h>\n#include <unistd.h>\njmp_buf back; volatile int n;"]
+    frame = "__attribute__((noipa)) void"
+    calls = ""
+    for i in range(count):
+        body = f"if (jumps) longjmp(back, 1); usleep({1 if i else 300000}); n++;"
+        parts.append(f"{frame} f{i}(int jumps) {{ {body} }}")
+        calls += f"f{i}(0); if (!setjmp(back)) f{i}(1);"
+    parts.append(f"{frame} g0(void) {{ {calls} }}")
+    parts += [f"{frame} g{i + 1}(void) {{ g{i}(); n++; }}" for i in range(7)]
+    Path("many.c").write_text("\n".join([*parts, "int main(void) { g7(); return 0; }"]))
+    app = perch.compile("many", "many.c")
+    names = ",".join(f"f{i}" for i in range(count))
+    text = perch.run("trace", "--latency", names, app).stderr
+    assert len(text.splitlines()) <= 40
+    assert "f0: 1 of 1 call took" in text and "    g0  many.c:" in text
+    assert text.count("1 call not timed") == min(count, 12)
 
 
 def test_a_stack_ends_at_a_return_probe(perch, app):
@@ -266,6 +398,7 @@ def test_the_result_survives_a_signal_that_comes_twice(perch, app):
         ("always_inlined", "always inlined"),
         ("memcpy", "picks one of several implementations"),
         ("syscall:lookup", "no system call 'lookup'"),
+        ("other:lookup", "'other' is not the program or one of its libraries"),
         ("lookup:2", "is not a function"),
         (",", "needs a function"),
         ("lookup -C 0", "--latency and --cpu"),

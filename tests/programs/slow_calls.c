@@ -109,11 +109,6 @@ FRAME void to_either(int is_direct)
 {
     is_direct ? lookup(0) : (void)sleeper(5000);
 }
-FRAME void to_itself(volatile int *left)
-{
-    while (--*left)
-        continue;
-}
 
 static void make_tail_calls(void)
 {
@@ -121,7 +116,6 @@ static void make_tail_calls(void)
     to_own();
     to_library();
     to_pointer();
-    to_itself(&(int){7});
     to_either(1);
     /* The second returns in the very place where the first was last seen. */
     for (volatile int i = 0; i < 2; i++)

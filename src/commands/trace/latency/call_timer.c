@@ -2,20 +2,26 @@
 
 #include "base/intern.h"
 
-enum { MOST_KEPT_FRAMES = 128, MOST_HELD_CALLS = 1024 };
+enum { MOST_KEPT_FRAMES = 128, MOST_HELD_CALLS = 1024, MOST_TAIL_LEVELS = 10000 };
 
 /*
  * A call is known by where its frame is: the stack pointer is the same at its first instruction and
  * at its return. So recursion, threads and coroutines need no special case, and a call that an
- * exception or longjmp ended is replaced by the next one in its place.
+ * exception or longjmp ended is replaced by the next one in its place. Only the levels of a tail
+ * recursion share a frame.
  */
-typedef struct {
+typedef struct OpenCall {
     TimedFunction *function;
     u64 goroutine, frame;
 
     u64 start, caller;
     i32 cpu;
-    bool has_left, restarts; /* it has passed a BOUNDARY_LEAVES; it is at a BOUNDARY_RESTARTS */
+    unsigned passed;        /* the roles of the last site that it passed */
+    const u64 *thread_hits; /* the count of its thread, or of its goroutine */
+    u64 hits_at_start;
+
+    struct OpenCall *outer; /* the call in the same frame that led to this one */
+    guint level;            /* how many of those there are */
 } OpenCall;
 
 /* A CPU reports a loss only with its next record. A call that began on one CPU and ended on another
@@ -33,6 +39,7 @@ typedef struct {
     GHashTable *processes; /* a set of OpenCalls, by pid */
     GArray *held;
     InternTable *bindings; /* TraceBinding, by event */
+    InternTable *hits;     /* a count, by process and thread or goroutine */
     Frame *frames;
 } CallTimer;
 
@@ -49,10 +56,18 @@ static gboolean open_call_equal(const void *left, const void *right)
     return a->function == b->function && a->goroutine == b->goroutine && a->frame == b->frame;
 }
 
-static void abandon(void *call)
+/* Returns the outer call. */
+static OpenCall *open_call_free(OpenCall *call)
 {
-    ((OpenCall *)call)->function->unfinished++;
+    OpenCall *outer = call->outer;
     g_free(call);
+    return outer;
+}
+
+static void abandon(void *innermost)
+{
+    for (OpenCall *call = innermost; call; call = open_call_free(call))
+        call->function->unfinished++;
 }
 
 static GHashTable *open_calls_of(const CallTimer *timer, i32 pid)
@@ -116,6 +131,8 @@ static void finish(const CallTimer *timer, const OpenCall *open, const Tracee *t
                       .comm = tracee->comm};
     if (call.duration >= open->function->least_kept)
         call.callers = read_callers(timer, worker, site, open->caller);
+    if (open->thread_hits)
+        open->function->inner_hits += MAX(*open->thread_hits - open->hits_at_start, 1) - 1;
     if (open->cpu == worker->sample.cpu)
         timed_function_add(open->function, call);
     else
@@ -142,6 +159,23 @@ static void handle_syscall(void *context, Tracee *tracee, Worker *worker)
                tracee, worker, NULL);
 }
 
+/* Replaces any call in the same frame, but for `outer`. */
+static OpenCall *begin_call(GHashTable *calls, const OpenCall *hit, OpenCall *outer)
+{
+    OpenCall *call = g_memdup2(hit, sizeof *hit);
+    if (outer) {
+        g_hash_table_steal(calls, outer);
+        if (outer->level + 1 == MOST_TAIL_LEVELS) {
+            outer->function->unfinished++;
+            outer = open_call_free(outer);
+        }
+        call->outer = outer;
+        call->level = outer->level + 1;
+    }
+    g_hash_table_add(calls, call);
+    return call;
+}
+
 /* `hit` is the call as it would be if it began here. */
 static void pass_site(const CallTimer *timer, const LatencySite *site, const OpenCall *hit,
                       const Tracee *tracee, Worker *worker)
@@ -150,19 +184,25 @@ static void pass_site(const CallTimer *timer, const LatencySite *site, const Ope
     OpenCall *call = g_hash_table_lookup(calls, hit);
     if (call && call->caller != hit->caller)
         call = NULL;
-    if (site->roles & BOUNDARY_ENTERS && !(call && call->restarts))
-        g_hash_table_add(calls, call = g_memdup2(hit, sizeof *hit));
-    if (site->roles & BOUNDARY_IN_CALLEE && !(call && call->has_left))
+    const unsigned passed = call ? call->passed : 0;
+    if (site->roles & BOUNDARY_ENTERS && !(passed & BOUNDARY_RESTARTS))
+        call = begin_call(calls, hit,
+                          passed & BOUNDARY_RECURS || site->sets_return_probe ? call : NULL);
+    if (site->roles & BOUNDARY_IN_CALLEE && !(passed & (BOUNDARY_LEAVES | BOUNDARY_IN_CALLEE)))
         return;
     if (!call) {
         site->function->unstarted += !!(site->roles & BOUNDARY_RETURNS);
     } else if (site->roles & BOUNDARY_RETURNS) {
-        finish(timer, call, tracee, worker, site);
+        /* One return instruction ends every level, but a return probe fires for each. */
         g_hash_table_steal(calls, call);
-        g_free(call);
+        do {
+            finish(timer, call, tracee, worker, site);
+            call = open_call_free(call);
+        } while (call && !site->is_return_probe);
+        if (call)
+            g_hash_table_add(calls, call);
     } else {
-        call->has_left = site->roles & (BOUNDARY_LEAVES | BOUNDARY_IN_CALLEE);
-        call->restarts = site->roles & BOUNDARY_RESTARTS;
+        call->passed = site->roles;
     }
 }
 
@@ -179,14 +219,20 @@ static void handle_hit(void *context, Tracee *tracee, const OtherEvent *event)
     if (!binding->kind || number >= timer->sites->len)
         return;
     const LatencySite *site = &g_array_index(timer->sites, LatencySite, number);
+    const u64 goroutine = trace_binding_number(binding, HIT_GOROUTINE, sample->raw),
+              thread[] = {(u64)tracee->pid, goroutine ?: (u64)tracee->tid};
+    u64 *hits = intern(timer->hits, thread, sizeof thread);
+    ++*hits;
     const OpenCall hit = {
         .function = site->function,
-        .goroutine = trace_binding_number(binding, HIT_GOROUTINE, sample->raw),
+        .goroutine = goroutine,
         .frame = trace_binding_number(binding, HIT_SP, sample->raw) - site->popped -
                  trace_binding_number(binding, HIT_STACK_TOP, sample->raw),
         .caller = trace_binding_number(binding, HIT_CALLER, sample->raw) & site->caller_mask,
         .start = sample->time,
-        .cpu = sample->cpu};
+        .cpu = sample->cpu,
+        .thread_hits = hits,
+        .hits_at_start = *hits};
     pass_site(timer, site, &hit, tracee, event->worker);
 }
 
@@ -220,6 +266,7 @@ void call_timer_run(Session *session, const TrackerOptions *tracker, const GPtrA
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GArray) held = ARRAY_OF(HeldCall);
     g_autoptr(InternTable) bindings = intern_table_new(sizeof(TraceBinding));
+    g_autoptr(InternTable) hits = intern_table_new(sizeof(u64));
     g_autofree Frame *frames = g_new(Frame, STACK_CAPACITY);
     FOR_EACH_POINTER(TimedFunction, function, functions)
         if (function->kind == TIMED_SYSCALL)
@@ -230,6 +277,7 @@ void call_timer_run(Session *session, const TrackerOptions *tracker, const GPtrA
                        .processes = processes,
                        .held = held,
                        .bindings = bindings,
+                       .hits = hits,
                        .frames = frames};
     syscall_tracker_run(session, tracker,
                         &(TrackerHandlers){.context = &timer,

@@ -23,11 +23,9 @@ bool latency_prepare(Latency *latency, const GPtrArray *lists,
         return fail(error, ERROR_NOT_FOUND, "cannot find the program '%s'", *measurement->command);
     g_autoptr(LoadedFiles) files = loaded_files_new(program, pid);
     const LatencyProbes probes = {.selection = selection, .files = files, .sites = latency->sites};
-    FOR_EACH_POINTER(char, list, lists) {
-        if (!latency_names_add(&probes, list, latency->functions, measurement->warn, error)) {
-            g_prefix_error(error, "--latency: ");
-            return false;
-        }
+    if (!latency_names_add(&probes, lists, latency->functions, measurement->warn, error)) {
+        g_prefix_error(error, "--latency: ");
+        return false;
     }
     FOR_EACH_POINTER(TimedFunction, function, latency->functions) {
         function->least_kept = trace->least_duration;

@@ -201,8 +201,16 @@ static bool explain_absence(const ProbeTarget *nearest, const char *text, GError
     g_auto(ProbePoint) point = {0};
     g_autoptr(GError) failure = NULL;
     g_autoptr(GArray) matches = nearest ? find_in(nearest, text, &point, &failure) : NULL;
-    if (!matches && failure && !probe_error_is_no_function(failure))
-        return fail(error, failure->code, "%s", failure->message);
+    if (failure && error_has_caret(failure) &&
+        g_regex_match_simple("^[^:%@]+:[^:\\d]", text, G_REGEX_RAW, 0))
+        return fail(error, ERROR_NOT_FOUND,
+                    "'%.*s' is not the program or one of its libraries (for any other file, write "
+                    "its path)",
+                    (int)strcspn(text, ":"), text);
+    if (!matches && failure && !probe_error_is_no_function(failure)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
     const bool is_in_program = failure && nearest->kind == PROBE_USER;
     return fail(error, ERROR_NOT_FOUND,
                 "%s%s'%s' is not a system call, or a function of %sthe kernel (for any other file, "
@@ -241,11 +249,11 @@ static char *take_file(const Finder *finder, const char **text)
 {
     const size_t length = strcspn(*text, ":");
     g_autofree char *name = g_strndup(*text, length);
-    const char *library = length && (*text)[length] && (*text)[length + 1] != ':'
-                              ? loaded_files_find_library(finder->probes->files, name)
-                              : NULL;
-    *text += library ? length + 1 : 0;
-    return library ? g_strdup(library) : probe_take_file(text);
+    const char *path = length && (*text)[length] && (*text)[length + 1] != ':'
+                           ? loaded_files_find(finder->probes->files, name)
+                           : NULL;
+    *text += path ? length + 1 : 0;
+    return path ? g_strdup(path) : probe_take_file(text);
 }
 
 static bool add_item(const Finder *finder, const char *text, GError **error)
@@ -258,14 +266,30 @@ static bool add_item(const Finder *finder, const char *text, GError **error)
     return file ? add_in_file(finder, file, text, error) : add_from_anywhere(finder, text, error);
 }
 
-bool latency_names_add(const LatencyProbes *probes, const char *list, GPtrArray *functions,
+static GPtrArray *split_lists(const GPtrArray *lists)
+{
+    GPtrArray *items = POINTERS_FREED_BY(g_free);
+    FOR_EACH_POINTER(char, list, lists)
+        for (const char *at = list; *at; at += item_length(at), at += *at == ',')
+            g_ptr_array_add(items, g_strstrip(g_strndup(at, item_length(at))));
+    return items;
+}
+
+static int compare_return_probes_first(const void *a, const void *b)
+{
+    return g_str_has_suffix(*(char *const *)b, "%return") -
+           g_str_has_suffix(*(char *const *)a, "%return");
+}
+
+bool latency_names_add(const LatencyProbes *probes, const GPtrArray *lists, GPtrArray *functions,
                        MessageFunction *notify, GError **error)
 {
     const Finder finder = {.probes = probes, .functions = functions, .notify = notify};
-    for (; *list; list += item_length(list), list += *list == ',') {
-        g_autofree char *item = g_strstrip(g_strndup(list, item_length(list)));
+    g_autoptr(GPtrArray) items = split_lists(lists);
+    /* A function is timed in the way that it is first named. */
+    g_ptr_array_sort(items, compare_return_probes_first);
+    FOR_EACH_POINTER(char, item, items)
         if (*item && !add_item(&finder, item, error))
             return false;
-    }
     return true;
 }

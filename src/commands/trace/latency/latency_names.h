@@ -3,7 +3,7 @@
 
 #include "commands/trace/latency/latency_probes.h"
 
-/* Adds a TimedFunction for each that a list such as "parse,libc:malloc,syscall:read" stands for,
+/* Adds a TimedFunction for each that lists such as "parse,libc:malloc,syscall:read" stand for,
  * and adds their probes. Says which was taken where a name could mean two things. */
-bool latency_names_add(const LatencyProbes *probes, const char *list, GPtrArray *functions,
+bool latency_names_add(const LatencyProbes *probes, const GPtrArray *lists, GPtrArray *functions,
                        MessageFunction *notify, GError **error);

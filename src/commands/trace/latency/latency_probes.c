@@ -62,7 +62,9 @@ static bool add_return_probes(const LatencyProbes *probes, TimedFunction *functi
     const Arch *arch = target->kind == PROBE_KERNEL
                            ? host_arch(NULL)
                            : arch_of_machine(target->program->file->header.e_machine);
-    const LatencySite start = {.function = function, .roles = BOUNDARY_ENTERS},
+    const LatencySite start = {.function = function,
+                               .roles = BOUNDARY_ENTERS,
+                               .sets_return_probe = true},
                       end = {.function = function,
                              .roles = BOUNDARY_RETURNS,
                              .is_return_probe = true,
@@ -127,9 +129,12 @@ bool latency_probes_add(const LatencyProbes *probes, TimedFunction *function,
     if (is_go && !(arch && arch->go_g && binary_go_table(program->binary)))
         return fail(error, ERROR_UNSUPPORTED,
                     "goroutines can be followed only from Go 1.18, on x86-64 and arm64");
+    g_autoptr(GError) failure = NULL;
+    if (!boundaries_check_entries(target, copies, &failure))
+        return fail(error, failure->code, "%s (time its caller%s)", failure->message,
+                    is_go ? "" : ", or compile it with -fpatchable-function-entry=1");
     if (uses_return_probes)
         return add_return_probes(probes, function, target, copies, error);
-    g_autoptr(GError) failure = NULL;
     g_autoptr(GArray) boundaries =
         boundaries_find(target, copies, probes->files, &function->may_escape, &failure);
     if (!boundaries)

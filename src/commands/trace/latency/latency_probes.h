@@ -10,10 +10,11 @@
 
 typedef struct {
     TimedFunction *function;
-    unsigned roles;       /* BOUNDARY_ bits */
-    bool is_return_probe; /* it fires in the caller, once the function has returned */
-    u8 popped;            /* the bytes that have left the stack by then */
-    u64 caller_mask;      /* of the bits of HIT_CALLER that count */
+    unsigned roles;         /* BOUNDARY_ bits */
+    bool sets_return_probe; /* each hit is to have one of a return probe */
+    bool is_return_probe;   /* it fires in the caller, once the function has returned */
+    u8 popped;              /* the bytes that have left the stack by then */
+    u64 caller_mask;        /* of the bits of HIT_CALLER that count */
 } LatencySite;
 
 /* A hit's fields. The last two are 0 except in Go: the goroutine, and the top of its stack. */

@@ -8,7 +8,16 @@
 enum { NAME_WIDTH = 44, ALL_RANGES = 64 };
 
 enum { NAME, KIND, BINARY, COUNT, P50, P90, P99, MAXIMUM, TOTAL };
-enum { UNFINISHED = TOTAL + 1, UNSTARTED, DISCARDED, INLINED, HISTOGRAM, SLOW_FROM, STACKS };
+enum {
+    UNFINISHED = TOTAL + 1,
+    UNSTARTED,
+    DISCARDED,
+    INLINED,
+    INNER_HITS,
+    HISTOGRAM,
+    SLOW_FROM,
+    STACKS
+};
 
 #define TIME 10, COLUMN_DURATION, .null_text = "-"
 
@@ -19,8 +28,9 @@ static const TableColumn columns[] = {
     [P99] = {"p99", "p99_ns", TIME},       [MAXIMUM] = {"Max", "max_ns", TIME},
     [TOTAL] = {"Total", "total_ns", TIME}, [UNFINISHED] = {.key = "unfinished"},
     [UNSTARTED] = {.key = "unstarted"},    [DISCARDED] = {.key = "discarded"},
-    [INLINED] = {.key = "inlined_places"}, [HISTOGRAM] = {.key = "histogram"},
-    [SLOW_FROM] = {.key = "slow_from_ns"}, [STACKS] = {.key = "slow_stacks"},
+    [INLINED] = {.key = "inlined_places"}, [INNER_HITS] = {.key = "inner_hits"},
+    [HISTOGRAM] = {.key = "histogram"},    [SLOW_FROM] = {.key = "slow_from_ns"},
+    [STACKS] = {.key = "slow_stacks"},
 };
 
 static const char *const kinds[] = {
@@ -138,6 +148,7 @@ void latency_write_data(const LatencyResult *result, TableFormat format, GString
         printer_set_unsigned(printer, UNSTARTED, function->unstarted);
         printer_set_unsigned(printer, DISCARDED, function->discarded);
         printer_set_unsigned(printer, INLINED, function->inlined_places);
+        printer_set_unsigned(printer, INNER_HITS, function->inner_hits);
         printer_set_json(printer, HISTOGRAM, histogram_json(&function->durations));
         printer_set_unsigned(printer, SLOW_FROM, function->least_kept);
         printer_set_json(printer, STACKS, stacks_json(result, function));

@@ -5,15 +5,17 @@
 #include "commands/trace/latency/slow_stacks.h"
 #include "ui/table/printer.h"
 
-enum { BAR_WIDTH = 40, MOST_ROWS = 12, MOST_DETAILED = 3 };
-enum { SHORT_CALL_NS = 20000 };
+enum { BAR_WIDTH = 40, MOST_LINES = 40 };
+enum { SHORT_CALL_NS = 20000, USUAL_HIT_NS = 5000, HITS_OF_TAIL_CALLS = 4 };
 
-/* What each function may take, for the whole to fit a screen. */
 typedef struct {
-    guint stacks, callers, ranges;
+    guint rows, detailed; /* how many functions are in the table, and how many have details */
+    guint stacks, callers, ranges; /* in each one's details */
 } Room;
 
-static const Room rooms[MOST_DETAILED + 1] = {[1] = {3, 6, 8}, [2] = {1, 5, 6}, [3] = {1, 4, 3}};
+/* The first that fits in MOST_LINES is taken. The last always does. */
+static const Room rooms[] = {{12, 3, 1, 4, 3}, {12, 2, 1, 5, 6}, {12, 2, 1, 4, 3}, {12, 1, 3, 6, 8},
+                             {12, 1, 1, 5, 4}, {8, 1, 1, 5, 4},  {5, 1, 1, 5, 4},  {3, 1, 1, 4, 3}};
 
 /* Without the padding that lines up a table's units. */
 static void write_duration(GString *out, u64 ns)
@@ -52,12 +54,22 @@ static void write_omissions(const TimedFunction *function, u64 lost, GString *ou
         note(name, out, "%" PRIu64 " call%s not timed: still running at the end%s%s", unfinished,
              plural(unfinished),
              function->kind == TIMED_USER ? ", or left by an exception or longjmp" : "",
-             function->may_escape
-                 ? ",\n  or by a tail call that perch cannot follow\n  (" RETURN_PROBE_ADVICE ")"
-                 : "");
+             function->may_escape ? ",\n  or by a tail call that perch cannot follow" : "");
     if (unstarted)
         note(name, out, "%" PRIu64 " call%s not timed: begun before the trace, or before a fork",
              unstarted, plural(unstarted));
+}
+
+/* Says so if the probes that were hit within its calls may be a tenth of their time. */
+static void write_inner_hits(const TimedFunction *function, GString *out)
+{
+    const Stats *stats = &function->durations.stats;
+    const u64 hits = function->inner_hits;
+    if (stats->count && hits > HITS_OF_TAIL_CALLS * stats->count &&
+        hits * USUAL_HIT_NS > stats->total / 10)
+        note(function->name, out,
+             "times are too high, by the cost of %" PRIu64 " probe hits inside the average call",
+             hits / stats->count);
 }
 
 static void write_caller(const Caller *caller, GString *out)
@@ -65,7 +77,7 @@ static void write_caller(const Caller *caller, GString *out)
     const Scope *scope = &caller->scope;
     text_add(out, "    ");
     if (caller->folded) {
-        g_string_append_printf(out, "... %u frames", caller->folded);
+        g_string_append_printf(out, "... %u frame%s", caller->folded, plural(caller->folded));
     } else if (caller->is_cut) {
         text_add(out, "... the stack is cut here");
     } else {
@@ -159,12 +171,10 @@ static bool has_short_probed_calls(const GPtrArray *functions)
     return false;
 }
 
-void latency_write_text(const LatencyResult *result, GString *out)
+static void write_notes(const LatencyResult *result, guint rows, GString *out)
 {
-    TableOutput output = {.out = out};
     const GPtrArray *functions = result->functions;
-    guint detailed = 0;
-    latency_write_table(functions, MOST_ROWS, out);
+    bool has_escaped = false;
     if (!functions->len)
         text_add(out, "None of them was called\n");
     if (result->lost)
@@ -172,18 +182,57 @@ void latency_write_text(const LatencyResult *result, GString *out)
                                "%" PRIu64 " events were lost, so calls are missing (give a larger "
                                "-m, or --call-graph fp or no)\n",
                                result->lost);
-    for (guint i = 0; i < MIN(functions->len, MOST_ROWS); i++) {
+    for (guint i = 0; i < MIN(functions->len, rows); i++) {
         const TimedFunction *function = functions->pdata[i];
         write_omissions(function, result->lost, out);
-        detailed += function->durations.stats.count && detailed < MOST_DETAILED;
+        write_inner_hits(function, out);
+        has_escaped |= function->may_escape && function->unfinished && !result->lost;
     }
+    if (has_escaped)
+        text_add(out, "For such a tail call, " RETURN_PROBE_ADVICE "\n");
     if (has_short_probed_calls(functions))
         text_add(out, "Times of a few microseconds are largely the probes' own cost\n");
-    for (guint i = 0; i < detailed; i++) {
-        const TimedFunction *function = functions->pdata[i];
-        write_slow_calls(result, function, rooms[detailed], out);
-        if (detailed == 1)
+}
+
+/* The functions that were called come first. */
+static bool was_called(const LatencyResult *result, guint index)
+{
+    return index < result->functions->len &&
+           ((const TimedFunction *)result->functions->pdata[index])->durations.stats.count;
+}
+
+static void write_in(const LatencyResult *result, Room room, GString *out)
+{
+    TableOutput output = {.out = out};
+    latency_write_table(result->functions, room.rows, out);
+    write_notes(result, room.rows, out);
+    for (guint i = 0; i < room.detailed && was_called(result, i); i++) {
+        const TimedFunction *function = result->functions->pdata[i];
+        write_slow_calls(result, function, room, out);
+        if (room.detailed == 1)
             text_char(out, '\n');
-        write_histogram(&function->durations, rooms[detailed].ranges, &output);
+        write_histogram(&function->durations, room.ranges, &output);
     }
+}
+
+/* Callers that --max-stack adds take nothing else away. */
+static bool suits(LatencyResult result, Room room)
+{
+    if (room.detailed > 1 && !was_called(&result, room.detailed - 1))
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    result.most_callers = MIN(result.most_callers, room.callers);
+    write_in(&result, room, text);
+    guint lines = 0;
+    for (const char *at = text->str; *at; at++)
+        lines += *at == '\n';
+    return lines <= MOST_LINES;
+}
+
+void latency_write_text(const LatencyResult *result, GString *out)
+{
+    size_t chosen = 0;
+    while (chosen + 1 < G_N_ELEMENTS(rooms) && !suits(*result, rooms[chosen]))
+        chosen++;
+    write_in(result, rooms[chosen], out);
 }

@@ -79,7 +79,9 @@ static void shorten(GArray *callers, u64 most)
         fold(callers, last - count, last);
         first = end - count;
     }
-    if (callers->len > most + 1)
+    const bool ends_at_cut =
+        callers->len == most + 1 && g_array_index(callers, Caller, most).is_cut;
+    if (callers->len > most && !ends_at_cut)
         fold(callers, (guint)most - !!g_array_index(callers, Caller, most - 1).folded,
              callers->len);
 }

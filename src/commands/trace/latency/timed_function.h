@@ -26,6 +26,7 @@ typedef struct {
     Durations durations;
     u64 unfinished, unstarted; /* calls whose end, or whose start, was not seen */
     u64 discarded;             /* calls that may span lost events */
+    u64 inner_hits;            /* of any probe, between the start and the end of its calls */
     GArray *slowest;           /* TimedCall: every call that took at least `least_kept` */
     u64 least_kept;
 } TimedFunction;
