@@ -13,9 +13,10 @@ import accesses
 import perfdata as pd
 from go_binary import go_binary
 from jitdump import Jitdump
+from synthetic import CLOCK, RUN_QUEUE, SLEEPS
 from tracepoints import FORMATS, Traced
 
-READERS = 25  # of tests/fuzz/targets.c
+READERS = 30  # of tests/fuzz/targets.c
 
 
 def sampled(order):
@@ -34,6 +35,27 @@ def sampled(order):
         state = dict(branches=[(1, 2, 0, 3)], user_regs=[8, 8, accesses.CODE], stack=bytes(16))
         recording.sample(time % 2, time=time, read=[time], raw=b"raw", **places, **state)
         recording.round()
+    return recording
+
+
+def waits(order):
+    """Two threads and a child, which has a command line, wake each other."""
+    recording = accesses.start(pd.Recording([CLOCK, SLEEPS, RUN_QUEUE], order))
+    recording.fork(102, 100, time=1)
+    name = recording.pack("ii", 102, 102) + pd.padded("child")
+    recording.side(pd.COMM, name, 1 << 13, time=2)
+    recording.side(pd.COMM, name + recording.pack("Q", 8) + b"a\0b c\0d\0", 1 << 12, time=3)
+    chain = [pd.IN_USER, accesses.CODE]
+    threads = [(100, 100), (100, 101), (102, 102)]
+    for turn in range(6):
+        (pid, tid), waker = threads[turn % 3], threads[(turn + 1) % 3]
+        values = dict(pid=pid, tid=tid, ip=accesses.CODE, chain=chain, period=5)
+        recording.sample(1, time=20 * turn + 10, **values)
+        cause = recording.pack("IBBHiiQ2Q", 0x57414954, 2 + turn, 3, 2, *waker, 64, *chain)
+        body = recording.records.pop()[8:] + cause + b"futex\0w\0"
+        recording.add(pd.SAMPLE, body, pd.USER)
+        recording.sample(2, time=20 * turn + 15, **values)
+        recording.sample(0, time=20 * turn + 20, **values)
     return recording
 
 
@@ -68,6 +90,8 @@ def recordings():
     files += [
         traced("raw", "sys", "probe").as_pipe(),
         traced("kmem").as_file(),
+        waits("<").as_file(),
+        waits(">").as_file(),
         sampled("<").as_pipe(pd.COMPRESSED),
     ]
     return [file + bytes([reader]) for file in files for reader in range(READERS)]
