@@ -52,6 +52,8 @@ static GArray *decode(const Arch *arch, const Part *part)
 {
     const Bytes code =
         bytes_slice(elf_file_bytes_at(part->target->program->file, part->start), 0, part->size);
+    if (!code.data)
+        return NULL;
     g_autoptr(GArray) all = ARRAY_OF(PartInstruction);
     for (u64 at = 0; at < part->size;) {
         const Effect effect = arch_effect_at(arch, code, at);
