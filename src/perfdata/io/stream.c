@@ -140,7 +140,7 @@ bool stream_refill(Stream *stream, size_t size)
         return stream_left(stream) >= size;
     }
     make_room(stream, size);
-    while (stream_left(stream) < size && !stream->failure) {
+    while (stream->end && stream_left(stream) < size && !stream->failure) {
         size_t room = (size_t)(stream->space_end - stream->end);
         size_t got = (stream->kind == STREAM_INFLATED ? inflate_into : read_into)(
             stream, stream->space_end - room, room);
