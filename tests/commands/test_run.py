@@ -100,6 +100,31 @@ def test_a_thread_that_sleeps_in_the_background_is_not_the_cause(perch, planted)
     assert summary["main_activity"] in ("running", "runnable")
 
 
+def test_threads_share_the_hottest_path_and_a_call_is_shown_from_its_start(perch):
+    (perch.home / "app.cc").write_text(
+        """#include <algorithm>
+        #include <ctime>
+        #include <thread>
+        #include <vector>
+        __attribute__((noipa)) static void work() {
+            std::vector<int> numbers(50000);
+            while (std::clock() < 400000) {
+                std::sort(numbers.begin(),
+                          numbers.end());
+            }
+        }
+        int main() {
+            std::thread other(work);
+            work();
+            other.join();
+        }"""
+    )
+    screen = perch.run("run", perch.compile("app", "app.cc", compiler="g++")).stderr
+    assert "std::sort(numbers.begin()," in screen
+    first = as_json(perch)["hottest_path"][0]
+    assert first["function"] == "work" and first["percent"] > 90
+
+
 def test_a_timeout_is_not_blamed_on_threads_that_exit_meanwhile(perch, planted):
     screen, slept = summarise(perch, planted, "timeout", "500")
     assert largest_cost(screen) == (

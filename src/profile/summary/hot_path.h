@@ -5,6 +5,7 @@
 
 typedef struct {
     const Function *function;
+    const Place *place;
     u64 period;  /* of the stacks that come this far */
     bool is_own; /* the function is the user's */
 } PathCall;

@@ -4,7 +4,7 @@
 #include "profile/annotation/annotation.h"
 #include "ui/short_name.h"
 
-#define ELLIPSIS "~"
+#define ELLIPSIS "…"
 #define GAP "  "
 #define MOSTLY_PERCENT 90.0
 
@@ -130,17 +130,30 @@ void hotspot_write_phrase(const Hotspot *hotspot, int width, GString *out)
                           g_string_append(out, " in "));
 }
 
+/* Compilers often give a call the last of its lines, so start where its arguments do. */
+static void write_statement(const SourceFile *file, u32 line, GString *out)
+{
+    enum { MOST_LINES = 4 };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (u32 earlier = 0; earlier < MOST_LINES; earlier++) {
+        if (!source_file_write_line(file, line - earlier, g_string_truncate(text, 0)) ||
+            (earlier && !g_str_has_suffix(text->str, ",") && !g_str_has_suffix(text->str, "(")))
+            break;
+        g_string_prepend(out, g_str_has_suffix(text->str, ",") && earlier ? " " : "");
+        g_string_prepend(out, text->str + strspn(text->str, " "));
+    }
+}
+
+/* False if there is no text, or it is only a brace. */
 static bool write_source(const HotspotPage *page, const Place *place, GString *out)
 {
     if (!page->source || !place->scope.file)
         return false;
     SourceFile *file = source_file_of(page->profile->session, place->location->binary,
                                       place->location->address, place->scope.file, page->source);
-    g_autoptr(GString) text = g_string_new(NULL);
-    const bool has_line = source_file_write_line(file, place->scope.line, text);
+    write_statement(file, place->scope.line, out);
     source_file_free(file);
-    text_add(out, text->str + strspn(text->str, " "));
-    return has_line;
+    return strpbrk(out->str, NAME_CHARACTERS);
 }
 
 /* The line and its function, and then its text, or else what it calls. */

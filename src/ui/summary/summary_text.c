@@ -122,7 +122,7 @@ static void write_calls(const Summary *summary, const bool *is_left_out, GString
         const double percent = percent_of(call->period, summary->running.period);
         if (is_left_out[i])
             continue;
-        text_add(out, !i ? "" : is_left_out[i - 1] ? " > ... > " : " > ");
+        text_add(out, !i ? "" : is_left_out[i - 1] ? " > … > " : " > ");
         function_name_write_short(call->function->name, WIDEST_IN_PATH, out);
         if (percent < 0.8 * shown || i + 1 == path->len)
             g_string_append_printf(out, " (%.0f%%)", shown = percent);

@@ -2,7 +2,6 @@
 
 #include "fields/place_text.h"
 #include "profile/collect/own_frames.h"
-#include "ui/short_name.h"
 
 #define LEAST_STACK_PERCENT 5.0
 enum { MOST_STACKS = 3, MOST_FRAMES = 6, INDENT = 20 };
@@ -83,7 +82,7 @@ static void write_title(const HotspotPage *page, const UserLock *lock, GString *
 {
     text_char(out, '\n');
     if (lock->name)
-        short_name_write(lock->name, page->width / 2, "~", out);
+        function_name_write_short(lock->name, page->width / 2, out);
     else if (lock->address)
         g_string_append_printf(out, "The lock at 0x%" PRIx64, lock->address);
     else
