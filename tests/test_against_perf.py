@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import synthetic
 from perfdata import FINISHED_INIT, SAMPLE
 from support import CORPUS, PROGRAMS, content, corpus_file, run
 
@@ -194,6 +195,12 @@ def test_tracepoint_keys(perch, perf, traced, key):
 def test_listings(perch, perf, traced, command):
     ours = perch.lines(*command.split(), "-i", traced)
     assert ours and sorted(ours) == sorted(content(perf(*command.split(), "-i", traced)))
+
+
+def test_a_share_of_records_that_ends_in_a_half_is_rounded_alike(perch, perf):
+    synthetic.write([(["work"], {})] * 77)
+    assert "MMAP2 events: 1 ( 1.2%)" in perch.lines("report", "--stats")
+    assert sorted(perch.lines("report", "--stats")) == sorted(content(perf("report", "--stats")))
 
 
 def test_header(perch, perf, tree):

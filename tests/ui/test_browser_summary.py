@@ -162,7 +162,7 @@ def test_resizing_lays_it_out_again(browse):
     write(samples_of({("main", "leaf"): 40, ("main", name): 20}))
     screen = browse(REPORT, size=(80, 24))
     screen.shows(SUMMARY)
-    has_cursor_on(screen.press("Down"), "33% +a_long_name.*~")
+    has_cursor_on(screen.press("Down"), "33% +a_long_name.*…")
     screen.resize(160, 50)
     has_cursor_on(screen, f"33% +{name} ")
     for size in (1, 1), (5, 3), (20, 4):

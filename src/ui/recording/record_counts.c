@@ -20,11 +20,8 @@ static void write_count(TablePrinter *printer, const char *event, const char *ty
     printer_set_text(printer, EVENT, event);
     printer_set_text(printer, TYPE, type);
     printer_set_unsigned(printer, COUNT, count);
-    if (total) {
-        const u64 tenths = (2000 * count + total) / (2 * total);
-        g_string_printf(printer_compose(printer, SHARE), "(%2" PRIu64 ".%" PRIu64 "%%)",
-                        tenths / 10, tenths % 10);
-    }
+    if (total)
+        g_string_printf(printer_compose(printer, SHARE), "(%4.1f%%)", percent_of(count, total));
     printer_write_row(printer);
 }
 
