@@ -56,6 +56,38 @@ def test_a_sleep_is_not_ended_by_a_child_that_exits_during_it(perch, planted):
     assert time["clock_nanosleep", "[timer, device or other program]"] > 290
 
 
+@pytest.mark.optimised_only
+def test_a_join_keeps_its_waker_if_another_thread_exits_before_the_joiner_runs(perch):
+    (perch.home / "app.c").write_text(
+        """#define _GNU_SOURCE
+        #include <pthread.h>
+        #include <sched.h>
+        #include <unistd.h>
+        #include "spin.h"
+        static void *nap(void *ms) { usleep(1000 * (long)ms); return NULL; }
+        static void *hog(void *unused) {
+            if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0) _exit(1);
+            usleep(190000);
+            SPIN(200);
+            return unused;
+        }
+        int main(void) {
+            cpu_set_t one = {0};
+            CPU_SET(sched_getcpu(), &one);
+            sched_setaffinity(0, sizeof one, &one);
+            if (fork() == 0) return hog(NULL) != NULL;
+            pthread_t threads[2];
+            for (long i = 0; i < 2; i++) {
+                pthread_create(&threads[i], NULL, nap, (void *)(200 + 150 * i));
+                pthread_setschedparam(threads[i], SCHED_FIFO, &(struct sched_param){2});
+            }
+            return pthread_join(threads[0], NULL);
+        }"""
+    )
+    perch("record", "--off-cpu", perch.compile("app", "app.c"))
+    assert milliseconds_by(perch, "syscall,waker")["futex", "app, by its exit"] > 150
+
+
 def test_a_thread_that_never_wakes_has_no_waker(perch, planted):
     perch("record", "--off-cpu", "-D", "1-300", planted, "nap", "600")
     assert milliseconds_by(perch, "syscall,waker")["clock_nanosleep", "[still asleep]"] > 200

@@ -155,6 +155,8 @@ def test_short_memory_goes_to_buffers_before_groups(large):
 @pytest.mark.optimised_only
 def test_threads_run_where_the_masks_say(perch):
     def affinities(*options):
+        # Replacing an earlier recording takes one more thread, for a moment.
+        (perch.home / "perf.data").unlink(missing_ok=True)
         workload = [
             "sh",
             "-c",

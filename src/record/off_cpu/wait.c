@@ -12,11 +12,11 @@ static Words words_of(GBytes *chain)
     return (Words){.data = bytes.data, .count = (u32)(bytes.size / sizeof(u64))};
 }
 
-static SleepCause cause_of(const OffCpuWait *wait, u64 woken_at)
+static SleepCause cause_of(const OffCpuWait *wait)
 {
     return (SleepCause){.site = wait->site,
-                        .waker =
-                            waker_or_exit(wait->waker, wait->exit, wait->site.reason, woken_at),
+                        .waker = waker_or_exit(wait->waker, wait->exit, wait->site.reason,
+                                               wait->asleep_at, wait->awake_at),
                         .waker_chain = words_of(wait->waker_chain)};
 }
 
@@ -37,7 +37,7 @@ static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKin
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
     sample_pack_plain(writer->out->records, writer->events[kind], &sample);
     if (kind == WAIT_ASLEEP) {
-        const SleepCause cause = cause_of(wait, end);
+        const SleepCause cause = cause_of(wait);
         sleep_cause_pack(writer->out->records, record, &cause);
     }
     sample_output_add_time(writer->out, start);

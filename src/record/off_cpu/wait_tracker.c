@@ -257,8 +257,12 @@ static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange
     thread->is_unreadable = change->state == THREAD_UNREADABLE;
     if (change->state == THREAD_OF_KERNEL && thread->state != HAS_EXITED)
         thread->state = IS_IGNORED;
-    if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all)
+    if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all) {
         *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = change->time;
+        /* An exit that comes while the thread waits for a CPU is not what woke it. */
+        if (is_runnable)
+            note_unseen_waker(waits, &thread->wait);
+    }
     if (change->kind == CHANGE_STATE)
         return;
     if (thread->state == IS_UNSEEN && is_runnable) {

@@ -23,13 +23,13 @@ ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
     }
 }
 
-Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 woken_at)
+Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 asleep_at, u64 awake_at)
 {
     /* Without wake-ups, much else may have ended a sleep that is not for a child. */
     const bool is_doubtful = seen.kind == WAKER_UNKNOWN && (!reason || reason == SLEEP_PIPE);
     const u64 longest =
         reason == SLEEP_FUTEX || is_doubtful ? LONGEST_THREAD_EXIT : LONGEST_PROCESS_EXIT;
-    const bool fits = reason == SLEEP_CHILD || (woken_at < exit.time + longest &&
-                                                exit.time < woken_at + LONGEST_THREAD_EXIT);
+    const bool fits =
+        reason == SLEEP_CHILD || (asleep_at < exit.time + longest && exit.time <= awake_at);
     return exit.time && fits ? (Waker){.kind = WAKER_EXIT, .pid = exit.pid, .tid = exit.tid} : seen;
 }

@@ -18,5 +18,6 @@ typedef struct {
 ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
                               const SleepSite *site);
 
-/* Returns the exit as the waker if it came just before the wake-up, and otherwise `seen`. */
-Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 woken_at);
+/* The wake-up came between `asleep_at` and `awake_at`. Returns the exit as the waker if it may have
+ * come just before that, and otherwise `seen`. */
+Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 asleep_at, u64 awake_at);
