@@ -109,10 +109,11 @@ static void write_timed_location(const Origin *origin, const InstructionSamples 
         return;
     const u64 ns =
         instruction_samples_at(counts, instruction_samples_line_row(counts, origin), 0).period;
-    g_autoptr(GString) time = g_string_new(NULL);
-    text_duration(time, ns);
-    if (ns)
-        g_string_append_printf(out, " (%s)", g_strchomp(time->str));
+    if (!ns)
+        return;
+    text_add(out, " (");
+    text_duration_in_words(out, ns);
+    text_add(out, ")");
 }
 
 /* The last call is in the function itself, so those before it give way if there is no room. */

@@ -30,6 +30,16 @@ char *dialog_ask(Browser *browser, const char *question)
     }
 }
 
+bool dialog_ask_search(Browser *browser, char **search_text)
+{
+    g_autofree char *text = dialog_ask(browser, "Search for: ");
+    if (!text)
+        return false;
+    g_free(*search_text);
+    *search_text = *text ? g_steal_pointer(&text) : NULL;
+    return *search_text != NULL;
+}
+
 static void write_edge(StyledLine *line, const char *left, const char *title, const char *right,
                        int width)
 {

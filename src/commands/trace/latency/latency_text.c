@@ -17,13 +17,6 @@ typedef struct {
 static const Room rooms[] = {{12, 3, 1, 4, 3}, {12, 2, 1, 5, 6}, {12, 2, 1, 4, 3}, {12, 1, 3, 6, 8},
                              {12, 1, 1, 5, 4}, {8, 1, 1, 5, 4},  {5, 1, 1, 5, 4},  {3, 1, 1, 4, 3}};
 
-/* Without the padding that lines up a table's units. */
-static void write_duration(GString *out, u64 ns)
-{
-    text_duration(out, ns);
-    g_string_truncate(out, out->len - (out->str[out->len - 1] == ' '));
-}
-
 static void G_GNUC_PRINTF(3, 4) note(const char *name, GString *out, const char *format, ...)
 {
     va_list arguments;
@@ -98,11 +91,11 @@ static void write_stack(const SlowStack *stack, GString *out)
     const TimedCall *longest = stack->calls->pdata[0];
     g_string_append_printf(out, "  %u call%s", stack->calls->len, plural(stack->calls->len));
     if (stack->calls->len > 1) {
-        write_duration(g_string_append(out, ", median "), slow_stack_median(stack));
-        write_duration(g_string_append(out, ", total "), stack->total);
+        text_duration_in_words(g_string_append(out, ", median "), slow_stack_median(stack));
+        text_duration_in_words(g_string_append(out, ", total "), stack->total);
     }
-    write_duration(g_string_append(out, stack->calls->len > 1 ? ", max " : " of "),
-                   longest->duration);
+    text_duration_in_words(g_string_append(out, stack->calls->len > 1 ? ", max " : " of "),
+                           longest->duration);
     text_untrusted(g_string_append(out, " in "), longest->comm ?: "[unknown]");
     g_string_append_printf(out, "/%d\n", ABS(longest->tid));
     FOR_EACH(Caller, caller, stack->callers)
@@ -118,7 +111,7 @@ static void write_slow_calls(const LatencyResult *result, const TimedFunction *f
     g_string_append_printf(out, ": %u of %" PRIu64 " call%s took ", function->slowest->len,
                            function->durations.stats.count,
                            plural(function->durations.stats.count));
-    write_duration(out, function->least_kept);
+    text_duration_in_words(out, function->least_kept);
     text_add(out, " or more\n");
     u64 other_total = 0;
     guint other_calls = 0;
@@ -134,7 +127,7 @@ static void write_slow_calls(const LatencyResult *result, const TimedFunction *f
     g_string_append_printf(out, "  %u call%s from %u other stack%s, total ", other_calls,
                            plural(other_calls), stacks->len - room.stacks,
                            plural(stacks->len - room.stacks));
-    write_duration(out, other_total);
+    text_duration_in_words(out, other_total);
     text_char(out, '\n');
 }
 

@@ -219,13 +219,8 @@ static void find_next(Browser *browser)
 
 static void search(Browser *browser)
 {
-    g_autofree char *text = dialog_ask(browser, "Search for: ");
     CallersView *view = current_view(browser);
-    if (!text)
-        return;
-    g_free(view->search_text);
-    view->search_text = *text ? g_steal_pointer(&text) : NULL;
-    if (view->search_text)
+    if (dialog_ask_search(browser, &view->search_text))
         find_next(browser);
 }
 
