@@ -37,7 +37,9 @@ typedef struct {
     SleepReason reason;
     u64 futex; /* the system call's first argument, if that may be a futex's address */
     const char *syscall, *wchan;
-    bool is_private; /* the futex is; this is not stored */
+    /* These are not stored. */
+    bool is_private; /* the futex is */
+    i32 owner;       /* the futex's value: a tid in a join, and in a robust lock */
 } SleepSite;
 
 typedef struct {

@@ -218,11 +218,11 @@ bool thread_read_blocked(pid_t tid, BlockedThread *blocked)
     const guint count = g_strv_length(words);
     if (count < 3)
         return false;
-    *blocked = (BlockedThread){
-        .syscall = g_ascii_strtoll(words[0], NULL, 10),
-        .arguments = {g_ascii_strtoull(words[1], NULL, 16), g_ascii_strtoull(words[2], NULL, 16)},
-        .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
-        .ip = g_ascii_strtoull(words[count - 1], NULL, 16)};
+    *blocked = (BlockedThread){.syscall = g_ascii_strtoll(words[0], NULL, 10),
+                               .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
+                               .ip = g_ascii_strtoull(words[count - 1], NULL, 16)};
+    for (guint i = 0; i < MIN(BLOCKED_ARGUMENTS, count - 3); i++)
+        blocked->arguments[i] = g_ascii_strtoull(words[1 + i], NULL, 16);
     g_autofree char *wchan = file_read_textf("/proc/%d/task/%d/wchan", tid, tid);
     if (wchan && !g_ascii_isdigit(*wchan))
         g_strlcpy(blocked->wchan, wchan, sizeof blocked->wchan);

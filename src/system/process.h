@@ -61,7 +61,7 @@ bool process_fd_is_socket(pid_t pid, int fd);
 /* Among its first descriptors, past the standard streams. CHOICE_UNSET if they cannot be read. */
 Choice process_has_network_sockets(pid_t pid);
 
-enum { BLOCKED_ARGUMENTS = 2 };
+enum { BLOCKED_ARGUMENTS = 3 };
 
 typedef struct {
     u64 sp, ip;

@@ -88,6 +88,50 @@ def test_a_join_keeps_its_waker_if_another_thread_exits_before_the_joiner_runs(p
     assert milliseconds_by(perch, "syscall,waker")["futex", "app, by its exit"] > 150
 
 
+@pytest.mark.parametrize("then", ["pause()", "pthread_exit(0)"])
+def test_a_join_is_ended_by_its_thread_however_long_that_takes_to_exit(perch, then):
+    """An exit releases robust locks before it ends a join, and here that starts a hog."""
+    (perch.home / "app.c").write_text(
+        """#define _GNU_SOURCE
+        #include <pthread.h>
+        #include <sched.h>
+        #include <unistd.h>
+        #include "spin.h"
+        static pthread_mutex_t lock;
+        static void *hog(void *unused) {
+            pthread_setname_np(pthread_self(), "hog");
+            if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0) _exit(1);
+            pthread_mutex_lock(&lock);
+            SPIN(60);
+            THEN;
+            return unused;
+        }
+        static void *work(void *unused) {
+            pthread_mutex_lock(&lock);
+            pthread_create(&(pthread_t){0}, NULL, hog, NULL);
+            pthread_setname_np(pthread_self(), "worker");
+            usleep(200000);
+            return unused;
+        }
+        int main(void) {
+            cpu_set_t one = {0};
+            CPU_SET(sched_getcpu(), &one);
+            sched_setaffinity(0, sizeof one, &one);
+            pthread_mutexattr_t robust;
+            pthread_mutexattr_init(&robust);
+            pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+            pthread_mutex_init(&lock, &robust);
+            pthread_t worker;
+            pthread_create(&worker, NULL, work, NULL);
+            return pthread_join(worker, NULL);
+        }"""
+    )
+    perch("record", "--off-cpu", perch.compile("app", "app.c", f"-DTHEN={then}"))
+    time = milliseconds_by(perch, "comm,syscall,waker")
+    longest = sorted(key for key in time if key[1] == "futex" and time[key] > 20)
+    assert longest == [(comm, "futex", "worker, by its exit") for comm in ("app", "hog")]
+
+
 def test_a_thread_that_never_wakes_has_no_waker(perch, planted):
     perch("record", "--off-cpu", "-D", "1-300", planted, "nap", "600")
     assert milliseconds_by(perch, "syscall,waker")["clock_nanosleep", "[still asleep]"] > 200

@@ -42,12 +42,13 @@ typedef struct {
         IS_NEW,
         MAY_BE_QUEUED,
         IS_IGNORED,
-        HAS_EXITED, /* at the end of `wait` */
+        HAS_EXITED,
     } state;
     bool is_unreadable;
     bool was_woken_early; /* before it had been switched out */
     bool was_inspected;   /* during this wait */
     OffCpuWait wait;
+    ThreadExit exit;
     RecentExits exits; /* only in a main thread */
     RunDelay delay;
 } Thread;
@@ -226,10 +227,15 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
 {
     const Thread *main = find_thread(waits, wait->pid);
-    const ThreadExit exit = exit_that_may_wake(main ? &main->exits : &(RecentExits){0},
-                                               waits->last_process_exit, &wait->site);
+    const Thread *owner = find_thread(waits, wait->site.owner);
+    ExitCandidates exits = {.any_process = waits->last_process_exit};
+    if (main)
+        exits.recent = main->exits;
+    if (owner && owner->state == HAS_EXITED && owner->exit.pid == wait->pid)
+        exits.owner = owner->exit;
     wait->waker = (Waker){.kind = waits->wakeups.are_recorded ? WAKER_OUTSIDE : WAKER_UNKNOWN};
-    wait->exit = exit.time >= wait->start && !waits->wakeups.sees_all ? exit : (ThreadExit){0};
+    if (!waits->wakeups.sees_all)
+        wait->exit = exit_that_may_wake(&exits, &wait->site, wait->start);
 }
 
 static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
@@ -286,7 +292,7 @@ static void apply_exit(WaitTracker *waits, Thread *thread, const ThreadChange *c
     if (is_main)
         waits->last_process_exit = exit;
     thread->state = HAS_EXITED;
-    thread->wait.end = change->time;
+    thread->exit = exit;
 }
 
 static void apply_wakeup(WaitTracker *waits, Thread *thread, ThreadChange *change)
@@ -455,7 +461,7 @@ static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
     if (thread->delay.held)
         return false;
     return thread->state == HAS_EXITED
-               ? thread->wait.end + EXIT_REMEMBERED < waits->watermark
+               ? thread->exit.time + EXIT_REMEMBERED < waits->watermark
                : thread->is_unreadable && (thread->state == IS_UNSEEN || is_tentative(thread));
 }
 

@@ -4,23 +4,33 @@
 #define LONGEST_PROCESS_EXIT (100 * NS_PER_MS)
 #define LONGEST_THREAD_EXIT (5 * NS_PER_MS)
 
-ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
-                              const SleepSite *site)
+static ThreadExit last_exit_for(const ExitCandidates *exits, const SleepSite *site)
 {
     switch (site->reason) {
     case SLEEP_FUTEX:
-        /* Locks and conditions are private. The futex that an exit wakes, for a join, is not. */
-        return site->is_private ? (ThreadExit){0} : exits->thread;
+        return exits->recent.thread;
     case SLEEP_PIPE:
-        return any_process;
+        return exits->any_process;
     case SLEEP_UNKNOWN:
     case SLEEP_CHILD:
     case SLEEP_SIGNAL:
     case SLEEP_POLL:
-        return exits->child;
+        return exits->recent.child;
     default:
         return (ThreadExit){0};
     }
+}
+
+ThreadExit exit_that_may_wake(const ExitCandidates *exits, const SleepSite *site, u64 start)
+{
+    /* Locks and conditions are private. The futexes that an exit wakes are not. */
+    if (site->reason == SLEEP_FUTEX && site->is_private)
+        return (ThreadExit){0};
+    ThreadExit exit = exits->owner;
+    exit.was_awaited = site->reason == SLEEP_FUTEX && exit.time;
+    if (!exit.was_awaited)
+        exit = last_exit_for(exits, site);
+    return exit.was_awaited || exit.time >= start ? exit : (ThreadExit){0};
 }
 
 Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 asleep_at, u64 awake_at)
@@ -29,7 +39,8 @@ Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 asleep_
     const bool is_doubtful = seen.kind == WAKER_UNKNOWN && (!reason || reason == SLEEP_PIPE);
     const u64 longest =
         reason == SLEEP_FUTEX || is_doubtful ? LONGEST_THREAD_EXIT : LONGEST_PROCESS_EXIT;
-    const bool fits =
-        reason == SLEEP_CHILD || (asleep_at < exit.time + longest && exit.time <= awake_at);
+    /* An exiting thread can be preempted, so the time counts only where nothing else tells. */
+    const bool fits = exit.was_awaited || reason == SLEEP_CHILD ||
+                      (asleep_at < exit.time + longest && exit.time <= awake_at);
     return exit.time && fits ? (Waker){.kind = WAKER_EXIT, .pid = exit.pid, .tid = exit.tid} : seen;
 }

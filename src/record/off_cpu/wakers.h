@@ -7,6 +7,7 @@
 typedef struct {
     u64 time; /* 0: none */
     i32 pid, tid;
+    bool was_awaited; /* the sleep was for this very thread */
 } ThreadExit;
 
 /* A process's last child and last other thread to exit. */
@@ -14,9 +15,15 @@ typedef struct {
     ThreadExit child, thread;
 } RecentExits;
 
-/* Which exit could have ended a sleep in that process. `any_process` is the last of them all. */
-ThreadExit exit_that_may_wake(const RecentExits *exits, ThreadExit any_process,
-                              const SleepSite *site);
+/* The exits that could have ended a sleep. */
+typedef struct {
+    RecentExits recent;     /* of the sleeper's process */
+    ThreadExit any_process; /* the last of them all */
+    ThreadExit owner;       /* of the site's futex, if it was a thread of that process */
+} ExitCandidates;
+
+/* Picks the one that fits a sleep that began at `start`, if any does. */
+ThreadExit exit_that_may_wake(const ExitCandidates *exits, const SleepSite *site, u64 start);
 
 /* The wake-up came between `asleep_at` and `awake_at`. Returns the exit as the waker if it may have
  * come just before that, and otherwise `seen`. */

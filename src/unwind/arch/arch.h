@@ -19,7 +19,7 @@ typedef struct {
     const char *const *register_names;
     unsigned name_count;
     u8 sampled_ip;
-    u8 sampled_syscall_arguments[2]; /* the first two, which stay there while a call blocks */
+    u8 sampled_syscall_arguments[3]; /* the first ones, which stay there while a call blocks */
     u64 unwind_mask;                 /* the registers to record */
 
     /* By DWARF register number. */
