@@ -37,6 +37,7 @@ static volatile long *elsewhere;
 static __thread volatile long own;
 static volatile long sink LINE;
 static _Atomic int is_told LINE;
+static _Atomic int *finished_sides;
 static pthread_barrier_t start;
 
 PATTERN(atomic)
@@ -131,11 +132,14 @@ static void take_cpu(int side)
     sched_setaffinity(0, sizeof one, &one);
 }
 
+/* Each side goes on until both have had their time, so they overlap even if one starts late. */
 static void play(int side)
 {
     take_cpu(side);
     for (struct timespec used = {0}; used.tv_nsec < 200000000;
          clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+        pattern(side);
+    for (++*finished_sides; *finished_sides < 2;)
         pattern(side);
 }
 
@@ -148,6 +152,11 @@ static void *act(void *side)
     play(side != NULL);
     pthread_barrier_wait(&start);
     return NULL;
+}
+
+static void *shared_line(void)
+{
+    return mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 }
 
 /* An array is on the heap, a thread's stack, or in memory that two processes share. */
@@ -169,12 +178,13 @@ int main(int argc, char **argv)
                     {"local", local}};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         pattern = strcmp(argv[1], patterns[i].name) == 0 ? patterns[i].pattern : pattern;
+    finished_sides = shared_line();
     if (pattern == lookup)
         memset(table, 1, sizeof table);
     if (argc > 2 && strcmp(argv[2], "heap") == 0)
         elsewhere = aligned_alloc(64, 64);
     if (argc > 2 && strcmp(argv[2], "processes") == 0) {
-        elsewhere = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        elsewhere = shared_line();
         play(fork() == 0);
         wait(NULL);
         return 0;
