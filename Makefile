@@ -10,8 +10,8 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-setup test-quick test-slow test-newest test-guest test-stress
-.PHONY: fuzz lint lint-all bench picture install dist deb clean
+.PHONY: all profile event-tables fuzz lint lint-all bench picture install dist deb clean
+.PHONY: test test-parallel test-alone test-setup test-quick test-slow test-newest test-guest test-stress
 
 all:
 	@scripts/install-packages build
@@ -24,8 +24,14 @@ profile: all
 event-tables:
 	@scripts/fetch-event-tables '$(TABLES)'
 
-test: test-setup
-	@scripts/test
+test:
+	@scripts/run-targets test-parallel test-alone
+
+test-parallel: test-setup
+	@scripts/test -m 'not alone'
+
+test-alone: test-setup
+	@scripts/test -m alone -n 0
 
 test-setup:
 	@scripts/install-packages build test deb

@@ -370,6 +370,7 @@ def test_a_function_that_only_became_inlined_keeps_its_time(perch, stacks):
     assert not {"new", "gone"} & set(steady)
 
 
+@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_a_real_program_that_sleeps_longer(perch):
     Path("nap.c").write_text(

@@ -44,6 +44,7 @@ def at(function, mark):
     return f"{function} ({marked_line('planted.c', mark)})"
 
 
+@pytest.mark.alone
 def test_a_hot_line_behind_inlined_library_code(perch):
     program = perch.compile("hot_line", PROGRAMS / "hot_line.cc", compiler="g++")
     screen, sorting = summarise(perch, program)
@@ -55,6 +56,7 @@ def test_a_hot_line_behind_inlined_library_code(perch):
     assert as_json(perch)["lines"][0]["callee"].startswith("std::sort")
 
 
+@pytest.mark.alone
 @pytest.mark.threaded
 def test_a_contended_mutex(perch, planted):
     screen, waited = summarise(perch, planted, "lock", "800")
@@ -66,6 +68,7 @@ def test_a_contended_mutex(perch, planted):
     assert "6 idle threads (pool)" in screen and "sit_idle" not in screen
 
 
+@pytest.mark.alone
 def test_a_slow_child_in_a_pipeline(perch, planted):
     shutil.copy(planted, "planted")
     pipeline = "./planted burn 50 | ./planted nap 700 | cat"
@@ -78,11 +81,13 @@ def test_a_slow_child_in_a_pipeline(perch, planted):
     assert screen.split("\n")[1] == f"sh -c '{pipeline}'"
 
 
+@pytest.mark.alone
 def test_cpu_starvation(perch, planted):
     screen, queued = summarise(perch, planted, "crowd", "600")
     assert largest_cost(screen) == (pytest.approx(queued, rel=0.1), "waiting for a CPU")
 
 
+@pytest.mark.alone
 def test_a_thread_that_another_waits_for_is_the_cause_and_is_not_idle(perch, planted):
     screen, slept = summarise(perch, planted, "handoff", "600")
     assert largest_cost(screen) == (
@@ -92,6 +97,7 @@ def test_a_thread_that_another_waits_for_is_the_cause_and_is_not_idle(perch, pla
     assert as_json(perch)["idle_thread_count"] == 6
 
 
+@pytest.mark.alone
 def test_a_thread_that_sleeps_in_the_background_is_not_the_cause(perch, planted):
     summarise(perch, planted, "ticker", "600")
     summary = as_json(perch)
@@ -125,6 +131,7 @@ def test_threads_share_the_hottest_path_and_a_call_is_shown_from_its_start(perch
     assert first["function"] == "work" and first["percent"] > 90
 
 
+@pytest.mark.alone
 def test_a_timeout_is_not_blamed_on_threads_that_exit_meanwhile(perch, planted):
     screen, slept = summarise(perch, planted, "timeout", "500")
     assert largest_cost(screen) == (
@@ -140,6 +147,7 @@ def test_a_lock_that_is_waited_for_until_the_exit_costs_nothing(perch, planted):
     assert "planted, by a signal" in perch("report", "--wall", "--idle", "--sort", "waker")
 
 
+@pytest.mark.alone
 def test_a_poll_without_a_network_socket_is_not_for_the_network(perch, planted):
     perch("run", planted, "poll", "400")
     times = as_json(perch)["thread_time_ns"]
@@ -163,6 +171,7 @@ def test_the_cost_of_recording_many_switches_is_said(perch, planted):
     assert sum(row["percent"] for row in path["hotspots"]) <= 100.01
 
 
+@pytest.mark.alone
 def test_processes_too_short_for_a_sample_are_in_the_total(perch):
     script = "for i in $(seq 1000); do /bin/true; done; times"
     times = perch("run", "-F", "100", "sh", "-c", script)
@@ -178,6 +187,7 @@ def test_pythons_interpreter_is_not_the_users_code(perch):
     assert not summary["lines"] and "-X perf" in " ".join(summary["warnings"])
 
 
+@pytest.mark.alone
 def test_waiting_for_the_network(perch, planted):
     with socket.create_server(("127.0.0.1", 0)) as server:
 
@@ -206,6 +216,7 @@ def test_waiting_for_the_disk(perch, planted):
     assert (wait["function"], wait["syscall"]) == ("save", "fsync")
 
 
+@pytest.mark.alone
 def test_totals(perch):
     (perch.home / "app.c").write_text(
         """#include <stdlib.h>
@@ -358,6 +369,7 @@ def test_a_jvm_without_its_flags(perch):
     assert "-agentpath:" in warnings and "-XX:+PreserveFramePointer" in warnings
 
 
+@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_without_privilege_long_waits_have_their_stacks_and_calls(perch, planted):
     with ordinary_user(perch) as (user, theirs):
@@ -383,6 +395,7 @@ def test_command_lines_stay_text(perch):
     assert as_json(perch)["command"].endswith(r" $'\x1b[2J\x0a\xff'")
 
 
+@pytest.mark.alone
 def test_time_before_an_exec_keeps_the_earlier_command_line(perch, planted):
     script = f"(sleep 0.4; :); exec {planted} nap 200"
     perch("run", "sh", "-c", script)
@@ -394,6 +407,7 @@ def test_time_before_an_exec_keeps_the_earlier_command_line(perch, planted):
     assert perch("script", "--show-task-events").count("PERF_RECORD_COMM") == 4
 
 
+@pytest.mark.alone
 def test_a_launcher_does_not_name_the_summary(perch, planted):
     perch("run", "env", "A=1", "nice", planted, "nap", "300")
     assert as_json(perch)["command"] == f"{planted} nap 300"

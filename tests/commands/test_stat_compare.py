@@ -39,6 +39,7 @@ def test_a_known_ratio_of_page_faults(perch):
     assert (faults["runs"], faults["verdict"]) == (4, "more")
 
 
+@pytest.mark.alone
 def test_the_verdict_on_elapsed_time(perch):
     said = perch.run(*COMPARE, "sleep 0.4", "sleep 0.1", "-r", "6").stderr
     assert re.search(r"is faster: it takes [5-7]\d\.\d% less time, over 6 runs", said)

@@ -47,6 +47,7 @@ def marked(*names):
     return [marked_line("slow_calls.c", name) for name in names]
 
 
+@pytest.mark.alone
 @pytest.mark.threaded
 def test_the_first_screen_names_the_slow_call_in_a_hundred(perch, app):
     done = perch.run("trace", "--latency", "lookup", app, "serve")
@@ -63,6 +64,7 @@ def test_the_first_screen_names_the_slow_call_in_a_hundred(perch, app):
     assert sum(map(int, re.findall(r" to +\S+ \w+ +(\d+)", done.stderr))) == 1000
 
 
+@pytest.mark.alone
 def test_percentiles_agree_with_the_calls(perch, app):
     row = timed(perch, "lookup", "--duration", "25", app, "serve", "500")["lookup"]
     assert row["p50_ns"] <= row["p90_ns"] < MS and row["max_ns"] >= 30 * MS

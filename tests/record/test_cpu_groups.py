@@ -195,6 +195,7 @@ def test_impossible_groups_are_refused(perch, options, message):
     assert message in perch.refusal("record", *options, "true")
 
 
+@pytest.mark.alone
 @two_cpus
 @pytest.mark.optimised_only
 def test_a_reader_leaves_a_cpu_that_is_taken(perch):

@@ -219,6 +219,7 @@ def test_a_line_opens_there_and_a_function_at_its_hottest(perch, browse):
     screen.press("a").shows(r"^app.c:4 \(80.00 ms\)$")
 
 
+@pytest.mark.alone
 def test_a_wait_leads_to_the_wall_clock_view(browse, contended):
     line = planted_line("lock")
     screen = browse(f"report {contended}", size=(120, 50))
