@@ -39,7 +39,7 @@ typedef struct {
     const char *syscall, *wchan;
     /* These are not stored. */
     bool is_private; /* the futex is */
-    i32 owner;       /* the futex's value: a tid in a join, and in a robust lock */
+    i32 value;       /* that the futex had: in a join, the awaited thread's tid */
 } SleepSite;
 
 typedef struct {

@@ -111,7 +111,7 @@ static void add_switch(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
     const SampleRegisters *registers = &sample->user_registers;
     const Arch *arch = unwinder->stacks->arch[registers->abi == PERF_SAMPLE_REGS_ABI_32];
     const KernelStack kernel = split_stack(unwinder, attr, sample);
-    u64 arguments[BLOCKED_ARGUMENTS] = {UINT32_MAX, UINT32_MAX};
+    u64 arguments[BLOCKED_ARGUMENTS] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
     for (unsigned i = 0; arch && i < BLOCKED_ARGUMENTS; i++)
         sample_register(registers, arch->sampled_syscall_arguments[i], &arguments[i]);
     if (sample->chain.count)

@@ -43,6 +43,7 @@ def test_each_sleep_has_its_call_its_kernel_function_and_its_waker(perch, plante
     assert time[longest[1]] == pytest.approx(400, rel=0.1)
 
 
+@pytest.mark.alone
 def test_a_waker_in_another_process_has_its_own_names(perch, planted):
     perch("record", "--off-cpu", "sh", "-c", f"{planted} nap 300 | cat")
     time = milliseconds_by(perch, "comm,waker")
@@ -51,6 +52,7 @@ def test_a_waker_in_another_process_has_its_own_names(perch, planted):
     assert sum(time[key] for key in time if key[0] == "sh" and "by its exit" in key[1]) > 280
 
 
+@pytest.mark.alone
 def test_a_sleep_is_not_ended_by_a_child_that_exits_during_it(perch, planted):
     perch("record", "--off-cpu", "sh", "-c", f"sleep 0.29 & exec {planted} nap 300")
     time = milliseconds_by(perch, "syscall,waker", "--comms", "planted")
@@ -133,6 +135,74 @@ def test_a_join_is_ended_by_its_thread_however_long_that_takes_to_exit(perch, th
     time = milliseconds_by(perch, "comm,syscall,waker")
     longest = sorted(key for key in time if key[1] == "futex" and time[key] > 20)
     assert longest == [(comm, "futex", "worker, by its exit") for comm in ("app", "hog")]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    "milliseconds, waker",
+    [(5000, "second, by its exit"), (500, "[timer, device or other program]")],
+)
+def test_a_lock_that_changes_hands_is_not_blamed_on_its_first_holder(perch, milliseconds, waker):
+    (perch.home / "app.c").write_text(
+        """#define _GNU_SOURCE
+        #include <pthread.h>
+        #include <time.h>
+        #include <unistd.h>
+        static pthread_mutex_t lock;
+        static void *second(void *unused) {
+            pthread_setname_np(pthread_self(), "second");
+            pthread_mutex_lock(&lock);
+            usleep(600000);
+            return unused;
+        }
+        static void *first(void *unused) {
+            pthread_setname_np(pthread_self(), "first");
+            pthread_mutex_lock(&lock);
+            pthread_create(&(pthread_t){0}, NULL, second, NULL);
+            usleep(200000);
+            pthread_mutex_unlock(&lock);
+            usleep(20000);
+            return unused;
+        }
+        int main(void) {
+            pthread_mutexattr_t robust;
+            pthread_mutexattr_init(&robust);
+            pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+            pthread_mutex_init(&lock, &robust);
+            pthread_create(&(pthread_t){0}, NULL, first, NULL);
+            usleep(100000);
+            struct timespec end;
+            clock_gettime(CLOCK_REALTIME, &end);
+            const long ns = end.tv_nsec + TIMEOUT * 1000000L;
+            end = (struct timespec){end.tv_sec + ns / 1000000000, ns % 1000000000};
+            pthread_mutex_timedlock(&lock, &end);
+        }"""
+    )
+    perch("record", "--off-cpu", perch.compile("app", "app.c", f"-DTIMEOUT={milliseconds}"))
+    assert milliseconds_by(perch, "syscall,waker", "--comms", "app")["futex", waker] > 450
+
+
+def test_a_futex_that_holds_the_tid_of_a_thread_long_gone_is_no_join(perch):
+    (perch.home / "app.c").write_text(
+        """#define _GNU_SOURCE
+        #include <linux/futex.h>
+        #include <pthread.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        static int word;
+        static void *work(void *unused) { word = gettid(); return unused; }
+        int main(void) {
+            pthread_t worker;
+            pthread_create(&worker, NULL, work, NULL);
+            pthread_join(worker, NULL);
+            usleep(200000);
+            syscall(SYS_futex, &word, FUTEX_WAIT, word, &(struct timespec){0, 300000000});
+        }"""
+    )
+    perch("record", "--off-cpu", perch.compile("app", "app.c"))
+    assert (
+        milliseconds_by(perch, "syscall,waker")["futex", "[timer, device or other program]"] > 250
+    )
 
 
 @pytest.mark.alone

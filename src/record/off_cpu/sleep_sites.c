@@ -155,7 +155,7 @@ static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sampl
     if (site.reason == SLEEP_FUTEX || !*site.wchan) {
         site.futex = arguments[0];
         site.is_private = arguments[1] & FUTEX_PRIVATE_FLAG;
-        site.owner = (i32)(arguments[2] & FUTEX_TID_MASK);
+        site.value = (i32)arguments[2];
     }
     if (site.reason == SLEEP_POLL && polls_nothing(site.syscall, arguments))
         site.reason = SLEEP_TIMER;

@@ -227,12 +227,13 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
 {
     const Thread *main = find_thread(waits, wait->pid);
-    const Thread *owner = find_thread(waits, wait->site.owner);
+    /* A robust lock, which can change hands, never matches: its value has FUTEX_WAITERS set. */
+    const Thread *joined = find_thread(waits, wait->site.value);
     ExitCandidates exits = {.any_process = waits->last_process_exit};
     if (main)
         exits.recent = main->exits;
-    if (owner && owner->state == HAS_EXITED && owner->exit.pid == wait->pid)
-        exits.owner = owner->exit;
+    if (joined && joined->state == HAS_EXITED && joined->exit.pid == wait->pid)
+        exits.joined = joined->exit;
     wait->waker = (Waker){.kind = waits->wakeups.are_recorded ? WAKER_OUTSIDE : WAKER_UNKNOWN};
     if (!waits->wakeups.sees_all)
         wait->exit = exit_that_may_wake(&exits, &wait->site, wait->start);

@@ -26,11 +26,14 @@ ThreadExit exit_that_may_wake(const ExitCandidates *exits, const SleepSite *site
     /* Locks and conditions are private. The futexes that an exit wakes are not. */
     if (site->reason == SLEEP_FUTEX && site->is_private)
         return (ThreadExit){0};
-    ThreadExit exit = exits->owner;
-    exit.was_awaited = site->reason == SLEEP_FUTEX && exit.time;
-    if (!exit.was_awaited)
-        exit = last_exit_for(exits, site);
-    return exit.was_awaited || exit.time >= start ? exit : (ThreadExit){0};
+    /* A join can begin while its thread is already exiting. */
+    ThreadExit exit = exits->joined;
+    exit.was_awaited =
+        site->reason == SLEEP_FUTEX && exit.time && start < exit.time + LONGEST_PROCESS_EXIT;
+    if (exit.was_awaited)
+        return exit;
+    exit = last_exit_for(exits, site);
+    return exit.time >= start ? exit : (ThreadExit){0};
 }
 
 Waker waker_or_exit(Waker seen, ThreadExit exit, SleepReason reason, u64 asleep_at, u64 awake_at)

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     RecentExits recent;     /* of the sleeper's process */
     ThreadExit any_process; /* the last of them all */
-    ThreadExit owner;       /* of the site's futex, if it was a thread of that process */
+    ThreadExit joined;      /* of that process's thread whose tid is the futex's value */
 } ExitCandidates;
 
 /* Picks the one that fits a sleep that began at `start`, if any does. */
