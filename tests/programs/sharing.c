@@ -135,6 +135,7 @@ static void take_cpu(int side)
 /* Each side goes on until both have had their time, so they overlap even if one starts late. */
 static void play(int side)
 {
+    alarm(30); /* in case the other side has died */
     take_cpu(side);
     for (struct timespec used = {0}; used.tv_nsec < 200000000;
          clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))

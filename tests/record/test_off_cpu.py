@@ -30,6 +30,7 @@ def is_near(measured, slept):
     return slept - 5 < measured < slept + 100
 
 
+@pytest.mark.alone
 @pytest.mark.threaded
 @pytest.mark.parametrize("options", ["", "--call-graph dwarf", "-k realtime --switch-events -z"])
 def test_a_third_running_and_two_thirds_asleep(perch, waits, options):
@@ -53,6 +54,7 @@ def test_a_third_running_and_two_thirds_asleep(perch, waits, options):
     )
 
 
+@pytest.mark.alone
 def test_perf_reads_it_as_its_own_event(perch, perf, waits):
     perch("record", "--off-cpu", waits, "1", "200")
     script = perf("script", "-F", "event,period,ip,sym", "--no-inline")
@@ -275,6 +277,7 @@ def test_a_thread_that_executes_a_program_waits_under_its_new_id(perch):
     assert is_near(milliseconds(perch, "--comms", "sleep")["sleeping"], 300)
 
 
+@pytest.mark.alone
 def test_lost_switches_do_not_turn_running_into_sleep(perch, waits):
     # While perch is stopped, its ring fills, and the shell wakes and sleeps again unseen.
     script = f"""sleep 0.2; kill -STOP $PPID
