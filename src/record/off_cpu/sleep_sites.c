@@ -1,6 +1,7 @@
 #include "record/off_cpu/sleep_sites.h"
 
 #include "base/intern.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "events/sleep_reason.h"
 #include "events/syscalls/syscall_table.h"
@@ -87,11 +88,19 @@ static void *remember(InternTable **table, const void *key, size_t size)
     return intern(*table, key, size);
 }
 
+/* Every unwinding thread interns names. GLib locks too, but ThreadSanitizer cannot see that. */
+static const char *intern_name(const char *name)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    LOCK_SCOPE(&lock);
+    return g_intern_string(name);
+}
+
 /* Without what the compiler adds, such as ".isra.0". */
 static const char *plain_name(const char *name)
 {
     g_autofree char *plain = g_strndup(name, strcspn(name, "."));
-    return g_intern_string(plain);
+    return intern_name(plain);
 }
 
 /* A module's symbols would take long to read, so its code goes by its name, as in "[xfs]". */
@@ -99,7 +108,7 @@ static const char *function_of(const SleepSites *sites, Frame frame)
 {
     const Binary *binary = catalog_binary(sites->recorded, frame.binary);
     if (binary->identity.kind == BINARY_MODULE)
-        return g_intern_string(binary->short_name);
+        return intern_name(binary->short_name);
     const Symbol *symbol =
         binary->identity.kind == BINARY_KERNEL && sites->kernel
             ? location_function(binary_locate(sites->kernel, frame_code_offset(frame)))
@@ -184,7 +193,7 @@ SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
                                 const Sample *sample)
 {
     const Syscall *syscall = syscall_of(sites, blocked);
-    SleepSite site = {.syscall = syscall ? g_intern_string(syscall->name) : "",
+    SleepSite site = {.syscall = syscall ? intern_name(syscall->name) : "",
                       .wchan = plain_name(blocked->wchan)};
     site.reason = sleep_reason_of_kernel_function(site.wchan) ?: sleep_reason_of_call(site.syscall);
     if (!site.reason && syscall && syscall->parameters[0].format == AS_FD &&
