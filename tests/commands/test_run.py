@@ -16,6 +16,8 @@ import pytest
 import synthetic
 from support import PROGRAMS, background, marked_line, ordinary_user, run, wait_until
 
+pytestmark = pytest.mark.alone
+
 UNITS = {"s": 1e3, "ms": 1, "us": 1e-3}
 
 
@@ -44,7 +46,6 @@ def at(function, mark):
     return f"{function} ({marked_line('planted.c', mark)})"
 
 
-@pytest.mark.alone
 def test_a_hot_line_behind_inlined_library_code(perch):
     program = perch.compile("hot_line", PROGRAMS / "hot_line.cc", compiler="g++")
     screen, sorting = summarise(perch, program)
@@ -56,7 +57,6 @@ def test_a_hot_line_behind_inlined_library_code(perch):
     assert as_json(perch)["lines"][0]["callee"].startswith("std::sort")
 
 
-@pytest.mark.alone
 @pytest.mark.threaded
 def test_a_contended_mutex(perch, planted):
     screen, waited = summarise(perch, planted, "lock", "800")
@@ -68,7 +68,6 @@ def test_a_contended_mutex(perch, planted):
     assert "6 idle threads (pool)" in screen and "sit_idle" not in screen
 
 
-@pytest.mark.alone
 def test_a_slow_child_in_a_pipeline(perch, planted):
     shutil.copy(planted, "planted")
     pipeline = "./planted burn 50 | ./planted nap 700 | cat"
@@ -81,13 +80,11 @@ def test_a_slow_child_in_a_pipeline(perch, planted):
     assert screen.split("\n")[1] == f"sh -c '{pipeline}'"
 
 
-@pytest.mark.alone
 def test_cpu_starvation(perch, planted):
     screen, queued = summarise(perch, planted, "crowd", "600")
     assert largest_cost(screen) == (pytest.approx(queued, rel=0.1), "waiting for a CPU")
 
 
-@pytest.mark.alone
 def test_a_thread_that_another_waits_for_is_the_cause_and_is_not_idle(perch, planted):
     screen, slept = summarise(perch, planted, "handoff", "600")
     assert largest_cost(screen) == (
@@ -97,7 +94,6 @@ def test_a_thread_that_another_waits_for_is_the_cause_and_is_not_idle(perch, pla
     assert as_json(perch)["idle_thread_count"] == 6
 
 
-@pytest.mark.alone
 def test_a_thread_that_sleeps_in_the_background_is_not_the_cause(perch, planted):
     summarise(perch, planted, "ticker", "600")
     summary = as_json(perch)
@@ -131,7 +127,6 @@ def test_threads_share_the_hottest_path_and_a_call_is_shown_from_its_start(perch
     assert first["function"] == "work" and first["percent"] > 90
 
 
-@pytest.mark.alone
 def test_a_timeout_is_not_blamed_on_threads_that_exit_meanwhile(perch, planted):
     screen, slept = summarise(perch, planted, "timeout", "500")
     assert largest_cost(screen) == (
@@ -147,7 +142,6 @@ def test_a_lock_that_is_waited_for_until_the_exit_costs_nothing(perch, planted):
     assert "planted, by a signal" in perch("report", "--wall", "--idle", "--sort", "waker")
 
 
-@pytest.mark.alone
 def test_a_poll_without_a_network_socket_is_not_for_the_network(perch, planted):
     perch("run", planted, "poll", "400")
     times = as_json(perch)["thread_time_ns"]
@@ -171,7 +165,6 @@ def test_the_cost_of_recording_many_switches_is_said(perch, planted):
     assert sum(row["percent"] for row in path["hotspots"]) <= 100.01
 
 
-@pytest.mark.alone
 def test_processes_too_short_for_a_sample_are_in_the_total(perch):
     script = "for i in $(seq 1000); do /bin/true; done; times"
     times = perch("run", "-F", "100", "sh", "-c", script)
@@ -187,7 +180,6 @@ def test_pythons_interpreter_is_not_the_users_code(perch):
     assert not summary["lines"] and "-X perf" in " ".join(summary["warnings"])
 
 
-@pytest.mark.alone
 def test_waiting_for_the_network(perch, planted):
     with socket.create_server(("127.0.0.1", 0)) as server:
 
@@ -216,7 +208,6 @@ def test_waiting_for_the_disk(perch, planted):
     assert (wait["function"], wait["syscall"]) == ("save", "fsync")
 
 
-@pytest.mark.alone
 def test_totals(perch):
     (perch.home / "app.c").write_text(
         """#include <stdlib.h>
@@ -369,7 +360,6 @@ def test_a_jvm_without_its_flags(perch):
     assert "-agentpath:" in warnings and "-XX:+PreserveFramePointer" in warnings
 
 
-@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_without_privilege_long_waits_have_their_stacks_and_calls(perch, planted):
     with ordinary_user(perch) as (user, theirs):
@@ -395,7 +385,6 @@ def test_command_lines_stay_text(perch):
     assert as_json(perch)["command"].endswith(r" $'\x1b[2J\x0a\xff'")
 
 
-@pytest.mark.alone
 def test_time_before_an_exec_keeps_the_earlier_command_line(perch, planted):
     script = f"(sleep 0.4; :); exec {planted} nap 200"
     perch("run", "sh", "-c", script)
@@ -407,7 +396,6 @@ def test_time_before_an_exec_keeps_the_earlier_command_line(perch, planted):
     assert perch("script", "--show-task-events").count("PERF_RECORD_COMM") == 4
 
 
-@pytest.mark.alone
 def test_a_launcher_does_not_name_the_summary(perch, planted):
     perch("run", "env", "A=1", "nice", planted, "nap", "300")
     assert as_json(perch)["command"] == f"{planted} nap 300"

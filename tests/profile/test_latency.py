@@ -369,6 +369,7 @@ def app(perch):
     return perch.compile("app", PROGRAMS / "serial_parallel.c", "-pthread")
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("command", ["record --latency", "record --off-cpu", "run"])
 def test_a_real_program(perch, app, command):
     """How much of `parallel` has two CPUs depends on the machine's load."""

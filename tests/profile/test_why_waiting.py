@@ -11,6 +11,8 @@ import synthetic
 from synthetic import CLOCK, SLEEPS
 from support import PROGRAMS, heading, marked_line, run
 
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture(scope="module")
 def planted(recorder):
@@ -26,7 +28,6 @@ def milliseconds_by(perch, keys, *words):
     return {tuple(row["keys"].values()): row["counts"][0]["period"] / 1e6 for row in rows}
 
 
-@pytest.mark.alone
 @pytest.mark.threaded
 @pytest.mark.parametrize("options", ["", "--call-graph dwarf", "-z"])
 def test_each_sleep_has_its_call_its_kernel_function_and_its_waker(perch, planted, options):
@@ -43,7 +44,6 @@ def test_each_sleep_has_its_call_its_kernel_function_and_its_waker(perch, plante
     assert time[longest[1]] == pytest.approx(400, rel=0.1)
 
 
-@pytest.mark.alone
 def test_a_waker_in_another_process_has_its_own_names(perch, planted):
     perch("record", "--off-cpu", "sh", "-c", f"{planted} nap 300 | cat")
     time = milliseconds_by(perch, "comm,waker")
@@ -52,14 +52,12 @@ def test_a_waker_in_another_process_has_its_own_names(perch, planted):
     assert sum(time[key] for key in time if key[0] == "sh" and "by its exit" in key[1]) > 280
 
 
-@pytest.mark.alone
 def test_a_sleep_is_not_ended_by_a_child_that_exits_during_it(perch, planted):
     perch("record", "--off-cpu", "sh", "-c", f"sleep 0.29 & exec {planted} nap 300")
     time = milliseconds_by(perch, "syscall,waker", "--comms", "planted")
     assert time["clock_nanosleep", "[timer, device or other program]"] > 290
 
 
-@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_a_join_keeps_its_waker_if_another_thread_exits_before_the_joiner_runs(perch):
     (perch.home / "app.c").write_text(
@@ -92,7 +90,6 @@ def test_a_join_keeps_its_waker_if_another_thread_exits_before_the_joiner_runs(p
     assert milliseconds_by(perch, "syscall,waker")["futex", "app, by its exit"] > 150
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("then", ["pause()", "pthread_exit(0)"])
 def test_a_join_is_ended_by_its_thread_however_long_that_takes_to_exit(perch, then):
     """An exit releases robust locks before it ends a join, and here that starts a hog."""
@@ -137,7 +134,6 @@ def test_a_join_is_ended_by_its_thread_however_long_that_takes_to_exit(perch, th
     assert longest == [(comm, "futex", "worker, by its exit") for comm in ("app", "hog")]
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize(
     "milliseconds, waker",
     [(5000, "second, by its exit"), (500, "[timer, device or other program]")],
@@ -205,7 +201,6 @@ def test_a_futex_that_holds_the_tid_of_a_thread_long_gone_is_no_join(perch):
     )
 
 
-@pytest.mark.alone
 def test_a_thread_that_never_wakes_has_no_waker(perch, planted):
     perch("record", "--off-cpu", "-D", "1-300", planted, "nap", "600")
     assert milliseconds_by(perch, "syscall,waker")["clock_nanosleep", "[still asleep]"] > 200
@@ -260,7 +255,6 @@ def critical_path(perch, *words):
     return json.loads(perch("report", "--critical-path", "--json", *words))
 
 
-@pytest.mark.alone
 @pytest.mark.threaded
 def test_a_parallel_make_is_held_up_by_its_longest_chain(perch, planted):
     shutil.copy(planted, "step")
@@ -288,7 +282,6 @@ def test_a_parallel_make_is_held_up_by_its_longest_chain(perch, planted):
     assert "nap 250" not in text
 
 
-@pytest.mark.alone
 def test_the_path_goes_through_the_thread_that_was_waited_for(perch, planted):
     perch("run", planted, "handoff", "400")
     path = critical_path(perch, "--percent-limit", "10")
@@ -301,7 +294,6 @@ def test_the_path_goes_through_the_thread_that_was_waited_for(perch, planted):
     assert "no such thread" in perch.refusal("report", "--critical-path", "--tid", "1")
 
 
-@pytest.mark.alone
 def test_in_a_stream_the_slower_side_has_the_path(perch):
     (perch.home / "app.c").write_text(
         """#include <stdlib.h>
@@ -322,7 +314,6 @@ def test_in_a_stream_the_slower_side_has_the_path(perch):
     assert shares["./app slow writer"] > 90
 
 
-@pytest.mark.alone
 def test_a_lock_has_its_time_its_waiters_and_its_holders(perch, planted):
     waited = float(perch("run", planted, "lock", "600"))
     (lock,) = json.loads(perch("report", "--locks", "--json"))["locks"]
@@ -336,7 +327,6 @@ def test_a_lock_has_its_time_its_waiters_and_its_holders(perch, planted):
     )
 
 
-@pytest.mark.alone
 def test_locks_on_the_heap_are_apart_and_conditions_are_not_locks(perch):
     (perch.home / "app.cc").write_text(
         """#include <chrono>

@@ -12,6 +12,8 @@ import synthetic
 from synthetic import CLOCK, MILLISECOND, SLEEPS, START
 from support import PROGRAMS, background, heading, ordinary_user, run, share, wait_until
 
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture(scope="module")
 def waits(recorder):
@@ -30,7 +32,6 @@ def is_near(measured, slept):
     return slept - 5 < measured < slept + 100
 
 
-@pytest.mark.alone
 @pytest.mark.threaded
 @pytest.mark.parametrize("options", ["", "--call-graph dwarf", "-k realtime --switch-events -z"])
 def test_a_third_running_and_two_thirds_asleep(perch, waits, options):
@@ -54,7 +55,6 @@ def test_a_third_running_and_two_thirds_asleep(perch, waits, options):
     )
 
 
-@pytest.mark.alone
 def test_perf_reads_it_as_its_own_event(perch, perf, waits):
     perch("record", "--off-cpu", waits, "1", "200")
     script = perf("script", "-F", "event,period,ip,sym", "--no-inline")
@@ -103,7 +103,6 @@ def test_without_privilege_the_statistics_place_the_wakeups(perch, perf, starved
         assert "out of order" not in log
 
 
-@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_a_thread_that_exits_soon_after_a_late_start_waited_for_a_cpu(perch):
     """A real-time thread keeps the CPU from it, and its statistics go when it exits."""
@@ -137,7 +136,6 @@ def test_a_thread_that_exits_soon_after_a_late_start_waited_for_a_cpu(perch):
     assert time["sleeping"] < 250 and time["runnable"] > 200
 
 
-@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_short_processes_on_a_crowded_cpu_sleep_no_longer_than_they_ask(perch, waits):
     script = f"for i in $(seq 40); do {waits} 3 5 & done; wait"
@@ -215,13 +213,11 @@ def test_an_earlier_child_is_not_watched_and_so_has_no_waits(perch, waits):
     assert {row["keys"]["comm"] for row in perch.rows("--wall", "-s", "comm")} == {"sh"}
 
 
-@pytest.mark.alone
 def test_only_while_the_events_are_on(perch, waits):
     perch("record", "--off-cpu", "-D", "200-400,600-800", waits, "1", "1000")
     assert milliseconds(perch)["sleeping"] == pytest.approx(400, abs=60)
 
 
-@pytest.mark.alone
 def test_a_wait_is_shared_among_the_files_that_it_spans(perch, waits):
     perch("record", "--off-cpu", "--switch-output=250ms", waits, "1", "900")
     files = sorted(perch.home.glob("perf.data.*"))
@@ -230,13 +226,11 @@ def test_a_wait_is_shared_among_the_files_that_it_spans(perch, waits):
     assert "nap;main;" in perch.stacks("--no-inline", "-i", files[1])[0]
 
 
-@pytest.mark.alone
 def test_threads_and_children_that_exit_stop_waiting(perch, waits):
     perch("record", "--off-cpu", "sh", "-c", f"{waits} 1 100; {waits} 1 100; exec sleep 0.4")
     assert is_near(milliseconds(perch, "--comms", "waits")["sleeping"], 200)
 
 
-@pytest.mark.alone
 def test_only_the_switches_own_event_starts_waits(perch, waits):
     os.mkfifo("orders")
     with background(waits, "1", "60000") as process:
@@ -265,7 +259,6 @@ def test_a_size_limit_keeps_the_waits_that_go_on(perch, waits):
     assert milliseconds(perch, "--comms", "sh")["sleeping"] > 50
 
 
-@pytest.mark.alone
 def test_a_thread_that_executes_a_program_waits_under_its_new_id(perch):
     (perch.home / "app.c").write_text(
         """#include <pthread.h>
@@ -277,7 +270,6 @@ def test_a_thread_that_executes_a_program_waits_under_its_new_id(perch):
     assert is_near(milliseconds(perch, "--comms", "sleep")["sleeping"], 300)
 
 
-@pytest.mark.alone
 def test_lost_switches_do_not_turn_running_into_sleep(perch, waits):
     # While perch is stopped, its ring fills, and the shell wakes and sleeps again unseen.
     script = f"""sleep 0.2; kill -STOP $PPID
@@ -319,7 +311,6 @@ def test_many_short_waits_add_up(perch):
     assert share(perch.stacks("--no-inline"), "usleep;main;") > 80
 
 
-@pytest.mark.alone
 @pytest.mark.optimised_only
 def test_without_the_right_only_long_waits_have_stacks(perch, waits):
     with ordinary_user(perch) as (user, theirs):
