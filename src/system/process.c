@@ -99,15 +99,19 @@ static u64 ns_of_ticks(const char *field)
     return strtoull(field, NULL, 10) * (NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK));
 }
 
-u64 process_started_at(pid_t pid)
+u64 process_start_since_boot(pid_t pid)
 {
     g_auto(GStrv) fields = stat_fields(pid, 0);
+    return g_strv_length(fields) > START_TIME ? ns_of_ticks(fields[START_TIME]) : 0;
+}
+
+u64 process_started_at(pid_t pid)
+{
+    const u64 start = process_start_since_boot(pid);
     struct timespec now, since_boot;
     clock_gettime(CLOCK_BOOTTIME, &since_boot);
     clock_gettime(CLOCK_REALTIME, &now);
-    return g_strv_length(fields) > START_TIME
-               ? timespec_ns(now) - timespec_ns(since_boot) + ns_of_ticks(fields[START_TIME])
-               : 0;
+    return start ? timespec_ns(now) - timespec_ns(since_boot) + start : 0;
 }
 
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system)

@@ -47,6 +47,8 @@ void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 
 /* In nanoseconds since 1970; 0 if there is no such process. */
 u64 process_started_at(pid_t pid);
+/* The same since boot. Setting the clock does not change it, so it tells a pid's users apart. */
+u64 process_start_since_boot(pid_t pid);
 
 /* Without its children's. */
 u64 process_own_cpu_time(pid_t pid);

@@ -147,13 +147,23 @@ def test_lines_that_are_added_after_the_recording(perch, reuse):
     assert are_all_named(perch("script", *FIELDS), ["one"])
 
 
-def test_two_processes_with_one_number(perch, perf, reuse):
+ONE_AFTER_THE_OTHER = "start one; start two; true"
+UNSEEN_BY_THE_RECORDER = """run() { start $1 - & until rm waiting 2>&-; do sleep 0.01; done; }
+    run one; kill -STOP $PPID; touch go; wait; rm go
+    run two; kill -CONT $PPID; sleep 0.3; touch go; wait"""
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    "both", [ONE_AFTER_THE_OTHER, UNSEEN_BY_THE_RECORDER], ids=["seen", "late"]
+)
+def test_two_processes_with_one_number(perch, perf, reuse, both):
     pid = os.getpid()  # /tmp is shared, and no other process has a map of this number
     start = f'{perch.compile("with_pid", PROGRAMS / "with_pid.c")} {pid} {reuse} prompt'
-    both = f"{start} one; {start} two; true"
+    Path("both").write_text(both.replace("start", start))
     inside = ["unshare", "-pf", "--mount-proc", "sh", "-ec"]
     script = f'"$0" script {" ".join(FIELDS)}'
-    record = f'"$0" {" ".join(RECORD)} -o perf.data sh -c "{both}"; {script}'
+    record = f'"$0" {" ".join(RECORD)} -o perf.data sh both; {script}'
     assert are_all_named(run(*inside, record, perch.path).stdout, ["one", "two"])
     assert os.readlink("list") == f"/tmp/perf-{pid}.map"
 

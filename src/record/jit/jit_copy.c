@@ -6,6 +6,7 @@
 #include "perfdata/jit/jitdump_abi.h"
 #include "symbols/cache/build_id_cache.h"
 #include "symbols/jit/jit_source.h"
+#include "system/process.h"
 
 #include <errno.h>
 
@@ -14,13 +15,15 @@ enum { FINGERPRINT_SIZE = 64 << 10, DUMP_CHUNK_SIZE = 4 << 20, SMALLEST_BLOCK = 
 /* The kernel stamps files by a clock that is up to a tick behind. */
 #define STAMP_ERROR (2 * (u64)LONGEST_TICK)
 
-JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at)
+JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, pid_t pid)
 {
     JitCopy *copy = g_new(JitCopy, 1);
     *copy = (JitCopy){.cache = cache,
                       .name = g_strdup(name),
                       .is_map = is_map,
-                      .started_at = started_at,
+                      .pid = pid,
+                      .started_at = process_started_at(pid),
+                      .start_since_boot = process_start_since_boot(pid),
                       .file = NO_CACHE_TEMP_FILE,
                       .memory = g_byte_array_new()};
     return copy;
@@ -132,6 +135,11 @@ static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
     g_autoptr(GBytes) fresh = read_part(original, from, size - from);
     if (!fresh)
         return false;
+    /* The next process with this pid can write its map before the recorder sees this one exit. */
+    if (!from && process_start_since_boot(copy->pid) > copy->start_since_boot) {
+        copy->is_mid_line = false;
+        return true;
+    }
     Bytes lines = bytes_view(fresh);
     const u8 *last_newline = lines.size ? memrchr(lines.data, '\n', lines.size) : NULL;
     /* A stale map was left by an earlier process with this pid. */

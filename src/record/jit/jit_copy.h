@@ -12,7 +12,8 @@ typedef struct {
     const char *cache; /* NULL: the copy is kept in memory */
     char *name;        /* the original's path in recordings */
     bool is_map;
-    u64 started_at; /* when the process started, in nanoseconds since 1970 */
+    pid_t pid;
+    u64 started_at, start_since_boot; /* of that process */
 
     BuildId id; /* its id in the cache; empty until it is published */
     CacheTempFile file;
@@ -27,7 +28,7 @@ typedef struct {
     bool is_mid_line, has_logged_mid_line;
 } JitCopy;
 
-JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at);
+JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, pid_t pid);
 void jit_copy_free(JitCopy *copy);
 
 /* Copies what is new in `original`, which may be -1. True if there was any. A large dump takes

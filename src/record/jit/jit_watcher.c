@@ -37,7 +37,7 @@ typedef struct {
     StdioBuffer *unflushed; /* of the dump; or NULL */
     bool has_searched_for_buffer;
     CodeWatch *code; /* or NULL */
-    u64 started_at, dump_inode, loaded_map_size, loaded_dump_size;
+    u64 dump_inode, loaded_map_size, loaded_dump_size;
     u64 grew_at, map_grew_at, searched_at;
     bool is_watched; /* by the thread */
     bool is_wanted;  /* a sample has hit it, in any file of --switch-output */
@@ -271,11 +271,9 @@ static JitProcess *add_process(JitWatcher *watcher, pid_t pid)
     if (!jit_files_open(&files, pid))
         return NULL;
     JitProcess *process = g_new(JitProcess, 1);
-    *process = (JitProcess){.files = files,
-                            .started_at = process_started_at(pid),
-                            .is_wanted = watcher->options.has_late_samples};
+    *process = (JitProcess){.files = files, .is_wanted = watcher->options.has_late_samples};
     g_autofree char *name = g_strdup_printf(JIT_MAP_PATH, pid);
-    process->map.copy = jit_copy_new(watcher->cache, name, true, process->started_at);
+    process->map.copy = jit_copy_new(watcher->cache, name, true, pid);
     g_hash_table_insert(watcher->running, GINT_TO_POINTER(pid), process);
     return process;
 }
@@ -295,7 +293,8 @@ static void add_dump(JitWatcher *watcher, JitProcess *process, const Binary *dum
     jit_files_add_dump(&process->files, mapping);
     process->dump_inode = mapping->inode;
     process->dump = (WatchedFile){
-        .binary = dump, .copy = jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
+        .binary = dump,
+        .copy = jit_copy_new(watcher->cache, dump->identity.path, false, mapping->pid)};
 }
 
 void jit_watcher_handle_mapping(JitWatcher *watcher, const Binary *binary,
