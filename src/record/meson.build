@@ -24,6 +24,7 @@ core_sources += files(
   'jit/jit_files.c',
   'jit/jit_watcher.c',
   'jit/stdio_buffer.c',
+  'off_cpu/kernel_names.c',
   'off_cpu/sleep_sites.c',
   'off_cpu/switch_coverage.c',
   'off_cpu/switch_records.c',

@@ -5,6 +5,7 @@
 #include "perfdata/header.h"
 #include "record/attrs/sample_parts.h"
 #include "record/binaries/held_binaries.h"
+#include "record/off_cpu/kernel_names.h"
 #include "record/off_cpu/wait_tracker.h"
 #include "record/rings/stack_tops.h"
 #include "unwind/stack_reader.h"
@@ -14,8 +15,8 @@ typedef struct {
     const Header *raw;       /* the events as the kernel has them */
     const GPtrArray *stored; /* the events as the file has them */
     StackTops *tops;
-    WaitTracker *waits;          /* NULL without --off-cpu; shared by all the files */
-    const Catalog *kernel_names; /* see sleep_sites.h */
+    WaitTracker *waits;        /* NULL without --off-cpu; shared by all the files */
+    KernelNames *kernel_names; /* likewise */
     i32 clock;
 } UnwinderOptions;
 

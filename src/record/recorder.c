@@ -6,7 +6,6 @@
 #include "perfdata/pack.h"
 #include "record/aux_trace.h"
 #include "record/host_features.h"
-#include "record/off_cpu/sleep_sites.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
 #include "record/target_usage.h"
@@ -296,6 +295,14 @@ static bool check_destination(const Recorder *recorder, GError **error)
                 recorder->destination.file.path);
 }
 
+static bool samples_switches(const GPtrArray *specs)
+{
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (spec->wait == WAIT_ASLEEP && !attr_is_dummy(&spec->event.attr))
+            return true;
+    return false;
+}
+
 /* The tracking event starts before /proc is read, and the other events after, so that no mapping is
  * missed. */
 static bool begin(Recorder *recorder, GError **error)
@@ -309,9 +316,8 @@ static bool begin(Recorder *recorder, GError **error)
     if (!live_source_open(&recorder->source, &options->measurement, specs, reader, error))
         return false;
     /* After the workload's fork, as its peak memory starts from the recorder's size. */
-    FOR_EACH_POINTER(EventSpec, spec, specs)
-        if (spec->wait == WAIT_ASLEEP && !attr_is_dummy(&spec->event.attr))
-            recorder->kernel_names = kernel_names_new();
+    if (options->sampling.off_cpu)
+        recorder->kernel_names = kernel_names_new(samples_switches(specs));
     record_stats_init(&recorder->stats, specs->len);
     recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
@@ -347,8 +353,8 @@ void recorder_clear(Recorder *recorder)
     if (recorder->sink.queue)
         file_sink_close(&recorder->sink, NULL);
     g_clear_pointer(&recorder->processor, record_processor_free);
-    g_clear_pointer(&recorder->kernel_names, catalog_free);
     g_clear_pointer(&recorder->waits, wait_tracker_free);
+    g_clear_pointer(&recorder->kernel_names, kernel_names_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     record_stats_clear(&recorder->stats);

@@ -31,7 +31,7 @@ typedef struct {
     EventList *events;
     GPtrArray *stored; /* the events as the files have them */
     WaitTracker *waits;
-    Catalog *kernel_names; /* NULL unless switches are sampled */
+    KernelNames *kernel_names; /* NULL without --off-cpu */
     GBytes *tracing_data;
     LiveSource source;
     Rotation rotation;

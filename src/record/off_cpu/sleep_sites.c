@@ -1,12 +1,10 @@
 #include "record/off_cpu/sleep_sites.h"
 
 #include "base/intern.h"
-#include "base/lock.h"
 #include "base/text.h"
 #include "events/sleep_reason.h"
 #include "events/syscalls/syscall_table.h"
 #include "system/host.h"
-#include "system/kallsyms.h"
 
 #include <linux/futex.h>
 
@@ -35,37 +33,19 @@ typedef struct {
 
 struct SleepSites {
     const Catalog *recorded;
-    const Binary *kernel; /* with its symbols, which the recorder's own catalog does not read */
+    KernelNames *names;
     SyscallTable *syscalls[2];
     InternTable *stacks;  /* from frames to a KnownStack */
     InternTable *sockets; /* from a pid to its ProcessSockets */
 };
 
-Catalog *kernel_names_new(void)
-{
-    Catalog *catalog = catalog_new(&(NamingOptions){.detail = DETAIL_SYMBOLS,
-                                                    .ignore_vmlinux = true,
-                                                    .hostname = host_name(),
-                                                    .os_release = host_release(),
-                                                    .kernel_build_id = host_kernel_build_id()});
-    const BinaryIdentity kernel = {.kind = BINARY_KERNEL,
-                                   .path = KERNEL_NAME,
-                                   .anchor = KERNEL_ANCHOR,
-                                   .anchor_address = kallsyms_host_text_start()};
-    binary_locate(catalog_add(catalog, kernel), kernel.anchor_address);
-    return catalog;
-}
-
-SleepSites *sleep_sites_new(const Catalog *recorded, const Catalog *kernel_names)
+SleepSites *sleep_sites_new(const Catalog *recorded, KernelNames *names)
 {
     SleepSites *sites = g_new(SleepSites, 1);
-    *sites = (SleepSites){
-        .recorded = recorded,
-        .kernel = kernel_names
-                      ? catalog_binary(kernel_names, catalog_binaries(kernel_names)->len - 1)
-                      : NULL,
-        .stacks = intern_table_new(sizeof(KnownStack)),
-        .sockets = intern_table_new(sizeof(ProcessSockets))};
+    *sites = (SleepSites){.recorded = recorded,
+                          .names = names,
+                          .stacks = intern_table_new(sizeof(KnownStack)),
+                          .sockets = intern_table_new(sizeof(ProcessSockets))};
     return sites;
 }
 
@@ -88,32 +68,15 @@ static void *remember(InternTable **table, const void *key, size_t size)
     return intern(*table, key, size);
 }
 
-/* Every unwinding thread interns names. GLib locks too, but ThreadSanitizer cannot see that. */
-static const char *intern_name(const char *name)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    LOCK_SCOPE(&lock);
-    return g_intern_string(name);
-}
-
-/* Without what the compiler adds, such as ".isra.0". */
-static const char *plain_name(const char *name)
-{
-    g_autofree char *plain = g_strndup(name, strcspn(name, "."));
-    return intern_name(plain);
-}
-
 /* A module's symbols would take long to read, so its code goes by its name, as in "[xfs]". */
 static const char *function_of(const SleepSites *sites, Frame frame)
 {
     const Binary *binary = catalog_binary(sites->recorded, frame.binary);
     if (binary->identity.kind == BINARY_MODULE)
-        return intern_name(binary->short_name);
-    const Symbol *symbol =
-        binary->identity.kind == BINARY_KERNEL && sites->kernel
-            ? location_function(binary_locate(sites->kernel, frame_code_offset(frame)))
-            : NULL;
-    return symbol ? plain_name(symbol->name) : NULL;
+        return kernel_names_intern(sites->names, binary->short_name);
+    return binary->identity.kind == BINARY_KERNEL
+               ? kernel_names_function(sites->names, frame_code_offset(frame))
+               : NULL;
 }
 
 static const KnownStack *describe(SleepSites *sites, KernelStack stack)
@@ -193,8 +156,8 @@ SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
                                 const Sample *sample)
 {
     const Syscall *syscall = syscall_of(sites, blocked);
-    SleepSite site = {.syscall = syscall ? intern_name(syscall->name) : "",
-                      .wchan = plain_name(blocked->wchan)};
+    SleepSite site = {.syscall = syscall ? kernel_names_intern(sites->names, syscall->name) : "",
+                      .wchan = kernel_names_intern(sites->names, blocked->wchan)};
     site.reason = sleep_reason_of_kernel_function(site.wchan) ?: sleep_reason_of_call(site.syscall);
     if (!site.reason && syscall && syscall->parameters[0].format == AS_FD &&
         process_fd_is_socket(sample->pid, (int)blocked->arguments[0]))

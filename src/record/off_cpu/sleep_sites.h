@@ -4,17 +4,13 @@
 
 #include "perfdata/sleep_cause.h"
 #include "process/frame.h"
+#include "record/off_cpu/kernel_names.h"
 #include "system/process.h"
-
-/* Returns a catalog with the running kernel's symbols already read. Reading them in the midst of a
- * recording would hold up its other work. */
-Catalog *kernel_names_new(void);
 
 typedef struct SleepSites SleepSites;
 
-/* Frames belong to `recorded`. It borrows both catalogs; `kernel_names` may be NULL. One thread at
- * a time may use the result. */
-SleepSites *sleep_sites_new(const Catalog *recorded, const Catalog *kernel_names);
+/* Frames belong to `recorded`. It borrows that and `names`. One thread at a time may use it. */
+SleepSites *sleep_sites_new(const Catalog *recorded, KernelNames *names);
 void sleep_sites_free(SleepSites *sites);
 
 /* The kernel's frames of a stack, innermost first. */
@@ -23,7 +19,7 @@ typedef struct {
     u32 depth;
 } KernelStack;
 
-/* The names in a site last as long as the process. */
+/* The names in a site last as long as `names`. */
 SleepSite sleep_site_of_stack(SleepSites *sites, KernelStack stack, const Sample *sample,
                               const u64 arguments[BLOCKED_ARGUMENTS]);
 SleepSite sleep_site_of_blocked(SleepSites *sites, const BlockedThread *blocked,
