@@ -106,7 +106,7 @@ def jitdump(order):
 
 def map_log():
     """The recorder's copy of a map, with an entry of each kind."""
-    anew, stale, mid_line, unended, exited, replaced, unwatched = (1 << bit for bit in range(7))
+    anew, stale, mid_line, unended, exited, replaced, unwatched, cut = (1 << n for n in range(8))
     entries = [
         (stale, b"1000 20 old\n"),
         (0, b"1000 20 first\n2000 40 other\n"),
@@ -114,6 +114,7 @@ def map_log():
         (mid_line | unwatched, b""),
         (anew, b"1000 10 JS:*second\n"),
         (unended, b"ff0 30 third"),
+        (cut, b""),
         (exited | mid_line, b""),
     ]
     return b"\0PERCHM1" + b"".join(

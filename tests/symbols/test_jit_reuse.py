@@ -148,9 +148,10 @@ def test_lines_that_are_added_after_the_recording(perch, reuse):
 
 
 ONE_AFTER_THE_OTHER = "start one; start two; true"
-UNSEEN_BY_THE_RECORDER = """run() { start $1 - & until rm waiting 2>&-; do sleep 0.01; done; }
-    run one; kill -STOP $PPID; touch go; wait; rm go
-    run two; kill -CONT $PPID; sleep 0.3; touch go; wait"""
+# The line of "three" is written over unread, and its samples must not be named "one".
+UNSEEN_BY_THE_RECORDER = """run() { start "$@" & until rm waiting 2>&-; do sleep 0.01; done; }
+    run one - three; kill -STOP $PPID; touch go; wait; rm go
+    run two -; kill -CONT $PPID; sleep 0.3; touch go; wait"""
 
 
 @pytest.mark.alone

@@ -11,8 +11,9 @@ enum {
     MAP_LOG_UNTERMINATED =
         1 << 3, /* a last line without its newline; a later entry repeats it in full */
     MAP_LOG_EXITED = 1 << 4,
-    MAP_LOG_REPLACED = 1 << 5,  /* the lines are "START SIZE -", where code was written over */
-    MAP_LOG_UNWATCHED = 1 << 6, /* some code could not be watched for overwrites */
+    MAP_LOG_REPLACED = 1 << 5,   /* the lines are "START SIZE -", where code was written over */
+    MAP_LOG_UNWATCHED = 1 << 6,  /* some code could not be watched for overwrites */
+    MAP_LOG_SUPERSEDED = 1 << 7, /* the pid's next process wrote over any lines not yet read */
 };
 
 typedef struct {

@@ -123,6 +123,15 @@ static u64 written_by(int original)
     return time_between(age, now) ?: 1;
 }
 
+/* The next process with this pid can write its map before the recorder sees this one exit. */
+static bool is_of_later_process(const JitCopy *copy, int original)
+{
+    struct stat status;
+    return process_start_since_boot(copy->pid) > copy->start_since_boot &&
+           fstat(original, &status) == 0 &&
+           timespec_ns(status.st_mtim) + STAMP_ERROR >= process_started_at(copy->pid);
+}
+
 /* False if the map changed while it was read, and must be read again. */
 static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
 {
@@ -135,8 +144,10 @@ static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
     g_autoptr(GBytes) fresh = read_part(original, from, size - from);
     if (!fresh)
         return false;
-    /* The next process with this pid can write its map before the recorder sees this one exit. */
-    if (!from && process_start_since_boot(copy->pid) > copy->start_since_boot) {
+    if (!from && is_of_later_process(copy, original)) {
+        log_entry(copy, 0, MAP_LOG_SUPERSEDED | (copy->is_mid_line ? MAP_LOG_MID_LINE : 0),
+                  (Bytes){0});
+        copy->is_superseded = true;
         copy->is_mid_line = false;
         return true;
     }
@@ -185,7 +196,7 @@ bool jit_copy_update(JitCopy *copy, int original)
 {
     const u64 now = clock_now(CLOCK_MONOTONIC), size_before = copy->size;
     struct stat status;
-    if (copy->error)
+    if (copy->error || copy->is_superseded)
         return false;
     if (fstat(original, &status) == 0 && has_changed(copy, &status)) {
         if ((u64)status.st_size > jit_largest_file(copy->is_map))

@@ -26,6 +26,7 @@ typedef struct {
     u64 copied;          /* bytes copied since the original was last rewritten */
     GBytes *fingerprint; /* some of those bytes, to detect that the original was rewritten */
     bool is_mid_line, has_logged_mid_line;
+    bool is_superseded; /* the original is now another process's */
 } JitCopy;
 
 JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, pid_t pid);

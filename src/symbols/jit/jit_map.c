@@ -253,6 +253,10 @@ static void add_entries(JitMap *map, Cursor *entries)
         /* The process died with lines in its buffer, and those could have replaced any address. */
         if (entry.flags & MAP_LOG_EXITED && entry.flags & MAP_LOG_MID_LINE && map->has_reuse)
             place(map, writer->grew_after, 1, UINT64_MAX, JIT_AMBIGUOUS_LAYER);
+        if (entry.flags & MAP_LOG_SUPERSEDED)
+            place(map,
+                  writer->has_buffer ? writer->grew_after : time_between(USUAL_DELAY, entry.after),
+                  1, UINT64_MAX, JIT_AMBIGUOUS_LAYER);
     }
     map->is_uncertain = writer->is_unwatched && !writer_is_steady(writer);
 }
