@@ -11,8 +11,8 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 
 # A folder includes only itself and those before it.
 LAYERS = (
-    "base perfdata system events kernel symbols process unwind probe fields record engine profile"
-    " ui cli commands libperch"
+    "base arch perfdata system events kernel symbols process unwind hwtrace probe fields record"
+    " engine profile ui cli commands libperch"
 ).split()
 
 MOST_FILES = 30

@@ -3,6 +3,7 @@ core_sources = []
 library_sources = []
 program_sources = []
 subdir('base')
+subdir('arch')
 subdir('perfdata')
 subdir('system')
 subdir('events')
@@ -10,6 +11,7 @@ subdir('kernel')
 subdir('symbols')
 subdir('process')
 subdir('unwind')
+subdir('hwtrace')
 subdir('probe')
 subdir('fields')
 subdir('record')
