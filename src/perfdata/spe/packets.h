@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-
-/* The first word of an AUXTRACE_INFO record. */
-enum { AUXTRACE_ARM_SPE = 4 };
+#include "perfdata/auxtrace_abi.h"
 
 typedef struct {
     u64 ip, address, physical_address;
