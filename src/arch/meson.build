@@ -1,1 +1,5 @@
-core_sources += files()
+core_sources += files(
+  'arch.c',
+  'arm64.c',
+  'x86.c',
+)

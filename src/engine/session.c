@@ -1,10 +1,10 @@
 #include "engine/session.h"
 
+#include "arch/arch.h"
 #include "base/file/file.h"
 #include "base/text.h"
 #include "events/names.h"
 #include "system/host.h"
-#include "unwind/arch/arch.h"
 
 /* More workers than this add memory for their caches, and little speed. */
 enum { MOST_THREADS_BY_DEFAULT = 16 };

@@ -1,7 +1,7 @@
 #include "probe/boundaries.h"
 
 #include "base/error.h"
-#include "unwind/arch/arch.h"
+#include "symbols/instructions/effect.h"
 
 enum { MOST_PARTS = 256 };
 

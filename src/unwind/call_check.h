@@ -3,7 +3,8 @@
 
 #include "process/frame.h"
 #include "symbols/catalog.h"
-#include "unwind/arch/arch.h"
+#include "symbols/dwarf/cfi.h"
+#include "symbols/instructions/effect.h"
 
 typedef struct CallCheck CallCheck;
 

@@ -2,7 +2,8 @@
  * the registers and the stack held at the start, or else is unknown. */
 #pragma once
 
-#include "unwind/arch/arch.h"
+#include "symbols/dwarf/cfi.h"
+#include "symbols/instructions/effect.h"
 
 typedef struct {
     u8 kind; /* a ValueKind */

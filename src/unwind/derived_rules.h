@@ -2,7 +2,8 @@
 #pragma once
 
 #include "process/frame.h"
-#include "unwind/arch/arch.h"
+#include "symbols/dwarf/cfi.h"
+#include "symbols/instructions/effect.h"
 
 typedef struct {
     const CfiRow *row; /* NULL unless the code proves it */

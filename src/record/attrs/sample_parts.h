@@ -1,8 +1,9 @@
 /* Parsing and applying the options for a sample's larger parts: stacks, branches and registers. */
 #pragma once
 
+#include "arch/arch.h"
+#include "base/error.h"
 #include "perfdata/event.h"
-#include "unwind/arch/arch.h"
 
 typedef struct {
     enum {

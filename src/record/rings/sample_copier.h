@@ -2,11 +2,11 @@
  * Several threads may use one copier, each for ring buffers of its own. */
 #pragma once
 
+#include "arch/arch.h"
 #include "kernel/counters.h"
 #include "kernel/ring.h"
 #include "perfdata/header.h"
 #include "record/rings/stack_tops.h"
-#include "unwind/arch/arch.h"
 
 typedef struct {
     const Header *header; /* the events by their ids, as the kernel has them */

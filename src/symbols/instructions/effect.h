@@ -2,7 +2,7 @@
  * its own decoder for this, as stacks must be right even without Zydis. */
 #pragma once
 
-#include "base/cursor.h"
+#include "arch/arch.h"
 
 /* Registers have DWARF's numbers. This value stands for any other operand. */
 enum { NO_REGISTER = 255 };
@@ -39,6 +39,11 @@ typedef struct {
 
 /* `machine` is an EM_ number. */
 Effect effect_at(Bytes file, unsigned machine, u64 offset);
+
+static inline Effect arch_effect_at(const Arch *arch, Bytes file, u64 offset)
+{
+    return effect_at(file, arch->machine, offset);
+}
 
 /* Whether the next instruction can run after this one. */
 static inline bool effect_continues(const Effect *effect)

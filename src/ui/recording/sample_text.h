@@ -1,9 +1,9 @@
 /* The text of a sample's registers, data source, branch flags and `misc` bits. */
 #pragma once
 
+#include "arch/arch.h"
 #include "fields/data_source_text.h"
 #include "perfdata/sample.h"
-#include "unwind/arch/arch.h"
 
 /* `arch` may be NULL. */
 const char *register_name(const Arch *arch, unsigned number);

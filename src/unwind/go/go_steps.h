@@ -3,7 +3,7 @@
 
 #include "process/frame.h"
 #include "symbols/go/go_table.h"
-#include "unwind/arch/arch.h"
+#include "symbols/instructions/effect.h"
 #include "unwind/step.h"
 
 Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunction *function,

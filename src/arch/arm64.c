@@ -1,4 +1,4 @@
-#include "unwind/arch/arch.h"
+#include "arch/arch.h"
 
 #include <elf.h>
 

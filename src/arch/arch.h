@@ -1,8 +1,7 @@
 /* The facts that differ between processors. The recording chooses the table, never the host. */
 #pragma once
 
-#include "symbols/dwarf/cfi.h"
-#include "symbols/instructions/effect.h"
+#include "base/cursor.h"
 
 enum { STACK_ALIGNMENT = 16 }; /* at a call, in each ABI that perch knows */
 
@@ -49,11 +48,6 @@ typedef struct {
 } Arch;
 
 extern const Arch arch_x86_64, arch_i386, arch_arm64;
-
-static inline Effect arch_effect_at(const Arch *arch, Bytes file, u64 offset)
-{
-    return effect_at(file, arch->machine, offset);
-}
 
 /* By the name that uname gives; NULL for a machine that perch cannot unwind. */
 const Arch *arch_named(const char *name, bool is_32_bit_process);

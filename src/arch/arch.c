@@ -1,4 +1,4 @@
-#include "unwind/arch/arch.h"
+#include "arch/arch.h"
 
 const Arch *arch_named(const char *name, bool is_32_bit_process)
 {
