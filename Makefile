@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
 SERVICE ?= bench/workload.cc
 SECONDS ?= 1800
-GUESTS ?= x86-64 arm64
+GUESTS ?= x86-64 arm64 s390x ppc64le arm riscv64
 TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 
 # Through the environment, so that the shell sees the command just as it was typed.
@@ -94,7 +94,7 @@ deb:
 	@scripts/build-deb
 
 clean:
-	rm -rf build build-asan build-tsan build-deb build-fuzz build-newest build-arm64 build-guests build-perf build-tables node_modules
+	rm -rf build build-asan build-tsan build-deb build-fuzz build-newest $(GUESTS:%=build-%) build-guests build-perf build-tables node_modules
 
 node_modules: package-lock.json
 	npm ci --loglevel=error

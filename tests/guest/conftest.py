@@ -1,7 +1,9 @@
 import pytest
 
-from guest import Arm64Guest, Guest
-from machine import KINDS, Machine
+from guest import Guest
+from machine import GUESTS, Machine
+
+OTHER_ARCHITECTURES = ["s390x", "ppc64le", "arm", "riscv64"]
 
 
 def pytest_generate_tests(metafunc):
@@ -15,6 +17,11 @@ def pytest_generate_tests(metafunc):
         if guest in metafunc.fixturenames:
             marked = [pytest.param(build, marks=mark) for build in builds]
             metafunc.parametrize(guest, marked, indirect=True)
+    if "guest" in metafunc.fixturenames:
+        chosen = metafunc.definition.get_closest_marker("only")
+        kinds = chosen.args if chosen else OTHER_ARCHITECTURES
+        marked = [pytest.param(kind, marks=getattr(pytest.mark, kind)) for kind in kinds]
+        metafunc.parametrize("guest", marked, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +29,7 @@ def machines(tmp_path_factory):
     """Each boots when a test first needs it, and again if a test has brought it down."""
     shared = tmp_path_factory.getbasetemp()
     shared.chmod(0o755)
-    machines = {kind: Machine(kind, shared) for kind in KINDS}
+    machines = {kind: Machine(kind, shared) for kind in GUESTS.sections()}
     yield machines
     for machine in machines.values():
         machine.stop()
@@ -57,4 +64,11 @@ def large(request, machines, tmp_path, monkeypatch):
 @pytest.fixture
 def arm64(request, machines, tmp_path, monkeypatch):
     """perch in the arm64 guest."""
-    yield from started(Arm64Guest(machines["arm64"], request.param, tmp_path), monkeypatch)
+    yield from started(Guest(machines["arm64"], request.param, tmp_path), monkeypatch)
+
+
+@pytest.fixture
+def guest(request, machines, tmp_path, monkeypatch):
+    """perch in each of the other architectures' guests, or in those that the mark `only` names."""
+    kind = request.param
+    yield from started(Guest(machines[kind], f"build-{kind}", tmp_path), monkeypatch)

@@ -1,6 +1,5 @@
 """perch, run in a guest."""
 
-from machine import FILES
 from support import Perch, checked, environment
 
 TOOLS = "/usr/sbin:/usr/bin:/busybox"
@@ -28,8 +27,7 @@ class Guest(Perch):
         """The output of a script, which stops at its first failure. perch is on its PATH."""
         return self.execute("sh", "-ec", script, **options).stdout
 
-
-class Arm64Guest(Guest):
-    def compile(self, output, *words):
-        config = FILES / "arm64/clang.cfg"
-        return super().compile(output, "--config", config, *words, compiler="clang")
+    def compile(self, output, *words, **options):
+        if "triplet" in self.machine.facts:
+            options["compiler"] = str(self.machine.files / "cc")
+        return super().compile(output, *words, **options)

@@ -1,11 +1,13 @@
 """An emulated machine, and the requests to its init."""
 
+import configparser
 import math
 import os
 import select
 import shlex
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -14,29 +16,8 @@ from support import ROOT
 FILES = ROOT / "build-guests"
 BOOT_SECONDS = 180
 
-# The emulator, the kernel's own arguments, and the folder that is /usr.
-KINDS = {
-    "x86-64": ("qemu-system-x86_64 -cpu max -smp 2", "console=ttyS0", "/usr"),
-    # With a thread for each CPU, QEMU may run an int3 that this kernel has already patched away.
-    "x86-64-recent": (
-        "qemu-system-x86_64 -cpu max -smp 2 -accel tcg,thread=single",
-        "console=ttyS0",
-        "/usr",
-    ),
-    "x86-64-large": (
-        "qemu-system-x86_64 -cpu max -smp 32,sockets=2,cores=16",
-        "console=ttyS0",
-        "/usr",
-    ),
-    # Without -icount, the emulated PMU has no instructions event. With it, QEMU has one count for
-    # all CPUs, so a counter also gets whatever another CPU runs meanwhile, and a busy CPU can keep
-    # another from running at all. So the second is isolated: only `taskset -c 1` uses it.
-    "arm64": (
-        "qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -icount shift=0",
-        "console=ttyAMA0 isolcpus=1 irqaffinity=0",
-        FILES / "arm64/root/usr",
-    ),
-}
+GUESTS = configparser.ConfigParser()
+GUESTS.read(ROOT / "tests/guest/guests.ini")
 
 
 class Machine:
@@ -44,26 +25,29 @@ class Machine:
 
     def __init__(self, kind, shared):
         self.kind = kind
+        self.facts = GUESTS[kind]
+        self.files = FILES / self.facts.get("files", kind)
+        self.root = self.files / "root" if "triplet" in self.facts else Path("/")
         self.shared = shared
         self.console = shared / f"{kind}-console.log"
         self.qemu = None
         self.unbootable = False
 
     def command_line(self):
-        emulator, arguments, usr = KINDS[self.kind]
-        files = FILES / self.kind.removesuffix("-large")
+        emulator, arguments, files = self.facts["qemu"], self.facts["arguments"], self.files
         exports = {
-            "usr": f"{usr},readonly=on",
+            "usr": f"{self.root / 'usr'},readonly=on",
             "modules": f"{files}/kernel/lib/modules,readonly=on",
             "repository": f"{ROOT},readonly=on",
             "shared": self.shared,
         }
         words = f"{emulator} -accel tcg -nodefaults -display none -nic none -no-reboot".split()
-        words += ["-m", "5G" if self.kind.endswith("-large") else "2G"]  # enough for groups of CPUs
-        words += "-chardev stdio,id=init -device virtio-serial-pci".split()
+        words += "-chardev stdio,id=init -device virtio-serial".split()
         words += ["-device", "virtserialport,chardev=init", "-serial", f"file:{self.console}"]
         words += ["-kernel", files / "vmlinuz", "-initrd", files / "initramfs.cpio", "-append"]
-        words += [f'{arguments} quiet panic=-1 REPOSITORY="{ROOT}" SHARED="{self.shared}"']
+        words += [
+            f'{arguments} quiet panic=-1 cryptomgr.notests REPOSITORY="{ROOT}" SHARED="{self.shared}"'
+        ]
         for tag, path in exports.items():
             options = f"mount_tag={tag},security_model=none,multidevs=remap"
             words += ["-virtfs", f"local,path={path},{options}"]
