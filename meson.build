@@ -103,6 +103,7 @@ import('pkgconfig').generate(
 )
 
 subdir('python')
+subdir('perl')
 subdir('web')
 subdir('jvmti')
 
@@ -112,7 +113,8 @@ program = declare_dependency(
     'program',
     program_sources,
     page_source,
-    script_host_source,
+    python_host_source,
+    perl_host_source,
     pprof_sources,
     dependencies: front_libraries,
   ),

@@ -10,9 +10,9 @@ host = files(
   'script/perf_trace_context.py',
 )
 if not for_wheel
-  script_host_source = custom_target(
+  python_host_source = custom_target(
     input: host,
-    output: 'script_host.c',
+    output: 'python_host.c',
     command: [find_program('python3'), files('../scripts/embed_archive.py'), '@OUTPUT@', '@INPUT@'],
   )
 endif

@@ -1,4 +1,4 @@
-"""Runs a perf script on the messages that perch sends (see src/commands/script/script_messages.h).
+"""Runs a perf script on the messages that perch sends (see src/commands/script/python_messages.h).
 
 usage: DESCRIPTOR live|file run SCRIPT [ARGUMENT...]
        DESCRIPTOR live|file generate

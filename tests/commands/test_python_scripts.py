@@ -146,7 +146,7 @@ def test_a_scripts_failure_is_the_commands(perch):
     )
     assert "cannot be used together" in script(perch, "", "-F", "ip", status=2).stderr
     assert "cannot run python3" in script(perch, "", env={"PATH": "/absent"}, status=1).stderr
-    assert "only language" in perch.refusal("script", "-s", "it.pl")
+    assert "the languages are" in perch.refusal("script", "-g", "ruby")
     assert "cannot read absent.py" in perch.refusal("script", "-s", "python:absent.py")
     assert "libpython" not in run("ldd", perch.path).stdout
 

@@ -1,7 +1,7 @@
 #include "commands/script/script.h"
 
 #include "base/file/file.h"
-#include "commands/script/python.h"
+#include "commands/script/interpreter.h"
 #include "commands/script/script_messages.h"
 #include "commands/script/script_text.h"
 
@@ -10,8 +10,8 @@
 typedef struct {
     InputSettings input;
     ScriptLayout layout;
-    const char *script;
-    bool writes_starter;
+    ScriptFile script, starter;
+    bool lists_languages;
 } Settings;
 
 static bool parse_fields(void *target, const char *text, GError **error)
@@ -19,24 +19,16 @@ static bool parse_fields(void *target, const char *text, GError **error)
     return script_fields_parse(target, text, error);
 }
 
-static bool is_python(const char *language)
-{
-    return g_ascii_strcasecmp(language, "python") == 0 || g_ascii_strcasecmp(language, "py") == 0;
-}
-
 static bool parse_script(void *target, const char *text, GError **error)
 {
-    const char *colon = strchr(text, ':');
-    g_autofree char *language = g_strndup(text, strcspn(text, ":"));
-    if (g_str_has_suffix(text, ".pl") || str_equal(text, "lang"))
-        return fail(error, ERROR_UNSUPPORTED, "the only language is Python");
-    return option_existing_path(target, colon && is_python(language) ? colon + 1 : text, error);
+    Settings *settings = target;
+    settings->lists_languages = str_equal(text, "lang");
+    return settings->lists_languages || script_file_parse(&settings->script, text, error);
 }
 
-static bool parse_language(void *target, const char *text, GError **error)
+static bool parse_starter(void *target, const char *text, GError **error)
 {
-    return (*(bool *)target = is_python(text)) ||
-           fail(error, ERROR_UNSUPPORTED, "the only language is python");
+    return script_file_parse_starter(target, text, error);
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -46,9 +38,9 @@ const Option script_options[] = {
     {'F', "fields", "LIST", "print these fields, or change the usual ones with +field and -field",
      AT(layout.fields), parse_fields, .complete = complete_sample_fields},
     {'G', "hide-call-graph", NULL, "print no stacks", AT(layout.hides_stacks), option_flag},
-    {'s', "script", "FILE", "hand the samples to this Python script", AT(script), parse_script},
-    {'g', "gen-script", "python", "write perf-script.py, with a handler for each event",
-     AT(writes_starter), parse_language},
+    {'s', "script", "FILE", "hand the samples to this Python or Perl script", 0, parse_script},
+    {'g', "gen-script", "python|perl", "write perf-script.py or .pl, with a handler for each event",
+     AT(starter), parse_starter},
     {.include = clobber_options},
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {.offset = AT(input), .include = analysis_options},
@@ -77,8 +69,6 @@ static void show_related_records(bool *shown)
     shown[PERF_RECORD_KSYMBOL] = shown[PERF_RECORD_BPF_EVENT] || shown[PERF_RECORD_TEXT_POKE];
 }
 
-#define STARTER_PATH "perf-script.py"
-
 /* The options that shape perch's own text, which a script replaces. */
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
@@ -88,11 +78,11 @@ static void show_related_records(bool *shown)
 static bool check_operands(Invocation *invocation, Settings *settings, GError **error)
 {
     const char *word = *invocation->words;
-    if (word && !settings->script && g_str_has_suffix(word, ".py")) {
+    if (word && !settings->script.path && script_language_of_path(word)) {
         g_ptr_array_add(invocation->given, "script");
-        if (!parse_script(&settings->script, *invocation->words++, error))
+        if (!parse_script(settings, *invocation->words++, error))
             return false;
-    } else if (word && !settings->script) {
+    } else if (word && !settings->script.path) {
         return fail_usage(
             invocation, error,
             "unexpected argument '%s' (perch has no scripts of its own: name a file with -s)",
@@ -102,31 +92,34 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
            invocation_allows_only(invocation, "gen-script", "input force clobber", error);
 }
 
-static bool run_python(Invocation *invocation, const Settings *settings, Session *session,
-                       const Filter *filter, GError **error)
+static bool run_interpreter(Invocation *invocation, const Settings *settings, Session *session,
+                            const Filter *filter, GError **error)
 {
+    const char *script = settings->script.path;
+    const ScriptLanguage *language =
+        script ? settings->script.language : settings->starter.language;
     /* The user edits the generated script, so a new one never replaces it. */
     static const OutputKind starter_kind = {.is_public = true};
     g_auto(OutputFile) starter = {.fd = -1};
-    if (!settings->script && !output_file_open(&starter, STARTER_PATH, &starter_kind,
-                                               invocation_output_flags(invocation), error))
+    if (!script && !output_file_open(&starter, settings->starter.path, &starter_kind,
+                                     invocation_output_flags(invocation), error))
         return false;
-    Python python;
-    if (!python_start(&python, settings->script, invocation->words,
-                      file_is_pipe(reader_descriptor(session->reader)), starter.fd, error))
+    ScriptInterpreter interpreter;
+    if (!interpreter_start(&interpreter, language, script, invocation->words,
+                           file_is_pipe(reader_descriptor(session->reader)), starter.fd, error))
         return false;
     const Choice inlines = !invocation_has_any(invocation, "inline") ? CHOICE_UNSET
                            : settings->input.inlines                 ? CHOICE_YES
                                                                      : CHOICE_NO;
-    script_messages_open(session, &python.pipe);
-    if (settings->script)
-        script_messages_write(session, filter, inlines, &python.pipe);
-    invocation->status = python_finish(&python);
-    if (settings->script || invocation->status)
+    script_messages_open(session, language->encoding, &interpreter.pipe);
+    if (script)
+        script_messages_write(session, filter, inlines, language->encoding, &interpreter.pipe);
+    invocation->status = interpreter_finish(&interpreter);
+    if (script || invocation->status)
         return true;
     if (!invocation_publish(invocation, &starter, error))
         return false;
-    fputs("generated Python script: " STARTER_PATH "\n", stderr);
+    fprintf(stderr, "generated %s script: %s\n", language->name, settings->starter.path);
     return true;
 }
 
@@ -138,9 +131,15 @@ bool script_run(Invocation *invocation, const InputSettings *given, GError **err
     if (!invocation_parse(invocation, &settings, error) ||
         !check_operands(invocation, &settings, error))
         return false;
+    if (settings.lists_languages) {
+        g_autoptr(GString) list = g_string_new(NULL);
+        script_languages_write(list);
+        invocation->terminal.avoids_pager = true;
+        return terminal_write(&invocation->terminal, list);
+    }
     /* The script has the terminal. */
-    input->is_live |= settings.script != NULL;
-    invocation->terminal.avoids_pager |= settings.script != NULL;
+    input->is_live |= settings.script.path != NULL;
+    invocation->terminal.avoids_pager |= settings.script.path != NULL;
     layout->inlines = input->inlines;
     layout->nanoseconds = input->nanoseconds;
     layout->full_source_path = input->full_source_path;
@@ -152,9 +151,9 @@ bool script_run(Invocation *invocation, const InputSettings *given, GError **err
         !script_fields_check(&layout->fields, session->header->events, error))
         return false;
     const bool shows_samples = input_show_preamble(invocation, input, session);
-    if (shows_samples && !settings.script && !settings.writes_starter)
+    if (shows_samples && !settings.script.path && !settings.starter.path)
         script_text_write(session, layout, &filter, &invocation->terminal);
-    else if (shows_samples && !run_python(invocation, &settings, session, &filter, error))
+    else if (shows_samples && !run_interpreter(invocation, &settings, session, &filter, error))
         return false;
     return input_finish(invocation, input, session);
 }
@@ -169,6 +168,7 @@ static const Example examples[] = {
     {"script -F comm,time,ip,sym", "only these fields"},
     {"script -g python", "write a Python script to start from"},
     {"script -s perf-script.py", "run one"},
+    {"script -g perl", "write one in Perl"},
     {0},
 };
 

@@ -32,7 +32,7 @@ static const BuildFeature features[] = {
     {"libLLVM", "HAVE_LIBLLVM_SUPPORT"},
     {"libnuma", "HAVE_LIBNUMA_SUPPORT"},
     {"libopencsd", "HAVE_CSTRACE_SUPPORT"},
-    {"libperl", "HAVE_LIBPERL_SUPPORT"},
+    {"libperl", "HAVE_LIBPERL_SUPPORT", true, .program = "perl"},
     {"libpfm4", "HAVE_LIBPFM", true, PFM_LIBRARY},
     {"libpython", "HAVE_LIBPYTHON_SUPPORT", true, .program = "python3"},
     {"libslang", "HAVE_SLANG_SUPPORT"},

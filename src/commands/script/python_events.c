@@ -1,4 +1,4 @@
-#include "commands/script/script_events.h"
+#include "commands/script/python_events.h"
 
 #include "events/syscalls/syscall_table.h"
 #include "events/tracepoint/trace_symbolic.h"
@@ -31,7 +31,7 @@ static json_t *recorded_numbers(const Attr *attr)
     return names;
 }
 
-void script_events_write(const Session *session, GString *out)
+void python_events_write(const Session *session, GString *out)
 {
     FOR_EACH_POINTER(Event, event, session->header->events) {
         const Tracepoint *tracepoint = session_tracepoint(session, event->index);
@@ -52,7 +52,7 @@ void script_events_write(const Session *session, GString *out)
     }
 }
 
-void script_syscalls_write(const Session *session, GString *out)
+void python_syscalls_write(const Session *session, GString *out)
 {
     g_autoptr(SyscallTable) table = syscall_table_new(session->machine, false);
     json_t *names = json_array();

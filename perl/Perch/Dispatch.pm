@@ -1,0 +1,109 @@
+# Calls a script's handlers, with the arguments that perf gives them.
+package Perch::Dispatch;
+
+use strict;
+use warnings;
+use Perch::Array;
+use Perch::Messages;
+use Perf::Trace::Core ();
+use Symbol 'qualify_to_ref';
+
+my %TEMPLATES = (q => 'q', Q => 'Q', s => 'L/a', a => 'Q L/a');
+
+# The script is not yet compiled, so these are Perl's and perch's own.
+my %OTHERS_PACKAGES = map  { $_ => 1 } keys %main::;
+my @INSTALLED       = grep { !ref } @INC;
+
+# A recording chooses its events' names, so it must not reach a function such as POSIX::_exit.
+sub may_be_handler {
+    my ($name)   = @_;
+    my ($system) = $name =~ /\A([\w-]+)::[\w-]+\z/a or return 0;
+    my $module   = $INC{"$system.pm"} // '';
+    return !$OTHERS_PACKAGES{"${system}::"} && !grep { $module eq "$_/$system.pm" } @INSTALLED;
+}
+
+# A format may have the name of a constant, in place of its value.
+sub _number {
+    my ($text) = @_;
+    no warnings qw(portable overflow);
+    my ($digits) = $text =~ /\A(-?\d+|0x[[:xdigit:]]+)[ul]*\z/ai or return;
+    return $digits =~ /\A0/ ? oct $digits : 0 + $digits;
+}
+
+# As in perf, a script may have such a function of its own.
+sub _definer {
+    my ($name) = @_;
+    return main->can("define_$name") // Perf::Trace::Core->can("define_$name");
+}
+
+sub _define_table {
+    my ($event, $table)     = @_;
+    my ($field, $separator) = @$table{qw(field separator)};
+    my $kind = defined $separator ? 'flag' : 'symbolic';
+    _definer("${kind}_field")->($event, $field, $separator // ());
+    my @words = @{ $table->{words} };
+    while (my ($text, $word) = splice @words, 0, 2) {
+        _definer("${kind}_value")->($event, $field, $_, $word) for _number($text);
+    }
+    return;
+}
+
+# What the samples of an event need. The handler is a glob, as a script can define it at any time.
+sub _plan {
+    my ($event) = @_;
+    my $name = $event->{name}
+      // return { attr => $event->{attr}, handler => \*main::trace_unhandled };
+    _define_table($name, $_) for @{ $event->{tables} };
+    my @types  = map  { $_->{type} } @{ $event->{fields} };
+    my @arrays = grep { $types[$_] eq 'a' } 0 .. $#types;
+    return {
+        attr      => $event->{attr},
+        name      => $name,
+        handler   => may_be_handler($name) ? qualify_to_ref($name) : \*main::trace_unhandled,
+        template  => join(' ', 'x28 L/x L/x L/x L/x L/x', @TEMPLATES{@types}),
+        arrays    => @arrays ? \@arrays : undef,
+        has_chain => unpack('x24 Q', $event->{attr}) & (1 << 5 | 1 << 13),   # CALLCHAIN, STACK_USER
+    };
+}
+
+sub _with_arrays {
+    my ($places, @values) = @_;
+    splice @values, $_, 2, bless [@values[$_, $_ + 1]], 'Perch::Array' for @$places;
+    return @values;
+}
+
+# This loop is most of perch's cost, so it calls nothing that a usual sample can do without.
+sub run {
+    my ($messages) = @_;
+    my $is_stopped = \$messages->{is_stopped};
+    my @plans;
+    while (my $batch = $messages->next_batch) {
+        for my $message (unpack '(L/a)*', $$batch) {
+            return if $$is_stopped;
+            my $index = vec($message, 0, 32) - Perch::Messages::FIRST_SAMPLE;
+            if ($index < 0) {
+                $messages->take($message);
+                next;
+            }
+            my $plan    = $plans[$index] //= _plan($messages->{events}[$index]);
+            my $handler = *{ $plan->{handler} }{CODE} // *main::trace_unhandled{CODE};
+            if ($handler && vec $message, 1, 32) {    # the context, which is 0 without fields
+                scalar $handler->(
+                    "$plan->{name}",
+                    unpack('x4 L l Q L l L/a', $message),
+                    $plan->{has_chain} ? $messages->call_chain(unpack 'x28 L/x L/a', $message) : [],
+                    $plan->{arrays}
+                    ? _with_arrays($plan->{arrays}, unpack $plan->{template}, $message)
+                    : unpack($plan->{template}, $message)
+                );
+            }
+            if (defined &main::process_event) {
+                my ($event, $sample, $raw) = unpack 'x28 L/x L/x L/a L/a L/a', $message;
+                scalar main::process_event($event, "$plan->{attr}", $sample, $raw);
+            }
+        }
+    }
+    return;
+}
+
+1;
