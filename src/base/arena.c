@@ -6,7 +6,7 @@ enum { SMALLEST_BLOCK = 512, LARGEST_BLOCK = 64 << 10 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
-    u8 data[];
+    _Alignas(sizeof(u64)) u8 data[];
 };
 
 void *arena_alloc(Arena *arena, size_t size)

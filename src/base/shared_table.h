@@ -14,7 +14,7 @@
 typedef struct SharedEntry {
     struct SharedEntry *_Atomic next[2];
     u32 hash, key_size;
-    u8 item[];
+    _Alignas(sizeof(u64)) u8 item[];
 } SharedEntry;
 
 typedef struct {

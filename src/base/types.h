@@ -88,6 +88,15 @@ static inline u64 time_between(u64 earlier, u64 later)
     return later - MIN(earlier, later);
 }
 
+/* Shifts the whole product right, by at most 64. A 32-bit compiler has no type that holds it. */
+static inline u64 multiply_and_shift(u64 a, u64 b, unsigned shift)
+{
+    const u64 a_low = (u32)a, a_high = a >> 32, b_low = (u32)b, b_high = b >> 32;
+    const u64 first = a_high * b_low + (a_low * b_low >> 32), second = a_low * b_high + (u32)first;
+    const u64 high = a_high * b_high + (first >> 32) + (second >> 32);
+    return shift == 0 ? a * b : shift == 64 ? high : high << (64 - shift) | a * b >> shift;
+}
+
 static inline double percent_of(u64 part, u64 whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;

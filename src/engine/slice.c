@@ -184,7 +184,7 @@ static size_t decode_runs(OrderSlice *slice, const Header *header, bool only_sam
     FOR_EACH(BatchShare, share, slice->shares) {
         TimedRecord *start = next;
         Batch batch = share->batch;
-        while (next - start < batch.count && batch_take(&batch, header, only_samples, next) &&
+        while (next < start + batch.count && batch_take(&batch, header, only_samples, next) &&
                is_before(key_of(next), slice->end))
             next += !is_before(key_of(next), share->from);
         if (next == start)

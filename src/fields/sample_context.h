@@ -39,6 +39,7 @@ typedef struct {
     const char *comm;           /* NULL if the thread has no name; then `tid` is kept */
     const ThreadLife *life;     /* NULL if the thread is unknown */
     const Execution *execution; /* with `life` */
+    u8 unused[sizeof(u64) - sizeof(void *)];
     u64 time;
     u64 weight;
     u16 event;

@@ -39,15 +39,21 @@ static u64 head_of(const Ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+/* A 32-bit kernel's positions wrap at 4 GiB, though their fields are of 64 bits. */
+static size_t distance(u64 from, u64 to)
+{
+    return (size_t)(to - from);
+}
+
 bool ring_is_empty(const Ring *ring)
 {
-    return head_of(ring) == ring->control->data_tail;
+    return distance(ring->control->data_tail, head_of(ring)) == 0;
 }
 
 bool ring_is_half_full(const Ring *ring)
 {
     return ring->kind != RING_OVERWRITTEN &&
-           head_of(ring) - ring->control->data_tail > ring->size / 2;
+           distance(ring->control->data_tail, head_of(ring)) > ring->size / 2;
 }
 
 static void release_to(Ring *ring, u64 tail)
@@ -58,7 +64,7 @@ static void release_to(Ring *ring, u64 tail)
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
     const u64 wanted =
         ring->kind == RING_SIDE_BAND ? MIN(LARGEST_SIDE_BAND_RECORD, ring->size / 2) : SMALL_RECORD;
-    ring->was_full |= head_of(ring) - before + wanted > ring->size;
+    ring->was_full |= distance(before, head_of(ring)) + wanted > ring->size;
 }
 
 static void copy_around(Bytes area, u64 position, size_t size, GByteArray *out)
@@ -91,13 +97,13 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
 static void drain_backwards(Ring *ring, GByteArray *out)
 {
     /* Pausing loses samples, so pause only if the kernel might overwrite what is being copied. */
-    const bool pauses = ring->taken_to - head_of(ring) > ring->size / 2;
+    const bool pauses = distance(head_of(ring), ring->taken_to) > ring->size / 2;
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
     const u64 head = head_of(ring);
     g_autoptr(GByteArray) copy = g_byte_array_new();
-    copy_out(ring, head, MIN(ring->taken_to - head, ring->size), copy);
-    const size_t intact = ring->size - MIN(head - head_of(ring), ring->size);
+    copy_out(ring, head, MIN(distance(head, ring->taken_to), ring->size), copy);
+    const size_t intact = ring->size - MIN(distance(head_of(ring), head), ring->size);
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
     append_reversed(bytes_of(copy->data, MIN(copy->len, intact)), out);
@@ -111,7 +117,7 @@ void ring_drain(Ring *ring, GByteArray *out)
         return;
     }
     const u64 head = head_of(ring), tail = ring->control->data_tail;
-    copy_out(ring, tail, head - tail, out);
+    copy_out(ring, tail, distance(tail, head), out);
     release_to(ring, head);
 }
 
@@ -129,7 +135,7 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
     const u8 *data = (const u8 *)ring->control + getpagesize();
     const u64 head = head_of(ring);
     g_autoptr(GByteArray) wrapped = g_byte_array_new();
-    for (u64 tail = ring->control->data_tail; tail != head;) {
+    for (u64 tail = ring->control->data_tail; distance(tail, head);) {
         const size_t start = tail & (ring->size - 1);
         Record record = record_at(data + start, false, 0);
         if (start + record.size > ring->size) {
@@ -146,14 +152,14 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
 void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *out)
 {
     enum { START = 128 };
-    const u64 head = head_of(ring), size = MIN(ring->taken_to - head, ring->size);
+    const u64 head = head_of(ring), size = MIN(distance(head, ring->taken_to), ring->size);
     g_autoptr(GByteArray) start = g_byte_array_new();
     for (u64 at = 0; at < size;) {
         copy_out(ring, head + at, START, g_byte_array_set_size(start, 0));
         Record record = record_at(start->data, false, 0);
         at += record.size;
         /* The kernel is still writing, over the oldest records. */
-        if (record.size < RECORD_HEADER_SIZE || at + (head - head_of(ring)) > ring->size)
+        if (record.size < RECORD_HEADER_SIZE || at + distance(head_of(ring), head) > ring->size)
             break;
         record.size = MIN(record.size, START);
         copy(context, &record, out);
@@ -168,7 +174,7 @@ u64 ring_aux_head(const Ring *ring)
 u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out)
 {
     const u64 tail = ring->control->aux_tail;
-    copy_around(bytes_of(ring->aux, ring->aux_size), tail, head - tail, out);
+    copy_around(bytes_of(ring->aux, ring->aux_size), tail, distance(tail, head), out);
     __atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
     return tail;
 }

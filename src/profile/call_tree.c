@@ -110,7 +110,7 @@ const CallNode *call_walk_next(CallWalk *walk, const CallNode *root)
     GPtrArray *path = walk->path;
     const CallNode *parent = path->len ? path->pdata[path->len - 1] : root,
                    *next = parent->children;
-    while (next - parent->children >=
+    while ((size_t)(next - parent->children) >=
            MIN(parent->child_count, walk->most_children ?: G_MAXUINT32)) {
         if (!path->len)
             return NULL;

@@ -10,7 +10,7 @@
 
 /* Maps part of an open file; `offset` need not be aligned. Returns NULL, with errno, on failure.
  * The caller must check whether the file changes. */
-GBytes *file_map_part(int fd, u64 offset, size_t size);
+GBytes *file_map_part(int fd, u64 offset, u64 size);
 /* Fills `space`. False, with errno set, unless the file has that many bytes there. */
 bool file_read_part(int fd, u64 offset, void *space, size_t size);
 /* Maps a whole file, given its status. A change to it is logged to CHANGED_FILE_LOG. */

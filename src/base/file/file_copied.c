@@ -6,9 +6,9 @@
 
 enum { MOST_ATTEMPTS = 3 };
 
-GBytes *file_map_part(int fd, u64 offset, size_t size)
+GBytes *file_map_part(int fd, u64 offset, u64 size)
 {
-    g_autofree u8 *copy = g_try_malloc(size);
+    g_autofree u8 *copy = size <= G_MAXSSIZE ? g_try_malloc(size) : NULL;
     if (size && !copy) {
         errno = ENOMEM;
         return NULL;
@@ -23,7 +23,7 @@ GBytes *file_map_whole(int fd, G_GNUC_UNUSED const char *path, struct stat *stat
     const off_t allowed = status->st_size;
     for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         const struct stat before = *status;
-        g_autoptr(GBytes) copy = file_map_part(fd, 0, (size_t)MIN(before.st_size, allowed));
+        g_autoptr(GBytes) copy = file_map_part(fd, 0, (u64)MIN(before.st_size, allowed));
         if ((!copy && errno != ENODATA) || fstat(fd, status) != 0)
             return NULL;
         if (copy && !file_was_rewritten(&before, status, status->st_size > before.st_size))

@@ -36,10 +36,14 @@ static void region_free(void *data)
     g_free(region);
 }
 
-static GBytes *map(int fd, u64 offset, size_t size, Region region, const char *path)
+static GBytes *map(int fd, u64 offset, u64 size, Region region, const char *path)
 {
     if (!size)
         return g_bytes_new(NULL, 0);
+    if (size > G_MAXSSIZE) {
+        errno = ENOMEM;
+        return NULL;
+    }
     const size_t lead = offset % (size_t)getpagesize();
     region.size = lead + size;
     region.start = mmap(NULL, region.size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - lead));
@@ -50,7 +54,7 @@ static GBytes *map(int fd, u64 offset, size_t size, Region region, const char *p
                                       g_memdup2(&region, sizeof region));
 }
 
-GBytes *file_map_part(int fd, u64 offset, size_t size)
+GBytes *file_map_part(int fd, u64 offset, u64 size)
 {
     return map(fd, offset, size, (Region){0}, NULL);
 }
@@ -59,8 +63,7 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status)
 {
     char magic[SELFMAG] = "";
     const bool is_elf = pread(fd, magic, SELFMAG, 0) > 0 && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    return map(fd, 0, (size_t)status->st_size, (Region){.status = *status, .may_grow = !is_elf},
-               path);
+    return map(fd, 0, (u64)status->st_size, (Region){.status = *status, .may_grow = !is_elf}, path);
 }
 
 void file_populate_pages(Bytes mapped)

@@ -164,7 +164,8 @@ u64 resources_memory(void)
     MemoryLimits *limits = memory_limits_find();
     const u64 room = memory_limits_room(limits);
     g_clear_pointer(&limits, memory_limits_free);
-    return MIN(MIN(room, cap.rlim_cur), machine_memory());
+    /* A 32-bit process can count on half of its addresses, whatever the machine has. */
+    return MIN(MIN(room, cap.rlim_cur), MIN(machine_memory(), (u64)G_MAXSSIZE));
 }
 
 unsigned resources_cpu_quota(void)

@@ -140,7 +140,7 @@ bool perf_archive_write(int fd, const char *name, int recording, const GArray *f
 {
     struct stat status;
     g_autoptr(GBytes) data =
-        fstat(recording, &status) == 0 ? file_map_part(recording, 0, (size_t)status.st_size) : NULL;
+        fstat(recording, &status) == 0 ? file_map_part(recording, 0, (u64)status.st_size) : NULL;
     g_auto(Tar) tar = {.sums = g_string_new(NULL)};
     if (!data)
         return fail(error, error_kind(errno), "%s", g_strerror(errno));
@@ -246,7 +246,7 @@ static GBytes *member(const PerfArchive *archive, const char *key)
     return extent ? file_map_part(archive->others, extent->offset, extent->size) : NULL;
 }
 
-static bool check_sums(const PerfArchive *archive, size_t recording_size, GError **error)
+static bool check_sums(const PerfArchive *archive, u64 recording_size, GError **error)
 {
     g_autoptr(GBytes) sums = member(archive, SUMS_NAME);
     g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -328,7 +328,7 @@ PerfArchive *perf_archive_open(const char *path, GError **error)
         return fail_null(error, ERROR_DAMAGED,
                          "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
                          "into ~/.debug, and give -i the recording)");
-    return check_sums(archive, (size_t)recording_size, error) ? g_steal_pointer(&archive) : NULL;
+    return check_sums(archive, (u64)recording_size, error) ? g_steal_pointer(&archive) : NULL;
 }
 
 void perf_archive_free(PerfArchive *archive)

@@ -132,7 +132,7 @@ static u64 ticks_to_time(const TickRate *rate, u64 ticks)
 {
     if (rate->wraps)
         ticks = rate->cycles + ((ticks - rate->cycles) & rate->mask);
-    return rate->zero + (u64)((unsigned __int128)ticks * rate->multiplier >> rate->shift);
+    return rate->zero + multiply_and_shift(ticks, rate->multiplier, rate->shift);
 }
 
 static void add_switch(SpeTrace *trace, i32 cpu, SwitchIn switch_in)

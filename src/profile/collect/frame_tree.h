@@ -16,8 +16,10 @@ typedef struct {
 } DistinctFrame;
 
 typedef struct FrameNode {
-    struct FrameNode *caller; /* NULL for an outermost frame */
+    /* The key, in an order that leaves no padding after a 32-bit pointer. */
     Frame frame;
+    struct FrameNode *caller; /* NULL for an outermost frame */
+
     DistinctFrame *distinct;
     u32 depth : 30;    /* 1 for an outermost frame */
     u32 has_gap : 1;   /* here, or further out */

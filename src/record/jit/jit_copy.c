@@ -77,7 +77,7 @@ static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
 static GBytes *read_part(int original, u64 offset, u64 size)
 {
     auto_fd fd = file_open_regular(fd_path(original).text, &(struct stat){0});
-    g_autofree u8 *data = g_try_malloc(size + 1);
+    g_autofree u8 *data = size < G_MAXSSIZE ? g_try_malloc(size + 1) : NULL;
     for (u64 done = 0; data && done < size;) {
         const ssize_t count = pread(fd, data + done, size - done, (off_t)(offset + done));
         if (count <= 0)

@@ -32,8 +32,10 @@ static char *item_path(DerivedKey key, const char *name)
     const struct stat *status = key.status;
     if (!key.cache.most_size || !key.id->size || !status->st_size)
         return NULL;
-    const u64 version[] = {FORMAT, status->st_dev, status->st_ino, (u64)status->st_size,
-                           timespec_ns(status->st_mtim)};
+    /* Machines that share a home may differ in word size, or in byte order, which changes the hash.
+     */
+    const u64 version[] = {FORMAT,         sizeof(size_t),       status->st_dev,
+                           status->st_ino, (u64)status->st_size, timespec_ns(status->st_mtim)};
     return g_strdup_printf("%s/%s-%016" PRIx64 "%s" SUFFIX, key.cache.folder,
                            build_id_text(key.id).hex, intern_hash_bytes(version, sizeof version),
                            name);
@@ -59,7 +61,7 @@ GBytes *derived_cache_find(DerivedKey key, const char *name, DerivedItem *item)
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_uid != geteuid() || (u64)status.st_size < sizeof(Trailer))
         return NULL;
-    g_autoptr(GBytes) file = file_map_part(fd, 0, (size_t)status.st_size);
+    g_autoptr(GBytes) file = file_map_part(fd, 0, (u64)status.st_size);
     if (!file || !read_parts(bytes_view(file), item))
         return NULL;
     futimens(fd, NULL); /* its time of last use */

@@ -21,7 +21,7 @@ static u64 perform(const FormulaStep *step, u64 left, u64 right, const u64 *regi
     case FORMULA_MULTIPLY:
         return left * right;
     case FORMULA_MULTIPLY_HIGH:
-        return (u64)((unsigned __int128)left * right >> step->bits);
+        return multiply_and_shift(left, right, step->bits);
     case FORMULA_AND:
         return left & right;
     case FORMULA_OR:

@@ -191,7 +191,7 @@ void code_write_address(const Annotation *annotation, u32 instruction, const Cod
     const u64 base = style->shows_offsets ? annotation->code.address : 0;
     const u64 last = annotation_instruction(annotation, annotation->instructions->len - 1)->address;
     text_hex(out, annotation_instruction(annotation, instruction)->address - base,
-             (int)(g_bit_storage(last - base) + 3) / 4);
+             (int)(64 - __builtin_clzll((last - base) | 1) + 3) / 4);
 }
 
 int measure_width(const PercentType *measure)

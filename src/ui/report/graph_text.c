@@ -55,7 +55,8 @@ static void write_branches(const GraphText *text, const CallNode *node, GString 
     const u64 total = is_fractal ? unshown.period : text->total;
     const size_t width = indent->len;
 
-    for (const CallNode *child = node->children; child - node->children < count; child++) {
+    for (const CallNode *child = node->children; (size_t)(child - node->children) < count;
+         child++) {
         unshown.samples -= child->total.samples;
         unshown.period -= child->total.period;
         bool is_last = child + 1 == node->children + count && !(is_fractal && unshown.samples);
