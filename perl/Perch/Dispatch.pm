@@ -8,7 +8,10 @@ use Perch::Messages;
 use Perf::Trace::Core ();
 use Symbol 'qualify_to_ref';
 
-my %TEMPLATES = (q => 'q', Q => 'Q', s => 'L/a', a => 'Q L/a');
+# Perl parses a template anew for each sample, and even spaces take time. a0 keeps the chain's place.
+my $COMMON_TEMPLATE = 'x8LlQLlZ*a0';
+my %TEMPLATES       = (q => 'q', Q => 'Q', s => 'L/a', a => 'QL/a');
+my $CHAIN           = 7;                                               # among a handler's arguments
 
 # The script is not yet compiled, so these are Perl's and perch's own.
 my %OTHERS_PACKAGES = map  { $_ => 1 } keys %main::;
@@ -54,22 +57,16 @@ sub _plan {
     my $name = $event->{name}
       // return { attr => $event->{attr}, handler => \*main::trace_unhandled };
     _define_table($name, $_) for @{ $event->{tables} };
-    my @types  = map  { $_->{type} } @{ $event->{fields} };
-    my @arrays = grep { $types[$_] eq 'a' } 0 .. $#types;
+    my @types      = map { $_->{type} } @{ $event->{fields} };
+    my $stack_bits = 1 << 5 | 1 << 13;    # PERF_SAMPLE_CALLCHAIN and PERF_SAMPLE_STACK_USER
     return {
         attr      => $event->{attr},
         name      => $name,
         handler   => may_be_handler($name) ? qualify_to_ref($name) : \*main::trace_unhandled,
-        template  => join(' ', 'x28 L/x L/x L/x L/x L/x', @TEMPLATES{@types}),
-        arrays    => @arrays ? \@arrays : undef,
-        has_chain => unpack('x24 Q', $event->{attr}) & (1 << 5 | 1 << 13),   # CALLCHAIN, STACK_USER
+        template  => join('', $COMMON_TEMPLATE, @TEMPLATES{@types}),
+        arrays    => [map { $CHAIN + 1 + $_ } grep { $types[$_] eq 'a' } 0 .. $#types],
+        has_chain => unpack('x24 Q', $event->{attr}) & $stack_bits,
     };
-}
-
-sub _with_arrays {
-    my ($places, @values) = @_;
-    splice @values, $_, 2, bless [@values[$_, $_ + 1]], 'Perch::Array' for @$places;
-    return @values;
 }
 
 # This loop is most of perch's cost, so it calls nothing that a usual sample can do without.
@@ -78,7 +75,8 @@ sub run {
     my $is_stopped = \$messages->{is_stopped};
     my @plans;
     while (my $batch = $messages->next_batch) {
-        for my $message (unpack '(L/a)*', $$batch) {
+        my @waiting = unpack '(L/a)*', $$batch;
+        while (defined(my $message = shift @waiting)) {
             return if $$is_stopped;
             my $index = vec($message, 0, 32) - Perch::Messages::FIRST_SAMPLE;
             if ($index < 0) {
@@ -87,21 +85,23 @@ sub run {
             }
             my $plan    = $plans[$index] //= _plan($messages->{events}[$index]);
             my $handler = *{ $plan->{handler} }{CODE} // *main::trace_unhandled{CODE};
-            if ($handler && vec $message, 1, 32) {    # the context, which is 0 without fields
-                scalar $handler->(
-                    "$plan->{name}",
-                    unpack('x4 L l Q L l L/a', $message),
-                    $plan->{has_chain} ? $messages->call_chain(unpack 'x28 L/x L/a', $message) : [],
-                    $plan->{arrays}
-                    ? _with_arrays($plan->{arrays}, unpack $plan->{template}, $message)
-                    : unpack($plan->{template}, $message)
-                );
+            if ($handler && vec($message, 2, 32)) {    # the context, which is 0 without fields
+                my @arguments = ($plan->{name}, unpack $plan->{template}, $message);
+                $arguments[$CHAIN] =
+                    $plan->{has_chain}
+                  ? $messages->call_chain(substr $message, vec($message, 1, 32))
+                  : [];
+                splice @arguments, $_, 2, bless [@arguments[$_, $_ + 1]], 'Perch::Array'
+                  for @{ $plan->{arrays} };
+                scalar $handler->(@arguments);
             }
             if (defined &main::process_event) {
-                my ($event, $sample, $raw) = unpack 'x28 L/x L/x L/a L/a L/a', $message;
+                my $tail = substr $message, vec($message, 1, 32);
+                my ($event, $sample, $raw) = unpack 'L/xL/aL/aL/a', $tail;
                 scalar main::process_event($event, "$plan->{attr}", $sample, $raw);
             }
         }
+        die "perch: a handler has `last` outside a loop (use `return`)\n" if @waiting;
     }
     return;
 }

@@ -30,14 +30,19 @@ sub _catch_interrupts {
     return;
 }
 
+# Perl takes signals' handlers from the kernel when the main program ends, but leaves them in %SIG.
+sub _restore_signals {
+    my %handlers = %SIG;
+    $SIG{$_} = $handlers{$_} for grep { $handlers{$_} } keys %handlers;
+    return;
+}
+
 sub _run {
+    _restore_signals();
     $messages->wait_until_ready;
     return Perch::Starter::write_script($messages->{events}) if $task eq 'generate';
-
-    # Perl takes signals' handlers from the kernel when the main program ends.
-    $SIG{$_} = $SIG{$_} for grep { $SIG{$_} } keys %SIG;
-    main::trace_begin() if defined &main::trace_begin;
-    _catch_interrupts() if !$ignores_interrupts;
+    main::trace_begin()                                      if defined &main::trace_begin;
+    _catch_interrupts()                                      if !$ignores_interrupts;
     Perch::Dispatch::run($messages);
     main::trace_end() if defined &main::trace_end;
     return;
@@ -54,7 +59,8 @@ sub _after_main_program {
 # The END block that is compiled last runs first, so the script's own come after trace_end. And
 # `die` makes an exit status of errno, which loading modules has set.
 INIT {
-    eval 'END { _after_main_program() } 1' or die $@;    ## no critic (StringyEval)
+    if (open my $source_code, '<&=', 4) { close $source_code }    # the script has no use for it
+    eval 'END { _after_main_program() } 1' or die $@;             ## no critic (StringyEval)
     $! = 0;
 }
 

@@ -79,10 +79,10 @@ sub _tracepoint {
     return (name => $name =~ s/:/::/r, fields => \@fields, tables => \@tables);
 }
 
-# Scripts change the entries, so each sample gets its own.
+# From a sample's message, cut at its chain. Scripts change the entries, so each sample gets its own.
 sub call_chain {
-    my ($self, $packed) = @_;
-    my @words = unpack 'Q*', $packed;
+    my ($self, $tail) = @_;
+    my @words = unpack 'Q*', unpack 'L/a', $tail;
     my @chain;
     while (my ($ip, $key) = splice @words, 0, 2) {
         push @chain, { ip => $ip, @{ $_->[0] }, $_->[1] ? (sym => { @{ $_->[1] } }) : () }

@@ -206,23 +206,27 @@ static void write_sample(ScriptWriter *writer, Worker *worker, G_GNUC_UNUSED u64
     const CommonFields *common = &g_array_index(writer->common, CommonFields, worker->event->index);
     GString *out = &worker->out;
     const size_t start = begin_message(out, KIND_FIRST_SAMPLE + worker->event->index);
+    const size_t offset_at = out->len;
+    pack_u32(out, 0);
     pack_u32(out, tracepoint ? context_of(common, sample->raw) : 0);
-    pack_u32(out, (u32)sample->cpu);
-    pack_u64(out, sample->time / NS_PER_SECOND);
-    pack_u32(out, (u32)(sample->time % NS_PER_SECOND));
-    pack_u32(out, (u32)trace_field_number(&common->pid, sample->raw));
-    const size_t comm = begin_counted(out);
-    comm_write(worker->stacks.thread.comm, sample->tid, out);
-    end_counted(out, comm);
+    if (tracepoint) {
+        pack_u32(out, (u32)sample->cpu);
+        pack_u64(out, sample->time / NS_PER_SECOND);
+        pack_u32(out, (u32)(sample->time % NS_PER_SECOND));
+        pack_u32(out, (u32)trace_field_number(&common->pid, sample->raw));
+        comm_write(worker->stacks.thread.comm, sample->tid, out);
+        text_char(out, '\0');
+        FOR_EACH(TraceField, field, tracepoint->fields)
+            pack_field(out, field, sample->raw);
+    }
+    const u32 offset = GUINT32_TO_BE((u32)(out->len - start));
+    memcpy(out->str + offset_at, &offset, sizeof offset);
     /* Only a tracepoint's handler gets a call chain. */
     const u32 depth = tracepoint ? script_writer_chain(writer, worker) : 0;
     pack_bytes(out, bytes_of(writer->chain, depth * sizeof *writer->chain));
     pack_record(out, &worker->current->record);
     pack_perf_sample(out, worker);
     pack_bytes(out, sample->raw);
-    if (tracepoint)
-        FOR_EACH(TraceField, field, tracepoint->fields)
-            pack_field(out, field, sample->raw);
     end_counted(out, start);
 }
 

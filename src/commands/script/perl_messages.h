@@ -7,11 +7,12 @@
  *             L/(S field, C are flags, S separator, S pairs of S value and S word) tables
  *   2 frame   Q key, S binary, Q start, Q end, l binding, (S)* functions
  *   3 + an event's index, for its samples:
- *             L context, l cpu, Q secs, L nsecs, l pid, S comm, S chain, S record, S sample, S raw,
- *             and the fields of a tracepoint
+ *             N the offset of the chain, L context,
+ *             unless the context is 0: l cpu, Q secs, L nsecs, l pid, Z* comm, and the fields;
+ *             S chain, S record, S sample, S raw
  *
- * A field's type is q or Q for a number, s for a string, or a for an array, which is Q S. The
- * context is 0 if no fields follow. What is unknown is empty.
+ * A field's type is q or Q for a number, s for a string, or a for an array, which is Q S. What is
+ * unknown is empty.
  */
 #pragma once
 
