@@ -66,9 +66,8 @@ static void add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg 
     else if (arg->source == FROM_CONSTANT)
         g_string_append_printf(fetch, "\\%" PRIi64, (i64)arg->number);
     else
-        g_string_append_printf(
-            fetch, "%%%s",
-            probe_register_name(writer->target->program->file->header.e_machine, arg->number));
+        g_string_append_printf(fetch, "%%%s",
+                               arch_probe_register(writer->target->program->arch, arg->number));
     text_repeat(fetch, ')', arg->load_count - first);
     writer->needs_frame |= arg->needs_frame;
     add(writer, name, fetch->str, type);

@@ -105,13 +105,11 @@ static bool is_in_loop(const Part *part, const GArray *instructions, u64 address
 /* Whether the function is known to have a frame on the stack, so that a jump is no tail call. */
 static bool has_frame(const Search *search, const Program *program, u64 address)
 {
-    const Arch *arch = search->arch;
     u64 offset;
     const CfiRow *row = program->cfi && elf_file_offset_of(program->file, address, &offset)
-                            ? cfi_reader_row(program->cfi, offset, arch->register_count)
+                            ? cfi_reader_row(program->cfi, offset)
                             : NULL;
-    return row && (row->cfa.kind != CFI_REGISTER_PLUS || row->cfa.base != arch->sp ||
-                   row->cfa.offset != (arch->call_pushes ? arch->word_size : 0));
+    return row && cfi_row_has_frame(row, search->arch);
 }
 
 static void add_boundary(const Search *search, const Part *part, u64 address, unsigned roles)

@@ -53,3 +53,10 @@ static inline u64 frame_shown_offset(Frame frame)
     return (frame.binary ? jit_offset_address(frame.offset) : frame.offset) -
            (frame.kind == FRAME_UNWOUND);
 }
+
+/* 1 if the frame is in Thumb code; else 0. A call may be its function's last instruction. */
+static inline u64 frame_thumb_bit(Frame frame, const Binary *binary)
+{
+    const u64 call_size = frame.offset % sizeof(u32) ?: sizeof(u32);
+    return binary_thumb_bit(binary, frame.offset - (frame.kind == FRAME_EXACT ? 0 : call_size));
+}

@@ -169,8 +169,10 @@ static Inspection inspect(PartUnwinder *unwinder, ThreadChangeKind kind, Sample 
     if (!blocked.ip || !thread_read_blocked(sample.tid, &later) || later.sp != blocked.sp ||
         later.ip != blocked.ip)
         return INSPECTION_OF_NO_SLEEPER;
-    /* Registers are in order of number, and sp is below ip on every supported architecture. */
-    const u64 registers[] = {blocked.sp, blocked.ip};
+    /* Registers are in order of number. */
+    const bool is_ip_first = arch->sampled_ip < arch->sampled_as[arch->sp];
+    const u64 registers[] = {is_ip_first ? blocked.ip : blocked.sp,
+                             is_ip_first ? blocked.sp : blocked.ip};
     sample.misc = misc_with_cut(0, CUT_UNCOPIED);
     sample.ip = blocked.ip;
     sample.stack = bytes_view(stack);

@@ -80,6 +80,16 @@ FileRange binary_function_range(const Binary *binary, u64 offset)
     return contents_function_range(binary->contents, offset);
 }
 
+u64 binary_thumb_bit(const Binary *binary, u64 offset)
+{
+    const ElfFile *file = binary_user_file(binary);
+    u64 address;
+    if (!file || file->header.e_machine != EM_ARM || !elf_file_address_of(file, offset, &address))
+        return 0;
+    LOCK_SCOPE(&binary->contents->lock);
+    return arm_code_at(contents_arm_code(binary->contents), file, address) == ARM_THUMB;
+}
+
 const GoTable *binary_go_table(const Binary *binary)
 {
     LOCK_SCOPE(&binary->contents->lock);

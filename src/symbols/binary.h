@@ -40,6 +40,8 @@ Bytes binary_image(const Binary *binary);
 /* The bounds of the function at a file offset, from Go's table or .eh_frame, and so without
  * reading any symbols. An empty range if neither covers the offset. */
 FileRange binary_function_range(const Binary *binary, u64 offset);
+/* 1 if the code at a file offset is Thumb; else 0. */
+u64 binary_thumb_bit(const Binary *binary, u64 offset);
 /* NULL unless Go linked the binary. */
 const struct GoTable *binary_go_table(const Binary *binary);
 

@@ -23,6 +23,7 @@ void contents_free(BinaryContents *contents)
     g_clear_pointer(&contents->go_names, intern_table_free);
     g_free(contents->go_table);
     g_clear_pointer(&contents->fdes, fde_table_free);
+    g_clear_pointer(&contents->arm_code, g_array_unref);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jitdump_index_free);
     binary_files_clear(&contents->files);
@@ -68,6 +69,16 @@ const GoTable *contents_go_table(BinaryContents *contents)
         contents->go_table = go_table_open(contents->file);
     }
     return contents->go_table;
+}
+
+const GArray *contents_arm_code(BinaryContents *contents)
+{
+    if (contents->file && !contents->arm_code) {
+        const bool has_own = elf_file_section_of_type(contents->file, SHT_SYMTAB);
+        contents->arm_code =
+            arm_code_list((has_own ? NULL : contents_debug_file(contents)) ?: contents->file);
+    }
+    return contents->arm_code;
 }
 
 const ElfFile *contents_dwarf_file(const BinaryContents *contents)

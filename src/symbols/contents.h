@@ -7,6 +7,7 @@
 #include "base/ranges/file_range.h"
 #include "symbols/cache/file_version.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/arm_code.h"
 #include "symbols/elf/eh_frame.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/jit_map.h"
@@ -32,6 +33,7 @@ typedef struct BinaryContents {
     InternTable *definitions; /* by a hash of the name's stem; read once two functions share one */
     u32 definition_scans;     /* how many stems `definitions` has been filled for */
     FdeTable *fdes;
+    GArray *arm_code; /* ArmCodeRun */
     JitMap *jit_map;
     JitdumpIndex *jit_dump;
     GBytes *live_content; /* a JIT's map or dump, as a live session last read it */
@@ -60,6 +62,7 @@ void contents_release_pages(const BinaryContents *contents);
 const ElfFile *contents_file(BinaryContents *contents);
 const ElfFile *contents_debug_file(BinaryContents *contents);
 const GoTable *contents_go_table(BinaryContents *contents);
+const GArray *contents_arm_code(BinaryContents *contents);
 /* The file that would have the DWARF. Read the symbols first. */
 const ElfFile *contents_dwarf_file(const BinaryContents *contents);
 /* DWARF in the detail that the options ask for, or in full detail. Read the symbols first. */

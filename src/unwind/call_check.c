@@ -68,7 +68,7 @@ static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64
     bool leaves_file = false;
     CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);) {
-        if (holds(callee, binary, path.offset))
+        if (holds(callee, binary, path.offset & (arch->code_address_mask | ~UINT64_C(1))))
             return CALL_PROVEN;
         leaves_file |= effect.control == CONTROL_STUB_JUMP;
     }
@@ -82,7 +82,8 @@ static CallVerdict find_verdict(const CallCheck *check, const Arch *arch, Frame 
     const Bytes file = binary_image(binary);
     if (!file.size)
         return CALL_POSSIBLE;
-    const CallInstruction call = call_before(file, arch->machine, caller.offset);
+    const CallInstruction call =
+        call_before(file, arch->machine, caller.offset | frame_thumb_bit(caller, binary));
     if (call.kind != CALL_DIRECT)
         return call.kind == CALL_INDIRECT ? CALL_BY_POINTER : CALL_RULED_OUT;
     const FunctionCode function = function_of(check, callee);
@@ -104,7 +105,8 @@ static bool find_preceding(const CallCheck *check, const Arch *arch, Frame calle
 {
     const FunctionCode function = function_of(check, caller), wanted = function_of(check, callee);
     CallInstruction nearest = {.kind = CALL_NONE};
-    for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
+    const u64 thumb_bit = binary_thumb_bit(function.binary, function.range.start);
+    for (u64 at = function.range.start | thumb_bit; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
         if (!effect.size)
             return false;

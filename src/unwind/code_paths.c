@@ -6,7 +6,8 @@ static Value register_plus(const CodePath *path, u8 number, i32 addend)
 {
     const Value value = number == NO_REGISTER ? (Value){0} : path->registers[number];
     const i64 offset = (i64)value.offset + addend;
-    if (addend && (value.kind != VALUE_SUM || ABS(offset) > LARGEST_OFFSET))
+    if (addend &&
+        ((value.kind != VALUE_SUM && value.kind != VALUE_CONSTANT) || ABS(offset) > LARGEST_OFFSET))
         return (Value){0};
     return (Value){.kind = value.kind, .base = value.base, .offset = (i32)offset};
 }
@@ -40,14 +41,28 @@ static void forget(CodePath *path, u64 registers)
             path->registers[number] = (Value){0};
 }
 
-static void apply(CodePath *path, const Effect *effect)
+static Value result_of(const CodePath *path, const Move *move)
+{
+    if (move->kind == MOVE_CONSTANT)
+        return (Value){.kind = VALUE_CONSTANT, .offset = move->offset};
+    if (move->kind == MOVE_ADD || move->kind == MOVE_SUBTRACT) {
+        const Value other = path->registers[move->offset];
+        if (other.kind != VALUE_CONSTANT || ABS((i64)other.offset) > LARGEST_OFFSET)
+            return (Value){0};
+        return register_plus(path, move->base,
+                             move->kind == MOVE_ADD ? other.offset : -other.offset);
+    }
+    const Value sum = register_plus(path, move->base, move->offset);
+    return move->kind == MOVE_LOAD ? path_load(path, sum) : sum;
+}
+
+void path_apply(CodePath *path, const Effect *effect)
 {
     for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++) {
-        const Value sum = register_plus(path, move->base, move->offset);
         if (move->kind == MOVE_STORE)
-            store(path, sum, register_plus(path, move->operand, 0));
+            store(path, result_of(path, move), register_plus(path, move->operand, 0));
         else if (move->operand != NO_REGISTER)
-            path->registers[move->operand] = move->kind == MOVE_LOAD ? path_load(path, sum) : sum;
+            path->registers[move->operand] = result_of(path, move);
     }
     forget(path, effect->written);
 }
@@ -97,7 +112,7 @@ void code_paths_clear(CodePaths *paths)
 static bool is_first_visit(CodePaths *paths, const CodePath *path)
 {
     const Value sp = path->registers[paths->arch->sp];
-    void *place = GSIZE_TO_POINTER(path->offset), *earlier;
+    void *place = GSIZE_TO_POINTER(path->offset << 4 | path->condition), *earlier;
     void *summary = GUINT_TO_POINTER((u32)sp.offset << 8 | sp.base << 2 | sp.kind);
     if (!g_hash_table_lookup_extended(paths->visited, place, NULL, &earlier))
         return g_hash_table_insert(paths->visited, place, summary);
@@ -117,6 +132,17 @@ static bool take_pending(CodePaths *paths, CodePath *path)
     return true;
 }
 
+/* False if the path has found the condition not to hold. If that is open, a new path does so. */
+static bool meets_condition(CodePaths *paths, const CodePath *path, const Effect *effect)
+{
+    if (path->condition && (path->condition ^ effect->condition) <= 1)
+        return path->condition == effect->condition;
+    CodePath other = *path;
+    other.condition = effect->condition ^ 1;
+    add_pending(paths, &other, path->offset + effect->size, false);
+    return true;
+}
+
 bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
 {
     do {
@@ -124,9 +150,18 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
             paths->is_partial |= !paths->budget;
             return false;
         }
+        *effect = arch_effect_at(paths->arch, paths->file, path->offset);
+        path->condition = effect->condition ? path->condition : UNCONDITIONAL;
     } while (!is_first_visit(paths, path));
     paths->budget--;
-    *effect = arch_effect_at(paths->arch, paths->file, path->offset);
+    CodePath after = *path;
+    if (effect->condition && !meets_condition(paths, path, effect))
+        *effect = (Effect){.size = effect->size};
+    else /* An instruction with no other effect may be a comparison. */
+        after.condition = effect->control == CONTROL_NEXT && (effect->move_count || effect->written)
+                              ? effect->condition
+                              : UNCONDITIONAL;
+    effect->condition = UNCONDITIONAL;
     paths->is_partial |= !effect->size || effect->control == CONTROL_COMPUTED_JUMP;
     if (!effect->size)
         return true;
@@ -136,8 +171,7 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
          path->registers[sp].offset < paths->dispatch.registers[sp].offset))
         paths->dispatch = *path;
 
-    CodePath after = *path;
-    apply(&after, effect);
+    path_apply(&after, effect);
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);
     if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)

@@ -15,6 +15,7 @@ typedef enum {
     VALUE_UNKNOWN,
     VALUE_SUM,    /* base + offset */
     VALUE_STORED, /* what was at base + offset at the start */
+    VALUE_CONSTANT,
 } ValueKind;
 
 enum { MOST_SLOTS = 32 };
@@ -27,6 +28,7 @@ typedef struct {
         Value address, content;
     } slots[MOST_SLOTS];
     u8 slot_count;
+    u8 condition; /* what holds in a run of conditional instructions */
     /* A call may never return, and then the code after it belongs to another function. */
     bool has_called;
     Value highest_call; /* the highest stack pointer at any call */
@@ -57,6 +59,8 @@ void code_paths_resume(CodePaths *paths, u64 offset);
 /* Ends the path at the call that code_paths_next has just yielded. */
 void code_paths_end_at_call(CodePaths *paths, const CodePath *call, const Effect *effect);
 
+/* Gives the state after an instruction that is no call. */
+void path_apply(CodePath *path, const Effect *effect);
 /* The value that a path would read at an address. */
 Value path_load(const CodePath *path, Value address);
 

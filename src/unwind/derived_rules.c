@@ -4,7 +4,8 @@
 
 enum {
     LONGEST_FUNCTION = 16 << 10,
-    LONGEST_PREAMBLE = 8, /* instructions, before a function makes room on the stack */
+    LONGEST_PREAMBLE = 8,   /* instructions, before a function makes room on the stack */
+    LONGEST_EPILOGUE = 128, /* in bytes */
     MOST_STARTS_TRIED = 16,
 };
 
@@ -27,16 +28,11 @@ static const CfiRow *finish(const Arch *arch, const RowBuilder *builder, Arena *
                         builder->rules, arena);
 }
 
-static i32 pushed_by_call(const Arch *arch)
-{
-    return arch->call_pushes ? (i32)arch->word_size : 0;
-}
-
 static RowBuilder start_row(const Arch *arch, u8 base, i64 offset)
 {
     RowBuilder builder = {.cfa = {.kind = CFI_REGISTER_PLUS, .base = base, .offset = offset}};
     if (arch->call_pushes)
-        add_rule(&builder, cfi_at_cfa(arch->return_register, -pushed_by_call(arch)));
+        add_rule(&builder, cfi_at_cfa(arch->return_register, -arch_cfa_at_entry(arch)));
     return builder;
 }
 
@@ -60,16 +56,17 @@ static bool is_own_return(const Arch *arch, const CodePath *path)
     if (sp.kind != VALUE_SUM ||
         (path->has_called && call.kind && call.base == sp.base && call.offset >= sp.offset))
         return false;
+    const u8 link = path->registers[arch->return_register].kind;
     return arch->call_pushes
                ? value_equal(path_load(path, sp),
                              (Value){.kind = VALUE_STORED, .base = sp.base, .offset = sp.offset})
-               : path->registers[arch->return_register].kind != VALUE_UNKNOWN;
+               : link == VALUE_SUM || link == VALUE_STORED;
 }
 
 static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
 {
     const Value sp = path->registers[arch->sp];
-    RowBuilder builder = start_row(arch, sp.base, sp.offset + pushed_by_call(arch));
+    RowBuilder builder = start_row(arch, sp.base, sp.offset + arch_cfa_at_entry(arch));
     for (u8 number = 0; number < arch->register_count; number++) {
         const Value value = path->registers[number];
         if (!is_restored(arch, number) ||
@@ -97,6 +94,7 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
             break; /* the paths without calls are proof enough */
         if (effect.control != CONTROL_RETURN && effect.control != CONTROL_STUB_JUMP)
             continue;
+        path_apply(&path, &effect);
         const Value sp = path.registers[arch->sp];
         may_return |= sp.kind != VALUE_SUM;
         if (!is_own_return(arch, &path))
@@ -119,21 +117,46 @@ static bool is_stack_address(const Arch *arch, Value value)
     return value.kind == VALUE_SUM && value.base == arch->sp && value.offset <= 0;
 }
 
+/* With a back chain, the caller has left room in its own frame. */
+static bool is_save_slot(const Arch *arch, Value value)
+{
+    const i32 room =
+        arch->chain == CHAIN_OF_STACKS ? MAX(arch->cfa_above_sp, arch->return_from_back_chain) : 0;
+    value.offset -= room;
+    return is_stack_address(arch, value);
+}
+
 static CfiRule where_saved(const Arch *arch, const CodePath *path, u8 number)
 {
     const Value own = {.kind = VALUE_SUM, .base = number};
     for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
-        if (value_equal(slot->content, own) && is_stack_address(arch, slot->address))
-            return cfi_at_cfa(number, slot->address.offset - pushed_by_call(arch));
-    return value_equal(path->registers[number], own) ? cfi_register_plus(number, number, 0)
-                                                     : lost_register(number);
+        if (value_equal(slot->content, own) && is_save_slot(arch, slot->address))
+            return cfi_at_cfa(number, slot->address.offset - arch_cfa_at_entry(arch));
+    if (value_equal(path->registers[number], own))
+        return cfi_register_plus(number, number, 0);
+    for (u8 other = 0; !arch->call_pushes && other < arch->register_count; other++)
+        if (value_equal(path->registers[other], own))
+            return cfi_register_plus(number, other, 0);
+    return lost_register(number);
 }
 
 static bool has_frame_record(const Arch *arch, const CodePath *path)
 {
-    const Value fp = path->registers[arch->fp];
-    return is_stack_address(arch, fp) &&
-           value_equal(path_load(path, fp), (Value){.kind = VALUE_SUM, .base = arch->fp});
+    Value record = path->registers[arch->fp];
+    record.offset += arch->record_from_fp;
+    return is_stack_address(arch, record) &&
+           value_equal(path_load(path, record), (Value){.kind = VALUE_SUM, .base = arch->fp});
+}
+
+/* After alloca, only a frame pointer leads to the frame. Thumb code has that in r7, and neither it
+ * nor a back chain's points at a record. */
+static u8 frame_base(const Arch *arch, const CodePath *path)
+{
+    enum { THUMB_FP = 7 };
+    const u8 fp = path->offset % 2 && arch->machine == EM_ARM ? THUMB_FP : arch->fp;
+    if (arch->chain == CHAIN_OF_RECORDS)
+        return has_frame_record(arch, path) ? fp : arch->sp;
+    return path->registers[arch->sp].kind == VALUE_SUM ? arch->sp : fp;
 }
 
 /* Without a symbol, a guessed start is accepted only if it leads to a frame of the shape that the
@@ -142,8 +165,10 @@ static bool is_whole_frame(const Arch *arch, const CodePath *path, Frame frame)
 {
     const Value sp = path->registers[arch->sp];
     return has_frame_record(arch, path) ||
+           (!arch->call_pushes && sp.offset < 0 &&
+            where_saved(arch, path, arch->return_register).kind == CFI_AT_CFA) ||
            (frame.kind != FRAME_EXACT && sp.offset < 0 &&
-            (pushed_by_call(arch) - sp.offset) % STACK_ALIGNMENT == 0);
+            (arch_cfa_at_entry(arch) - sp.offset) % arch->stack_alignment == 0);
 }
 
 static bool surely_returns(const Arch *arch, Bytes file, u64 function)
@@ -151,9 +176,11 @@ static bool surely_returns(const Arch *arch, Bytes file, u64 function)
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, (FileRange){.end = file.size}, function, false);
     CodePath path;
-    for (Effect effect; code_paths_next(&paths, &path, &effect);)
+    for (Effect effect; code_paths_next(&paths, &path, &effect);) {
+        path_apply(&path, &effect);
         if (effect.control == CONTROL_RETURN && is_own_return(arch, &path))
             return true;
+    }
     return false;
 }
 
@@ -201,18 +228,21 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
     }
     /* The rest of the code may show a loop that pushes, or that the case is another function. */
     CodePath later;
-    for (Effect effect; code_paths_next(&paths, &later, &effect);)
+    for (Effect effect; code_paths_next(&paths, &later, &effect);) {
+        path_apply(&later, &effect);
         if (is_in_case && effect.control == CONTROL_RETURN && !later.has_called &&
             !value_equal(later.registers[arch->sp], (Value){.kind = VALUE_SUM, .base = arch->sp}))
             return NULL;
+    }
     if (is_guess && !is_whole_frame(arch, &path, frame))
         return NULL;
-    const u8 base = has_frame_record(arch, &path) ? arch->fp : arch->sp;
+    const u8 base = frame_base(arch, &path);
     if (!is_stack_address(arch, path.registers[base]) || (base == arch->sp && paths.sp_varies))
         return NULL;
     if (frame.kind != FRAME_EXACT && !arch->call_pushes)
         path.registers[arch->return_register] = (Value){0};
-    RowBuilder builder = start_row(arch, base, pushed_by_call(arch) - path.registers[base].offset);
+    RowBuilder builder =
+        start_row(arch, base, arch_cfa_at_entry(arch) - path.registers[base].offset);
     for (u8 number = 0; number < arch->register_count; number++)
         if (is_restored(arch, number))
             add_rule(&builder, where_saved(arch, &path, number));
@@ -234,7 +264,7 @@ static GArray *likely_starts(const Arch *arch, Bytes file, u64 end)
     GArray *starts = ARRAY_OF(u64);
     u64 start = 0;
     unsigned since_start = LONGEST_PREAMBLE;
-    for (u64 at = end - MIN(end, LONGEST_FUNCTION); at < end;) {
+    for (u64 at = end > LONGEST_FUNCTION ? end - LONGEST_FUNCTION : end % 4; at < end;) {
         const Effect effect = arch_effect_at(arch, file, at);
         at += effect.size ?: 1;
         if (since_start < LONGEST_PREAMBLE && lowers_sp(arch, &effect)) {
@@ -250,9 +280,52 @@ static GArray *likely_starts(const Arch *arch, Bytes file, u64 end)
     return starts;
 }
 
+static bool changes(const Effect *effect, u8 number)
+{
+    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++)
+        if (move->kind != MOVE_STORE && move->operand == number)
+            return true;
+    return effect->written & BIT(number);
+}
+
+u64 derive_last_change(const Arch *arch, Bytes file, u64 offset, u8 number)
+{
+    u64 found = 0, at = offset > LONGEST_EPILOGUE ? offset - LONGEST_EPILOGUE : offset % 4;
+    while (at < offset) {
+        const Effect effect = arch_effect_at(arch, file, at);
+        if (!effect_continues(&effect) || effect.control == CONTROL_CALL)
+            found = 0;
+        else if (effect.control == CONTROL_NEXT && changes(&effect, number))
+            found = at;
+        at += effect.size ?: LONGEST_EPILOGUE;
+    }
+    return at == offset ? found : 0;
+}
+
+bool derive_has_back_chain(const Arch *arch, Bytes file, Frame frame, FileRange function)
+{
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, function, function.start, false);
+    CodePath path;
+    for (Effect effect; code_paths_next(&paths, &path, &effect) && !path.has_called;) {
+        if (value_equal(path_load(&path, path.registers[arch->sp]),
+                        (Value){.kind = VALUE_SUM, .base = arch->sp}))
+            return true;
+        if (path.offset == frame.offset)
+            break;
+    }
+    return false;
+}
+
 const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileRange function,
                                 Arena *arena)
 {
+    /* Whether the conditional instructions just before took effect is not known. */
+    const u64 change =
+        arch->call_pushes ? 0 : derive_last_change(arch, file, frame.offset, arch->sp);
+    if (change && arch_effect_at(arch, file, change).condition &&
+        arch_effect_at(arch, file, frame.offset).condition)
+        return NULL;
     if (function.end)
         return rules_since(arch, file, frame, function, false, arena);
     g_autoptr(GArray) starts = likely_starts(arch, file, frame.offset);

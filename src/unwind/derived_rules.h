@@ -17,3 +17,10 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
  * its bounds. */
 const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileRange function,
                                 Arena *arena);
+
+/* The last instruction before an offset that changes a register, if it is near and no jump or call
+ * comes between; else 0. */
+u64 derive_last_change(const Arch *arch, Bytes file, u64 offset, u8 number);
+
+/* Whether the function has stored its caller's stack pointer at its own. */
+bool derive_has_back_chain(const Arch *arch, Bytes file, Frame frame, FileRange function);

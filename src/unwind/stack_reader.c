@@ -1,6 +1,7 @@
 #include "unwind/stack_reader.h"
 
 #include "symbols/jit/jit.h"
+#include "unwind/chains/link_entries.h"
 #include "unwind/unwind.h"
 
 #include <time.h>
@@ -159,6 +160,11 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_chain(locator, user_chain, PERF_RECORD_MISC_USER, G_MAXUINT32, stack);
         stack->cut = why_chain_ends(attr, sample, stack);
     }
+    /* The recorder stores the kernel's entries as they are. */
+    if (G_UNLIKELY(arch && arch->link_in_chain) &&
+        !(stack->addresses && catalog_options(reader->catalog)->is_recording))
+        link_entries_resolve(reader->rules, arch,
+                             abi || attr_was_unwound(attr) || attr_has_branch_calls(attr), stack);
     if (locator->process && locator->process->dump && !attr_has_branch_calls(attr))
         cut_at_jit_code(reader, locator->process->dump, stack);
     if (!stack->depth)

@@ -1,6 +1,7 @@
 /* How to get from a frame to its caller's. */
 #pragma once
 
+#include "process/frame.h"
 #include "symbols/dwarf/cfi.h"
 
 typedef enum {
@@ -8,9 +9,9 @@ typedef enum {
     STEP_NONE,             /* its thread or goroutine began here */
     STEP_FIBER_START,      /* a fiber's first function returns here, though no call led here */
     STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
-    STEP_FROM_CLONE,       /* likewise in the parent; the child begins here */
+    STEP_FROM_CLONE,       /* likewise in the parent, or by `row`; the child begins here */
     STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
-    STEP_BY_FRAME_POINTER, /* JIT code */
+    STEP_BY_FRAME_POINTER, /* or by the back chain; as in JIT code */
     STEP_UNKNOWN,          /* there is no CFI, and no rule can be derived */
     STEP_WITHOUT_FILE,     /* the binary's file cannot be found */
     /* Go's runtime switches stacks in these. `row` is valid only before the switch. */
@@ -21,7 +22,7 @@ typedef enum {
 
 typedef struct {
     u8 kind;                    /* a StepKind */
-    bool has_frame_record;      /* the saved frame pointer is beside the return address */
+    bool has_frame_record;      /* the kernel's chain has its caller */
     bool is_frameless_go;       /* the frame pointer is still the caller's */
     bool is_systemstack_switch; /* it never runs, but marks a stack switch */
     bool is_doubtful;           /* `row` needs confirming, as when it is derived from code */
@@ -31,8 +32,11 @@ typedef struct {
     bool calls_c;               /* Go's asmcgocall */
     u8 extra_records;           /* frame records below the real one, without a return address */
     u8 dropped;
-    u8 unused; /* so that steps can be compared as bytes */
-    i32 record_from_cfa;
+    bool link_is_live;        /* the link register holds the return address */
+    union {                   /* there is no padding, so that steps can be compared as bytes */
+        i32 record_from_cfa;  /* where the frame pointer points */
+        u32 signal_registers; /* from the stack pointer */
+    };
     const CfiRow *row;
 } Step;
 
@@ -48,3 +52,8 @@ static inline bool step_is_root(const Step *step)
     return step->kind == STEP_NONE || step->kind == STEP_FIBER_START ||
            step->kind == STEP_GO_LEAVE || (step->kind == STEP_BY_ROW && step->row->is_outermost);
 }
+
+/* Each works out a frame's step, which takes a while. Derived rules are put in the arena. */
+Step step_in_file(const Arch *arch, const Binary *binary, CfiReader *reader, Frame frame,
+                  Arena *arena);
+Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame);

@@ -1,7 +1,7 @@
 #include "unwind/unwind.h"
 
+#include "unwind/chains/kernel_chain.h"
 #include "unwind/go/go_stacks.h"
-#include "unwind/kernel_chain.h"
 
 /* A frame pointer that is further above the stack pointer than this is assumed not to be one. */
 enum { LARGEST_LIKELY_FRAME = 1 << 20 };
@@ -15,8 +15,8 @@ static bool returns_by_link_register(StackWalk *walk)
     if (arch->call_pushes || !walk->is_innermost ||
         !state_register(&walk->state, arch->return_register, &link))
         return false;
-    if (state_register(&walk->state, arch->fp, &record))
-        state_load(&walk->state, record + arch->word_size, arch->word_size, &saved);
+    if (state_register(&walk->state, walk_chain_register(arch), &record))
+        walk_read_link(walk, record, &record, &saved);
     Frame own, other;
     if (saved == link || !walk_frame_at(walk, walk->ip, FRAME_EXACT, &own) ||
         !walk_frame_at(walk, link & arch->code_address_mask, FRAME_EXACT, &other) ||
@@ -38,9 +38,11 @@ static Outcome take_step(StackWalk *walk, const Step *step)
     case STEP_FROM_STUB:
         return walk_from_stub(walk, step->dropped);
     case STEP_FROM_CLONE:
-        return walk->state.values[0] ? walk_from_stub(walk, 0) : CALLER_NONE;
+        if (!walk->state.values[walk->arch->syscall_result])
+            return CALLER_NONE;
+        return step->row ? walk_by_row(walk, step->row) : walk_from_stub(walk, 0);
     case STEP_FROM_SIGNAL:
-        return walk_from_signal(walk);
+        return walk_from_signal(walk, step->signal_registers);
     case STEP_BY_FRAME_POINTER:
         return returns_by_link_register(walk) ? CALLER_FOUND : walk_by_frame_pointer(walk);
     case STEP_GO_SWITCH:
@@ -56,7 +58,7 @@ static Outcome take_step(StackWalk *walk, const Step *step)
 static bool may_be_at_entry(const StackWalk *walk)
 {
     return walk->arch->word_size < sizeof(u64) ||
-           walk->state.values[walk->arch->sp] % STACK_ALIGNMENT == 0;
+           walk->state.values[walk->arch->sp] % walk->arch->stack_alignment == 0;
 }
 
 static Outcome save_frame_and_step(StackWalk *walk, const Step *step)
@@ -79,10 +81,22 @@ static bool is_in_copy(const StackWalk *walk, u64 address)
     return address - walk->state.stack_start <= walk->state.stack.size;
 }
 
+/* powerpc saves the return address above the CFA. */
+static u64 highest_slot_end(const StackWalk *walk)
+{
+    const Arch *arch = walk->arch;
+    return walk->cfa + (arch->return_from_back_chain > arch->cfa_above_sp
+                            ? arch->return_from_back_chain + arch->word_size
+                            : 0);
+}
+
 static CutReason why_lost(const StackWalk *walk, const Step *step)
 {
     const u64 copy_end = walk->state.stack_start + walk->state.stack.size;
-    const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;
+    const u64 record_end =
+        walk->arch->chain == CHAIN_OF_STACKS
+            ? walk->cfa
+            : walk->callee_fp + (u64)walk->arch->record_from_fp + 2 * (u64)walk->arch->word_size;
     if (walk->is_innermost && !is_in_copy(walk, walk->callee_sp) &&
         walk->callee_sp - copy_end > LARGEST_LIKELY_FRAME)
         return CUT_BY_BAD_STEP; /* a signal handler ran on an alternate stack */
@@ -98,8 +112,9 @@ static CutReason why_lost(const StackWalk *walk, const Step *step)
     case STEP_BY_ROW:
         if (step->is_doubtful && walk->cfa - walk->callee_sp > LARGEST_LIKELY_FRAME)
             return CUT_WITHOUT_RULES;
-        return walk->cfa > copy_end || (step->row->is_signal_frame && !walk->cfa) ? CUT_BY_COPY_SIZE
-                                                                                  : CUT_BY_BAD_STEP;
+        return highest_slot_end(walk) > copy_end || (step->row->is_signal_frame && !walk->cfa)
+                   ? CUT_BY_COPY_SIZE
+                   : CUT_BY_BAD_STEP;
     case STEP_GO_SWITCH:
     case STEP_GO_CALLBACK:
         return walk->state.stack.size ? CUT_BY_BAD_STEP : CUT_BY_COPY_SIZE;
@@ -111,7 +126,8 @@ static CutReason why_lost(const StackWalk *walk, const Step *step)
 /* By the ABI, a thread's first function clears the frame pointer. Fibers do the same. */
 static bool began_its_stack(const StackWalk *walk, const Step *step)
 {
-    return step->never_returns && !walk->is_innermost && !walk->callee_fp;
+    return step->never_returns && !walk->is_innermost && !walk->callee_fp &&
+           walk->arch->chain == CHAIN_OF_RECORDS && !walk->arch->record_from_fp;
 }
 
 /* Returns true if the walk can continue in the stack copy after all. */

@@ -43,7 +43,8 @@ static bool cfa_from_frame_record(const StackWalk *walk, const CfiRow *row, u64 
         if (rule->target == walk->arch->fp && rule->kind == CFI_AT_CFA &&
             state_register(&walk->state, rule->target, cfa)) {
             *cfa -= (u64)rule->offset;
-            return !walk->arch->call_pushes;
+            return !walk->arch->call_pushes && walk->arch->chain == CHAIN_OF_RECORDS &&
+                   !walk->arch->record_from_fp;
         }
     }
     return false;
@@ -58,7 +59,7 @@ static u64 apply_rules(StackWalk *walk, const CfiRow *row, u64 cfa)
         values[i] = 0;
         found |= (u64)apply_rule(walk, &row->rules[i], cfa, &values[i]) << i;
     }
-    state_set(&walk->state, walk->arch->sp, cfa, true);
+    state_set(&walk->state, walk->arch->sp, cfa - walk->arch->cfa_above_sp, true);
     for (unsigned i = 0; i < row->rule_count; i++) {
         state_set(&walk->state, row->rules[i].target, values[i], found >> i & 1);
         restored |= BIT(row->rules[i].target);
@@ -83,7 +84,7 @@ static inline u64 restore_words(StackWalk *walk, const CfiRow *row, u64 cfa)
         state->values[rule->target] = load_u64(stack.data + offset, false);
         restored |= BIT(rule->target);
     }
-    state->values[walk->arch->sp] = cfa;
+    state->values[walk->arch->sp] = cfa - walk->arch->cfa_above_sp;
     state->known |= restored | BIT(walk->arch->sp);
     return restored;
 }
@@ -119,13 +120,13 @@ Outcome walk_from_stub(StackWalk *walk, u32 dropped)
     return is_found ? CALLER_FOUND : CALLER_LOST;
 }
 
-Outcome walk_from_signal(StackWalk *walk)
+Outcome walk_from_signal(StackWalk *walk, u32 registers_offset)
 {
     const Arch *arch = walk->arch;
     u64 saved, value = 0;
     if (!state_register(&walk->state, arch->sp, &saved))
         return CALLER_LOST;
-    saved += arch->sigreturn_registers;
+    saved += registers_offset;
     for (unsigned number = 0; number < arch->register_count; number++) {
         const u64 slot = arch->sigreturn_slots[number];
         const bool is_known = load_word(walk, saved + slot * arch->word_size, &value);
@@ -136,20 +137,50 @@ Outcome walk_from_signal(StackWalk *walk)
                : CALLER_LOST;
 }
 
+bool walk_read_link(const StackWalk *walk, u64 pointer, u64 *caller_pointer, u64 *return_address)
+{
+    const Arch *arch = walk->arch;
+    const u64 record = pointer + (u64)arch->record_from_fp;
+    return pointer % arch->word_size == 0 && load_word(walk, record, caller_pointer) &&
+           load_word(walk,
+                     arch->chain == CHAIN_OF_STACKS ? *caller_pointer + arch->return_from_back_chain
+                                                    : record + arch->word_size,
+                     return_address);
+}
+
+/* By the ABI, a back chain ends with 0. But where it is optional, the word may be anything. */
+static Outcome walk_by_back_chain(StackWalk *walk)
+{
+    const Arch *arch = walk->arch;
+    MachineState *state = &walk->state;
+    u64 sp = 0, caller_sp = UINT64_MAX;
+    if (!state_register(state, arch->sp, &sp) || !walk_read_link(walk, sp, &caller_sp, &walk->ip)) {
+        walk->cfa = (caller_sp == UINT64_MAX ? sp : caller_sp) + arch->return_from_back_chain +
+                    arch->word_size;
+        return !caller_sp && arch->always_has_back_chain && !walk->is_innermost ? CALLER_NONE
+                                                                                : CALLER_LOST;
+    }
+    state->known = 0;
+    state_set(state, arch->sp, caller_sp, true);
+    return walk->ip || arch->always_has_back_chain ? CALLER_FOUND : CALLER_LOST;
+}
+
 Outcome walk_by_frame_pointer(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
     u64 record, caller_record;
+    if (arch->chain == CHAIN_OF_STACKS)
+        return walk_by_back_chain(walk);
     /* By the ABI, a saved frame pointer of 0 ends the chain. A 0 in the register does not. */
     if (walk->has_fp_of_record && !state->values[arch->fp])
         return CALLER_NONE;
-    if (!state_register(state, arch->fp, &record) || record % arch->word_size ||
-        record < state->values[arch->sp] || !load_word(walk, record, &caller_record) ||
-        !load_word(walk, record + arch->word_size, &walk->ip) || !walk->ip)
+    if (!state_register(state, arch->fp, &record) || record < state->values[arch->sp] ||
+        !walk_read_link(walk, record, &caller_record, &walk->ip) || !walk->ip)
         return CALLER_LOST;
     state->known = 0; /* nothing says where the other registers were saved */
     state_set(state, arch->fp, caller_record, true);
-    state_set(state, arch->sp, record + 2 * (u64)arch->word_size, arch->call_pushes);
+    state_set(state, arch->sp, record + (u64)arch->record_from_fp + 2 * (u64)arch->word_size,
+              arch->call_pushes || arch->record_from_fp);
     return CALLER_FOUND;
 }

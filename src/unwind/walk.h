@@ -37,8 +37,17 @@ typedef struct {
 /* Each leaves the caller's registers in `state`, and its address in `ip`. */
 Outcome walk_by_row(StackWalk *walk, const CfiRow *row);
 Outcome walk_from_stub(StackWalk *walk, u32 dropped);
-Outcome walk_from_signal(StackWalk *walk);
+Outcome walk_from_signal(StackWalk *walk, u32 registers_offset);
 Outcome walk_by_frame_pointer(StackWalk *walk);
+
+/* The register where a chain of frames starts. */
+static inline u8 walk_chain_register(const Arch *arch)
+{
+    return arch->chain == CHAIN_OF_STACKS ? arch->sp : arch->fp;
+}
+
+/* Reads one link of that chain, from a value of that register. */
+bool walk_read_link(const StackWalk *walk, u64 pointer, u64 *caller_pointer, u64 *return_address);
 
 /* The frame at a user-mode address; false unless the address is in executable memory. */
 static inline bool walk_frame_at(const StackWalk *walk, u64 address, FrameKind kind, Frame *frame)

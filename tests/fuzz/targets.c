@@ -7,7 +7,10 @@
 #include "perfdata/spe/packets.h"
 #include "probe/point.h"
 #include "symbols/dwarf/cfi_row.h"
+#include "symbols/elf/arm_code.h"
+#include "symbols/elf/arm_exidx.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/jit_map.h"
 #include "symbols/jit/jitdump_index.h"
@@ -210,7 +213,7 @@ static void read_go_function(const GoTable *table, Bytes file, Frame frame, Aren
 }
 
 /* Finds the rules for the code at the entry point. */
-static void read_cfi(const ElfFile *file, const char *section_name)
+static void read_cfi(const ElfFile *file, const Arch *arch, const char *section_name)
 {
     enum { CODE_SIZE = 16 };
     FdeTable *table = fde_table_new(file, section_name);
@@ -219,8 +222,8 @@ static void read_cfi(const ElfFile *file, const char *section_name)
         Fde fde;
         CfiRow row;
         CfiRule rules[CFI_MOST_REGISTERS];
-        if (fde_table_find(table, address, &fde) &&
-            cfi_row_at(&fde, address, CFI_MOST_REGISTERS, &row, rules))
+        arm_exidx_row(file, address, &row, rules);
+        if (fde_table_find(table, address, &fde) && cfi_row_at(&fde, address, arch, &row, rules))
             for (const CfiRule *rule = rules; rule < rules + row.rule_count; rule++)
                 if (rule->kind >= CFI_AT_EXPRESSION)
                     expression_evaluate(rule, &(MachineState){.word_size = 8}, 16, &(u64){0});
@@ -237,14 +240,18 @@ static void fuzz_binary(Bytes input)
     g_auto(Arena) arena = {0};
     g_autoptr(SymbolTable) symbols = symbol_table_new();
     elf_symbols_add(symbols, file, SHT_DYNSYM);
-    read_cfi(file, ".eh_frame");
-    read_cfi(file, ".debug_frame");
+    const Arch *arches[] = {&arch_x86_64,  &arch_i386,  &arch_arm64, &arch_arm,
+                            &arch_powerpc, &arch_riscv, &arch_s390};
+    const Arch *arch = arches[input.size % G_N_ELEMENTS(arches)];
+    read_cfi(file, arch, ".eh_frame");
+    read_cfi(file, arch, ".debug_frame");
+    plt_add_symbols(symbols, file, file);
+    g_autoptr(GArray) arm_code = arm_code_list(file);
+    arm_code_at(arm_code, file, file->header.e_entry);
     g_autofree GoTable *table = go_table_open(file);
     const Frame frame = {.offset = (table ? table->text.start : input.size / 2) + input.size % 16};
     if (table)
         read_go_function(table, input, frame, &arena);
-    const Arch *arches[] = {&arch_x86_64, &arch_i386, &arch_arm64};
-    const Arch *arch = arches[input.size % G_N_ELEMENTS(arches)];
     derive_from_returns(arch, input, frame, &arena);
     derive_from_start(arch, input, frame, (FileRange){0}, &arena);
 }

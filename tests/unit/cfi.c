@@ -50,18 +50,25 @@ static void assert_same_rule(const CfiRule *ours, const Dwarf_Op *theirs, size_t
         g_assert_cmpint(ours->offset, ==, count ? theirs[1].number : 0);
 }
 
-static void assert_same_row(const CfiRow *row, const CfiRule *rules, Dwarf_Frame *frame)
+static int dwarf_number(const Arch *arch, int number)
+{
+    return number == arch->return_register ? arch->dwarf_return_register ?: number : number;
+}
+
+static void assert_same_row(const Arch *arch, const CfiRow *row, const CfiRule *rules,
+                            Dwarf_Frame *frame)
 {
     bool is_signal_frame;
     g_assert_cmpint(dwarf_frame_info(frame, NULL, NULL, &is_signal_frame), ==,
-                    row->return_register);
+                    dwarf_number(arch, row->return_register));
     g_assert_cmpint(is_signal_frame, ==, row->is_signal_frame);
     assert_same_cfa(&row->cfa, frame);
     const CfiRule *rule = rules;
-    for (int number = 0; number < CFI_MOST_REGISTERS; number++) {
+    for (int number = 0; number < (int)arch->register_count; number++) {
         Dwarf_Op space[3], *theirs;
         size_t count;
-        g_assert_cmpint(dwarf_frame_register(frame, number, space, &theirs, &count), ==, 0);
+        g_assert_cmpint(
+            dwarf_frame_register(frame, dwarf_number(arch, number), space, &theirs, &count), ==, 0);
         if (number == row->return_register)
             g_assert_cmpint(row->is_outermost, ==, !count && theirs);
         if (rule < rules + row->rule_count && rule->target == number)
@@ -72,15 +79,15 @@ static void assert_same_row(const CfiRow *row, const CfiRule *rules, Dwarf_Frame
     g_assert_cmpint(rule - rules, ==, row->rule_count);
 }
 
-static bool has_same_row(FdeTable *table, u64 address, Dwarf_Frame *frame)
+static bool has_same_row(const Arch *arch, FdeTable *table, u64 address, Dwarf_Frame *frame)
 {
     Fde fde;
     CfiRow row;
     CfiRule rules[CFI_MOST_REGISTERS];
-    const bool has_row = fde_table_find(table, address, &fde) &&
-                         cfi_row_at(&fde, address, CFI_MOST_REGISTERS, &row, rules);
+    const bool has_row =
+        fde_table_find(table, address, &fde) && cfi_row_at(&fde, address, arch, &row, rules);
     if (has_row && frame)
-        assert_same_row(&row, rules, frame);
+        assert_same_row(arch, &row, rules, frame);
     return has_row == (frame != NULL);
 }
 
@@ -89,13 +96,14 @@ static u64 compare_section(const ElfFile *file, const char *section_name, Dwarf_
 {
     FdeTable *table = fde_table_new(file, section_name);
     const GElf_Shdr *text = &elf_file_section(file, ".text")->header;
+    const Arch *arch = arch_of_machine(file->header.e_machine);
     u64 rows = 0;
     for (u64 at = text->sh_addr, end; at <= text->sh_addr + text->sh_size; at = end) {
         g_autofree Dwarf_Frame *frame = NULL;
         end = at + 1;
         if (dwarf_cfi_addrframe(cfi, at, &frame) == 0)
             dwarf_frame_info(frame, NULL, &end, NULL);
-        if (!has_same_row(table, at, frame) || !has_same_row(table, end - 1, frame))
+        if (!has_same_row(arch, table, at, frame) || !has_same_row(arch, table, end - 1, frame))
             g_error("only one of the two has a row at %" PRIx64, at);
         rows += frame != NULL;
     }

@@ -142,9 +142,12 @@ static void handle_sys_enter(SyscallTracker *tracker, const BoundEvent *bound, T
     Cursor values = arguments_of(bound, sample);
     const size_t size =
         cursor_left(&values) < MOST_ARGUMENTS * sizeof(u64) ? sizeof(u32) : sizeof(u64);
+    u64 registers[MOST_ARGUMENTS];
+    for (u32 i = 0; i < MOST_ARGUMENTS; i++)
+        registers[i] = narrow(cursor_unsigned(&values, size), syscall->is_32_bit ? 32 : 64, false);
     for (u32 i = 0; i < syscall->parameter_count; i++) {
-        call->arguments[i] =
-            narrow(cursor_unsigned(&values, size), syscall->is_32_bit ? 32 : 64, false);
+        const u64 *own = &registers[syscall->parameters[i].first_register];
+        call->arguments[i] = own[0] | (syscall->parameters[i].is_pair ? own[1] << 32 : 0);
         char *name = syscall->parameters[i].format == AS_FD
                          ? fd_table_name(tracee->process->descriptors, (i32)call->arguments[i])
                          : NULL;

@@ -146,8 +146,9 @@ static void write_argument(const Call *call, u32 index, GString *out)
     case AS_UINT:
         return text_unsigned(out, (u32)value, 0);
     case AS_LONG:
-    case AS_WIDE:
         return text_signed(out, call->syscall->is_32_bit ? (i32)value : (i64)value, 0);
+    case AS_WIDE:
+        return text_signed(out, (i64)value, 0);
     case AS_SIZE:
         return text_unsigned(out, value, 0);
     case AS_OCTAL:

@@ -8,50 +8,56 @@
 #include <seccomp.h>
 
 struct SyscallTable {
-    const char *arch; /* as libseccomp names it */
-    u32 token;        /* libseccomp's code for the architecture; 0 if unknown */
+    SyscallFacts facts;
+    u32 token; /* libseccomp's code for the architecture; 0 if unknown */
     typeof(seccomp_syscall_resolve_num_arch) *resolve;
-    SyscallAbi abi;
     bool is_32_bit;
     InternTable *calls;
     Arena arena;
 };
 
-/* The first match applies. With no `native`, libseccomp has the same name for it as uname. */
-static const struct Machine {
+/* Machines of which perch knows only the system calls. The first match applies. With no name,
+ * libseccomp has the same one as uname. */
+static const struct OtherMachine {
     const char *pattern;
     SyscallAbi abi;
     const char *native, *compat;
-} machines[] = {
-    {"x86_64", ABI_GENERIC, "x86_64", "x86"},
-    {"i?86", ABI_GENERIC, "x86"},
-    {"aarch64*", ABI_ARM, "aarch64", "arm"},
-    {"arm64", ABI_ARM, "aarch64", "arm"},
+} other_machines[] = {
     {"arm*", ABI_ARM, "arm"},
     {"ppc64*", ABI_POWER, "ppc64", "ppc"},
     {"ppc*", ABI_POWER},
-    {"s390x", ABI_GENERIC, "s390x", "s390"},
-    {"s390*", ABI_GENERIC},
+    {"s390*", ABI_GENERIC, "s390"},
     {"riscv*", ABI_GENERIC},
     {"loongarch64", ABI_GENERIC, "riscv64"}, /* which has the same numbers */
     {"loongarch*", ABI_GENERIC},
     {"*", ABI_OTHER},
 };
 
-SyscallTable *syscall_table_new(const char *machine, bool is_compat)
+static SyscallFacts facts_of(const char *machine, bool is_compat)
 {
-    const struct Machine *known = machines;
+    const Arch *arch = arch_named(machine, is_compat);
+    if (arch)
+        return arch->syscalls;
+    const struct OtherMachine *known = other_machines;
     while (!g_pattern_match_simple(known->pattern, machine))
         known++;
-    const char *arch = is_compat && known->compat ? known->compat : known->native ?: g_intern_string(machine);
+    const char *name = (is_compat ? known->compat : NULL) ?: known->native ?: g_intern_string(machine);
+    return (SyscallFacts){.seccomp_name = name,
+                          .abi = known->abi,
+                          .signatures =
+                              str_equal(name, "s390") ? arch_s390.syscalls.signatures : NULL};
+}
+
+SyscallTable *syscall_table_new(const char *machine, bool is_compat)
+{
+    const SyscallFacts facts = facts_of(machine, is_compat);
     SyscallTable *table = g_new(SyscallTable, 1);
-    *table = (SyscallTable){.arch = arch,
-                            .abi = known->abi,
-                            .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
+    *table = (SyscallTable){.facts = facts,
+                            .is_32_bit = !arch_name_is_64_bit(facts.seccomp_name),
                             .calls = intern_table_new(sizeof(Syscall))};
     void *library = library_load(SECCOMP_LIBRARY);
     if (library) {
-        table->token = FIND(library, seccomp_arch_resolve_name)(arch);
+        table->token = FIND(library, seccomp_arch_resolve_name)(facts.seccomp_name);
         table->resolve = FIND(library, seccomp_syscall_resolve_num_arch);
     }
     return table;
@@ -67,40 +73,38 @@ void syscall_table_free(SyscallTable *table)
 /* Names the calls that libseccomp may be too old for. New calls have one number everywhere. */
 static const char *recent_name(const SyscallTable *table, u32 number)
 {
-    enum { FIRST = 451, X86_URETPROBE = 335 };
+    enum { FIRST = 451 };
     static const char *const names[] = {
         "cachestat",         "fchmodat2",         "map_shadow_stack", "futex_wake",
         "futex_wait",        "futex_requeue",     "statmount",        "listmount",
         "lsm_get_self_attr", "lsm_set_self_attr", "lsm_list_modules", "mseal",
         "setxattrat",        "getxattrat",        "listxattrat",      "removexattrat",
         "open_tree_attr",    "file_getattr",      "file_setattr",     "listns"};
-    if (str_equal(table->arch, "x86_64") && number - X86_URETPROBE < 2)
-        return number == X86_URETPROBE ? "uretprobe" : "uprobe";
-    return table->abi != ABI_OTHER && number - FIRST < G_N_ELEMENTS(names) ? names[number - FIRST]
-                                                                           : NULL;
+    for (u32 i = 0; table->facts.own_names && table->facts.own_names[i]; i++)
+        if (number == table->facts.first_own + i)
+            return table->facts.own_names[i];
+    return table->facts.abi != ABI_OTHER && number - FIRST < G_N_ELEMENTS(names)
+               ? names[number - FIRST]
+               : NULL;
+}
+
+static const char *find_signature(const char *const *signatures, const char *name, size_t length)
+{
+    for (; signatures && *signatures; signatures++)
+        if (strcspn(*signatures, " ") == length && strncmp(*signatures, name, length) == 0)
+            return *signatures + length;
+    return NULL;
 }
 
 /* A call's parameters, as in " fd:fd buf count:size"; NULL if they are unknown. */
 static const char *signature_of(const SyscallTable *table, const char *name)
 {
     static const char *const suffixes[] = {"", "_time64", "64", "32"};
-    if (str_equal(name, "clone") && !str_equal(table->arch, "x86_64"))
-        return g_str_has_prefix(table->arch, "s390")
-                   ? NULL
-                   : " clone_flags:clone newsp parent_tidptr tls child_tidptr";
-    /* Some machines pass the arguments of these in memory. */
-    if ((str_equal(name, "mmap") || str_equal(name, "select")) &&
-        (table->is_32_bit || str_equal(table->arch, "s390x")))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        if (!g_str_has_suffix(name, suffixes[i]))
-            continue;
-        const size_t stem = strlen(name) - strlen(suffixes[i]);
-        for (const char *const *signature = syscall_signatures; *signature; signature++)
-            if (strcspn(*signature, " ") == stem && strncmp(*signature, name, stem) == 0)
-                return *signature + stem;
-    }
-    return NULL;
+    const char *found = find_signature(table->facts.signatures, name, strlen(name));
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(suffixes); i++)
+        if (g_str_has_suffix(name, suffixes[i]))
+            found = find_signature(syscall_signatures, name, strlen(name) - strlen(suffixes[i]));
+    return found;
 }
 
 static Parameter parameter_of(SyscallTable *table, const char *word)
@@ -113,7 +117,7 @@ static Parameter parameter_of(SyscallTable *table, const char *word)
     while (parameter.format < AS_CONSTANTS && !str_equal(kind, formats[parameter.format]))
         parameter.format++;
     if (parameter.format == AS_CONSTANTS &&
-        !(parameter.constants = constant_set_new(kind, table->abi, &table->arena)))
+        !(parameter.constants = constant_set_new(kind, table->facts.abi, &table->arena)))
         parameter.format = AS_HEX;
     return parameter;
 }
@@ -125,18 +129,25 @@ static void set_parameters(SyscallTable *table, Syscall *syscall)
     const char *signature = signature_of(table, syscall->name);
     g_auto(GStrv) words = g_strsplit(signature ?: "", " ", -1);
     bool matches_registers = signature;
+    u32 next = 0;
     for (char **word = words; *word && matches_registers; word++) {
         syscall->returns_address |= str_equal(*word, "=");
         if (!**word || syscall->returns_address)
             continue;
-        const Parameter parameter = parameter_of(table, *word);
-        /* A 64-bit value takes two 32-bit registers, and some machines skip a third. */
-        matches_registers = parameter.format != AS_WIDE || !table->is_32_bit;
-        if (matches_registers)
+        Parameter parameter = parameter_of(table, *word);
+        parameter.is_pair = parameter.format == AS_WIDE && table->is_32_bit;
+        parameter.first_register =
+            next + (parameter.is_pair && table->facts.pairs == PAIRS_ALIGNED ? next % 2 : 0);
+        const u32 end = parameter.first_register + 1 + parameter.is_pair;
+        matches_registers = end <= MOST_ARGUMENTS && (!parameter.is_pair || table->facts.pairs);
+        if (matches_registers) {
             syscall->parameters[syscall->parameter_count++] = parameter;
+            next = end;
+        }
     }
-    for (u32 i = syscall->parameter_count; !matches_registers && i < MOST_ARGUMENTS; i++)
-        syscall->parameters[syscall->parameter_count++] = (Parameter){.name = unnamed[i]};
+    for (; !matches_registers && next < MOST_ARGUMENTS; next++)
+        syscall->parameters[syscall->parameter_count++] =
+            (Parameter){.name = unnamed[next], .first_register = next};
 }
 
 static void describe(SyscallTable *table, u32 number, Syscall *syscall)
@@ -153,7 +164,7 @@ static void describe(SyscallTable *table, u32 number, Syscall *syscall)
     const char *known = resolved ?: recent_name(table, number);
     g_autofree char *name = known ? g_strdup(known) : g_strdup_printf("syscall_%d", (i32)number);
     *syscall = (Syscall){.name = arena_strdup(&table->arena, name),
-                         .abi = table->abi,
+                         .abi = table->facts.abi,
                          .is_known = known,
                          .is_32_bit = table->is_32_bit,
                          .never_returns =

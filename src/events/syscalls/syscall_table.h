@@ -24,6 +24,8 @@ typedef struct {
     const char *name;
     ArgumentFormat format;
     const ConstantSet *constants;
+    u32 first_register;
+    bool is_pair; /* its high half is in the next register */
 } Parameter;
 
 /* What a call does to the process's file descriptors. */

@@ -1,10 +1,8 @@
 /* The names of the flags and constants that system calls take. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/arena.h"
-
-/* Machines whose constants have the same values. ABI_OTHER shows those that vary as numbers. */
-typedef enum { ABI_GENERIC = 1, ABI_ARM = 2, ABI_POWER = 4, ABI_OTHER = 8 } SyscallAbi;
 
 typedef struct ConstantSet ConstantSet;
 

@@ -48,7 +48,8 @@ static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Pl
     if (is_of_cxx)
         return function.end > function.start && function.end - function.start <= SMALL_FUNCTION;
     Effect effect;
-    for (u64 at = function.start; at < function.end; at += effect.size) {
+    for (u64 at = function.start | binary_thumb_bit(binary, function.start); at < function.end;
+         at += effect.size) {
         effect = arch_effect_at(arch, binary_image(binary), at);
         if (!effect.size || effect.control == CONTROL_RETURN)
             return false;
@@ -83,7 +84,9 @@ static FramePointerUse frame_pointer_use(const ChainCheck *check, RuleCache *rul
     if (starts_thread(arch, rules, place, step))
         return STARTS_THREAD;
     const bool has_rule = step->kind == STEP_BY_ROW || step->kind == STEP_FROM_STUB;
-    return has_rule && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
+    const bool is_in_chain = step->has_frame_record || arch->always_has_back_chain ||
+                             (arch->link_in_chain && step->link_is_live);
+    return has_rule && !is_in_chain ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
 }
 
 static void classify_places(void *context, size_t first, size_t end, unsigned worker)

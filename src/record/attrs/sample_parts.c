@@ -134,7 +134,7 @@ bool branch_filter_parse(const char *text, u64 *mask, GError **error)
 bool register_list_parse(const char *text, u64 *mask, GError **error)
 {
     const Arch *arch = host_arch(error);
-    *mask = arch ? arch->unwind_mask : 0;
-    return arch && (!text || parse_bits(text, arch->register_names, arch->unwind_mask, "register",
+    *mask = arch ? arch->sampled_mask : 0;
+    return arch && (!text || parse_bits(text, arch->register_names, arch->sampled_mask, "register",
                                         mask, error));
 }

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/cfi.h"
 
 #include "symbols/contents.h"
+#include "symbols/elf/arm_exidx.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/plt.h"
 
@@ -8,6 +9,7 @@ enum { ENTRY_CODE_SIZE = 80 };
 
 struct CfiReader {
     const Binary *binary;
+    const Arch *arch;
     ElfFile *file; /* the reader's own handle on the binary's bytes */
     bool is_go;
     FdeTable *eh_frame, *debug_frame; /* the second is made on first use */
@@ -15,14 +17,15 @@ struct CfiReader {
     GArray *functions;                /* FileRange, from symbols; made on first use */
 };
 
-CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
+CfiReader *cfi_reader_new(const Binary *binary, const Arch *arch)
 {
     const ElfFile *shared = binary_user_file(binary);
     g_autoptr(ElfFile) file = shared ? elf_file_from_bytes(g_bytes_ref(shared->bytes)) : NULL;
-    if (!file || file->header.e_machine != machine)
+    if (!file || !arch || file->header.e_machine != arch->machine)
         return NULL;
     CfiReader *reader = g_new(CfiReader, 1);
     *reader = (CfiReader){.binary = binary,
+                          .arch = arch,
                           .is_go = go_linked(file),
                           .eh_frame = fde_table_new(file, ".eh_frame"),
                           .rows = intern_table_new(0)};
@@ -53,19 +56,37 @@ static FdeTable *debug_frame(CfiReader *reader)
     return reader->debug_frame;
 }
 
-const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers)
+enum { LARGEST_ROW = sizeof(CfiRow) + CFI_MOST_REGISTERS * sizeof(CfiRule) };
+
+static const CfiRow *keep_row(CfiReader *reader, const CfiRow *row)
 {
-    _Alignas(CfiRow) u8 space[sizeof(CfiRow) + CFI_MOST_REGISTERS * sizeof(CfiRule)];
+    const void *value = intern(reader->rows, row, sizeof *row + row->rule_count * sizeof(CfiRule));
+    return (const CfiRow *)intern_key(reader->rows, value).data;
+}
+
+const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset)
+{
+    _Alignas(CfiRow) u8 space[LARGEST_ROW];
     CfiRow *row = (CfiRow *)space;
     u64 address;
     Fde fde;
     if (!elf_file_address_of(reader->file, offset, &address) ||
         !(fde_table_find(reader->eh_frame, address, &fde) ||
           fde_table_find(debug_frame(reader), address, &fde)) ||
-        !cfi_row_at(&fde, address, registers, row, row->rules))
+        !cfi_row_at(&fde, address, reader->arch, row, row->rules))
         return NULL;
-    const void *value = intern(reader->rows, row, sizeof *row + row->rule_count * sizeof(CfiRule));
-    return (const CfiRow *)intern_key(reader->rows, value).data;
+    return keep_row(reader, row);
+}
+
+const CfiRow *cfi_reader_row_at_call(CfiReader *reader, u64 offset)
+{
+    _Alignas(CfiRow) u8 space[LARGEST_ROW];
+    CfiRow *row = (CfiRow *)space;
+    u64 address;
+    return reader->arch->machine == EM_ARM && elf_file_address_of(reader->file, offset, &address) &&
+                   arm_exidx_row(reader->file, address, row, row->rules)
+               ? keep_row(reader, row)
+               : NULL;
 }
 
 Bytes cfi_reader_image(const CfiReader *reader)
@@ -80,13 +101,6 @@ bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)
            plt_is_at_entry(reader->file, address);
 }
 
-bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset)
-{
-    u64 address, entry = reader->file->header.e_entry;
-    return entry && elf_file_address_of(reader->file, offset, &address) &&
-           address - entry < ENTRY_CODE_SIZE;
-}
-
 static GArray *list_functions(const ElfFile *file)
 {
     GArray *functions = ARRAY_OF(FileRange);
@@ -94,7 +108,7 @@ static GArray *list_functions(const ElfFile *file)
     for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);)
         if (GELF_ST_TYPE(at.entry.st_info) == STT_FUNC && at.entry.st_size && at.name.size &&
             !g_strstr_len((const char *)at.name.data, (gssize)at.name.size, ".cold") &&
-            elf_file_offset_of(file, at.entry.st_value, &start))
+            elf_file_offset_of(file, elf_symbol_address(file, &at.entry), &start))
             ARRAY_ADD(FileRange, functions, .start = start, .end = start + at.entry.st_size);
     file_ranges_sort(functions);
     return functions;
@@ -105,6 +119,15 @@ FileRange cfi_reader_symbol(CfiReader *reader, u64 offset)
     if (!reader->functions)
         reader->functions = list_functions(reader->file);
     return file_ranges_find(reader->functions, offset);
+}
+
+bool cfi_reader_is_at_entry(CfiReader *reader, u64 offset)
+{
+    const u64 thumb_bit = reader->arch->machine == EM_ARM;
+    u64 entry;
+    return reader->file->header.e_entry &&
+           elf_file_offset_of(reader->file, reader->file->header.e_entry & ~thumb_bit, &entry) &&
+           offset - entry < ENTRY_CODE_SIZE && cfi_reader_symbol(reader, offset).start <= entry;
 }
 
 bool cfi_reader_is_go(const CfiReader *reader)

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const Fde *fde;
+    const Arch *arch;
     u64 location;
     RowState now, initial, remembered[MOST_REMEMBERED];
     unsigned depth;
@@ -63,9 +64,19 @@ static void restore(Interpreter *machine, u64 number)
         drop_rule(&machine->now, number, machine->initial.undefined & bit_of(number));
 }
 
-static u8 read_base(Cursor *in)
+/* A register that stands in for the return register loses its own rules. */
+static u64 register_of(const Arch *arch, u64 number)
 {
-    const u64 number = cursor_leb128(in);
+    if (!arch->dwarf_return_register)
+        return number;
+    return number == arch->dwarf_return_register ? arch->return_register
+           : number == arch->return_register     ? G_MAXUINT8
+                                                 : number;
+}
+
+static u8 read_base(const Interpreter *machine, Cursor *in)
+{
+    const u64 number = register_of(machine->arch, cursor_leb128(in));
     return (u8)MIN(number, G_MAXUINT8);
 }
 
@@ -91,7 +102,7 @@ static bool change_cfa(Interpreter *machine, u8 code, Cursor *in)
     if (code == DW_CFA_def_cfa_expression)
         *cfa = read_expression(in, CFI_IS_EXPRESSION);
     else if (has_base)
-        *cfa = cfi_register_plus(0, read_base(in), 0);
+        *cfa = cfi_register_plus(0, read_base(machine, in), 0);
     else if (code != DW_CFA_def_cfa_register && code != DW_CFA_def_cfa_offset &&
              code != DW_CFA_def_cfa_offset_sf)
         return false;
@@ -100,7 +111,7 @@ static bool change_cfa(Interpreter *machine, u8 code, Cursor *in)
     machine->now.has_cfa = true;
 
     if (code == DW_CFA_def_cfa_register)
-        cfa->base = read_base(in);
+        cfa->base = read_base(machine, in);
     else if (code == DW_CFA_def_cfa || code == DW_CFA_def_cfa_offset)
         cfa->offset = (i64)cursor_leb128(in);
     else if (code != DW_CFA_def_cfa_expression)
@@ -112,7 +123,7 @@ static bool change_cfa(Interpreter *machine, u8 code, Cursor *in)
 static void change_register(Interpreter *machine, u8 code, Cursor *in)
 {
     RowState *now = &machine->now;
-    const u64 number = cursor_leb128(in);
+    const u64 number = register_of(machine->arch, cursor_leb128(in));
     const bool is_signed = code == DW_CFA_offset_extended_sf || code == DW_CFA_val_offset_sf;
     switch (code) {
     case DW_CFA_offset_extended:
@@ -128,7 +139,7 @@ static void change_register(Interpreter *machine, u8 code, Cursor *in)
                  (CfiRule){.kind = CFI_CFA_PLUS, .offset = read_factored(machine, in, is_signed)});
         break;
     case DW_CFA_register:
-        set_rule(now, number, cfi_register_plus(0, read_base(in), 0));
+        set_rule(now, number, cfi_register_plus(0, read_base(machine, in), 0));
         break;
     case DW_CFA_expression:
     case DW_CFA_val_expression:
@@ -156,11 +167,11 @@ static void execute(Interpreter *machine, u8 code, Cursor *in)
         machine->location += (code & OPERAND_MASK) * factor;
         break;
     case DW_CFA_offset ... DW_CFA_offset + OPERAND_MASK:
-        set_rule(&machine->now, code & OPERAND_MASK,
+        set_rule(&machine->now, register_of(machine->arch, code & OPERAND_MASK),
                  cfi_at_cfa(0, read_factored(machine, in, false)));
         break;
     case DW_CFA_restore ... DW_CFA_restore + OPERAND_MASK:
-        restore(machine, code & OPERAND_MASK);
+        restore(machine, register_of(machine->arch, code & OPERAND_MASK));
         break;
     case DW_CFA_advance_loc1 ... DW_CFA_advance_loc4:
         machine->location += cursor_unsigned(in, BIT(code - DW_CFA_advance_loc1)) * factor;
@@ -201,23 +212,25 @@ static bool run(Interpreter *machine, Cursor in, u64 address)
     return !in.overrun;
 }
 
-bool cfi_row_at(const Fde *fde, u64 address, unsigned registers, CfiRow *row, CfiRule *rules)
+bool cfi_row_at(const Fde *fde, u64 address, const Arch *arch, CfiRow *row, CfiRule *rules)
 {
+    const u64 registers = arch->register_count, link = register_of(arch, fde->return_register);
     Interpreter machine; /* too large to zero for each row */
     machine.fde = fde;
+    machine.arch = arch;
     machine.location = fde->start;
     machine.depth = 0;
     RowState *now = memset(&machine.now, 0, offsetof(RowState, rules));
     copy_state(&machine.initial, now);
-    if (fde->return_register >= registers || !run(&machine, fde->initial_instructions, address))
+    if (link >= registers || !run(&machine, fde->initial_instructions, address))
         return false;
     copy_state(&machine.initial, now);
     if (!run(&machine, fde->instructions, address) || !now->has_cfa)
         return false;
 
     *row = (CfiRow){.cfa = now->cfa,
-                    .return_register = (u8)fde->return_register,
-                    .is_outermost = now->undefined & BIT(fde->return_register),
+                    .return_register = (u8)link,
+                    .is_outermost = now->undefined & BIT(link),
                     .is_signal_frame = fde->is_signal_frame,
                     .only_restores = true};
     for (u64 left = now->with_rule & (BIT(registers) - 1); left; left &= left - 1) {

@@ -1,10 +1,11 @@
 /* One row of call frame information: how to get from a function's registers to its caller's. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/arena.h"
 #include "symbols/elf/eh_frame.h"
 
-enum { CFI_MOST_REGISTERS = 33 };
+enum { CFI_MOST_REGISTERS = 34 }; /* the last is no processor's, and is free for other uses */
 
 typedef enum {
     CFI_AT_CFA,        /* saved at CFA + offset */
@@ -47,6 +48,13 @@ static inline CfiRule cfi_register_plus(u8 target, u8 base, i64 offset)
 /* Copies a row into the arena, with `row->rule_count` rules from `rules`. */
 const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena);
 
-/* Runs an FDE's instructions as far as an address in it. Gives the rules for the first `registers`
+/* Whether the function has moved the stack pointer since its start. */
+static inline bool cfi_row_has_frame(const CfiRow *row, const Arch *arch)
+{
+    return row->cfa.kind != CFI_REGISTER_PLUS || row->cfa.base != arch->sp ||
+           row->cfa.offset != arch_cfa_at_entry(arch);
+}
+
+/* Runs an FDE's instructions as far as an address in it. Gives the rules for the architecture's
  * registers, for which `rules` has room. False if the instructions are damaged or unknown. */
-bool cfi_row_at(const Fde *fde, u64 address, unsigned registers, CfiRow *row, CfiRule *rules);
+bool cfi_row_at(const Fde *fde, u64 address, const Arch *arch, CfiRow *row, CfiRule *rules);

@@ -25,6 +25,14 @@ bool elf_symbols_next(ElfSymbols *symbols)
     return true;
 }
 
+u64 elf_symbol_address(const ElfFile *file, const GElf_Sym *entry)
+{
+    const unsigned type = GELF_ST_TYPE(entry->st_info);
+    const u64 thumb_bit =
+        file->header.e_machine == EM_ARM && (type == STT_FUNC || type == STT_GNU_IFUNC);
+    return entry->st_value & ~thumb_bit;
+}
+
 static bool names_something(const ElfFile *file, const GElf_Sym *entry, const ElfSection *section,
                             Bytes name)
 {
@@ -38,8 +46,9 @@ static bool names_something(const ElfFile *file, const GElf_Sym *entry, const El
     case STT_GNU_IFUNC:
     case STT_OBJECT:
         return true;
-    case STT_NOTYPE: /* assembly labels, but not Arm's "$x" nor annobin's hidden ones */
+    case STT_NOTYPE: /* assembly labels, but not "$x", RISC-V's ".L1" nor annobin's hidden ones */
         return section->header.sh_flags & SHF_EXECINSTR && name.data[0] != '$' &&
+               !bytes_equal(bytes_slice(name, 0, 2), bytes_of(".L", 2)) &&
                GELF_ST_VISIBILITY(entry->st_other) != STV_HIDDEN;
     default:
         return false;
@@ -61,9 +70,7 @@ bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
         const ElfSection *section = section_of(file, &at.entry);
         if (!at.name.data || !section || !names_something(file, &at.entry, section, at.name))
             continue;
-        bool is_thumb =
-            file->header.e_machine == EM_ARM && GELF_ST_TYPE(at.entry.st_info) == STT_FUNC;
-        u64 start = at.entry.st_value & ~(u64)is_thumb;
+        u64 start = elf_symbol_address(file, &at.entry);
         u64 section_end = section->header.sh_addr + section->header.sh_size;
         unsigned binding = GELF_ST_BIND(at.entry.st_info);
         Symbol symbol = {

@@ -19,6 +19,9 @@ ElfSymbols elf_symbols_open_fullest(const ElfFile *file);
 /* Sets `entry` and `name`. False past the last symbol. */
 bool elf_symbols_next(ElfSymbols *symbols);
 
+/* Its value, less the bit that marks a Thumb function. */
+u64 elf_symbol_address(const ElfFile *file, const GElf_Sym *entry);
+
 /* Adds the table of type SHT_SYMTAB or SHT_DYNSYM; false if the file has none. */
 bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type);
 bool elf_symbols_address_of(const ElfFile *file, const char *name, u64 *address);

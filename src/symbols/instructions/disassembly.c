@@ -1,41 +1,15 @@
 #include "symbols/instructions/disassembly.h"
 
+#include "arch/arch.h"
 #include "base/error.h"
 #include "base/file/file.h"
 #include "base/os/thread.h"
 #include "base/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <sys/mman.h>
-
-/* Mnemonics are matched by prefix. A trailing space makes the match exact. */
-typedef struct {
-    const char *comment;
-    const char *const *prefixes, *const *of_flow[FLOW_RETURN + 1];
-} Dialect;
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static const Dialect x86 = {
-    .comment = "#",
-    .prefixes = WORDS("bnd ", "notrack ", "rep ", "repz ", "cs ", "ds ", "addr32 ", "data16 "),
-    .of_flow = {[FLOW_JUMP] = WORDS("j", "loop"),
-                [FLOW_CALL] = WORDS("call"),
-                [FLOW_RETURN] = WORDS("ret")},
-};
-
-static const Dialect arm64 = {
-    .comment = "//",
-    .of_flow = {[FLOW_JUMP] = WORDS("b ", "b.", "br ", "cbz", "cbnz", "tbz", "tbnz"),
-                [FLOW_CALL] = WORDS("bl"),
-                [FLOW_RETURN] = WORDS("ret")},
-};
-
-static const Dialect *dialect_of(u16 machine)
-{
-    return machine == EM_X86_64 || machine == EM_386 ? &x86 : machine == EM_AARCH64 ? &arm64 : NULL;
-}
 
 static void add_section(Elf *elf, Bytes contents, GElf_Shdr header)
 {
@@ -108,14 +82,19 @@ static size_t match_length(const char *text, const char *const *words)
     return 0;
 }
 
-static Flow flow_of(const Dialect *dialect, const char *text)
+static Flow flow_of(const Assembly *assembly, const char *text)
 {
-    for (size_t length; (length = match_length(text, dialect->prefixes));)
+    for (size_t length; (length = match_length(text, assembly->prefixes));)
         text += length + strspn(text + length, " ");
-    for (Flow flow = FLOW_JUMP; flow <= FLOW_RETURN; flow++)
-        if (match_length(text, dialect->of_flow[flow]))
-            return flow;
-    return FLOW_ON;
+    /* objdump pads some mnemonics. */
+    const int length = (int)strcspn(text, " ");
+    const char *operands = text + length + strspn(text + length, " ");
+    g_autofree char *plain =
+        g_strdup_printf("%.*s%s%s", length, text, *operands ? " " : "", operands);
+    return fnmatch(assembly->returns, plain, FNM_EXTMATCH) == 0 ? FLOW_RETURN
+           : fnmatch(assembly->calls, plain, FNM_EXTMATCH) == 0 ? FLOW_CALL
+           : fnmatch(assembly->jumps, plain, FNM_EXTMATCH) == 0 ? FLOW_JUMP
+                                                                : FLOW_ON;
 }
 
 /* Returns the last word's value if it is a bare address, and removes its "0x", as objdump would. */
@@ -130,19 +109,20 @@ static u64 take_address(char *text)
     return address;
 }
 
-static Disassembled parse_instruction(const Dialect *dialect, char *text, Arena *arena)
+static Disassembled parse_instruction(const Arch *arch, char *text, Arena *arena)
 {
     Disassembled instruction = {0};
     char *own_name = strstr(text, " <.text");
     if (own_name)
         *own_name = '\0';
     g_strdelimit(g_strstrip(text), "\t", ' ');
-    if (dialect) {
-        char *comment = strstr(text, dialect->comment);
-        instruction.flow = flow_of(dialect, text);
-        if (comment && dialect == &arm64 && instruction.flow)
+    if (arch) {
+        const Assembly *assembly = &arch->assembly;
+        char *comment = strstr(text, assembly->comment);
+        instruction.flow = flow_of(assembly, text);
+        if (comment && !assembly->comment_has_address && instruction.flow)
             *comment = '\0'; /* it only lists the condition's aliases */
-        if (instruction.flow || (comment && dialect == &x86))
+        if (instruction.flow || (comment && assembly->comment_has_address))
             instruction.reference = take_address(g_strchomp(text));
     }
     instruction.text = text_printable(arena, text);
@@ -166,7 +146,8 @@ GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *a
         const u64 address = g_ascii_strtoull(line, &end, 16), offset = address - code->address;
         if (end == line || *end != ':' || offset < least || offset >= g_bytes_get_size(code->bytes))
             continue;
-        Disassembled instruction = parse_instruction(dialect_of(code->machine), end + 1, arena);
+        Disassembled instruction =
+            parse_instruction(arch_of_machine(code->machine), end + 1, arena);
         instruction.address = address;
         g_array_append_val(instructions, instruction);
         least = offset + 1;

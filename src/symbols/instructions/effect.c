@@ -5,13 +5,29 @@
 Effect effect_at(Bytes file, unsigned machine, u64 offset)
 {
     const Bytes code = bytes_slice(file, offset, file.size - offset);
-    if (machine == EM_X86_64 || machine == EM_386)
+    switch (machine) {
+    case EM_X86_64:
+    case EM_386:
         return effect_of_x86(code, machine == EM_X86_64);
-    return machine == EM_AARCH64 ? effect_of_arm64(code) : (Effect){0};
+    case EM_AARCH64:
+        return effect_of_arm64(code);
+    case EM_ARM:
+        return offset % 2 ? effect_of_thumb(file, offset) : effect_of_a32(code);
+    case EM_PPC64:
+        return effect_of_powerpc(file, offset);
+    case EM_RISCV:
+        return effect_of_riscv(file, offset);
+    case EM_S390:
+        return effect_of_s390(file, offset);
+    default:
+        return (Effect){0};
+    }
 }
 
 u64 effect_function_size(Bytes code, unsigned machine)
 {
+    if (machine == EM_ARM) /* its constants follow its code, which may be of either kind */
+        return code.size;
     for (u64 at = 0, furthest = 0;;) {
         const Effect effect = effect_at(code, machine, at);
         const u64 target = at + (u64)effect.target;
@@ -55,12 +71,15 @@ CallInstruction call_before(Bytes file, unsigned machine, u64 offset)
 {
     if (machine == EM_X86_64 || machine == EM_386)
         return x86_call_before(file, offset);
-    if (machine != EM_AARCH64)
-        return (CallInstruction){.kind = CALL_INDIRECT};
-    const u64 start = offset - sizeof(u32);
-    const Effect effect = effect_at(file, machine, start);
-    if (effect.control != CONTROL_CALL)
-        return (CallInstruction){.kind = CALL_NONE};
-    return (CallInstruction){.kind = effect.target ? CALL_DIRECT : CALL_INDIRECT,
-                             .target = start + (u64)effect.target};
+    enum { LONGEST_CALL = 6 };
+    bool is_decoded = false;
+    for (u64 size = LONGEST_CALL; size; size -= 2) {
+        const Effect effect = effect_at(file, machine, offset - size);
+        is_decoded |= effect.size;
+        if (effect.control == CONTROL_CALL && effect.size == size)
+            return (CallInstruction){.kind = effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                     .target = offset - size + (u64)effect.target};
+    }
+    return (CallInstruction){.kind =
+                                 is_decoded || offset < LONGEST_CALL ? CALL_NONE : CALL_INDIRECT};
 }

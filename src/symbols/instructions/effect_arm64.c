@@ -1,22 +1,8 @@
+#include "symbols/instructions/bit_fields.h"
 #include "symbols/instructions/effect.h"
 
 /* Register 31 is the stack pointer as a base, and zero as most other operands. */
 enum { SP = 31 };
-
-static u32 field(u32 word, unsigned low, unsigned count)
-{
-    return word >> low & (u32)(BIT(count) - 1);
-}
-
-static i32 signed_field(u32 word, unsigned low, unsigned count)
-{
-    return (i32)sign_extend(word >> low, count);
-}
-
-static bool matches(u32 word, u32 mask, u32 bits)
-{
-    return (word & mask) == bits;
-}
 
 static void add_branch(Effect *effect, u32 word)
 {

@@ -56,6 +56,7 @@ typedef struct {
     bool is_kernel;
     const ElfFile *file, *named; /* the file that runs, and the one with the most symbols */
     DebugInfo *debug;            /* NULL without DWARF */
+    const Arch *arch;            /* NULL for a processor that perch does not know */
     CfiReader *cfi;
     InstructionReader *instructions;
     GArray *functions;

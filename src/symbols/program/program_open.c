@@ -186,7 +186,8 @@ static bool read_file(Program *program, const char *path, GError **error)
                          ? contents->debug
                          : file;
     program->debug = contents_debug_info(binary->contents);
-    program->cfi = cfi_reader_new(binary, file->header.e_machine);
+    program->arch = arch_of_machine(file->header.e_machine);
+    program->cfi = cfi_reader_new(binary, program->arch);
     add_elf_symbols(program);
     if (program->debug && catalog_options(program->catalog)->detail & DETAIL_INLINES)
         add_inlined_copies(program);

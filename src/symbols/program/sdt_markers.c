@@ -49,8 +49,8 @@ static bool start_from_register(const Program *program, const char *name, FetchA
 {
     g_autofree char *whole = whole_register(name);
     arg->source = FROM_REGISTER;
-    for (const char *known;
-         (known = probe_register_name(program->file->header.e_machine, arg->number)); arg->number++)
+    for (const char *known; (known = arch_probe_register(program->arch, arg->number));
+         arg->number++)
         if (str_equal(known, whole))
             return true;
     return false;

@@ -4,24 +4,6 @@
 
 enum { DW_OP_LAST_REGISTER = 31 };
 
-static const char *const x86_64_names[] = {"ax", "dx", "cx",  "bx",  "si",  "di",  "bp",  "sp",
-                                           "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"};
-static const char *const i386_names[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
-static const char *const arm64_names[] = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",
-                                          "x8",  "x9",  "x10", "x11", "x12", "x13", "x14", "x15",
-                                          "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
-                                          "x24", "x25", "x26", "x27", "x28", "x29", "lr",  "sp"};
-
-#define NAME_IN(names) (number < G_N_ELEMENTS(names) ? (names)[number] : NULL)
-
-const char *probe_register_name(unsigned machine, u64 number)
-{
-    return machine == EM_X86_64    ? NAME_IN(x86_64_names)
-           : machine == EM_386     ? NAME_IN(i386_names)
-           : machine == EM_AARCH64 ? NAME_IN(arm64_names)
-                                   : NULL;
-}
-
 typedef struct {
     Program *program;
     const CodeSite *site;
@@ -68,8 +50,8 @@ static bool find_frame_base(const Expression *variable, FetchArg *arg)
         arg->needs_frame = true;
         return is_register(base.operations, &arg->number);
     }
-    const CfiRow *row = elf_file_offset_of(program->file, site->address, &offset)
-                            ? cfi_reader_row(program->cfi, offset, CFI_MOST_REGISTERS)
+    const CfiRow *row = program->cfi && elf_file_offset_of(program->file, site->address, &offset)
+                            ? cfi_reader_row(program->cfi, offset)
                             : NULL;
     if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
         return false;
@@ -146,7 +128,7 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
     }
     arg->needs_frame &= expression->is_single_location;
     if (arg->source == FROM_REGISTER &&
-        !probe_register_name(expression->program->file->header.e_machine, arg->number))
+        !arch_probe_register(expression->program->arch, arg->number))
         return false;
     if (is_value) {
         arg->bit_offset = (u32)(8 * offset);

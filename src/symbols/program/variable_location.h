@@ -8,6 +8,3 @@
  * that the kernel can read. */
 bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
                             u64 size, FetchArg *arg);
-
-/* The kernel's name for a register, by its number in DWARF; NULL if probes cannot read it. */
-const char *probe_register_name(unsigned machine, u64 number);

@@ -1,8 +1,5 @@
 #include "unwind/go/go_steps.h"
 
-/* The runtime saves a link register in a frame of this size before it fakes a call. */
-enum { FAKED_CALL_FRAME = 16 };
-
 static bool is_named(const GoFunction *function, const char *const *names)
 {
     return g_str_has_prefix(function->name, "runtime.") &&
@@ -54,24 +51,25 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     /* A signal handler makes these appear to be called by the instruction that it interrupted. */
     const bool is_faked =
         IS_ONE_OF(function, "asyncPreempt", "sigpanic", "sigpanic0", "debugCallV2");
-    const i64 above = arch->call_pushes ? word : is_faked ? FAKED_CALL_FRAME : 0;
-    const i64 return_slot = arch->call_pushes ? -word : -size - above;
+    const i64 above = arch->call_pushes ? word : is_faked ? arch->go_faked_call : 0;
+    const i64 return_slot = arch->call_pushes ? -word : -size - above - arch->cfa_above_sp;
 
-    CfiRow row = {.cfa = {.kind = CFI_REGISTER_PLUS, .base = arch->sp, .offset = size + above},
+    CfiRow row = {.cfa = {.kind = CFI_REGISTER_PLUS,
+                          .base = arch->sp,
+                          .offset = size + above + arch->cfa_above_sp},
                   .return_register = arch->return_register,
                   .is_signal_frame = is_faked};
     CfiRule rules[3];
     if (is_faked && !arch->call_pushes) {
-        row.return_register = (u8)arch->register_count;
-        rules[row.rule_count++] = cfi_at_cfa(arch->return_register, -above);
+        row.return_register = CFI_MOST_REGISTERS - 1;
+        rules[row.rule_count++] = cfi_at_cfa(arch->return_register, -above - arch->cfa_above_sp);
         if (!size)
             rules[row.rule_count++] =
                 cfi_register_plus(row.return_register, arch->return_register, 0);
     }
     if (size || arch->call_pushes)
         rules[row.rule_count++] = cfi_at_cfa(row.return_register, return_slot);
-    /* Go keeps frame pointers only on 64-bit processors. */
-    if (size && word == sizeof(u64) && !is_about_to_save_fp(arch, file, frame)) {
+    if (size && arch->go_g && !is_about_to_save_fp(arch, file, frame)) {
         step.record_from_cfa = (i32)(return_slot - word);
         step.has_frame_record = true;
         rules[row.rule_count++] = cfi_at_cfa(arch->fp, step.record_from_cfa);

@@ -1,4 +1,4 @@
-#include "unwind/kernel_chain.h"
+#include "unwind/chains/kernel_chain.h"
 
 #include "unwind/go/go_stacks.h"
 
@@ -18,15 +18,16 @@ static u32 index_of_record(const StackWalk *walk, u64 record)
     const Words chain = walk->sample->chain;
     u32 index = kernel_chain_user_start(walk->sample);
     u64 at, link;
-    if (!index++ ||
-        !sample_register(&walk->sample->user_registers, arch->sampled_as[arch->fp], &at))
+    if (!index++ || !sample_register(&walk->sample->user_registers,
+                                     arch->sampled_as[walk_chain_register(arch)], &at))
         return 0;
+    index += arch->link_in_chain == LINK_ADDED_TO_CHAIN;
+    const u32 replaced = arch->link_in_chain == LINK_REPLACES_FIRST_CALLER ? index : 0;
     for (; index < chain.count && at != record; index++)
-        if (!state_load(&walk->state, at + arch->word_size, arch->word_size, &link) ||
-            (link ^ words_at(chain, index)) & arch->code_address_mask ||
-            !state_load(&walk->state, at, arch->word_size, &at))
+        if (!walk_read_link(walk, at, &at, &link) ||
+            (index != replaced && (link ^ words_at(chain, index)) & arch->code_address_mask))
             return 0;
-    return index < chain.count ? index : 0;
+    return index < chain.count && index != replaced ? index : 0;
 }
 
 /* Go keeps some frame records below the stack pointer, outside the copy. But a stack switch is in
@@ -45,6 +46,11 @@ static u32 index_of_caller(const StackWalk *walk, const Step *step)
 {
     if (step->kind == STEP_GO_SWITCH || step->kind == STEP_GO_CALLBACK)
         return index_of_record(walk, walk->callee_fp) ?: index_after_switch(walk, walk->ip);
+    if (walk->arch->chain == CHAIN_OF_STACKS)
+        return walk->stack->cut == CUT_BY_COPY_SIZE &&
+                       (step->has_frame_record || step->kind == STEP_BY_FRAME_POINTER)
+                   ? index_of_record(walk, walk->callee_sp)
+                   : 0;
     const bool has_fp_in_use =
         step->kind == STEP_BY_ROW
             ? walk_was_at_record(walk, step) || step->is_frameless_go
@@ -65,6 +71,10 @@ static bool follow(const StackWalk *walk, const Step *step, Words chain, u32 ind
     const bool is_from_callback = step->kind == STEP_GO_CALLBACK;
     for (u32 i = index; i < chain.count; i += 1 + step->extra_records) {
         const u64 address = words_at(chain, i) & walk->arch->code_address_mask;
+        if (!address && walk->arch->always_has_back_chain) {
+            walk->stack->cut = CUT_NONE; /* _start clears the link register and jumps */
+            return false;
+        }
         Frame frame;
         const bool was_interrupted = step->row && step->row->is_signal_frame;
         if (!walk_frame_at(walk, address, was_interrupted ? FRAME_EXACT : FRAME_UNWOUND, &frame))
