@@ -7,7 +7,7 @@ core_sources += files(
   'precise_leaf.c',
   'rule_cache.c',
   'stack_reader.c',
-  'step.c',
+  'step_finder.c',
   'unwind.c',
   'walk.c',
   'chains/kernel_chain.c',

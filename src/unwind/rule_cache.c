@@ -1,7 +1,7 @@
 #include "unwind/rule_cache.h"
 
 #include "base/os/memory.h"
-#include "symbols/jit/jit.h"
+#include "unwind/step_finder.h"
 
 enum { FIRST_SLOTS = 1024 };
 

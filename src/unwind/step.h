@@ -1,7 +1,6 @@
 /* How to get from a frame to its caller's. */
 #pragma once
 
-#include "process/frame.h"
 #include "symbols/dwarf/cfi.h"
 
 typedef enum {
@@ -52,8 +51,3 @@ static inline bool step_is_root(const Step *step)
     return step->kind == STEP_NONE || step->kind == STEP_FIBER_START ||
            step->kind == STEP_GO_LEAVE || (step->kind == STEP_BY_ROW && step->row->is_outermost);
 }
-
-/* Each works out a frame's step, which takes a while. Derived rules are put in the arena. */
-Step step_in_file(const Arch *arch, const Binary *binary, CfiReader *reader, Frame frame,
-                  Arena *arena);
-Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame);

@@ -1,4 +1,4 @@
-#include "unwind/step.h"
+#include "unwind/step_finder.h"
 
 #include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
