@@ -44,6 +44,15 @@ GPtrArray *pmus_load(void)
     return pmus;
 }
 
+AuxtraceType pmu_trace_type(const Pmu *pmu)
+{
+    return !pmu                                     ? AUXTRACE_NONE
+           : str_equal(pmu->name, "intel_pt")       ? AUXTRACE_INTEL_PT
+           : str_equal(pmu->name, "cs_etm")         ? AUXTRACE_CS_ETM
+           : g_str_has_prefix(pmu->name, "arm_spe") ? AUXTRACE_ARM_SPE
+                                                    : AUXTRACE_NONE;
+}
+
 const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr)
 {
     /* sysfs does not say which PMUs have an AUX area. */
@@ -51,9 +60,7 @@ const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr)
         const char *pattern, *trace;
         u64 config; /* of the one event that traces, which is also a raw event; 0: all do */
     } tracers[] = {
-        {"intel_pt", "an Intel Processor Trace"},
         {"intel_bts", "an Intel Branch Trace Store trace"},
-        {"cs_etm", "a CoreSight trace"},
         {"hisi_ptt*", "a trace of PCIe packets"},
         {"vpa_dtl", "a Dispatch Trace Log"},
         {"cpum_sf", "diagnostic samples in an AUX area", 0xbd000},
@@ -126,6 +133,21 @@ GPtrArray *pmu_alias_names(const Pmu *pmu)
     return sysfs_list(DEVICES "/%s/events", pmu->name);
 }
 
+char *pmu_file(const Pmu *pmu, const char *path)
+{
+    return sysfs_text(DEVICES "/%s/%s", pmu->name, path);
+}
+
+i64 pmu_number(const Pmu *pmu, const char *path, i64 otherwise)
+{
+    return sysfs_parse_number(pmu_file(pmu, path), otherwise);
+}
+
+GPtrArray *pmu_sink_names(const Pmu *pmu)
+{
+    return sysfs_list(DEVICES "/%s/sinks", pmu->name);
+}
+
 GPtrArray *pmu_capability_names(const Pmu *pmu)
 {
     return sysfs_list(DEVICES "/%s/caps", pmu->name);
@@ -157,14 +179,33 @@ u64 *attr_config_word(Attr *attr, const char *name)
     return NULL;
 }
 
-/* A format such as "config:0-7,32-35" lists the bits that take the value, lowest first. */
-bool pmu_encode(const Pmu *pmu, const char *term, u64 value, Attr *attr, GError **error)
+/* A format such as "config:0-7,32-35" lists the bits that take the value, lowest first. Returns
+ * those, and sets the word that they are in; or NULL. */
+static GArray *read_format(const Pmu *pmu, const char *term, Attr *attr, u64 **word)
 {
     g_autofree char *format = sysfs_text(DEVICES "/%s/format/%s", pmu->name, term);
     g_auto(GStrv) halves = g_strsplit(format ?: "", ":", 2);
-    u64 *word = halves[0] && halves[1] ? attr_config_word(attr, halves[0]) : NULL;
-    g_autoptr(GArray) places = word ? cpu_list_parse(halves[1], NULL) : NULL;
-    if (!places || g_array_index(places, int, places->len - 1) >= 64)
+    *word = halves[0] && halves[1] ? attr_config_word(attr, halves[0]) : NULL;
+    g_autoptr(GArray) places = *word ? cpu_list_parse(halves[1], NULL) : NULL;
+    return places && g_array_index(places, int, places->len - 1) < 64 ? g_steal_pointer(&places)
+                                                                      : NULL;
+}
+
+u64 pmu_term_mask(const Pmu *pmu, const char *term)
+{
+    Attr attr = {0};
+    u64 *word;
+    g_autoptr(GArray) places = read_format(pmu, term, &attr, &word);
+    for (guint i = 0; places && i < places->len; i++)
+        *word |= BIT(g_array_index(places, int, i));
+    return attr.config;
+}
+
+bool pmu_encode(const Pmu *pmu, const char *term, u64 value, Attr *attr, GError **error)
+{
+    u64 *word;
+    g_autoptr(GArray) places = read_format(pmu, term, attr, &word);
+    if (!places)
         return fail(error, ERROR_DAMAGED, "cannot read the format of %s's term '%s'", pmu->name,
                     term);
     if (places->len < 64 && value >> places->len)

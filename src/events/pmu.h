@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perfdata/attr.h"
+#include "perfdata/auxtrace_abi.h"
 
 typedef struct {
     char *name;
@@ -23,13 +24,10 @@ typedef struct {
 /* Returns the Pmus: core PMUs first, and the rest by name. */
 GPtrArray *pmus_load(void);
 
-/* Whether its events write a trace that perch can decode to an AUX area. */
-static inline bool pmu_traces(const Pmu *pmu)
-{
-    return g_str_has_prefix(pmu->name, "arm_spe");
-}
+/* The trace that its events write to an AUX area, if perch records that. `pmu` may be NULL. */
+AuxtraceType pmu_trace_type(const Pmu *pmu);
 
-/* Describes the trace that an event writes to an AUX area, if perch cannot decode it; otherwise
+/* Describes the trace that an event writes to an AUX area, if perch cannot record it; otherwise
  * NULL. */
 const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr);
 
@@ -40,6 +38,13 @@ bool pmu_alias(const Pmu *pmu, const char *name, Alias *alias);
 /* Also has names such as "NAME.unit", which pmu_alias refuses. */
 GPtrArray *pmu_alias_names(const Pmu *pmu);
 
+/* A file in the PMU's folder, as text or NULL; and as a number. */
+char *pmu_file(const Pmu *pmu, const char *path);
+i64 pmu_number(const Pmu *pmu, const char *path, i64 otherwise);
+
+/* The sinks that a CoreSight trace can be sent to. */
+GPtrArray *pmu_sink_names(const Pmu *pmu);
+
 GPtrArray *pmu_capability_names(const Pmu *pmu);
 /* NULL if the PMU lacks that capability. */
 char *pmu_capability(const Pmu *pmu, const char *name);
@@ -48,6 +53,8 @@ bool pmu_has_format(const Pmu *pmu, const char *term);
 GPtrArray *pmu_format_names(const Pmu *pmu);
 /* Puts a value into the bits that the term's format names. */
 bool pmu_encode(const Pmu *pmu, const char *term, u64 value, Attr *attr, GError **error);
+/* The bits of `config` that a term sets; 0 if it is unknown, or is in another word. */
+u64 pmu_term_mask(const Pmu *pmu, const char *term);
 
 /* The word of an attr that "config", "config1" and so on name; NULL for any other name. */
 u64 *attr_config_word(Attr *attr, const char *name);

@@ -67,6 +67,7 @@ void record_stats_add_part(RecordStats *stats, const RecordStats *part)
     stats->gaps += part->gaps;
     stats->aux_bytes += part->aux_bytes;
     stats->aux_overflows += part->aux_overflows;
+    stats->aux_gaps += part->aux_gaps;
     record_stats_add_malformed(stats, part->malformed, part->first_malformed_offset);
 }
 
@@ -98,6 +99,7 @@ void record_stats_add_other(RecordStats *stats, const Header *header, const Reco
         stats->aux_bytes += record_word(record, 0);
     } else if (type == PERF_RECORD_AUX) {
         stats->aux_overflows += (record_word(record, 2) & PERF_AUX_FLAG_TRUNCATED) != 0;
+        stats->aux_gaps += (record_word(record, 2) & PERF_AUX_FLAG_PARTIAL) != 0;
     } else if (record_decode_rate_divisor(record, &divisor)) {
         add_rate_divisor(stats, divisor);
     } else if (type == PERF_RECORD_LOST) {

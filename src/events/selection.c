@@ -39,13 +39,15 @@ bool selection_has_cgroups(const Selection *selection)
     return has_step(selection, BIT(STEP_CGROUPS));
 }
 
-static bool add_filter(EventList *list, guint first, const char *filter, GError **error)
+static bool add_filter(EventList *list, guint first, const char *filter, bool may_be_addresses,
+                       GError **error)
 {
     if (first == list->specs->len)
         return fail(error, ERROR_INVALID, "a filter must follow the -e that names its tracepoints");
     for (guint i = first; i < list->specs->len; i++) {
         EventSpec *spec = list->specs->pdata[i];
-        if (!spec->tracepoint)
+        const AuxtraceType trace = may_be_addresses ? pmu_trace_type(spec->pmu) : AUXTRACE_NONE;
+        if (!spec->tracepoint && trace != AUXTRACE_INTEL_PT && trace != AUXTRACE_CS_ETM)
             return fail(error, ERROR_INVALID,
                         "%s cannot be filtered, as it is not a tracepoint (give the tracepoints an "
                         "-e of their own)",
@@ -87,7 +89,8 @@ bool selection_begin(const Selection *selection, EventList *list, GError **error
                                                    : event_list_parse)(list, step->text, error))
                 return false;
         } else if (step->kind != STEP_CGROUPS) {
-            if (!add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error))
+            const bool is_typed = step->kind == STEP_FILTER;
+            if (!add_filter(list, latest, is_typed ? step->text : not_self, is_typed, error))
                 return false;
         } else if (list->specs->len && !assign_cgroups(list, step->text, error)) {
             return false;

@@ -67,9 +67,23 @@ void event_spec_append_modifiers(EventSpec *spec, const char *modifiers)
     spec->typed = g_intern_string(typed);
 }
 
+u64 event_spec_term(const EventSpec *spec, const char *term)
+{
+    const u64 mask = pmu_term_mask(spec->pmu, term);
+    return mask ? (spec->event.attr.config & mask) >> __builtin_ctzll(mask) : 0;
+}
+
+void event_spec_default_term(EventSpec *spec, const char *term, u64 value)
+{
+    if (pmu_term_mask(spec->pmu, term) & ~spec->named_config)
+        pmu_encode(spec->pmu, term, value, &spec->event.attr, NULL);
+}
+
 void event_spec_add_filter(EventSpec *spec, const char *filter)
 {
     g_autofree char *both =
-        spec->filter ? g_strdup_printf("(%s) && (%s)", spec->filter, filter) : NULL;
+        spec->filter
+            ? g_strdup_printf(spec->tracepoint ? "(%s) && (%s)" : "%s, %s", spec->filter, filter)
+            : NULL;
     spec->filter = g_intern_string(both ?: filter);
 }

@@ -34,8 +34,12 @@ typedef struct {
     ToolEvent tool;
     WaitKind wait; /* set for an off-CPU event, whose samples become durations */
     SamplingTerms sampling;
+    /* For the dummy events that serve a hardware trace. */
+    bool is_always_on;  /* as the tracking event is */
+    bool tracks_kernel; /* it has side-band records from every CPU, whatever the target */
     /* What the user set explicitly, which perch must not change. */
     bool names_levels, names_guests, names_cpus, names_itself;
+    u64 named_config; /* of a hardware trace: the bits of the config that its terms gave */
     bool wants_most_precision, reads_values, is_weak, needs_slots;
     bool is_unsupported, was_denied_kernel; /* found when it is opened */
 } EventSpec;
@@ -48,7 +52,11 @@ void event_spec_free(EventSpec *spec);
 void event_spec_give_usual_unit(EventSpec *spec);
 /* Restricts the event to these CPUs. NULL leaves it unchanged. */
 void event_spec_restrict_cpus(EventSpec *spec, const GArray *cpus);
-/* ANDs a filter with a tracepoint's earlier one. */
+/* The value of a term whose bits are adjacent, in `config`; 0 if the PMU lacks it. */
+u64 event_spec_term(const EventSpec *spec, const char *term);
+/* Sets such a term, if the PMU has it and the user did not give it. */
+void event_spec_default_term(EventSpec *spec, const char *term, u64 value);
+/* ANDs a filter with a tracepoint's earlier one, or adds it to a trace's address filters. */
 void event_spec_add_filter(EventSpec *spec, const char *filter);
 /* Appends modifiers to the event's names. */
 void event_spec_append_modifiers(EventSpec *spec, const char *modifiers);
@@ -67,7 +75,7 @@ static inline bool event_spec_is_outside_cores(const EventSpec *spec)
 /* Whether it counts for the whole machine, whatever the target. */
 static inline bool event_spec_is_uncore(const EventSpec *spec)
 {
-    return event_spec_is_outside_cores(spec) && spec->pmu->cpus && !pmu_traces(spec->pmu);
+    return event_spec_is_outside_cores(spec) && spec->pmu->cpus && !pmu_trace_type(spec->pmu);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)

@@ -13,11 +13,16 @@ typedef struct {
     bool of_tracking_event, skips_enable_on_exec, only_once;
 } Selector;
 
+static bool is_tracking(const Counters *counters, const EventSpec *spec)
+{
+    return spec == counters->tracking_event || spec->is_always_on;
+}
+
 static bool is_selected(const Counters *counters, const EventDescriptor *descriptor,
                         Selector selector)
 {
     const EventSpec *spec = descriptor->spec;
-    if ((spec == counters->tracking_event) != selector.of_tracking_event)
+    if (is_tracking(counters, spec) != selector.of_tracking_event)
         return false;
     return selector.name
                ? str_equal(selector.name, spec->event.name) || str_equal(selector.name, spec->typed)
@@ -69,7 +74,7 @@ void counters_start_tracking(const Counters *counters)
 bool counters_any_on(const Counters *counters)
 {
     FOR_EACH(EventDescriptor, descriptor, counters->descriptors)
-        if (descriptor->is_on && descriptor->spec != counters->tracking_event)
+        if (descriptor->is_on && !is_tracking(counters, descriptor->spec))
             return true;
     return false;
 }
@@ -82,6 +87,18 @@ void counters_resume(const Counters *counters)
 void counters_stop(const Counters *counters)
 {
     switch_groups(counters, (Selector){.only_once = true}, false);
+}
+
+void counters_switch_traces(const Counters *counters, const EventSite *site, bool on)
+{
+    bool is_group_on = false;
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
+        const EventSite own = descriptor->site;
+        is_group_on = descriptor->leads ? descriptor->is_on : is_group_on;
+        if (is_group_on && descriptor->spec->event.is_traced &&
+            (!site || (own.cpu == site->cpu && (own.cpu >= 0 || own.tid == site->tid))))
+            ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
 }
 
 CounterReading descriptor_read(const EventDescriptor *descriptor)

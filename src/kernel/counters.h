@@ -8,6 +8,7 @@
 
 typedef struct {
     int fd;
+    u64 id;
     EventSpec *spec;
     EventSite site;
     u32 thread; /* index into Target.threads */
@@ -30,7 +31,7 @@ typedef struct {
 } CounterReading;
 
 /* Enables or disables the groups that have an event of that name, or all groups if it is NULL, but
- * never the tracking event. False if there are none. */
+ * never the tracking event or one that is always on. False if there are none. */
 bool counters_switch(const Counters *counters, const char *name, bool on);
 /* These two skip the events that have enable_on_exec. */
 void counters_start(const Counters *counters);
@@ -39,6 +40,16 @@ bool counters_any_on(const Counters *counters);
 /* Enable and disable all groups at once, without the retry for a fork that is under way. */
 void counters_resume(const Counters *counters);
 void counters_stop(const Counters *counters);
+
+/* Enables or disables the hardware traces that are meant to be on: those that write to the AUX area
+ * of `site`, or if that is NULL, all. */
+void counters_switch_traces(const Counters *counters, const EventSite *site, bool on);
+
+/* Numbers the AUX areas. perf expects a CPU's to have that CPU's number. */
+static inline u32 descriptor_aux_index(const EventDescriptor *descriptor)
+{
+    return descriptor->site.cpu < 0 ? descriptor->thread : (u32)descriptor->site.cpu;
+}
 
 CounterReading descriptor_read(const EventDescriptor *descriptor);
 

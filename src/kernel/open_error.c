@@ -109,8 +109,9 @@ static bool explain_unsupported(const EventSpec *spec, int cause, GError **error
         return fail(error, ERROR_INVALID,
                     "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "
                     "address aligned to it, and w, rw or x)");
-    if (attr->period && (event_spec_is_uncore(spec) || cause == EOPNOTSUPP ||
-                         (event_spec_is_outside_cores(spec) && cause == EINVAL)))
+    if (attr->period && !spec->event.is_traced &&
+        (event_spec_is_uncore(spec) || cause == EOPNOTSUPP ||
+         (event_spec_is_outside_cores(spec) && cause == EINVAL)))
         return fail(error, ERROR_UNSUPPORTED,
                     "it can be counted, but not sampled (use perch stat, or sample -e cpu-clock)");
     if (cause == ENOENT)

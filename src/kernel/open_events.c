@@ -33,16 +33,16 @@ typedef struct {
 
 static bool is_wide(const Opener *opener, const EventSpec *spec)
 {
-    return opener->target->kind == TARGET_CPUS || event_spec_is_uncore(spec);
+    return opener->target->kind == TARGET_CPUS || event_spec_is_uncore(spec) || spec->tracks_kernel;
 }
 
 /* Only a group's leader is enabled and disabled. Its members follow it. */
 static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpec *leader)
 {
     const bool is_per_thread = !is_wide(opener, leader);
-    const bool on_exec =
-        is_per_thread && opener->target->kind == TARGET_COMMAND &&
-        (opener->request->starts_on_exec || spec == opener->request->tracking_event);
+    const bool on_exec = is_per_thread && opener->target->kind == TARGET_COMMAND &&
+                         (opener->request->starts_on_exec ||
+                          spec == opener->request->tracking_event || spec->is_always_on);
     u64 *flags = &spec->event.attr.flags;
     *flags &= ~(ATTR_DISABLED | ATTR_ENABLE_ON_EXEC | ATTR_INHERIT);
     *flags |= spec == leader ? ATTR_DISABLED | (on_exec ? ATTR_ENABLE_ON_EXEC : 0) : 0;
@@ -92,8 +92,8 @@ static GArray *cpus_for(const Opener *opener, const EventSpec *leader)
     const Target *target = opener->target;
     if (!opener->request->on_each_cpu && !is_wide(opener, leader))
         return ARRAY_ADD(int, ARRAY_OF(int), -1);
-    return cpu_list_common(
-        leader == opener->request->tracking_event ? target->online : target->cpus, leader->cpus);
+    const bool is_everywhere = leader == opener->request->tracking_event || leader->tracks_kernel;
+    return cpu_list_common(is_everywhere ? target->online : target->cpus, leader->cpus);
 }
 
 static bool opens_alone(const Opener *opener)
@@ -265,17 +265,30 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
     }
 }
 
-static bool set_filter_and_id(const EventDescriptor *descriptor, GError **error)
+static bool set_filter_and_id(EventDescriptor *descriptor, GError **error)
 {
     EventSpec *spec = descriptor->spec;
-    u64 id = 0;
-    ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id);
-    g_array_append_val(spec->event.ids, id);
-    return !spec->filter || ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) == 0 ||
-           fail(error, ERROR_INVALID,
+    ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &descriptor->id);
+    g_array_append_val(spec->event.ids, descriptor->id);
+    if (!spec->filter || ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) == 0)
+        return true;
+    if (!spec->tracepoint)
+        return fail(error, error_kind(errno), "the kernel refuses the filter '%s' for %s: %s",
+                    spec->filter, spec->event.name, g_strerror(errno));
+    return fail(error, ERROR_INVALID,
                 "the kernel refuses the filter '%s' for %s ('perch list --details %s' shows its "
                 "fields)",
                 spec->filter, spec->event.name, spec->tracepoint);
+}
+
+static bool check_counts_no_trace(const GPtrArray *specs, GError **error)
+{
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (pmu_trace_type(spec->pmu) && !spec->event.is_traced)
+            return fail(error, ERROR_UNSUPPORTED,
+                        "%s gives a hardware trace, which has no count (use perch record)",
+                        spec->typed);
+    return true;
 }
 
 /* A name may stand for several events, as on a hybrid machine. One of them must have a CPU. */
@@ -329,8 +342,9 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
         allow_more_files(&counters->file_limit);
     g_array_unref(target->threads);
     target->threads = target_list_threads(target, command, NULL);
-    if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
-        !attach(&opener, target, command, error) || !check_any_left(&opener, error))
+    if (!check_counts_no_trace(request->specs, error) || !check_any_left(&opener, error) ||
+        !check_each_has_a_cpu(&opener, error) || !attach(&opener, target, command, error) ||
+        !check_any_left(&opener, error))
         return false;
     if (opener.forbidden_threads == target->threads->len && opener.forbidden_threads)
         return open_error_explain(opener.failed_spec, opener.site, EACCES, error);

@@ -15,12 +15,12 @@ bool ring_map(Ring *ring, size_t size)
     return ring->control;
 }
 
-bool ring_map_aux(Ring *ring, size_t size)
+bool ring_map_aux(Ring *ring, size_t size, bool is_overwritten)
 {
     ring->control->aux_offset = (u64)getpagesize() + ring->size;
     ring->control->aux_size = ring->aux_size = size;
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd,
-                       (off_t)ring->control->aux_offset);
+    void *start = mmap(NULL, size, is_overwritten ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED,
+                       ring->fd, (off_t)ring->control->aux_offset);
     ring->aux = start == MAP_FAILED ? NULL : start;
     return ring->aux;
 }
@@ -171,10 +171,12 @@ u64 ring_aux_head(const Ring *ring)
     return __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
 }
 
-u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out)
+void ring_copy_aux(const Ring *ring, u64 position, size_t size, GByteArray *out)
 {
-    const u64 tail = ring->control->aux_tail;
-    copy_around(bytes_of(ring->aux, ring->aux_size), tail, distance(tail, head), out);
-    __atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
-    return tail;
+    copy_around(bytes_of(ring->aux, ring->aux_size), position, size, out);
+}
+
+void ring_release_aux(Ring *ring, u64 tail)
+{
+    __atomic_store_n(&ring->control->aux_tail, tail, __ATOMIC_RELEASE);
 }

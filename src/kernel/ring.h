@@ -27,11 +27,12 @@ typedef struct {
     u32 rate_divisor; /* its events' rates are lowered by this factor */
     const u8 *aux;
     size_t aux_size;
+    u32 aux_index;
 } Ring;
 
 /* False, with errno, on failure. */
 bool ring_map(Ring *ring, size_t size);
-bool ring_map_aux(Ring *ring, size_t size);
+bool ring_map_aux(Ring *ring, size_t size, bool is_overwritten);
 void ring_unmap(Ring *ring);
 
 bool ring_is_empty(const Ring *ring);
@@ -49,5 +50,7 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
 void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
 
 u64 ring_aux_head(const Ring *ring);
-/* Appends the AUX area's bytes up to `head`, and returns where they started. */
-u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out);
+/* Appends bytes of the AUX area, going round its end. */
+void ring_copy_aux(const Ring *ring, u64 position, size_t size, GByteArray *out);
+/* Lets the hardware write over what is before `tail`. */
+void ring_release_aux(Ring *ring, u64 tail);

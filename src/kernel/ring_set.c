@@ -23,8 +23,7 @@ u64 rings_allowance(void)
 
 static size_t size_of(RingKind kind, const RingSizes *sizes)
 {
-    return MAX(kind == RING_SIDE_BAND || kind == RING_TRACED ? sizes->side_band : sizes->samples,
-               (size_t)getpagesize());
+    return MAX(kind == RING_SIDE_BAND ? sizes->side_band : sizes->samples, (size_t)getpagesize());
 }
 
 static void ring_clear(void *ring)
@@ -61,7 +60,8 @@ static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, 
     if (kind == RING_TRACED)
         return (Ring){.fd = fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0),
                       .kind = kind,
-                      .site = descriptor->site};
+                      .site = descriptor->site,
+                      .aux_index = descriptor_aux_index(descriptor)};
     const Attr *like = &descriptor->spec->event.attr;
     Attr owner = hardware ? *hardware : DUMMY_ATTR;
     owner.clockid = like->clockid;
@@ -81,7 +81,7 @@ static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, 
 
 static RingKind kind_for(const Counters *counters, const EventSpec *spec)
 {
-    if (spec == counters->tracking_event)
+    if (spec == counters->tracking_event || spec->tracks_kernel)
         return RING_SIDE_BAND;
     if (spec->event.is_traced)
         return RING_TRACED;
@@ -121,15 +121,14 @@ static bool open_owners(const Counters *counters, const RingSizes *sizes, GArray
 /* Returns 0, or the errno. */
 static int map_all(const GArray *rings, const RingSizes *sizes)
 {
-    const size_t aux_size = MAX(sizes->samples, 2 * (size_t)getpagesize());
     FOR_EACH(Ring, ring, rings)
         if (!ring_map(ring, size_of(ring->kind, sizes)) ||
-            (ring->kind == RING_TRACED && !ring_map_aux(ring, aux_size)))
+            (ring->kind == RING_TRACED && !ring_map_aux(ring, sizes->aux, sizes->overwrites_aux)))
             return errno;
     return 0;
 }
 
-static bool shrink(RingSizes *sizes)
+static bool shrink_data(RingSizes *sizes)
 {
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
     /* Stack copies fill a small ring buffer in milliseconds, while side-band records that wake the
@@ -144,6 +143,32 @@ static bool shrink(RingSizes *sizes)
     else
         return false;
     return true;
+}
+
+/* A trace is far larger than the records beside it, so its area stays the largest. */
+static bool shrink(RingSizes *sizes)
+{
+    enum { AUX_TO_DATA = 4 };
+    const bool aux_can = sizes->aux > sizes->least_aux;
+    if ((!aux_can || sizes->aux <= AUX_TO_DATA * sizes->samples) && shrink_data(sizes))
+        return true;
+    sizes->aux /= aux_can ? 2 : 1;
+    return aux_can;
+}
+
+/* The kernel also says ENOMEM if a trace's driver cannot set up its AUX area. */
+static void explain_unmapped(const Counters *counters, size_t total, int cause, GError **error)
+{
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
+        if (cause == ENOMEM && pmu_trace_type(descriptor->spec->pmu) == AUXTRACE_CS_ETM) {
+            error_set(error, ERROR_UNSUPPORTED,
+                      "the kernel cannot set up %s: a CPU has no path to the sink, or memory is "
+                      "short (choose a sink with cs_etm/@NAME/, CPUs with -C, or a smaller -m)",
+                      descriptor->spec->event.name);
+            return;
+        }
+    }
+    open_error_explain_memory(total, cause, error);
 }
 
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
@@ -161,9 +186,9 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
             break;
         size_t total = 0;
         FOR_EACH(Ring, ring, rings)
-            total += size_of(ring->kind, sizes);
+            total += size_of(ring->kind, sizes) + (ring->kind == RING_TRACED ? sizes->aux : 0);
         if (!shrink(sizes)) {
-            open_error_explain_memory(total, cause, error);
+            explain_unmapped(counters, total, cause, error);
             return NULL;
         }
     }

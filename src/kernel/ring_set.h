@@ -7,7 +7,9 @@
 
 typedef struct {
     size_t samples, side_band;
-    size_t least_samples; /* the size to fall back to, if `samples` cannot be locked */
+    size_t least_samples;  /* the size to fall back to, if `samples` cannot be locked */
+    size_t aux, least_aux; /* the same for AUX areas */
+    bool overwrites_aux;
     bool has_stack_copies;
     bool wakes_on_side_band, samples_are_urgent; /* wake the reader for each record */
 } RingSizes;

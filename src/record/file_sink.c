@@ -2,7 +2,7 @@
 
 #include "base/os/thread.h"
 #include "perfdata/pack.h"
-#include "record/aux_trace.h"
+#include "record/auxtrace/aux_records.h"
 #include "record/host_features.h"
 
 enum { CHUNK_SIZE = 256 << 10 };
@@ -14,7 +14,8 @@ enum { CHUNK_SIZE = 256 << 10 };
 static Bytes take_chunk(const FileSink *sink, Cursor *rest, u64 enough)
 {
     const u8 *start = rest->at;
-    for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);)
+    for (Record record; ((u64)(rest->at - start) < enough || aux_records_continue(*rest)) &&
+                        record_next(rest, &record);)
         record_stats_add(sink->stats, sink->header, &record,
                          event_of_record(sink->header, &record));
     return bytes_of(start, (size_t)(rest->at - start));
@@ -38,7 +39,7 @@ static bool write_records(const FileSink *sink, Bytes records, GError **error)
 {
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(sink))
-        if (!(sink->has_traces ? aux_trace_write : writer_add)(
+        if (!(sink->has_traces ? aux_records_write : writer_add)(
                 sink->writer, take_chunk(sink, &rest, MIN(room_left(sink), CHUNK_SIZE)), error))
             return false;
     if (!cursor_left(&rest))

@@ -4,7 +4,7 @@
 #include "kernel/clock.h"
 #include "kernel/priority.h"
 #include "perfdata/pack.h"
-#include "record/aux_trace.h"
+#include "record/auxtrace/trace_info.h"
 #include "record/host_features.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
@@ -58,7 +58,7 @@ static bool overwrites(const Recorder *recorder)
 
 static bool has_traces(const Recorder *recorder)
 {
-    return aux_trace_event(recorder->events->specs);
+    return recorder->source.reader.aux.kind;
 }
 
 static bool prefix_write_error(const Recorder *recorder, GError **error)
@@ -147,11 +147,11 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
         writer_new(recorder->destination.file.fd, recorder->destination.form, recorder->stored,
                    options->compression_level);
     host_features_add(writer, options->command_line, recorder->events->sources.pmus);
-    if (has_traces(recorder))
-        aux_trace_add_info(recorder->source.reader.rings, recorder->events->specs, writer,
-                           synthesized);
-    else
+    const RingReader *reader = &recorder->source.reader;
+    if (!has_traces(recorder))
         host_features_add_clock(writer, options->sampling.clock);
+    else if (!trace_info_add(&reader->aux, reader->rings, writer, synthesized, error))
+        return false;
     if (recorder->tracing_data)
         writer_set_feature(writer, FEATURE_TRACING_DATA, g_bytes_ref(recorder->tracing_data));
     if (options->sampling.branches)
@@ -241,13 +241,23 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
     const RotationOptions *rotation = &recorder->options->rotation;
     const u64 now = measurement_clock(&recorder->source.measurement),
               size = file_sink_size(&recorder->sink);
-    const bool is_asked = recorder->source.measurement.wants_snapshot, is_time = now >= *switch_at;
+    const bool is_asked = recorder->source.measurement.wants_snapshot && rotation_is_on(rotation),
+               is_time = now >= *switch_at;
     recorder->source.measurement.wants_snapshot = false;
     if (is_time)
         *switch_at = (now / rotation->interval + 1) * rotation->interval;
     /* If the records that a file starts with take over half of the limit, they do not count. */
     const u64 limit = rotation->size + (size_at_start > rotation->size / 2 ? size_at_start : 0);
     return is_asked || is_time || (rotation->size && size >= limit);
+}
+
+static void take_snapshot_if_due(Recorder *recorder, bool is_end)
+{
+    const AuxOptions *trace = &recorder->options->sampling.trace;
+    LiveSource *source = &recorder->source;
+    if (trace->takes_snapshots &&
+        (source->measurement.wants_snapshot || (is_end && trace->takes_last_snapshot)))
+        ring_reader_take_snapshot(&source->reader, source->queue);
 }
 
 static bool record_until_end(Recorder *recorder, GError **error)
@@ -261,6 +271,7 @@ static bool record_until_end(Recorder *recorder, GError **error)
     while (live_source_read_round(&recorder->source, switch_at) &&
            !file_sink_is_full(&recorder->sink) &&
            !(options->reader_is_done && *options->reader_is_done)) {
+        take_snapshot_if_due(recorder, false);
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, size_at_start, error))
@@ -274,6 +285,8 @@ static bool record_until_end(Recorder *recorder, GError **error)
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);
     const bool has_open_file = recorder->sink.queue;
+    if (has_open_file)
+        take_snapshot_if_due(recorder, true);
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
     /* The ring reader counts every loss, including those that had no room for a LOST record. */

@@ -399,13 +399,13 @@ def test_damaged_packets_are_counted(perch):
 @pytest.mark.optimised_only
 @pytest.mark.parametrize("options", [["-m", "16"], ["-z"], ["--per-thread"]])
 def test_spe_is_recorded_through_the_aux_area(perch, options):
-    driver = perch.compile("spe.so", "-shared", "-fPIC", PROGRAMS / "mock_spe_pmu.c")
+    driver = perch.compile("aux.so", "-shared", "-fPIC", PROGRAMS / "mock_aux_pmu.c")
     packets = [
         operation(CODE, HEAP + 8 * n, latency=n, origin=0, tid=1, ticks=n + 1).rjust(64, b"\0")
         for n in range(3000)
     ]
     Path("waiting").write_bytes(b"".join(packets))
-    workload = ["sh", "-c", "mv waiting packets; while test -e packets; do sleep 0.01; done"]
+    workload = ["sh", "-c", "mv waiting trace; while test -e trace; do sleep 0.01; done"]
     env = {**machine("neoverse"), "LD_PRELOAD": str(driver), "PERF_CPUID": hex(a.NEOVERSE_N1)}
     assert "(3000 samples)" in perch.run("mem", "record", *options, *workload, env=env).stderr
     expected = [f"{HEAP + 8 * n:x} {n}" for n in range(3000)]

@@ -126,9 +126,7 @@ def test_a_threads_hardware_and_software_events_have_a_ring_each(perch, intel, a
 
 
 TRACERS = {
-    "intel_pt": pmu(30, {"cyc": "config:1"}),
     "intel_bts": pmu(31),
-    "cs_etm": pmu(32),
     "hisi_ptt0_2": pmu(33, cpumask="0"),
     "vpa_dtl": pmu(34, {"event": "config:0-7"}, {"dtl_all": "event=7"}),
     "cpum_sf": pmu(35, {"event": "config:0-63"}, {"SF_CYCLES_BASIC_DIAG": "event=0xbd000"}),
@@ -139,10 +137,8 @@ TRACERS = {
 @pytest.mark.parametrize(
     "event, trace",
     [
-        ("intel_pt//", "Intel Processor Trace"),
-        ("{cs,intel_pt/cyc/u}", "Intel Processor Trace"),
+        ("{cs,intel_bts//u}", "Branch Trace Store"),
         ("intel_bts//", "Branch Trace Store"),
-        ("cs_etm//", "CoreSight"),
         ("hisi_ptt0_2//", "PCIe"),
         ("dtl_all", "Dispatch Trace Log"),
         ("cpum_sf/SF_CYCLES_BASIC_DIAG/", "diagnostic samples"),

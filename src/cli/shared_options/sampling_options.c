@@ -9,8 +9,7 @@
 
 enum { LARGEST_RING = 1 << 30 };
 
-/* Pages, or bytes with a unit; rounded up to what the kernel takes. */
-static bool parse_ring_size(void *target, const char *text, GError **error)
+bool ring_size_parse(void *target, const char *text, GError **error)
 {
     u64 size, page = (u64)getpagesize();
     if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
@@ -22,7 +21,7 @@ static bool parse_ring_size(void *target, const char *text, GError **error)
 
 const Option ring_options[] = {
     {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M", 0,
-     parse_ring_size},
+     ring_size_parse},
     OPTIONS_END,
 };
 

@@ -9,5 +9,7 @@ extern const Option frequency_options[], call_graph_options[], basic_sampling_op
 
 /* -m, which fills a u64 with a size in bytes. */
 extern const Option ring_options[];
+/* Its parser, of pages or of bytes with a unit. It rounds up to what the kernel takes. */
+OptionParser ring_size_parse;
 /* --threads, which fills a Grouping. */
 extern const Option grouping_options[];

@@ -1,5 +1,6 @@
 #include "cli/shared_options/input.h"
 #include "profile/binaries/hit_binaries.h"
+#include "symbols/location.h"
 
 #include <unistd.h>
 
@@ -42,9 +43,24 @@ static bool open_archive(Invocation *invocation, OutputFile *output, const char 
                : output_file_adopt(output, STDOUT_FILENO, "standard output", error);
 }
 
+/* A hardware trace is decoded with the code that ran, which no sample may have hit. */
+static GArray *files_to_pack(Session *session)
+{
+    GArray *files = hit_binaries_files(session);
+    if (!session->stats.records[RECORD_AUXTRACE_INFO])
+        return files;
+    g_array_set_size(files, 0);
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog)) {
+        if (binary_user_file(binary))
+            binary_locate(binary, 0); /* which finds the files of its symbols */
+        binary_list_used_files(binary, files);
+    }
+    return files;
+}
+
 static bool write_archive(Session *session, const OutputFile *output, GError **error)
 {
-    g_autoptr(GArray) files = hit_binaries_files(session);
+    g_autoptr(GArray) files = files_to_pack(session);
     g_autoptr(GError) cause = NULL;
     perf_archive_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
     /* Writing from a mapped file that has shrunk gives a misleading error, so report the change

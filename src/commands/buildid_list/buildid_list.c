@@ -2,6 +2,7 @@
 #include "cli/shared_options/input.h"
 #include "perfdata/abi.h"
 #include "profile/binaries/build_ids.h"
+#include "symbols/build_id_list.h"
 #include "symbols/elf/elf_file.h"
 #include "system/host.h"
 #include "ui/recording/build_id_table.h"
@@ -46,6 +47,16 @@ static bool show_one(Invocation *invocation, TableFormat format, BuildId id, con
                : show(invocation, format, records);
 }
 
+/* A pipe has no list of its own. If it has a hardware trace, any of its code may have run. */
+static GArray *list(Session *session, bool only_hit)
+{
+    g_autoptr(GArray) entries = build_ids_list(session, only_hit);
+    return !only_hit && session->stats.records[RECORD_AUXTRACE_INFO] &&
+                   !session->header->features[FEATURE_BUILD_ID]
+               ? build_id_list_of(catalog_binaries(session->catalog))
+               : g_steal_pointer(&entries);
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
@@ -63,7 +74,7 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)
         return false;
-    g_autoptr(GArray) entries = build_ids_list(session, settings.only_hit);
+    g_autoptr(GArray) entries = list(session, settings.only_hit);
     show(invocation, settings.format, entries);
     return input_finish(invocation, &settings.input, session);
 }

@@ -7,6 +7,7 @@
 #include "cli/shared_options/sampling_options.h"
 #include "commands/commands.h"
 #include "kernel/priority.h"
+#include "record/auxtrace/trace_events.h"
 #include "record/off_cpu/wait_events.h"
 #include "symbols/cache/build_id_cache.h"
 #include "system/host.h"
@@ -38,6 +39,33 @@ static bool parse_rotation(void *target, const char *text, GError **error)
     return rotation_parse(text, target, error);
 }
 
+/* "DATA", "DATA,AUX" or ",AUX" */
+static bool parse_ring_sizes(void *target, const char *text, GError **error)
+{
+    RecordOptions *record = target;
+    const char *comma = strchr(text, ',');
+    g_autofree char *data = g_strndup(text, strcspn(text, ","));
+    return (comma == text || ring_size_parse(&record->ring_size, data, error)) &&
+           (!comma || ring_size_parse(&record->sampling.trace.area_size, comma + 1, error));
+}
+
+static bool parse_snapshot(void *target, const char *text, GError **error)
+{
+    enum { CORESIGHT_FRAME = 16, LARGEST_SNAPSHOT = 1 << 30 };
+    AuxOptions *trace = target;
+    trace->takes_snapshots = true;
+    trace->takes_last_snapshot = text && *text == 'e';
+    const char *size = text ? text + trace->takes_last_snapshot : "";
+    u64 bytes = 0;
+    if (*size && ((!number_parse(size, &bytes) && !size_parse(size, 1, &bytes, NULL)) ||
+                  bytes > LARGEST_SNAPSHOT))
+        return fail(error, ERROR_INVALID,
+                    "'%s' is not e, a size of at most 1G, or both, as in e64K", text);
+    /* A snapshot must start where a frame does. */
+    trace->snapshot_size = bytes + -bytes % CORESIGHT_FRAME;
+    return true;
+}
+
 #define AT(member) offsetof(RecordSettings, member)
 
 const Option record_options[] = {
@@ -64,7 +92,12 @@ const Option record_options[] = {
      AT(record.rotation.most_files), option_count},
     {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.timestamps_name),
      option_flag},
-    {.offset = AT(record.ring_size), .include = ring_options},
+    {'m', "mmap-pages", "SIZE[,AUX]",
+     "the buffer for each CPU, and that for a hardware trace, in pages or as a size such as 8M",
+     AT(record), parse_ring_sizes},
+    {'S', "snapshot", "[=[e]SIZE]",
+     "keep only the latest of a hardware trace, and write it on SIGUSR2, and with e at the end",
+     AT(record.sampling.trace), parse_snapshot},
     {.offset = AT(record.grouping), .include = grouping_options},
     {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.no_buffering),
      option_flag},
@@ -109,10 +142,18 @@ static bool complete_options(Invocation *invocation, RecordSettings *settings, G
     if (target->per_thread)
         target->inherit = CHOICE_NO;
     record->sampling.per_thread = target->per_thread;
-    record->measurement.takes_snapshots = rotation_is_on(&record->rotation);
-    record->measurement.takes_snapshot_signal = record->rotation.on_signal;
+    record->sampling.is_system_wide = is_wide;
+    AuxOptions *trace = &record->sampling.trace;
+    trace->warn = record->measurement.warn;
+    record->measurement.takes_snapshots =
+        rotation_is_on(&record->rotation) || trace->takes_snapshots;
+    record->measurement.takes_snapshot_signal =
+        record->rotation.on_signal || trace->takes_snapshots;
     measuring_complete_sampling(&record->measurement, record->ring_size, &record->sampling);
 
+    if (trace->area_size && trace->snapshot_size > trace->area_size)
+        return fail(error, ERROR_INVALID,
+                    "a snapshot cannot be larger than the AUX area (raise the second size of -m)");
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
         return fail(error, ERROR_INVALID, "--switch-max-files needs --switch-output");
     if (record->rotation.size && record->sampling.overwrites)
@@ -154,17 +195,38 @@ static void warn_of_unrecorded_children(const Recorder *recorder)
         terminal_say("warning: %s", warning);
 }
 
+static void warn_of_missing_trace(const RecordOptions *record, const Recorder *recorder)
+{
+    const RecordStats *stats = &recorder->stats;
+    if (stats->aux_overflows)
+        terminal_say(
+            "warning: hardware trace was lost %" PRIu64
+            " time%s, as its buffer was full (use a larger one, as in -m ,64M, or trace less)",
+            stats->aux_overflows, plural(stats->aux_overflows));
+    if (stats->aux_gaps)
+        terminal_say("warning: the hardware trace has %" PRIu64
+                     " gap%s, as when a virtual machine ran",
+                     stats->aux_gaps, plural(stats->aux_gaps));
+    if (record->sampling.trace.takes_snapshots && !recorder->source.reader.aux.snapshots)
+        terminal_say("warning: no snapshot was taken, so there is no trace (send SIGUSR2, or use "
+                     "--snapshot=e)");
+}
+
 static void print_summary(const RecordOptions *record, const Recorder *recorder)
 {
     const RecordStats *stats = &recorder->stats;
     g_autoptr(GArray) throttled = record_stats_throttled(stats, recorder->stored, host_release());
     warnings_print_losses(stats, throttled);
     warn_of_unrecorded_children(recorder);
+    warn_of_missing_trace(record, recorder);
+    const AuxReader *aux = &recorder->source.reader.aux;
     const bool is_series = rotation_is_on(&record->rotation);
-    fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
+    fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
-            is_series ? ".<timestamp>" : "",
-            stats->records[PERF_RECORD_SAMPLE] + recorder->source.reader.traced_samples);
+            is_series ? ".<timestamp>" : "", stats->records[PERF_RECORD_SAMPLE] + aux->samples);
+    if (aux->kind && aux->kind->is_of_instructions)
+        fprintf(stderr, ", %.3f MB of trace", (double)stats->aux_bytes / (1 << 20));
+    fputc(')', stderr);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
     fputs(" ]\n", stderr);
@@ -204,6 +266,9 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
         return false;
     if (settings->verbosity)
         measuring_show_attrs(events.specs);
+    const EventSpec *traced = trace_event_in(events.specs);
+    if (settings->verbosity && traced && traced->filter)
+        terminal_say("address filter: %s", traced->filter);
     if (settings->is_dry_run)
         return true;
 

@@ -66,10 +66,9 @@ static bool take_terms(Scanner *scanner, Term **link)
         return true;
     do {
         Term *term = *link = arena_new(scanner->arena, Term, 1);
-        term->name = take_token(scanner, NAME_MARKS);
+        term->name = take_token(scanner, NAME_MARKS "@");
         if (!*term->name.text)
-            return syntax_error(scanner, peek(scanner) == '@' ? "driver terms (@) are not supported"
-                                                              : "a term's name is missing");
+            return syntax_error(scanner, "a term's name is missing");
         if (accept(scanner, '=') && !take_value(scanner, &term->value))
             return false;
         link = &term->next;

@@ -47,7 +47,8 @@ static const struct CommonTerm *find_common(const char *name)
 
 bool term_is_setting(const Term *term, const Pmu *pmu)
 {
-    return term->value.text || find_common(term->name.text) || pmu_has_format(pmu, term->name.text);
+    return term->value.text || *term->name.text == '@' || find_common(term->name.text) ||
+           pmu_has_format(pmu, term->name.text);
 }
 
 void terms_offer(const Pmu *pmu, Suggestion *suggestion)
@@ -119,11 +120,38 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     return true;
 }
 
+/* "@NAME" chooses where CoreSight collects its trace. The kernel knows a sink by a hash. */
+static bool choose_sink(const Term *term, EventSpec *spec, GError **error)
+{
+    const char *name = term->name.text + 1;
+    if (pmu_trace_type(spec->pmu) != AUXTRACE_CS_ETM || term->value.text)
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "driver terms (@) are not supported, except for a sink, as in cs_etm/@tmc_etr0/");
+    g_autofree char *path = g_strconcat("sinks/", name, NULL);
+    g_autofree char *hash = pmu_file(spec->pmu, path);
+    if (hash) {
+        u64 *config = &spec->event.attr.config2;
+        *config = (*config & ~(u64)UINT32_MAX) | (u32)g_ascii_strtoull(hash, NULL, 16);
+        return true;
+    }
+    g_autoptr(GPtrArray) sinks = pmu_sink_names(spec->pmu);
+    g_autoptr(GString) known = g_string_new(NULL);
+    FOR_EACH_POINTER(char, sink, sinks)
+        g_string_append_printf(known, " %s", sink);
+    return fail(error, ERROR_NOT_FOUND, "there is no sink '%s' (leave it to the kernel%s%s)", name,
+                sinks->len ? ", or choose from" : "", known->str);
+}
+
 bool term_apply(const Term *term, EventSpec *spec, const EventSources *sources, GError **error)
 {
     const char *name = term->name.text;
     Attr *attr = &spec->event.attr;
     u64 number, *word = attr_config_word(attr, name);
+    if (*name == '@')
+        return choose_sink(term, spec, error);
+    if (pmu_trace_type(spec->pmu))
+        spec->named_config |= word == &attr->config ? UINT64_MAX : pmu_term_mask(spec->pmu, name);
     if (spec->pmu && pmu_has_format(spec->pmu, name)) {
         if (attr_is_generic(attr))
             return fail(error, ERROR_INVALID,

@@ -124,7 +124,7 @@ static void execute_control(void *context, char *line)
     } else if (str_equal(verb, "snapshot")) {
         measurement->wants_snapshot = measurement->options->takes_snapshots;
         if (!measurement->wants_snapshot)
-            warn("warning: --control: a snapshot needs record --switch-output");
+            warn("warning: --control: a snapshot needs record --switch-output or --snapshot");
     } else if (!str_equal(verb, "ping")) {
         warn(
             "warning: --control: unknown command '%s' (the commands are enable, disable, snapshot, "

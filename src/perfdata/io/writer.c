@@ -195,8 +195,9 @@ static void pack_feature_records(const Writer *writer, bool are_empty, GByteArra
 {
     for (Feature feature = FEATURE_HOSTNAME; feature < FEATURE_COUNT; feature++) {
         const Bytes payload = bytes_view(writer->features[feature]);
-        if (!writer->features[feature] || (payload.size == 0) != are_empty ||
-            payload.size + sizeof(u64) > LARGEST_BODY)
+        /* An index of offsets in the file is of no use here, and perf refuses one. */
+        if (!writer->features[feature] || feature == FEATURE_AUXTRACE ||
+            (payload.size == 0) != are_empty || payload.size + sizeof(u64) > LARGEST_BODY)
             continue;
         size_t start = pack_record_start(out, RECORD_FEATURE, 0);
         pack_u64(out, feature);
@@ -310,17 +311,17 @@ bool writer_add(Writer *writer, Bytes records, GError **error)
     return true;
 }
 
-bool writer_add_aux(Writer *writer, const Record *record, GError **error)
+bool writer_add_aux(Writer *writer, const AuxtraceBody *body, GError **error)
 {
     const u64 entry[] = {writer->data_offset + writer->data_size, AUXTRACE_RECORD_SIZE};
-    const struct perf_event_header header = {.type = RECORD_AUXTRACE, .size = AUXTRACE_RECORD_SIZE};
+    const struct {
+        struct perf_event_header header;
+        AuxtraceBody body;
+    } record = {{.type = RECORD_AUXTRACE, .size = AUXTRACE_RECORD_SIZE}, *body};
     writer->aux_index = writer->aux_index ?: g_array_set_size(ARRAY_OF(u64), 1);
     g_array_append_vals(writer->aux_index, entry, G_N_ELEMENTS(entry));
     g_array_index(writer->aux_index, u64, 0)++;
-    return writer_add_plain(writer, bytes_of(&header, sizeof header), error) &&
-           writer_add_plain(writer,
-                            bytes_of(record->bytes + sizeof header, record->size - sizeof header),
-                            error);
+    return writer_add_plain(writer, bytes_of(&record, sizeof record), error);
 }
 
 bool writer_checkpoint(Writer *writer, GError **error)

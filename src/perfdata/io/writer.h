@@ -1,6 +1,7 @@
 /* Writes a recording. Until writer_finish, a file reads as an unfinished one. */
 #pragma once
 
+#include "perfdata/auxtrace_abi.h"
 #include "perfdata/header.h"
 
 typedef struct Writer Writer;
@@ -23,9 +24,8 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error);
 /* Adds whole records from the kernel, compressed if the file is. Nothing is buffered. */
 bool writer_add(Writer *writer, Bytes records, GError **error);
 
-/* Adds an AUXTRACE record, whose `size` here includes its data. It is never compressed, and is
- * listed in the index that other readers find it by. */
-bool writer_add_aux(Writer *writer, const Record *record, GError **error);
+/* Adds an AUXTRACE record, and lists it in the index. Its data must follow, by writer_add_plain. */
+bool writer_add_aux(Writer *writer, const AuxtraceBody *body, GError **error);
 
 /* Updates the header's data size, so that other readers can read a file that is never finished. */
 bool writer_checkpoint(Writer *writer, GError **error);

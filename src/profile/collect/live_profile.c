@@ -4,7 +4,7 @@
 #include "kernel/clock.h"
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
-#include "record/aux_trace.h"
+#include "record/auxtrace/trace_events.h"
 #include "record/side_band/live_processes.h"
 #include "symbols/jit/jit.h"
 
@@ -41,10 +41,10 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
                                const SessionOptions *session, const EventList *events,
                                GError **error)
 {
-    const Event *traced = aux_trace_event(events->specs);
+    const EventSpec *traced = trace_event_in(events->specs);
     if (traced)
         return fail_null(error, ERROR_UNSUPPORTED, "%s cannot be shown live (use perch record)",
-                         traced->name);
+                         traced->event.name);
     g_autoptr(LiveProfile) live = g_new0(LiveProfile, 1);
     live->synthesized = g_byte_array_new();
     record_batch_init(&live->batch);

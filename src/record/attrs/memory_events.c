@@ -92,7 +92,7 @@ GArray *memory_events_available(const MemoryRequest *request, const Selection *s
             add_core_events(available, pmu, request->least_latency ?: DEFAULT_LATENCY);
         else if (str_equal(pmu->name, "ibs_op"))
             add_ibs_events(available, pmu, request->least_latency, selection);
-        else if (pmu_traces(pmu))
+        else if (pmu_trace_type(pmu) == AUXTRACE_ARM_SPE)
             add_spe_events(available, pmu, request->least_latency ?: DEFAULT_LATENCY);
     }
     if (host_arch(NULL) == &arch_x86_64)

@@ -3,6 +3,7 @@
 #include "events/groups.h"
 #include "events/names.h"
 #include "kernel/perf_event_open.h"
+#include "record/auxtrace/trace_events.h"
 #include "system/host.h"
 
 enum {
@@ -14,7 +15,6 @@ enum {
     COPY_IN_SMALL_RING = 8 << 10,
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
-    DEFAULT_TRACE_PERIOD = 4096,
 };
 
 static bool has_cycles(const EventSources *sources)
@@ -258,40 +258,6 @@ static bool check_off_cpu(const GPtrArray *specs, GError **error)
     return true;
 }
 
-/* Hardware trace packets are stamped by a counter that converts only to the kernel's default clock.
- * They are attributed to threads by the context switches on their CPU. */
-static bool configure_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
-{
-    bool has_any = false;
-    FOR_EACH_POINTER(EventSpec, spec, specs) {
-        Attr *attr = &spec->event.attr;
-        if (!(spec->event.is_traced = spec->pmu && pmu_traces(spec->pmu)))
-            continue;
-        const char *conflict = options->frequency || spec->sampling.frequency
-                                   ? "a frequency (use -c)"
-                               : attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
-                               : attr_has_stacks(attr)                ? "stacks"
-                               : attr->flags & ATTR_WRITE_BACKWARD    ? "--overwrite"
-                               : options->off_cpu                     ? "--off-cpu"
-                               : options->clock != CLOCK_MONOTONIC    ? "--clockid"
-                                                                      : NULL;
-        if (conflict)
-            return fail(error, ERROR_INVALID, "%s cannot be recorded with %s", spec->event.name,
-                        conflict);
-        attr->period = attr->flags & ATTR_FREQ ? DEFAULT_TRACE_PERIOD : attr->period;
-        attr->flags = (attr->flags & ~ATTR_FREQ) | ATTR_CONTEXT_SWITCH;
-        has_any = true;
-    }
-    for (guint i = 0; has_any && i < specs->len; i++) {
-        Attr *attr = &((Event *)specs->pdata[i])->attr;
-        attr->flags &= ~ATTR_USE_CLOCKID;
-        attr->clockid = 0;
-        /* perf adds events of its own as it decodes, so samples need an identifier. */
-        attr->sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-    }
-    return true;
-}
-
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
@@ -324,5 +290,5 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
         if (!set_group(specs, leader, options, error))
             return false;
     return (!options->off_cpu || check_off_cpu(specs, error)) &&
-           configure_traces(specs, options, error);
+           trace_events_configure(specs, options, error);
 }

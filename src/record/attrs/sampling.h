@@ -3,21 +3,7 @@
 
 #include "base/error.h"
 #include "events/parse/parse.h"
-#include "record/attrs/sample_parts.h"
-
-typedef struct {
-    u64 frequency, period; /* 0: not given */
-    StackOptions stacks;
-    u64 fields; /* PERF_SAMPLE_ bits, beyond the default ones */
-    u64 branches, user_registers, interrupt_registers;
-    i32 clock;
-    Choice time;
-    bool only_user_stacks, only_kernel_stacks;
-    bool data_mappings, switches, namespaces, running_time;
-    bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
-    bool keeps_rate; /* lose samples sooner than lower the rate */
-    u64 likely_ring_size;
-} SamplingOptions;
+#include "record/attrs/sampling_options.h"
 
 /* The name of the event to use when none is given. */
 const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options);

@@ -15,12 +15,13 @@ bool events_sample_kernel(const GPtrArray *specs)
 EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *options)
 {
     const EventSpec *first = specs->pdata[0];
-    bool wants_data = options->data_mappings;
+    bool wants_data = options->data_mappings, wants_ksymbols = events_sample_kernel(specs);
     Choice inherit = first->sampling.inherit;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         /* perf's unwinders find a binary's CFI through its data mappings. */
         wants_data |=
             attr_copies_stacks(&spec->event.attr) && !attr_is_to_be_unwound(&spec->event.attr);
+        wants_ksymbols &= !spec->tracks_kernel;
         inherit = spec->sampling.inherit == CHOICE_YES ? CHOICE_YES
                   : inherit == CHOICE_NO               ? spec->sampling.inherit
                                                        : inherit;
@@ -36,8 +37,7 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
                  (first->event.attr.flags & ATTR_USE_CLOCKID) | ATTR_EXCLUDE_KERNEL |
                  ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
                  (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
-                 (events_sample_kernel(specs) ? ATTR_KSYMBOL : 0) |
-                 (options->namespaces ? ATTR_NAMESPACES : 0),
+                 (wants_ksymbols ? ATTR_KSYMBOL : 0) | (options->namespaces ? ATTR_NAMESPACES : 0),
     });
     tracking_event->sampling.inherit = inherit;
     tracking_event->typed = first->typed;

@@ -37,6 +37,7 @@ struct HeldBinaries {
     GArray *uses;       /* by binary */
     GPtrArray *hit;     /* in order of their first hits */
     guint hits_handled; /* how many of `hit` have been queued for the cache */
+    guint searched;     /* how many of the catalog's binaries have been checked for the kernel's */
     bool is_awaited;    /* a file has gone to the cache writer since the last round */
     WatchedBlock watched[WATCHED_SLOTS];
     GError *jit_error; /* the first that kept a JIT's file out of the cache */
@@ -169,6 +170,12 @@ static bool hold(HeldBinaries *binaries, const Binary *binary, const MmapRecord 
     return binary_hold(binary, file);
 }
 
+static void mark_binary(HeldBinaries *binaries, const Binary *binary)
+{
+    held_binaries_mark_hit(binaries,
+                           &(Stack){.frames = &(Frame){.binary = binary->index}, .depth = 1});
+}
+
 /* Takes ownership of `version`, which is for a binary that has versions. */
 static bool handle_mapping(HeldBinaries *binaries, const Binary *binary, const MmapRecord *mapping,
                            ElfFile *version, bool is_new)
@@ -177,8 +184,7 @@ static bool handle_mapping(HeldBinaries *binaries, const Binary *binary, const M
     const bool caches = cache_writer_caches(binaries->cache_writer);
     root_dirs_update(binaries->roots, mapping->pid);
     if (options->has_unseen_samples && mapping->protection & PROT_EXEC)
-        held_binaries_mark_hit(binaries,
-                               &(Stack){.frames = &(Frame){.binary = binary->index}, .depth = 1});
+        mark_binary(binaries, binary);
     if (binary_is_jit(binary) && (options->is_live || caches))
         jit_watcher_handle_mapping(binaries->jit, binary, mapping, is_new);
     /* A 64-bit program's vdso is the same as perch's own. */
@@ -307,8 +313,21 @@ void held_binaries_find_hits(const HeldBinaries *binaries, const Stack *stack, G
     }
 }
 
+/* The mappings of the kernel and its modules go only to the model. */
+static void mark_kernel_code(HeldBinaries *binaries)
+{
+    const GPtrArray *all = catalog_binaries(binaries->catalog);
+    for (; binaries->searched < all->len; binaries->searched++) {
+        const Binary *binary = all->pdata[binaries->searched];
+        if (binary->identity.kind == BINARY_KERNEL || binary->identity.kind == BINARY_MODULE)
+            mark_binary(binaries, binary);
+    }
+}
+
 void held_binaries_cache_hit(HeldBinaries *binaries, bool is_end)
 {
+    if (binaries->options.has_unseen_samples)
+        mark_kernel_code(binaries);
     while (binaries->hits_handled < binaries->hit->len) {
         const Binary *binary = binaries->hit->pdata[binaries->hits_handled++];
         if (binary_is_jit(binary))

@@ -3,7 +3,6 @@
 #include "kernel/clock.h"
 #include "perfdata/pack.h"
 #include "record/attrs/tracking_event.h"
-#include "record/aux_trace.h"
 #include "record/rings/ring_sizes.h"
 #include "record/side_band/side_band_buffer.h"
 
@@ -83,6 +82,8 @@ static bool size_rings(const RingReader *reader, const RingReaderOptions *option
 {
     if (!ring_sizes_choose(reader->measurement, reader->specs, options->ring_size, sizes, error))
         return false;
+    if (reader->aux.kind)
+        ring_sizes_choose_aux(&reader->aux, options->ring_size, sizes);
     RingSizes shared = *sizes;
     if (groups->len)
         ring_sizes_fit(&shared, reader->measurement->target.cpus->len);
@@ -136,6 +137,7 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
                            .targets = target_processes_new(measurement),
                            .written_rate_divisor = 1,
                            .bytes_until_peek = LEAST_BETWEEN_PEEKS};
+    aux_reader_init(&reader->aux, specs, measurement, &options.sampling->trace);
     if (!attach(reader, measurement, specs, error) ||
         !open_rings(reader, measurement, &options, error))
         return false;
@@ -154,6 +156,7 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
 void ring_reader_close(RingReader *reader)
 {
     reader_set_close(&reader->groups);
+    aux_reader_clear(&reader->aux);
     if (reader->header.events)
         header_clear(&reader->header);
     g_clear_pointer(&reader->rings, g_array_unref);
@@ -221,15 +224,13 @@ size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)
 static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, double load)
 {
     const guint start = queue->len;
-    /* Read the AUX head first, so that the switch records for that data are drained before it. */
-    const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;
-    sample_copier_drain(&reader->copier, ring,
-                        (Pressure){.load = load, .rate_divisor = reader->rate.divisor}, queue,
-                        &reader->trouble);
-    loss_recovery_find_unknown(reader->recovery, bytes_from(queue, start));
     if (ring->aux)
-        reader->traced_samples +=
-            aux_trace_drain(ring, (u32)(ring - (Ring *)reader->rings->data), aux_head, queue);
+        aux_reader_drain(&reader->aux, ring, queue);
+    else
+        sample_copier_drain(&reader->copier, ring,
+                            (Pressure){.load = load, .rate_divisor = reader->rate.divisor}, queue,
+                            &reader->trouble);
+    loss_recovery_find_unknown(reader->recovery, bytes_from(queue, start));
 }
 
 static void add_parts_of_groups(RingReader *reader, RecordQueue *queue)
@@ -301,11 +302,22 @@ static void defer_side_band_rings(RingReader *reader, size_t side_band_size)
     }
 }
 
+/* An AUX area stops waking its reader when its first thread exits, though others may write to it.
+ */
+static bool has_silent_trace(const RingReader *reader)
+{
+    FOR_EACH(Ring, ring, reader->rings)
+        if (ring->aux && ring->is_unpolled && ring->site.cpu >= 0)
+            return true;
+    return false;
+}
+
 u64 ring_reader_interval(const RingReader *reader)
 {
     const u64 longest =
         reader->kernel_code ? kernel_code_interval(reader->kernel_code) : UINT64_MAX;
-    const u64 interval = reader->records_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
+    const u64 interval =
+        reader->records_switches || has_silent_trace(reader) ? POLL_INTERVAL : DRAIN_INTERVAL;
     return reader->notes->len || reader->loss_ended_at ? 0
                                                        : MIN(reader->deferral ?: interval, longest);
 }
@@ -373,6 +385,13 @@ bool ring_reader_drain(RingReader *reader, RecordQueue *queue)
     record_queue_end_round(queue, has_notes || side_band_size || !reader->copier.arch ||
                                       is_unbuffered(reader));
     return true;
+}
+
+void ring_reader_take_snapshot(RingReader *reader, RecordQueue *queue)
+{
+    aux_reader_begin_snapshot(&reader->aux);
+    ring_reader_drain(reader, queue);
+    aux_reader_end_snapshot(&reader->aux);
 }
 
 static void add_losses(RingReader *reader, GByteArray *out)

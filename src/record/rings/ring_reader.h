@@ -7,6 +7,7 @@
 #include "kernel/target/measurement.h"
 #include "perfdata/header.h"
 #include "record/attrs/sampling.h"
+#include "record/auxtrace/aux_reader.h"
 #include "record/binaries/root_dirs.h"
 #include "record/rings/rate_control.h"
 #include "record/rings/reader_set.h"
@@ -39,7 +40,7 @@ typedef struct {
     GByteArray *side_band_copy; /* if set, side-band records are copied here too */
     GArray *written_lost;       /* u64 by event: the lost samples that are already reported */
     u64 lost_samples, lost_side_band;
-    u64 traced_samples;
+    AuxReader aux;
     ReaderPriority priority;
     /* All samples stay in overwritten ring buffers, so side-band records can be held back too. */
     bool buffers_side_band;
@@ -64,6 +65,8 @@ size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out);
 /* Queues one round, from all but the overwritten ring buffers. False once the consumer has
  * stopped. */
 bool ring_reader_drain(RingReader *reader, RecordQueue *queue);
+/* The same, with a snapshot of the hardware trace. */
+void ring_reader_take_snapshot(RingReader *reader, RecordQueue *queue);
 /* The longest that the next round may wait. */
 u64 ring_reader_interval(const RingReader *reader);
 

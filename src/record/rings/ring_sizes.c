@@ -10,6 +10,7 @@ enum {
     BUSY_RING = 16 << 20,
     LARGEST_RING = 64 << 20,
     SIDE_BAND_RING = 256 << 10,
+    SNAPSHOT_AREA = 4 << 20,
     LEAST_RING = 16 << 10,
     MOST_FOR_ALL_RINGS = 256 << 20,
     MOST_FOR_LARGEST_RINGS = 1 << 30,
@@ -60,10 +61,8 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
     size_t size = DEFAULT_RING, stack = 0;
     FOR_EACH_POINTER(Event, event, specs) {
         stack = MAX(stack, event->attr.sample_stack_user);
-        /* Stack copies, tracepoints and hardware traces can fill a default ring buffer in
-         * milliseconds. */
-        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW) ||
-            event->is_traced)
+        /* Stack copies and tracepoints can fill a default ring buffer in milliseconds. */
+        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
             size = MAX(size, needs_largest_ring(&event->attr) ? LARGEST_RING : BUSY_RING);
     }
     if (asked && asked <= stack)
@@ -84,4 +83,24 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
                          .has_stack_copies = stack > 0};
     ring_sizes_fit(sizes, 1);
     return true;
+}
+
+void ring_sizes_choose_aux(const AuxReader *reader, u64 asked_for_all, RingSizes *sizes)
+{
+    const AuxOptions *options = reader->options;
+    const Measurement *measurement = reader->measurement;
+    const Target *target = &measurement->target;
+    /* Drivers fill one half of an area while the other is read. */
+    const size_t least = 2 * (size_t)getpagesize(),
+                 count = (measurement->options->target.per_thread ? target->threads : target->cpus)
+                             ->len;
+    const u64 for_snapshot =
+                  options->snapshot_size ? BIT(g_bit_storage(options->snapshot_size - 1)) : 0,
+              asked = options->area_size ?: MAX(for_snapshot, asked_for_all);
+    size_t size = options->takes_snapshots ? SNAPSHOT_AREA : reader->kind->usual_area_size;
+    while (size > DEFAULT_RING && size * count > most_for_all_rings(MOST_FOR_LARGEST_RINGS))
+        size /= 2;
+    sizes->aux = MAX(asked ?: size, least);
+    sizes->least_aux = MAX(asked, least);
+    sizes->overwrites_aux = options->takes_snapshots;
 }

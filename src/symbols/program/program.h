@@ -21,6 +21,7 @@ typedef struct {
     const char *version; /* without any '@'; or NULL */
     const char *module;  /* of the kernel; or NULL */
     FunctionKind kind;
+    bool is_global;  /* known only for an ELF symbol */
     u64 entry, size; /* each is 0 if unknown */
     DebugUnit *unit; /* this and `scope` are NULL for a symbol until program_describe */
     Dwarf_Die *scope;

@@ -72,6 +72,7 @@ static void add_table(Program *program, const ElfFile *file, u32 type)
                 program, at.name,
                 (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
                                .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_IFUNC,
+                               .is_global = GELF_ST_BIND(at.entry.st_info) == STB_GLOBAL,
                                .entry = at.entry.st_value,
                                .size = at.entry.st_size});
     }

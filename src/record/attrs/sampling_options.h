@@ -1,0 +1,28 @@
+/* When to take samples, and what they hold. */
+#pragma once
+
+#include "base/error.h"
+#include "record/attrs/sample_parts.h"
+
+/* For a hardware trace. */
+typedef struct {
+    u64 area_size, snapshot_size; /* 0: not given */
+    bool takes_snapshots, takes_last_snapshot;
+    MessageFunction *warn; /* may be NULL */
+} AuxOptions;
+
+typedef struct {
+    u64 frequency, period; /* 0: not given */
+    StackOptions stacks;
+    u64 fields; /* PERF_SAMPLE_ bits, beyond the default ones */
+    u64 branches, user_registers, interrupt_registers;
+    i32 clock;
+    Choice time;
+    bool only_user_stacks, only_kernel_stacks;
+    bool data_mappings, switches, namespaces, running_time;
+    bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
+    bool keeps_rate; /* lose samples sooner than lower the rate */
+    bool is_system_wide;
+    u64 likely_ring_size;
+    AuxOptions trace;
+} SamplingOptions;
