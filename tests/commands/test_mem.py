@@ -22,6 +22,7 @@ from support import (
     run,
     x86_only,
 )
+from tracers import feed, simulated
 
 LOADS = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3"}
 STORES = {"mem-stores": "event=0xd0,umask=0x82"}
@@ -396,17 +397,14 @@ def test_damaged_packets_are_counted(perch):
     assert "could not be decoded" in perch.run("c2c", "report", "--show-all").stderr
 
 
-@pytest.mark.optimised_only
 @pytest.mark.parametrize("options", [["-m", "16"], ["-z"], ["--per-thread"]])
 def test_spe_is_recorded_through_the_aux_area(perch, options):
-    driver = perch.compile("aux.so", "-shared", "-fPIC", PROGRAMS / "mock_aux_pmu.c")
     packets = [
         operation(CODE, HEAP + 8 * n, latency=n, origin=0, tid=1, ticks=n + 1).rjust(64, b"\0")
         for n in range(3000)
     ]
-    Path("waiting").write_bytes(b"".join(packets))
-    workload = ["sh", "-c", "mv waiting trace; while test -e trace; do sleep 0.01; done"]
-    env = {**machine("neoverse"), "LD_PRELOAD": str(driver), "PERF_CPUID": hex(a.NEOVERSE_N1)}
+    workload = ["sh", "-c", feed(b"".join(packets))]
+    env = {**simulated(perch, "spe", MACHINES["neoverse"]), "PERF_CPUID": hex(a.NEOVERSE_N1)}
     assert "(3000 samples)" in perch.run("mem", "record", *options, *workload, env=env).stderr
     expected = [f"{HEAP + 8 * n:x} {n}" for n in range(3000)]
     assert perch.lines("script", "-F", "addr,weight") == expected
