@@ -15,7 +15,6 @@ from machines import AMD_CORE, INTEL_CORE, attrs, code, describe, pmu
 from support import (
     HAS_NEWEST_PERF,
     PERF,
-    PROGRAMS,
     content,
     corpus_file,
     newest_perf,

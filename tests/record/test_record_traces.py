@@ -73,6 +73,15 @@ def test_padding_is_not_counted_in_offsets(perch):
     assert {tuple(words(body)[2::4]) for body in bodies(t.ID_INDEX)} == {(0, 0)}
 
 
+def test_a_whole_cpus_trace_is_of_no_thread(perch):
+    """The namespace and the mock keep other processes out of it."""
+    command = [perch.path, "record", "-e", "intel_pt//u", "-C", "1", "sh", "-c", feed(b"a" * 16)]
+    run("unshare", "-pf", "--mount-proc", *command, env=simulated(perch, "pt"))
+    assert [(c.index, c.tid, c.cpu, c.data) for c in bodies(AUXTRACE)] == [(1, -1, 1, b"a" * 16)]
+    switches, snapshot, per_cpu = words(bodies(AUXTRACE_INFO)[0])[8:11]
+    assert (switches, snapshot, per_cpu) == (3, 0, 1)
+
+
 def test_a_trace_resumes_after_its_area_was_full(perch):
     room, lost = 16 * K - 16, 1600
     sent = noise(3 * (room + lost) + 800)
@@ -293,12 +302,13 @@ def test_perf_decodes_a_programs_branch(perch, options):
         "sh", "-c", command + (" >perf.data" if "-o" in options else ""), env=simulated(perch, "pt")
     )
     Path("app").unlink()
+    piped = {"input": Path("perf.data").read_bytes()} if "-o" in options else {}
     for perf in PERFS:
-        decoded = run(perf, "script", "--itrace=be", "-F", "comm,ip,sym,addr")
-        if "-o" not in options:
-            assert re.search(r"app +\w+ from => +\w+ to\n", decoded.stdout), decoded.stdout
-            assert "error" not in decoded.stdout and decoded.stderr == ""
-        assert "TIP.PGE" in run(perf, "report", "-D").stdout
+        source = ["-i", "-" if piped else "perf.data"]
+        decoded = run(perf, "script", *source, "--itrace=be", "-F", "comm,ip,sym,addr", **piped)
+        assert re.search(r"app +\w+ from => +\w+ to\n", decoded.stdout), decoded.stdout
+        assert "error" not in decoded.stdout and (piped or decoded.stderr == "")
+        assert "TIP.PGE" in run(perf, "report", "-D", *source, **piped).stdout
 
 
 @pytest.mark.parametrize(
