@@ -80,8 +80,10 @@ static Stack read_stack(PartUnwinder *unwinder, const Attr *attr, const Sample *
     if (stack.cut && sample_cut(sample)) /* the sample already has the real reason */
         stack.cut = sample_cut(sample);
 
+    /* On s390, a function saves its registers above its caller's stack pointer. */
     if (sample->stack.size)
-        stack_tops_set(unwinder->options.tops, sample->tid, stack.top);
+        stack_tops_set(unwinder->options.tops, sample->tid,
+                       stack.top ? stack.top + reader->arch[0]->cfa_above_sp : 0);
 
     Stack hit = stack;
     stack_reader_add_places(reader, sample, &hit);
