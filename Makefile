@@ -3,7 +3,8 @@ PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
 SERVICE ?= bench/workload.cc
 SECONDS ?= 1800
-GUESTS ?= x86-64 arm64 s390x ppc64le arm riscv64
+OTHER_ARCHITECTURES = s390x ppc64le arm riscv64
+GUESTS ?= x86-64 arm64 $(OTHER_ARCHITECTURES)
 TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 
 # Through the environment, so that the shell sees the command just as it was typed.
@@ -11,7 +12,7 @@ unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
 .PHONY: all profile event-tables fuzz lint lint-all bench picture install dist deb clean
-.PHONY: test test-parallel test-alone test-setup test-quick test-slow test-newest test-guest test-stress
+.PHONY: test test-parallel test-alone test-setup test-quick test-slow test-newest test-guest test-stress recordings
 
 all:
 	@scripts/install-packages build
@@ -53,6 +54,12 @@ test-newest:
 test-guest: all
 	@scripts/install-packages test guests $(GUESTS:%=guest-%)
 	@GUESTS='$(GUESTS)' scripts/test-guest
+
+recordings: GUESTS = $(OTHER_ARCHITECTURES)
+recordings:
+	@scripts/install-packages build test guests $(GUESTS:%=guest-%)
+	@for guest in $(GUESTS); do scripts/build-guest $$guest || exit; done
+	@PYTHONPATH=tests/lib scripts/as-profiler /usr/bin/python3 tests/guest/make_recordings.py $(GUESTS)
 
 test-stress: all
 	@scripts/install-packages test
