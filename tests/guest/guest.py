@@ -31,3 +31,8 @@ class Guest(Perch):
         if "triplet" in self.machine.facts:
             options["compiler"] = str(self.machine.files / "cc")
         return super().compile(output, *words, **options)
+
+
+def in_leaf(perch, *words):
+    """The stacks of chain.c's busy function. Under emulation, starting takes a share that varies."""
+    return [stack for stack in perch.stacks("--no-inline", *words) if stack.startswith("leaf;")]

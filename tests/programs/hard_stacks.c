@@ -10,11 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef MILLISECONDS
+#define MILLISECONDS 60
+#endif
+
 int call_without_rules(void (*function)(void));
 
 FRAME static void work(void)
 {
-    SPIN(60);
+    SPIN(MILLISECONDS);
 }
 
 FRAME static void handler(int number)
@@ -33,14 +37,14 @@ FRAME static void interrupted(void)
 FRAME static void ask_time(void)
 {
     struct timespec now;
-    REPEAT(60, clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
+    REPEAT(MILLISECONDS, clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
 }
 
 FRAME static void copy(void)
 {
     static char from[4096], to[4096];
     static void *(*volatile copier)(void *, const void *, size_t) = memcpy;
-    REPEAT(60, copier(to, from, sizeof to));
+    REPEAT(MILLISECONDS, copier(to, from, sizeof to));
 }
 
 FRAME static void descend(int depth)

@@ -1,0 +1,168 @@
+"""Stacks, counts, system calls, probes and code on s390x, ppc64le, 32-bit Arm and riscv64."""
+
+import json
+import re
+
+import pytest
+
+from guest import in_leaf
+from support import PROGRAMS, marked_line, share
+
+CHAIN = PROGRAMS / "chain.c"
+CALLS = "^leaf;middle;outer;main;"
+INLINED = r"core \(inlined\);shell \(inlined\);"
+# On ppc64le, _start jumps to the C library and leaves no frame.
+WHOLE = r"(_start|_dl_start_user|__libc_start_main\w*);$"
+# What makes the kernel's own chains whole. Those of s390x have no user frames before Linux 6.7.
+FRAME_POINTERS = {
+    "ppc64le": "-fno-omit-frame-pointer",
+    "arm": "-marm -mapcs-frame -fno-omit-frame-pointer",
+    "riscv64": "-fno-omit-frame-pointer",
+}
+
+
+def record(guest, call_graph, *command):
+    guest("record", "-e", "cpu-clock:u", "-F", "500", "--call-graph", call_graph, *command)
+
+
+def assert_same_on_host(guest, *commands):
+    """The host finds the guest's debug files under its root."""
+    for command in commands:
+        words = [*command.split(), "-i", "perf.data"]
+        theirs = guest(*words)
+        assert theirs and guest.host(*words, "--symfs", guest.machine.root) == theirs
+
+
+def test_stacks_are_whole_and_the_same_on_the_host(guest):
+    guest.compile("app", CHAIN, "-DMILLISECONDS=4000")
+    # Inside execve there is no user stack yet, and loading from the host's folder takes long.
+    guest.shell("cp app /tmp; perch record -g /tmp/app")
+    stacks = guest.stacks()
+    assert share(stacks, WHOLE) >= 99
+    assert share(stacks, "middle;outer;main;") > 50
+    assert share([stack for stack in stacks if "middle;" in stack], INLINED + CALLS[1:]) > 95
+    assert_same_on_host(guest, "report --stdio", "script -F +srcline")
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-static", "-g0 -funwind-tables"])
+def test_the_host_unwinds_stack_copies(guest, flags):
+    guest.compile("app", CHAIN, "-DMILLISECONDS=600", *flags.split())
+    record(guest, "dwarf,4096", "./app")
+    assert share(in_leaf(guest.host), CALLS + ".*" + WHOLE) == 100
+
+
+def test_a_known_tree_has_its_branches_and_no_others(guest):
+    guest.compile("app", PROGRAMS / "tree.c")
+    record(guest, "live", "./app")
+    found = {
+        stack.split("main;")[0] for stack in guest.host.stacks("--no-inline") if "main;" in stack
+    }
+    known = {f"{leaf};first;{caller}" for leaf in ("leaf", "other") for caller in ("", "second;")}
+    known |= {"leaf;second;", "leaf;descend;descend;descend;"}
+    in_leaves = {stack for stack in found if stack.startswith(("leaf;", "other;"))}
+    assert in_leaves <= known and len(in_leaves) >= 4
+
+
+@pytest.mark.only(*FRAME_POINTERS)
+def test_the_kernels_own_chains(guest):
+    guest.compile("app", CHAIN, "-DMILLISECONDS=600", *FRAME_POINTERS[guest.machine.kind].split())
+    record(guest, "fp", "./app")
+    assert share(in_leaf(guest.host), CALLS) == 100
+
+
+def test_kernel_and_user_stacks_are_joined(guest):
+    read_zeros = "dd if=/dev/zero of=/dev/null bs=1M count=1500".split()
+    guest("record", "-e", "cpu-clock", "-F", "200", "-g", *read_zeros)
+    stacks = guest.host.stacks("--no-inline", "--symfs", guest.machine.root, comm="dd")
+    reading = [stack for stack in stacks if "read_zero;" in stack]
+    assert share(reading, "vfs_read;.*read;.*__libc_start_call_main;") == 100
+
+
+def test_hard_stacks_are_whole(guest):
+    callback = PROGRAMS / "callback.c"
+    no_rules = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables".split()
+    guest.compile("bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *no_rules)
+    guest.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
+    guest.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
+    guest.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread", "-DMILLISECONDS=250")
+    record(guest, "live,60000", "./app", "./north.so", "./south.so")
+    options = ["--no-inline", "--symfs", guest.machine.root]
+    for comm, pattern in {
+        "signal": "^work;handler;.*raise;interrupted;main;",
+        "assembly": "copy;main;",
+        "vdso": "ask_time;main;",
+        "deep": "^work;(descend;){300}main;",
+        "realigned": "^work;realigned;main;",
+        "no-rules": "^work;call_without_rules;main;",
+        "north": "^work;north;use_library;main;",
+        "south": "^work;south;use_library;main;",
+        "thread": "^work;in_thread;start_thread;",
+        "child": "^work;in_child;main;",
+    }.items():
+        # A busy host takes samples away, so there may be too few for a share.
+        stacks = guest.host.stacks(*options, comm=comm)
+        assert any(re.search(pattern, stack) for stack in stacks), comm
+        assert not [stack for stack in stacks if "[truncated]" in stack], comm
+
+
+def test_a_lock_has_its_name_and_its_holder(guest):
+    guest.compile("planted", PROGRAMS / "planted.c")
+    guest("run", "-F", "200", "./planted", "lock", "400")
+    lock = json.loads(guest("report", "--locks", "--json"))["locks"][0]
+    assert (lock["name"], lock["holders"][0]["stack"][0]["function"]) == ("ledger.lock", "post")
+    assert "futex" in guest("report", "--wall", "--sort", "syscall", "-g", "none")
+    assert_same_on_host(guest, "report --locks --json")
+
+
+def test_counts(guest):
+    guest.compile("known", PROGRAMS / "known.c")
+    calls, fourths = "syscalls:sys_enter_getppid", "syscalls:sys_enter_getpgid"
+    counts = guest.counts("-e", f"{{{calls},{fourths}}},task-clock", "./known", "1000")
+    assert (counts[calls], counts[fourths]) == (1000, 250) and counts["task-clock"] > 0
+    assert guest.counts("true")["page-faults"] > 10
+
+
+def test_system_calls_have_their_names_and_arguments(guest):
+    guest.compile("calls", PROGRAMS / "calls.c", "-pthread")
+    text = guest.run("trace", "./calls", "files").stderr
+    for call in [
+        r'openat\(dfd: CWD, filename: "made.*, flags: WRONLY\|CREAT\|TRUNC, mode: 0640\) += 3',
+        r"write\(fd: 3<made.*>, buf: 0x\w+, count: 5\) += 5",
+        r"lseek\(fd: 3<made.*>, offset: -2, whence: END\) += 3|_llseek\(fd: 3",
+        r"close\(fd: 3\) += -1 EBADF",
+        r"mmap2?\(.*12288, prot: READ\|WRITE, flags: PRIVATE\|ANONYMOUS, fd: -1",
+    ]:
+        assert re.search(call, text), call
+
+
+def test_probes_have_arguments_and_results(guest):
+    # The host's sys/sdt.h suits every architecture. The kernel cannot probe Thumb code.
+    flags = ["-idirafter/usr/include/x86_64-linux-gnu"] + ["-marm"] * (guest.machine.kind == "arm")
+    guest.compile("app", PROGRAMS / "probed.c", *flags)
+    specs = [
+        "weigh bonus item->id item->owner:string item->high item->grid[1][2] calls",
+        "weigh%return $retval:s32",
+        "add on_stack",
+        f"{marked_line('probed.c', 'done')} calls",
+    ]
+    text = guest.run("trace", *(f"--probe={spec}" for spec in specs), "./app").stderr
+    item = 'id: 41, owner_string: "alice", high: 99, grid: -6'
+    expected = []
+    for bonus in 1, 2, 3:
+        expected += [
+            f"weigh(bonus: {bonus}, {item}, calls: {999 + bonus})",
+            f"weigh_1(calls: {1000 + bonus})",
+            f"weigh__return(arg1: {143 + bonus})",
+        ]
+    assert re.findall(r"(?m)^ *[\d.]+ \S+ \w+:(.*)", text) == [*expected, "add(on_stack: 77)"]
+
+
+def test_annotation_has_instructions_source_and_calls(guest):
+    guest.compile("app", CHAIN, "-DMILLISECONDS=300")
+    record(guest, "live", "./app")
+    objdump = f"{guest.machine.facts['triplet']}-objdump"
+    for text in guest("annotate", "leaf"), guest.host("annotate", "--objdump", objdump, "leaf"):
+        shares = re.findall(r"(?m)^ +([\d.]+) : +\w+: +\w", text)
+        assert sum(map(float, shares)) == pytest.approx(100, abs=0.5)
+        assert "SPIN(MILLISECONDS)" in text
+        assert re.search(r"<cpu_milliseconds[^>]*> →", text) and re.search(r"<leaf\+\w+> ↑", text)
