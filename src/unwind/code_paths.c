@@ -75,6 +75,7 @@ static void pass_call(const Arch *arch, CodePath *path)
         (!highest->kind || (sp.base == highest->base && sp.offset > highest->offset)))
         *highest = sp;
     path->has_called = true;
+    path->link_is_stale = !arch->call_pushes;
     forget(path, ~(arch->callee_saved | BIT(arch->sp)));
 }
 
@@ -121,6 +122,18 @@ static bool is_first_visit(CodePaths *paths, const CodePath *path)
     return false;
 }
 
+/* Only a prologue saves the link register. So after a call, which cannot have returned, the path
+ * has run into another function. */
+static bool has_left_function(const Arch *arch, const CodePath *path, const Effect *effect)
+{
+    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++)
+        if (move->kind != MOVE_LOAD &&
+            (move->kind == MOVE_STORE ? move->operand : move->base) == arch->return_register &&
+            path->link_is_stale)
+            return true;
+    return false;
+}
+
 static bool take_pending(CodePaths *paths, CodePath *path)
 {
     GArray *pending = paths->pending[!paths->pending[0]->len];
@@ -152,7 +165,7 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
         }
         *effect = arch_effect_at(paths->arch, paths->file, path->offset);
         path->condition = effect->condition ? path->condition : UNCONDITIONAL;
-    } while (!is_first_visit(paths, path));
+    } while (has_left_function(paths->arch, path, effect) || !is_first_visit(paths, path));
     paths->budget--;
     CodePath after = *path;
     if (effect->condition && !meets_condition(paths, path, effect))
@@ -172,6 +185,7 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
         paths->dispatch = *path;
 
     path_apply(&after, effect);
+    after.link_is_stale &= !effect_changes(effect, paths->arch->return_register);
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);
     if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)

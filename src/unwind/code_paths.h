@@ -31,6 +31,7 @@ typedef struct {
     u8 condition; /* what holds in a run of conditional instructions */
     /* A call may never return, and then the code after it belongs to another function. */
     bool has_called;
+    bool link_is_stale; /* the link register is as a call left it */
     Value highest_call; /* the highest stack pointer at any call */
 } CodePath;
 

@@ -212,15 +212,20 @@ static u64 block_start(const CodePaths *paths, Frame frame)
     return start;
 }
 
+/* What is known of the function's start. A switch's case belongs to the nearest function, but on
+ * x86 a push may look like a start. */
+typedef enum { START_KNOWN, START_GUESSED, START_GUESSED_WITHOUT_CASES } StartKind;
+
 static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, FileRange function,
-                                 bool is_guess, Arena *arena)
+                                 StartKind kind, Arena *arena)
 {
+    const bool is_guess = kind != START_KNOWN;
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, function, function.start, false);
     CodePath path;
     const bool is_in_case = !find_path(&paths, frame, is_guess, &path);
     if (is_in_case) {
-        if (!paths.dispatch.offset)
+        if (!paths.dispatch.offset || kind == START_GUESSED_WITHOUT_CASES)
             return NULL;
         code_paths_resume(&paths, block_start(&paths, frame));
         if (!find_path(&paths, frame, false, &path))
@@ -280,14 +285,6 @@ static GArray *likely_starts(const Arch *arch, Bytes file, u64 end)
     return starts;
 }
 
-static bool changes(const Effect *effect, u8 number)
-{
-    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++)
-        if (move->kind != MOVE_STORE && move->operand == number)
-            return true;
-    return effect->written & BIT(number);
-}
-
 u64 derive_last_change(const Arch *arch, Bytes file, u64 offset, u8 number)
 {
     u64 found = 0, at = offset > LONGEST_EPILOGUE ? offset - LONGEST_EPILOGUE : offset % 4;
@@ -295,11 +292,24 @@ u64 derive_last_change(const Arch *arch, Bytes file, u64 offset, u8 number)
         const Effect effect = arch_effect_at(arch, file, at);
         if (!effect_continues(&effect) || effect.control == CONTROL_CALL)
             found = 0;
-        else if (effect.control == CONTROL_NEXT && changes(&effect, number))
+        else if (effect.control == CONTROL_NEXT && effect_changes(&effect, number))
             found = at;
         at += effect.size ?: LONGEST_EPILOGUE;
     }
     return at == offset ? found : 0;
+}
+
+u64 derive_next_push(const Arch *arch, Bytes file, u64 offset)
+{
+    for (u64 at = offset; at - offset < LONGEST_EPILOGUE;) {
+        const Effect effect = arch_effect_at(arch, file, at);
+        if (!effect.size || effect.control != CONTROL_NEXT)
+            break;
+        if (lowers_sp(arch, &effect))
+            return at;
+        at += effect.size;
+    }
+    return 0;
 }
 
 bool derive_has_back_chain(const Arch *arch, Bytes file, Frame frame, FileRange function)
@@ -327,14 +337,14 @@ const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileR
         arch_effect_at(arch, file, frame.offset).condition)
         return NULL;
     if (function.end)
-        return rules_since(arch, file, frame, function, false, arena);
+        return rules_since(arch, file, frame, function, START_KNOWN, arena);
     g_autoptr(GArray) starts = likely_starts(arch, file, frame.offset);
     const CfiRow *row = NULL;
     for (guint tried = 0; !row && tried < MIN(starts->len, MOST_STARTS_TRIED); tried++) {
         const u64 start = g_array_index(starts, u64, starts->len - 1 - tried);
-        row = rules_since(arch, file, frame,
-                          (FileRange){.start = start, .end = frame.offset + LONGEST_FUNCTION}, true,
-                          arena);
+        row = rules_since(
+            arch, file, frame, (FileRange){.start = start, .end = frame.offset + LONGEST_FUNCTION},
+            tried && !arch->call_pushes ? START_GUESSED_WITHOUT_CASES : START_GUESSED, arena);
     }
     return row;
 }

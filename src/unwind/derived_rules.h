@@ -21,6 +21,8 @@ const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileR
 /* The last instruction before an offset that changes a register, if it is near and no jump or call
  * comes between; else 0. */
 u64 derive_last_change(const Arch *arch, Bytes file, u64 offset, u8 number);
+/* Likewise, the first from an offset on that lowers the stack pointer. */
+u64 derive_next_push(const Arch *arch, Bytes file, u64 offset);
 
 /* Whether the function has stored its caller's stack pointer at its own. */
 bool derive_has_back_chain(const Arch *arch, Bytes file, Frame frame, FileRange function);

@@ -95,10 +95,12 @@ static Step step_by_code(const Site *site)
     const Frame frame = frame_to_decode(site);
     const DerivedRules derived = derive_from_returns(arch, site->file, frame, site->arena);
     const CfiRow *row = derived.row;
-    if (!row) {
+    /* On Arm, constants follow a call that never returns, and may look like any instructions. */
+    if (!row || (arch == &arch_arm && frame.kind != FRAME_EXACT)) {
         FileRange function = cfi_reader_symbol(site->reader, frame_code_offset(site->frame));
         function.start |= site->thumb_bit;
-        row = derive_from_start(arch, site->file, frame, function, site->arena);
+        if (!row || function.end)
+            row = derive_from_start(arch, site->file, frame, function, site->arena) ?: row;
     }
     Step step = row ? step_by_row(site, row) : (Step){.kind = STEP_UNKNOWN};
     step.is_doubtful = row;
@@ -133,18 +135,37 @@ static Step step_without_rules(const Site *site)
                : step;
 }
 
-/* Whether the CFA's register has changed since the row was written. clang describes no epilogues:
- * for arm64 before version 15, and for other processors with a link register until later. */
-static bool is_outdated(const Site *site, const CfiRow *row)
+/* `change` is an instruction that moves the CFA's register; or 0. */
+static bool ignores_change(const Site *site, u64 change)
 {
-    if (site->arch->call_pushes || site->frame.kind != FRAME_EXACT ||
-        row->cfa.kind != CFI_REGISTER_PLUS || row->is_outermost ||
-        row->cfa.base >= site->arch->register_count)
+    if (!change)
         return false;
-    const u64 change =
-        derive_last_change(site->arch, site->file, frame_to_decode(site).offset, row->cfa.base);
-    const CfiRow *before = change ? cfi_reader_row(site->reader, change - site->thumb_bit) : NULL;
-    return before && memcmp(&before->cfa, &row->cfa, sizeof row->cfa) == 0;
+    const u64 offset = change - site->thumb_bit;
+    const u8 size = arch_effect_at(site->arch, site->file, change).size;
+    const CfiRow *before = cfi_reader_row(site->reader, offset),
+                 *after = cfi_reader_row(site->reader, offset + size);
+    return before && after && memcmp(&before->cfa, &after->cfa, sizeof before->cfa) == 0;
+}
+
+/* Whether the rows around the frame fail to follow the CFA's register. clang describes no epilogues
+ * (for arm64, before version 15), and on powerpc may describe a frame before it is made. */
+static bool is_out_of_step(const Site *site, const CfiRow *row)
+{
+    const Arch *arch = site->arch;
+    if (arch->call_pushes || site->frame.kind != FRAME_EXACT ||
+        row->cfa.kind != CFI_REGISTER_PLUS || row->is_outermost ||
+        row->cfa.base >= arch->register_count)
+        return false;
+    const u64 offset = frame_to_decode(site).offset;
+    /* After alloca, an epilogue drops the frame by loading the back chain. */
+    const u64 drop = arch->always_has_back_chain && row->cfa.base != arch->sp
+                         ? derive_last_change(arch, site->file, offset, arch->sp)
+                         : 0;
+    if (drop && arch_effect_at(arch, site->file, drop).moves[0].kind == MOVE_LOAD)
+        return true;
+    return ignores_change(site, derive_last_change(arch, site->file, offset, row->cfa.base)) ||
+           (row->cfa.base == arch->sp &&
+            ignores_change(site, derive_next_push(arch, site->file, offset)));
 }
 
 static const CfiRow *written_row(const Site *site)
@@ -152,7 +173,7 @@ static const CfiRow *written_row(const Site *site)
     const u64 offset = frame_code_offset(site->frame);
     const CfiRow *row = cfi_reader_row(site->reader, offset);
     if (row)
-        return is_outdated(site, row) ? NULL : row;
+        return is_out_of_step(site, row) ? NULL : row;
     return site->frame.kind == FRAME_EXACT ? NULL : cfi_reader_row_at_call(site->reader, offset);
 }
 
@@ -222,6 +243,10 @@ Step step_in_file(const Arch *arch, const Binary *binary, CfiReader *reader, Fra
     if (arch->always_has_back_chain && !is_exact && row->cfa.base != arch->sp && !row->is_outermost)
         return (Step){.kind = STEP_BY_FRAME_POINTER};
     Step step = step_by_row(&site, row);
-    step.is_doubtful = !go_table && cfi_reader_is_go(reader);
+    if (!is_exact && step.link_is_live && cfi_reader_is_at_entry(reader, frame_code_offset(frame)))
+        return (Step){.kind = STEP_NONE};
+    /* On Arm, clang does not save the link register in a function that never returns. */
+    step.is_doubtful = (!go_table && cfi_reader_is_go(reader)) ||
+                       (arch == &arch_arm && step.link_is_live && !row->is_outermost);
     return step;
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import accesses
 import perfdata as pd
+from emulated import PROCESSORS
 from go_binary import go_binary
 from jitdump import Jitdump
 from synthetic import CLOCK, RUN_QUEUE, SLEEPS
@@ -147,6 +148,13 @@ def cfi_binary(flag):
         return Path(folder, "app").read_bytes()
 
 
+def arm_binary():
+    """Thumb code with .ARM.exidx and .ARM.extab."""
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["-static", "-funwind-tables", "-Wl,-n,-e,large_frame"]
+        return PROCESSORS["thumb"].build(f"{folder}/app", *flags).read_bytes()
+
+
 def texts(lines):
     return [line.strip().encode() for line in lines.splitlines()]
 
@@ -173,7 +181,7 @@ SEEDS = {
     "expression": lambda: [
         bytes.fromhex(code) for code in ("7100 06 31 1b 12 280100 1f 2302", "0a0100 920100 9402 22")
     ],
-    "binary": lambda: [go_binary(), *map(cfi_binary, CFI_FLAGS)],
+    "binary": lambda: [go_binary(), arm_binary(), *map(cfi_binary, CFI_FLAGS)],
     "spe": lambda: [OPERATIONS],
     "archive": lambda: [
         archive(("long" * 30 + "/cd/elf", b"")),

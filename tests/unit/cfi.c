@@ -69,11 +69,15 @@ static void assert_same_row(const Arch *arch, const CfiRow *row, const CfiRule *
         size_t count;
         g_assert_cmpint(
             dwarf_frame_register(frame, dwarf_number(arch, number), space, &theirs, &count), ==, 0);
-        if (number == row->return_register)
+        /* libdw takes s390's r14 to be undefined, and Arm's pc to be in lr, unless told otherwise.
+         */
+        if (number == row->return_register && (arch != &arch_s390 || row->is_outermost))
             g_assert_cmpint(row->is_outermost, ==, !count && theirs);
         if (rule < rules + row->rule_count && rule->target == number)
             assert_same_rule(rule++, theirs, count);
-        else if (count) /* libdw adds the ABI's rule that the stack pointer was the CFA */
+        else if (count && (arch != &arch_arm ||
+                           number != arch->sampled_ip)) /* libdw adds the ABI's rule that the stack
+                                                           pointer was the CFA */
             g_assert_true(count == 2 && theirs[1].atom == DW_OP_stack_value);
     }
     g_assert_cmpint(rule - rules, ==, row->rule_count);

@@ -122,7 +122,7 @@ static bool hides_caller(const ChainCheck *check, const PlaceNode *node)
                 *outer = profile_place(check->profile, next);
     const bool is_inlined = next == node->place + 1 && inner->location == outer->location &&
                             inner->frame.kind == outer->frame.kind;
-    return !is_inlined;
+    return !is_inlined && !frame_is_gap(outer->frame);
 }
 
 typedef struct {

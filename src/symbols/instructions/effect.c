@@ -24,6 +24,14 @@ Effect effect_at(Bytes file, unsigned machine, u64 offset)
     }
 }
 
+bool effect_changes(const Effect *effect, u8 number)
+{
+    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++)
+        if (move->kind != MOVE_STORE && move->operand == number)
+            return true;
+    return effect->written & BIT(number);
+}
+
 u64 effect_function_size(Bytes code, unsigned machine)
 {
     if (machine == EM_ARM) /* its constants follow its code, which may be of either kind */

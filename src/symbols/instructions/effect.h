@@ -60,6 +60,8 @@ static inline bool effect_continues(const Effect *effect)
            effect->control == CONTROL_CALL || effect->condition;
 }
 
+bool effect_changes(const Effect *effect, u8 number);
+
 /* The size of the function at the start of `code`: it ends where no path leads further. */
 u64 effect_function_size(Bytes code, unsigned machine);
 

@@ -2,7 +2,7 @@
 #include "symbols/instructions/effect.h"
 
 enum { LINK = 32 }; /* as arch_powerpc numbers it */
-enum { PREFIX = 1, ADDI = 14, ADDIS, BC, SC, B, BRANCH_BY_REGISTER, EXTENDED = 31 };
+enum { PREFIX = 1, ADDI = 14, ADDIS, BC, SC, B, BRANCH_BY_REGISTER, ORI = 24, EXTENDED = 31 };
 enum { LD = 58, STD = 62 };
 enum { BCLR = 16, BCCTR = 528, TRAP = 0x7fe00008, MTCTR_R12 = 0x7d8903a6 };
 
@@ -99,9 +99,9 @@ Effect effect_of_powerpc(Bytes file, u64 offset)
     case 40 ... 43:
         effect.written = BIT(first);
         break;
-    case 20 ... 21: /* rotations, and logic with a constant. ori 0,0,0 is the no-op */
+    case 20 ... 21: /* rotations, and logic with a constant. Some of those are no-ops */
     case 23 ... 30:
-        effect.written = word << 6 ? BIT(second) : 0;
+        effect.written = word >> 26 == ORI && first == second && !(u16)word ? 0 : BIT(second);
         break;
     default:
         break;

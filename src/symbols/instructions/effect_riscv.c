@@ -43,7 +43,7 @@ static void decode_full(Effect *effect, u32 word, Bytes before)
     const u8 result = (u8)field(word, 7, 5), base = (u8)field(word, 15, 5),
              source = (u8)field(word, 20, 5);
     const u32 opcode = field(word, 0, 7), function = field(word, 12, 3);
-    if (opcode == OP_IMM && !function) {
+    if ((opcode == OP_IMM || opcode == OP_IMM_32) && !function) {
         add_sum(effect, result, base, signed_field(word, 20, 12));
     } else if (opcode == LUI) {
         add_sum(effect, result, ZERO, (i32)(word & ~0xfffU));
@@ -116,7 +116,8 @@ static void decode_compressed(Effect *effect, u32 half)
     case 003:
         effect->written = BIT(short_second);
         break;
-    case 010: /* c.addi */
+    case 010: /* c.addi, c.addiw */
+    case 011:
         add_sum(effect, first, first, small);
         break;
     case 012: /* c.li */
@@ -140,8 +141,7 @@ static void decode_compressed(Effect *effect, u32 half)
         effect->control = CONTROL_BRANCH;
         effect->target = SIGNED(8, 4, 3, -1, -1, -1, 7, 6, 2, 1, 5);
         break;
-    case 011: /* c.addiw, c.slli, c.lwsp */
-    case 020:
+    case 020: /* c.slli, c.lwsp */
     case 022:
         effect->written = BIT(first);
         break;
