@@ -61,7 +61,8 @@ const Arch arch_arm = {
                  .jumps = "@(b|bx|cbz|cbnz|tbb|tbh)" CONDITION "*"},
     .syscalls = {.seccomp_name = "arm",
                  .abi = ABI_ARM,
-                 .signatures = WORDS("arm_fadvise64_64 fd:fd advice:fadvise offset:wide len:wide",
+                 .signatures = WORDS("set_tls val", "cacheflush start end flags:hex",
+                                     "arm_fadvise64_64 fd:fd advice:fadvise offset:wide len:wide",
                                      "arm_sync_file_range fd:fd flags:hex offset:wide nbytes:wide"),
                  .pairs = PAIRS_ALIGNED},
 };

@@ -58,6 +58,9 @@ const Arch arch_riscv = {
                  .jumps = "@(j?(r)|b@(eq|ne|lt|le|gt|ge)?([uz])) *"},
     .syscalls = {.seccomp_name = "riscv64",
                  .abi = ABI_GENERIC,
+                 .signatures =
+                     WORDS("riscv_hwprobe pairs pair_count:size cpusetsize:size cpus flags:hex",
+                           "riscv_flush_icache start end flags:hex"),
                  .first_own = 258,
                  .own_names = WORDS("riscv_hwprobe")},
 };

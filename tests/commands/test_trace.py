@@ -236,6 +236,35 @@ def test_another_machines_recording(perch, machine, source):
     ]
 
 
+CLONE = "clone_flags: VM, newsp: 0x2, parent_tidptr: 0x3, "
+PREAD = "pread64(fd: 3, buf: 0x1, count: 2, pos: 21474836484)"
+
+
+@pytest.mark.parametrize(
+    "machine, number, arguments, shown",
+    [
+        (("<", 8, "x86_64"), 56, [0x100, 2, 3, 4, 5], f"clone({CLONE}child_tidptr: 0x4, tls: 0x5)"),
+        (
+            ("<", 8, "ppc64le"),
+            120,
+            [0x100, 2, 3, 4, 5],
+            f"clone({CLONE}tls: 0x4, child_tidptr: 0x5)",
+        ),
+        ((">", 8, "s390x"), 120, [2, 0x100], "clone(newsp: 0x2, clone_flags: VM)"),
+        ((">", 8, "s390x"), 90, [0x1000, 7], "mmap(arg: 0x1000)"),
+        (("<", 8, "ppc64le"), 291, [], "newfstatat("),
+        (("<", 8, "riscv64"), 258, [8, 2], "riscv_hwprobe(pairs: 0x8, pair_count: 2)"),
+        (("<", 4, "i686"), 180, [3, 1, 2, 4, 5], PREAD),
+        (("<", 4, "armv7l"), 180, [3, 1, 2, 9, 4, 5], PREAD),
+        (("<", 4, "armv7l"), 0xF0005, [8], "set_tls(val: 0x8)"),
+    ],
+)
+def test_each_machine_has_its_own_order_of_arguments(perch, machine, number, arguments, shown):
+    recording = Traced(CALLS, machine)
+    recording.hit("sys_enter", 0, 100, id=number, args=arguments)
+    assert shown in perch("trace", "-i", recording.write())
+
+
 def test_a_loss_pairs_no_calls_wrongly(perch):
     recording = Traced(CALLS)
     recording.hit("sys_enter", 0, 100, id=0, args=[3])
