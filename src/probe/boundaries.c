@@ -304,8 +304,11 @@ GArray *boundaries_find(const ProbeTarget *target, const GPtrArray *copies, Load
     g_autoptr(GArray) boundaries = ARRAY_OF(Boundary);
     Search search = {
         .arch = arch_of_machine(machine), .files = files, .parts = parts, .boundaries = boundaries};
-    if (!search.arch)
-        return fail_null(error, ERROR_UNSUPPORTED, "perch cannot read this processor's code");
+    /* The others have conditional returns, data among their code, or returns that cannot be probed.
+     */
+    if (!search.arch || !(search.arch->call_pushes || search.arch == &arch_arm64))
+        return fail_null(error, ERROR_UNSUPPORTED,
+                         "perch cannot probe this processor's return instructions");
     FOR_EACH_POINTER(FunctionCopy, copy, copies) {
         const Part part = part_of_copy(target, copy);
         g_array_append_val(parts, part);

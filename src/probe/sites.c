@@ -3,6 +3,7 @@
 #include "base/file/untrusted_file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "symbols/instructions/effect.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -167,7 +168,8 @@ static bool find_address(const ProbeTarget *target, const ProbePoint *point, GAr
         return fail(error, ERROR_INVALID, "'%s' is not an address", point->name);
     const CodeSite site = program_site_at(program, address + point->offset);
     const FunctionCopy *function = program_function_at(program, site.address);
-    if (point->is_return && function && function->entry != site.address)
+    if (point->is_return && function && function->entry != site.address &&
+        function->entry + function->local_entry != site.address)
         return fail(error, ERROR_INVALID,
                     "a return probe goes at the start of a function, and %s is inside %s",
                     point->name, function->name);
@@ -183,22 +185,60 @@ bool probe_check_decoder(const Program *program, const char *purpose, GError **e
            fail(error, ERROR_UNSUPPORTED, "%s needs Zydis (%s, or probe a line)", purpose, missing);
 }
 
+/* How far an address is into an instruction; 0 if that is not known. */
+static u64 offset_in_instruction(const Program *program, u64 address)
+{
+    u64 back = 0;
+    if (!program->arch || program->arch->call_pushes) {
+        while (instruction_start_at(program->instructions, program->binary, address - back) ==
+               START_NONE)
+            back++;
+        return back;
+    }
+    const FunctionCopy *function = program_function_at(program, address);
+    const Bytes code = function ? elf_file_bytes_at(program->file, function->entry) : (Bytes){0};
+    back = function ? address - function->entry : 0;
+    for (u8 size;
+         back &&
+         (size = arch_effect_at(program->arch, code, address - back - function->entry).size) &&
+         size <= back;)
+        back -= size;
+    return back;
+}
+
 /* The kernel checks instruction boundaries in its own code, but would let a program crash. */
 static bool check_boundaries(const Program *program, const GArray *sites, GError **error)
 {
     if (!probe_check_decoder(program, "an offset or address", error))
         return false;
     FOR_EACH(ProbeSite, probe_site, sites) {
-        u64 back = 0;
-        while (instruction_start_at(program->instructions, program->binary,
-                                    probe_site->site.address - back) == START_NONE)
-            back++;
+        const u64 back = offset_in_instruction(program, probe_site->site.address);
         if (back)
             return fail(error, ERROR_INVALID,
                         "that is inside an instruction, which starts %" PRIu64 " byte%s earlier",
                         back, plural(back));
     }
     return true;
+}
+
+bool probe_check_not_thumb(const ProbeTarget *target, u64 address, GError **error)
+{
+    const Program *program = target->program;
+    u64 offset;
+    return target->kind == PROBE_KERNEL || !elf_file_offset_of(program->file, address, &offset) ||
+           !binary_thumb_bit(program->binary, offset) ||
+           fail(error, ERROR_UNSUPPORTED,
+                "that is Thumb code, which the kernel cannot probe in a program (compile it with "
+                "-marm)");
+}
+
+/* Every call passes a function's local entry point, but only some its global one. */
+static void move_to_local_entry(const Program *program, CodeSite *site)
+{
+    const FunctionCopy *function =
+        program->arch == &arch_powerpc ? program_function_at(program, site->address) : NULL;
+    if (function && function->entry == site->address)
+        site->address += function->local_entry;
 }
 
 GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
@@ -212,9 +252,17 @@ GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const ch
                           : g_str_has_prefix(point->name, "0x")
                               ? find_address(target, point, sites, error)
                               : find_functions(target, point, notify, sites, error);
-    const bool is_raw_address =
-        target->kind == PROBE_USER && (point->offset || g_str_has_prefix(point->name, "0x"));
-    return is_found && (!is_raw_address || check_boundaries(target->program, sites, error))
+    const bool is_address = point->offset || g_str_has_prefix(point->name, "0x");
+    if (!is_found)
+        return NULL;
+    FOR_EACH(ProbeSite, probe_site, sites) {
+        if (!probe_check_not_thumb(target, probe_site->site.address, error))
+            return NULL;
+        if (!is_address)
+            move_to_local_entry(target->program, &probe_site->site);
+    }
+    return !is_address || target->kind != PROBE_USER ||
+                   check_boundaries(target->program, sites, error)
                ? g_steal_pointer(&sites)
                : NULL;
 }

@@ -74,6 +74,19 @@ static bool read_from_running_kernel(Code *code, const Binary *binary, const Sym
                 "same kernel, if that has " KERNEL_MEMORY ")");
 }
 
+static GArray *arm_code_of(BinaryContents *contents, const Symbol *function)
+{
+    const GArray *all = contents_arm_code(contents);
+    GArray *own = ARRAY_OF(ArmCodeRun);
+    ARRAY_ADD(ArmCodeRun, own, .start = function->start,
+              .kind = arm_code_at(all, contents->file, function->start));
+    FOR_EACH(ArmCodeRun, run, all)
+        if (run->kind && run->start > function->start &&
+            run->start - function->start < function->size)
+            g_array_append_vals(own, run, 1);
+    return own;
+}
+
 bool code_read(Code *code, const Binary *binary, const Symbol *function, GError **error)
 {
     const BinaryContents *contents = binary->contents;
@@ -90,13 +103,18 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
                     "-agentpath:libperch-jvmti.so)");
     if (contents->kallsyms && binary->identity.kind != BINARY_GUEST_KERNEL)
         return read_from_running_kernel(code, binary, function, error);
-    return contents->file ? read_from_file(code, contents->file, function, error)
-                          : fail(error, ERROR_NOT_FOUND, "no file has its code");
+    if (!contents->file)
+        return fail(error, ERROR_NOT_FOUND, "no file has its code");
+    if (!read_from_file(code, contents->file, function, error))
+        return false;
+    code->arm_code = code->machine == EM_ARM ? arm_code_of(binary->contents, function) : NULL;
+    return true;
 }
 
 void code_clear(Code *code)
 {
     g_clear_pointer(&code->bytes, g_bytes_unref);
+    g_clear_pointer(&code->arm_code, g_array_unref);
 }
 
 const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)

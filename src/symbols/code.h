@@ -10,6 +10,7 @@ typedef struct {
     u16 machine;
     u32 flags;
     u8 class, byte_order;
+    GArray *arm_code; /* ArmCodeRun, from `address` on; NULL unless it is from a file for Arm */
 } Code;
 
 /* `function` must come from a Location in the binary. */

@@ -39,6 +39,7 @@ core_sources += files(
   'elf/elf_layout.c',
   'elf/elf_symbols.c',
   'elf/plt.c',
+  'elf/plt_stubs.c',
   'go/go_table.c',
   'instructions/address_formula.c',
   'instructions/disassembly.c',

@@ -77,7 +77,12 @@ static bool member_offset(Dwarf_Die *member, u64 *offset)
     return true;
 }
 
-/* Assumes a little-endian machine, as all are whose registers perch can name. */
+static bool is_big_endian(Dwarf_Die *entry)
+{
+    const char *identity = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(entry->cu)), NULL);
+    return identity && identity[EI_DATA] == ELFDATA2MSB;
+}
+
 static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
 {
     const u64 size = type_size(&part->type);
@@ -89,6 +94,8 @@ static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
                         : die_number(member, DW_AT_data_bit_offset);
     part->offset += bit / (8 * size) * size;
     part->bit_offset = (u32)(bit % (8 * size));
+    if (!dwarf_hasattr(member, DW_AT_bit_offset) && is_big_endian(member))
+        part->bit_offset = (u32)(8 * size) - part->bit_offset - part->bit_count;
 }
 
 /* Sets the type and offset of a data member or base class. False for any other child of a type. */

@@ -2,8 +2,9 @@
 
 #include "base/intern.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt_stubs.h"
 
-enum { USUAL_STUB_SIZE = 16, JUMP_SIZE = 6, PUSH_SIZE = 5 };
+enum { USUAL_STUB_SIZE = 16, ARM_FIRST_SIZE = 20, JUMP_SIZE = 6, PUSH_SIZE = 5 };
 
 typedef struct {
     const ElfFile *file;
@@ -137,33 +138,25 @@ static void add_x86_stubs(Stubs *stubs, Bytes code, u64 base)
         add_stub(stubs, base + at, size, x86_slot(stubs, bytes_slice(code, at, size), base + at));
 }
 
-/* A stub is "[bti c;] adrp x16, page; ldr x17, [x16, offset]; add; [autia1716;] br x17". */
-static void add_arm64_stubs(Stubs *stubs, Bytes code, u64 base)
+static void add_aligned_stubs(Stubs *stubs, PltStubReader *read, Bytes code, u64 base)
 {
-    const u32 bti = 0xd503245f, br_x17 = 0xd61f0220;
-    u64 start = 0, slot = 0;
-    u32 previous = 0;
-    Cursor in = cursor_over(code, HOST_IS_BIG_ENDIAN);
-    for (u64 address = base; cursor_left(&in) >= 4; address += 4) {
-        u32 word = cursor_u32(&in);
-        if ((word & 0x9f00001f) == 0x90000010) {
-            start = previous == bti ? address - 4 : address;
-            slot = (address & ~UINT64_C(0xfff)) +
-                   (sign_extend((word >> 3 & 0x1ffffc) | (word >> 29 & 3), 21) << 12);
-        } else if ((word & 0xffc003ff) == 0xf9400211) {
-            slot += (u64)(word >> 10 & 0xfff) * 8;
-        } else if (word == br_x17) {
-            add_stub(stubs, start, address + 4 - start, slot);
-            slot = 0;
-        }
-        previous = word;
+    for (u64 at = 0; at < code.size;) {
+        const PltStub stub = read(stubs->file, bytes_slice(code, at, code.size - at), base + at);
+        if (stub.size)
+            add_stub(stubs, base + at, stub.size, stub.slot);
+        at += stub.size ?: sizeof(u32);
     }
+}
+
+static bool is_x86(const ElfFile *file)
+{
+    return file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_386;
 }
 
 void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *named)
 {
-    unsigned machine = file->header.e_machine;
-    if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+    PltStubReader *read = plt_stub_reader(file->header.e_machine);
+    if (!read && !is_x86(file))
         return;
     g_autoptr(InternTable) targets = intern_table_new(sizeof(Bytes));
     g_autoptr(InternTable) resolvers = intern_table_new(sizeof(Bytes));
@@ -179,10 +172,17 @@ void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *nam
         if ((section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL) &&
             section->header.sh_flags & SHF_ALLOC)
             find_targets(&stubs, section);
-    FOR_EACH(ElfSection, section, file->sections)
-        if (holds_stubs(section))
-            (machine == EM_AARCH64 ? add_arm64_stubs : add_x86_stubs)(
-                &stubs, elf_section_read(file, section), section->header.sh_addr);
+    /* powerpc's .plt has only the pointers. Its stubs are among the other code. */
+    const bool is_scattered = file->header.e_machine == EM_PPC64 && lazy_slots->len;
+    FOR_EACH(ElfSection, section, file->sections) {
+        if (!holds_stubs(section) && !(is_scattered && section->header.sh_flags & SHF_EXECINSTR))
+            continue;
+        const Bytes code = elf_section_read(file, section);
+        if (read)
+            add_aligned_stubs(&stubs, read, code, section->header.sh_addr);
+        else
+            add_x86_stubs(&stubs, code, section->header.sh_addr);
+    }
 }
 
 bool plt_has_address(const ElfFile *file, u64 address)
@@ -197,11 +197,12 @@ bool plt_is_at_entry(const ElfFile *file, u64 address)
         u64 offset = address - section->header.sh_addr;
         if (!holds_stubs(section) || offset >= section->header.sh_size)
             continue;
+        const u64 first_size = file->header.e_machine == EM_ARM ? ARM_FIRST_SIZE : USUAL_STUB_SIZE;
         /* The first stub of .plt calls the dynamic linker, and pushes. */
-        if (str_equal(section->name, ".plt") && offset < USUAL_STUB_SIZE &&
+        if (str_equal(section->name, ".plt") && offset < first_size &&
             elf_file_section_of_type(file, SHT_DYNAMIC))
             return false;
-        if (file->header.e_machine == EM_AARCH64)
+        if (!is_x86(file))
             return true;
         Bytes code = elf_section_read(file, section);
         size_t size = x86_stub_size(code);

@@ -5,6 +5,7 @@
 #include "base/file/file.h"
 #include "base/os/thread.h"
 #include "base/text.h"
+#include "symbols/elf/arm_code.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -18,16 +19,30 @@ static void add_section(Elf *elf, Bytes contents, GElf_Shdr header)
     if (!data)
         return;
     *data = (Elf_Data){.d_buf = (void *)contents.data,
-                       .d_type = ELF_T_BYTE,
+                       .d_type = header.sh_type == SHT_SYMTAB ? ELF_T_SYM : ELF_T_BYTE,
                        .d_version = EV_CURRENT,
                        .d_size = contents.size,
-                       .d_align = 1};
+                       .d_align = header.sh_addralign ?: 1};
     gelf_update_shdr(section, &header);
 }
 
-static bool write_image(int fd, const Code *code)
+enum { TEXT_SECTION = 1, NAMES_SECTION };
+static const char names[] = "\0.text\0$a\0$t\0$d";
+
+/* Mapping symbols tell objdump where Arm's code is A32, Thumb or data. */
+static GArray *mapping_symbols(const GArray *runs)
 {
-    static const char names[] = "\0.text";
+    static const u8 name_offsets[] = {[ARM_A32] = 7, [ARM_THUMB] = 10, [ARM_DATA] = 13};
+    GArray *symbols = ARRAY_OF(Elf32_Sym);
+    ARRAY_ADD(Elf32_Sym, symbols, .st_name = 0);
+    FOR_EACH(ArmCodeRun, run, runs)
+        ARRAY_ADD(Elf32_Sym, symbols, .st_name = name_offsets[run->kind],
+                  .st_value = (u32)run->start, .st_shndx = TEXT_SECTION);
+    return symbols;
+}
+
+static bool write_image(int fd, const Code *code, const GArray *symbols)
+{
     Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
     GElf_Ehdr header = {
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, code->class, code->byte_order},
@@ -35,7 +50,7 @@ static bool write_image(int fd, const Code *code)
         .e_machine = code->machine,
         .e_version = EV_CURRENT,
         .e_flags = code->flags,
-        .e_shstrndx = 2};
+        .e_shstrndx = NAMES_SECTION};
     gelf_newehdr(elf, code->class);
     add_section(elf, bytes_view(code->bytes),
                 (GElf_Shdr){.sh_name = 1,
@@ -43,22 +58,50 @@ static bool write_image(int fd, const Code *code)
                             .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
                             .sh_addr = code->address});
     add_section(elf, bytes_of(names, sizeof names), (GElf_Shdr){.sh_type = SHT_STRTAB});
+    if (symbols)
+        add_section(elf, bytes_of(symbols->data, symbols->len * sizeof(Elf32_Sym)),
+                    (GElf_Shdr){.sh_type = SHT_SYMTAB,
+                                .sh_link = NAMES_SECTION,
+                                .sh_info = symbols->len,
+                                .sh_addralign = sizeof(u32),
+                                .sh_entsize = sizeof(Elf32_Sym)});
     const bool is_written = gelf_update_ehdr(elf, &header) && elf_update(elf, ELF_C_WRITE) > 0;
     elf_end(elf);
     return is_written;
 }
 
+/* Without a file's attributes, binutils decodes every extension, and LLVM only the oldest set. */
+static const char *extensions_option(const char *program, const Code *code)
+{
+    if (!strstr(program, "llvm-objdump"))
+        return NULL;
+    return code->machine == EM_ARM     ? "--triple=armv8a"
+           : code->machine == EM_RISCV ? "--mattr=+m,+a,+f,+d,+c"
+                                       : NULL;
+}
+
 static char *run_objdump(const Disassembler *disassembler, const Code *code, GError **error)
 {
+    const bool is_forced = disassembler->style && strstr(disassembler->style, "force-thumb");
+    g_autoptr(GArray) symbols = code->arm_code && code->class == ELFCLASS32 && !is_forced
+                                    ? mapping_symbols(code->arm_code)
+                                    : NULL;
     auto_fd image = memfd_create("code", 0);
-    if (image < 0 || !write_image(image, code))
+    if (image < 0 || !write_image(image, code, symbols))
         return fail_null(error, image < 0 ? error_kind(errno) : ERROR_SYSTEM,
                          "cannot hand its code to objdump: %s",
                          image < 0 ? g_strerror(errno) : elf_errmsg(-1));
     const char *program = disassembler->objdump ?: "objdump", *style = disassembler->style;
     g_autofree char *path = g_strdup_printf("/dev/fd/%d", image);
-    const char *words[] = {program, "-d", "-z", "--no-show-raw-insn", path, style ? "-M" : NULL,
-                           style,   NULL};
+    const char *words[] = {program,
+                           extensions_option(program, code) ?: "-d",
+                           "-d",
+                           "-z",
+                           "--no-show-raw-insn",
+                           path,
+                           style ? "-M" : NULL,
+                           style,
+                           NULL};
     g_autofree char *text = NULL, *complaint = NULL;
     int status;
     if (!g_spawn_sync(NULL, (char **)words, NULL,
@@ -97,22 +140,26 @@ static Flow flow_of(const Assembly *assembly, const char *text)
                                                                 : FLOW_ON;
 }
 
-/* Returns the last word's value if it is a bare address, and removes its "0x", as objdump would. */
-static u64 take_address(char *text)
+/* Returns the last operand's value if it is a bare address, and removes any "0x", as objdump would
+ * if it had a name for it. */
+static u64 take_address(char *text, bool had_name)
 {
-    char *word = strrchr(text, ' '), *end = NULL;
-    const u64 address =
-        word && g_str_has_prefix(word, " 0x") ? g_ascii_strtoull(word, &end, 16) : 0;
+    char *word = text + strlen(text), *end = NULL;
+    while (word > text && word[-1] != ' ' && word[-1] != ',')
+        word--;
+    const bool has_prefix = g_str_has_prefix(word, "0x");
+    const u64 address = has_prefix || had_name ? g_ascii_strtoull(word, &end, 16) : 0;
     if (!address || *end)
         return 0;
-    memmove(word + 1, word + 3, strlen(word + 3) + 1);
+    if (has_prefix)
+        memmove(word, word + 2, strlen(word + 2) + 1);
     return address;
 }
 
 static Disassembled parse_instruction(const Arch *arch, char *text, Arena *arena)
 {
     Disassembled instruction = {0};
-    char *own_name = strstr(text, " <.text");
+    char *own_name = strstr(text, " <.text") ?: strstr(text, " <$");
     if (own_name)
         *own_name = '\0';
     g_strdelimit(g_strstrip(text), "\t", ' ');
@@ -123,7 +170,7 @@ static Disassembled parse_instruction(const Arch *arch, char *text, Arena *arena
         if (comment && !assembly->comment_has_address && instruction.flow)
             *comment = '\0'; /* it only lists the condition's aliases */
         if (instruction.flow || (comment && assembly->comment_has_address))
-            instruction.reference = take_address(g_strchomp(text));
+            instruction.reference = take_address(g_strchomp(text), own_name);
     }
     instruction.text = text_printable(arena, text);
     return instruction;
@@ -132,7 +179,7 @@ static Disassembled parse_instruction(const Arch *arch, char *text, Arena *arena
 GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *arena,
                     GError **error)
 {
-    if (code->machine == EM_ARM && !disassembler->style)
+    if (code->machine == EM_ARM && !code->arm_code && !disassembler->style)
         return fail_null(error, ERROR_UNSUPPORTED,
                          "it may be Arm or Thumb code (give -M force-thumb, or -M "
                          "no-force-thumb)");

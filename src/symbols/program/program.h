@@ -23,6 +23,7 @@ typedef struct {
     FunctionKind kind;
     bool is_global;  /* known only for an ELF symbol */
     u64 entry, size; /* each is 0 if unknown */
+    u8 local_entry;  /* on powerpc, how much of its start the calls from its own file skip */
     DebugUnit *unit; /* this and `scope` are NULL for a symbol until program_describe */
     Dwarf_Die *scope;
 } FunctionCopy;

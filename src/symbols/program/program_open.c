@@ -55,6 +55,11 @@ static GHashTable *version_names(const ElfFile *file)
     return names;
 }
 
+static u8 local_entry_of(const ElfFile *file, const GElf_Sym *entry)
+{
+    return file->header.e_machine == EM_PPC64 ? (u8)PPC64_LOCAL_ENTRY_OFFSET(entry->st_other) : 0;
+}
+
 static void add_table(Program *program, const ElfFile *file, u32 type)
 {
     g_autoptr(GHashTable) versions = version_names(file);
@@ -73,7 +78,8 @@ static void add_table(Program *program, const ElfFile *file, u32 type)
                 (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
                                .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_IFUNC,
                                .is_global = GELF_ST_BIND(at.entry.st_info) == STB_GLOBAL,
-                               .entry = at.entry.st_value,
+                               .entry = elf_symbol_address(file, &at.entry),
+                               .local_entry = local_entry_of(file, &at.entry),
                                .size = at.entry.st_size});
     }
 }

@@ -47,11 +47,19 @@ static char *whole_register(const char *name)
 
 static bool start_from_register(const Program *program, const char *name, FetchArg *arg)
 {
-    g_autofree char *whole = whole_register(name);
+    const Arch *arch = program->arch;
     arg->source = FROM_REGISTER;
-    for (const char *known; (known = arch_probe_register(program->arch, arg->number));
-         arg->number++)
-        if (str_equal(known, whole))
+    if (!arch)
+        return false;
+    name += name[0] == '%';
+    const bool has_parts = arch->call_pushes || arch == &arch_arm64;
+    if (!has_parts &&
+        g_ascii_string_to_unsigned(name + (name[0] == 'r'), 10, 0, G_MAXUINT8, &arg->number, NULL))
+        return arch_probe_register(arch, arg->number);
+    g_autofree char *whole =
+        has_parts ? whole_register(name) : g_strdup(str_equal(name, "sl") ? "r10" : name);
+    for (arg->number = 0; arch->probe_names[arg->number]; arg->number++)
+        if (*whole && str_equal(arch->probe_names[arg->number], whole))
             return true;
     return false;
 }
@@ -84,14 +92,18 @@ static bool parse_operand(const Program *program, char *text, FetchArg *arg)
     if (count == 3 && str_equal(parts[1], "%rip"))
         return start_from_symbol(program, parts[0], arg) && fetch_arg_load(arg);
     if (count == 3) /* x86's 16(%rsp) */
-        return parts[1][0] == '%' && start_from_register(program, parts[1] + 1, arg) &&
+        return start_from_register(program, parts[1], arg) &&
                parse_number(parts[0], &arg->addend) && fetch_arg_load(arg);
-    if (count == 1 && parse_number(text + (text[0] == '$'), &constant)) {
+    /* On powerpc a bare number is a register, and "i5" is a constant. */
+    const bool is_marked = text[0] && strchr("$#i", text[0]);
+    if (count == 1 &&
+        (is_marked || !program->arch || !program->arch->assembly.has_bare_register_numbers) &&
+        parse_number(text + is_marked, &constant)) {
         arg->source = FROM_CONSTANT;
         arg->number = (u64)constant;
         return true;
     }
-    return count == 1 && start_from_register(program, text + (text[0] == '%'), arg);
+    return count == 1 && start_from_register(program, text, arg);
 }
 
 GArray *sdt_marker_operands(const Program *program, const SdtMarker *marker)

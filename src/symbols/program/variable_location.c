@@ -1,5 +1,6 @@
 #include "symbols/program/variable_location.h"
 
+#include "symbols/dwarf/variable_type.h"
 #include "symbols/elf/elf_symbols.h"
 
 enum { DW_OP_LAST_REGISTER = 31 };
@@ -55,8 +56,9 @@ static bool find_frame_base(const Expression *variable, FetchArg *arg)
                             : NULL;
     if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
         return false;
-    /* The caller stored what is above the CFA, so that needs no prologue. */
-    arg->needs_frame = arg->addend < 0;
+    /* The caller stored what is above the CFA, so that needs no prologue. But on powerpc, that is
+     * also where a prologue stores parameters. */
+    arg->needs_frame = arg->addend < 0 || program->arch->always_has_back_chain;
     arg->number = row->cfa.base;
     arg->addend += row->cfa.offset;
     return true;
@@ -110,9 +112,10 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *ar
     }
 }
 
-/* Evaluates one DW_OP_piece, or a whole expression, for the value at `offset` in it. */
+/* Evaluates one DW_OP_piece, or a whole expression, for the value at `offset` in it, which
+ * has `after` more bytes after it. */
 static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
-                     FetchArg *arg)
+                     u64 after, FetchArg *arg)
 {
     *arg = (FetchArg){.source = FROM_REGISTER};
     bool is_value = count == 1 && is_register(operations, &arg->number);
@@ -131,8 +134,10 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
         !arch_probe_register(expression->program->arch, arg->number))
         return false;
     if (is_value) {
-        arg->bit_offset = (u32)(8 * offset);
-        return offset < sizeof(u64);
+        const u64 below =
+            expression->program->file->header.e_ident[EI_DATA] == ELFDATA2MSB ? after : offset;
+        arg->bit_offset = (u32)(8 * below);
+        return below < sizeof(u64);
     }
     arg->addend += (i64)offset;
     const typeof(expression->site->store) *store = &expression->site->store;
@@ -174,10 +179,13 @@ bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *v
             continue;
         if (offset < operation->number)
             return size <= operation->number - offset &&
-                   evaluate(&expression, expression.operations + start, end - start, offset, arg);
+                   evaluate(&expression, expression.operations + start, end - start, offset,
+                            operation->number - offset - size, arg);
         offset -= operation->number;
         start = end + 1;
     }
+    Dwarf_Die type;
+    const u64 whole = type_of(variable, &type) ? type_size(&type) : 0;
     return evaluate(&expression, expression.operations + start, expression.count - start, offset,
-                    arg);
+                    whole - MIN(whole, offset + size), arg);
 }

@@ -189,6 +189,12 @@ static bool end_as_number(ExpressionWalk *walk, GError **error)
     arg->bit_offset += part->bit_offset;
     arg->bit_count = part->bit_count ?: arg->bit_offset ? (u32)(8 * size) : 0;
     arg->size = arg->bit_offset + arg->bit_count > 8 * size ? sizeof(u64) : (u32)size;
+    if (walk->program->file->header.e_ident[EI_DATA] == ELFDATA2MSB && arg->load_count &&
+        (u64)arg->bit_offset + arg->bit_count > 8 * size) {
+        /* A packed field runs on into the next bytes, which are the wider number's low ones. */
+        arg->bit_offset += (u32)(8 * (sizeof(u64) - size));
+        arg->size = sizeof(u64);
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "commands/trace/latency/latency_probes.h"
 
+#include "probe/sites.h"
 #include "probe/temporary.h"
 #include "record/attrs/sample_parts.h"
 #include "symbols/go/go_table.h"
@@ -72,7 +73,7 @@ static bool add_return_probes(const LatencyProbes *probes, TimedFunction *functi
     const char *fetches = "caller=\\0 " NO_GOROUTINE;
     const guint before = probes->sites->len;
     FOR_EACH_POINTER(FunctionCopy, copy, copies) {
-        g_autofree char *place = probe_target_place(target, copy, copy->entry);
+        g_autofree char *place = probe_target_place(target, copy, copy->entry + copy->local_entry);
         if (place && !(add_site(probes, start, target->kind, place, fetches, error) &&
                        add_site(probes, end, target->kind, place, fetches, error)))
             return false;
@@ -129,6 +130,9 @@ bool latency_probes_add(const LatencyProbes *probes, TimedFunction *function,
     if (is_go && !(arch && arch->go_g && binary_go_table(program->binary)))
         return fail(error, ERROR_UNSUPPORTED,
                     "goroutines can be followed only from Go 1.18, on x86-64 and arm64");
+    FOR_EACH_POINTER(FunctionCopy, copy, copies)
+        if (!probe_check_not_thumb(target, copy->entry, error))
+            return false;
     g_autoptr(GError) failure = NULL;
     if (!boundaries_check_entries(target, copies, &failure))
         return fail(error, failure->code, "%s (time its caller%s)", failure->message,
