@@ -144,6 +144,15 @@ static bool go_beyond_copy(StackWalk *walk, const Step *step)
     return true;
 }
 
+/* On powerpc the caller's frame has room for the return address, and the C library calls the vdso
+ * without making one of its own. */
+static bool may_have_no_frame(const StackWalk *walk, Frame caller)
+{
+    return walk->is_innermost ||
+           (walk->arch->always_has_back_chain &&
+            !frame_equal(caller, walk->stack->frames[walk->stack->depth - 1]));
+}
+
 /* Returns the caller's step. A real caller is higher on the stack, is in executable memory, and
  * made a call. Otherwise the unwinding has gone wrong, and the result is NULL. */
 static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome outcome,
@@ -151,11 +160,13 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
 {
     const u64 sp = walk->state.values[walk->arch->sp];
     const bool is_interrupted = outcome == CALLER_INTERRUPTED;
+    if (!walk_frame_at(walk, walk->ip, is_interrupted ? FRAME_EXACT : FRAME_UNWOUND, frame))
+        return NULL;
     const bool is_further =
         sp > walk->callee_sp ||
-        (is_interrupted ? !is_in_copy(walk, sp) : sp == walk->callee_sp && walk->is_innermost);
-    if (!walk_frame_at(walk, walk->ip, is_interrupted ? FRAME_EXACT : FRAME_UNWOUND, frame) ||
-        !is_further)
+        (is_interrupted ? !is_in_copy(walk, sp)
+                        : sp == walk->callee_sp && may_have_no_frame(walk, *frame));
+    if (!is_further)
         return NULL;
     const Step *next = walk_step_of(walk, *frame);
     if (G_UNLIKELY(next->follows_no_call) &&

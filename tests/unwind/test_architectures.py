@@ -92,6 +92,24 @@ def test_a_32_bit_program_on_arm64(perch):
     assert all(stack == true for stack, true in stepped.unwind())
 
 
+def test_a_call_on_powerpc_needs_no_frame(perch):
+    (perch.home / "a.s").write_text(
+        """.globl _start
+        leaf: .cfi_startproc; blr; .cfi_endproc
+        frameless: .cfi_startproc; mflr 0; std 0, 16(1); .cfi_offset lr, 16; bl leaf
+        ld 0, 16(1); mtlr 0; blr; .cfi_endproc
+        _start: .cfi_startproc; .cfi_undefined lr; stdu 1, -32(1); bl frameless; trap; .cfi_endproc
+        """
+    )
+    processor = PROCESSORS["ppc64le"]
+    program = processor.build("app", "-static", source="a.s")
+    recording = processor.recording("ip tid time user_regs stack", program)
+    for state in single_step(processor, program):
+        registers = [*state.registers.values()]
+        recording.sample(ip=state.registers[32], time=1, user_regs=registers, stack=state.stack)
+    assert "leaf;frameless;_start;" in perch.stacks("-i", recording.write(), "--symfs", "/")
+
+
 def powerpc_chain(state):
     """The kernel gives the link register, then each caller's frame's slot for that."""
     chain, frame = [state.registers[32], state.registers[36]], state.load(state.registers[1])
