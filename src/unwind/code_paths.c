@@ -44,10 +44,12 @@ static void forget(CodePath *path, u64 registers)
 static Value result_of(const CodePath *path, const Move *move)
 {
     if (move->kind == MOVE_CONSTANT)
-        return (Value){.kind = VALUE_CONSTANT, .offset = move->offset};
+        return ABS((i64)move->offset) > LARGEST_OFFSET
+                   ? (Value){0}
+                   : (Value){.kind = VALUE_CONSTANT, .offset = move->offset};
     if (move->kind == MOVE_ADD || move->kind == MOVE_SUBTRACT) {
         const Value other = path->registers[move->offset];
-        if (other.kind != VALUE_CONSTANT || ABS((i64)other.offset) > LARGEST_OFFSET)
+        if (other.kind != VALUE_CONSTANT)
             return (Value){0};
         return register_plus(path, move->base,
                              move->kind == MOVE_ADD ? other.offset : -other.offset);
@@ -185,6 +187,7 @@ bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
         paths->dispatch = *path;
 
     path_apply(&after, effect);
+    paths->loses_sp |= after.registers[sp].kind != VALUE_SUM;
     after.link_is_stale &= !effect_changes(effect, paths->arch->return_register);
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);

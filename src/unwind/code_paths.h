@@ -44,6 +44,7 @@ typedef struct {
     CodePath dispatch; /* the computed jump with the largest frame; offset 0 if none */
     unsigned budget;   /* in instructions */
     bool is_partial;   /* some path could not be followed */
+    bool loses_sp;     /* some path moved the stack pointer by an unknown amount */
     bool sp_varies;    /* two paths without calls met with different stack pointers */
 } CodePaths;
 

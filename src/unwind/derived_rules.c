@@ -150,13 +150,16 @@ static bool has_frame_record(const Arch *arch, const CodePath *path)
 
 /* After alloca, only a frame pointer leads to the frame. Thumb code has that in r7, and neither it
  * nor a back chain's points at a record. */
-static u8 frame_base(const Arch *arch, const CodePath *path)
+static u8 frame_base(const CodePaths *paths, const CodePath *path)
 {
+    const Arch *arch = paths->arch;
     enum { THUMB_FP = 7 };
     const u8 fp = path->offset % 2 && arch->machine == EM_ARM ? THUMB_FP : arch->fp;
-    if (arch->chain == CHAIN_OF_RECORDS)
-        return has_frame_record(arch, path) ? fp : arch->sp;
-    return path->registers[arch->sp].kind == VALUE_SUM ? arch->sp : fp;
+    if (arch->chain == CHAIN_OF_RECORDS && has_frame_record(arch, path))
+        return fp;
+    return !arch->call_pushes && paths->loses_sp && is_stack_address(arch, path->registers[fp])
+               ? fp
+               : arch->sp;
 }
 
 /* Without a symbol, a guessed start is accepted only if it leads to a frame of the shape that the
@@ -241,7 +244,7 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
     }
     if (is_guess && !is_whole_frame(arch, &path, frame))
         return NULL;
-    const u8 base = frame_base(arch, &path);
+    const u8 base = frame_base(&paths, &path);
     if (!is_stack_address(arch, path.registers[base]) || (base == arch->sp && paths.sp_varies))
         return NULL;
     if (frame.kind != FRAME_EXACT && !arch->call_pushes)

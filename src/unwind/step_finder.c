@@ -23,7 +23,8 @@ Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame)
     g_autoptr(GBytes) bytes =
         epilogue->code.size ? jit_code_at(binary, frame.offset, landmark_size(epilogue)) : NULL;
     const Bytes code = bytes_view(bytes);
-    if (landmark_matches(epilogue, code) && code.data[epilogue->code.size] <= G_MAXINT8)
+    if (code.data && landmark_matches(epilogue, code) &&
+        code.data[epilogue->code.size] <= G_MAXINT8)
         return (Step){.kind = STEP_FROM_STUB, .dropped = code.data[epilogue->code.size]};
     return (Step){.kind = STEP_BY_FRAME_POINTER};
 }

@@ -143,8 +143,8 @@ bool arm_exidx_row(const ElfFile *file, u64 address, CfiRow *row, CfiRule *rules
     *row = (CfiRow){.cfa = cfi_register_plus(0, stack.base, stack.offset),
                     .return_register = stack.popped & BIT(PC) ? PC : LR,
                     .only_restores = true};
-    for (u8 number = 0; number < REGISTERS; number++)
+    for (unsigned number = 0; number < REGISTERS; number++)
         if (stack.popped & BIT(number))
-            rules[row->rule_count++] = cfi_at_cfa(number, stack.slots[number] - stack.offset);
+            rules[row->rule_count++] = cfi_at_cfa((u8)number, stack.slots[number] - stack.offset);
     return true;
 }

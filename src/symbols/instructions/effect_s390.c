@@ -94,25 +94,11 @@ static u32 opcode_of(const Fields *fields)
     return byte == 0xe3 || byte == 0xeb || byte == 0xec ? byte << 8 | (fields->rest & 0xff) : byte;
 }
 
-static void decode(Effect *effect, const Fields *fields, Bytes before)
+static void add_moves(Effect *effect, const Fields *fields)
 {
     const u8 first = fields->first;
     const i32 half = signed_field(fields->start, 0, 16), full = (i32)fields->rest;
     switch (opcode_of(fields)) {
-    case 0x00:
-        effect->control = CONTROL_TRAP;
-        break;
-    case 0x07: /* bcr */
-        add_branch_by_register(effect, first, fields->second, before);
-        break;
-    case 0x0d: /* basr */
-        if (fields->second)
-            add_call(effect, first, 0);
-        break;
-    case 0x47: /* bc */
-        effect->control = first == NEVER ? CONTROL_NEXT : CONTROL_COMPUTED_JUMP;
-        effect->condition = first == NEVER || first == ALWAYS ? UNCONDITIONAL : SOME_CONDITION;
-        break;
     case 0x41: /* la */
         effect_add(effect, MOVE_SUM, first, sole_base(fields), (i32)field(fields->start, 0, 12));
         break;
@@ -142,6 +128,36 @@ static void decode(Effect *effect, const Fields *fields, Bytes before)
     case 0xb9:
         add_register_pair(effect, fields->start);
         break;
+    case 0x18: /* lr, l, lhi, lghi, larl */
+    case 0x58:
+    case 0xa78 ... 0xa79:
+    case 0xc00:
+        effect->written = BIT(first);
+        break;
+    default:
+        break;
+    }
+}
+
+static void decode(Effect *effect, const Fields *fields, Bytes before)
+{
+    const u8 first = fields->first;
+    const i32 half = signed_field(fields->start, 0, 16), full = (i32)fields->rest;
+    switch (opcode_of(fields)) {
+    case 0x00:
+        effect->control = CONTROL_TRAP;
+        break;
+    case 0x07: /* bcr */
+        add_branch_by_register(effect, first, fields->second, before);
+        break;
+    case 0x0d: /* basr */
+        if (fields->second)
+            add_call(effect, first, 0);
+        break;
+    case 0x47: /* bc */
+        effect->control = first == NEVER ? CONTROL_NEXT : CONTROL_COMPUTED_JUMP;
+        effect->condition = first == NEVER || first == ALWAYS ? UNCONDITIONAL : SOME_CONDITION;
+        break;
     case 0xa74: /* brc */
         add_branch(effect, first, half);
         break;
@@ -163,14 +179,8 @@ static void decode(Effect *effect, const Fields *fields, Bytes before)
         effect->control = CONTROL_BRANCH;
         effect->target = 2 * (i64)half;
         break;
-    case 0x18: /* lr, l, lhi, lghi, larl */
-    case 0x58:
-    case 0xa78 ... 0xa79:
-    case 0xc00:
-        effect->written = BIT(first);
-        break;
     default:
-        break;
+        add_moves(effect, fields);
     }
 }
 

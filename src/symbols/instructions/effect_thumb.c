@@ -23,6 +23,31 @@ static void add_high_registers(Effect *effect, u32 half)
         arm_add_sum(effect, operation == 2 ? result : ARM_PC, source, 0);
 }
 
+static u64 written_by_narrow(u32 half)
+{
+    const u32 low = field(half, 0, 3), high = field(half, 8, 3);
+    switch (half >> 8) {
+    case 0x42: /* of tst, rsb, cmp and cmn, one has a result */
+        return field(half, 6, 2) == 1 ? BIT(low) : 0;
+    case 0x00 ... 0x1b: /* other arithmetic, and other loads */
+    case 0x40 ... 0x41:
+    case 0x43:
+    case 0x56 ... 0x5f:
+    case 0x68 ... 0x6f:
+    case 0x78 ... 0x7f:
+    case 0x88 ... 0x8f:
+    case 0xb2:
+    case 0xba:
+        return BIT(low);
+    case 0x20 ... 0x27:
+    case 0x48 ... 0x4f:
+    case 0xa0 ... 0xa7:
+        return BIT(high);
+    default:
+        return 0;
+    }
+}
+
 static void decode_narrow(Effect *effect, u32 half)
 {
     const u32 low = field(half, 0, 3), high = field(half, 8, 3), list = field(half, 0, 8);
@@ -75,27 +100,8 @@ static void decode_narrow(Effect *effect, u32 half)
     case 0xe0 ... 0xe7:
         add_jump(effect, G_MAXUINT8, 2 * signed_field(half, 0, 11));
         break;
-    case 0x42: /* of tst, rsb, cmp and cmn, one has a result */
-        effect->written = field(half, 6, 2) == 1 ? BIT(low) : 0;
-        break;
-    case 0x00 ... 0x1b: /* other arithmetic, and other loads */
-    case 0x40 ... 0x41:
-    case 0x43:
-    case 0x56 ... 0x5f:
-    case 0x68 ... 0x6f:
-    case 0x78 ... 0x7f:
-    case 0x88 ... 0x8f:
-    case 0xb2:
-    case 0xba:
-        effect->written = BIT(low);
-        break;
-    case 0x20 ... 0x27:
-    case 0x48 ... 0x4f:
-    case 0xa0 ... 0xa7:
-        effect->written = BIT(high);
-        break;
     default:
-        break;
+        effect->written = written_by_narrow(half);
     }
 }
 
