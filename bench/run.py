@@ -14,6 +14,7 @@ from pathlib import Path
 
 import capacity
 import endurance
+import hwtrace
 import serial
 import shapes
 import stacks
@@ -71,6 +72,7 @@ ALL = [
     "trace",
     "stacks",
     "capacity",
+    "hwtrace",
 ]
 
 
@@ -213,6 +215,8 @@ def main(names: list[str]) -> None:
         stacks.compare(Path(PERCH), FOLDER / "service", perfs)
     if "capacity" in names:
         capacity.measure(FOLDER / "service")
+    if "hwtrace" in names:
+        hwtrace.compare(perfs)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,20 @@ typedef struct {
     u32 size;
     u32 count;
     bool has_samples, ends_round, was_compressed, is_timed;
+    bool is_synthesized; /* see TraceRecords */
 } Batch;
+
+/* A place in the time order. */
+typedef struct {
+    u64 moment, position;
+} OrderKey;
+
+/* The batches that workers take between two changes of the model. */
+typedef struct {
+    GArray *batches;  /* the caller releases their blocks */
+    OrderKey horizon; /* no record in a later window is expected to be before this */
+    bool header_has_grown, is_last;
+} Window;
 
 /* A record, with its event and its place in the time order. */
 typedef struct {
@@ -45,7 +58,8 @@ ALWAYS_INLINE bool batch_take(Batch *batch, const Header *header, bool only_samp
                               TimedRecord *next)
 {
     while (batch->size >= RECORD_HEADER_SIZE) {
-        const Record record = record_at(batch->at, header->swap, batch->offset);
+        const Record record =
+            record_at(batch->at, header->swap && !batch->is_synthesized, batch->offset);
         const u64 position = batch->position;
         if (G_UNLIKELY(record.size < RECORD_HEADER_SIZE || record.size > batch->size))
             break;
@@ -55,7 +69,9 @@ ALWAYS_INLINE bool batch_take(Batch *batch, const Header *header, bool only_samp
         batch->offset += batch->was_compressed ? 0 : record.size;
         if (only_samples && record.type != PERF_RECORD_SAMPLE)
             continue;
-        const Event *event = event_of_record(header, &record);
+        const Event *event = G_UNLIKELY(batch->is_synthesized) && record.type == PERF_RECORD_SAMPLE
+                                 ? header_event_by_id(header, record_word(&record, 0))
+                                 : event_of_record(header, &record);
         batch->moment =
             batch->is_timed ? moment_of_record(&record, event, batch->moment) : position;
         *next = (TimedRecord){

@@ -6,6 +6,7 @@
 #include "engine/parallelism.h"
 #include "engine/sample_completion.h"
 #include "engine/slice.h"
+#include "engine/source.h"
 
 enum { FIRST_TEXT_SIZE = 16 << 10 }; /* a guess that keeps the first slices small */
 
@@ -60,7 +61,7 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
     }
     if (visitor->prepare)
         visitor->prepare(visitor->context);
-    pass->source = source_new(session, any_order);
+    pass->source = source_new(session, any_order, pass->only_samples);
 }
 
 static void pass_clear(Pass *pass)

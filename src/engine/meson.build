@@ -7,6 +7,7 @@ core_sources += files(
   'session.c',
   'slice.c',
   'source.c',
+  'trace_source.c',
   'tracepoint_pass.c',
   'window_scan.c',
   'worker.c',

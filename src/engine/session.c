@@ -87,6 +87,13 @@ GPtrArray *session_damage(const Session *session)
                                         " malformed record%s, the first at offset %" PRIu64,
                                         reader_path(session->reader), stats->malformed,
                                         plural(stats->malformed), stats->first_malformed_offset));
+    const u64 bad_packets = stats->trace_errors[TRACE_ERROR_BAD_PACKET];
+    if (bad_packets)
+        g_ptr_array_add(
+            list, g_strdup_printf("%s is damaged: its trace has packets that cannot be "
+                                  "decoded, in %" PRIu64 " place%s. Each was skipped, up "
+                                  "to the next synchronisation point.",
+                                  reader_path(session->reader), bad_packets, plural(bad_packets)));
     if (damage->what)
         g_ptr_array_add(list, g_strdup_printf("%s is incomplete: %s (at offset %" PRIu64
                                               "). All that is whole before the damage was read.",
@@ -183,15 +190,45 @@ Session *session_new_live(const SessionOptions *options, const Header *header, C
     return session;
 }
 
+/* A trace that cannot be decoded is skipped, unless the user has asked for it. */
+static bool open_trace(Session *session, GError **error)
+{
+    const SessionOptions *options = &session->options;
+    const AuxIndex *index = reader_instruction_trace(session->reader);
+    ItraceOptions itrace;
+    if (options->itrace && reader_decodes_spe(session->reader))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--itrace is for Intel PT and CoreSight, and this is Arm SPE (leave it out)");
+    if (!index)
+        return true;
+    if (!itrace_options_parse(&itrace, options->itrace ?: "", options->usual_itrace, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    session->trace =
+        hardware_trace_new(&(TraceSetting){.index = index,
+                                           .header = (Header *)session->header,
+                                           .model = session->model,
+                                           .catalog = session->catalog,
+                                           .pool = session->pool,
+                                           .stats = &session->stats,
+                                           .is_64_bit = arch_name_is_64_bit(session->machine)},
+                           &itrace, &cause);
+    if (cause && options->itrace)
+        return fail(error, cause->code, "cannot decode the trace in %s: %s",
+                    reader_path(session->reader), cause->message);
+    session->why_undecoded = cause ? g_strdup(cause->message) : NULL;
+    return true;
+}
+
 Session *session_open(const SessionOptions *options, GError **error)
 {
     g_autoptr(PerfArchive) archive = NULL;
     Reader *reader = open_reader(options, &archive, error);
     if (!reader)
         return NULL;
-    if (options->skips_traces)
+    if (options->skips_traces || (!options->usual_itrace && reader_instruction_trace(reader)))
         reader_skip_trace(reader);
-    Session *session = session_new(options, reader_header(reader));
+    g_autoptr(Session) session = session_new(options, reader_header(reader));
     session->archive = g_steal_pointer(&archive);
     session->reader = reader;
     NamingOptions *naming = &session->options.naming;
@@ -202,12 +239,16 @@ Session *session_open(const SessionOptions *options, GError **error)
             debuginfod_client_new(options->notify, options->progress, options->progress_context);
     session->catalog = open_catalog(reader, *naming);
     session->model = model_new(session->catalog, arch_name_is_64_bit(session->machine));
+    if (!open_trace(session, error))
+        return NULL;
     session_update_header(session);
-    return session;
+    return g_steal_pointer(&session);
 }
 
 void session_free(Session *session)
 {
+    g_clear_pointer(&session->trace, hardware_trace_free);
+    g_free(session->why_undecoded);
     pool_free(session->pool);
     record_stats_clear(&session->stats);
     g_ptr_array_unref(session->tracepoints);

@@ -4,16 +4,23 @@
 #include "base/os/thread_pool.h"
 #include "events/record_stats.h"
 #include "events/tracepoint/tracepoint.h"
+#include "hwtrace/hwtrace.h"
 #include "perfdata/io/reader.h"
 #include "process/model.h"
 
 enum { MOST_THREADS = 256 };
+
+/* What makes a profile of an instruction trace. */
+#define PROFILE_ITRACE "igxe"
 
 typedef struct {
     const char *path;
     NamingOptions naming;
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
+    /* As --itrace spells them: the user's, and the command's. Without the second, an instruction
+     * trace is not decoded. */
+    const char *itrace, *usual_itrace;
     bool skips_traces, guesses_previous;
     bool shows_arguments;     /* include command arguments in files that are made to be shared */
     bool is_own;              /* this process is writing the recording, and must not fork */
@@ -33,6 +40,8 @@ typedef struct {
     Model *model;
     TraceFormats *formats;
     GPtrArray *tracepoints; /* by event; NULL for other kinds, or if the format is missing */
+    HardwareTrace *trace;   /* NULL unless an instruction trace is decoded */
+    char *why_undecoded;    /* if one was to be, and cannot be; else NULL */
     RecordStats stats;
     Pool *pool;
 } Session;

@@ -17,7 +17,7 @@ struct Slicer {
     GArray *batches; /* sorted by their first records */
     guint next;      /* the first that no slice has had */
     GArray *shared;  /* BatchShare: those that reach past the last slice */
-    u64 horizon;
+    OrderKey horizon;
     bool has_reached_horizon;
     u64 slices;
 };
@@ -72,12 +72,17 @@ void slicer_add(Slicer *slicer, const Window *window, bool only_samples)
     slicer->has_reached_horizon = false;
 }
 
+static inline OrderKey start_of(const Batch *batch)
+{
+    return (OrderKey){.moment = batch->moment, .position = batch->position};
+}
+
 static const Batch *next_batch(const Slicer *slicer)
 {
     const Batch *batch = slicer->next < slicer->batches->len
                              ? &g_array_index(slicer->batches, Batch, slicer->next)
                              : NULL;
-    return batch && batch->moment < slicer->horizon ? batch : NULL;
+    return batch && is_before(start_of(batch), slicer->horizon) ? batch : NULL;
 }
 
 bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice)
@@ -97,8 +102,7 @@ bool slicer_take(Slicer *slicer, size_t text_size, OrderSlice *slice)
     }
     slice->most_text = 3 * wanted / 2;
     slice->number = slicer->slices++;
-    slice->end = batch ? (OrderKey){.moment = batch->moment, .position = batch->position}
-                       : (OrderKey){.moment = slicer->horizon};
+    slice->end = batch ? start_of(batch) : slicer->horizon;
     slicer->has_reached_horizon = !batch;
 
     FOR_EACH(BatchShare, share, slice->shares) {

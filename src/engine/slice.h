@@ -2,12 +2,7 @@
  * of one moment keep their order in the file. */
 #pragma once
 
-#include "engine/source.h"
-
-/* A place in the time order. */
-typedef struct {
-    u64 moment, position;
-} OrderKey;
+#include "engine/batch.h"
 
 typedef struct {
     u64 number;

@@ -1,6 +1,7 @@
 #include "engine/source.h"
 
 #include "base/os/resources.h"
+#include "engine/trace_source.h"
 #include "engine/window_scan.h"
 #include "process/pending_records.h"
 
@@ -11,7 +12,8 @@ enum { MOST_IN_ORDERED_BATCH = 32 };
 struct Source {
     Session *session;
     WindowScan *scan;
-    enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES } pass;
+    TraceSource *trace; /* NULL unless an instruction trace is decoded */
+    enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES, PASS_TRACE } pass;
     bool may_read_twice, trusts_rounds, is_timed, has_rounds;
     GArray *held, *ready; /* Batch */
     GArray *changes;
@@ -33,7 +35,7 @@ static void start_scan(Source *source)
     window_scan_start(source->scan, is_live && uses_rounds(source));
 }
 
-Source *source_new(Session *session, bool any_order)
+Source *source_new(Session *session, bool any_order, bool only_samples)
 {
     const ScanOptions options = {.header = session->header,
                                  .is_timed = header_is_timed(session->header),
@@ -42,11 +44,12 @@ Source *source_new(Session *session, bool any_order)
     *source = (Source){
         .session = session,
         .scan = window_scan_new(session->reader, session->pool, options),
-        .may_read_twice = any_order && reader_can_rewind(session->reader),
-        /* A decoded hardware trace has late samples. The model is ready for them, but they would be
+        .trace = session->trace ? trace_source_new(session, only_samples) : NULL,
+        .may_read_twice = any_order && reader_can_rewind(session->reader) && !session->trace,
+        /* Arm SPE has late samples. The model is ready for them, but they would be
          * out of order. */
         .trusts_rounds = !reader_is_directory(session->reader) &&
-                         (any_order || !reader_decodes_trace(session->reader)),
+                         (any_order || !reader_decodes_spe(session->reader)),
         .is_timed = options.is_timed,
         .held = ARRAY_OF(Batch),
         .ready = ARRAY_OF(Batch),
@@ -66,6 +69,7 @@ static void drop_batches(Source *source)
 void source_free(Source *source)
 {
     window_scan_free(source->scan);
+    g_clear_pointer(&source->trace, trace_source_free);
     drop_batches(source);
     g_array_unref(source->held);
     g_array_unref(source->ready);
@@ -141,7 +145,7 @@ static bool has_late_samples(const Session *session)
             (event->attr.type == PERF_TYPE_SOFTWARE &&
              event->attr.config == PERF_COUNT_SW_BPF_OUTPUT))
             return true;
-    return reader_decodes_trace(session->reader);
+    return reader_decodes_spe(session->reader) || session->trace;
 }
 
 /* After a loss, a process may have a thread whose start is not known. */
@@ -155,8 +159,12 @@ static bool may_drop_exited(const Source *source)
 Window source_next(Source *source)
 {
     Session *session = source->session;
-    Window window = {.batches = g_array_set_size(source->ready, 0),
-                     .is_last = !window_scan_finish(source->scan, take_scan, source)};
+    Window window = {.batches = g_array_set_size(source->ready, 0)};
+    if (source->pass == PASS_TRACE) {
+        trace_source_next(source->trace, &window);
+        return window;
+    }
+    window.is_last = !window_scan_finish(source->scan, take_scan, source);
     window.header_has_grown = reader_header_is_behind(session->reader);
     if (window.header_has_grown)
         session_update_header(session);
@@ -184,7 +192,12 @@ Window source_next(Source *source)
         if (may_drop_exited(source))
             model_drop_exited(session->model, source->horizon);
         pending_records_apply(source->changes, source->watermark, apply_change, session);
-        window.horizon = source->horizon = release_batches(source);
+        window.horizon.moment = source->horizon = release_batches(source);
+    }
+    if (source->trace) {
+        trace_source_hold(source->trace, window.batches);
+        source->pass = window.is_last ? PASS_TRACE : source->pass;
+        window.is_last = false;
     }
     return window;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/throttling.h"
+#include "perfdata/auxtrace/synthesized.h"
 #include "perfdata/header.h"
 
 typedef struct {
@@ -20,8 +21,10 @@ typedef struct {
     /* How often the recorder lowered its rate; by what factor at last, and at most; or 0. */
     u64 rate_lowerings, rate_divisor, largest_rate_divisor;
     u64 aux_bytes, aux_overflows;
-    u64 aux_gaps;   /* AUX records whose trace lacks a part, though there was room */
-    u64 cut_stacks; /* among samples printed one by one; a report counts its own */
+    u64 aux_gaps; /* AUX records whose trace lacks a part, though there was room */
+    u64 trace_errors[TRACE_ERROR_COUNT];
+    u32 binary_without_code; /* the first that an instruction trace could not be followed in */
+    u64 cut_stacks;          /* among samples printed one by one; a report counts its own */
     u64 malformed, first_malformed_offset; /* too short, or with an unknown event id */
     GArray *events;                        /* EventStats */
     /* Only in a part, where these wait for the records before them. */

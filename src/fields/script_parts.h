@@ -24,4 +24,10 @@ typedef enum {
     SHOW_BRSTACK = 1 << 19,
     SHOW_BRSTACKSYM = 1 << 20,
     SHOW_BRSTACKOFF = 1 << 21,
+    SHOW_FLAGS = 1 << 22,
+    SHOW_CALLINDENT = 1 << 23,
+    SHOW_SYNTH = 1 << 24,
+    SHOW_INSN = 1 << 25,
+    SHOW_INSNLEN = 1 << 26,
+    SHOW_DISASM = 1 << 27,
 } ScriptParts;

@@ -20,6 +20,7 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
         .path = own_path,
         .naming = {.demangle = true, .force = flags & PERCH_FORCE, .wants_jit_inlines = true},
         .threads = 1,
+        .usual_itrace = PROFILE_ITRACE,
         .skips_print_formats = true};
     Session *session =
         flags & ~(PERCH_FORCE | PERCH_LINES)

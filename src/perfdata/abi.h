@@ -27,7 +27,8 @@ enum {
 };
 
 enum {
-    RECORD_CALLCHAIN_DEFERRED = 22,
+    RECORD_AUX_OUTPUT_HW_ID = 21,
+    RECORD_CALLCHAIN_DEFERRED,
     /* From here on, records are written by the tool and have no trailer. */
     RECORD_ATTR = 64,
     RECORD_EVENT_TYPE,

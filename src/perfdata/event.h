@@ -8,9 +8,10 @@ typedef struct Event {
     char *name;  /* NULL until the recording, or events/, gives it one */
     GArray *ids; /* u64: one for each descriptor that it was opened on */
     u32 index;
-    u32 leader;       /* its own index, unless it is a member of a group */
-    char *group_name; /* on the leader of a group */
-    bool is_traced;   /* its samples are packets in AUX data: see perfdata/spe/packets.h */
+    u32 leader;          /* its own index, unless it is a member of a group */
+    char *group_name;    /* on the leader of a group */
+    bool is_synthesized; /* from an instruction trace, and so not in the file */
+    bool is_traced;      /* its samples are packets in AUX data: see perfdata/spe/packets.h */
 } Event;
 
 /* What a thread that is not running is waiting for. */

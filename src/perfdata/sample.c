@@ -253,3 +253,9 @@ bool sample_register(const SampleRegisters *registers, unsigned number, u64 *val
                       (size_t)__builtin_popcountll(registers->mask & (BIT(number) - 1)));
     return true;
 }
+
+u64 branch_flags_encode(bool in_transaction, bool aborted)
+{
+    return HOST_IS_BIG_ENDIAN ? (u64)in_transaction << 61 | (u64)aborted << 60
+                              : (u64)in_transaction << 2 | (u64)aborted << 3;
+}

@@ -102,6 +102,8 @@ static inline u32 sample_branch_count(const Sample *sample)
 }
 
 Branch sample_branch(const Sample *sample, u32 index);
+/* The third word of a branch, in this machine's layout. */
+u64 branch_flags_encode(bool in_transaction, bool aborted);
 
 /* The values of PERF_SAMPLE_READ: one, or one for each member of the group. */
 u32 sample_counter_count(const Sample *sample, const Event *event);

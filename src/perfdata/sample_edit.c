@@ -71,38 +71,73 @@ void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sa
     pack_pieces(out, record->type, misc_with_cut(record->misc, cut), pieces, G_N_ELEMENTS(pieces));
 }
 
-static void pack_chain(GByteArray *out, Words chain)
+ALWAYS_INLINE u8 *put_if(u8 *at, bool is_present, u64 value)
 {
-    pack_u64(out, chain.count);
-    pack_bytes(out, chain.data, chain.count * sizeof(u64));
+    memcpy(at, &value, sizeof value);
+    return at + (is_present ? sizeof value : 0);
 }
 
-static void pack_if(GByteArray *out, bool is_present, u64 value)
+ALWAYS_INLINE u8 *put_pair_if(u8 *at, bool is_present, i32 first, i32 second)
 {
-    if (is_present)
-        pack_u64(out, value);
+    return put_if(at, is_present, load_u64((const u8 *)(const i32[]){first, second}, false));
+}
+
+static u8 *put_words(u8 *at, u64 count, Words words)
+{
+    at = put_if(at, true, count);
+    return words.count ? mempcpy(at, words.data, words.count * sizeof(u64)) : at;
+}
+
+static inline u64 first_id(const Event *event)
+{
+    return event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
 }
 
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample)
 {
-    const u64 type = event->attr.sample_type,
-              id = event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
-    const size_t start = pack_record_start(out, PERF_RECORD_SAMPLE, sample->misc);
-    pack_if(out, type & PERF_SAMPLE_IDENTIFIER, id);
-    pack_if(out, type & PERF_SAMPLE_IP, sample->ip);
-    if (type & PERF_SAMPLE_TID)
-        pack_bytes(out, (const i32[]){sample->pid, sample->tid}, sizeof(u64));
-    pack_if(out, type & PERF_SAMPLE_TIME, sample->time);
-    pack_if(out, type & PERF_SAMPLE_ADDR, sample->address);
-    pack_if(out, type & PERF_SAMPLE_ID, id);
-    pack_if(out, type & PERF_SAMPLE_STREAM_ID, id);
-    if (type & PERF_SAMPLE_CPU)
-        pack_bytes(out, (const i32[]){sample->cpu, 0}, sizeof(u64));
-    pack_if(out, type & PERF_SAMPLE_PERIOD, sample->period);
+    enum { MOST_OTHER_WORDS = 18 };
+    const u64 type = event->attr.sample_type, id = first_id(event);
+    const guint start = out->len;
+    const size_t most_words =
+        MOST_OTHER_WORDS + (size_t)sample->chain.count + sample->branches.count;
+    u8 *first =
+        g_byte_array_set_size(out, start + most_words * sizeof(u64) + sample->raw.size)->data +
+        start;
+    u8 *at = put_if(first + RECORD_HEADER_SIZE, type & PERF_SAMPLE_IDENTIFIER, id);
+    at = put_if(at, type & PERF_SAMPLE_IP, sample->ip);
+    at = put_pair_if(at, type & PERF_SAMPLE_TID, sample->pid, sample->tid);
+    at = put_if(at, type & PERF_SAMPLE_TIME, sample->time);
+    at = put_if(at, type & PERF_SAMPLE_ADDR, sample->address);
+    at = put_if(at, type & PERF_SAMPLE_ID, id);
+    at = put_if(at, type & PERF_SAMPLE_STREAM_ID, id);
+    at = put_pair_if(at, type & PERF_SAMPLE_CPU, sample->cpu, 0);
+    at = put_if(at, type & PERF_SAMPLE_PERIOD, sample->period);
     if (type & PERF_SAMPLE_CALLCHAIN)
-        pack_chain(out, sample->chain);
-    pack_if(out, type & PERF_SAMPLE_WEIGHT, sample->weight);
-    pack_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
-    pack_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
-    pack_record_end(out, start, NULL);
+        at = put_words(at, sample->chain.count, sample->chain);
+    if (type & PERF_SAMPLE_RAW)
+        at = mempcpy(mempcpy(at, &(u32){(u32)sample->raw.size}, sizeof(u32)), sample->raw.data,
+                     sample->raw.size);
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        at = put_words(at, sample_branch_count(sample), sample->branches);
+    at = put_if(at, type & PERF_SAMPLE_WEIGHT, sample->weight);
+    at = put_if(at, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
+    at = put_if(at, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
+    const struct perf_event_header header = {
+        .type = PERF_RECORD_SAMPLE, .misc = sample->misc, .size = (u16)(at - first)};
+    memcpy(first, &header, sizeof header);
+    out->len = start + header.size;
+}
+
+void sample_pack_trailer(GByteArray *out, const Event *event, const Sample *sample)
+{
+    const u64 type = event->attr.flags & ATTR_SAMPLE_ID_ALL ? event->attr.sample_type : 0;
+    const u64 id = first_id(event);
+    u8 words[7 * sizeof(u64)];
+    u8 *at = put_pair_if(words, type & PERF_SAMPLE_TID, sample->pid, sample->tid);
+    at = put_if(at, type & PERF_SAMPLE_TIME, sample->time);
+    at = put_if(at, type & PERF_SAMPLE_ID, id);
+    at = put_if(at, type & PERF_SAMPLE_STREAM_ID, id);
+    at = put_pair_if(at, type & PERF_SAMPLE_CPU, sample->cpu, 0);
+    at = put_if(at, type & PERF_SAMPLE_IDENTIFIER, id);
+    pack_bytes(out, words, (size_t)(at - words));
 }

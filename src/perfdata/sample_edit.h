@@ -23,5 +23,8 @@ size_t sample_chain_room(const Record *record, const Sample *sample);
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
                          const Attr *stored, Words chain, CutReason cut);
 
-/* Packs a sample from scratch. The event may have no variable-length field but the call chain. */
+/* Packs a sample from scratch. Of the fields of variable length, the event may have only a call
+ * chain, a branch stack, and raw data that ends on a whole word. */
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample);
+/* Packs the sample_id trailer that ends a record of another type. */
+void sample_pack_trailer(GByteArray *out, const Event *event, const Sample *sample);

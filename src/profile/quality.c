@@ -129,6 +129,10 @@ static const char *why_step_failed(const QualityProblem *problem)
 
 static const char *why_cut(const QualityProblem *problem)
 {
+    if (attr_has_flow_detail(&problem->event->attr))
+        return problem->cut == CUT_BY_DEPTH ? "they reach the depth that --itrace's g allows"
+                                            : "the trace does not show their outer calls, which "
+                                              "came before it began, or before a gap";
     switch (problem->cut) {
     case CUT_BY_OVERLOAD:
         return "the recorder fell behind, and shortened them so as to lose no sample (use a lower "
@@ -194,6 +198,8 @@ char *quality_problem_reason(const QualityProblem *problem)
                             : "the thread's statistics could not be read, as when it exits at "
                               "once, so its wait for a CPU is taken from other threads' (record "
                               "with -a, as root)");
+    if (problem->kind == PROBLEM_GAP && attr_has_flow_detail(&problem->event->attr))
+        return g_strdup("the callers were not traced, as with an address filter");
     if (problem->kind == PROBLEM_GAP)
         return g_strdup(problem->binary
                             ? "its C code calls Go back, and keeps no frame pointers (build "

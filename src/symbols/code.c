@@ -3,12 +3,10 @@
 #include "base/error.h"
 #include "base/file/file.h"
 #include "symbols/contents.h"
+#include "symbols/kernel/kernel_memory.h"
 #include "symbols/kernel/kernel_symbols.h"
 #include "symbols/lookup.h"
 
-#include <fcntl.h>
-
-#define KERNEL_MEMORY "/proc/kcore"
 enum { LONGEST_FUNCTION = 4 << 20 };
 
 static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
@@ -19,16 +17,6 @@ static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
                   .flags = header->e_flags,
                   .class = header->e_ident[EI_CLASS],
                   .byte_order = header->e_ident[EI_DATA]};
-}
-
-/* The file offset of an address, if the segment holds `size` bytes from there; else 0. */
-static u64 offset_in(const GElf_Phdr *segment, u64 address, u64 size)
-{
-    const u64 within = address - segment->p_vaddr;
-    return segment->p_type == PT_LOAD && within < segment->p_filesz &&
-                   size <= segment->p_filesz - within
-               ? segment->p_offset + within
-               : 0;
 }
 
 static bool read_from_file(Code *code, const ElfFile *file, const Symbol *function, GError **error)
@@ -55,19 +43,11 @@ static bool read_from_dump(Code *code, const JitdumpIndex *dump, const Symbol *f
 static bool read_from_running_kernel(Code *code, const Binary *binary, const Symbol *function,
                                      GError **error)
 {
-    const u64 address = kernel_running_address(binary, function->start);
-    auto_fd memory = address ? open(KERNEL_MEMORY, O_RDONLY | O_CLOEXEC) : -1;
-    Elf *elf = memory < 0 ? NULL : elf_begin(memory, ELF_C_READ, NULL);
     GElf_Ehdr header;
-    GElf_Phdr segment;
-    for (int i = 0; !code->bytes && gelf_getehdr(elf, &header) && gelf_getphdr(elf, i, &segment);
-         i++) {
-        const u64 offset = offset_in(&segment, address, function->size);
-        g_autofree void *bytes = offset ? g_malloc(function->size) : NULL;
-        if (bytes && pread(memory, bytes, function->size, (off_t)offset) == (ssize_t)function->size)
-            *code = code_like(&header, function->start, g_bytes_new(bytes, function->size));
-    }
-    elf_end(elf);
+    g_autoptr(GBytes) bytes = kernel_memory_read(kernel_running_address(binary, function->start),
+                                                 function->size, &header);
+    if (bytes && g_bytes_get_size(bytes) == function->size)
+        *code = code_like(&header, function->start, g_steal_pointer(&bytes));
     return code->bytes ||
            fail(error, ERROR_NOT_FOUND,
                 "the kernel's code cannot be found (give --vmlinux, or run as root under the "

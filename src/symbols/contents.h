@@ -34,6 +34,8 @@ typedef struct BinaryContents {
     u32 definition_scans;     /* how many stems `definitions` has been filled for */
     FdeTable *fdes;
     GArray *arm_code; /* ArmCodeRun */
+    Bytes kernel_code; /* as it ran: see executed_code.h */
+    bool has_sought_kernel_code;
     JitMap *jit_map;
     JitdumpIndex *jit_dump;
     GBytes *live_content; /* a JIT's map or dump, as a live session last read it */

@@ -44,6 +44,16 @@ static void add_losses(GPtrArray *list, const RecordStats *stats, const GArray *
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
             "may have no names (record with a larger -m)");
+    if (stats->aux_overflows)
+        add(list,
+            "warning: hardware trace was lost %" PRIu64
+            " time%s, as its buffer was full (record with a larger one, as in -m ,64M, or trace "
+            "less)",
+            stats->aux_overflows, plural(stats->aux_overflows));
+    if (stats->aux_gaps)
+        add(list,
+            "warning: the hardware trace has %" PRIu64 " gap%s, as when a virtual machine ran",
+            stats->aux_gaps, plural(stats->aux_gaps));
     if (stats->rate_lowerings)
         add(list,
             "note: the recorder fell behind, and lowered the sampling rate %" PRIu64
@@ -62,6 +72,46 @@ static void add_losses(GPtrArray *list, const RecordStats *stats, const GArray *
     }
 }
 
+static void add_trace_errors(GPtrArray *list, const Session *session)
+{
+    const RecordStats *stats = &session->stats;
+    const Binary *binary = catalog_binary(session->catalog, stats->binary_without_code);
+    g_autofree char *missing =
+        binary_is_file(binary)
+            ? g_strdup_printf("first in %s; use --symfs, or perch archive", binary->identity.path)
+        : binary->identity.kind == BINARY_KERNEL || binary->identity.kind == BINARY_MODULE
+            ? g_strdup(
+                  "first in the kernel; read it as root under the same kernel, or trace with /u")
+            : g_strdup("first in code that no file has, such as a JIT's");
+    const char *const advice[TRACE_ERROR_COUNT] = {
+        [TRACE_ERROR_NO_CODE] = missing,
+        [TRACE_ERROR_MISMATCH] = "the code changed as it ran, or the trace is damaged",
+        [TRACE_ERROR_OVERFLOW] = "trace less, with --filter or /u",
+        [TRACE_ERROR_LOST] = stats->aux_overflows ? NULL : "as between snapshots",
+        [TRACE_ERROR_NO_CALLER] = "as after another error",
+        [TRACE_ERROR_ENDLESS_LOOP] = "the code changed as it ran, or the trace is damaged"};
+    for (TraceErrorCode code = 0; code < TRACE_ERROR_COUNT; code++)
+        if (stats->trace_errors[code] && advice[code])
+            add(list, "warning: the trace has %" PRIu64 " gap%s where %s (%s)",
+                stats->trace_errors[code], plural(stats->trace_errors[code]),
+                trace_error_text(code), advice[code]);
+}
+
+static void add_trace_problems(GPtrArray *list, const Session *session)
+{
+    const RecordStats *stats = &session->stats;
+    const u64 broken = session->reader ? reader_broken_operations(session->reader) : 0;
+    if (broken)
+        add(list, "warning: skipped %" PRIu64 " run%s of Arm SPE packets that could not be decoded",
+            broken, plural(broken));
+    if (session->trace)
+        add_trace_errors(list, session);
+    else if (stats->records[RECORD_AUXTRACE] && session->reader &&
+             !reader_decodes_spe(session->reader))
+        add(list, "note: skipped %" PRIu64 " bytes of hardware trace (AUX) data%s%s",
+            stats->aux_bytes, session->why_undecoded ? ": " : "", session->why_undecoded ?: "");
+}
+
 static void add_skips(GPtrArray *list, const Session *session)
 {
     const RecordStats *stats = &session->stats;
@@ -70,21 +120,7 @@ static void add_skips(GPtrArray *list, const Session *session)
     if (stats->cut_stacks)
         add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
             stats->cut_stacks, stats->cut_stacks == 1 ? " is" : "s are");
-    const u64 broken = session->reader ? reader_broken_operations(session->reader) : 0;
-    if (broken)
-        add(list, "warning: skipped %" PRIu64 " run%s of Arm SPE packets that could not be decoded",
-            broken, plural(broken));
-    if (stats->aux_overflows)
-        add(list,
-            "warning: hardware trace was lost %" PRIu64
-            " time%s, as its buffer was full (record with a larger -m or -c)",
-            stats->aux_overflows, plural(stats->aux_overflows));
-    if (stats->records[RECORD_AUXTRACE] && session->reader &&
-        !reader_decodes_trace(session->reader))
-        add(list,
-            "note: skipped %" PRIu64
-            " bytes of hardware trace (AUX) data, which perch does not decode",
-            stats->aux_bytes);
+    add_trace_problems(list, session);
     if (stats->unknown_records)
         add(list, "note: skipped %" PRIu64 " record%s of unknown type", stats->unknown_records,
             plural(stats->unknown_records));
@@ -144,5 +180,6 @@ void warnings_print_quality(const HistogramTable *table)
 bool warnings_print(const Session *session, bool is_quiet)
 {
     print_and_free(warnings_list(session, is_quiet));
-    return !session->reader || (!reader_damage(session->reader)->what && !session->stats.malformed);
+    g_autoptr(GPtrArray) damage = session_damage(session);
+    return !damage->len;
 }

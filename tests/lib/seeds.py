@@ -10,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 import accesses
+import coresight as cs
+import intel_pt
 import perfdata as pd
 from emulated import PROCESSORS
 from go_binary import go_binary
@@ -77,6 +79,28 @@ OPERATIONS = accesses.operation(
 ) + accesses.operation(accesses.CODE)
 
 
+def instruction_traces():
+    """Any code will do."""
+    cpu, pt, etm = intel_pt.Cpu(), intel_pt.PtRecording(), cs.EtmRecording()
+    for recording in (pt, etm):
+        recording.mmap("/bin/sh", 0x200000, 0x20000)
+    pt.switch_in(0, cpu.now)
+    cpu.start()
+    for ip in range(0x205000, 0x206000, 0x200):
+        cpu.psb(ip)
+        for bit in (1, 0, 1, 1):
+            cpu.bit(bit)
+        cpu.target(ip + 0x80)
+        cpu.interrupt(ip + 0x80)
+    cpu.overflow(0x205000)
+    pt.trace(cpu.data)
+    packets = cs.SYNC + cs.TRACE_ON + cs.address_in(0x205000, 100) + cs.timestamp(9) + cs.TAKEN * 9
+    etm.trace(
+        cs.frames((0x10, packets), (0x12, packets + cs.exception(cs.IRQ, 0x205000) + packets))
+    )
+    return [pt.as_file(), pt.as_pipe(), etm.as_file()]
+
+
 def recordings():
     spe = accesses.traced()
     accesses.add_packets(spe, 0, OPERATIONS)
@@ -91,6 +115,7 @@ def recordings():
     files += [
         traced("raw", "sys", "probe").as_pipe(),
         traced("kmem").as_file(),
+        *instruction_traces(),
         waits("<").as_file(),
         waits(">").as_file(),
         sampled("<").as_pipe(pd.COMPRESSED),

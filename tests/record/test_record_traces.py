@@ -292,7 +292,7 @@ int main(void)
 
 @x86_only
 @pytest.mark.parametrize("options", ["", "--per-thread", "-z", "-Se", "-o -"])
-def test_perf_decodes_a_programs_branch(perch, options):
+def test_perch_and_perf_decode_a_programs_branch(perch, options):
     Path("app.c").write_text(BRANCHING)
     perch.compile("app", "app.c")
     command = (
@@ -303,11 +303,12 @@ def test_perf_decodes_a_programs_branch(perch, options):
     )
     Path("app").unlink()
     piped = {"input": Path("perf.data").read_bytes()} if "-o" in options else {}
-    for perf in PERFS:
-        source = ["-i", "-" if piped else "perf.data"]
-        decoded = run(perf, "script", *source, "--itrace=be", "-F", "comm,ip,sym,addr", **piped)
+    source = ["-i", "-" if piped else "perf.data"]
+    for tool in (perch.path, *PERFS):
+        decoded = run(tool, "script", *source, "--itrace=be", "-F", "comm,ip,sym,addr", **piped)
         assert re.search(r"app +\w+ from => +\w+ to\n", decoded.stdout), decoded.stdout
         assert "error" not in decoded.stdout and (piped or decoded.stderr == "")
+    for perf in PERFS:
         assert "TIP.PGE" in run(perf, "report", "-D", *source, **piped).stdout
 
 

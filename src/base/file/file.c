@@ -87,3 +87,14 @@ bool file_read_part(int fd, u64 offset, void *space, size_t size)
     }
     return true;
 }
+
+int file_open_temporary(GError **error)
+{
+    g_autofree char *path = NULL;
+    const int fd = g_file_open_tmp("perch-XXXXXX", &path, error);
+    if (fd < 0)
+        error_from_glib(error);
+    else
+        unlink(path);
+    return fd;
+}

@@ -35,6 +35,9 @@ char *file_read_text(int folder, const char *path);
 char *file_read_textf(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
 /* The names in a folder, in version order; empty on failure. */
 GPtrArray *file_list(int folder, const char *path);
+/* A file without a name, in the temporary folder; -1 on failure. */
+int file_open_temporary(GError **error);
+
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
 

@@ -4,6 +4,7 @@
 #include "base/file/file.h"
 #include "base/quantity.h"
 #include "cli/memory_guard.h"
+#include "fields/time_ranges.h"
 #include "fields/where.h"
 #include "ui/recording/dump_text.h"
 #include "ui/recording/header_text.h"
@@ -92,6 +93,20 @@ const Option shared_file_options[] = {
     OPTIONS_END,
 };
 
+bool option_itrace(void *target, const char *text, GError **error)
+{
+    *(const char **)target = text ?: "";
+    return itrace_options_parse(&(ItraceOptions){0}, text ?: "", "", error);
+}
+
+const Option itrace_options[] = {
+    {0, "itrace", "[LETTERS]",
+     "the samples to make of an instruction trace, as in i10usg (instructions) or b (branches)",
+     AT(session.itrace), option_itrace},
+    {0, "no-itrace", NULL, "do not decode a hardware trace", AT(session.skips_traces), option_flag},
+    OPTIONS_END,
+};
+
 const Option analysis_options[] = {
     {.include = file_options},
     {.include = filter_options},
@@ -106,8 +121,7 @@ const Option analysis_options[] = {
      option_flag},
     {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(dumps),
      option_flag},
-    {0, "no-itrace", NULL, "do not decode Arm SPE's packets", AT(session.skips_traces),
-     option_flag},
+    {.include = itrace_options},
     OPTIONS_END,
 };
 
@@ -166,6 +180,15 @@ void input_apply_guest_options(const Invocation *invocation, InputSettings *sett
     settings->session.naming.guest_kallsyms = guests->guest_kallsyms;
 }
 
+/* The filter has the last word, and reports a mistake in `text`. */
+static void limit_trace(const Session *session, const char *text)
+{
+    g_autoptr(GArray) ranges = time_ranges_parse(text, session->header, NULL);
+    if (ranges && ranges->len)
+        hardware_trace_limit_times(session->trace, g_array_index(ranges, TimeRange, 0).first,
+                                   g_array_index(ranges, TimeRange, ranges->len - 1).last);
+}
+
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)
 {
     SessionOptions *options = &settings->session;
@@ -184,10 +207,13 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     memory_guard_start();
     options->progress = settings->is_live ? NULL : terminal_progress;
     options->progress_context = &invocation->terminal;
-    return (options->threads || read_thread_count(&options->threads, error)) &&
-                   read_derived_cache(&options->naming.derived_cache, error)
-               ? session_open(options, error)
-               : NULL;
+    Session *session = (options->threads || read_thread_count(&options->threads, error)) &&
+                               read_derived_cache(&options->naming.derived_cache, error)
+                           ? session_open(options, error)
+                           : NULL;
+    if (session && session->trace && settings->filter.time)
+        limit_trace(session, settings->filter.time);
+    return session;
 }
 
 bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session)
@@ -209,8 +235,12 @@ bool input_has_samples(const Session *session, const Histogram *histogram, GErro
 
 bool input_fail_without_samples(const Session *session, GError **error)
 {
+    if (session->trace) /* they may say why */
+        warnings_print(session, false);
     return fail(error, ERROR_NOT_FOUND, "%s has no samples%s", reader_path(session->reader),
-                session->stats.records[PERF_RECORD_SAMPLE] ? " that match the filters" : "");
+                session->stats.records[PERF_RECORD_SAMPLE] ? " that match the filters"
+                : session->trace ? " (--itrace=i1i gives every instruction of its trace)"
+                                 : "");
 }
 
 bool input_is_unchanged(const Session *session, GError **error)

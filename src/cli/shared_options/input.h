@@ -37,6 +37,9 @@ extern const Option naming_options[];
 extern const Option estimate_options[];
 /* For the commands that write a file to be shared. */
 extern const Option shared_file_options[];
+/* What to make of a hardware trace. The command sets `usual_itrace`. */
+extern const Option itrace_options[];
+OptionParser option_itrace; /* const char * */
 /* What report and script share: the file, filter, naming and search options, and the header's. */
 extern const Option analysis_options[];
 

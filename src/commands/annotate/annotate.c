@@ -50,6 +50,7 @@ static const Option options[] = {
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(input), .include = file_options},
     {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = itrace_options},
     {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
      AT(input.session.naming.demangle), option_flag},
     {.offset = AT(browses), .include = stdio_or_tui_options},
@@ -121,6 +122,7 @@ static bool run(Invocation *invocation, GError **error)
         !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
         !stdio_or_tui_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
+    settings.input.session.usual_itrace = PROFILE_ITRACE;
     settings.code.name = settings.code.name ?: *invocation->words;
     settings.shows_samples &= !invocation_has_any(invocation, "show-total-period");
     settings.code.layout.style.measure.unit = settings.shows_samples   ? UNIT_SAMPLES

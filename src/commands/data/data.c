@@ -3,6 +3,7 @@
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
 #include "profile/loaded_profile.h"
+#include "ui/export/call_timeline.h"
 #include "ui/export/formats.h"
 #include "ui/warnings.h"
 
@@ -62,6 +63,7 @@ static const Option options[] = {
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = itrace_options},
     {'q', "quiet", NULL, "warn only of damage", AT(input.is_quiet), option_flag},
     OPTIONS_END,
 };
@@ -169,6 +171,41 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
            input_fail_without_samples(session, error);
 }
 
+static bool write_calls(const Settings *settings, Session *session, Terminal *terminal,
+                        GError **error)
+{
+    if (session->trace ? !hardware_trace_has_clock(session->trace)
+                       : !header_is_timed(session->header))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "a timeline needs a trace with timestamps, on the recording's clock");
+    g_auto(Filter) filter = {0};
+    if (!filter_init(&filter, &settings->input.filter, session->header, error))
+        return false;
+    if (filter_looks_at_places(&filter))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "a timeline of calls cannot be filtered by --symbols or --dsos");
+    return call_timeline_write(
+               session, &filter,
+               &(Conversion){.shortest_slice = settings->shortest_slice,
+                             .note = settings->input.is_quiet ? message_discard : terminal_say,
+                             .terminal = terminal}) ||
+           input_fail_without_samples(session, error);
+}
+
+static bool wants_calls(const Settings *settings, const ExportFormat *format)
+{
+    return format->has_call_timeline && !settings->report.event && settings->wall != CHOICE_YES;
+}
+
+static bool convert(const Settings *settings, const ExportFormat *format, Session *session,
+                    Terminal *terminal, GError **error)
+{
+    if (wants_calls(settings, format) && call_timeline_is_possible(session->header))
+        return write_calls(settings, session, terminal, error);
+    return (format->write ? convert_profile : stream_samples)(settings, format, session, terminal,
+                                                              error);
+}
+
 /* Returns NULL, with an error, unless exactly one format was given, with options that apply. */
 static const ExportFormat *choose_format(Invocation *invocation, const Settings *settings,
                                          const char **path, GError **error)
@@ -209,11 +246,12 @@ static bool run(Invocation *invocation, GError **error)
     if (format->is_binary && str_equal(path, "-") && isatty(STDOUT_FILENO))
         return fail(error, ERROR_INVALID,
                     "this format is not for a terminal (give a file, or a pipe)");
+    settings.input.session.usual_itrace =
+        wants_calls(&settings, format) ? CALL_TIMELINE_ITRACE : PROFILE_ITRACE;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     g_auto(ResultFile) result = {0};
     return session && result_file_open(&result, invocation, path, &format->kind, error) &&
-           (format->write ? convert_profile(&settings, format, session, result.terminal, error)
-                          : stream_samples(&settings, format, session, result.terminal, error)) &&
+           convert(&settings, format, session, result.terminal, error) &&
            input_is_unchanged(session, error) && result_file_finish(&result, error) &&
            input_finish(invocation, &settings.input, session);
 }

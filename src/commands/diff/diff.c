@@ -118,6 +118,7 @@ static const Option options[] = {
      AT(input.filter.time), option_text},
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = itrace_options},
     {.offset = AT(input), .include = force_options},
     {.offset = AT(input), .include = shared_file_options},
     NO_EFFECT("stdio", NULL, "diff has no browser"),
@@ -294,6 +295,7 @@ static bool run(Invocation *invocation, GError **error)
                    .graph.type = GRAPH_NONE},
         .compare = {.computation = {.kind = BY_TIME, .factors = {1, 1}}, .order = 1},
         .limit.percent = -1};
+    settings.input.session.usual_itrace = PROFILE_ITRACE;
     if (!invocation_parse(invocation, &settings, error))
         return false;
     const guint given = g_strv_length(invocation->words);

@@ -1,5 +1,6 @@
 #include "cli/shared_options/input.h"
 #include "commands/inject/jit_injection.h"
+#include "commands/inject/trace_injection.h"
 #include "engine/driver.h"
 #include "perfdata/pack.h"
 #include "record/destination.h"
@@ -9,7 +10,7 @@ typedef struct {
     InputSettings input;
     const char *output;
     OutputFlags output_flags;
-    bool converts_jit_code, adds_build_ids, adds_all_build_ids;
+    bool converts_jit_code, adds_build_ids, adds_all_build_ids, strips;
 } Settings;
 
 #define AT(member) offsetof(Settings, member)
@@ -23,13 +24,18 @@ static const Option options[] = {
     {'b', "build-ids", NULL, "add the build ids of the binaries that were hit", AT(adds_build_ids),
      option_flag},
     {0, "buildid-all", NULL, "add those of all binaries", AT(adds_all_build_ids), option_flag},
+    {0, "itrace", "[LETTERS]", "replace an instruction trace with these samples, as in i100usl",
+     AT(input.session.itrace), option_itrace},
+    {0, "strip", NULL, "with --itrace, keep no other events", AT(strips), option_flag},
     {.offset = AT(input), .include = search_options},
     OPTIONS_END,
 };
 
 enum { WRITE_SIZE = 1 << 20 };
 
-#define HAS_AUX_DATA "it has hardware trace (AUX) data, which perch cannot copy"
+#define HAS_AUX_DATA                                                                              \
+    "it has hardware trace (AUX) data, which perch cannot copy (--itrace makes samples of Intel " \
+    "PT and CoreSight)"
 
 typedef struct {
     const Settings *settings;
@@ -37,6 +43,7 @@ typedef struct {
     Writer *writer;
     bool is_pipe;
     JitInjection *jit;
+    const TraceInjection *trace; /* NULL without one */
     Stack places;
     GHashTable *seen; /* binaries */
     GArray *build_ids;
@@ -98,13 +105,16 @@ static void visit(void *context, Worker *worker)
         return;
     if (injection->settings->adds_all_build_ids)
         add_all_binaries(injection);
-    if (record->type == RECORD_AUXTRACE)
+    if (record->type == RECORD_AUXTRACE && !injection->trace)
         error_set(&injection->error, ERROR_UNSUPPORTED, HAS_AUX_DATA);
     else if (record->type == PERF_RECORD_SAMPLE)
         prepare_sample(injection, worker);
     else if (injection->jit && !jit_injection_filter(injection->jit, worker))
         return;
-    pack_bytes(injection->out, record->bytes, record->size);
+    if (injection->trace)
+        trace_injection_pack(injection->trace, worker, injection->out);
+    else
+        pack_bytes(injection->out, record->bytes, record->size);
 }
 
 static bool write_out(Injection *injection)
@@ -126,8 +136,12 @@ static void copy_features(const Header *header, Writer *writer)
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
         if (header->features[feature] && feature != FEATURE_EVENT_DESC &&
             feature != FEATURE_GROUP_DESC && feature != FEATURE_COMPRESSED &&
-            feature != FEATURE_DIRECTORY && feature != FEATURE_BUILD_ID)
+            feature != FEATURE_DIRECTORY && feature != FEATURE_BUILD_ID &&
+            feature != FEATURE_AUXTRACE)
             writer_set_feature(writer, feature, g_bytes_ref(header->features[feature]));
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event->is_synthesized && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+            writer_set_feature(writer, FEATURE_BRANCH_STACK, g_bytes_new(NULL, 0));
 }
 
 static void copy(Injection *injection)
@@ -144,6 +158,7 @@ static void copy(Injection *injection)
                                                  .visit = visit,
                                                  .flush = flush,
                                                  .wants_every_record = true,
+                                                 .is_sequential = true,
                                                  .skips_completion = true});
     if (!injection->error && header->events->len != event_count)
         error_set(&injection->error, ERROR_UNSUPPORTED,
@@ -168,10 +183,17 @@ static bool write_copy(Session *session, const Settings *settings, const Destina
     if (header->swap)
         return fail(error, ERROR_UNSUPPORTED,
                     "it is in the other byte order (use a machine like the one that made it)");
-    if (header->features[FEATURE_AUXTRACE] || reader_decodes_trace(session->reader))
+    if (!session->trace &&
+        (header->features[FEATURE_AUXTRACE] || reader_decodes_spe(session->reader)))
         return fail(error, ERROR_UNSUPPORTED, HAS_AUX_DATA);
+    if (!session->trace && settings->strips)
+        return fail(error, ERROR_INVALID, "--strip needs --itrace, and an instruction trace");
+    g_auto(TraceInjection) trace = {0};
+    if (session->trace && !trace_injection_init(&trace, header, settings->strips, error))
+        return false;
     catalog_set_detail(session->catalog, settings->converts_jit_code ? DETAIL_SYMBOLS : 0);
-    g_autoptr(Writer) writer = writer_new(output->file.fd, output->form, header->events, 0);
+    g_autoptr(Writer) writer =
+        writer_new(output->file.fd, output->form, trace.events ?: header->events, 0);
     g_autofree char *folder = g_path_get_dirname(output->file.is_regular ? output->file.path : ".");
     g_autoptr(JitInjection) jit =
         settings->converts_jit_code ? jit_injection_new(folder, settings->output_flags) : NULL;
@@ -186,6 +208,7 @@ static bool write_copy(Session *session, const Settings *settings, const Destina
         .writer = writer,
         .is_pipe = output->form == FORM_PIPE,
         .jit = jit,
+        .trace = session->trace ? &trace : NULL,
         .places = {.frames = frames, .addresses = addresses, .limit = STACK_CAPACITY},
         .seen = seen,
         .build_ids = build_ids,
@@ -214,11 +237,11 @@ static bool inject(Invocation *invocation, const Settings *settings, Session *se
 
 static bool run(Invocation *invocation, GError **error)
 {
-    /* With one worker, records are visited one at a time, in order. */
-    Settings settings = {.input.session.threads = 1, .output = "-"};
+    Settings settings = {.output = "-"};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     settings.input.session.naming.ignores_jit_dumps = !settings.converts_jit_code;
+    settings.input.session.usual_itrace = settings.input.session.itrace ? "ibxwpe" : NULL;
     settings.output_flags = invocation_output_flags(invocation);
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     Destination output = {0};
@@ -230,12 +253,14 @@ static bool run(Invocation *invocation, GError **error)
 static const Example examples[] = {
     {"inject --jit -i perf.data -o jit.data", "JIT code, for other tools"},
     {"inject -b -i perf.data -o ids.data", "add build ids"},
+    {"inject --itrace=i100usl --strip -o lbr.data", "branch stacks from a trace, for AutoFDO"},
     {0},
 };
 
 const Command command_inject = {
     .name = "inject",
-    .summary = "Copy a recording, adding build ids or JIT code for other readers",
+    .summary =
+        "Copy a recording, adding build ids, JIT code or a trace's samples for other readers",
     .options = options,
     .run = run,
     .examples = examples,

@@ -1,4 +1,4 @@
 program_sources += files(
   'inject.c',
-  'jit_injection.c',
+  'jit_injection.c', 'trace_injection.c',
 )

@@ -197,16 +197,6 @@ static void warn_of_unrecorded_children(const Recorder *recorder)
 
 static void warn_of_missing_trace(const RecordOptions *record, const Recorder *recorder)
 {
-    const RecordStats *stats = &recorder->stats;
-    if (stats->aux_overflows)
-        terminal_say(
-            "warning: hardware trace was lost %" PRIu64
-            " time%s, as its buffer was full (use a larger one, as in -m ,64M, or trace less)",
-            stats->aux_overflows, plural(stats->aux_overflows));
-    if (stats->aux_gaps)
-        terminal_say("warning: the hardware trace has %" PRIu64
-                     " gap%s, as when a virtual machine ran",
-                     stats->aux_gaps, plural(stats->aux_gaps));
     if (record->sampling.trace.takes_snapshots && !recorder->source.reader.aux.snapshots)
         terminal_say("warning: no snapshot was taken, so there is no trace (send SIGUSR2, or use "
                      "--snapshot=e)");

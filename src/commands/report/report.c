@@ -241,6 +241,8 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
     if (!invocation_parse(invocation, settings, error) ||
         !check_options(invocation, settings, error))
         return false;
+    if (settings->shows_stats) /* which counts what is in the file */
+        input->session.usual_itrace = NULL;
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)
         return false;
@@ -254,7 +256,9 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
 
 static bool run(Invocation *invocation, GError **error)
 {
-    return report_run(invocation, &(ReportSettings){.input = INPUT_DEFAULTS}, error);
+    ReportSettings settings = {.input = INPUT_DEFAULTS};
+    settings.input.session.usual_itrace = PROFILE_ITRACE;
+    return report_run(invocation, &settings, error);
 }
 
 static const Example examples[] = {

@@ -44,6 +44,7 @@ static bool summarise(Invocation *invocation, const char *path, GError **error)
 {
     ReportSettings settings = {.input = INPUT_DEFAULTS};
     settings.input.session.path = path;
+    settings.input.session.usual_itrace = PROFILE_ITRACE;
     settings.input.is_quiet = true;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session || !terminal_redirect(&invocation->terminal, NULL, NULL, 0, error))

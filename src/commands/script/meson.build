@@ -1,4 +1,5 @@
 program_sources += files(
+  'instruction_text.c',
   'interpreter.c',
   'perl_messages.c',
   'python_events.c',

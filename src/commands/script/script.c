@@ -12,6 +12,7 @@ typedef struct {
     ScriptLayout layout;
     ScriptFile script, starter;
     bool lists_languages;
+    const char *trace_letters; /* what --insn-trace and the like need of --itrace */
 } Settings;
 
 static bool parse_fields(void *target, const char *text, GError **error)
@@ -31,6 +32,34 @@ static bool parse_starter(void *target, const char *text, GError **error)
     return script_file_parse_starter(target, text, error);
 }
 
+static bool show_trace(Settings *settings, const char *letters, const char *fields, GError **error)
+{
+    settings->trace_letters = letters;
+    settings->input.nanoseconds = true;
+    return script_fields_parse(&settings->layout.fields, fields, error);
+}
+
+static bool parse_insn_trace(void *settings, const char *form, GError **error)
+{
+    const bool disassembles = g_strcmp0(form, "disasm") == 0;
+    if (form && !disassembles && !str_equal(form, "raw"))
+        return fail(error, ERROR_INVALID, "'%s' is neither raw nor disasm", form);
+    return show_trace(settings, "i0e",
+                      disassembles ? "+disasm,-event,-period" : "+insn,-event,-period", error);
+}
+
+#define CALL_FIELDS "+callindent,-ip,-addr,-event,-period"
+
+static bool parse_call_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
+{
+    return show_trace(settings, "cewp", CALL_FIELDS, error);
+}
+
+static bool parse_call_ret_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
+{
+    return show_trace(settings, "crewp", CALL_FIELDS ",+flags", error);
+}
+
 #define AT(member) offsetof(Settings, member)
 #define SHOWS(type) AT(layout.shown_records[type]), option_flag
 
@@ -44,6 +73,9 @@ const Option script_options[] = {
     {.include = clobber_options},
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {.offset = AT(input), .include = analysis_options},
+    {0, "insn-trace", "[raw|disasm]", "print each instruction of a trace", 0, parse_insn_trace},
+    {0, "call-trace", NULL, "print its calls, indented by their depth", 0, parse_call_trace},
+    {0, "call-ret-trace", NULL, "print its calls and returns", 0, parse_call_ret_trace},
     {0, "show-task-events", NULL, "also print fork, comm and exit records",
      SHOWS(PERF_RECORD_COMM)},
     {0, "show-mmap-events", NULL, "also print mmap records", SHOWS(PERF_RECORD_MMAP)},
@@ -73,7 +105,8 @@ static void show_related_records(bool *shown)
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
     "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
-    "show-lost-events show-round-events show-bpf-events show-text-poke-events"
+    "show-lost-events show-round-events show-bpf-events show-text-poke-events insn-trace "    \
+    "call-trace call-ret-trace"
 
 static bool check_operands(Invocation *invocation, Settings *settings, GError **error)
 {
@@ -144,6 +177,11 @@ bool script_run(Invocation *invocation, const InputSettings *given, GError **err
     layout->nanoseconds = input->nanoseconds;
     layout->full_source_path = input->full_source_path;
     show_related_records(layout->shown_records);
+    g_autofree char *letters = settings.trace_letters ? g_strconcat(settings.trace_letters, ",",
+                                                                    input->session.itrace, NULL)
+                                                      : NULL;
+    input->session.itrace = letters ?: input->session.itrace;
+    input->session.usual_itrace = "cxwpe";
 
     g_autoptr(Session) session = input_open(invocation, input, error);
     g_auto(Filter) filter = {0};
@@ -166,6 +204,7 @@ static bool run(Invocation *invocation, GError **error)
 static const Example examples[] = {
     {"script", "each sample, with its stack"},
     {"script -F comm,time,ip,sym", "only these fields"},
+    {"script --call-trace", "every call in an Intel PT or CoreSight trace"},
     {"script -g python", "write a Python script to start from"},
     {"script -s perf-script.py", "run one"},
     {"script -g perl", "write one in Perl"},

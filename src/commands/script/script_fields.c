@@ -1,30 +1,34 @@
 #include "commands/script/script_fields.h"
 
 #include "base/error.h"
+#include "perfdata/auxtrace/synthesized.h"
 
-static const char *const kind_names[PERF_TYPE_MAX] = {
+static const char *const kind_names[EVENT_KINDS] = {
     [PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
-    [PERF_TYPE_RAW] = "raw",     [PERF_TYPE_BREAKPOINT] = "break",
+    [PERF_TYPE_RAW] = "raw",     [PERF_TYPE_BREAKPOINT] = "break", [KIND_SYNTH] = "synth",
 };
 
 /* Cache events, and those of other PMUs, count as hardware events. */
 static u32 kind_of(const Attr *attr)
 {
+    if (attr->type == TYPE_SYNTHESIZED)
+        return KIND_SYNTH;
     return attr->type < PERF_TYPE_MAX && kind_names[attr->type] ? attr->type : PERF_TYPE_HARDWARE;
 }
 
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
 {
-    u32 first = 0, end = PERF_TYPE_MAX;
+    u32 first = 0, end = EVENT_KINDS;
     const char *colon = strchr(text, ':');
     if (colon) {
         g_autofree char *kind = g_strndup(text, (size_t)(colon - text));
-        while (first < PERF_TYPE_MAX && g_strcmp0(kind, kind_names[first]) != 0)
+        while (first < EVENT_KINDS && g_strcmp0(kind, kind_names[first]) != 0)
             first++;
-        if (first == PERF_TYPE_MAX)
-            return fail(error, ERROR_INVALID,
-                        "unknown kind of event '%s'. The kinds are hw, sw, trace, raw and break",
-                        kind);
+        if (first == EVENT_KINDS)
+            return fail(
+                error, ERROR_INVALID,
+                "unknown kind of event '%s'. The kinds are hw, sw, trace, raw, break and synth",
+                kind);
         end = first + 1;
     }
 
@@ -84,13 +88,17 @@ bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GE
     return true;
 }
 
-static bool is_default(const Field *field, u32 kind, bool shows_stacks)
+static bool is_default(const Field *field, const Attr *attr, bool shows_stacks)
 {
+    const u32 kind = kind_of(attr);
     const ScriptParts always = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT;
     const ScriptParts place = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
     if (kind == PERF_TYPE_TRACEPOINT)
         return field->part & (always | SHOW_TRACE | (shows_stacks ? place : 0));
-    return field->part & (always | SHOW_PERIOD | place) ||
+    if (kind == KIND_SYNTH)
+        return field->part & (always | SHOW_SYNTH | place);
+    return field->part &
+               (always | SHOW_PERIOD | place | (attr_lists_branches(attr) ? SHOW_ADDR : 0)) ||
            (kind == PERF_TYPE_RAW && field->is_raw_default);
 }
 
@@ -100,5 +108,5 @@ bool script_fields_show(const ScriptFields *fields, const Field *field, const At
     const u32 kind = kind_of(attr);
     return field_is_recorded(field, attr) &&
            choice_or(choice_for(fields, field, attr), !fields->kinds[kind].replaces_defaults &&
-                                                          is_default(field, kind, shows_stacks));
+                                                          is_default(field, attr, shows_stacks));
 }

@@ -3,12 +3,15 @@
 
 #include "fields/field.h"
 
+/* The kernel's types, and one for TYPE_SYNTHESIZED. */
+enum { KIND_SYNTH = PERF_TYPE_MAX, EVENT_KINDS };
+
 /* Zeroed, it gives perf's defaults. */
 typedef struct {
     struct {
         bool replaces_defaults;
         Choice choices[MOST_FIELDS]; /* by index in the registry */
-    } kinds[PERF_TYPE_MAX];          /* by attr.type */
+    } kinds[EVENT_KINDS];
 } ScriptFields;
 
 /* Applies one -F: "[KIND:]a,b" or "[KIND:]+a,-b". */

@@ -1,20 +1,23 @@
 #include "commands/script/script_text.h"
 
 #include "base/text.h"
+#include "commands/script/instruction_text.h"
 #include "engine/driver.h"
 #include "fields/place_text.h"
 #include "ui/recording/frame_text.h"
 #include "ui/recording/record_text.h"
 #include "ui/recording/sample_text.h"
+#include "ui/recording/synthesized_text.h"
 
 enum { COMM_WIDTH = 16, ID_WIDTH = 5, WORD_WIDTH = 16 };
+enum { CALLER_WIDTH = 50, CALL_WIDTH = 32, CALL_INDENT = 4 };
 
 #define NAME_FIELDS (SHOW_SYM | SHOW_SYMOFF | SHOW_DSO | SHOW_DSOFF | SHOW_SRCLINE)
 #define BRANCH_FIELDS (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
 
 typedef struct {
     ScriptParts shown;
-    bool is_shown, shows_stack;
+    bool is_shown, shows_stack, is_of_branches;
     GPtrArray *before_ip, *at_end; /* Field: the numbers that have no part of their own */
     char *label;                   /* the event's name, padded to the longest */
 } EventLayout;
@@ -32,6 +35,7 @@ typedef struct {
 /* Each worker has one. */
 typedef struct {
     FrameTexts *frame_texts;
+    InstructionTexts *instruction_texts;
     Frame *frames;
     ThreadText *threads; /* RECENT_THREADS, by tid */
 } LineWriter;
@@ -51,7 +55,9 @@ static SymbolDetail detail_for(const Script *script, const EventLayout *event)
 {
     /* A tracepoint may print a kernel address as a name. */
     SymbolDetail detail =
-        event->shown & (SHOW_SYM | SHOW_BRSTACKSYM | SHOW_TRACE) ? DETAIL_SYMBOLS : 0;
+        event->shown & (SHOW_SYM | SHOW_BRSTACKSYM | SHOW_TRACE | SHOW_CALLINDENT | SHOW_DISASM)
+            ? DETAIL_SYMBOLS
+            : 0;
     detail |= event->shown & SHOW_SRCLINE ? DETAIL_LINES : 0;
     return detail | (detail && event->shows_stack && script->layout->inlines ? DETAIL_INLINES : 0);
 }
@@ -59,7 +65,8 @@ static SymbolDetail detail_for(const Script *script, const EventLayout *event)
 static EventLayout event_layout(const ScriptLayout *script, const Event *event, int name_width)
 {
     const bool has_stack = attr_has_stacks(&event->attr) && !script->hides_stacks;
-    EventLayout layout = {.before_ip = g_ptr_array_new(),
+    EventLayout layout = {.is_of_branches = attr_lists_branches(&event->attr),
+                          .before_ip = g_ptr_array_new(),
                           .at_end = g_ptr_array_new(),
                           .label = g_strdup_printf("%*s: ", name_width, event->name)};
     FOR_EACH_FIELD(field) {
@@ -279,12 +286,62 @@ static void write_hardware_state(const LineWriter *writer, Worker *worker, Scrip
         write_branches(writer, worker, shown);
 }
 
+/* The function that a call enters, or that a return leaves, indented by its depth. */
+static void write_call(const LineWriter *writer, Worker *worker, ScriptParts shown,
+                       FlowDetail detail)
+{
+    GString *out = &worker->out;
+    const Frame own = worker_sample_frame(worker);
+    const bool has_addresses = shown & (SHOW_IP | SHOW_ADDR);
+    if (shown & SHOW_DSO && !has_addresses) {
+        text_char(out, '(');
+        text_padded(out, catalog_binary(worker->session->catalog, own.binary)->long_name,
+                    -CALLER_WIDTH);
+        text_add(out, ")\t");
+    }
+    const size_t start = out->len;
+    const bool enters = !(detail.flags & IP_RETURN);
+    if (detail.flags & (IP_CALL | IP_RETURN | IP_TRACE_BEGIN | IP_TRACE_END)) {
+        const u64 address = enters ? worker->sample.address : worker->sample.ip;
+        const Frame frame = enters ? stack_reader_frame_anywhere(&worker->stacks, address) : own;
+        const Symbol *function = location_function(
+            frame_texts_get(writer->frame_texts, frame, 0, FRAME_AS_NAME).location);
+        text_repeat(out, ' ', CALL_INDENT * ((i64)detail.depth + !enters));
+        if (function || !address)
+            text_add(out, function ? function->name : UNTRACED_NAME);
+        else
+            text_hex(out, address, WORD_WIDTH);
+    }
+    if (has_addresses)
+        text_repeat(out, ' ', CALL_WIDTH - (i64)(out->len - start) % CALL_WIDTH);
+}
+
+static void write_branch_target(const LineWriter *writer, Worker *worker, ScriptParts shown)
+{
+    const u64 target = worker->sample.address;
+    text_add(&worker->out, " => ");
+    text_hex(&worker->out, target, WORD_WIDTH);
+    write_frame(writer, worker, stack_reader_frame_anywhere(&worker->stacks, target),
+                shown & ~SHOW_SRCLINE, FRAME_AS_NAME);
+}
+
+static void write_instruction(const LineWriter *writer, Worker *worker, ScriptParts shown, u32 size)
+{
+    const Frame frame = worker_sample_frame(worker);
+    instruction_texts_write(writer->instruction_texts,
+                            catalog_binary(worker->session->catalog, frame.binary), frame.offset,
+                            size, shown, &worker->out);
+}
+
 static void write_sample(const Script *script, const LineWriter *writer, Worker *worker,
                          const EventLayout *layout)
 {
     const ScriptParts shown = layout->shown;
     const Tracepoint *tracepoint =
         session_tracepoint(script->session, worker->current->event->index);
+    const Attr *attr = &worker->event->attr;
+    const bool swap = worker->current->record.swap;
+    const FlowDetail detail = flow_detail_of(attr, &worker->sample, swap);
     GString *out = &worker->out;
     write_line_start(script, worker, layout, out);
     if (shown & SHOW_PERIOD) {
@@ -293,13 +350,24 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     }
     if (shown & SHOW_EVENT)
         text_add(out, layout->label);
+    if (shown & SHOW_FLAGS)
+        ip_flags_text_write(detail.flags, out);
+    if (shown & SHOW_CALLINDENT && layout->is_of_branches)
+        write_call(writer, worker, shown, detail);
+    if (shown & SHOW_SYNTH && attr->type == TYPE_SYNTHESIZED)
+        synth_text_write(attr->config, cursor_over(worker->sample.raw, swap), out);
     if (shown & SHOW_TRACE && tracepoint && worker->event == worker->current->event)
         tracepoint_print(tracepoint, worker->sample.raw, out);
-    write_memory_access(writer, worker, shown);
+    if (!layout->is_of_branches)
+        write_memory_access(writer, worker, shown);
     write_numbers(layout->before_ip, &worker->sample, out);
     if (shown & SHOW_IP)
         write_place(writer, worker, layout);
+    if (shown & SHOW_ADDR && layout->is_of_branches)
+        write_branch_target(writer, worker, shown);
     write_hardware_state(writer, worker, shown);
+    if (shown & INSTRUCTION_FIELDS)
+        write_instruction(writer, worker, shown, detail.size);
     write_numbers(layout->at_end, &worker->sample, out);
     text_char(out, '\n');
 }
@@ -328,6 +396,10 @@ static void visit(void *context, Worker *worker)
     if (record->type == PERF_RECORD_SAMPLE) {
         if (layout->is_shown && is_selected(script, worker))
             write_sample(script, writer, worker, layout);
+    } else if (record->type == RECORD_AUXTRACE_ERROR) {
+        const u64 time = trace_error_decode(record).time;
+        if (!time || !filter->times || filter_admits_time(filter, time))
+            trace_error_text_write(record, &worker->out);
     } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type] &&
                !record_is_command_line(record)) {
         /* A synthesized record has no time or CPU, and applies to the whole recording. */
@@ -376,10 +448,12 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     g_array_set_clear_func(events, event_layout_clear);
     g_auto(TextStore) store;
     text_store_init(&store);
+    g_autoptr(Disassemblies) disassemblies = disassemblies_new();
     g_autofree LineWriter *writers = g_new(LineWriter, workers);
     for (unsigned i = 0; i < workers; i++)
         writers[i] = (LineWriter){
             .frame_texts = frame_texts_new(session->catalog, layout->full_source_path, &store),
+            .instruction_texts = instruction_texts_new(disassemblies),
             .frames = g_new(Frame, STACK_CAPACITY),
             .threads = g_new0(ThreadText, RECENT_THREADS)};
 
@@ -389,7 +463,11 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
                      .terminal = terminal,
                      .events = events,
                      .writers = writers};
-    bool shows_other_records = memchr(layout->shown_records, true, sizeof layout->shown_records);
+    /* A trace's errors are records too. */
+    bool shows_other_records =
+        session->trace || memchr(layout->shown_records, true, sizeof layout->shown_records);
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        shows_other_records |= attr_has_flow_detail(&event->attr);
     drive_ordered(session, &(Visitor){.context = &script,
                                       .visit = visit,
                                       .flush = flush,
@@ -400,7 +478,11 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
 
     for (unsigned i = 0; i < workers; i++) {
         frame_texts_free(writers[i].frame_texts);
+        instruction_texts_free(writers[i].instruction_texts);
         g_free(writers[i].frames);
         g_free(writers[i].threads);
     }
+    if (disassemblies_problem(disassemblies))
+        terminal_say("warning: instructions were not disassembled: %s",
+                     disassemblies_problem(disassemblies));
 }

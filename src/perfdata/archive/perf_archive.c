@@ -173,13 +173,6 @@ bool perf_archive_is_at(const char *path)
            (has_at(start, TAR_MAGIC_OFFSET, "ustar") && !has_at(start, 0, "PERF"));
 }
 
-static bool open_unlinked(int *fd, GError **error)
-{
-    g_autofree char *path = NULL;
-    *fd = g_file_open_tmp("perch-XXXXXX", &path, error);
-    return *fd < 0 ? error_from_glib(error) : unlink(path) == 0;
-}
-
 static bool unpack_member(PerfArchive *archive, const Tar *tar, struct archive_entry *entry)
 {
     const struct stat *status = FIND(tar->library, archive_entry_stat)(entry);
@@ -305,8 +298,8 @@ PerfArchive *perf_archive_open(const char *path, GError **error)
     if (fd < 0)
         return fail_null(error, error_kind(errno), "%s", g_strerror(errno));
     g_auto(Tar) tar = {0};
-    if (!tar_load(&tar, error) || !open_unlinked(&archive->recording, error) ||
-        !open_unlinked(&archive->others, error))
+    if (!tar_load(&tar, error) || (archive->recording = file_open_temporary(error)) < 0 ||
+        (archive->others = file_open_temporary(error)) < 0)
         return NULL;
     if (!begin_reading(&tar, fd))
         return fail_null(error, ERROR_DAMAGED,

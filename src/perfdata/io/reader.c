@@ -22,7 +22,9 @@ struct Reader {
     u32 replayed;
     Record extension; /* a record that has yet to be added to the header */
     GBytes *extension_payload;
-    SpeTrace *spe; /* NULL unless there is Arm SPE data */
+    SpeTrace *spe;    /* NULL unless there is Arm SPE data */
+    AuxIndex *aux;    /* NULL unless there is an instruction trace */
+    bool is_indexing; /* this is the first pass over such a trace */
 };
 
 static inline InputFile *current_file(const Reader *reader)
@@ -79,6 +81,11 @@ static bool take_tracing_data(Reader *reader, Stream *stream, FramedRecord *next
 static bool take_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
 {
     detach(reader, next);
+    if (reader->is_indexing) {
+        const char *damage = aux_index_add(reader->aux, &next->record, stream);
+        note_damage(reader, damage, next->record.offset);
+        return !damage;
+    }
     Cursor body = record_body(&next->record);
     const u64 size = cursor_u64(&body);
     if (!reader->spe || size > LONGEST_AUX_DATA)
@@ -153,7 +160,17 @@ static bool read_with_spe(Reader *reader, FramedRecord *next)
 static inline bool read_record(Reader *reader, FramedRecord *next)
 {
     reader->extension.bytes = NULL;
-    return G_LIKELY(!reader->spe) ? read_from_file(reader, next) : read_with_spe(reader, next);
+    if (G_UNLIKELY(reader->spe))
+        return read_with_spe(reader, next);
+    const bool has_record = read_from_file(reader, next);
+    if (G_UNLIKELY(reader->is_indexing)) {
+        reader->is_indexing = has_record;
+        if (has_record)
+            aux_index_observe(reader->aux, &next->record);
+        else
+            aux_index_finish(reader->aux);
+    }
+    return has_record;
 }
 
 bool reader_next(Reader *reader, FramedRecord *next)
@@ -166,7 +183,8 @@ bool reader_next(Reader *reader, FramedRecord *next)
 
 Framer *reader_framer(Reader *reader)
 {
-    const bool is_in_step = !reader->spe && reader->replayed == reader->read_ahead->len;
+    const bool is_in_step =
+        !reader->spe && !reader->is_indexing && reader->replayed == reader->read_ahead->len;
     return is_in_step && !reader->has_ended ? &reader->framer : NULL;
 }
 
@@ -183,6 +201,19 @@ void reader_update_header(Reader *reader)
     reader->extension.bytes = NULL;
 }
 
+/* The record that describes a trace may come after some that it needs. */
+static void start_trace(Reader *reader, const Record *info)
+{
+    reader->spe = spe_trace_new(&reader->header, info);
+    reader->aux = aux_index_new(&reader->header, info);
+    reader->is_indexing = reader->aux;
+    FOR_EACH(FramedRecord, earlier, reader->read_ahead)
+        if (reader->spe)
+            spe_trace_observe(reader->spe, &earlier->record);
+        else if (reader->aux)
+            aux_index_observe(reader->aux, &earlier->record);
+}
+
 /* Applies the records before the first sample, which may describe the recording, and keeps them for
  * the caller. */
 static void read_to_first_sample(Reader *reader)
@@ -192,10 +223,8 @@ static void read_to_first_sample(Reader *reader)
         reader_update_header(reader);
         g_bytes_ref(next.block);
         g_array_append_val(reader->read_ahead, next);
-        if (next.record.type == RECORD_AUXTRACE_INFO && !reader->spe &&
-            (reader->spe = spe_trace_new(&reader->header, &next.record)))
-            FOR_EACH(FramedRecord, earlier, reader->read_ahead)
-                spe_trace_observe(reader->spe, &earlier->record);
+        if (next.record.type == RECORD_AUXTRACE_INFO && !reader->spe && !reader->aux)
+            start_trace(reader, &next.record);
         if (next.record.type == PERF_RECORD_SAMPLE || next.record.type == RECORD_AUXTRACE)
             break;
     }
@@ -230,6 +259,15 @@ static bool read_file_header(Reader *reader, GError **error)
     return true;
 }
 
+/* A file that is not finished has no features to say so. */
+static bool may_have_trace(const Reader *reader)
+{
+    FOR_EACH_POINTER(Event, event, reader->header.events)
+        if (!reader->is_finished && event->attr.type >= PERF_TYPE_MAX)
+            return true;
+    return reader->header.features[FEATURE_AUXTRACE];
+}
+
 static bool read_header(Reader *reader, GError **error)
 {
     start_file(reader, 0);
@@ -255,9 +293,8 @@ static bool read_header(Reader *reader, GError **error)
     if (!read_file_header(reader, error))
         return false;
     start_file(reader, 0);
-    if (reader->header.features[FEATURE_AUXTRACE] ||
-        (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
-         !reader->header.features[FEATURE_TRACING_DATA]))
+    if (may_have_trace(reader) || (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
+                                   !reader->header.features[FEATURE_TRACING_DATA]))
         read_to_first_sample(reader);
     return true;
 }
@@ -313,7 +350,7 @@ void reader_free(Reader *reader)
     g_array_unref(reader->read_ahead);
     g_array_unref(reader->files);
     g_atomic_rc_box_release(reader->budget);
-    g_clear_pointer(&reader->spe, spe_trace_free);
+    reader_skip_trace(reader);
     g_bytes_unref(reader->detached);
     g_bytes_unref(reader->extension_payload);
     framer_clear(&reader->framer);
@@ -396,7 +433,12 @@ const Damage *reader_damage(Reader *reader)
     return &reader->change;
 }
 
-bool reader_decodes_trace(const Reader *reader)
+const AuxIndex *reader_instruction_trace(const Reader *reader)
+{
+    return reader->aux;
+}
+
+bool reader_decodes_spe(const Reader *reader)
 {
     return reader->spe;
 }
@@ -404,6 +446,8 @@ bool reader_decodes_trace(const Reader *reader)
 void reader_skip_trace(Reader *reader)
 {
     g_clear_pointer(&reader->spe, spe_trace_free);
+    g_clear_pointer(&reader->aux, aux_index_free);
+    reader->is_indexing = false;
 }
 
 u64 reader_broken_operations(const Reader *reader)

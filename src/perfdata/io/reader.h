@@ -1,6 +1,7 @@
 /* Reads the records of a recording in file, directory or pipe form, in file order, decompressed. */
 #pragma once
 
+#include "perfdata/auxtrace/aux_index.h"
 #include "perfdata/io/framer.h"
 
 typedef struct Reader Reader;
@@ -48,9 +49,11 @@ void reader_note_failure(Reader *reader);
 /* Whether a file has shrunk or been overwritten since it was opened. */
 bool reader_has_changed(const Reader *reader);
 
+/* NULL unless there is one. It is complete once the records have ended. */
+const AuxIndex *reader_instruction_trace(const Reader *reader);
 /* Whether the AUX data is Arm SPE's. It is decoded into samples, which arrive later than their
  * rounds. */
-bool reader_decodes_trace(const Reader *reader);
+bool reader_decodes_spe(const Reader *reader);
 void reader_skip_trace(Reader *reader);
 u64 reader_broken_operations(const Reader *reader);
 

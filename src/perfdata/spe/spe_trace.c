@@ -1,5 +1,6 @@
 #include "perfdata/spe/spe_trace.h"
 
+#include "perfdata/auxtrace/trace_context.h"
 #include "perfdata/sample_edit.h"
 #include "perfdata/spe/packets.h"
 
@@ -9,12 +10,6 @@ enum { MOST_WAITING = 64 << 20, BLOCK_SIZE = 128 << 10, ARM_IMPLEMENTER = 0x41 }
     (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | \
      PERF_SAMPLE_PHYS_ADDR)
 
-/* A thread that was switched onto a CPU. */
-typedef struct {
-    u64 since;
-    i32 pid, tid;
-} SwitchIn;
-
 typedef struct {
     GBytes *packets;
     Cursor rest;
@@ -22,32 +17,17 @@ typedef struct {
     i32 tid, cpu;
 } Chunk;
 
-/* From the counter's ticks to nanoseconds, as <linux/perf_event.h> describes. */
-typedef struct {
-    u64 shift, multiplier, zero, cycles, mask;
-    bool is_known, wraps;
-} TickRate;
-
 struct SpeTrace {
-    const Header *header;
     const Event *event;
     bool is_arms_core;
-    TickRate rate;
-    GPtrArray *switches;    /* by CPU: NULL, or an array of SwitchIn in time order */
-    InternTable *processes; /* from a tid to its pid */
-    u64 round, latest;
+    TraceContext context;
+    u64 round;
     GQueue waiting; /* Chunks */
     u64 waiting_size, broken;
     GBytes *block; /* of samples */
     Cursor samples;
     u64 block_offset;
 };
-
-static void switches_free(void *switches)
-{
-    if (switches)
-        g_array_unref(switches);
-}
 
 static void chunk_free(void *chunk)
 {
@@ -88,11 +68,9 @@ SpeTrace *spe_trace_new(const Header *header, const Record *info)
         attr->period = MAX(attr->period, 1);
         event->is_traced = true;
         SpeTrace *trace = g_new(SpeTrace, 1);
-        *trace = (SpeTrace){.header = header,
-                            .event = event,
-                            .is_arms_core = (core_id >> 24 & 0xff) == ARM_IMPLEMENTER,
-                            .switches = POINTERS_FREED_BY(switches_free),
-                            .processes = intern_table_new(sizeof(i32))};
+        *trace =
+            (SpeTrace){.event = event, .is_arms_core = (core_id >> 24 & 0xff) == ARM_IMPLEMENTER};
+        trace_context_init(&trace->context, header);
         return trace;
     }
     return NULL;
@@ -101,78 +79,24 @@ SpeTrace *spe_trace_new(const Header *header, const Record *info)
 void spe_trace_rewind(SpeTrace *trace)
 {
     g_queue_clear_full(&trace->waiting, chunk_free);
-    g_ptr_array_set_size(trace->switches, 0);
+    trace_context_clear(&trace->context);
+    trace_context_init(&trace->context, trace->context.header);
     trace->samples = (Cursor){0};
-    trace->waiting_size = trace->broken = trace->latest = 0;
+    trace->waiting_size = trace->broken = 0;
 }
 
 void spe_trace_free(SpeTrace *trace)
 {
-    spe_trace_rewind(trace);
-    g_ptr_array_unref(trace->switches);
-    intern_table_free(trace->processes);
+    g_queue_clear_full(&trace->waiting, chunk_free);
+    trace_context_clear(&trace->context);
     g_bytes_unref(trace->block);
     g_free(trace);
 }
 
-static TickRate read_rate(Cursor body)
-{
-    TickRate rate = {.shift = cursor_u64(&body) % 64};
-    rate.multiplier = cursor_u64(&body);
-    rate.zero = cursor_u64(&body);
-    rate.is_known = !body.overrun && rate.multiplier;
-    rate.cycles = cursor_u64(&body);
-    rate.mask = cursor_u64(&body);
-    cursor_u8(&body);
-    rate.wraps = cursor_u8(&body);
-    return rate;
-}
-
-static u64 ticks_to_time(const TickRate *rate, u64 ticks)
-{
-    if (rate->wraps)
-        ticks = rate->cycles + ((ticks - rate->cycles) & rate->mask);
-    return rate->zero + multiply_and_shift(ticks, rate->multiplier, rate->shift);
-}
-
-static void add_switch(SpeTrace *trace, i32 cpu, SwitchIn switch_in)
-{
-    *(i32 *)intern(trace->processes, &switch_in.tid, sizeof switch_in.tid) = switch_in.pid;
-    if ((u32)cpu >= MOST_CPUS)
-        return;
-    if ((guint)cpu >= trace->switches->len)
-        g_ptr_array_set_size(trace->switches, cpu + 1);
-    GArray *switches = trace->switches->pdata[cpu] =
-        trace->switches->pdata[cpu] ?: ARRAY_OF(SwitchIn);
-    if (!switches->len ||
-        g_array_index(switches, SwitchIn, switches->len - 1).since <= switch_in.since)
-        g_array_append_val(switches, switch_in);
-}
-
 void spe_trace_observe(SpeTrace *trace, const Record *record)
 {
-    Cursor body = record_body(record);
-    const u32 type = record->type;
-    trace->round += type == RECORD_FINISHED_ROUND;
-    if (type == RECORD_TIME_CONV)
-        trace->rate = read_rate(body);
-    if (type >= RECORD_ATTR || type == PERF_RECORD_SAMPLE)
-        return;
-    Sample trailer;
-    sample_decode_trailer(record, header_event_of(trace->header, record) ?: trace->event, &trailer);
-    trace->latest = MAX(trace->latest, trailer.time);
-    const bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-    const i32 pid = (i32)cursor_u32(&body), second = (i32)cursor_u32(&body),
-              third = (i32)cursor_u32(&body);
-    if (type == PERF_RECORD_ITRACE_START || (type == PERF_RECORD_SWITCH_CPU_WIDE && leaves))
-        add_switch(trace, trailer.cpu,
-                   (SwitchIn){.since = trailer.time, .pid = pid, .tid = second});
-    else if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) && !leaves)
-        add_switch(trace, trailer.cpu,
-                   (SwitchIn){.since = trailer.time, .pid = trailer.pid, .tid = trailer.tid});
-    else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK)
-        add_switch(trace, -1,
-                   (SwitchIn){.pid = pid, .tid = type == PERF_RECORD_FORK ? third : second});
+    trace->round += record->type == RECORD_FINISHED_ROUND;
+    trace_context_observe(&trace->context, record);
 }
 
 void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
@@ -184,35 +108,23 @@ void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
                      .rest = cursor_over(bytes_view(packets), false),
                      .offset = auxtrace->offset,
                      .round = trace->round,
-                     .arrived_at = trace->latest};
+                     .arrived_at = trace->context.latest};
     chunk->tid = (i32)cursor_u32(&body);
     chunk->cpu = (i32)cursor_u32(&body);
     g_queue_push_tail(&trace->waiting, chunk);
     trace->waiting_size += g_bytes_get_size(packets);
 }
 
-static SwitchIn thread_of(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,
-                          u64 time)
-{
-    const bool can_look = operation->tid < 0 && operation->ticks && trace->rate.is_known &&
-                          (u32)chunk->cpu < trace->switches->len;
-    const GArray *switches = can_look ? trace->switches->pdata[chunk->cpu] : NULL;
-    const size_t after =
-        switches ? UPPER_BOUND(SwitchIn, since, switches->data, switches->len, time) : 0;
-    if (after)
-        return g_array_index(switches, SwitchIn, after - 1);
-    const i32 tid = operation->tid < 0 ? chunk->tid : operation->tid;
-    const i32 *pid = intern_find(trace->processes, &tid, sizeof tid);
-    return (SwitchIn){.pid = pid ? *pid : tid, .tid = tid};
-}
-
 static void pack_operation(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,
                            GByteArray *out)
 {
-    const u64 time = operation->ticks && trace->rate.is_known
-                         ? ticks_to_time(&trace->rate, operation->ticks)
-                         : chunk->arrived_at;
-    const SwitchIn thread = thread_of(trace, chunk, operation, time);
+    const TraceContext *context = &trace->context;
+    const bool has_time = operation->ticks && context->rate.multiplier;
+    const u64 time = has_time ? ticks_to_time(&context->rate, operation->ticks) : chunk->arrived_at;
+    ThreadId thread =
+        trace_context_thread_of(context, operation->tid < 0 ? chunk->tid : operation->tid);
+    if (operation->tid < 0 && has_time)
+        trace_context_find_thread(context, chunk->cpu, time, &thread);
     const Sample sample = {.pid = thread.pid,
                            .tid = thread.tid,
                            .cpu = chunk->cpu,

@@ -30,7 +30,7 @@ typedef struct {
 static bool is_followed_by_kernel(const Attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->sample_stack_user &&
-           !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+           !attr_has_flow_detail(attr) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
 /* Without symbols, the functions that start threads are recognised by their code: the C library's

@@ -4,14 +4,11 @@
 
 #include "fields/place_text.h"
 #include "profile/sched/cpu_history.h"
-#include "ui/json_text.h"
+#include "ui/export/trace_events.h"
 #include "ui/table/task_cells.h"
 
-/* The CPUs are shown as threads of a process whose id is above the kernel's highest. */
-enum { CPUS_PID = 1 << 23 };
-enum { US_DECIMALS = 3, MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
-/* In bytes. Chrome's viewer holds a whole trace in one string. */
-enum { VIEWER_LIMIT = 256 * MEGABYTE, INNER_SLICE_BUDGET = 200 * MEGABYTE, SLICE_OVERHEAD = 70 };
+enum { MICROSECOND = 1000 };
+enum { INNER_SLICE_BUDGET = 200 * MEGABYTE, SLICE_OVERHEAD = 70 }; /* in bytes */
 
 /* In whole microseconds: viewers add durations as floats, so with fractions a call could end after
  * its caller. */
@@ -25,12 +22,9 @@ typedef struct {
     const StackTree *tree;
     GPtrArray *names;      /* as JSON: of each state, and then of each function */
     GPtrArray *task_names; /* as JSON, by task */
-    InternTable *named;    /* the processes and threads whose names are written */
-    GString *out;
-    size_t event_start; /* in `out` */
-    u64 size;           /* of the events so far */
-    u64 shortest;       /* inner slices that are shorter are left out */
-    u64 inner_size;     /* the estimated bytes of the remaining inner slices */
+    TraceEvents *events;
+    u64 shortest;   /* inner slices that are shorter are left out */
+    u64 inner_size; /* the estimated bytes of the remaining inner slices */
 
     /* Of the current thread. */
     GArray *slices;  /* callers first: viewers nest slices of equal length in that order */
@@ -140,38 +134,15 @@ static void choose_shortest(TraceWriter *writer, const HistogramTable *table,
         writer->shortest / MICROSECOND);
 }
 
-/* The caller writes the time next. `out` ends in the array's opening bracket until the first event
- * is written. */
-static GString *begin_event(TraceWriter *writer, char phase, i64 pid, i64 tid)
-{
-    GString *out = writer->out;
-    writer->event_start = out->len;
-    text_add(out, out->len && out->str[out->len - 1] == '[' ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
-    text_char(out, phase);
-    text_add(out, "\",\"pid\":");
-    text_signed(out, pid, 0);
-    text_add(out, ",\"tid\":");
-    text_signed(out, tid, 0);
-    text_add(out, ",\"ts\":");
-    return out;
-}
-
-static void end_event(TraceWriter *writer)
-{
-    text_char(writer->out, '}');
-    writer->size += writer->out->len - writer->event_start;
-    terminal_write_if_full(writer->conversion->terminal, writer->out);
-}
-
 static void write_slice(TraceWriter *writer, const ThreadTimeline *thread, const Slice *slice)
 {
-    begin_event(writer, 'X', thread->pid, thread->tid);
-    text_unsigned(writer->out, slice->start, 0);
-    text_add(writer->out, ",\"dur\":");
-    text_unsigned(writer->out, slice->end - slice->start, 0);
-    text_add(writer->out, ",\"name\":");
-    text_bytes(writer->out, slice->name->str, slice->name->len);
-    end_event(writer);
+    GString *out = trace_event_begin(writer->events, 'X', thread->pid, thread->tid);
+    text_unsigned(out, slice->start, 0);
+    text_add(out, ",\"dur\":");
+    text_unsigned(out, slice->end - slice->start, 0);
+    text_add(out, ",\"name\":");
+    text_bytes(out, slice->name->str, slice->name->len);
+    trace_event_end(writer->events);
 }
 
 static void write_instant(TraceWriter *writer, const HistogramTable *table,
@@ -184,29 +155,12 @@ static void write_instant(TraceWriter *writer, const HistogramTable *table,
     g_autoptr(GString) fields = g_string_new(NULL);
     if (tracepoint)
         tracepoint_print(tracepoint, tally_raw(tally), fields);
-    begin_event(writer, 'i', thread->pid, thread->tid);
-    json_text_time(writer->out, sample->time, US_DECIMALS);
-    json_text_members(writer->out,
-                      json_pack("{ss ss s{ss ss*}}", "s", "t", "name", table_event(table)->name,
-                                "args", "function", function->name, "fields",
-                                tracepoint ? fields->str : NULL));
-    end_event(writer);
-}
-
-/* A thread may be in several tables, and is named in the first. */
-static void write_name(TraceWriter *writer, const ThreadTimeline *thread, bool of_process)
-{
-    const i32 key[] = {of_process, thread->pid, of_process ? 0 : thread->tid};
-    bool *is_named = intern(writer->named, key, sizeof key);
-    if (*is_named)
-        return;
-    *is_named = true;
-    begin_event(writer, 'M', thread->pid, thread->tid);
-    text_char(writer->out, '0');
-    json_text_members(writer->out,
-                      json_pack("{ss s{ss}}", "name", of_process ? "process_name" : "thread_name",
-                                "args", "name", thread->name));
-    end_event(writer);
+    GString *out = trace_event_begin(writer->events, 'i', thread->pid, thread->tid);
+    json_text_time(out, sample->time, US_DECIMALS);
+    json_text_members(out, json_pack("{ss ss s{ss ss*}}", "s", "t", "name",
+                                     table_event(table)->name, "args", "function", function->name,
+                                     "fields", tracepoint ? fields->str : NULL));
+    trace_event_end(writer->events);
 }
 
 static GString *quoted(const char *name)
@@ -231,8 +185,7 @@ static void write_table(TraceWriter *writer, const HistogramTable *table, const 
     if (table_has_durations(table))
         prepare_slices(writer, table, threads);
     FOR_EACH_POINTER(ThreadTimeline, thread, threads) {
-        write_name(writer, thread, true);
-        write_name(writer, thread, false);
+        trace_events_name_thread(writer->events, thread->pid, thread->tid, thread->name);
         if (table_has_durations(table)) {
             cut_into_slices(writer, table, thread);
             FOR_EACH(Slice, slice, writer->slices)
@@ -246,15 +199,16 @@ static void write_table(TraceWriter *writer, const HistogramTable *table, const 
 
 static GString *begin_cpu_event(TraceWriter *writer, char phase, u32 cpu, u64 time)
 {
-    json_text_time(begin_event(writer, phase, CPUS_PID, CPUS_PID + cpu), time, US_DECIMALS);
-    return writer->out;
+    json_text_time(trace_event_begin(writer->events, phase, CPUS_PID, CPUS_PID + cpu), time,
+                   US_DECIMALS);
+    return writer->events->out;
 }
 
 static void write_cpu_name(TraceWriter *writer, const char *kind, u32 cpu, json_t *name)
 {
     json_text_members(begin_cpu_event(writer, 'M', cpu, 0),
                       json_pack("{ss s{so}}", "name", kind, "args", "name", name));
-    end_event(writer);
+    trace_event_end(writer->events);
 }
 
 static const char *task_name(TraceWriter *writer, const Task *task)
@@ -290,7 +244,7 @@ static void write_cpu_slice(TraceWriter *writer, const CpuSlice *slice)
                  slice->wakeup.task ? task_name(writer, slice->wakeup.task) : "\"an interrupt\"");
     }
     text_char(out, '}');
-    end_event(writer);
+    trace_event_end(writer->events);
 }
 
 static void write_arrow_end(TraceWriter *writer, char phase, u32 cpu, u64 time, u64 id)
@@ -298,7 +252,7 @@ static void write_arrow_end(TraceWriter *writer, char phase, u32 cpu, u64 time, 
     GString *out = begin_cpu_event(writer, phase, cpu, time);
     text_add(out, ",\"name\":\"wakes\",\"cat\":\"sched\",\"bp\":\"e\",\"id\":");
     text_unsigned(out, id, 0);
-    end_event(writer);
+    trace_event_end(writer->events);
 }
 
 /* A row for each CPU, with a slice for each time that a task ran and an arrow for each wake-up. */
@@ -332,8 +286,8 @@ static void write_chrome_trace(const Conversion *conversion)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(name_free);
     g_autoptr(GPtrArray) task_names = POINTERS_FREED_BY(g_free);
-    g_autoptr(InternTable) named = intern_table_new(sizeof(bool));
-    g_autoptr(GString) out = g_string_new("{\"traceEvents\":[");
+    g_auto(TraceEvents) events;
+    trace_events_init(&events, conversion->terminal);
     g_autoptr(GArray) slices = ARRAY_OF(Slice);
     g_autoptr(GArray) open = ARRAY_OF(u32);
     g_autoptr(GArray) entered = ARRAY_OF(u32);
@@ -341,8 +295,7 @@ static void write_chrome_trace(const Conversion *conversion)
                           .tree = conversion->walk->tree,
                           .names = names,
                           .task_names = task_names,
-                          .named = named,
-                          .out = out,
+                          .events = &events,
                           .slices = slices,
                           .open = open,
                           .entered = entered};
@@ -350,11 +303,7 @@ static void write_chrome_trace(const Conversion *conversion)
         write_cpus(&writer, conversion->cpu_slices);
     FOR_EACH_POINTER(WalkedTable, walked, conversion->walk->tables)
         write_table(&writer, walked->table, walked->threads);
-    text_add(out, "\n]}\n");
-    if (terminal_write(conversion->terminal, out) && writer.size > VIEWER_LIMIT)
-        conversion->note("note: at %" PRIu64 " MB, the trace is more than some viewers can open "
-                         "(ask for less with --time, --tid or --event)",
-                         writer.size / MEGABYTE);
+    trace_events_finish(&events, conversion->note, "--time, --tid or --event");
 }
 
 const ExportFormat chrome_trace_format = {
@@ -362,6 +311,7 @@ const ExportFormat chrome_trace_format = {
     .help = "for Perfetto and Chrome",
     .kind = {.name = "a trace for Perfetto", .start = "\\{\"traceEvents\":\\[\\n"},
     .takes_min_slice = true,
+    .has_call_timeline = true,
     .capacity = HOLDS_ONE_TRACE,
     .needs = {.needs = NEEDS_RAW, .cpu_history = true},
     .walk = WALK_TREE | WALK_SELF | WALK_TIMELINES,

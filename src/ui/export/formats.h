@@ -44,6 +44,7 @@ typedef struct {
     OutputKind kind;
     bool is_binary;
     bool takes_weight, takes_min_slice; /* those options apply */
+    bool has_call_timeline;             /* an instruction trace is written by call_timeline_write */
     EventCapacity capacity;
     ExtraNeeds needs; /* beyond stacks, symbols, and what the walk needs */
     WalkParts walk;

@@ -61,6 +61,8 @@ static void write_command_line(Section *section)
 static void write_events(Section *section)
 {
     FOR_EACH_POINTER(Event, event, section->header->events) {
+        if (event->is_synthesized)
+            continue;
         g_autoptr(GString) details = g_string_new(NULL);
         for (guint i = 0; i < event->ids->len; i++)
             g_string_append_printf(details, "%s %" PRIu64, i ? "," : ", id = {",

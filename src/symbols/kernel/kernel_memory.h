@@ -1,0 +1,12 @@
+/* The running kernel's memory, from /proc/kcore. */
+#pragma once
+
+#include "base/types.h"
+
+#include <gelf.h>
+
+#define KERNEL_MEMORY "/proc/kcore"
+
+/* At most `size` bytes, which end where the segment does; NULL if none can be read. Also gives the
+ * file's header. */
+GBytes *kernel_memory_read(u64 address, u64 size, GElf_Ehdr *header);
