@@ -128,6 +128,35 @@ def riscv_chain(state):
     return dict(chain=[IN_USER, *chain])
 
 
+def s390_chain(state):
+    chain, frame = [state.registers[33]], state.load(state.registers[15])
+    while frame > state.registers[15]:
+        chain.append(state.load(frame + 112))
+        frame = state.load(frame)
+    return dict(chain=[IN_USER, *chain])
+
+
+@pytest.mark.parametrize(
+    "name, flag, chain_of",
+    [
+        ("ppc64le", "-O2", powerpc_chain),
+        ("s390x", "-mbackchain", s390_chain),
+        ("riscv64", "-fno-omit-frame-pointer", riscv_chain),
+    ],
+)
+def test_the_kernels_chain_continues_a_short_copy(perch, name, flag, chain_of):
+    def values_of(state):
+        return dict(
+            user_regs=[*state.registers.values()], stack=state.stack[:1024], **chain_of(state)
+        )
+
+    stepped = Stepped(perch, name, *TABLES, flag)
+    pairs = list(stepped.compare("chain user_regs stack", values_of))
+    for stack, true in pairs:
+        assert callers_of_start_removed(stack) == true[: len(stack)]
+    assert ["leaf_with_frame", "large_frame", "work", "_start"] in [stack for stack, _ in pairs]
+
+
 def callers_of_start_removed(stack):
     return stack[: stack.index("_start") + 1] if "_start" in stack else stack
 
