@@ -21,6 +21,7 @@ MOST_FILES = 30
 PRIVILEGES: dict[str, tuple[str, set[str]]] = {
     "uses elfutils": (r"#include <(gelf|libelf|elfutils/\w+)\.h>", {"symbols"}),
     "uses libtraceevent": (r"#include <traceevent/", {"events"}),
+    "uses libipt or OpenCSD": (r"#include <(intel-pt\.h|opencsd/)", {"hwtrace"}),
     "uses ncurses": (r"#include <(curses|term)\.h>", {"ui"}),
     "looks inside a Binary": (r'#include "symbols/contents\.h"', {"symbols"}),
     "prints": (r"\b(f?printf|f?puts|perror|g_print|g_printerr)\(", {"ui", "cli", "commands"}),

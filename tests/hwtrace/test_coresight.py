@@ -1,4 +1,4 @@
-"""A real CoreSight trace, and packets written by hand for what that one lacks."""
+"""A real CoreSight trace, and synthetic packets for what that one lacks."""
 
 import random
 import re

@@ -1,4 +1,4 @@
-// A program whose trace tests/hwtrace/test_coresight.py writes by hand.
+// A program whose trace tests/hwtrace/test_coresight.py writes.
         .macro  function name
         .type   \name, %function
 \name:
