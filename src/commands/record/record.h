@@ -1,9 +1,7 @@
 /* For the subcommands that run `record` with preset events and options. */
 #pragma once
 
-#include "cli/command.h"
-#include "events/selection.h"
-#include "record/recorder.h"
+#include "commands/record/record_options.h"
 
 /* Each list ends in NULL, or is NULL. */
 typedef struct {
@@ -18,17 +16,6 @@ typedef struct {
     const void *context;
     const char *earlier_options; /* options allowed before the word "record", separated by spaces */
 } RecordPreset;
-
-typedef struct {
-    RecordOptions record;
-    Selection selection;
-    unsigned verbosity;
-    u64 priority;
-    bool is_quiet, is_dry_run;
-    bool leaves_notes_to_summary; /* of losses, and of waits without stacks */
-} RecordSettings;
-
-extern const Option record_options[];
 
 /* Parses the words after the subcommand's name as record's options, and records. */
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error);

@@ -1,0 +1,20 @@
+/* The options of `record`. */
+#pragma once
+
+#include "cli/command.h"
+#include "events/selection.h"
+#include "record/recorder.h"
+
+typedef struct {
+    RecordOptions record;
+    Selection selection;
+    unsigned verbosity;
+    u64 priority;
+    bool is_quiet, is_dry_run;
+    bool leaves_notes_to_summary; /* of losses, and of waits without stacks */
+} RecordSettings;
+
+extern const Option record_options[];
+
+/* Derives the settings that follow from the parsed options, and refuses those that conflict. */
+bool record_options_complete(Invocation *invocation, RecordSettings *settings, GError **error);
