@@ -17,12 +17,12 @@ my $CHAIN           = 7;                                               # among a
 my %OTHERS_PACKAGES = map  { $_ => 1 } keys %main::;
 my @INSTALLED       = grep { !ref } @INC;
 
-# A recording chooses its events' names, so it must not reach a function such as POSIX::_exit.
+# A recording chooses its events' names, so it must not reach a function such as POSIX::_exit,
+# even in a module that the script loads later.
 sub may_be_handler {
     my ($name)   = @_;
     my ($system) = $name =~ /\A([\w-]+)::[\w-]+\z/a or return 0;
-    my $module   = $INC{"$system.pm"} // '';
-    return !$OTHERS_PACKAGES{"${system}::"} && !grep { $module eq "$_/$system.pm" } @INSTALLED;
+    return !$OTHERS_PACKAGES{"${system}::"} && !grep { -e "$_/$system.pm" } @INSTALLED;
 }
 
 # A format may have the name of a constant, in place of its value.

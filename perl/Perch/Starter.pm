@@ -41,10 +41,9 @@ sub trace_unhandled {
 
 sub show {
     my ($arguments, @fields) = @_;
-    my ($name, undef, $cpu, $secs, $nsecs, $pid, $comm, $callchain) = @$arguments;
-    printf "%-20s %5d %05u.%09u %8d %-20s %s\n",
-      $name, $cpu, $secs, $nsecs, $pid, $comm, join(', ', @fields);
-    printf "\t[%x] %s\n", $_->{ip}, $_->{sym} ? $_->{sym}{name} : '[unknown]' for @$callchain;
+    my ($name, undef, undef, $secs, $nsecs, $pid, $comm, $callchain) = @$arguments;
+    print join(' ', sprintf('%u.%09u', $secs, $nsecs), $comm, $pid, $name, @fields), "\n";
+    printf "    %16x %s\n", $_->{ip}, $_->{sym} ? $_->{sym}{name} : '[unknown]' for @$callchain;
 }
 END
 

@@ -7,6 +7,7 @@ usage: DESCRIPTOR live|file run SCRIPT [ARGUMENT...]
 import contextlib
 import json
 import os
+import select
 import signal
 import sys
 import traceback
@@ -57,6 +58,12 @@ def run(incoming: Iterator[list[Any]], is_live: bool) -> None:
     sys.stdout.flush()
 
 
+def has_output_lost_its_reader() -> bool:
+    output = select.poll()
+    output.register(1, 0)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0))
+
+
 def main() -> None:
     _, descriptor, source, task, *sys.argv = sys.argv
     incoming = messages(int(descriptor))
@@ -66,9 +73,10 @@ def main() -> None:
             write_starter()
         else:
             run(incoming, source == "live")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
+        if isinstance(error, BrokenPipeError) and has_output_lost_its_reader():
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            return
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename.startswith(sys.path[0]):
             trace = trace.tb_next

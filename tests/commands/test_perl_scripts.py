@@ -234,6 +234,35 @@ def test_a_recording_cannot_call_perls_own_functions(perch, monkeypatch):
     assert len(perch.lines("script", "perf-script.pl")) == 5
 
 
+def test_nor_those_of_a_module_that_is_loaded_late(perch, monkeypatch):
+    monkeypatch.setitem(FORMATS, "POSIX:abort", ("int a",))
+    recording = Traced(["POSIX:abort"])
+    for time in 1, 2:
+        recording.hit("abort", time, 100)
+    recording.write()
+    assert script(perch, "sub trace_unhandled { require POSIX; print 1 }").stdout == "11"
+
+
+@pytest.mark.parametrize(
+    "name, endless, own_pipe",
+    [
+        ("it.pl", 'print "y\\n" while 1', "pipe R, W; close R; syswrite W, 1"),
+        (
+            "it.py",
+            "while 1: print('y')",
+            "import os; r, w = os.pipe(); os.close(r); os.write(w, b'1')",
+        ),
+    ],
+)
+def test_only_a_closed_output_is_no_failure(perch, name, endless, own_pipe):
+    conversation()
+    Path(name).write_text(endless)
+    result = run("bash", "-o", "pipefail", "-c", '"$0" script "$1" | head -1', perch.path, name)
+    assert (result.stdout, result.stderr) == ("y\n", "")
+    Path(name).write_text(own_pipe)
+    assert "Broken pipe" in perch.run("script", name, status=(1, 141)).stderr
+
+
 def test_a_starter_runs_whatever_the_fields_are_called(perch, monkeypatch):
     monkeypatch.setitem(FORMATS, "odd-one:class", ("int _, int a, int context",))
     recording = Traced(["odd-one:class", "kvm:kvm_exit"])
@@ -241,9 +270,9 @@ def test_a_starter_runs_whatever_the_fields_are_called(perch, monkeypatch):
     recording.hit("kvm_exit", 2, 100, exit_reason=12)
     recording.write()
     assert perch.run("script", "-g", "perl").stderr == "generated Perl script: perf-script.pl\n"
-    assert [" ".join(line.split()) for line in perch.lines("script", "perf-script.pl")] == [
-        "odd-one::class 0 00001.000001000 100 :100 field__=0, a=-7, context=0",
-        "kvm::kvm_exit 0 00001.000002000 100 :100 exit_reason=HLT, guest_rip=0, isa=0, vcpu_id=0",
+    assert perch.lines("script", "perf-script.pl") == [
+        "1.000001000 :100 100 odd-one::class field__=0 a=-7 context=0",
+        "1.000002000 :100 100 kvm::kvm_exit exit_reason=HLT guest_rip=0 isa=0 vcpu_id=0",
     ]
     assert "there already" in perch.refusal("script", "-g", "perl")
     perch("script", "-g", "other.pl")
@@ -259,6 +288,7 @@ def test_a_scripts_failure_is_the_commands(perch):
         ("sub trace_begin { exit }", 0, "", ""),
         (MODULES + 'die "usage\\n";', 255, "", "usage\n"),
         ("exit 3;", 3, "", ""),
+        ("kill KILL => $$;", 137, "", "perch: the script was ended by a signal: Killed\n"),
     ]:
         result = script(perch, code + end, status=status)
         assert (result.stdout, result.stderr) == (printed, told)

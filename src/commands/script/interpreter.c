@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -54,11 +55,25 @@ bool interpreter_start(ScriptInterpreter *interpreter, const ScriptLanguage *lan
     return true;
 }
 
+static bool has_output_lost_its_reader(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP);
+}
+
 int interpreter_finish(ScriptInterpreter *interpreter)
 {
     fd_close(&interpreter->pipe.fd);
     int status = 0;
     while (waitpid(interpreter->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    return WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    /* A reader such as `head` has had all that it wants. */
+    if (WTERMSIG(status) == SIGPIPE && has_output_lost_its_reader())
+        return 0;
+    /* The shell would say this of its own child. */
+    if (WTERMSIG(status) != SIGINT)
+        terminal_say("the script was ended by a signal: %s", g_strsignal(WTERMSIG(status)));
+    return KILLED + WTERMSIG(status);
 }
