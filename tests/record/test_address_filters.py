@@ -32,7 +32,12 @@ def app(recorder):
 
 def resolve(perch, event, *filters, status=0, target=()):
     env = describe("sys", "none", t.intel_pt() | t.cs_etm())
-    options = ["-e", f"{event}//u", *(f"--filter={text}" for text in filters), *target]
+    options = [
+        "-e",
+        event if "/" in event else f"{event}//u",
+        *(f"--filter={text}" for text in filters),
+        *target,
+    ]
     said = perch.run("record", "-v", "--dry-run", *options, "true", env=env, status=status).stderr
     return said if status else re.search("address filter: (.*)", said)[1]
 
@@ -77,9 +82,9 @@ def test_kernel_functions_become_addresses(perch):
     if not start:
         pytest.skip("the kernel's addresses are hidden")
     end = min(address for line in lines if (address := int(line[0], 16)) > start)
-    assert resolve(perch, "intel_pt", "filter schedule") == f"filter {start:#x}/{end - start:#x}"
+    assert resolve(perch, "intel_pt//", "filter schedule") == f"filter {start:#x}/{end - start:#x}"
     assert resolve(perch, "cs_etm", f"start {start:#x}") == f"start {start:#x}"
-    first, size = (int(n, 16) for n in resolve(perch, "intel_pt", "filter *")[7:].split("/"))
+    first, size = (int(n, 16) for n in resolve(perch, "intel_pt//k", "filter *")[7:].split("/"))
     assert first < start < first + size
 
 
@@ -102,6 +107,8 @@ def test_kernel_functions_become_addresses(perch):
         ("intel_pt", "filter main @ spaced", "a space or a comma"),
         ("intel_pt", "filter 1/1 filter 2/1 filter 3/1", "has 2 address filters"),
         ("intel_pt", "start main @ app", "cannot start or stop at an address"),
+        ("intel_pt", "filter schedule", "in the kernel, which is not traced"),
+        ("intel_pt//k", "filter main @ app", "in user space, which is not traced"),
         ("cs_etm", "tracestop main @ app", "cannot start or stop in a range"),
         ("cs_etm", "start main @ app, filter one @ app", "filter beside start or stop"),
     ],

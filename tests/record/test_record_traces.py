@@ -147,6 +147,20 @@ def test_a_signal_takes_a_snapshot_of_the_size_given(perch, kind):
     assert not bodies(AUXTRACE)
 
 
+@pytest.mark.parametrize(
+    "terms, options, warns",
+    [
+        ("", "-S16K", True),
+        ("", "-S -m ,8K", True),
+        ("", "-S", False),
+        ("psb_period=0", "-S4K", False),
+    ],
+)
+def test_a_snapshot_needs_room_for_a_psb(perch, terms, options, warns):
+    said = plan(perch, t.intel_pt(), "-e", f"intel_pt/{terms}/u", *options.split())
+    assert ("decoding can start only every 16 KiB" in said) == warns == ("warning" in said)
+
+
 def test_each_file_of_a_series_has_its_snapshot_and_the_trace_ids(perch):
     os.mkfifo("ctl")
     os.mkfifo("ack")
@@ -190,6 +204,7 @@ def test_intel_pts_config_follows_the_processor(perch, caps, terms, expected):
         ("-e intel_pt// --no-timestamp", "--no-timestamp"),
         ("-e intel_pt// --overwrite", "--overwrite"),
         ("-e intel_pt// -k tai", "--clockid"),
+        ("-e intel_pt// -k monotonic", "--clockid"),
         ("-e intel_pt//u,intel_pt//k", "holds one trace"),
         ("-e arm_spe//,cs_etm//", "holds one trace"),
         ("-e arm_spe// -S", "with --snapshot"),
@@ -324,6 +339,13 @@ def test_perch_and_perf_decode_a_programs_branch(perch, options):
 )
 def test_coresight_has_times_and_context_ids_where_it_can(perch, units, options, expected):
     assert config(perch, t.cs_etm(units), "-e", "cs_etm//u", *options) == expected
+
+
+@pytest.mark.parametrize("term, bit", [("branch_broadcast", 5), ("cycacc", 7), ("retstack", 9)])
+def test_a_term_that_a_trace_unit_lacks_is_refused(perch, term, bit):
+    lesser = {**t.ETM4, "trcidr/trcidr0": hex(0x28000EA1 & ~(1 << bit))}
+    said = plan(perch, t.cs_etm([t.ETM4, lesser]), "-e", f"cs_etm/{term}/u", status=1)
+    assert f"CPU 1 lacks the term '{term}'" in said
 
 
 def test_a_sink_is_chosen_by_name(perch):

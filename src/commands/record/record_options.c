@@ -133,6 +133,7 @@ bool record_options_complete(Invocation *invocation, RecordSettings *settings, G
         target->inherit = CHOICE_NO;
     record->sampling.per_thread = target->per_thread;
     record->sampling.is_system_wide = is_wide;
+    record->sampling.names_clock = invocation_has_any(invocation, "clockid");
     AuxOptions *trace = &record->sampling.trace;
     trace->warn = record->measurement.warn;
     record->measurement.takes_snapshots =

@@ -22,7 +22,7 @@ typedef struct {
     bool data_mappings, switches, namespaces, running_time;
     bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
     bool keeps_rate; /* lose samples sooner than lower the rate */
-    bool is_system_wide;
+    bool is_system_wide, names_clock;
     u64 likely_ring_size;
     AuxOptions trace;
 } SamplingOptions;

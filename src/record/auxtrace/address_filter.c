@@ -26,7 +26,7 @@ typedef struct {
     Operand start, size;
     bool has_size;
     const char *file; /* NULL: the kernel */
-} AddressFilter;
+} TypedFilter;
 
 typedef struct {
     const char *at;
@@ -67,7 +67,7 @@ static bool take_operand(Scanner *scanner, Operand *operand, GError **error)
            fail(error, ERROR_INVALID, "'#' takes a number, or g for the global function");
 }
 
-static bool take_filter(Scanner *scanner, AddressFilter *filter, GError **error)
+static bool take_filter(Scanner *scanner, TypedFilter *filter, GError **error)
 {
     const char *action = take_word(scanner, SEPARATORS);
     while (filter->action < ACTION_COUNT && !str_equal(action, action_names[filter->action]))
@@ -89,7 +89,7 @@ static bool take_filter(Scanner *scanner, AddressFilter *filter, GError **error)
 }
 
 /* The range is empty for a single address. */
-static bool find_range(const AddressFilter *filter, const char *path, FileRange *range,
+static bool find_range(const TypedFilter *filter, const char *path, FileRange *range,
                        GError **error)
 {
     *range = (FileRange){.start = filter->start.number, .end = filter->start.number};
@@ -127,6 +127,20 @@ static bool check_driver(const Pmu *pmu, Action action, bool is_range, u64 *kind
            fail(error, ERROR_UNSUPPORTED, "CoreSight cannot have filter beside start or stop");
 }
 
+/* The kernel accepts a filter for code that the event leaves out, and the trace is then empty. */
+static bool check_is_traced(const TypedFilter *filter, const Attr *attr, GError **error)
+{
+    if (filter->file)
+        return !(attr->flags & ATTR_EXCLUDE_USER) ||
+               fail(error, ERROR_INVALID,
+                    "%s is in user space, which is not traced (add the modifier u)", filter->file);
+    return !filter->start.function.name || !(attr->flags & ATTR_EXCLUDE_KERNEL) ||
+           fail(error, ERROR_INVALID,
+                "without a file, '%s' is in the kernel, which is not traced (add ' @ FILE', or the "
+                "modifier k)",
+                filter->start.function.name);
+}
+
 static char *find_file(const char *file, bool is_system_wide, GError **error)
 {
     if (is_system_wide)
@@ -143,16 +157,18 @@ static char *find_file(const char *file, bool is_system_wide, GError **error)
     return g_steal_pointer(&path);
 }
 
-static bool write_filters(Scanner *scanner, const Pmu *pmu, bool is_system_wide, GString *out,
-                          GError **error)
+static bool write_filters(Scanner *scanner, const EventSpec *spec, bool is_system_wide,
+                          GString *out, GError **error)
 {
+    const Pmu *pmu = spec->pmu;
     const i64 most = pmu_number(pmu, "nr_addr_filters", 0);
     u64 kinds = 0;
     for (i64 count = 0; *(scanner->at += strspn(scanner->at, SEPARATORS)); count++) {
-        AddressFilter filter = {0};
+        TypedFilter filter = {0};
         FileRange range;
         g_autofree char *path = NULL;
-        if (!take_filter(scanner, &filter, error))
+        if (!take_filter(scanner, &filter, error) ||
+            !check_is_traced(&filter, &spec->event.attr, error))
             return false;
         if (count >= most)
             return fail(error, ERROR_EXHAUSTED, "this processor has %" PRId64 " address filter%s",
@@ -177,7 +193,7 @@ bool address_filters_resolve(EventSpec *spec, bool is_system_wide, GError **erro
 {
     g_autoptr(GStringChunk) words = g_string_chunk_new(strlen(spec->filter) + 1);
     g_autoptr(GString) resolved = g_string_new(NULL);
-    if (!write_filters(&(Scanner){.at = spec->filter, .words = words}, spec->pmu, is_system_wide,
+    if (!write_filters(&(Scanner){.at = spec->filter, .words = words}, spec, is_system_wide,
                        resolved, error)) {
         g_prefix_error(error, "--filter '%s': ", spec->filter);
         return false;

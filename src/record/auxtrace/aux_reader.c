@@ -11,9 +11,9 @@ typedef struct {
     u64 taken_to;         /* where the last copy ended */
     GByteArray *landmark; /* the bytes just before that */
     bool was_active;      /* at the last drain */
-} AuxArea;
+} AreaProgress;
 
-static void area_free(AuxArea *area)
+static void area_free(AreaProgress *area)
 {
     if (area)
         g_byte_array_unref(area->landmark);
@@ -41,12 +41,13 @@ void aux_reader_clear(AuxReader *reader)
     g_clear_pointer(&reader->trace_ids, g_byte_array_unref);
 }
 
-static AuxArea *area_of(AuxReader *reader, const Ring *ring)
+static AreaProgress *area_of(AuxReader *reader, const Ring *ring)
 {
     if (ring->aux_index >= reader->areas->len)
         g_ptr_array_set_size(reader->areas, (gint)ring->aux_index + 1);
-    AuxArea **area = (AuxArea **)&reader->areas->pdata[ring->aux_index];
-    return *area = *area ?: g_memdup2(&(AuxArea){.landmark = g_byte_array_new()}, sizeof **area);
+    AreaProgress **area = (AreaProgress **)&reader->areas->pdata[ring->aux_index];
+    return *area =
+               *area ?: g_memdup2(&(AreaProgress){.landmark = g_byte_array_new()}, sizeof **area);
 }
 
 static u64 reference_now(void)
@@ -84,7 +85,7 @@ static void pack_trace(AuxReader *reader, const Ring *ring, u64 start, u64 end, 
  * hardware has gone round, but if it has, it has written over the end of the last snapshot, or at
  * first over zeros. Positions then skip a round, so that a reader sees the gap.
  */
-static u64 unwrap_head(AuxReader *reader, AuxArea *area, const Ring *ring, u64 head)
+static u64 unwrap_head(AuxReader *reader, AreaProgress *area, const Ring *ring, u64 head)
 {
     const size_t size = ring->aux_size, landmark_size = MIN(size, LONGEST_LANDMARK);
     const size_t written = (head - area->taken_to) & (size - 1),
@@ -102,7 +103,7 @@ static u64 unwrap_head(AuxReader *reader, AuxArea *area, const Ring *ring, u64 h
 /* A snapshot too has nothing that an earlier one had. A 32-bit kernel's head wraps at 4 GiB. */
 static void take_new_trace(AuxReader *reader, const Ring *ring, u64 head, GByteArray *out)
 {
-    AuxArea *area = area_of(reader, ring);
+    AreaProgress *area = area_of(reader, ring);
     const u64 end = reader->is_in_snapshot && reader->kind->has_wrapping_head
                         ? unwrap_head(reader, area, ring, head)
                         : area->taken_to + (size_t)(head - area->taken_to),
@@ -133,7 +134,7 @@ void aux_reader_drain(AuxReader *reader, Ring *ring, GByteArray *out)
     ring_release_aux(ring, head);
     /* The kernel disables an event that finds its area full, and does not always say so. That may
      * take effect only after this drain, so the next one enables the event too. */
-    AuxArea *area = area_of(reader, ring);
+    AreaProgress *area = area_of(reader, ring);
     const bool is_active = out->len > start;
     if (is_active || area->was_active)
         counters_switch_traces(&reader->measurement->counters, &ring->site, true);

@@ -13,13 +13,13 @@ enum {
     SIZE_OF_32_BITS = 4,       /* as TRCIDR2 gives the sizes of context IDs */
 };
 
-/* The bits of TRCCONFIGR that the kernel sets for each term. */
+/* For each term, the bits that the kernel sets in TRCCONFIGR, and any that TRCIDR0 must have. */
 static const struct {
     const char *term;
-    u64 bits;
+    u64 bits, needs;
 } config_bits[] = {
-    {"branch_broadcast", BIT(3)},     {"cycacc", BIT(4)},     {"contextid1", BIT(6)},
-    {"contextid2", BIT(7) | BIT(15)}, {"timestamp", BIT(11)}, {"retstack", BIT(12)},
+    {"branch_broadcast", BIT(3), BIT(5)}, {"cycacc", BIT(4), BIT(7)}, {"contextid1", BIT(6)},
+    {"contextid2", BIT(7) | BIT(15)},     {"timestamp", BIT(11)},     {"retstack", BIT(12), BIT(9)},
 };
 
 /* -1 if the trace unit has no such file. */
@@ -62,14 +62,19 @@ static u64 unit_lacks(const Pmu *pmu, int cpu)
               idr2 = unit_register(pmu, cpu, "trcidr/trcidr2");
     const u64 timestamp_size = idr0 >> 24 & 0x1f, context_size = idr2 >> 5 & 0x1f,
               vmid_size = idr2 >> 10 & 0x1f, vmid_options = idr2 >> 29 & 3;
-    return (timestamp_size ? 0 : term_mask(pmu, "timestamp")) |
+    u64 lacking = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(config_bits) && unit_magic(pmu, cpu) != ETM3_MAGIC; i++)
+        if (config_bits[i].needs & ~idr0)
+            lacking |= term_mask(pmu, config_bits[i].term);
+    return lacking | (timestamp_size ? 0 : term_mask(pmu, "timestamp")) |
            (context_size == SIZE_OF_32_BITS ? 0 : term_mask(pmu, "contextid1")) |
            (vmid_options && vmid_size >= SIZE_OF_32_BITS ? 0 : term_mask(pmu, "contextid2"));
 }
 
 static bool check_named(const EventSpec *spec, u64 lacking, int cpu, GError **error)
 {
-    static const char *const terms[] = {"timestamp", "contextid", "contextid1", "contextid2"};
+    static const char *const terms[] = {"timestamp", "contextid", "contextid1",      "contextid2",
+                                        "cycacc",    "retstack",  "branch_broadcast"};
     for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
         if (spec->event.attr.config & lacking & pmu_term_mask(spec->pmu, terms[i]))
             return fail(error, ERROR_UNSUPPORTED,

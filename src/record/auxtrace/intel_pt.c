@@ -2,9 +2,8 @@
 #include "perfdata/pack.h"
 #include "record/auxtrace/trace_kind.h"
 
-/* For mtc_period, an MTC packet every 8 ticks of the crystal; for psb_period, a PSB every 16 KiB.
- */
-enum { USUAL_PERIOD = 3, LARGEST_VALUE = 15 };
+/* The usual period is an MTC packet every 8 ticks of the crystal, and a PSB every 16 KiB. */
+enum { USUAL_PERIOD = 3, LARGEST_VALUE = 15, SHORTEST_PSB_PERIOD = 2048 };
 
 /* Terms that only some processors have. `values` names a bitmap of the valid ones. */
 static const struct OptionalTerm {
@@ -76,6 +75,17 @@ static bool check_term(const EventSpec *spec, const struct OptionalTerm *term, G
                 term->name, value, list->str);
 }
 
+/* Decoding starts at a PSB packet, so a snapshot without one is of no use. */
+static void warn_of_small_snapshots(const EventSpec *spec, const AuxOptions *trace)
+{
+    const u64 size = trace->snapshot_size ?: trace->area_size,
+              period = SHORTEST_PSB_PERIOD << event_spec_term(spec, "psb_period");
+    if (trace->takes_snapshots && size && size <= period && trace->warn)
+        trace->warn("warning: decoding can start only every %" PRIu64 " KiB, so a snapshot this "
+                    "small may yield nothing (enlarge it, or lower psb_period)",
+                    period >> 10);
+}
+
 static bool configure(EventSpec *spec, const SamplingOptions *options, GError **error)
 {
     set_defaults(spec);
@@ -87,6 +97,7 @@ static bool configure(EventSpec *spec, const SamplingOptions *options, GError **
     if (!event_spec_term(spec, "tsc") && !options->per_thread && options->trace.warn)
         options->trace.warn("warning: with tsc=0, a CPU's trace cannot be divided among its "
                             "threads (add --per-thread)");
+    warn_of_small_snapshots(spec, &options->trace);
     return true;
 }
 

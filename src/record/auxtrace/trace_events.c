@@ -26,7 +26,7 @@ static const char *conflict_of_any(const EventSpec *spec, const SamplingOptions 
     return attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
            : attr->flags & ATTR_WRITE_BACKWARD  ? "--overwrite"
            : options->off_cpu                   ? "--off-cpu"
-           : options->clock != CLOCK_MONOTONIC  ? "--clockid"
+           : options->names_clock               ? "--clockid"
                                                 : NULL;
 }
 
