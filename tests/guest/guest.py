@@ -34,5 +34,5 @@ class Guest(Perch):
 
 
 def in_leaf(perch, *words):
-    """The stacks of chain.c's busy function. Under emulation, starting takes a share that varies."""
+    """The stacks of chain.c's busy function. Emulated, its start takes a share that varies."""
     return [stack for stack in perch.stacks("--no-inline", *words) if stack.startswith("leaf;")]

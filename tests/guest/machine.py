@@ -45,9 +45,8 @@ class Machine:
         words += "-chardev stdio,id=init -device virtio-serial".split()
         words += ["-device", "virtserialport,chardev=init", "-serial", f"file:{self.console}"]
         words += ["-kernel", files / "vmlinuz", "-initrd", files / "initramfs.cpio", "-append"]
-        words += [
-            f'{arguments} quiet panic=-1 cryptomgr.notests REPOSITORY="{ROOT}" SHARED="{self.shared}"'
-        ]
+        folders = f'REPOSITORY="{ROOT}" SHARED="{self.shared}"'
+        words += [f"{arguments} quiet panic=-1 cryptomgr.notests {folders}"]
         for tag, path in exports.items():
             options = f"mount_tag={tag},security_model=none,multidevs=remap"
             words += ["-virtfs", f"local,path={path},{options}"]

@@ -9,13 +9,14 @@ from guest import Guest
 from machine import Machine
 from support import PROGRAMS, ROOT, run
 
-# In the guest's own /tmp, so that the recordings have no path of the host's.
+# In the guest's own /tmp, and with no environment for stack copies to hold, so that the recordings
+# have no path of the host's.
 SCRIPT = """
     cp chain $(which perch) /tmp
     cd /tmp
-    ./perch record -o stacks.data -z -N -e cpu-clock:u -F 500 --call-graph dwarf,1024 ./chain
-    ./perch record -o waits.data -N -e cpu-clock:u -F 100 -g --off-cpu ./chain
-    ./perch record -o calls.data -z -N -e 'raw_syscalls:*,sched:sched_process_exec' ./chain
+    env -i ./perch record -o stacks.data -z -N -e cpu-clock:u -F 500 --call-graph dwarf,1024 ./chain
+    env -i ./perch record -o waits.data -N -e cpu-clock:u -F 100 -g --off-cpu ./chain
+    env -i ./perch record -o calls.data -z -N -e 'raw_syscalls:*,sched:sched_process_exec' ./chain
     cp *.data "$HOME"
 """
 

@@ -38,6 +38,9 @@ def test_stacks_are_whole_and_the_same_on_the_host(guest):
     # Inside execve there is no user stack yet, and loading from the host's folder takes long.
     guest.shell("cp app /tmp; perch record -g /tmp/app")
     stacks = guest.stacks()
+    if guest.machine.kind == "s390x":
+        # Its kernel cannot copy a stack until a switch is over, where emulation puts many samples.
+        stacks = [stack for stack in stacks if "finish_task_switch" not in stack]
     assert share(stacks, WHOLE) >= 99
     assert share(stacks, "middle;outer;main;") > 50
     assert share([stack for stack in stacks if "middle;" in stack], INLINED + CALLS[1:]) > 95
