@@ -14,7 +14,7 @@ from support import PROGRAMS, ROOT, run
 SCRIPT = """
     cp chain $(which perch) /tmp
     cd /tmp
-    env -i ./perch record -o stacks.data -z -N -e cpu-clock:u -F 500 --call-graph dwarf,1024 ./chain
+    env -i ./perch record -o stacks.data -z -N -e cpu-clock:u -F 500 --call-graph dwarf,2048 ./chain
     env -i ./perch record -o waits.data -N -e cpu-clock:u -F 100 -g --off-cpu ./chain
     env -i ./perch record -o calls.data -z -N -e 'raw_syscalls:*,sched:sched_process_exec' ./chain
     cp *.data "$HOME"
@@ -22,7 +22,7 @@ SCRIPT = """
 
 
 def compile_chain(machine: Machine, folder: Path) -> None:
-    flags = "-O2 -g -fno-optimize-sibling-calls -funwind-tables -DMILLISECONDS=300"
+    flags = "-O2 -g -fno-optimize-sibling-calls -funwind-tables -DMILLISECONDS=1000"
     flags += " -static -nostdlib -fno-pie -Wl,--build-id,-z,norelro"
     hidden = [f"-ffile-prefix-map={PROGRAMS}=.", f"-ffile-prefix-map={machine.root.resolve()}="]
     command = [machine.files / "cc", *flags.split(), *hidden, "chain.c", "no_libc.c"]

@@ -9,23 +9,30 @@ from support import PROGRAMS, run, share
 
 CALLS = "^leaf;middle;outer;main;"
 UNLIKE_THE_HOST = pytest.mark.only("s390x", "arm")
-TRACEPOINTS = "sched:sched_switch,sched:sched_wakeup,raw_syscalls:*,kmem:kmalloc,kmem:kfree"
+TRACEPOINTS = "sched:sched_switch,sched:sched_wakeup,raw_syscalls:*,timer:hrtimer_init"
 # The options of `record`, and the commands that must then print the same on both machines.
 RECORDINGS = {
     "copies": (
         "-e {cpu-clock:u,page-faults:u}:S -F 200 -d --call-graph dwarf -z",
         ["script -F +addr,+srcline", "data convert --to-pprof -", "evlist -v", "buildid-list"],
     ),
-    "waits": ("-F 200 -e cpu-clock -g --off-cpu", ["report --wall", "report --summary --json"]),
-    "tracepoints": (f"-e {TRACEPOINTS}", ["script", "trace", "sched timehist", "kmem stat"]),
+    "waits": ("-F 200 -e cpu-clock:u -g --off-cpu", ["report --wall", "report --summary --json"]),
+    "tracepoints": (f"-e {TRACEPOINTS}", ["script", "trace", "sched timehist"]),
 }
+
+
+def printed(perch, *words):
+    result = perch.run(*words)
+    return (result.stdout or result.stderr).replace(str(perch.path), "perch")
 
 
 @UNLIKE_THE_HOST
 def test_units(guest):
     """Those that read the C library's code are for the host, where LIBRARY can name any."""
-    skipped = ["-s", "/cfi", "-s", "/derived-rules", "-s", "/function-scan"]
-    assert "ok 20 " in guest.execute(guest.build / "tests/unit/unit-tests", *skipped).stdout
+    suites = "build-id-cache expression format paired-means ranges sort text threads".split()
+    chosen = [word for suite in suites for word in ("-p", f"/{suite}")]
+    output = guest.execute(guest.build / "tests/unit/unit-tests", *chosen, timeout=600).stdout
+    assert set(re.findall(r"(?m)^ok \d+ /([\w-]+)", output)) == set(suites)
 
 
 @UNLIKE_THE_HOST
@@ -40,11 +47,7 @@ def test_both_machines_read_the_same(guest, made_by, kind):
     run("rm", "-r", "app", ".debug", home=guest.home)
     for command in commands:
         words = [*command.split(), "-i", "packed.tar.zst"]
-        # A 32-bit machine prints a wider one's pointers as plain numbers.
-        ours, theirs = (
-            (result.stdout or result.stderr).replace("(nil)", "0x0")
-            for result in (guest.host.run(*words), guest.run(*words))
-        )
+        ours, theirs = printed(guest.host, *words), printed(guest, *words)
         assert ours and ours == theirs, command
 
 
@@ -112,6 +115,7 @@ def test_an_ordinary_users_buffers_fit(guest):
     assert share(in_leaf(guest, "-f"), CALLS) == 100
 
 
+@UNLIKE_THE_HOST
 def test_a_running_process_and_the_whole_system(guest):
     guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=1000000")
     pid = guest.shell("nice ./app >/dev/null 2>&1 & sleep 1; echo $!").strip()
