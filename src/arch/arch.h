@@ -11,6 +11,8 @@
 /* A list that ends with an entry of zeros. */
 #define LIST_OF(Type, ...) ((const Type[]){__VA_ARGS__, {.code = {0}}})
 
+enum { NEVER_SAMPLED = 63 }; /* in place of a bit of a register mask */
+
 /* A sequence of instructions. If it has a `rest`, any one byte N comes between the two parts. */
 typedef struct {
     Bytes code, rest;

@@ -125,7 +125,7 @@ static SleepSite complete(SleepSites *sites, SleepSite site, const Sample *sampl
                           const u64 arguments[BLOCKED_ARGUMENTS])
 {
     if (site.reason == SLEEP_FUTEX || !*site.wchan) {
-        site.futex = arguments[0];
+        site.futex = arguments[0] == UINT32_MAX ? 0 : arguments[0]; /* if it was not sampled */
         site.is_private = arguments[1] & FUTEX_PRIVATE_FLAG;
         site.value = (i32)arguments[2];
     }
