@@ -1,4 +1,5 @@
 program_sources += files(
+  'branch_text.c',
   'instruction_text.c',
   'interpreter.c',
   'perl_messages.c',

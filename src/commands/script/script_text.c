@@ -1,6 +1,7 @@
 #include "commands/script/script_text.h"
 
 #include "base/text.h"
+#include "commands/script/branch_text.h"
 #include "commands/script/instruction_text.h"
 #include "engine/driver.h"
 #include "fields/place_text.h"
@@ -10,7 +11,6 @@
 #include "ui/recording/synthesized_text.h"
 
 enum { COMM_WIDTH = 16, ID_WIDTH = 5, WORD_WIDTH = 16 };
-enum { CALLER_WIDTH = 50, CALL_WIDTH = 32, CALL_INDENT = 4 };
 
 #define NAME_FIELDS (SHOW_SYM | SHOW_SYMOFF | SHOW_DSO | SHOW_DSOFF | SHOW_SRCLINE)
 #define BRANCH_FIELDS (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
@@ -238,43 +238,6 @@ static void write_place(const LineWriter *writer, Worker *worker, const EventLay
     frame_texts_write_stack(writer->frame_texts, &stack, layout->shown & NAME_FIELDS, &worker->out);
 }
 
-static bool shows_branch_names(ScriptParts shown)
-{
-    return shown & SHOW_BRSTACKSYM && !(shown & SHOW_BRSTACK);
-}
-
-static void write_branch_end(const LineWriter *writer, Worker *worker, u64 address,
-                             ScriptParts shown)
-{
-    Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
-    const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
-    if (shows_branch_names(shown)) {
-        Bytes name =
-            frame_texts_get(writer->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME).text;
-        text_bytes(&worker->out, name.data + 1, name.size - 1);
-    } else {
-        text_add(&worker->out, "0x");
-        text_hex(&worker->out,
-                 shown & SHOW_BRSTACK ? address : frame.offset - binary->identity.start, 0);
-    }
-    if (shown & SHOW_DSO)
-        g_string_append_printf(&worker->out, "(%s)", binary->long_name);
-}
-
-static void write_branches(const LineWriter *writer, Worker *worker, ScriptParts shown)
-{
-    for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
-        Branch branch = sample_branch(&worker->sample, i);
-        if (!i || !shows_branch_names(shown))
-            text_char(&worker->out, ' ');
-        write_branch_end(writer, worker, branch.from, shown);
-        text_char(&worker->out, '/');
-        write_branch_end(writer, worker, branch.to, shown);
-        branch_flags_text_write(&branch, &worker->out);
-        text_char(&worker->out, ' ');
-    }
-}
-
 static void write_hardware_state(const LineWriter *writer, Worker *worker, ScriptParts shown)
 {
     const Sample *sample = &worker->sample;
@@ -283,37 +246,7 @@ static void write_hardware_state(const LineWriter *writer, Worker *worker, Scrip
     if (shown & SHOW_UREGS)
         registers_text_write(&sample->user_registers, worker->stacks.arch[0], &worker->out);
     if (shown & BRANCH_FIELDS)
-        write_branches(writer, worker, shown);
-}
-
-/* The function that a call enters, or that a return leaves, indented by its depth. */
-static void write_call(const LineWriter *writer, Worker *worker, ScriptParts shown,
-                       FlowDetail detail)
-{
-    GString *out = &worker->out;
-    const Frame own = worker_sample_frame(worker);
-    const bool has_addresses = shown & (SHOW_IP | SHOW_ADDR);
-    if (shown & SHOW_DSO && !has_addresses) {
-        text_char(out, '(');
-        text_padded(out, catalog_binary(worker->session->catalog, own.binary)->long_name,
-                    -CALLER_WIDTH);
-        text_add(out, ")\t");
-    }
-    const size_t start = out->len;
-    const bool enters = !(detail.flags & IP_RETURN);
-    if (detail.flags & (IP_CALL | IP_RETURN | IP_TRACE_BEGIN | IP_TRACE_END)) {
-        const u64 address = enters ? worker->sample.address : worker->sample.ip;
-        const Frame frame = enters ? stack_reader_frame_anywhere(&worker->stacks, address) : own;
-        const Symbol *function = location_function(
-            frame_texts_get(writer->frame_texts, frame, 0, FRAME_AS_NAME).location);
-        text_repeat(out, ' ', CALL_INDENT * ((i64)detail.depth + !enters));
-        if (function || !address)
-            text_add(out, function ? function->name : UNTRACED_NAME);
-        else
-            text_hex(out, address, WORD_WIDTH);
-    }
-    if (has_addresses)
-        text_repeat(out, ' ', CALL_WIDTH - (i64)(out->len - start) % CALL_WIDTH);
+        branch_stack_write(writer->frame_texts, worker, shown);
 }
 
 static void write_branch_target(const LineWriter *writer, Worker *worker, ScriptParts shown)
@@ -353,7 +286,7 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     if (shown & SHOW_FLAGS)
         ip_flags_text_write(detail.flags, out);
     if (shown & SHOW_CALLINDENT && layout->is_of_branches)
-        write_call(writer, worker, shown, detail);
+        call_indent_write(writer->frame_texts, worker, shown, detail);
     if (shown & SHOW_SYNTH && attr->type == TYPE_SYNTHESIZED)
         synth_text_write(attr->config, cursor_over(worker->sample.raw, swap), out);
     if (shown & SHOW_TRACE && tracepoint && worker->event == worker->current->event)
