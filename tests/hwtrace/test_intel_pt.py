@@ -9,6 +9,8 @@ import intel_pt
 import pytest
 import steps
 from intel_pt import FIRST_TICK, MTC, TICKS_PER_MTC, TSC, Cpu, PtRecording, nanoseconds
+from jitdump import Jitdump
+from perfdata import KERNEL
 from support import PERF, PROGRAMS, corpus_file, run, symbols
 
 
@@ -383,6 +385,62 @@ def test_an_address_filter_leaves_only_its_range(perch, own, program, names_targ
     recording.trace(cpu.data)
     recording.write()
     assert instructions(perch) == addresses(inside)
+
+
+def test_a_trace_goes_through_the_kernel(perch, perf, own):
+    linked = "-Wl,-Ttext=0xffffffff81000000,-e,_text"
+    kernel = perch.compile("vmlinux", PROGRAMS / "tiny_kernel.s", "-nostdlib", "-static", linked)
+    at = {name: address + 0x200000 for name, address in symbols(kernel).items()}
+    cpu, recording = Cpu(), described(own)
+    recording.mmap("[kernel.kallsyms]_text", at["_text"], 0x1000, at["_text"], pid=-1, mode=KERNEL)
+    recording.switch_in(0, FIRST_TICK)
+    cpu.start()
+
+    def enter(name, back_to):
+        cpu.ip_packet("tip", at[name])
+        cpu.bit(True)
+        cpu.ip_packet("tip", back_to)
+
+    first_call = next(i for i, step in enumerate(own.steps) if step.kind == "call")
+    interrupted, system_call = own.steps[first_call + 1], next(
+        s for s in own.steps if s.kind == "syscall"
+    )
+    for step in own.steps[: own.steps.index(system_call)]:
+        if step is interrupted:
+            cpu.ip_packet("fup", step.ip)
+            enter("interrupt", step.ip)
+        cpu.execute(step)
+    enter("system_call", system_call.next)
+    cpu.interrupt(system_call.next)
+    recording.trace(cpu.data)
+    recording.write()
+
+    words = ["script", "-k", "vmlinux", "--itrace=be", "-F", "flags,ip,addr"]
+    assert perch(*words) == perf(*words)
+    assert {"hw", "iret", "syscall", "sysret"} < set(perch(*words).split())
+    first, _, second, _ = perch.stacks(
+        "-k", "vmlinux", "--itrace=i1ig", "--no-inline", "-S", "handle"
+    )
+    assert first == "handle;interrupt;descend;main;"
+    assert re.fullmatch(r"handle;system_call;.*malloc;sort;main;", second)
+    assert "code was not found (first in the kernel;" in perch.run("report").stderr
+
+
+def test_jit_code_is_read_from_its_dump(perch):
+    dump, start = Jitdump(), 0x7000000
+    dump.load(1, start, "compiled")
+    (perch.home / "jit-100.dump").write_bytes(dump.data)
+    cpu, recording = Cpu(), PtRecording()
+    recording.mmap(perch.home / "jit-100.dump", 0x1000, 0x1000)
+    recording.mmap("//anon", start, 0x1000)
+    cpu.start()
+    cpu.execute(steps.Step(start, 0, b"\x90", "other", 0))
+    cpu.interrupt(start + 200)
+    recording.trace(cpu.data)
+    recording.write()
+    assert perch.lines("script", "--itrace=i1i", "-F", "ip,sym") == [
+        f"{ip:x} compiled" for ip in range(start, start + 200)
+    ]
 
 
 def test_other_packets_become_samples(perch, perf, own):
