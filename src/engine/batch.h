@@ -72,8 +72,10 @@ ALWAYS_INLINE bool batch_take(Batch *batch, const Header *header, bool only_samp
         const Event *event = G_UNLIKELY(batch->is_synthesized) && record.type == PERF_RECORD_SAMPLE
                                  ? header_event_by_id(header, record_word(&record, 0))
                                  : event_of_record(header, &record);
-        batch->moment =
-            batch->is_timed ? moment_of_record(&record, event, batch->moment) : position;
+        if (batch->is_timed)
+            batch->moment = moment_of_record(&record, event, batch->moment);
+        else if (!batch->is_synthesized)
+            batch->moment = position;
         *next = (TimedRecord){
             .record = record, .event = event, .moment = batch->moment, .position = position};
         return true;

@@ -124,10 +124,21 @@ static bool has_monotonic_clock(const Header *header)
     return header_is_timed(header);
 }
 
+/* NULL if there is none. */
+static const char *file_in_kcore_folder(const Reader *reader, const char *name)
+{
+    g_autofree char *path = g_build_filename(reader_path(reader), "kcore_dir", name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_intern_string(path) : NULL;
+}
+
 static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
 {
     const Header *header = reader_header(reader);
     naming.has_monotonic_clock = has_monotonic_clock(header);
+    if (reader_is_directory(reader)) {
+        naming.kcore = file_in_kcore_folder(reader, "kcore");
+        naming.kallsyms = naming.kallsyms ?: file_in_kcore_folder(reader, "kallsyms");
+    }
     naming.is_streamed = header->is_pipe && !header->modified;
     naming.hostname = header_string(header, FEATURE_HOSTNAME);
     naming.os_release = header_string(header, FEATURE_OS_RELEASE);

@@ -51,8 +51,7 @@ static void add_records(void *context, const TraceRecords *records)
 {
     TraceSource *source = context;
     const u64 position = source->position, size = records->bytes.size;
-    ARRAY_ADD(Batch, source->out, .moment = source->is_timed ? records->time : position,
-              .last_moment = source->is_timed ? records->last_time : position + size - 1,
+    ARRAY_ADD(Batch, source->out, .moment = records->time, .last_moment = records->last_time,
               .position = position, .block = g_bytes_ref(records->block), .at = records->bytes.data,
               .fd = -1, .size = (u32)size, .count = records->count, .has_samples = true,
               .was_compressed = true, .is_timed = source->is_timed, .is_synthesized = true);
@@ -72,9 +71,7 @@ void trace_source_next(TraceSource *source, Window *window)
     session_progress(session, "Decoding the trace", step.progress);
 
     window->is_last = step.has_ended;
-    window->horizon = (OrderKey){.moment = step.has_ended     ? UINT64_MAX
-                                           : source->is_timed ? step.horizon
-                                                              : source->position,
+    window->horizon = (OrderKey){.moment = step.has_ended ? UINT64_MAX : step.horizon,
                                  .position = source->position};
     for (; source->next_held < source->held->len; source->next_held++) {
         const Batch *batch = &g_array_index(source->held, Batch, source->next_held);

@@ -21,7 +21,8 @@ typedef struct {
     /* How often the recorder lowered its rate; by what factor at last, and at most; or 0. */
     u64 rate_lowerings, rate_divisor, largest_rate_divisor;
     u64 aux_bytes, aux_overflows;
-    u64 aux_gaps; /* AUX records whose trace lacks a part, though there was room */
+    u64 aux_gaps;             /* AUX records whose trace lacks a part, though there was room */
+    u64 unsynchronised_bytes; /* of an instruction trace, where decoding cannot start */
     u64 trace_errors[TRACE_ERROR_COUNT];
     u32 binary_without_code; /* the first that an instruction trace could not be followed in */
     u64 cut_stacks;          /* among samples printed one by one; a report counts its own */

@@ -58,7 +58,8 @@ static void return_to_no_caller(CallStack *stack, const FlowRange *range)
      * returned, which leaves no plain call open. */
     while (stack->depth && is_plain(&stack->calls[stack->depth - 1]))
         stack->depth--;
-    stack->is_cut |= !stack->depth;
+    /* A new thread, or a new program, starts by returning from the kernel. */
+    stack->is_cut |= !stack->depth && range_source(range) < BIT(63);
 }
 
 /* Unless it is a signal handler, it was called by code that an address filter hid. A return address

@@ -1,13 +1,18 @@
 #include "hwtrace/flow.h"
 
-enum { FIRST_CAPACITY = 256 };
+/* The second is far more than the longest period between synchronisation points can hold. */
+enum { FIRST_CAPACITY = 256, MOST_RANGES = 1 << 21 };
 
+/* Starts a new part, whose time is that of the range before it. */
 static void enter_thread(TraceFlow *flow, ThreadId thread)
 {
+    if (flow->ranges.items[flow->ranges.count - 1].time != flow->time)
+        flow_add(flow, (FlowRange){0});
     ARRAY_ADD(ThreadStart, flow->segment->thread_starts, .first_range = flow->ranges.count,
               .thread = thread);
     flow->is_open = false;
     traced_code_enter(flow->code, thread, flow->time);
+    flow->space = flow->code->space;
 }
 
 static void follow_switches(TraceFlow *flow)
@@ -36,10 +41,16 @@ void flow_start(TraceFlow *flow, Segment *segment, TracedCode *code, const Trace
     flow->ranges.items[0] = (FlowRange){.time = segment->time};
     flow->ranges.count = 1;
     follow_switches(flow);
+    if (segment->starts_in_loss)
+        flow_add_error(flow, 0, TRACE_ERROR_LOST);
 }
 
 void flow_finish(TraceFlow *flow)
 {
+    if (flow->is_full || flow->segment->has_wrong_time) {
+        flow_take_back(flow, MIN(flow->ranges.count, MOST_RANGES - 3));
+        flow_add_error(flow, 0, TRACE_ERROR_BAD_PACKET);
+    }
     if (flow->segment->ends_in_loss)
         flow_add_error(flow, 0, TRACE_ERROR_LOST);
     flow->segment->ranges = flow->ranges;
@@ -48,6 +59,11 @@ void flow_finish(TraceFlow *flow)
 void flow_grow(TraceFlow *flow)
 {
     FlowRanges *ranges = &flow->ranges;
+    if (ranges->capacity == MOST_RANGES) {
+        flow->is_full = true;
+        ranges->count--;
+        return;
+    }
     ranges->capacity = MAX(2 * ranges->capacity, FIRST_CAPACITY);
     ranges->items = g_renew(FlowRange, ranges->items, ranges->capacity);
 }
@@ -57,8 +73,9 @@ void flow_set_time(TraceFlow *flow, u64 time)
     flow->time = MAX(flow->time, MIN(time, flow->segment->end_time));
     if (flow->time >= flow->next_switch && !flow->knows_thread)
         follow_switches(flow);
-    else
-        traced_code_advance(flow->code, flow->time);
+    traced_code_advance(flow->code, flow->time);
+    if (flow->code->space != flow->space) /* by an exec */
+        enter_thread(flow, flow->code->thread);
 }
 
 void flow_set_thread(TraceFlow *flow, i32 tid)
@@ -86,6 +103,14 @@ Bytes flow_wait_for_code(TraceFlow *flow, u64 address)
     else
         traced_code_enter(code, code->thread, flow->time);
     return traced_code_at(code, address);
+}
+
+void flow_begin(TraceFlow *flow, u64 address, bool is_in_flow)
+{
+    flow_code_at(flow, address); /* which may show that an exec has come first */
+    if (is_in_flow)
+        flow->segment->start_in_flow = flow->ranges.count;
+    flow_add_branch(flow, 0, address, IP_TRACE_BEGIN);
 }
 
 void flow_check_for_unwinding(TraceFlow *flow)
@@ -124,7 +149,7 @@ void flow_add_error(TraceFlow *flow, u64 address, TraceErrorCode code)
 void flow_take_back(TraceFlow *flow, u32 count)
 {
     flow->ranges.count = count;
-    flow->is_open = false;
+    flow->is_open = flow->is_full = false;
     FOR_EACH(ThreadStart, change, flow->segment->thread_starts)
         change->first_range = MIN(change->first_range, count);
 }

@@ -15,6 +15,8 @@ typedef struct {
     FlowRanges ranges;
     u64 time;
     u64 next_switch;
+    const AddressSpace *space;
+    bool is_full;       /* the rest of the segment is dropped */
     bool is_open;       /* the last range can grow */
     bool knows_thread;  /* from the trace, so the switches are not needed */
     u16 lasting_flags;  /* those of every range */
@@ -67,11 +69,8 @@ static inline void flow_add_branch(TraceFlow *flow, u64 from, u64 to, u16 flags)
     flow_add(flow, (FlowRange){.start = from, .target = to, .flags = IP_BRANCH | flags});
 }
 
-/* Call this before adding such a range. */
-static inline void flow_mark_start_in_flow(const TraceFlow *flow)
-{
-    flow->segment->start_in_flow = flow->ranges.count;
-}
+/* With `is_in_flow`, this is a synchronisation point in the midst of running code. */
+void flow_begin(TraceFlow *flow, u64 address, bool is_in_flow);
 
 /* Call this after adding a jump to a computed address. */
 void flow_check_for_unwinding(TraceFlow *flow);

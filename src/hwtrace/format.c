@@ -5,9 +5,7 @@ Segment *segment_new(const AuxIndex *index, const AuxArea *area, const AuxChunk 
 {
     const AuxSpan *span = aux_area_find_span(area, position);
     /* By the end of its span, all that the segment ran had been mapped. */
-    const u64 time = !header_is_timed(index->context.header) ? UINT64_MAX - 1
-                     : span                                  ? span->time
-                                                             : chunk->arrived_at;
+    const u64 time = span ? span->moment : chunk->arrived_at;
     Segment *segment = g_new(Segment, 1);
     *segment = (Segment){.position = position,
                          .time = time,
@@ -34,4 +32,11 @@ size_t trace_find(Bytes bytes, size_t from, Bytes pattern)
                           ? memmem(bytes.data + from, bytes.size - from, pattern.data, pattern.size)
                           : NULL;
     return found ? (size_t)(found - bytes.data) : bytes.size;
+}
+
+void area_cursor_drop(AreaCursor *cursor, Bytes bytes)
+{
+    while (bytes.size && !bytes.data[bytes.size - 1])
+        bytes.size--;
+    cursor->unsynchronised += bytes.size;
 }

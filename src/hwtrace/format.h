@@ -26,7 +26,9 @@ typedef struct {
     u64 skipped;         /* in that chunk */
     u64 time;            /* no later segment is expected to start before this */
     GByteArray *pending; /* what has been read, and is not in a segment yet */
-    u8 ratio;            /* the last that Intel PT gave */
+    u64 unsynchronised;  /* bytes that the last cut dropped, as no decoding can start in them */
+    u64 tsc;             /* these two are the last that Intel PT gave */
+    u8 ratio;
     bool has_read_failed;
 } AreaCursor;
 
@@ -59,3 +61,6 @@ void segment_free(Segment *segment);
 
 /* The first place where `pattern` occurs from `from` on; or the size of `bytes`. */
 size_t trace_find(Bytes bytes, size_t from, Bytes pattern);
+
+/* Counts bytes that come before any synchronisation point. Padding does not count. */
+void area_cursor_drop(AreaCursor *cursor, Bytes bytes);

@@ -1,15 +1,9 @@
 #include "hwtrace/hwtrace.h"
 
 #include "hwtrace/part_queue.h"
+#include "hwtrace/traced_threads.h"
 
 enum { OUTPUT_PER_WORKER = 1 << 20, LEAST_COUNTED_OUTPUT = 1 << 10 };
-
-typedef struct {
-    ThreadPast state;
-    const ThreadLife *life;
-    const AddressSpace *space;
-    u64 unsampled; /* instructions since its last sample */
-} TracedThread;
 
 /* A part whose records are being made. */
 typedef struct {
@@ -29,7 +23,7 @@ struct HardwareTrace {
 
     /* Of the pass under way. */
     PartQueue *parts;
-    InternTable *threads;
+    TracedThreads *threads;
     GArray *tasks;
     u64 to_skip;
 };
@@ -48,9 +42,9 @@ HardwareTrace *hardware_trace_new(const TraceSetting *setting, const ItraceOptio
         &traits, error);
     if (!state)
         return NULL;
-    if (!synthesized_events_add(&events, setting->header, options, &traits)) {
+    if (!synthesized_events_add(&events, setting->header, options, &traits, error)) {
         format->free(state);
-        return fail_null(error, ERROR_DAMAGED, "none of the recording's events is the trace's");
+        return NULL;
     }
     HardwareTrace *trace = g_new(HardwareTrace, 1);
     *trace = (HardwareTrace){.setting = *setting,
@@ -76,9 +70,7 @@ void hardware_trace_stop(HardwareTrace *trace)
     if (!trace->parts)
         return;
     g_clear_pointer(&trace->parts, part_queue_free);
-    FOR_EACH_POINTER(TracedThread, thread, intern_values(trace->threads))
-        thread_past_clear(&thread->state);
-    intern_table_free(trace->threads);
+    traced_threads_free(trace->threads);
 }
 
 void hardware_trace_free(HardwareTrace *trace)
@@ -101,51 +93,22 @@ bool hardware_trace_has_clock(const HardwareTrace *trace)
 
 void hardware_trace_limit_times(HardwareTrace *trace, u64 first, u64 last)
 {
-    if (trace->events.options.skipped || !header_is_timed(trace->setting.header))
+    if (trace->events.options.skipped || !trace->events.has_times)
         return;
     trace->first_time = first;
     trace->last_time = last;
 }
 
-static TracedThread *thread_of(const HardwareTrace *trace, const FlowPart *part)
-{
-    /* Each CPU has an idle task of its own, and any may run an unknown one. */
-    const i32 key[] = {part->thread.tid, part->thread.tid > 0 ? 0 : part->segment->cpu};
-    TracedThread *thread = intern(trace->threads, key, sizeof key);
-    const ThreadView view =
-        model_thread(trace->setting.model, part->thread.pid, part->thread.tid, part_time(part));
-    /* After an exec, or when the id is another thread's, the old calls never return. */
-    if (view.life != thread->life || view.space != thread->space)
-        call_stack_clear(&thread->state.stack);
-    thread->life = view.life;
-    thread->space = view.space;
-    return thread;
-}
-
-/* A segment that starts in the midst of running code goes on from an earlier one, unless that was
- * lost. */
-static void join_segments(ThreadPast *state, const FlowPart *part)
-{
-    FlowRange *start = part->segment->ranges.items + part->segment->start_in_flow;
-    if (start < part->first || start >= part->end)
-        return;
-    if (state->next_ip == start->target)
-        start->flags = 0;
-    else
-        call_stack_forget(&state->stack);
-}
-
 /* Returns the size that it counts for. */
 static u64 add_task(HardwareTrace *trace, const FlowPart *part)
 {
-    PartTask task = {.part = part, .thread = thread_of(trace, part)};
-    ThreadPast *state = &task.thread->state;
-    join_segments(state, part);
+    PartTask task = {.part = part, .thread = traced_threads_enter(trace->threads, part)};
+    const ThreadPast *state = &task.thread->past;
     if (part->end[-1].time >= trace->first_time)
         task.size = (u32)part_output_size(part, &trace->events, state->clock, state->stack.depth);
     if (task.size)
         thread_past_copy(&task.start, state);
-    thread_past_pass(state, part, &trace->events);
+    traced_threads_leave(trace->threads, task.thread, part, &trace->events);
     g_array_append_val(trace->tasks, task);
     return MAX(task.size, LEAST_COUNTED_OUTPUT);
 }
@@ -216,7 +179,7 @@ TraceStep hardware_trace_next(HardwareTrace *trace, TraceRecordsTaker *take, voi
         synthesized_events_fit_period(&trace->events, setting->index->size);
         trace->parts =
             part_queue_new(setting->index, trace->workers, setting->pool, setting->stats);
-        trace->threads = intern_table_new(sizeof(TracedThread));
+        trace->threads = traced_threads_new(setting->model, &setting->index->context);
         trace->to_skip = trace->events.options.skipped;
     }
     const bool has_more = part_queue_refill(trace->parts);
@@ -233,6 +196,7 @@ TraceStep hardware_trace_next(HardwareTrace *trace, TraceRecordsTaker *take, voi
     g_array_set_size(trace->tasks, 0);
 
     const SegmentQueue *segments = part_queue_segments(trace->parts);
+    setting->stats->unsynchronised_bytes = segment_queue_unsynchronised_size(segments);
     const u64 horizon = part_queue_horizon(trace->parts);
     return (TraceStep){.horizon = horizon,
                        .progress = segment_queue_progress(segments),

@@ -42,7 +42,7 @@ typedef struct {
     GBytes *block; /* which the receiver must reference to keep them */
     Bytes bytes;
     u32 count;
-    u64 time, last_time;
+    u64 time, last_time; /* in a recording without times, one position for them all */
 } TraceRecords;
 
 typedef void TraceRecordsTaker(void *context, const TraceRecords *records);

@@ -10,6 +10,7 @@ core_sources += files(
   'synthesis.c',
   'synthesized_events.c',
   'traced_code.c',
+  'traced_threads.c',
   'unavailable.c',
 )
 

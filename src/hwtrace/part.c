@@ -139,12 +139,4 @@ void thread_past_pass(ThreadPast *state, const FlowPart *part, const Synthesized
     for (; range < part->end; range++)
         if (range->flags & IP_BRANCH)
             thread_past_add_branch(state, range, most);
-
-    while (range-- > part->first)
-        if (range->count || range->flags & (IP_BRANCH | RANGE_IS_GAP)) {
-            state->next_ip = range->flags & (IP_TRACE_END | RANGE_IS_GAP) ? 0
-                             : range->flags & IP_BRANCH                   ? range->target
-                                                        : range_return_address(range);
-            break;
-        }
 }

@@ -62,5 +62,5 @@ void thread_past_clear(ThreadPast *state);
 
 /* Adds a branch to the latest ones. */
 void thread_past_add_branch(ThreadPast *state, const FlowRange *range, u32 most);
-/* Brings the state to the end of the part. */
+/* Brings all but `next_ip` to the end of the part. */
 void thread_past_pass(ThreadPast *state, const FlowPart *part, const SynthesizedEvents *events);

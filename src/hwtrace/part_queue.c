@@ -36,7 +36,8 @@ static void decode(void *context, size_t index, unsigned number)
     Decoded *decoded = queue->in_job->pdata[index];
     TraceFlow flow;
     flow_start(&flow, decoded->segment, worker->code, &queue->index->context);
-    worker->format->decode(worker->format_state, number, decoded->segment, &flow);
+    if (!decoded->segment->has_wrong_time)
+        worker->format->decode(worker->format_state, number, decoded->segment, &flow);
     flow_finish(&flow);
     decoded->parts = parts_of(decoded->segment, worker->events);
 }
@@ -141,13 +142,6 @@ static void free_used_up(PartQueue *queue)
     g_ptr_array_set_size(queue->used_up, 0);
 }
 
-static Decoded *first_waiting(const PartQueue *queue)
-{
-    return g_sequence_is_empty(queue->waiting)
-               ? NULL
-               : g_sequence_get(g_sequence_get_begin_iter(queue->waiting));
-}
-
 /* The job has the earliest of the segments that are not decoded. */
 static const Segment *first_undecoded(const PartQueue *queue)
 {
@@ -156,7 +150,7 @@ static const Segment *first_undecoded(const PartQueue *queue)
 
 static bool has_part_ready(const PartQueue *queue)
 {
-    const Decoded *first = first_waiting(queue);
+    const Decoded *first = sequence_first(queue->waiting);
     const Segment *undecoded = first_undecoded(queue);
     return first && (!undecoded || (COMPARE(time_of(first), undecoded->time)
                                         ?: COMPARE(first->segment->number, undecoded->number)) < 0);
@@ -189,7 +183,7 @@ const FlowPart *part_queue_pop(PartQueue *queue)
 
 u64 part_queue_horizon(PartQueue *queue)
 {
-    const Decoded *first = first_waiting(queue);
+    const Decoded *first = sequence_first(queue->waiting);
     const Segment *undecoded = first_undecoded(queue);
     return MIN(first ? time_of(first) : UINT64_MAX, undecoded ? undecoded->time : UINT64_MAX);
 }

@@ -53,11 +53,12 @@ typedef struct {
 typedef struct {
     /* What is known before it is decoded. */
     GBytes *bytes;
-    u32 size;           /* without the start of the next segment, which `bytes` may have too */
-    u64 position;       /* in its AUX area */
-    u64 time, end_time; /* bounds on the times of its ranges */
-    bool has_clock;     /* otherwise `time` is a guess, and all ranges have it */
-    bool ends_in_loss;
+    u32 size;            /* without the start of the next segment, which `bytes` may have too */
+    u64 position;        /* in its AUX area */
+    u64 time, end_time;  /* bounds on the times of its ranges */
+    bool has_clock;      /* otherwise `time` is a guess, and all ranges have it */
+    bool has_wrong_time; /* so it is damaged, and is not decoded */
+    bool starts_in_loss, ends_in_loss;
     i32 cpu;
     ThreadId thread; /* unless the switches or the trace tell another */
     union {

@@ -6,7 +6,7 @@ struct SegmentQueue {
     GSequence *cursors;  /* of the areas that have not ended */
     GSequence *segments; /* that have been cut */
     u64 count;           /* of those, ever */
-    u64 size, size_given;
+    u64 size, size_given, unsynchronised;
     bool has_read_failed;
 };
 
@@ -43,15 +43,9 @@ SegmentQueue *segment_queue_new(const AuxIndex *index, const TraceFormat *format
     return queue;
 }
 
-static void *first_of(GSequence *sequence)
-{
-    return g_sequence_is_empty(sequence) ? NULL
-                                         : g_sequence_get(g_sequence_get_begin_iter(sequence));
-}
-
 static Segment *take_first(SegmentQueue *queue)
 {
-    Segment *segment = first_of(queue->segments);
+    Segment *segment = sequence_first(queue->segments);
     if (segment) {
         g_sequence_remove(g_sequence_get_begin_iter(queue->segments));
         queue->size_given += segment->size;
@@ -79,6 +73,8 @@ static void cut_first_area(SegmentQueue *queue)
         cursor->time = segment->time;
         g_sequence_insert_sorted(queue->segments, segment, compare_segments, NULL);
     }
+    queue->unsynchronised += cursor->unsynchronised;
+    cursor->unsynchronised = 0;
     queue->has_read_failed |= cursor->has_read_failed;
     if (has_more && !cursor->has_read_failed)
         g_sequence_sort_changed(first, compare_cursors, NULL);
@@ -89,8 +85,8 @@ static void cut_first_area(SegmentQueue *queue)
 const Segment *segment_queue_peek(SegmentQueue *queue)
 {
     for (;; cut_first_area(queue)) {
-        const AreaCursor *cursor = first_of(queue->cursors);
-        const Segment *segment = first_of(queue->segments);
+        const AreaCursor *cursor = sequence_first(queue->cursors);
+        const Segment *segment = sequence_first(queue->segments);
         if (!cursor || (segment && segment->time <= cursor->time))
             return segment;
     }
@@ -110,4 +106,9 @@ double segment_queue_progress(const SegmentQueue *queue)
 bool segment_queue_has_read_failed(const SegmentQueue *queue)
 {
     return queue->has_read_failed;
+}
+
+u64 segment_queue_unsynchronised_size(const SegmentQueue *queue)
+{
+    return queue->unsynchronised;
 }

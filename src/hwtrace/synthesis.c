@@ -158,7 +158,7 @@ static void add_error(Synthesis *synthesis, const FlowRange *range, TraceErrorCo
                            .tid = sample->tid,
                            .format = 1,
                            .ip = range->start,
-                           .time = range->time < UINT64_MAX - 1 ? range->time : 0};
+                           .time = synthesis->events->has_times ? range->time : 0};
     g_strlcpy(body.message, trace_error_text(code), sizeof body.message);
     GByteArray *out = synthesis->records.bytes;
     end_group(synthesis); /* such a record has the time of its group */

@@ -65,8 +65,9 @@ static void add_others(SynthesizedEvents *events, Header *header, Attr attr, u32
 }
 
 bool synthesized_events_add(SynthesizedEvents *events, Header *header, const ItraceOptions *options,
-                            const TraceTraits *traits)
+                            const TraceTraits *traits, GError **error)
 {
+    const guint recorded = header->events->len;
     const Event *traced = NULL;
     FOR_EACH_POINTER(Event, event, header->events)
         if (event->attr.type == traits->pmu_type) {
@@ -74,8 +75,9 @@ bool synthesized_events_add(SynthesizedEvents *events, Header *header, const Itr
             traced = traced ?: event;
         }
     if (!traced)
-        return false;
+        return fail(error, ERROR_DAMAGED, "none of the recording's events is the trace's");
     *events = (SynthesizedEvents){.options = *options,
+                                  .has_times = header_is_timed(header),
                                   .branch_mask =
                                       (options->branches ? IP_BRANCH : 0) |
                                       (options->calls ? IP_CALL | IP_ASYNC | IP_TRACE_END : 0) |
@@ -99,7 +101,8 @@ bool synthesized_events_add(SynthesizedEvents *events, Header *header, const Itr
         events->branches = add_event(header, &branches, NULL);
     }
     add_others(events, header, attr, traits->events);
-    return true;
+    return header->events->len > recorded || options->errors ||
+           fail(error, ERROR_UNSUPPORTED, "it has no packets of the kinds that --itrace names");
 }
 
 void synthesized_events_fit_period(SynthesizedEvents *events, u64 trace_size)

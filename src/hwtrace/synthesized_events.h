@@ -13,11 +13,11 @@ typedef struct {
      */
     u64 period;
     bool is_by_time;
+    bool has_times; /* else a range's time is a position in the recording */
 } SynthesizedEvents;
 
-/* False if no event of the header is the trace's. */
 bool synthesized_events_add(SynthesizedEvents *events, Header *header, const ItraceOptions *options,
-                            const TraceTraits *traits);
+                            const TraceTraits *traits, GError **error);
 
 /* Unless the user has asked for a period, chooses one that gives about 100,000 samples. */
 void synthesized_events_fit_period(SynthesizedEvents *events, u64 trace_size);

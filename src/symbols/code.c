@@ -44,8 +44,8 @@ static bool read_from_running_kernel(Code *code, const Binary *binary, const Sym
                                      GError **error)
 {
     GElf_Ehdr header;
-    g_autoptr(GBytes) bytes = kernel_memory_read(kernel_running_address(binary, function->start),
-                                                 function->size, &header);
+    g_autoptr(GBytes) bytes = kernel_memory_read(
+        KERNEL_MEMORY, kernel_running_address(binary, function->start), function->size, &header);
     if (bytes && g_bytes_get_size(bytes) == function->size)
         *code = code_like(&header, function->start, g_steal_pointer(&bytes));
     return code->bytes ||

@@ -3,6 +3,7 @@
 #include "symbols/contents.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/instructions/effect.h"
+#include "symbols/jit/jit.h"
 #include "symbols/kernel/kernel_memory.h"
 #include "symbols/kernel/kernel_symbols.h"
 
@@ -20,14 +21,16 @@ static Bytes read_kernel_code(const Binary *binary)
     if (file && elf_symbols_address_of(file, identity->anchor, &linked_at))
         return elf_file_bytes_at(file, identity->start - (identity->anchor_address - linked_at));
     GElf_Ehdr header;
-    g_autoptr(GBytes) read =
-        kernel_memory_read(kernel_running_address(binary, identity->start - contents->bias),
-                           MIN(identity->size, LARGEST_KERNEL_CODE), &header);
+    const char *copy = binary->options->kcore;
+    const u64 address =
+        copy ? identity->start : kernel_running_address(binary, identity->start - contents->bias);
+    g_autoptr(GBytes) read = kernel_memory_read(copy ?: KERNEL_MEMORY, address,
+                                                MIN(identity->size, LARGEST_KERNEL_CODE), &header);
     const Bytes bytes = bytes_view(read);
     return bytes_of(read ? arena_copy(&contents->arena, bytes.data, bytes.size) : NULL, bytes.size);
 }
 
-Bytes executed_code_around(const Binary *binary, u64 offset, u64 *first)
+static Bytes own_code_around(const Binary *binary, u64 offset, u64 *first)
 {
     BinaryContents *contents = binary->contents;
     const BinaryKind kind = binary->identity.kind;
@@ -48,8 +51,21 @@ Bytes executed_code_around(const Binary *binary, u64 offset, u64 *first)
     return contents->kernel_code;
 }
 
+Bytes executed_code_around(const Binary *binary, u64 offset, u64 *first)
+{
+    u64 in_dump;
+    if (!binary->dump || !jit_find_untimed(binary->dump, offset, &in_dump))
+        return own_code_around(binary, offset, first);
+    const Bytes code = own_code_around(binary->dump, in_dump, first);
+    *first += offset - in_dump;
+    return code;
+}
+
 u32 executed_instruction_size(const Binary *binary, u64 offset)
 {
     const ElfFile *file = binary_user_file(binary);
-    return file ? effect_at(bytes_view(file->bytes), file->header.e_machine, offset).size : 0;
+    return file ? effect_at(bytes_view(file->bytes), file->header.e_machine,
+                            offset | binary_thumb_bit(binary, offset))
+                      .size
+                : 0;
 }

@@ -81,15 +81,26 @@ static void add_trace_errors(GPtrArray *list, const Session *session)
             ? g_strdup_printf("first in %s; use --symfs, or perch archive", binary->identity.path)
         : binary->identity.kind == BINARY_KERNEL || binary->identity.kind == BINARY_MODULE
             ? g_strdup(
-                  "first in the kernel; read it as root under the same kernel, or trace with /u")
+                  "first in the kernel; read it as root under the same kernel, or give --vmlinux")
             : g_strdup("first in code that no file has, such as a JIT's");
     const char *const advice[TRACE_ERROR_COUNT] = {
         [TRACE_ERROR_NO_CODE] = missing,
         [TRACE_ERROR_MISMATCH] = "the code changed as it ran, or the trace is damaged",
         [TRACE_ERROR_OVERFLOW] = "trace less, with --filter or /u",
-        [TRACE_ERROR_LOST] = stats->aux_overflows ? NULL : "as between snapshots",
+        [TRACE_ERROR_LOST] =
+            stats->aux_overflows ? NULL : "as before a snapshot, or when a buffer was full",
         [TRACE_ERROR_NO_CALLER] = "as after another error",
         [TRACE_ERROR_ENDLESS_LOOP] = "the code changed as it ran, or the trace is damaged"};
+    if (stats->unsynchronised_bytes)
+        add(list,
+            "warning: skipped %" PRIu64 " bytes of trace that follow no synchronisation point (as "
+                                        "at the start of a snapshot, or if it is damaged)",
+            stats->unsynchronised_bytes);
+    if (stats->records[PERF_RECORD_TEXT_POKE])
+        add(list,
+            "warning: the kernel changed its code %" PRIu64
+            " time%s meanwhile, so the trace may take a wrong path there",
+            stats->records[PERF_RECORD_TEXT_POKE], plural(stats->records[PERF_RECORD_TEXT_POKE]));
     for (TraceErrorCode code = 0; code < TRACE_ERROR_COUNT; code++)
         if (stats->trace_errors[code] && advice[code])
             add(list, "warning: the trace has %" PRIu64 " gap%s where %s (%s)",

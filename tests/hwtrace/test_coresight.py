@@ -126,7 +126,8 @@ def test_cpus_that_share_a_sink_are_merged_by_time(perch, program):
         pieces += [(0x10, ours[:first]), (0x55, theirs[:second])]
         ours, theirs = ours[first:], theirs[second:]
     recording = program.recording()
-    recording.side(cs.HW_ID, recording.words([0x55]), cpu=1)
+    for cpu, trace_id in enumerate([0x10, 0x55]):
+        recording.side(cs.HW_ID, recording.words([trace_id]), cpu=cpu)
     recording.trace(cs.frames(*pieces))
     recording.write()
     for pid in (100, 200):
@@ -165,22 +166,46 @@ def test_an_interrupt_keeps_the_stack(perch, program):
 @pytest.mark.parametrize(
     "between, flags, message",
     [
-        (cs.BARRIER, 0, "a part of the trace is missing"),
-        (b"", cs.TRUNCATED, "a part of the trace is missing"),
-        (cs.frames((0x10, cs.OVERFLOW)), 0, "the processor dropped packets"),
-        (cs.frames((0x10, cs.TRACE_ON + cs.address(0x10) + cs.TAKEN)), 0, "the code was not found"),
-        (cs.frames((0x10, b"\x00\x07\x08")), 0, "a packet could not be decoded"),
+        (b"", (cs.RAW | cs.TRUNCATED, cs.RAW), "a part of the trace is missing"),
+        (b"", (cs.RAW | cs.COLLISION, cs.RAW), "a part of the trace is missing"),
+        (b"", (0, cs.TRUNCATED), "a part of the trace is missing"),
+        (cs.BARRIER, (cs.OVERWRITE, cs.OVERWRITE), "a part of the trace is missing"),
+        (cs.OVERFLOW, (0, 0), "the processor dropped packets"),
+        (cs.TRACE_ON + cs.address(0x10) + cs.TAKEN, (0, 0), "the code was not found"),
+        (b"\x00\x07\x08", (0, 0), "a packet could not be decoded"),
     ],
+    ids="full wrapped sink-wrapped snapshot overflow no-code damaged".split(),
 )
 def test_a_gap_is_reported_and_passed(perch, program, between, flags, message):
-    recording = program.recording()
-    recording.trace(cs.frames((0x10, program.packets(3))) + between, flags=flags)
-    recording.trace(cs.frames((0x10, program.packets(4, ticks=2000))))
+    recording, barrier = program.recording(), between * (between == cs.BARRIER)
+    first, second = program.packets(3) + between[len(barrier) :], program.packets(4, ticks=2000)
+    if not flags[0] & cs.RAW:
+        first, second = cs.frames((0x10, first)), barrier + cs.frames((0x10, second))
+    recording.trace(first, flags=flags[0])
+    recording.trace(second, flags=flags[1])
     recording.write()
     status = "packet could not" in message
-    assert re.findall(r"code \d+: (.*)", perch("script", "--itrace=e", status=status)) == [message]
+    lines = perch.lines("script", "--itrace=be", status=status)
+    assert [line.endswith(message) for line in lines[-16:]] == [True] + [False] * 15
+    assert sum("trace error" in line for line in lines) == 1
     found = branches(perch, status=status)
     assert found[:12] == program.branches(3) and found[-15:] == program.branches(4)
+
+
+def test_a_kernel_at_el2_has_threads_in_the_vmid(perch, program):
+    recording = program.recording(ids=cs.IDS_IN_VMID)
+    data = cs.SYNC + cs.TRACE_ON + cs.address_in(program.start, 200, as_vmid=True) + cs.TAKEN
+    recording.trace(data, flags=cs.RAW)
+    recording.write()
+    assert perch.lines("script", "--itrace=i1i", "-F", "comm") == ["traced-200"]
+
+
+@pytest.mark.parametrize("trace_id, skipped", [(0x33, 0), (0x10, 1)])
+def test_what_cannot_be_synchronised_is_counted(perch, program, trace_id, skipped):
+    recording, data = program.recording(), program.packets(3)[skipped:]
+    recording.trace(cs.frames((trace_id, data)))
+    recording.write()
+    assert f"skipped {len(data.rstrip(bytes(1)))} bytes of trace" in perch.run("script").stderr
 
 
 def test_random_damage_never_crashes(perch, program):

@@ -10,8 +10,11 @@ import pytest
 import steps
 from intel_pt import FIRST_TICK, MTC, TICKS_PER_MTC, TSC, Cpu, PtRecording, nanoseconds
 from jitdump import Jitdump
-from perfdata import KERNEL
+from perfdata import COMM, KERNEL, padded
 from support import PERF, PROGRAMS, corpus_file, run, symbols
+
+EXEC = 1 << 13
+ELF_WITHOUT_CODE = (b"\x7fELF\2\1\1".ljust(16, b"\0") + b"\2\0\x3e\0\1").ljust(64, b"\0")
 
 
 @pytest.fixture(scope="module")
@@ -239,6 +242,36 @@ def test_code_is_that_which_was_mapped_at_the_time(perch, own, stepper, program,
     assert instructions(perch) == addresses(own.steps)
 
 
+@pytest.mark.parametrize("per_cpu", [True, False])
+def test_an_exec_starts_new_code_and_a_new_stack(perch, own, stepper, per_cpu):
+    """Each program is at the last one's address."""
+    before = own.steps[: [step.kind for step in own.steps].index("syscall") + 1]
+    write(steps.Run(own.steps[:500], own.mappings))
+    expected = perch.stacks("--itrace=i1ig", "--no-inline")
+    cpu, recording = Cpu(), described(own, per_cpu=per_cpu)
+
+    def execute(name, path):
+        time = nanoseconds(cpu.now) - 500
+        recording.side(COMM, recording.pack("ii", 100, 100) + padded(name), EXEC, time=time)
+        for own_path, *where in own.mappings:
+            recording.mmap(path or own_path, *where, time=time)
+
+    cpu.start()
+    cpu.run(before)
+    first = len(cpu.data)
+    recording.trace(cpu.data, ticks=cpu.now)
+    execute("second", None)
+    if not per_cpu:
+        cpu.psb()  # without times, only AUX records order the trace
+    cpu.run(own.steps[:500])
+    cpu.interrupt(own.steps[500].ip)
+    recording.trace(cpu.data[first:], ticks=cpu.now)
+    execute("third", stepper)
+    recording.write()
+    assert instructions(perch, "--comms", "traced-100") == addresses(before)
+    assert perch.stacks("--itrace=i1ig", "--no-inline", "--comms", "second")[:450] == expected[:450]
+
+
 def test_packets_may_span_records(perch, own):
     cpu, recording, sizes = Cpu(200), described(own), random.Random(1)
     recording.switch_in(0, FIRST_TICK)
@@ -303,6 +336,29 @@ def test_a_full_buffer_is_reported_and_passed(perch, own):
     assert "hardware trace was lost 1 time" in perch.run("report").stderr
 
 
+def test_a_thread_that_ran_in_a_gap_loses_its_stack(perch, own):
+    cpu, recording = Cpu(), described(own, 100, 200)
+
+    def turn(pid, first, end):
+        recording.switch_in(0, cpu.now, pid)
+        cpu.start()
+        cpu.run(own.steps[first:end])
+        cpu.interrupt(own.steps[end].ip)
+        recording.switch_out(0, cpu.now, pid)
+        cpu.wait(4000)
+
+    turn(200, 0, 100)
+    turn(100, 0, 50)
+    recording.trace(cpu.data, ticks=cpu.now, is_truncated=True)
+    turn(200, 100, 5000)
+    resumed = len(cpu.data)
+    turn(200, 5000, 5100)
+    recording.trace(cpu.data[resumed:], ticks=cpu.now)
+    recording.write()
+    stacks = perch.stacks("--itrace=i1ig", "--no-inline", "--pid", 200)
+    assert "descend;main;" in stacks[99] and stacks[100].count(";") == 1
+
+
 def test_snapshots_may_overlap_or_leave_gaps(perch, own):
     data, (first, second, _) = traced_with_marks(own, 3000, 8000)
     for snapshots in ([data[:second], data[first:]], [data[:first], data[second:]]):
@@ -326,6 +382,41 @@ def test_damaged_packets_end_in_a_message(perch, own):
     recording.write()
     assert_has_one_gap(instructions(perch, status=1), own, 3000, 3000)
     assert "packets that cannot be decoded, in 1 place" in perch.run("report", status=1).stderr
+
+
+def test_a_damaged_timestamp_or_psb_ends_in_a_message(perch, own):
+    cpu = Cpu(200)
+    cpu.start()
+    cpu.run(own.steps)
+    for offset, status, message in (
+        (cpu.tsc_packets[2][0] + 6, 1, "is damaged"),
+        (3, 0, "bytes of trace that follow no synchronisation point"),
+    ):
+        recording, data = described(own), bytearray(cpu.data)
+        data[offset] ^= 4
+        recording.trace(data, ticks=cpu.now)
+        recording.write()
+        assert is_subsequence(instructions(perch, status=status), addresses(own.steps))
+        assert message in perch.run("report", status=status).stderr
+
+
+@pytest.mark.parametrize(
+    "code, packets, message",
+    [
+        (b"\xeb\xfe", b"\x06", "the code loops for ever"),
+        (b"\x75\xfe", b"\x02\xa3\xff\xff\xff\xff\xff\xff" * 50000, "could not be decoded"),
+    ],
+    ids=["jump", "conditional"],
+)
+def test_a_segment_cannot_take_all_the_memory(perch, code, packets, message):
+    (perch.home / "loop").write_bytes(ELF_WITHOUT_CODE + code)
+    cpu, recording = Cpu(), PtRecording()
+    recording.mmap(perch.home / "loop", 0x1000, 0x1000)
+    cpu.psb(0x1000 + len(ELF_WITHOUT_CODE))
+    recording.trace(cpu.data + packets)
+    recording.write()
+    (found,) = errors(perch, status=(0, 1))
+    assert message in found
 
 
 def test_a_cut_file_ends_in_a_message(perch, own):
@@ -424,6 +515,17 @@ def test_a_trace_goes_through_the_kernel(perch, perf, own):
     assert first == "handle;interrupt;descend;main;"
     assert re.fullmatch(r"handle;system_call;.*malloc;sort;main;", second)
     assert "code was not found (first in the kernel;" in perch.run("report").stderr
+
+    # As perf record --kcore leaves it.
+    (perch.home / "folder/kcore_dir").mkdir(parents=True)
+    recording.write("folder/data")
+    run("objcopy", "--change-addresses=0x200000", kernel, "folder/kcore_dir/kcore")
+    (perch.home / "folder/kcore_dir/kallsyms").write_text(
+        run("nm", "-n", "folder/kcore_dir/kcore").stdout
+    )
+    assert perch("script", "--itrace=be", "-i", "folder") == perch(
+        "script", "--itrace=be", "-k", "vmlinux"
+    )
 
 
 def test_jit_code_is_read_from_its_dump(perch):
@@ -584,6 +686,14 @@ def test_inject_replaces_the_trace_with_samples(perch, own, strip):
 )
 def test_wrong_letters_are_refused(perch, whole, letters, message):
     assert message in perch.refusal("script", f"--itrace={letters}", *whole)
+
+
+def test_what_cannot_be_decoded_is_refused(perch, own, whole):
+    assert "cannot be used with" in perch.refusal("script", "--call-trace", "--no-itrace", *whole)
+    assert "no packets of the kinds" in perch.refusal("script", "--itrace=w", *whole)
+    write(steps.Run(own.steps[:100], own.mappings), config=TSC | 1 << 31)
+    assert "with the term 'event'" in perch.refusal("script", "--itrace=b")
+    assert "trace (AUX) data: libipt cannot follow" in perch.run("script").stderr
 
 
 def test_a_real_processors_packets_and_clock_read_as_in_perf(perch, perf):

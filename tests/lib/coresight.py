@@ -7,7 +7,8 @@ from perfdata import Event, Recording
 
 AUX, HW_ID, AUXTRACE_INFO, TIME_CONV, AUXTRACE_INDEX, CPU_COUNT = 11, 21, 70, 79, 18, 7
 PMU, ETM4, ETE, CONTEXT_IDS, TIMESTAMPS = 9, 0x4040404040404040, 0x5050505050505050, 1 << 6, 1 << 11
-RAW, TRUNCATED = 0x100, 1
+IDS_IN_VMID = 1 << 7 | 1 << 15
+RAW, TRUNCATED, OVERWRITE, COLLISION = 0x100, 1, 2, 8
 SVC, IRQ = 2, 14
 
 SYNC = bytes(11) + b"\x80" + b"\x01\x00"  # A-sync, and trace info
@@ -23,9 +24,9 @@ def address(ip):
     return b"\x9d" + address_bytes(ip)
 
 
-def address_in(ip, tid):
+def address_in(ip, tid, as_vmid=False):
     """With the context of a 64-bit thread in user space."""
-    return b"\x85" + address_bytes(ip) + struct.pack("<BI", 0xB0, tid)
+    return b"\x85" + address_bytes(ip) + struct.pack("<BI", 0x70 if as_vmid else 0xB0, tid)
 
 
 def timestamp(ticks):
@@ -62,7 +63,7 @@ def frames(*pieces):
 class EtmRecording(Recording):
     """Of two CPUs, whose trace ids are 0x10 and 0x12. A tick is two nanoseconds."""
 
-    def __init__(self, magic=ETM4, has_clock=True):
+    def __init__(self, magic=ETM4, has_clock=True, ids=CONTEXT_IDS):
         fields, flags = "ip tid time cpu identifier", "sample_id_all exclude_kernel"
         events = [
             Event("cs_etm//u", fields, 1, PMU, 1 << 28 | 1 << 14, flags=flags),
@@ -76,7 +77,7 @@ class EtmRecording(Recording):
         info = [3, 1, PMU << 32 | 2, 0]
         for cpu in range(2):
             version = 0x4100F422 if magic == ETM4 else 0x4100FFF0
-            registers = [CONTEXT_IDS | TIMESTAMPS, 0x10 + 2 * cpu, 0x28000EA1, version]
+            registers = [ids | TIMESTAMPS, 0x10 + 2 * cpu, 0x28000EA1, version]
             registers += [0x20001088, 0, 0x8C, *[0x47705A13] * (magic == ETE), has_clock]
             info += [magic, cpu, len(registers), *registers]
         self.add(AUXTRACE_INFO, self.words(info))
@@ -84,7 +85,8 @@ class EtmRecording(Recording):
     def trace(self, data, cpu=0, time=0, flags=0):
         offset = self.sizes.get(cpu, 0)
         self.sizes[cpu] = offset + len(data)
-        self.side(AUX, self.words([offset, len(data), flags]), cpu=cpu, time=time)
+        place = self.sizes[cpu] if flags & OVERWRITE else offset
+        self.side(AUX, self.words([place, len(data), flags]), cpu=cpu, time=time)
         data += bytes(-len(data) % 8)
         body = self.pack("QQQIiiI", len(data), offset, 0, cpu, -1, cpu, 0)
         self.add(perfdata.AUXTRACE, body, payload=data)

@@ -52,11 +52,8 @@ static void arrive(EtmWalk *walk, u64 address)
     if (walk->is_holding && !walk->held.flags && held_end(walk) != address)
         end_trace(walk);
     release(walk, address);
-    if (!walk->is_following) {
-        if (walk->is_at_start)
-            flow_mark_start_in_flow(walk->flow);
-        flow_add_branch(walk->flow, 0, address, IP_TRACE_BEGIN);
-    }
+    if (!walk->is_following)
+        flow_begin(walk->flow, address, walk->is_at_start);
     walk->is_following = true;
     walk->is_at_start = walk->has_lost_code = false;
 }
@@ -124,6 +121,21 @@ static void take_exception(EtmWalk *walk, const ocsd_generic_trace_elem *element
     walk->is_holding = true;
 }
 
+/* A kernel at EL2 has the thread's id in CONTEXTIDR_EL2, which is traced in place of the VMID. */
+static void take_context(EtmWalk *walk, const ocsd_pe_context *context)
+{
+    enum { VMID_IS_CONTEXT_ID = 1 << 7 | 1 << 15 }; /* in TRCCONFIGR */
+    const TraceUnit *unit = etm_unit(walk->trace, walk->segment->trace_unit);
+    const bool is_in_vmid = unit->magic != ETM3_MAGIC && (unit->registers[ETM4_TRCCONFIGR] &
+                                                          VMID_IS_CONTEXT_ID) == VMID_IS_CONTEXT_ID;
+    if (!(is_in_vmid ? context->vmid_valid : context->ctxt_id_valid))
+        return;
+    const i32 tid = (i32)(is_in_vmid ? context->vmid : context->context_id);
+    if (tid != walk->flow->code->thread.tid)
+        end_trace(walk);
+    flow_set_thread(walk->flow, tid);
+}
+
 static void take_missing_code(EtmWalk *walk, u64 address)
 {
     if (walk->has_lost_code)
@@ -175,11 +187,7 @@ static bool take_element(void *context, const ocsd_generic_trace_elem *element, 
             lose(walk, 0, TRACE_ERROR_BAD_PACKET);
         break;
     case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
-        if (element->context.ctxt_id_valid &&
-            (i32)element->context.context_id != walk->flow->code->thread.tid)
-            end_trace(walk);
-        if (element->context.ctxt_id_valid)
-            flow_set_thread(walk->flow, (i32)element->context.context_id);
+        take_context(walk, &element->context);
         break;
     case OCSD_GEN_TRC_ELEM_TIMESTAMP:
         if (walk->segment->has_clock)
@@ -189,7 +197,7 @@ static bool take_element(void *context, const ocsd_generic_trace_elem *element, 
     default:
         break;
     }
-    return true;
+    return !walk->flow->is_full;
 }
 
 void etm_decode(void *trace, unsigned worker, const Segment *segment, TraceFlow *flow)

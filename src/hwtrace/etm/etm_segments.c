@@ -12,32 +12,44 @@ enum { NO_UNIT = -1 };
 
 typedef struct {
     EtmTrace *trace;
-    const AuxArea *area;
+    AreaCursor *cursor;
     const AuxChunk *chunk;
     u64 position; /* of the span */
-    bool ends_in_loss;
+    bool starts_in_loss, ends_in_loss;
     GPtrArray *segments;
 } Cutter;
 
-static u8 trace_id_of(const EtmTrace *trace, const TraceUnit *unit)
+/* An AUX_OUTPUT_HW_ID record's word has the trace id, and above it an id of the sink. Once there
+ * are such records, a CPU without one has not been traced. */
+static u64 hardware_id(const EtmTrace *trace, const TraceUnit *unit)
 {
-    const GArray *given = trace->index->trace_ids;
-    const u32 own =
-        unit->registers[unit->magic == ETM3_MAGIC ? ETM3_ETMTRACEIDR : ETM4_TRCTRACEIDR];
-    return ((u32)unit->cpu < given->len ? g_array_index(given, u8, unit->cpu) : 0)
-               ?: own & ETM_TRACE_ID_MASK;
+    const GArray *given = trace->index->hardware_ids;
+    if (given->len)
+        return (u32)unit->cpu < given->len ? g_array_index(given, u64, unit->cpu) : 0;
+    return unit->registers[unit->magic == ETM3_MAGIC ? ETM3_ETMTRACEIDR : ETM4_TRCTRACEIDR] &
+           ETM_TRACE_ID_MASK;
 }
 
-/* Units with different sinks may have one id, so that of `cpu` comes first. An id of 0 is any. */
-static int find_unit(const EtmTrace *trace, u8 id, i32 cpu)
+/* The unit of a CPU; or if that is not known, the first. */
+static u32 unit_of_cpu(const EtmTrace *trace, i32 cpu)
 {
-    int found = NO_UNIT;
-    for (u32 i = trace->units->len; i--;)
-        if (!id || trace_id_of(trace, etm_unit(trace, i)) == id) {
+    u32 unit = trace->units->len - 1;
+    while (unit && etm_unit(trace, unit)->cpu != cpu)
+        unit--;
+    return unit;
+}
+
+/* Units with different sinks may have one id, so one that shares the sink of `own` comes first. */
+static int find_unit(const EtmTrace *trace, u8 id, u32 own)
+{
+    const u64 own_id = hardware_id(trace, etm_unit(trace, own));
+    int found = (own_id & ETM_TRACE_ID_MASK) == id ? (int)own : NO_UNIT;
+    for (u32 i = 0; i < trace->units->len && found != (int)own; i++) {
+        const u64 other = hardware_id(trace, etm_unit(trace, i));
+        if ((other & ETM_TRACE_ID_MASK) == id &&
+            (found == NO_UNIT || (u32)(other >> 8) == (u32)(own_id >> 8)))
             found = (int)i;
-            if (etm_unit(trace, i)->cpu == cpu)
-                break;
-        }
+    }
     return found;
 }
 
@@ -66,20 +78,24 @@ static void cut_unit(const Cutter *cutter, u32 unit, GBytes *owner)
     const size_t sync_size = etm_unit(trace, unit)->magic == ETM3_MAGIC ? 6 : 12;
     const Bytes sync = bytes_of(zeros_and_one + 12 - sync_size, sync_size), all = bytes_view(owner);
     Segment *last = NULL;
-    for (size_t start = trace_find(all, 0, sync), end; start < all.size; start = end) {
+    const size_t first = trace_find(all, 0, sync);
+    area_cursor_drop(cutter->cursor, bytes_of(all.data, first));
+    for (size_t start = first, end; start < all.size; start = end) {
         end = trace_find(all, start + sync.size, sync);
-        Segment *segment = segment_new(trace->index, cutter->area, cutter->chunk, cutter->position);
+        Segment *segment =
+            segment_new(trace->index, cutter->cursor->area, cutter->chunk, cutter->position);
         segment->bytes = g_bytes_new_from_bytes(owner, start, MIN(end + OVERLAP, all.size) - start);
         segment->size = (u32)(end - start);
         segment->cpu = etm_unit(trace, unit)->cpu;
         segment->trace_unit = unit;
+        segment->starts_in_loss = !last && cutter->starts_in_loss;
         segment->ends_in_loss = end == all.size && cutter->ends_in_loss;
-        const u64 time = first_time(trace, unit, bytes_slice(all, start, segment->size))
-                             ?: last && last->has_clock ? last->time
-                                                        : 0;
+        u64 time = first_time(trace, unit, bytes_slice(all, start, segment->size));
+        if (!time && last && last->has_clock)
+            time = last->time;
         if ((segment->has_clock = time)) {
             segment->time = time;
-            segment->end_time = UINT64_MAX - 2;
+            segment->end_time = UINT64_MAX - 1;
         }
         if (last && last->has_clock && last->time <= time)
             last->end_time = time;
@@ -106,27 +122,42 @@ static u8 unpack_frame(const u8 *frame, u8 id, GByteArray **streams)
 }
 
 /* Takes frames up to a barrier. */
-static void cut_frames(Cutter cutter, Cursor *frames, i32 cpu)
+static void cut_frames(const Cutter *cutter, Cursor *frames, u32 own)
 {
     GByteArray *streams[FIRST_RESERVED_ID] = {0};
     Bytes frame;
     for (u8 id = 0; (frame = cursor_bytes(frames, FRAME_SIZE)).size &&
                     memcmp(frame.data, BARRIER, FRAME_SIZE) != 0;)
         id = unpack_frame(frame.data, id, streams);
-    cutter.ends_in_loss |= frame.size;
     for (u8 id = 1; id < FIRST_RESERVED_ID; id++) {
         g_autoptr(GBytes) bytes = streams[id] ? g_byte_array_free_to_bytes(streams[id]) : NULL;
-        const int unit = bytes ? find_unit(cutter.trace, id, cpu) : NO_UNIT;
-        if (unit != NO_UNIT)
-            cut_unit(&cutter, (u32)unit, bytes);
+        const int unit = bytes ? find_unit(cutter->trace, id, own) : NO_UNIT;
+        if (unit == NO_UNIT)
+            area_cursor_drop(cutter->cursor, bytes_view(bytes));
+        else
+            cut_unit(cutter, (u32)unit, bytes);
     }
 }
 
-/* Without its AUX record, as in a snapshot, data is taken to be like the area's other data. */
-static bool is_raw(const AuxArea *area, const AuxSpan *span)
+/* A unit's own buffer loses its newest data, and a sink its oldest. */
+static void cut_span(Cutter cutter, GBytes *bytes, u64 flags, u32 own)
 {
-    span = span ?: area->spans->len ? (const AuxSpan *)area->spans->data : NULL;
-    return span && span->flags & AUX_FLAG_CORESIGHT_RAW;
+    if (flags & AUX_FLAG_CORESIGHT_RAW) {
+        cutter.ends_in_loss = flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION);
+        return cut_unit(&cutter, own, bytes);
+    }
+    cutter.starts_in_loss = flags & PERF_AUX_FLAG_TRUNCATED;
+    for (Cursor frames = cursor_over(bytes_view(bytes), false); cursor_left(&frames);
+         cutter.starts_in_loss = true)
+        cut_frames(&cutter, &frames, own);
+}
+
+/* Without its AUX record, data is taken to be in the form of the area's other data. */
+static u64 flags_of(const AuxArea *area, const AuxSpan *span)
+{
+    if (span || !area->spans->len)
+        return span ? span->flags : 0;
+    return g_array_index(area->spans, AuxSpan, 0).flags & AUX_FLAG_CORESIGHT_RAW;
 }
 
 bool etm_cut(void *state, AreaCursor *cursor, GPtrArray *segments)
@@ -137,23 +168,18 @@ bool etm_cut(void *state, AreaCursor *cursor, GPtrArray *segments)
     const u64 position = chunk->start + cursor->skipped;
     const AuxSpan *span = aux_area_find_span(area, position);
     const u64 size = MIN(MIN(chunk->size - cursor->skipped, LARGEST_SPAN),
-                         span ? span->end - position : UINT64_MAX);
+                         aux_area_next_boundary(area, position) - position);
     GByteArray *read = g_byte_array_new();
     cursor->has_read_failed = !aux_chunk_read(chunk, cursor->skipped, (u32)size, read);
     g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(read);
 
-    const Cutter cutter = {.trace = trace,
-                           .area = area,
-                           .chunk = chunk,
-                           .position = position,
-                           .ends_in_loss = span && span->flags & PERF_AUX_FLAG_TRUNCATED,
-                           .segments = segments};
-    const i32 cpu = span && area->cpu < 0 ? span->cpu : area->cpu;
-    if (is_raw(area, span))
-        cut_unit(&cutter, (u32)find_unit(trace, 0, cpu), bytes);
-    else
-        for (Cursor frames = cursor_over(bytes_view(bytes), false); cursor_left(&frames);)
-            cut_frames(cutter, &frames, cpu);
+    cut_span((Cutter){.trace = trace,
+                      .cursor = cursor,
+                      .chunk = chunk,
+                      .position = position,
+                      .segments = segments},
+             bytes, flags_of(area, span),
+             unit_of_cpu(trace, span && area->cpu < 0 ? span->cpu : area->cpu));
 
     cursor->skipped += size;
     if (cursor->skipped < chunk->size)

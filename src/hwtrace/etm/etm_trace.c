@@ -64,7 +64,6 @@ static void *open_trace(const FormatOptions *options, TraceTraits *traits, GErro
                         .index = index,
                         .units = g_steal_pointer(&units),
                         .uses_clock = options->uses_clock && index->context.rate.multiplier,
-                        .is_snapshot = aux_index_info(index, ETM_INFO_SNAPSHOT),
                         .workers = g_ptr_array_new(),
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     FOR_EACH(TraceUnit, unit, trace->units)

@@ -41,7 +41,7 @@ typedef struct {
     Opencsd opencsd;
     const AuxIndex *index;
     GArray *units;
-    bool uses_clock, is_snapshot;
+    bool uses_clock;
     GPtrArray *workers;   /* each one's decoders; and last, those for cutting */
     pthread_mutex_t lock; /* OpenCSD keeps a list of all its decoders */
 } EtmTrace;

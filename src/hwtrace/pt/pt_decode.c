@@ -7,10 +7,10 @@ static void add_event(const PtWalk *walk, u32 kind, u32 detail, u64 payload)
                    (TraceEvent){.kind = kind, .detail = detail, .payload = payload});
 }
 
-static void begin(PtWalk *walk, u64 ip)
+static void begin(PtWalk *walk, u64 ip, bool is_in_flow)
 {
     pt_walk_arrive(walk, ip);
-    flow_add_branch(walk->flow, 0, ip, IP_TRACE_BEGIN);
+    flow_begin(walk->flow, ip, is_in_flow);
     walk->state = WALK_FOLLOWING;
     walk->resumed_at = walk->silent_blocks = 0;
 }
@@ -108,7 +108,7 @@ static void overflow(PtWalk *walk, u64 ip)
     walk->state = WALK_DISABLED;
     walk->flow->lasting_flags = 0;
     if (ip)
-        begin(walk, ip);
+        begin(walk, ip, false);
 }
 
 static void apply_event(PtWalk *walk, const struct pt_event *event)
@@ -117,7 +117,7 @@ static void apply_event(PtWalk *walk, const struct pt_event *event)
     const bool has_ip = !event->ip_suppressed;
     switch (event->type) {
     case ptev_enabled:
-        return begin(walk, of->enabled.ip);
+        return begin(walk, of->enabled.ip, false);
     case ptev_disabled:
         walk->state = WALK_DISABLED;
         return;
@@ -157,6 +157,8 @@ static void take_event(PtWalk *walk)
         pt_walk_out(walk, event.ip_suppressed ? 0 : event.variant.disabled.ip, tsc);
     else if (address_of(&event))
         pt_walk_to(walk, address_of(&event));
+    if (walk->state == WALK_ENDED)
+        return;
     pt_walk_set_tsc(walk, tsc);
     apply_event(walk, &event);
 }
@@ -170,10 +172,8 @@ static void start(PtWalk *walk)
     const bool is_tracing = !(walk->status & pts_ip_suppressed);
     flow_add_event(walk->flow, is_tracing ? ip : 0,
                    (TraceEvent){.kind = SYNTH_PSB, .payload = walk->segment->position});
-    if (is_tracing) {
-        flow_mark_start_in_flow(walk->flow);
-        begin(walk, ip);
-    }
+    if (is_tracing)
+        begin(walk, ip, true);
 }
 
 void pt_decode(void *state, unsigned worker, const Segment *segment, TraceFlow *flow)
@@ -187,7 +187,7 @@ void pt_decode(void *state, unsigned worker, const Segment *segment, TraceFlow *
                    .segment = segment,
                    .flow = flow,
                    .ratio = segment->pt.earlier_ratio};
-    for (start(&walk); walk.state != WALK_ENDED;) {
+    for (start(&walk); walk.state != WALK_ENDED && !flow->is_full;) {
         if (walk.status & pts_event_pending)
             take_event(&walk);
         else if (walk.status & pts_eos)

@@ -2,8 +2,10 @@
 #include "hwtrace/pt/pt_trace.h"
 
 enum { READ_SIZE = 256 << 10, PSB_SIZE = sizeof PSB_PACKET - 1 };
-/* The first is far more than a PSB+ takes, and the second is more than the longest psb_period. */
-enum { LONGEST_PSB_PLUS = 512, LONGEST_SEGMENT = 128 << 20 };
+/* The first is far more than a PSB+ takes, and the second than any processor's psb_period. */
+enum { LONGEST_PSB_PLUS = 512, LONGEST_SEGMENT = 4 << 20 };
+
+#define MOST_SKEW BIT(30) /* in ticks, between CPUs' counters */
 
 /* What the packets from PSB to PSBEND say. Each is 0 if it is absent. */
 typedef struct {
@@ -107,11 +109,16 @@ static Segment *new_segment(const Cutter *cutter, size_t start, size_t end, PsbP
     segment->pt.reference = reference;
     segment->pt.earlier_ratio = cursor->ratio;
     cursor->ratio = own.ratio ?: cursor->ratio;
-    if ((segment->has_clock = trace->has_clock && own.tsc)) {
-        segment->time = pt_time_of(trace, own.tsc, reference);
-        segment->end_time =
-            next.tsc >= own.tsc ? pt_time_of(trace, next.tsc, reference) : UINT64_MAX - 2;
-    }
+    if (!(segment->has_clock = trace->has_clock && own.tsc))
+        return segment;
+    const u64 tsc = pt_whole_tsc(own.tsc, reference), next_tsc = pt_whole_tsc(next.tsc, reference);
+    const bool has_next = next.tsc && next_tsc >= cursor->tsc;
+    segment->has_wrong_time =
+        tsc < cursor->tsc ||
+        (has_next ? tsc > next_tsc : reference && time_between(reference, tsc) > MOST_SKEW);
+    cursor->tsc = segment->has_wrong_time ? cursor->tsc : tsc;
+    segment->time = cursor->tsc ? ticks_to_time(&trace->rate, cursor->tsc) : 0;
+    segment->end_time = has_next ? ticks_to_time(&trace->rate, next_tsc) : UINT64_MAX - 1;
     return segment;
 }
 
@@ -122,7 +129,11 @@ static void cut_pending(const Cutter *cutter, bool is_all, GPtrArray *segments)
     GByteArray *pending = cutter->cursor->pending;
     const Bytes bytes = bytes_in(pending);
     size_t start = find_psb(bytes, 0);
-    if (start < bytes.size) {
+    const bool has_psb = start < bytes.size;
+    if (!has_psb && !is_all)
+        start -= MIN(start, PSB_SIZE); /* which may be the start of one */
+    area_cursor_drop(cutter->cursor, bytes_of(bytes.data, start));
+    if (has_psb) {
         const struct pt_config config = pt_config_for(trace, bytes);
         struct pt_packet_decoder *decoder = trace->libipt.pt_pkt_alloc_decoder(&config);
         for (PsbPlus own = read_psb_plus(trace, decoder, start), next; start < bytes.size;
@@ -135,8 +146,6 @@ static void cut_pending(const Cutter *cutter, bool is_all, GPtrArray *segments)
             start = end;
         }
         trace->libipt.pt_pkt_free_decoder(decoder);
-    } else if (!is_all) {
-        start -= MIN(start, PSB_SIZE); /* which may be the start of one */
     }
     g_byte_array_remove_range(pending, 0, (guint)start);
 }

@@ -3,6 +3,8 @@
 /* Bits of the event's config that AUXTRACE_INFO does not name. They are the processor's own. */
 #define CONFIG_POWER_EVENTS BIT(4)
 #define CONFIG_PTWRITE BIT(12)
+#define CONFIG_EVENT_TRACE BIT(31)
+#define CONFIG_NO_TNT BIT(55)
 
 static bool load_libipt(Libipt *functions, GError **error)
 {
@@ -86,12 +88,24 @@ static TraceTraits traits_of(const PtTrace *trace, u64 config)
                          .has_transactions = true};
 }
 
+static bool check_packets(const Header *header, u64 config, GError **error)
+{
+    const char *term = config & CONFIG_EVENT_TRACE ? "event"
+                       : config & CONFIG_NO_TNT    ? "notnt"
+                                                   : NULL;
+    FOR_EACH_POINTER(Event, event, header->events)
+        term = event->attr.flags & ATTR_AUX_OUTPUT ? "aux-output" : term;
+    return !term ||
+           fail(error, ERROR_UNSUPPORTED,
+                "libipt cannot follow a trace with the term '%s' (record without it)", term);
+}
+
 static void *open_trace(const FormatOptions *options, TraceTraits *traits, GError **error)
 {
     const AuxIndex *index = options->index;
     const u64 config = traced_config(index);
     Libipt libipt;
-    if (!load_libipt(&libipt, error))
+    if (!check_packets(index->context.header, config, error) || !load_libipt(&libipt, error))
         return NULL;
     PtTrace *trace = g_new(PtTrace, 1);
     *trace = (PtTrace){

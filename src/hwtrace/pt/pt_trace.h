@@ -10,7 +10,7 @@ typedef struct {
     struct pt_config config; /* without any bytes */
     TickRate rate;
     bool has_clock, compresses_returns, is_snapshot;
-    GArray *filters;   /* AddressFilter; empty unless the processor needs help with them */
+    GArray *filters;   /* AddressFilter */
     GPtrArray *blocks; /* a BlockCache for each worker */
 } PtTrace;
 
@@ -29,9 +29,9 @@ static inline struct pt_config pt_config_for(const PtTrace *trace, Bytes bytes)
 }
 
 /* A packet has the low 56 bits of the TSC, and `reference` is a whole reading from near then. */
-static inline u64 pt_time_of(const PtTrace *trace, u64 tsc, u64 reference)
+static inline u64 pt_whole_tsc(u64 tsc, u64 reference)
 {
-    return ticks_to_time(&trace->rate, reference + sign_extend(tsc - reference, 56));
+    return reference + sign_extend(tsc - reference, 56);
 }
 
 bool pt_cut(void *trace, AreaCursor *cursor, GPtrArray *segments);

@@ -140,6 +140,19 @@ static BasicBlock **take_return(PtWalk *walk, BasicBlock *block)
     return &caller.call->last_next[false];
 }
 
+/* Counts a block that leaves no packet. If there are too many, none of them ran. */
+static inline bool loops_for_ever(PtWalk *walk)
+{
+    if (!walk->silent_blocks++)
+        walk->silent_from = walk->flow->ranges.count;
+    if (G_LIKELY(walk->silent_blocks <= MOST_SILENT_BLOCKS))
+        return false;
+    flow_take_back(walk->flow, MIN(walk->silent_from, walk->flow->ranges.count));
+    pt_walk_lose(walk, TRACE_ERROR_ENDLESS_LOOP);
+    walk->state = WALK_ENDED;
+    return true;
+}
+
 /* Runs a whole block. Returns the link to the next, or NULL if the walk has had to stop. */
 ALWAYS_INLINE BasicBlock **take_block(PtWalk *walk, BasicBlock *block)
 {
@@ -151,8 +164,7 @@ ALWAYS_INLINE BasicBlock **take_block(PtWalk *walk, BasicBlock *block)
         return take_return(walk, block);
     } else if (block->end == ENDS_IN_INDIRECT) {
         return take_indirect(walk, block);
-    } else if (++walk->silent_blocks > MOST_SILENT_BLOCKS) {
-        pt_walk_lose(walk, TRACE_ERROR_ENDLESS_LOOP);
+    } else if (loops_for_ever(walk)) {
         return NULL;
     } else if (is_near_call(block)) {
         push_return(walk, block, walk->ip + block->size);

@@ -22,7 +22,7 @@ typedef struct {
     enum { WALK_DISABLED, WALK_FOLLOWING, WALK_LOST, WALK_ENDED } state;
     int status; /* of the last query */
     u64 ip, tsc;
-    u32 silent_blocks;
+    u32 silent_blocks, silent_from; /* since the last packet; and the ranges before them */
     /* If it found its way back by a target alone, how many ranges the flow had then; else 0. */
     u32 resumed_at;
     bool is_in_guest, is_aborting;
@@ -40,7 +40,8 @@ static inline void pt_walk_set_tsc(PtWalk *walk, u64 tsc)
     if (G_LIKELY(tsc == walk->tsc) || !walk->segment->has_clock)
         return;
     walk->tsc = tsc;
-    flow_set_time(walk->flow, pt_time_of(walk->trace, tsc, walk->segment->pt.reference));
+    flow_set_time(walk->flow, ticks_to_time(&walk->trace->rate,
+                                            pt_whole_tsc(tsc, walk->segment->pt.reference)));
 }
 
 /* Sets the ip to one that a packet gave. */

@@ -20,7 +20,7 @@ AuxIndex *aux_index_new(const Header *header, const Record *info)
     *index = (AuxIndex){.type = type,
                         .info = ARRAY_OF(u64),
                         .areas = ARRAY_OF(AuxArea),
-                        .trace_ids = ARRAY_OF(u8),
+                        .hardware_ids = ARRAY_OF(u64),
                         .spans = ARRAY_OF(AuxSpan),
                         .area_numbers = intern_table_new(sizeof(u32)),
                         .spool = -1};
@@ -37,27 +37,46 @@ void aux_index_free(AuxIndex *index)
     trace_context_clear(&index->context);
     g_array_unref(index->info);
     g_array_unref(index->areas);
-    g_array_unref(index->trace_ids);
+    g_array_unref(index->hardware_ids);
     g_array_unref(index->spans);
     intern_table_free(index->area_numbers);
     fd_close(&index->spool);
     g_free(index);
 }
 
+static u64 moment_of(const AuxIndex *index, u64 time)
+{
+    return header_is_timed(index->context.header) ? time : index->position;
+}
+
+static void add_span(AuxIndex *index, const Record *record, const Sample *trailer)
+{
+    u64 start = record_word(record, 0), end = start + record_word(record, 1);
+    const u64 flags = record_word(record, 2);
+    /* In a snapshot's area, the offset is of the end. Intel PT's size then means nothing. */
+    if (flags & PERF_AUX_FLAG_OVERWRITE) {
+        if (index->type == AUXTRACE_INTEL_PT)
+            return;
+        end = start;
+        start = time_between(record_word(record, 1), end);
+    }
+    ARRAY_ADD(AuxSpan, index->spans, .start = start, .end = end, .flags = flags,
+              .moment = moment_of(index, trailer->time),
+              .thread = {.pid = trailer->pid, .tid = trailer->tid}, .cpu = trailer->cpu);
+}
+
 void aux_index_observe(AuxIndex *index, const Record *record)
 {
     trace_context_observe(&index->context, record);
+    index->position += record->size;
     if (record->type != PERF_RECORD_AUX && record->type != RECORD_AUX_OUTPUT_HW_ID)
         return;
     Sample trailer;
     sample_decode_trailer(record, event_of_record(index->context.header, record), &trailer);
-    const u64 first = record_word(record, 0);
     if (record->type == PERF_RECORD_AUX)
-        ARRAY_ADD(AuxSpan, index->spans, .start = first, .end = first + record_word(record, 1),
-                  .flags = record_word(record, 2), .time = trailer.time,
-                  .thread = {.pid = trailer.pid, .tid = trailer.tid}, .cpu = trailer.cpu);
+        add_span(index, record, &trailer);
     else if ((u32)trailer.cpu < MOST_CPUS)
-        *ARRAY_SLOT(u8, index->trace_ids, (u32)trailer.cpu) = first & ETM_TRACE_ID_MASK;
+        *ARRAY_SLOT(u64, index->hardware_ids, (u32)trailer.cpu) = record_word(record, 0);
 }
 
 /* An area's number is its index plus one. */
@@ -104,7 +123,8 @@ const char *aux_index_add(AuxIndex *index, const Record *auxtrace, Stream *strea
 {
     Cursor body = record_body(auxtrace);
     const u64 size = cursor_u64(&body);
-    AuxChunk chunk = {.start = cursor_u64(&body), .arrived_at = index->context.latest};
+    AuxChunk chunk = {.start = cursor_u64(&body),
+                      .arrived_at = moment_of(index, index->context.latest)};
     chunk.reference = cursor_u64(&body);
     cursor_u32(&body);
     const i32 tid = (i32)cursor_u32(&body), cpu = (i32)cursor_u32(&body);
@@ -143,6 +163,15 @@ const AuxSpan *aux_area_find_span(const AuxArea *area, u64 position)
     const AuxSpan *spans = (const AuxSpan *)area->spans->data;
     const size_t next = UPPER_BOUND(AuxSpan, start, spans, area->spans->len, position);
     return next && position < spans[next - 1].end ? &spans[next - 1] : NULL;
+}
+
+u64 aux_area_next_boundary(const AuxArea *area, u64 position)
+{
+    const AuxSpan *spans = (const AuxSpan *)area->spans->data;
+    const size_t next = UPPER_BOUND(AuxSpan, end, spans, area->spans->len, position);
+    if (next == area->spans->len)
+        return UINT64_MAX;
+    return spans[next].start > position ? spans[next].start : spans[next].end;
 }
 
 bool aux_chunk_read(const AuxChunk *chunk, u64 skipped, u32 size, GByteArray *out)

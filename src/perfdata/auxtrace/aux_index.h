@@ -6,22 +6,23 @@
 #include "perfdata/auxtrace_abi.h"
 #include "perfdata/io/stream.h"
 
+/* An AUX record: what the kernel wrote between starting the trace and stopping it. */
+typedef struct {
+    u64 start, end;
+    u64 flags;
+    u64 moment; /* of its end: a time; or in a recording without times, a position */
+    ThreadId thread;
+    i32 cpu;
+} AuxSpan;
+
 /* The data of one AUXTRACE record. */
 typedef struct {
     u64 start, size; /* among all that was written to its AUX area */
     u64 reference;
-    u64 arrived_at; /* the time of the newest record before it */
+    u64 arrived_at; /* likewise, of the newest record before it */
     int fd;
     u64 offset; /* in `fd` */
 } AuxChunk;
-
-/* An AUX record: what the kernel wrote between starting the trace and stopping it. */
-typedef struct {
-    u64 start, end;
-    u64 flags, time; /* of its end */
-    ThreadId thread;
-    i32 cpu;
-} AuxSpan;
 
 /* One CPU's, or one thread's. */
 typedef struct {
@@ -34,9 +35,10 @@ typedef struct {
     GArray *info; /* u64: the words of the AUXTRACE_INFO record */
     TraceContext context;
     GArray *areas;
-    u64 size;          /* of all their chunks */
-    GArray *trace_ids; /* u8, by CPU: from AUX_OUTPUT_HW_ID records, or 0 */
-    GArray *spans;     /* until they are given to their areas */
+    u64 size;             /* of all their chunks */
+    GArray *hardware_ids; /* u64, by CPU: from AUX_OUTPUT_HW_ID records, or 0 */
+    u64 position;         /* the bytes of records so far */
+    GArray *spans;        /* until they are given to their areas */
     InternTable *area_numbers;
     int spool;
     u64 spool_size;
@@ -61,6 +63,9 @@ static inline u64 aux_index_info(const AuxIndex *index, size_t word)
 
 /* The span that has the byte at `position`; or NULL. */
 const AuxSpan *aux_area_find_span(const AuxArea *area, u64 position);
+
+/* The first place after `position` where a span starts or ends; or UINT64_MAX. */
+u64 aux_area_next_boundary(const AuxArea *area, u64 position);
 
 /* Appends `size` bytes, from `skipped` bytes into the chunk. False if the file has changed. */
 bool aux_chunk_read(const AuxChunk *chunk, u64 skipped, u32 size, GByteArray *out);

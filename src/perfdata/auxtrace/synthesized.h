@@ -49,6 +49,12 @@ static inline FlowDetail flow_detail_of(const Attr *attr, const Sample *sample, 
     return (FlowDetail){.flags = word & IP_FLAG_MASK, .size = word >> 12 & 15, .depth = word >> 16};
 }
 
+/* Tells threads apart. Each CPU has an idle task of its own, and any may run an unknown one. */
+static inline i64 traced_thread_key(i32 tid, i32 cpu)
+{
+    return tid > 0 ? tid : -1 - (i64)(u32)cpu;
+}
+
 /* Whether each sample is a branch, from its ip to its address. */
 static inline bool attr_lists_branches(const Attr *attr)
 {

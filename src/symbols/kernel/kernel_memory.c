@@ -4,9 +4,9 @@
 
 #include <fcntl.h>
 
-GBytes *kernel_memory_read(u64 address, u64 size, GElf_Ehdr *header)
+GBytes *kernel_memory_read(const char *path, u64 address, u64 size, GElf_Ehdr *header)
 {
-    auto_fd memory = address ? open(KERNEL_MEMORY, O_RDONLY | O_CLOEXEC) : -1;
+    auto_fd memory = address ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     Elf *elf = memory < 0 ? NULL : elf_begin(memory, ELF_C_READ, NULL);
     GBytes *read = NULL;
     GElf_Phdr segment;

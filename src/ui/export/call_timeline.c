@@ -97,8 +97,8 @@ static void end_slices(Timeline *timeline, ThreadSlices *thread, u32 depth)
 static ThreadSlices *thread_of(Timeline *timeline, const Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    const i32 key[] = {sample->tid, sample->tid > 0 ? 0 : sample->cpu};
-    ThreadSlices *thread = intern(timeline->threads, key, sizeof key);
+    const i64 key = traced_thread_key(sample->tid, sample->cpu);
+    ThreadSlices *thread = intern(timeline->threads, &key, sizeof key);
     if (thread->open)
         return thread;
     /* Every CPU has an idle task, and each needs a row. */
@@ -137,8 +137,8 @@ static void take_branch(Timeline *timeline, Worker *worker)
 static void take_gap(Timeline *timeline, const Record *record)
 {
     const TraceErrorBody error = trace_error_decode(record);
-    const i32 key[] = {error.tid, error.tid > 0 ? 0 : error.cpu};
-    ThreadSlices *thread = intern_find(timeline->threads, key, sizeof key);
+    const i64 key = traced_thread_key(error.tid, error.cpu);
+    ThreadSlices *thread = intern_find(timeline->threads, &key, sizeof key);
     if (thread)
         end_slices(timeline, thread, 0);
 }
