@@ -12,7 +12,7 @@ static void enter_thread(TraceFlow *flow, ThreadId thread)
               .thread = thread);
     flow->is_open = false;
     traced_code_enter(flow->code, thread, flow->time);
-    flow->space = flow->code->space;
+    flow->execution = flow->code->execution;
 }
 
 static void follow_switches(TraceFlow *flow)
@@ -74,7 +74,7 @@ void flow_set_time(TraceFlow *flow, u64 time)
     if (flow->time >= flow->next_switch && !flow->knows_thread)
         follow_switches(flow);
     traced_code_advance(flow->code, flow->time);
-    if (flow->code->space != flow->space) /* by an exec */
+    if (flow->code->execution != flow->execution)
         enter_thread(flow, flow->code->thread);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     FlowRanges ranges;
     u64 time;
     u64 next_switch;
-    const AddressSpace *space;
+    const Execution *execution;
     bool is_full;       /* the rest of the segment is dropped */
     bool is_open;       /* the last range can grow */
     bool knows_thread;  /* from the trace, so the switches are not needed */

@@ -27,6 +27,10 @@ void traced_code_enter(TracedCode *code, ThreadId thread, u64 time)
     code->time = time;
     code->until = view.until;
     code->space = view.space;
+    code->execution = view.life ? thread_execution_at(view.life, time) : NULL;
+    for (const Execution *later = view.life ? view.life->process->execution : NULL;
+         later != code->execution; later = later->earlier)
+        code->until = MIN(code->until, later->since);
     code->current.size = code->found = 0;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     u64 time;
     u64 until; /* what has been found is right up to then */
     const AddressSpace *space;
+    const Execution *execution; /* NULL if the thread is unknown */
     CodeSpan current, recent[RECENT_CODE_SPANS];
     unsigned found;
     InternTable *functions; /* by an instruction's bytes, how far its function reaches each way */

@@ -71,11 +71,12 @@ TracedThread *traced_threads_enter(TracedThreads *threads, const FlowPart *part)
     TracedThread *thread = find_thread(threads, part->thread.tid, part->segment->cpu);
     const ThreadView view =
         model_thread(threads->model, part->thread.pid, part->thread.tid, part_time(part));
+    const Execution *execution = view.life ? thread_execution_at(view.life, part_time(part)) : NULL;
     /* After an exec, or when the id is another thread's, the old calls never return. */
-    if (thread->space && (view.life != thread->life || view.space != thread->space))
+    if (thread->life && (view.life != thread->life || execution != thread->execution))
         call_stack_clear(&thread->past.stack);
     thread->life = view.life;
-    thread->space = view.space;
+    thread->execution = execution;
     follow_gaps(threads, part);
     join_segments(&thread->past, part);
     return thread;

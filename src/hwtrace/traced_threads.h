@@ -6,7 +6,7 @@
 typedef struct {
     ThreadPast past;
     const ThreadLife *life;
-    const AddressSpace *space;
+    const Execution *execution;
     u64 unsampled; /* instructions since its last sample */
 } TracedThread;
 
