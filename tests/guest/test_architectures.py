@@ -35,12 +35,11 @@ def assert_same_on_host(guest, *commands):
 
 def test_stacks_are_whole_and_the_same_on_the_host(guest):
     guest.compile("app", CHAIN, "-DMILLISECONDS=4000")
-    # Inside execve there is no user stack yet, and loading from the host's folder takes long.
     guest.shell("cp app /tmp; perch record -g /tmp/app")
-    stacks = guest.stacks()
-    if guest.machine.kind == "s390x":
-        # Its kernel cannot copy a stack until a switch is over, where emulation puts many samples.
-        stacks = [stack for stack in stacks if "finish_task_switch" not in stack]
+    # Emulation puts many samples where the kernel has no user stack to copy: before the program is
+    # loaded, and on s390x until a switch is over.
+    without = "bprm_execve" + "|finish_task_switch" * (guest.machine.kind == "s390x")
+    stacks = [stack for stack in guest.stacks() if not re.search(without, stack)]
     assert share(stacks, WHOLE) >= 99
     assert share(stacks, "middle;outer;main;") > 50
     assert share([stack for stack in stacks if "middle;" in stack], INLINED + CALLS[1:]) > 95

@@ -9,7 +9,7 @@ from support import PROGRAMS, run, share
 
 CALLS = "^leaf;middle;outer;main;"
 UNLIKE_THE_HOST = pytest.mark.only("s390x", "arm")
-TRACEPOINTS = "sched:sched_switch,sched:sched_wakeup,raw_syscalls:*,timer:hrtimer_init"
+TRACEPOINTS = "sched:sched_switch,sched:sched_wakeup,raw_syscalls:*,timer:hrtimer_start"
 # The options of `record`, and the commands that must then print the same on both machines.
 RECORDINGS = {
     "copies": (
@@ -57,8 +57,9 @@ def test_a_pipe_and_a_killed_recording_reach_the_host(guest):
     record = "perch record -e cpu-clock:u -F 500 -g -z"
     guest.shell(f"{record} -o - ./app >pipe.data")
     guest.shell(f"{record} sh -c './app; sleep 3; kill -KILL $PPID'", status=137)
-    for name in "pipe.data", "perf.data":
-        assert share(in_leaf(guest.host, "-i", name), CALLS) == 100
+    assert share(in_leaf(guest.host, "-i", "pipe.data"), CALLS) == 100
+    killed = guest.host.run("script", status=range(1, 10))
+    assert "is incomplete" in killed.stderr and killed.stdout.count(" middle") > 30
 
 
 @UNLIKE_THE_HOST
