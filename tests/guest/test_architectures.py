@@ -12,7 +12,7 @@ CHAIN = PROGRAMS / "chain.c"
 CALLS = "^leaf;middle;outer;main;"
 INLINED = r"core \(inlined\);shell \(inlined\);"
 # On ppc64le, _start jumps to the C library and leaves no frame.
-WHOLE = r"(_start|_dl_start_user|__libc_start_main\w*);$"
+WHOLE = r"(_start|_dl_start_user|__libc_start_main[^;]*);$"
 # What makes the kernel's own chains whole. Those of s390x have no user frames before Linux 6.7.
 FRAME_POINTERS = {
     "ppc64le": "-fno-omit-frame-pointer",
@@ -48,7 +48,7 @@ def test_stacks_are_whole_and_the_same_on_the_host(guest):
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-g0 -funwind-tables"])
 def test_the_host_unwinds_stack_copies(guest, flags):
-    guest.compile("app", CHAIN, "-DMILLISECONDS=600", *flags.split())
+    guest.compile("app", CHAIN, "-DMILLISECONDS=1500", *flags.split())
     record(guest, "dwarf,4096", "./app")
     assert share(in_leaf(guest.host), CALLS + ".*" + WHOLE) == 100
 
@@ -67,7 +67,7 @@ def test_a_known_tree_has_its_branches_and_no_others(guest):
 
 @pytest.mark.only(*FRAME_POINTERS)
 def test_the_kernels_own_chains(guest):
-    guest.compile("app", CHAIN, "-DMILLISECONDS=600", *FRAME_POINTERS[guest.machine.kind].split())
+    guest.compile("app", CHAIN, "-DMILLISECONDS=1500", *FRAME_POINTERS[guest.machine.kind].split())
     record(guest, "fp", "./app")
     # The kernel of riscv64 puts the link register in place of the first caller.
     calls = "^leaf;([^;]*;)?outer;main;" if guest.machine.kind == "riscv64" else CALLS

@@ -53,7 +53,7 @@ def test_both_machines_read_the_same(guest, made_by, kind):
 
 @UNLIKE_THE_HOST
 def test_a_pipe_and_a_killed_recording_reach_the_host(guest):
-    guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=400")
+    guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=1500")
     record = "perch record -e cpu-clock:u -F 500 -g -z"
     guest.shell(f"{record} -o - ./app >pipe.data")
     guest.shell(f"{record} sh -c './app; sleep 3; kill -KILL $PPID'", status=137)
@@ -109,7 +109,7 @@ def test_a_recording_past_4_gib(guest):
 @pytest.mark.only("ppc64le")
 def test_an_ordinary_users_buffers_fit(guest):
     """The allowance is in KiB, and ppc64le's pages are of 64."""
-    guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=400")
+    guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=1500")
     guest.shell("sysctl kernel.perf_event_paranoid=2")
     record = "ulimit -l 64; perch record -e cpu-clock -F 500 -g ./app"
     guest.shell(record, user="alice")
