@@ -5,19 +5,32 @@
 
 #include <fcntl.h>
 
+/* On s390, a module's GOT and PLT come before its sections. Only root may see where those start,
+ * and without that the module is left out, as all its names would be wrong. */
+static void start_at_text(Module *module)
+{
+    g_autofree char *text = file_read_textf("/sys/module/%s/sections/.text", module->name);
+    const u64 skipped = g_ascii_strtoull(text ?: "", NULL, 16) - module->start;
+    module->start = skipped < module->size ? module->start + skipped : 0;
+    module->size -= skipped;
+}
+
 GArray *modules_loaded(void)
 {
     enum { NAME, SIZE, USE_COUNT, USERS, STATE, ADDRESS, FIELD_COUNT };
 
+    const bool is_s390 = g_str_has_prefix(host_machine(), "s390");
     GArray *modules = ARRAY_OF(Module);
     g_autofree char *text = file_read_text(AT_FDCWD, "/proc/modules");
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         const char *words[FIELD_COUNT];
         for (size_t i = 0; i < FIELD_COUNT; i++)
             words[i] = strsep(&line, " ") ?: "";
-        const Module module = {.name = g_intern_string(words[NAME]),
-                               .start = g_ascii_strtoull(words[ADDRESS], NULL, 16),
-                               .size = g_ascii_strtoull(words[SIZE], NULL, 10)};
+        Module module = {.name = g_intern_string(words[NAME]),
+                         .start = g_ascii_strtoull(words[ADDRESS], NULL, 16),
+                         .size = g_ascii_strtoull(words[SIZE], NULL, 10)};
+        if (is_s390)
+            start_at_text(&module);
         /* A loading module is listed before it has a folder in sysfs, and so a build id. */
         if (module.start &&
             (!str_equal(words[STATE], "Loading") || module_build_id(module.name).size))
