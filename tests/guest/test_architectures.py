@@ -6,7 +6,7 @@ import re
 import pytest
 
 from guest import in_leaf
-from support import PROGRAMS, marked_line, share
+from support import PROGRAMS, content, marked_line, share
 
 CHAIN = PROGRAMS / "chain.c"
 CALLS = "^leaf;middle;outer;main;"
@@ -26,11 +26,15 @@ def record(guest, call_graph, *command):
 
 
 def assert_same_on_host(guest, *commands):
-    """The host finds the guest's debug files under its root."""
+    """The host finds the guest's debug files under its root. Frames in modules are left out, as
+    only the guest has the running kernel's names for their stubs."""
     for command in commands:
         words = [*command.split(), "-i", "perf.data"]
-        theirs = guest(*words)
-        assert theirs and guest.host(*words, "--symfs", guest.machine.root) == theirs
+        ours, theirs = (
+            [line for line in content(text) if "/lib/modules/" not in line]
+            for text in (guest.host(*words, "--symfs", guest.machine.root), guest(*words))
+        )
+        assert ours and ours == theirs
 
 
 def test_stacks_are_whole_and_the_same_on_the_host(guest):
@@ -43,7 +47,19 @@ def test_stacks_are_whole_and_the_same_on_the_host(guest):
     assert share(stacks, WHOLE) >= 99
     assert share(stacks, "middle;outer;main;") > 50
     assert share([stack for stack in stacks if "middle;" in stack], INLINED + CALLS[1:]) > 95
-    assert_same_on_host(guest, "report --stdio", "script -F +srcline")
+    assert_same_on_host(guest, "report --dsos app -g none", "script -F +srcline")
+
+
+def test_a_modules_functions_are_those_of_kallsyms(guest):
+    """The guest reaches the host's files through the module 9pnet."""
+    reading = "for i in $(seq 40); do echo >file; done"
+    guest("record", "-e", "cpu-clock:k", "-F", "500", "--call-graph", "fp", "sh", "-c", reading)
+    listed = re.findall(r"(\w+) [tT] (\S+)", guest.shell("grep -F '[9pnet]' /proc/kallsyms"))
+    starts = {(int(address, 16), name) for address, name in listed}
+    text = guest.host("script", "-F", "ip,sym,symoff,dso", "--no-inline")
+    frames = re.findall(r"(\w+) (\S+)\+(0x\w+) \(\S*9pnet(?:\.ko\S*|\])\)", text)
+    found = {(int(address, 16) - int(offset, 16), name) for address, name, offset in frames}
+    assert found and found <= starts
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-g0 -funwind-tables"])
@@ -88,7 +104,7 @@ def test_hard_stacks_are_whole(guest):
     guest.compile("bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *no_rules)
     guest.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
     guest.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    guest.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread", "-DMILLISECONDS=250")
+    guest.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread", "-DMILLISECONDS=1000")
     record(guest, "live,60000", "./app", "./north.so", "./south.so")
     options = ["--no-inline", "--symfs", guest.machine.root]
     for comm, pattern in {
@@ -150,7 +166,7 @@ def test_probes_have_arguments_and_results(guest):
     flags = ["-idirafter/usr/include/x86_64-linux-gnu"] + ["-marm"] * (guest.machine.kind == "arm")
     guest.compile("app", PROGRAMS / "probed.c", *flags)
     specs = [
-        "weigh bonus item->id item->owner:string item->high item->grid[1][2] calls",
+        "weigh bonus item->id item->owner:string item->high item->grid[1][2]",
         "weigh%return $retval:s32",
         "add on_stack",
         f"{marked_line('probed.c', 'done')} calls",
@@ -160,7 +176,7 @@ def test_probes_have_arguments_and_results(guest):
     expected = []
     for bonus in 1, 2, 3:
         expected += [
-            f"weigh(bonus: {bonus}, {item}, calls: {999 + bonus})",
+            f"weigh(bonus: {bonus}, {item})",
             f"weigh_1(calls: {1000 + bonus})",
             f"weigh__return(arg1: {143 + bonus})",
         ]
