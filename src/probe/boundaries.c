@@ -263,13 +263,14 @@ static Part part_of_copy(const ProbeTarget *target, const FunctionCopy *copy)
 }
 
 /* Go starts a function again after growing its stack, which is rare and so is no loop. */
-static bool starts_with_loop(const Arch *arch, const Part *part)
+static bool starts_with_loop(const Part *part, u8 local_entry)
 {
-    g_autoptr(GArray) instructions = decode(arch, part);
+    g_autoptr(GArray) instructions = decode(part->target->program->arch, part);
     const PartInstruction *call = NULL;
     for (guint i = 0; instructions && i < instructions->len; i++) {
         const PartInstruction *instruction = &g_array_index(instructions, PartInstruction, i);
-        if (jump_target(instruction) == part->start) {
+        const u64 to = jump_target(instruction);
+        if (to == part->start || to == part->start + local_entry) {
             const FunctionCopy *called =
                 call ? program_function_at(part->target->program,
                                            call->address + (u64)call->effect.target)
@@ -285,10 +286,9 @@ static bool starts_with_loop(const Arch *arch, const Part *part)
 
 bool boundaries_check_entries(const ProbeTarget *target, const GPtrArray *copies, GError **error)
 {
-    const Arch *arch = arch_of_machine(target->program->file->header.e_machine);
     FOR_EACH_POINTER(FunctionCopy, copy, copies) {
         const Part part = part_of_copy(target, copy);
-        if (arch && starts_with_loop(arch, &part))
+        if (target->program->arch && starts_with_loop(&part, copy->local_entry))
             return fail(
                 error, ERROR_UNSUPPORTED,
                 "its first instruction is in a loop, which a probe would slow on every iteration");
@@ -299,16 +299,14 @@ bool boundaries_check_entries(const ProbeTarget *target, const GPtrArray *copies
 GArray *boundaries_find(const ProbeTarget *target, const GPtrArray *copies, LoadedFiles *files,
                         bool *may_escape, GError **error)
 {
-    const unsigned machine = target->program->file->header.e_machine;
     g_autoptr(GArray) parts = ARRAY_OF(Part);
     g_autoptr(GArray) boundaries = ARRAY_OF(Boundary);
     Search search = {
-        .arch = arch_of_machine(machine), .files = files, .parts = parts, .boundaries = boundaries};
-    /* The others have conditional returns, data among their code, or returns that cannot be probed.
-     */
+        .arch = target->program->arch, .files = files, .parts = parts, .boundaries = boundaries};
+    /* Others have conditional returns, data among their code, or returns that take no probe. */
     if (!search.arch || !(search.arch->call_pushes || search.arch == &arch_arm64))
         return fail_null(error, ERROR_UNSUPPORTED,
-                         "perch cannot probe this processor's return instructions");
+                         "perch probes return instructions only on x86 and arm64");
     FOR_EACH_POINTER(FunctionCopy, copy, copies) {
         const Part part = part_of_copy(target, copy);
         g_array_append_val(parts, part);

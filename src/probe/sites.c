@@ -196,14 +196,14 @@ static u64 offset_in_instruction(const Program *program, u64 address)
         return back;
     }
     const FunctionCopy *function = program_function_at(program, address);
-    const Bytes code = function ? elf_file_bytes_at(program->file, function->entry) : (Bytes){0};
-    back = function ? address - function->entry : 0;
-    for (u8 size;
-         back &&
-         (size = arch_effect_at(program->arch, code, address - back - function->entry).size) &&
-         size <= back;)
-        back -= size;
-    return back;
+    if (!function)
+        return 0;
+    const Bytes code = elf_file_bytes_at(program->file, function->entry);
+    const u64 offset = address - function->entry;
+    for (u64 at = 0, size; (size = arch_effect_at(program->arch, code, at).size); at += size)
+        if (offset - at < size)
+            return offset - at;
+    return 0;
 }
 
 /* The kernel checks instruction boundaries in its own code, but would let a program crash. */
@@ -221,12 +221,15 @@ static bool check_boundaries(const Program *program, const GArray *sites, GError
     return true;
 }
 
-bool probe_check_not_thumb(const ProbeTarget *target, u64 address, GError **error)
+bool probe_check_arm_code(const ProbeTarget *target, u64 address, GError **error)
 {
-    const Program *program = target->program;
-    u64 offset;
-    return target->kind == PROBE_KERNEL || !elf_file_offset_of(program->file, address, &offset) ||
-           !binary_thumb_bit(program->binary, offset) ||
+    if (target->kind == PROBE_KERNEL)
+        return true;
+    const ArmCodeKind kind = program_arm_code_at(target->program, address);
+    if (kind == ARM_DATA)
+        return fail(error, ERROR_INVALID,
+                    "that is a constant among the code (probe an instruction)");
+    return kind != ARM_THUMB ||
            fail(error, ERROR_UNSUPPORTED,
                 "that is Thumb code, which the kernel cannot probe in a program (compile it with "
                 "-marm)");
@@ -256,7 +259,7 @@ GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const ch
     if (!is_found)
         return NULL;
     FOR_EACH(ProbeSite, probe_site, sites) {
-        if (!probe_check_not_thumb(target, probe_site->site.address, error))
+        if (!probe_check_arm_code(target, probe_site->site.address, error))
             return NULL;
         if (!is_address)
             move_to_local_entry(target->program, &probe_site->site);

@@ -18,5 +18,5 @@ GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const ch
 /* Refuses `purpose` if the program is for x86-64, and its instructions cannot be decoded. */
 bool probe_check_decoder(const Program *program, const char *purpose, GError **error);
 
-/* The kernel would take Thumb code for A32, and corrupt it. */
-bool probe_check_not_thumb(const ProbeTarget *target, u64 address, GError **error);
+/* The kernel would take Thumb code, or a constant among the code, for A32 and corrupt it. */
+bool probe_check_arm_code(const ProbeTarget *target, u64 address, GError **error);

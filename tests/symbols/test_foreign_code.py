@@ -125,3 +125,53 @@ def test_the_operands_of_markers(perch, name, operands, fetches):
     PROCESSORS[name].build("app", "-static", source="a.s")
     found = definition(perch, "%mark")[1:]
     assert [argument.partition("=")[2] for argument in found] == fetches.split()
+
+
+def test_a_variable_named_like_a_constant_of_powerpcs_is_no_constant(perch):
+    (perch.home / "a.s").write_text(
+        """.globl _start
+        _start: nop
+        .section .note.stapsdt, "", %note
+        .4byte 8, 2f - 1f, 3
+        .asciz "stapsdt"
+        1: .4byte _start, 0, 0
+        .asciz "app", "mark", "-4@i -4@i5 -4@$7"
+        2: .balign 4
+        """
+    )
+    run("clang", "-m32", "-nostdlib", "-static", "a.s", "-o", "app")
+    assert definition(perch, "%mark")[1:] == ["arg3=\\7:s32"]
+
+
+def test_molds_short_stubs_for_arm64_are_named(perch):
+    (perch.home / "a.s").write_text("adrp x0, :got:taken; ldr x0, [x0, :got_lo12:taken]; b taken\n")
+    run("clang", "--target=aarch64-linux-gnu", "-c", "a.s")
+    run("mold", "-m", "aarch64linux", "-shared", "a.o", "-o", "app")
+    offset = re.search(r"\.plt\.got +PROGBITS +\w+ (\w+)", run("readelf", "-SW", "app").stdout)[1]
+    assert int(definition(perch, "taken@plt")[0], 16) == int(offset, 16)
+
+
+def assemble(perch, name, function):
+    text = (
+        f".globl _start\n.type _start, %function\n_start:\n{function}\n.size _start, . - _start\n"
+    )
+    (perch.home / "a.s").write_text(text)
+    PROCESSORS[name].build("app", "-static", source="a.s")
+
+
+def test_a_constant_among_arm_code_is_not_probed(perch):
+    assemble(perch, "a32", "ldr r0, 1f; bx lr; 1: .word 7")
+    assert definition(perch, "_start+4")
+    assert "a constant" in perch.refusal("probe", "-x", "./app", "-D", "_start+8")
+
+
+@pytest.mark.parametrize("name", ["a32", "ppc64le", "riscv64", "s390x"])
+def test_latency_asks_for_a_return_probe(perch, name):
+    PROCESSORS[name].build("app", "-static")
+    message = perch.refusal("trace", "--latency", "./app:work", "true")
+    assert "only on x86 and arm64 (add %return" in message
+
+
+def test_a_loop_to_powerpcs_local_entry_point_is_not_timed(perch):
+    assemble(perch, "ppc64le", "nop; nop; .localentry _start, 8; 1: bdnz 1b; blr")
+    assert "in a loop" in perch.refusal("trace", "--latency", "./app:_start%return", "true")

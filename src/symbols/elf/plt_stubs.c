@@ -21,15 +21,16 @@ static PltStub stub_up_to(const Cursor *in, Bytes code, u64 slot)
     return (PltStub){.size = code.size - cursor_left(in), .slot = slot};
 }
 
-/* [bti c;] adrp x16, page; ldr x17, [x16, offset]; add; [autia1716;] br x17 */
+/* [bti c;] adrp x16, page; ldr x17, [x16, offset]; [add;] [autia1716;] br x17.
+ * mold's .plt.got has no add. */
 static PltStub read_arm64(const ElfFile *file G_GNUC_UNUSED, Bytes code, u64 address)
 {
     Cursor in = cursor_over(code, HOST_IS_BIG_ENDIAN);
     u32 page, load, add;
     address += skip(&in, 0xd503245f) ? sizeof(u32) : 0;
-    if (!take(&in, 0x9f00001f, 0x90000010, &page) || !take(&in, 0xffc003ff, 0xf9400211, &load) ||
-        !take(&in, 0xffc003ff, 0x91000210, &add))
+    if (!take(&in, 0x9f00001f, 0x90000010, &page) || !take(&in, 0xffc003ff, 0xf9400211, &load))
         return (PltStub){0};
+    take(&in, 0xffc003ff, 0x91000210, &add);
     skip(&in, 0xd503219f);
     const u64 pages = sign_extend(field(page, 5, 19) << 2 | field(page, 29, 2), 21);
     const u64 slot = ((address >> 12) + pages) << 12 | (u64)field(load, 10, 12) * 8;

@@ -1,5 +1,6 @@
 #include "symbols/program/program.h"
 
+#include "symbols/contents.h"
 enum { MOST_ORIGINS = 16 };
 
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope)
@@ -65,6 +66,15 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
     return (Scope){
         .file = debug_info_path(program->debug, unit, dwarf_filesrc(files, number, NULL, NULL)),
         .line = die_number(scope, DW_AT_decl_line)};
+}
+
+ArmCodeKind program_arm_code_at(const Program *program, u64 address)
+{
+    if (program->arch != &arch_arm)
+        return ARM_UNKNOWN;
+    BinaryContents *contents = program->binary->contents;
+    LOCK_SCOPE(&contents->lock);
+    return arm_code_at(contents_arm_code(contents), program->file, address);
 }
 
 const FunctionCopy *program_function_at(const Program *program, u64 address)

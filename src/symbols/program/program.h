@@ -4,6 +4,7 @@
 #include "symbols/catalog.h"
 #include "symbols/dwarf/cfi.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/arm_code.h"
 #include "symbols/instructions/instruction_reader.h"
 
 typedef enum {
@@ -75,6 +76,8 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
 
 /* The symbol that covers an address, or NULL. */
 const FunctionCopy *program_function_at(const Program *program, u64 address);
+/* ARM_UNKNOWN unless the program is a file for 32-bit Arm. */
+ArmCodeKind program_arm_code_at(const Program *program, u64 address);
 /* The site for a bare address. */
 CodeSite program_site_at(const Program *program, u64 address);
 

@@ -60,9 +60,7 @@ static bool add_site(const LatencyProbes *probes, LatencySite site, ProbeKind ki
 static bool add_return_probes(const LatencyProbes *probes, TimedFunction *function,
                               const ProbeTarget *target, const GPtrArray *copies, GError **error)
 {
-    const Arch *arch = target->kind == PROBE_KERNEL
-                           ? host_arch(NULL)
-                           : arch_of_machine(target->program->file->header.e_machine);
+    const Arch *arch = target->kind == PROBE_KERNEL ? host_arch(NULL) : target->program->arch;
     const LatencySite start = {.function = function,
                                .roles = BOUNDARY_ENTERS,
                                .sets_return_probe = true},
@@ -121,7 +119,7 @@ bool latency_probes_add(const LatencyProbes *probes, TimedFunction *function,
     if (target->kind == PROBE_KERNEL)
         return add_return_probes(probes, function, target, copies, error);
     const Program *program = target->program;
-    const Arch *arch = arch_of_machine(program->file->header.e_machine);
+    const Arch *arch = program->arch;
     const bool is_go = go_linked(program->file);
     if (is_go && uses_return_probes)
         return fail(error, ERROR_UNSUPPORTED,
@@ -131,7 +129,7 @@ bool latency_probes_add(const LatencyProbes *probes, TimedFunction *function,
         return fail(error, ERROR_UNSUPPORTED,
                     "goroutines can be followed only from Go 1.18, on x86-64 and arm64");
     FOR_EACH_POINTER(FunctionCopy, copy, copies)
-        if (!probe_check_not_thumb(target, copy->entry, error))
+        if (!probe_check_arm_code(target, copy->entry, error))
             return false;
     g_autoptr(GError) failure = NULL;
     if (!boundaries_check_entries(target, copies, &failure))
