@@ -30,7 +30,7 @@ void call_stack_clear(CallStack *stack)
 /* Closes the innermost call that returns to an address from `first` to `last`, and those in it. */
 static bool close_call(CallStack *stack, u64 first, u64 last)
 {
-    for (u32 i = stack->depth; i-- && stack->depth - i <= MOST_SEARCHED;) {
+    for (u32 i = stack->depth; stack->calls && i-- && stack->depth - i <= MOST_SEARCHED;) {
         const TracedCall *call = &stack->calls[i];
         /* The kernel restarts a system call by going back to its instruction. */
         const u64 restart = call->return_address - (call->flags & IP_SYSTEM ? call->size : 0);

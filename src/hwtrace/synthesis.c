@@ -13,7 +13,7 @@ typedef struct {
     PartRecords records;
     RecordGroup group;
     Sample sample;
-    u32 detail;
+    u32 raw[3];
 
     /* Instructions are numbered from 1 in each interval. */
     ClockInterval interval;
@@ -62,9 +62,9 @@ static inline void add_sample(Synthesis *synthesis, const Event *event, u64 ip, 
 
 static inline void set_detail(Synthesis *synthesis, u32 flags, u32 size, u64 target, u64 period)
 {
-    synthesis->detail = flow_detail_encode((FlowDetail){
+    synthesis->raw[0] = flow_detail_encode((FlowDetail){
         .flags = flags & IP_FLAG_MASK, .size = size, .depth = synthesis->state->stack.depth});
-    synthesis->sample.raw = bytes_of(&synthesis->detail, sizeof synthesis->detail);
+    synthesis->sample.raw = bytes_of(synthesis->raw, sizeof *synthesis->raw);
     synthesis->sample.address = target;
     synthesis->sample.period = period;
 }
@@ -177,13 +177,13 @@ static void add_event(Synthesis *synthesis, const FlowRange *range)
         add_error(synthesis, range, event->detail);
     if (!sampled)
         return;
-    u8 raw[sizeof event->detail + sizeof event->payload];
-    memcpy(mempcpy(raw, &event->detail, sizeof event->detail), &event->payload,
-           sizeof event->payload);
     set_detail(synthesis, event->detail, 0, 0, 1);
     set_stacks(synthesis, range->start);
-    if (event->kind != EVENT_TRANSACTION)
-        synthesis->sample.raw = bytes_of(raw, sizeof raw);
+    if (event->kind != EVENT_TRANSACTION) {
+        synthesis->raw[0] = event->detail;
+        memcpy(&synthesis->raw[1], &event->payload, sizeof event->payload);
+        synthesis->sample.raw.size = sizeof synthesis->raw;
+    }
     add_sample(synthesis, sampled, range->start, range->time);
 }
 

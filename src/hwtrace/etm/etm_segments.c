@@ -129,9 +129,9 @@ static void cut_frames(const Cutter *cutter, Cursor *frames, u32 own)
     for (u8 id = 0; (frame = cursor_bytes(frames, FRAME_SIZE)).size &&
                     memcmp(frame.data, BARRIER, FRAME_SIZE) != 0;)
         id = unpack_frame(frame.data, id, streams);
-    for (u8 id = 1; id < FIRST_RESERVED_ID; id++) {
+    for (unsigned id = 1; id < FIRST_RESERVED_ID; id++) {
         g_autoptr(GBytes) bytes = streams[id] ? g_byte_array_free_to_bytes(streams[id]) : NULL;
-        const int unit = bytes ? find_unit(cutter->trace, id, own) : NO_UNIT;
+        const int unit = bytes ? find_unit(cutter->trace, (u8)id, own) : NO_UNIT;
         if (unit == NO_UNIT)
             area_cursor_drop(cutter->cursor, bytes_view(bytes));
         else

@@ -60,5 +60,5 @@ static inline const TraceUnit *etm_unit(const EtmTrace *trace, u32 unit)
 }
 
 u32 etm_measure(void *trace, unsigned worker, Bytes code, InstructionSet isa, u32 count, u8 *sizes);
-bool etm_cut(void *trace, AreaCursor *cursor, GPtrArray *segments);
+bool etm_cut(void *state, AreaCursor *cursor, GPtrArray *segments);
 void etm_decode(void *trace, unsigned worker, const Segment *segment, TraceFlow *flow);

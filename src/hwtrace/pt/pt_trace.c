@@ -25,7 +25,7 @@ static u64 traced_config(const AuxIndex *index)
 /* From "GenuineIntel,6,85,4", or the same in hexadecimal with dashes. */
 static struct pt_cpu read_cpu(const char *name)
 {
-    g_auto(GStrv) words = g_strsplit_set(name ?: "", ",-", -1);
+    g_auto(GStrv) words = g_strsplit_set(name, ",-", -1);
     if (g_strv_length(words) != 4 || !str_equal(words[0], "GenuineIntel"))
         return (struct pt_cpu){0};
     const unsigned base = strchr(name, '-') ? 16 : 10;
@@ -41,7 +41,7 @@ static void configure(PtTrace *trace, u64 config)
     const u64 period_bits = aux_index_info(index, PT_INFO_MTC_PERIOD_BITS);
     trace->config = (struct pt_config){
         .size = sizeof trace->config,
-        .cpu = read_cpu(header_string(index->context.header, FEATURE_CPU_ID)),
+        .cpu = read_cpu(header_string(index->context.header, FEATURE_CPU_ID) ?: ""),
         .cpuid_0x15_ebx = (u32)aux_index_info(index, PT_INFO_TSC_CTC_NUMERATOR),
         .cpuid_0x15_eax = (u32)aux_index_info(index, PT_INFO_TSC_CTC_DENOMINATOR),
         .mtc_freq = period_bits ? (config & period_bits) >> __builtin_ctzll(period_bits) & 15 : 0,

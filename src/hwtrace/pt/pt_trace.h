@@ -34,5 +34,5 @@ static inline u64 pt_whole_tsc(u64 tsc, u64 reference)
     return reference + sign_extend(tsc - reference, 56);
 }
 
-bool pt_cut(void *trace, AreaCursor *cursor, GPtrArray *segments);
-void pt_decode(void *trace, unsigned worker, const Segment *segment, TraceFlow *flow);
+bool pt_cut(void *state, AreaCursor *cursor, GPtrArray *segments);
+void pt_decode(void *state, unsigned worker, const Segment *segment, TraceFlow *flow);
