@@ -76,6 +76,7 @@ typedef struct Arch {
     const u8 *sampled_as;
     unsigned register_count;
     const char *const *probe_names; /* of the general registers, as kprobes and uprobes have them */
+    const char *probe_ip;           /* likewise; NULL if they have no name for it */
     u8 sp, fp;
     u8 return_register;
     u8 dwarf_return_register; /* if that is too high for a mask, and `return_register` stands in */

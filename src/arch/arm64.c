@@ -36,6 +36,7 @@ const Arch arch_arm64 = {
     .unwind_mask = BIT(PC + 1) - 1,
     .sampled_as = dwarf_order,
     .register_count = G_N_ELEMENTS(dwarf_order),
+    .probe_ip = "pc",
     .probe_names = names,
     .sp = SP,
     .fp = FP,

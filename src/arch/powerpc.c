@@ -38,6 +38,7 @@ const Arch arch_powerpc = {
     .unwind_mask = (BIT(NIP + 1) - 1) | BIT(LINK),
     .sampled_as = dwarf_order,
     .register_count = G_N_ELEMENTS(dwarf_order),
+    .probe_ip = "nip",
     .probe_names = WORDS("gpr0", "gpr1", "gpr2", "gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8",
                          "gpr9", "gpr10", "gpr11", "gpr12", "gpr13", "gpr14", "gpr15", "gpr16",
                          "gpr17", "gpr18", "gpr19", "gpr20", "gpr21", "gpr22", "gpr23", "gpr24",

@@ -32,6 +32,7 @@ const Arch arch_riscv = {
     .unwind_mask = BIT(COUNT) - 1,
     .sampled_as = dwarf_order,
     .register_count = G_N_ELEMENTS(dwarf_order),
+    .probe_ip = "epc",
     .probe_names = WORDS("", NAMES),
     .sp = SP,
     .fp = S0,

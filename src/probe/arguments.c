@@ -49,7 +49,7 @@ static char *type_text(const FetchArg *arg, const char *asked, char otherwise)
     return g_strdup_printf("%c%u", *asked ?: arg->is_signed ? 's' : otherwise, 8 * arg->size);
 }
 
-static void add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg *arg,
+static bool add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg *arg,
                           const char *type, bool is_in_user_memory)
 {
     g_autoptr(GString) fetch = g_string_new(NULL);
@@ -60,17 +60,20 @@ static void add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg 
                                is_in_user_memory && i == arg->load_count ? "u" : "",
                                offset < 0 ? -(u64)offset : (u64)offset);
     }
-    if (arg->source == FROM_ADDRESS)
-        probe_target_write_address(writer->target, &writer->fetches->site,
-                                   arg->number + (u64)arg->loads[0], fetch);
-    else if (arg->source == FROM_CONSTANT)
+    if (arg->source == FROM_ADDRESS &&
+        !probe_target_write_address(writer->target, &writer->fetches->site,
+                                    writer->point->is_return, arg->number + (u64)arg->loads[0],
+                                    fetch))
+        return false;
+    if (arg->source == FROM_CONSTANT)
         g_string_append_printf(fetch, "\\%" PRIi64, (i64)arg->number);
-    else
+    else if (arg->source != FROM_ADDRESS)
         g_string_append_printf(fetch, "%%%s",
                                arch_probe_register(writer->target->program->arch, arg->number));
     text_repeat(fetch, ')', arg->load_count - first);
     writer->needs_frame |= arg->needs_frame;
     add(writer, name, fetch->str, type);
+    return true;
 }
 
 /* Names an argument after the expression's last member, or else its variable. */
@@ -97,7 +100,10 @@ static bool add_variable(FetchWriter *writer, const char *name, const char *expr
                     expression);
     g_autofree char *own_name = default_name(expression, type),
                     *own_type = type_text(&arg, type, 'x');
-    add_fetch_arg(writer, name ?: own_name, &arg, own_type, is_in_user_memory);
+    if (!add_fetch_arg(writer, name ?: own_name, &arg, own_type, is_in_user_memory))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "this kernel may read '%s' from a wrong address there (link with -no-pie%s)",
+                    expression, writer->point->is_return ? ", or probe a line" : "");
     if (arg.bit_count && (*type ? is_integer_type(type) && *type == 's' : arg.is_signed)) {
         g_autofree char *mark = signed_bits_mark(arg.bit_count, writer->names->len);
         add_fetch_arg(writer, mark, &arg, "u8", is_in_user_memory);
@@ -158,9 +164,7 @@ static void add_operands(FetchWriter *writer, const SdtMarker *marker)
     FOR_EACH(FetchArg, operand, operands) {
         g_autofree char *name = g_strdup_printf("arg%u", ++number),
                         *type = type_text(operand, "", 'u');
-        if (operand->size)
-            add_fetch_arg(writer, name, operand, type, false);
-        else
+        if (!operand->size || !add_fetch_arg(writer, name, operand, type, false))
             writer->fetches->lost_operands++;
     }
 }

@@ -3,6 +3,7 @@
 #include "base/file/untrusted_file.h"
 #include "base/text.h"
 #include "symbols/program/program_open.h"
+#include "system/host.h"
 #include "system/kallsyms.h"
 
 #include <dlfcn.h>
@@ -151,16 +152,28 @@ char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function
                : NULL;
 }
 
-void probe_target_write_address(const ProbeTarget *target, const CodeSite *site, u64 address,
-                                GString *out)
+/* From 4.20, kernels added the offset of "@+OFFSET" twice. Their fixed releases cannot be told from
+ * the others, before this one. */
+#define FIRST_RIGHT_FILE_OFFSETS "7.3"
+
+bool probe_target_write_address(const ProbeTarget *target, const CodeSite *site, bool is_return,
+                                u64 address, GString *out)
 {
-    /* The kernel uses only the distance from the probe, so the result need not be within the
-     * file. */
+    const Program *program = target->program;
+    const i64 distance = (i64)(address - site->address);
     u64 offset = 0;
-    if (target->kind == PROBE_USER &&
-        elf_file_offset_of(target->program->file, site->address, &offset))
-        g_string_append_printf(out, "@+%" PRIi64, (i64)(address - site->address + offset));
-    else
+    if (target->kind != PROBE_USER)
         g_string_append_printf(out, "@" KERNEL_ANCHOR "%+" PRIi64,
-                               (i64)(address - target->program->text_start));
+                               (i64)(address - program->text_start));
+    else if (program->file->header.e_type == ET_EXEC)
+        g_string_append_printf(out, "@%#" PRIx64, address);
+    else if (!is_return && program->arch && program->arch->probe_ip)
+        g_string_append_printf(out, "%+" PRIi64 "(%%%s)", distance, program->arch->probe_ip);
+    else if (strverscmp(host_release(), FIRST_RIGHT_FILE_OFFSETS) >= 0 &&
+             elf_file_offset_of(program->file, site->address, &offset))
+        /* The kernel uses only the distance from the probe, so this need not be within the file. */
+        g_string_append_printf(out, "@+%" PRIi64, distance + (i64)offset);
+    else
+        return false;
+    return true;
 }

@@ -30,8 +30,9 @@ char *probe_file_find(const char *typed);
 
 /* `function` is used only if it is known from kallsyms. NULL if no code is there at run time. */
 char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function, u64 address);
-/* Appends the start of a fetch from a fixed address, for a probe at `site`. */
-void probe_target_write_address(const ProbeTarget *target, const CodeSite *site, u64 address,
-                                GString *out);
+/* Appends the start of a fetch from a fixed address, for a probe at `site` or at the return from
+ * there. False if the running kernel cannot be trusted with it. */
+bool probe_target_write_address(const ProbeTarget *target, const CodeSite *site, bool is_return,
+                                u64 address, GString *out);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeTarget, probe_target_free)

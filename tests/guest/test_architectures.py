@@ -38,12 +38,11 @@ def assert_same_on_host(guest, *commands):
 
 
 def test_stacks_are_whole_and_the_same_on_the_host(guest):
-    guest.compile("app", CHAIN, "-DMILLISECONDS=4000")
+    # Under emulation, loading takes a second, in which the kernel often has no user stack to copy.
+    guest.compile("app", CHAIN, "-DMILLISECONDS=20000", "-static")
     guest.shell("cp app /tmp; perch record -g /tmp/app")
-    # Emulation puts many samples where the kernel has no user stack to copy: before the program is
-    # loaded, and on s390x until a switch is over.
-    without = "bprm_execve" + "|finish_task_switch" * (guest.machine.kind == "s390x")
-    stacks = [stack for stack in guest.stacks() if not re.search(without, stack)]
+    stacks = guest.stacks()
+    print(f"{guest.machine.kind}: {share(stacks, WHOLE):.2f}% of {len(stacks)} stacks are whole")
     assert share(stacks, WHOLE) >= 99
     assert share(stacks, "middle;outer;main;") > 50
     assert share([stack for stack in stacks if "middle;" in stack], INLINED + CALLS[1:]) > 95
@@ -165,6 +164,10 @@ def test_probes_have_arguments_and_results(guest):
     # The host's sys/sdt.h suits every architecture. The kernel cannot probe Thumb code.
     flags = ["-idirafter/usr/include/x86_64-linux-gnu"] + ["-marm"] * (guest.machine.kind == "arm")
     guest.compile("app", PROGRAMS / "probed.c", *flags)
+    if guest.machine.kind == "s390x":
+        point = f"{marked_line('probed.c', 'done')} calls"
+        assert "from a wrong address" in guest.refusal("probe", "-x", "./app", "-D", point)
+        guest.compile("app", PROGRAMS / "probed.c", *flags, "-no-pie")
     specs = [
         "weigh bonus item->id item->owner:string item->high item->grid[1][2]",
         "weigh%return $retval:s32",
@@ -182,9 +185,6 @@ def test_probes_have_arguments_and_results(guest):
         ]
     expected += ["add(on_stack: 77)"]
     found = re.findall(r"(?m)^ *[\d.]+ \S+ \w+:(.*)", text)
-    without_global = [re.sub(r"calls: \d+", "calls: 0", hit) for hit in expected]
-    if guest.machine.kind == "s390x" and found == without_global:
-        pytest.xfail("on s390x, a program's global variable is read as 0")
     assert found == expected
 
 
