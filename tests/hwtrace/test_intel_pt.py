@@ -620,7 +620,8 @@ def test_a_report_counts_every_instruction_of_a_short_trace(perch, truth, progra
     assert sum(counts.values()) == len(addresses(truth.steps))
     assert "main;sort;leaf " in perch("data", "convert", "--to-folded", "-", *whole)
     assert "imul" in perch("annotate", "--stdio", "sort", *whole)
-    perch("report", "--html", "page.html", *whole)
+    assert "00 of instructions" in perch("report", "--summary", "--itrace=i100ig", *whole)
+    perch("report", "--html", "page.html", "--itrace=i100ig", *whole)
 
 
 def slices_of(text):

@@ -30,16 +30,18 @@ GStrv report_words(const Invocation *invocation, const Session *session,
 {
     const SessionOptions *options = &session->options;
     const NamingOptions *naming = &options->naming;
-    const char *const paths[][2] = {{"input", reader_path(session->reader)},
+    const char *const texts[][2] = {{"input", reader_path(session->reader)},
                                     {"symfs", naming->symfs},
                                     {"kallsyms", naming->kallsyms},
-                                    {"vmlinux", naming->vmlinux}};
+                                    {"vmlinux", naming->vmlinux},
+                                    {"itrace", options->itrace}};
     const struct {
         const char *name;
         bool is_set;
     } flags[] = {
         {"force", naming->force},
         {"ignore-vmlinux", naming->ignore_vmlinux},
+        {"no-itrace", options->skips_traces},
         {"no-demangle", !naming->demangle},
         {"no-inline", !report->inlines},
         {"guess-previous", options->guesses_previous},
@@ -49,9 +51,9 @@ GStrv report_words(const Invocation *invocation, const Session *session,
     };
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     add_command(words, invocation->guests, &report->memory);
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (paths[i][1])
-            add_word(words, "--%s=%s", paths[i][0], paths[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i][1])
+            add_word(words, "--%s=%s", texts[i][0], texts[i][1]);
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (flags[i].is_set)
             add_word(words, "--%s", flags[i].name);
