@@ -37,7 +37,7 @@ def shell(tmp_path_factory):
     """Runs a command, which may build. What is compiled once is not compiled again."""
     folder = tmp_path_factory.mktemp("install")
     files = "Makefile LICENSE README.md meson.build meson_options.txt pyproject.toml .gitignore"
-    folders = "completion debian docs examples include jvmti python scripts src tests web"
+    folders = "completion debian docs examples include jvmti perl python scripts src tests web"
     for name in files.split():
         shutil.copy(ROOT / name, folder)
     for name in folders.split():

@@ -38,16 +38,16 @@ u64 part_output_size(const FlowPart *part, const SynthesizedEvents *events, u64 
            part_instruction_samples(part, events, clock) * instruction_sample_size(events, depth);
 }
 
-static inline void add_to_unpaired(const FlowPart *part, const FlowRange *range)
+/* Adds a range to the list, unless it returns from the last one there. Returns the new length. */
+static inline u32 add_to_unpaired(u32 *unpaired, u32 count, const FlowRange *first,
+                                  const FlowRange *range)
 {
-    GArray *unpaired = part->unpaired;
-    const FlowRange *last =
-        unpaired->len ? part->first + g_array_index(unpaired, u32, unpaired->len - 1) : NULL;
+    const FlowRange *last = count ? first + unpaired[count - 1] : NULL;
     if (last && range_closes_call(range) && range_opens_call(last) &&
         range_return_address(last) == range->target)
-        unpaired->len--;
-    else
-        ARRAY_ADD(u32, unpaired, (u32)(range - part->first));
+        return count - 1;
+    unpaired[count] = (u32)(range - first);
+    return count + 1;
 }
 
 /* Takes as many ranges as make a part, from its first up to at most its end. */
@@ -59,7 +59,7 @@ static void sum_up(FlowPart *part, const SynthesizedEvents *events)
         events->instructions ? most_samples * MIN(events->period, BIT(40)) : UINT64_MAX;
     const FlowRange *range = part->first, *end = MIN(part->end, range + MOST_RANGES);
     u64 instructions = 0, length = 0;
-    u32 other_samples = 0;
+    u32 other_samples = 0, unpaired[MOST_RANGES], unpaired_count = 0;
     for (; range < end && other_samples < LARGEST_OUTPUT / PLAIN_SAMPLE_SIZE &&
            (length < most_length || instructions < most_samples);
          range++) {
@@ -67,9 +67,10 @@ static void sum_up(FlowPart *part, const SynthesizedEvents *events)
         length += length_of(range, events);
         other_samples += (range->flags & sampled_flags) != 0;
         if (range->flags & RANGE_CHANGES_STACK)
-            add_to_unpaired(part, range);
+            unpaired_count = add_to_unpaired(unpaired, unpaired_count, part->first, range);
     }
     part->end = range;
+    g_array_append_vals(part->unpaired, unpaired, unpaired_count);
     part->instructions = instructions;
     part->length = length;
     part->other_samples = other_samples;

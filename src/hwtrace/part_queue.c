@@ -1,7 +1,7 @@
 #include "hwtrace/part_queue.h"
 
 /* For each worker in one job. A byte of trace can make a hundred of ranges. */
-enum { BYTES_PER_WORKER = 48 << 10, LEAST_COUNTED_SIZE = 256 };
+enum { BYTES_PER_WORKER = 96 << 10, LEAST_COUNTED_SIZE = 256 };
 
 typedef struct {
     Segment *segment;
