@@ -33,7 +33,7 @@ typedef struct BinaryContents {
     InternTable *definitions; /* by a hash of the name's stem; read once two functions share one */
     u32 definition_scans;     /* how many stems `definitions` has been filled for */
     FdeTable *fdes;
-    GArray *arm_code; /* ArmCodeRun */
+    GArray *arm_code;  /* ArmCodeRun */
     Bytes kernel_code; /* as it ran: see executed_code.h */
     bool has_sought_kernel_code;
     JitMap *jit_map;

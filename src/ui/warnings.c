@@ -94,7 +94,7 @@ static void add_trace_errors(GPtrArray *list, const Session *session)
     if (stats->unsynchronised_bytes)
         add(list,
             "warning: skipped %" PRIu64 " bytes of trace that follow no synchronisation point (as "
-                                        "at the start of a snapshot, or if it is damaged)",
+            "at the start of a snapshot, or if it is damaged)",
             stats->unsynchronised_bytes);
     if (stats->records[PERF_RECORD_TEXT_POKE])
         add(list,
