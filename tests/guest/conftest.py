@@ -17,7 +17,8 @@ def pytest_generate_tests(metafunc):
         if guest in metafunc.fixturenames:
             marked = [pytest.param(build, marks=mark) for build in builds]
             metafunc.parametrize(guest, marked, indirect=True)
-    if "guest" in metafunc.fixturenames:
+    # Some files have a `guest` of their own, which prepares one of those.
+    if "guest" in metafunc.fixturenames and guests.keys().isdisjoint(metafunc.fixturenames):
         chosen = metafunc.definition.get_closest_marker("only")
         kinds = chosen.args if chosen else OTHER_ARCHITECTURES
         marked = [pytest.param(kind, marks=getattr(pytest.mark, kind)) for kind in kinds]

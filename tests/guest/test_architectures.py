@@ -38,9 +38,12 @@ def assert_same_on_host(guest, *commands):
 
 
 def test_stacks_are_whole_and_the_same_on_the_host(guest):
-    # Under emulation, loading takes a second, in which the kernel often has no user stack to copy.
-    guest.compile("app", CHAIN, "-DMILLISECONDS=20000", "-static")
-    guest.shell("cp app /tmp; perch record -g /tmp/app")
+    # s390's kernel cannot copy a user stack until a switch is over, and emulation makes switches
+    # slow. So there the program has a CPU to itself, and loads no library from the host.
+    is_s390 = guest.machine.kind == "s390x"
+    guest.compile("app", CHAIN, "-DMILLISECONDS=20000", *["-static"] * is_s390)
+    first, second = (f"/busybox/taskset -c {cpu}" * is_s390 for cpu in (0, 1))
+    guest.shell(f"cp app /tmp; {first} perch record -g {second} /tmp/app")
     stacks = guest.stacks()
     print(f"{guest.machine.kind}: {share(stacks, WHOLE):.2f}% of {len(stacks)} stacks are whole")
     assert share(stacks, WHOLE) >= 99
@@ -90,7 +93,7 @@ def test_the_kernels_own_chains(guest):
 
 
 def test_kernel_and_user_stacks_are_joined(guest):
-    read_zeros = "dd if=/dev/zero of=/dev/null bs=1M count=1000".split()
+    read_zeros = ["sh", "-c", "timeout 3 dd if=/dev/zero of=/dev/null bs=1M || true"]
     guest("record", "-e", "cpu-clock", "-F", "200", "-g", *read_zeros)
     stacks = guest.host.stacks("--no-inline", "--symfs", guest.machine.root, comm="dd")
     reading = [stack for stack in stacks if "read_zero;" in stack]
