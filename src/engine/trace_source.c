@@ -1,6 +1,7 @@
 #include "engine/trace_source.h"
 
 #include "base/sort.h"
+#include "perfdata/pack.h"
 
 struct TraceSource {
     Session *session;
@@ -39,7 +40,8 @@ void trace_source_hold(TraceSource *source, GArray *batches)
             continue;
         /* A pipe's block is mostly trace, which must not stay in memory. */
         if (block) {
-            batch->block = g_bytes_new(batch->at, batch->size);
+            batch->block =
+                pack_into_block(g_byte_array_append(g_byte_array_new(), batch->at, batch->size));
             batch->at = bytes_view(batch->block).data;
         }
         g_array_append_vals(source->held, batch, 1);

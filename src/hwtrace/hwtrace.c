@@ -2,6 +2,7 @@
 
 #include "hwtrace/part_queue.h"
 #include "hwtrace/traced_threads.h"
+#include "perfdata/pack.h"
 
 enum { OUTPUT_PER_WORKER = 1 << 20, LEAST_COUNTED_OUTPUT = 1 << 10 };
 
@@ -154,7 +155,7 @@ static void pass_on(HardwareTrace *trace, PartRecords *records, TraceRecordsTake
 {
     FOR_EACH(RecordGroup, group, records->groups)
         skip_samples(trace, records, group);
-    g_autoptr(GBytes) block = g_byte_array_free_to_bytes(records->bytes);
+    g_autoptr(GBytes) block = pack_into_block(records->bytes);
     FOR_EACH(RecordGroup, group, records->groups)
         if (group->count)
             take(context, &(TraceRecords){

@@ -201,3 +201,16 @@ void pack_marker(GByteArray *out, u32 type)
 {
     pack_record_start(out, type, 0);
 }
+
+/* tests/lib/tsan.supp names this, and ThreadSanitizer sees only functions that read memory. */
+static void packed_block_free(void *records)
+{
+    u8 *data = ((GByteArray *)records)->data;
+    g_byte_array_free(records, false);
+    g_free(data);
+}
+
+GBytes *pack_into_block(GByteArray *records)
+{
+    return g_bytes_new_with_free_func(records->data, records->len, packed_block_free, records);
+}

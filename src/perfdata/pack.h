@@ -58,3 +58,6 @@ void pack_heartbeat(GByteArray *out, const Event *event, u64 time);
 void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value);
 /* A record that is only a header. */
 void pack_marker(GByteArray *out, u32 type);
+
+/* Takes ownership of the records, for workers to share. */
+GBytes *pack_into_block(GByteArray *records);

@@ -211,6 +211,7 @@ def test_threads_keep_their_stacks_across_cpus(perch, own):
     assert times == sorted(times)
 
 
+@pytest.mark.threaded
 def test_the_output_is_the_same_for_any_workers_and_through_a_pipe(perch, own):
     recording = take_turns(own)
     recording.write()
@@ -613,6 +614,7 @@ def test_a_time_range_keeps_the_stacks_from_before_it(perch, whole):
     assert perch(*words, "--time", f"{first},{last}").split("\n\n")[:-1] == expected
 
 
+@pytest.mark.threaded
 def test_a_report_counts_every_instruction_of_a_short_trace(perch, truth, program, whole):
     rows = perch.rows("--sort", "dso", "--no-children", "-n", "-g", "none", *whole)
     counts = {row["keys"]["dso"]: row["counts"][0]["samples"] for row in rows}
