@@ -11,10 +11,11 @@ enum { RSP = 7, RIP = 16, STACK_START = 0x1000 };
 
 static u64 evaluate(u64 ip, const u8 *code, u32 size)
 {
-    static const u64 stack[] = {11, 22};
-    MachineState state = {.stack = {.data = (const u8 *)stack, .size = sizeof stack},
+    static const u8 stack[16] = {11, [8] = 22}; /* little-endian, as the code is */
+    MachineState state = {.stack = {.data = stack, .size = sizeof stack},
                           .stack_start = STACK_START,
-                          .word_size = 8};
+                          .word_size = 8,
+                          .swap = HOST_IS_BIG_ENDIAN};
     state_set(&state, RSP, STACK_START, true);
     state_set(&state, RIP, ip, true);
     u64 result;
