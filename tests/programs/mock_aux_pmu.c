@@ -39,7 +39,7 @@ enum { FIRST_TRACE_ID = 0x40 };
 typedef struct {
     __u64 id, sample_type, head;
     int tid, cpu;
-    bool is_on, has_started, overwrites;
+    bool is_on, has_trace_id, overwrites;
     struct perf_event_mmap_page *control;
     char *aux;
     FILE *source;
@@ -140,6 +140,23 @@ static __u64 measure_clock_offset(void)
     return least;
 }
 
+static void add_record(Traced *event, __u32 type, const __u64 *body, size_t count)
+{
+    struct perf_event_mmap_page *control = event->control;
+    __u64 words[16], *end = mempcpy(words + 1, body, count * sizeof *body);
+    *end++ = (__u64)event->tid << 32 | event->tid;
+    if (event->sample_type & PERF_SAMPLE_TIME)
+        *end++ = monotonic_now() + control->time_zero;
+    if (event->sample_type & PERF_SAMPLE_CPU)
+        *end++ = event->cpu < 0 ? 0 : event->cpu;
+    *end++ = event->id;
+    const struct perf_event_header header = {.type = type, .size = (end - words) * sizeof *end};
+    memcpy(words, &header, sizeof header);
+    for (const __u64 *word = words; word < end; word++, control->data_head += sizeof *word)
+        memcpy((char *)control + PAGE + control->data_head % control->data_size, word,
+               sizeof *word);
+}
+
 /* The real ring buffer stays mapped, so that other events can be redirected to it. */
 void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset)
 {
@@ -163,24 +180,11 @@ void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offse
         return MAP_FAILED;
     }
     event->overwrites = !(access & PROT_WRITE);
+    /* It must precede every time in the trace: until a switch, nothing else names the thread. */
+    const __u64 thread = (__u64)event->tid << 32 | event->tid;
+    if (!is("spe"))
+        add_record(event, PERF_RECORD_ITRACE_START, &thread, 1);
     return event->aux = allocate(size);
-}
-
-static void add_record(Traced *event, __u32 type, const __u64 *body, size_t count)
-{
-    struct perf_event_mmap_page *control = event->control;
-    __u64 words[16], *end = mempcpy(words + 1, body, count * sizeof *body);
-    *end++ = (__u64)event->tid << 32 | event->tid;
-    if (event->sample_type & PERF_SAMPLE_TIME)
-        *end++ = monotonic_now() + control->time_zero;
-    if (event->sample_type & PERF_SAMPLE_CPU)
-        *end++ = event->cpu < 0 ? 0 : event->cpu;
-    *end++ = event->id;
-    const struct perf_event_header header = {.type = type, .size = (end - words) * sizeof *end};
-    memcpy(words, &header, sizeof header);
-    for (const __u64 *word = words; word < end; word++, control->data_head += sizeof *word)
-        memcpy((char *)control + PAGE + control->data_head % control->data_size, word,
-               sizeof *word);
 }
 
 /* In an overwritten area, Intel's driver gives an offset, and the others a count of bytes. */
@@ -196,14 +200,11 @@ static void publish(Traced *event, __u64 flags)
                    (__u64[]){event->overwrites ? control->aux_head : before, size, flags}, 3);
 }
 
-static void start(Traced *event)
+static void report_trace_id(Traced *event)
 {
-    if (event->has_started || is("spe"))
-        return;
-    event->has_started = true;
-    add_record(event, PERF_RECORD_ITRACE_START, &(__u64){(__u64)event->tid << 32 | event->tid}, 1);
-    if (!is("pt") && getenv("MOCK_AUX_TRACE_IDS"))
+    if (!event->has_trace_id && getenv("MOCK_AUX_TRACE_IDS"))
         add_record(event, HW_ID, &(__u64){FIRST_TRACE_ID + (event->cpu < 0 ? 0 : event->cpu)}, 1);
+    event->has_trace_id = true;
 }
 
 static bool open_source(Traced *event, bool is_first)
@@ -224,7 +225,7 @@ static void step(Traced *event)
     const __u64 most = event->overwrites ? UINT32_MAX
                        : hurries         ? room
                                          : MIN(room, size * 3 / 4 - unit);
-    start(event);
+    report_trace_id(event);
     int byte = 0;
     for (__u64 i = 0; i < most && (byte = getc(event->source)) != EOF; i++)
         event->aux[event->head++ % size] = byte;
