@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import hard_stacks
 from guest import in_leaf
 from support import PROGRAMS, content, marked_line, share
 
@@ -101,29 +102,11 @@ def test_kernel_and_user_stacks_are_joined(guest):
 
 
 def test_hard_stacks_are_whole(guest):
-    callback = PROGRAMS / "callback.c"
-    no_rules = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables".split()
-    guest.compile("bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *no_rules)
-    guest.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
-    guest.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    guest.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread", "-DMILLISECONDS=1000")
-    record(guest, "live,60000", "./app", "./north.so", "./south.so")
-    options = ["--no-inline", "--symfs", guest.machine.root]
-    for comm, pattern in {
-        "signal": "^work;handler;.*raise;interrupted;main;",
-        "assembly": "copy;main;",
-        "vdso": "ask_time;main;",
-        "deep": "^work;(descend;){300}main;",
-        "realigned": "^work;realigned;main;",
-        "no-rules": "^work;call_without_rules;main;",
-        "north": "^work;north;use_library;main;",
-        "south": "^work;south;use_library;main;",
-        "thread": "^work;in_thread;start_thread;",
-        "child": "^work;in_child;main;",
-    }.items():
-        # A busy host takes samples away, so there may be too few for a share.
-        stacks = guest.host.stacks(*options, comm=comm)
-        assert any(re.search(pattern, stack) for stack in stacks), comm
+    hard_stacks.build(guest, "-DMILLISECONDS=1000", has_frame_pointer=False)
+    record(guest, "live,60000", *hard_stacks.COMMAND)
+    for comm, pattern in hard_stacks.STACKS.items():
+        stacks = guest.host.stacks("--no-inline", "--symfs", guest.machine.root, comm=comm)
+        assert share(stacks, pattern) > 85, comm
         assert not [stack for stack in stacks if "[truncated]" in stack], comm
 
 

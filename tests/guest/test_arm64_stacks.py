@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import hard_stacks
 from support import PROGRAMS, ROOT, run, share
 
 CHAIN = PROGRAMS / "chain.c"
@@ -52,27 +53,9 @@ def test_kernel_and_user_stacks_are_joined(arm64):
 
 @pytest.mark.parametrize("method", ["dwarf", "live"])
 def test_hard_stacks_are_whole(arm64, method):
-    callback = PROGRAMS / "callback.c"
-    no_rules = "-g0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"
-    arm64.compile(
-        "bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *no_rules.split()
-    )
-    arm64.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
-    arm64.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    arm64.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread")
-    record(arm64, f"{method},16384", "./app", "./north.so", "./south.so")
-    for comm, pattern in {
-        "signal": "^work;handler;__kernel_rt_sigreturn;.*raise;interrupted;main;",
-        "assembly": "copy;main;",
-        "vdso": "^((.*;)?(__)?clock_gettime[^;]*;|[^;]*@plt;)?ask_time;main;",
-        "deep": "^work;(descend;){300}main;",
-        "realigned": "^work;realigned;main;",
-        "no-rules": "^work;call_without_rules;main;",
-        "north": "^work;north;use_library;main;",
-        "south": "^work;south;use_library;main;",
-        "thread": "^work;in_thread;start_thread;",
-        "child": "^work;in_child;main;",
-    }.items():
+    hard_stacks.build(arm64)
+    record(arm64, f"{method},16384", *hard_stacks.COMMAND)
+    for comm, pattern in hard_stacks.STACKS.items():
         assert share(arm64.stacks("--no-inline", comm=comm), pattern) > 85, comm
 
 

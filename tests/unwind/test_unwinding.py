@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import hard_stacks
 from perfdata import Event, Recording
 from support import PROGRAMS, run, share, symbols, x86_only
 
@@ -12,57 +13,26 @@ CALLS = "^leaf;middle;outer;main;"
 
 
 @pytest.fixture(scope="module", params=["dwarf", "live"])
-def hard_stacks(recorder, request):
-    callback = PROGRAMS / "callback.c"
-    without_rules = [
-        "-g0",
-        "-fno-omit-frame-pointer",
-        "-fno-asynchronous-unwind-tables",
-        "-fno-unwind-tables",
-    ]
-    recorder.compile(
-        "bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *without_rules
-    )
-    recorder.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
-    recorder.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    recorder.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread")
-    return recorder.record(
-        "--call-graph",
-        f"{request.param},16384",
-        "./app",
-        "./north.so",
-        "./south.so",
-        output=request.param,
-    )
+def hard_recording(recorder, request):
+    hard_stacks.build(recorder)
+    method = request.param
+    return recorder.record("--call-graph", f"{method},16384", *hard_stacks.COMMAND, output=method)
 
 
-@pytest.mark.parametrize(
-    "comm, pattern",
-    [
-        ("signal", "^work;handler;(__restore_rt|__kernel_rt_sigreturn);.*raise;interrupted;main;"),
-        ("vdso", "ask_time;main;"),
-        ("assembly", "copy;main;"),
-        ("deep", "^work;(descend;){300}main;"),
-        ("realigned", "^work;realigned;main;"),
-        ("no-rules", "^work;call_without_rules;main;"),
-        ("north", "^work;north;use_library;main;"),
-        ("south", "^work;south;use_library;main;"),
-        ("thread", "^work;in_thread;start_thread;"),
-        ("child", "^work;in_child;main;"),
-    ],
-)
-def test_hard_stacks_are_whole(perch, hard_stacks, comm, pattern):
-    assert share(perch.stacks("--no-inline", "-i", hard_stacks, comm=comm), pattern) > 85
+@pytest.mark.parametrize("comm", hard_stacks.STACKS)
+def test_hard_stacks_are_whole(perch, hard_recording, comm):
+    stacks = perch.stacks("--no-inline", "-i", hard_recording, comm=comm)
+    assert share(stacks, hard_stacks.STACKS[comm]) > 85
 
 
-def test_the_libraries_were_loaded_at_one_address(perch, hard_stacks):
-    records = perch("script", "--show-mmap-events", "-G", "-i", hard_stacks)
+def test_the_libraries_were_loaded_at_one_address(perch, hard_recording):
+    records = perch("script", "--show-mmap-events", "-G", "-i", hard_recording)
     starts = re.findall(r"\[(0x\w+)\(.*r-xp .*/(?:north|south)\.so", records)
     assert len(starts) == 2 and starts[0] == starts[1]
 
 
-def test_max_stack_keeps_the_innermost_frames(perch, hard_stacks):
-    stacks = perch.stacks("--no-inline", "--max-stack", "3", "-i", hard_stacks, comm="deep")
+def test_max_stack_keeps_the_innermost_frames(perch, hard_recording):
+    stacks = perch.stacks("--no-inline", "--max-stack", "3", "-i", hard_recording, comm="deep")
     assert share(stacks, "^work;descend;descend;$") > 85
 
 
