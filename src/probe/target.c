@@ -152,8 +152,8 @@ char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function
                : NULL;
 }
 
-/* From 4.20, kernels added the offset of "@+OFFSET" twice. Their fixed releases cannot be told from
- * the others, before this one. */
+/* Linux's commit 533059281ee5 made it add the offset of "@+OFFSET" twice. Before this release,
+ * kernels with the fix cannot be told from the others. */
 #define FIRST_RIGHT_FILE_OFFSETS "7.3"
 
 bool probe_target_write_address(const ProbeTarget *target, const CodeSite *site, bool is_return,
