@@ -82,10 +82,15 @@ static inline bool bytes_equal_string(Bytes bytes, const char *text)
     return bytes_equal(bytes, bytes_of_string(text));
 }
 
+static inline u64 saturating_subtract(u64 from, u64 amount)
+{
+    return from - MIN(amount, from);
+}
+
 /* Clamped at zero, as a recording's times can be out of order. */
 static inline u64 time_between(u64 earlier, u64 later)
 {
-    return later - MIN(earlier, later);
+    return saturating_subtract(later, earlier);
 }
 
 /* Shifts the whole product right, by at most 64. A 32-bit compiler has no type that holds it. */

@@ -4,6 +4,7 @@
 #include "base/file/file.h"
 #include "base/text.h"
 #include "events/names.h"
+#include "perfdata/io/input_file.h"
 #include "system/host.h"
 
 /* More workers than this add memory for their caches, and little speed. */
@@ -127,7 +128,7 @@ static bool has_monotonic_clock(const Header *header)
 /* NULL if there is none. */
 static const char *file_in_kcore_folder(const Reader *reader, const char *name)
 {
-    g_autofree char *path = g_build_filename(reader_path(reader), "kcore_dir", name, NULL);
+    g_autofree char *path = g_build_filename(reader_path(reader), KCORE_FOLDER, name, NULL);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_intern_string(path) : NULL;
 }
 
@@ -207,9 +208,13 @@ static bool open_trace(Session *session, GError **error)
     const SessionOptions *options = &session->options;
     const AuxIndex *index = reader_instruction_trace(session->reader);
     ItraceOptions itrace;
-    if (options->itrace && reader_decodes_spe(session->reader))
+    if (!index && options->itrace)
         return fail(error, ERROR_UNSUPPORTED,
-                    "--itrace is for Intel PT and CoreSight, and this is Arm SPE (leave it out)");
+                    "--%s needs an Intel PT or CoreSight trace, and %s has %s",
+                    options->itrace_option ?: "itrace", reader_path(session->reader),
+                    reader_decodes_spe(session->reader)
+                        ? "Arm SPE (leave it out)"
+                        : "none (leave it out, or record with -e intel_pt// or -e cs_etm//)");
     if (!index)
         return true;
     if (!itrace_options_parse(&itrace, options->itrace ?: "", options->usual_itrace, error))
@@ -217,7 +222,7 @@ static bool open_trace(Session *session, GError **error)
     g_autoptr(GError) cause = NULL;
     session->trace =
         hardware_trace_new(&(TraceSetting){.index = index,
-                                           .header = (Header *)session->header,
+                                           .header = reader_header_to_extend(session->reader),
                                            .model = session->model,
                                            .catalog = session->catalog,
                                            .pool = session->pool,

@@ -21,6 +21,7 @@ typedef struct {
     /* As --itrace spells them: the user's, and the command's. Without the second, an instruction
      * trace is not decoded. */
     const char *itrace, *usual_itrace;
+    const char *itrace_option; /* the option that implied `itrace`, if one did */
     bool skips_traces, guesses_previous;
     bool shows_arguments;     /* include command arguments in files that are made to be shared */
     bool is_own;              /* this process is writing the recording, and must not fork */

@@ -56,7 +56,8 @@ def test_a_real_trace_can_be_reported_and_injected(perch, perf, real):
         "data", "convert", "--to-folded", "-", *real
     )
     perch("inject", "--itrace=b", *real, "-o", "samples.data")
-    assert branches(perch, "-i", "samples.data") == branches(perch, *real)
+    injected = perch("script", "-F", "flags,ip,addr", "-i", "samples.data")
+    assert injected == perch("script", "--itrace=b", "-F", "flags,ip,addr", *real)
     assert perf("script", "-F", "comm,ip,dso", "-i", "samples.data").count("/etm_test_loop") > 200
 
 

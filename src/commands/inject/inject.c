@@ -187,7 +187,7 @@ static bool write_copy(Session *session, const Settings *settings, const Destina
         (header->features[FEATURE_AUXTRACE] || reader_decodes_spe(session->reader)))
         return fail(error, ERROR_UNSUPPORTED, HAS_AUX_DATA);
     if (!session->trace && settings->strips)
-        return fail(error, ERROR_INVALID, "--strip needs --itrace, and an instruction trace");
+        return fail(error, ERROR_INVALID, "--strip needs --itrace");
     g_auto(TraceInjection) trace = {0};
     if (session->trace && !trace_injection_init(&trace, header, settings->strips, error))
         return false;

@@ -58,7 +58,7 @@ void trace_injection_pack(const TraceInjection *injection, const Worker *worker,
     if (!is_orphan || record->type >= RECORD_ATTR)
         return pack_bytes(out, record->bytes, record->size);
     const Cursor body = record_body(record);
-    const size_t size = time_between(sample_trailer_size(worker->event), cursor_left(&body));
+    const size_t size = saturating_subtract(cursor_left(&body), sample_trailer_size(worker->event));
     const Event *first = injection->events->pdata[0];
     if (RECORD_HEADER_SIZE + size + sample_trailer_size(first) + sizeof(u64) > RECORD_MAX_SIZE)
         return;

@@ -32,8 +32,10 @@ static bool parse_starter(void *target, const char *text, GError **error)
     return script_file_parse_starter(target, text, error);
 }
 
-static bool show_trace(Settings *settings, const char *letters, const char *fields, GError **error)
+static bool show_trace(Settings *settings, const char *option, const char *letters,
+                       const char *fields, GError **error)
 {
+    settings->input.session.itrace_option = option;
     settings->trace_letters = letters;
     settings->input.nanoseconds = true;
     return script_fields_parse(&settings->layout.fields, fields, error);
@@ -44,7 +46,7 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
     const bool disassembles = g_strcmp0(form, "disasm") == 0;
     if (form && !disassembles && !str_equal(form, "raw"))
         return fail(error, ERROR_INVALID, "'%s' is neither raw nor disasm", form);
-    return show_trace(settings, "i0e",
+    return show_trace(settings, "insn-trace", "i0e",
                       disassembles ? "+disasm,-event,-period" : "+insn,-event,-period", error);
 }
 
@@ -52,12 +54,12 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
 
 static bool parse_call_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, "cewp", CALL_FIELDS, error);
+    return show_trace(settings, "call-trace", "cewp", CALL_FIELDS, error);
 }
 
 static bool parse_call_ret_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, "crewp", CALL_FIELDS ",+flags", error);
+    return show_trace(settings, "call-ret-trace", "crewp", CALL_FIELDS ",+flags", error);
 }
 
 #define AT(member) offsetof(Settings, member)

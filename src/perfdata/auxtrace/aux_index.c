@@ -58,7 +58,7 @@ static void add_span(AuxIndex *index, const Record *record, const Sample *traile
         if (index->type == AUXTRACE_INTEL_PT)
             return;
         end = start;
-        start = time_between(record_word(record, 1), end);
+        start = saturating_subtract(end, record_word(record, 1));
     }
     ARRAY_ADD(AuxSpan, index->spans, .start = start, .end = end, .flags = flags,
               .moment = moment_of(index, trailer->time),
@@ -131,7 +131,7 @@ const char *aux_index_add(AuxIndex *index, const Record *auxtrace, Stream *strea
     if (stream->kind == STREAM_MAPPED || stream->kind == STREAM_COPIED) {
         chunk.fd = stream->fd;
         chunk.offset = stream->offset;
-        chunk.size = MIN(size, time_between(stream->offset, stream->limit));
+        chunk.size = MIN(size, saturating_subtract(stream->limit, stream->offset));
         stream_skip(stream, chunk.size);
     } else if (!spool(index, stream, size, &chunk)) {
         return "its trace could not be put in a temporary file (make room, or set TMPDIR)";

@@ -73,7 +73,7 @@ GArray *input_files_open_directory(const char *path, bool force, bool *lacks_one
             return NULL;
     }
     /* perf's --kcore makes a folder too, with all the records in the first file. */
-    g_autofree char *kcore = g_build_filename(path, "kcore_dir", NULL);
+    g_autofree char *kcore = g_build_filename(path, KCORE_FOLDER, NULL);
     *lacks_one = numbers->len ? g_array_index(numbers, int, numbers->len - 1) >= (int)numbers->len
                               : !g_file_test(kcore, G_FILE_TEST_IS_DIR);
     return g_steal_pointer(&files);

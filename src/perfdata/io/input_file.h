@@ -5,6 +5,9 @@
 
 #include <sys/stat.h>
 
+/* In the directory that `perf record --kcore` makes, it holds kcore and kallsyms. */
+#define KCORE_FOLDER "kcore_dir"
+
 typedef struct {
     char *path;
     int fd;

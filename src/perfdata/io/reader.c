@@ -364,6 +364,11 @@ const Header *reader_header(const Reader *reader)
     return &reader->header;
 }
 
+Header *reader_header_to_extend(Reader *reader)
+{
+    return &reader->header;
+}
+
 const char *reader_path(const Reader *reader)
 {
     return reader->path;

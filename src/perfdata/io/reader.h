@@ -20,6 +20,8 @@ Reader *reader_open_descriptor(int fd, const char *name, GError **error);
 void reader_free(Reader *reader);
 
 const Header *reader_header(const Reader *reader);
+/* For adding the events of synthesized samples. */
+Header *reader_header_to_extend(Reader *reader);
 const char *reader_path(const Reader *reader);
 /* The descriptor of the first file. The reader owns it. */
 int reader_descriptor(const Reader *reader);
