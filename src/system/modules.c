@@ -5,12 +5,17 @@
 
 #include <fcntl.h>
 
-/* On s390, a module's GOT and PLT come before its sections. Only root may see where those start,
- * and without that the module is left out, as all its names would be wrong. */
+u64 module_section_start(const char *name, const char *section)
+{
+    g_autofree char *text = file_read_textf("/sys/module/%s/sections/%s", name, section);
+    return g_ascii_strtoull(text ?: "", NULL, 16);
+}
+
+/* On s390, a module's GOT and PLT come before its sections. If it is not known where those start,
+ * the module is left out, as all its names would be wrong. */
 static void start_at_text(Module *module)
 {
-    g_autofree char *text = file_read_textf("/sys/module/%s/sections/.text", module->name);
-    const u64 skipped = g_ascii_strtoull(text ?: "", NULL, 16) - module->start;
+    const u64 skipped = module_section_start(module->name, ".text") - module->start;
     module->start = skipped < module->size ? module->start + skipped : 0;
     module->size -= skipped;
 }

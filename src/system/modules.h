@@ -18,3 +18,5 @@ GArray *modules_loaded(void);
 void modules_identify(GArray *modules);
 
 BuildId module_build_id(const char *name);
+/* 0 if there is no such section. Only root may see where one starts. */
+u64 module_section_start(const char *name, const char *section);

@@ -65,6 +65,15 @@ def test_a_modules_functions_are_those_of_kallsyms(guest):
     assert found and found <= starts
 
 
+# Only there does every call from a module to the kernel go through a stub.
+@pytest.mark.only("ppc64le")
+def test_a_modules_stubs_are_not_part_of_its_last_function(guest):
+    writing = "for i in $(seq 400); do echo >file; done"
+    guest("record", "-e", "cpu-clock:k", "-F", "2000", "sh", "-c", writing)
+    names = guest("script", "-F", "ip,sym").split()
+    assert ".stubs" in names and "cleanup_module" not in names
+
+
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-g0 -funwind-tables"])
 def test_the_host_unwinds_stack_copies(guest, flags):
     guest.compile("app", CHAIN, "-DMILLISECONDS=1500", *flags.split())

@@ -120,6 +120,18 @@ static Module find_loaded(const Binary *binary)
     return (Module){0};
 }
 
+/* The loader fills these sections with stubs, which kallsyms counts to the function before them. */
+static void list_stub_sections(const Binary *binary, Module module, GString *list)
+{
+    static const char *const sections[] = {".stubs", ".plt", ".text.ftrace_trampoline"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        const u64 start = module_section_start(module.name, sections[i]);
+        if (start - module.start < module.size)
+            g_string_append_printf(list, "%" PRIx64 " t %s\t%s\n", start, sections[i],
+                                   binary->short_name);
+    }
+}
+
 /* Extracts a module's lines from all of kallsyms, after an anchor line with its load address.
  * `module` was found before `all` was read; returns NULL if it has been unloaded or moved since. */
 static GBytes *extract_lines(const Binary *binary, Module module, GBytes *all)
@@ -134,6 +146,7 @@ static GBytes *extract_lines(const Binary *binary, Module module, GBytes *all)
             line.address - module.start < module.size)
             g_string_append_printf(own, "%" PRIx64 " %c %.*s\t%s\n", line.address, line.type,
                                    (int)line.name.size, line.name.data, binary->short_name);
+    list_stub_sections(binary, module, own);
     return g_string_free_to_bytes(own);
 }
 
