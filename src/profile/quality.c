@@ -138,8 +138,8 @@ static const char *why_cut(const QualityProblem *problem)
         return "the recorder fell behind, and shortened them so as to lose no sample (use a lower "
                "-F)";
     case CUT_UNCOPIED:
-        return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
-               "was asleep before the recording";
+        return "the stack could not be copied, as when a thread starts, exits, is inside execve or "
+               "faults on it, or was asleep before the recording";
     case CUT_WITHOUT_RULES:
         return binary_is_jit(problem->binary)
                    ? "that code has no unwind rules or frame pointers "
@@ -147,6 +147,8 @@ static const char *why_cut(const QualityProblem *problem)
                    : "that code has no unwind rules, and its instructions "
                      "prove no caller (build it with -fasynchronous-unwind-tables)";
     case CUT_WITHOUT_FILE:
+        if (problem->binary->identity.kind == BINARY_UNKNOWN)
+            return binary_why_unnamed(problem->binary);
         if (attr_was_unwound(&problem->event->attr))
             return "its unwind rules could not be read while recording (record as root)";
         return binary_warning(problem->binary) ?: "it has no file to take unwind rules from";

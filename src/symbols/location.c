@@ -131,8 +131,8 @@ const char *binary_why_unnamed(const Binary *binary)
         return warning;
     switch (binary->identity.kind) {
     case BINARY_UNKNOWN:
-        return "nothing is known to have been mapped there, as when records of mappings are lost "
-               "(record with a larger -m)";
+        return "nothing is known to have been mapped there, as inside execve, or when records of "
+               "mappings are lost (then record with a larger -m)";
     case BINARY_JIT:
         return jit_why_unnamed(binary);
     case BINARY_VDSO:

@@ -43,6 +43,7 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     register_mask: int = 0
+    stack_size: int = 0
     clock: int = 0
 
     def has(self, name):
@@ -203,7 +204,7 @@ class Recording:
         data = self.pack("IIQQ", event.type, self.attr_size, event.config, event.period)
         data += self.words([sample_type, event.read_format, self.bit_fields(flags), 0, 0, 0])
         data += self.words([event.branch_type, event.register_mask]) + self.pack(
-            "Ii", 0, event.clock
+            "Ii", event.stack_size, event.clock
         )
         data += self.words([event.register_mask])
         return data.ljust(self.attr_size, b"\0")[: self.attr_size]

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from perfdata import KERNEL, LOST, Event, Recording
+from perfdata import KERNEL, LOST, USER, Event, Recording
 from support import PROGRAMS, heading
 
 CHAIN = PROGRAMS / "chain.c"
+CUT_WITHOUT_FILE = 5 << 9  # in a sample's misc
 
 
 def reasons(perch, *words):
@@ -91,3 +92,12 @@ def test_a_binary_that_is_gone_cuts_stacks(perch):
     perch.record("--call-graph", "dwarf", "-N", app)
     app.unlink()
     assert sum("in app: No such file or directory" in line for line in reasons(perch)) == 2
+
+
+def test_root_is_not_advised_for_a_stack_in_no_mapping(perch):
+    """Inside execve, the registers are still the old program's, whose mappings are gone."""
+    recording = Recording([Event(fields="ip tid time period chain", stack_size=8192)])
+    recording.sample(ip=0x9000, time=1, period=1, chain=[0x9000], mode=USER | CUT_WITHOUT_FILE)
+    recording.write()
+    _, unnamed, _, cut = reasons(perch)
+    assert "inside execve" in cut and cut == unnamed
