@@ -193,6 +193,8 @@ Window source_next(Source *source)
             model_drop_exited(session->model, source->horizon);
         pending_records_apply(source->changes, source->watermark, apply_change, session);
         window.horizon.moment = source->horizon = release_batches(source);
+        /* Records of that very moment may still come, but they follow these in the file. */
+        window.horizon.position = source->held->len ? 0 : UINT64_MAX;
     }
     if (source->trace) {
         trace_source_hold(source->trace, window.batches);

@@ -21,6 +21,8 @@ struct RecordQueue {
     GByteArray *tail;  /* the records after those of `queued` */
     GPtrArray *spares; /* empty arrays, whose pages need not be faulted in again */
     u64 taken, woken_at;
+    unsigned round_ends_due; /* until readers release the records that were taken last */
+    bool has_new_round;      /* one has ended since the last batch was taken */
     bool is_in_round, is_closed, has_stopped;
 };
 
@@ -145,6 +147,7 @@ void record_queue_end_round(RecordQueue *queue, bool is_urgent)
 {
     const u64 now = clock_now(CLOCK_MONOTONIC), size = queued_size(queue);
     queue->is_in_round = false;
+    queue->has_new_round = true;
     if (size && (is_urgent || size >= WORTH_WAKING || now - queue->woken_at > LONGEST_DEFERRAL)) {
         queue->woken_at = now;
         pthread_cond_broadcast(&queue->has_changed);
@@ -178,7 +181,11 @@ bool record_queue_take(RecordQueue *queue, u64 timeout, RecordBatch *batch)
     queue->queued = empty;
     queue->taken += batch->size;
     pthread_cond_broadcast(&queue->has_changed);
-    batch->ends_round = !queue->is_in_round && batch->size;
+    /* Readers hold a round's records until the next has ended, so that one counts even if empty. */
+    queue->round_ends_due = batch->size ? 2 : queue->round_ends_due;
+    batch->ends_round = queue->has_new_round && !queue->is_in_round && queue->round_ends_due;
+    queue->round_ends_due -= batch->ends_round;
+    queue->has_new_round = false;
     return batch->size || !queue->is_closed;
 }
 

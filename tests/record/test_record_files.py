@@ -75,7 +75,9 @@ def test_each_sample_is_in_one_file_that_stands_alone(perch, perf, known, when):
         "--call-graph",
         "dwarf,256",
     ]
-    result = perch.run("record", *options, "sh", "-c", f"{known} 400000; true")
+    # Finishing the first file can take longer than the program does.
+    wait = "until set -- perf.data.2*; test $# -ge 2; do sleep 0.01; done"
+    result = perch.run("record", *options, "sh", "-c", f"{known} 400000; {wait}")
     assert len(series()) > 2 and not os.path.exists("perf.data")
     assert re.findall(r"Dump (\S+)", result.stderr) == series()
     found = [number for path in series() for number in arguments(perch, path)]
@@ -200,3 +202,14 @@ def test_a_snapshot_may_be_larger_than_the_queue(perch, known):
     words = ["--overwrite", "-m", "256M", "-N", "--call-graph", "dwarf,60000", "-e", EACH_FOURTH]
     script = f"taskset -c 0 {known} 12000; {known} 4000"
     assert "(4000 samples)" in perch.run("record", *words, "sh", "-c", script).stderr
+
+
+@pytest.mark.parametrize("options", ["", "-g", "-z"])
+def test_a_pipes_reader_has_every_sample_while_the_program_sleeps(perch, options):
+    Path("app.c").write_text(
+        "#include <unistd.h>\n"
+        "int main(void) { sleep(1); for (int i = 0; i < 10; i++) getpgid(0); pause(); }"
+    )
+    record = f"{perch.path} record {options} -e {EACH_FOURTH} {perch.compile('app', 'app.c')}"
+    with background("sh", "-c", f"{record} | {perch.path} script -G -F comm >names"):
+        wait_until(lambda: os.path.exists("names") and Path("names").read_text().count("\n") == 10)
