@@ -138,7 +138,7 @@ static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
     naming.has_monotonic_clock = has_monotonic_clock(header);
     if (reader_is_directory(reader)) {
         naming.kcore = file_in_kcore_folder(reader, "kcore");
-        naming.kallsyms = naming.kallsyms ?: file_in_kcore_folder(reader, "kallsyms");
+        naming.kcore_kallsyms = file_in_kcore_folder(reader, "kallsyms");
     }
     naming.is_streamed = header->is_pipe && !header->modified;
     naming.hostname = header_string(header, FEATURE_HOSTNAME);
@@ -202,21 +202,26 @@ Session *session_new_live(const SessionOptions *options, const Header *header, C
     return session;
 }
 
+bool session_fail_without_trace(const Session *session, const char *option, GError **error)
+{
+    const char *path = reader_path(session->reader);
+    if (session->why_undecoded)
+        return fail(error, ERROR_UNSUPPORTED, "cannot decode the trace in %s: %s", path,
+                    session->why_undecoded);
+    return fail(error, ERROR_UNSUPPORTED,
+                "--%s needs an Intel PT or CoreSight trace, and %s has %s (leave it out, or read "
+                "a recording of intel_pt// or cs_etm//)",
+                option, path, reader_decodes_spe(session->reader) ? "Arm SPE" : "none");
+}
+
 /* A trace that cannot be decoded is skipped, unless the user has asked for it. */
 static bool open_trace(Session *session, GError **error)
 {
     const SessionOptions *options = &session->options;
     const AuxIndex *index = reader_instruction_trace(session->reader);
     ItraceOptions itrace;
-    if (!index && options->itrace)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "--%s needs an Intel PT or CoreSight trace, and %s has %s",
-                    options->itrace_option ?: "itrace", reader_path(session->reader),
-                    reader_decodes_spe(session->reader)
-                        ? "Arm SPE (leave it out)"
-                        : "none (leave it out, or record with -e intel_pt// or -e cs_etm//)");
     if (!index)
-        return true;
+        return !options->itrace || session_fail_without_trace(session, "itrace", error);
     if (!itrace_options_parse(&itrace, options->itrace ?: "", options->usual_itrace, error))
         return false;
     g_autoptr(GError) cause = NULL;
@@ -229,11 +234,8 @@ static bool open_trace(Session *session, GError **error)
                                            .stats = &session->stats,
                                            .is_64_bit = arch_name_is_64_bit(session->machine)},
                            &itrace, &cause);
-    if (cause && options->itrace)
-        return fail(error, cause->code, "cannot decode the trace in %s: %s",
-                    reader_path(session->reader), cause->message);
     session->why_undecoded = cause ? g_strdup(cause->message) : NULL;
-    return true;
+    return !cause || !options->itrace || session_fail_without_trace(session, "itrace", error);
 }
 
 Session *session_open(const SessionOptions *options, GError **error)

@@ -21,7 +21,6 @@ typedef struct {
     /* As --itrace spells them: the user's, and the command's. Without the second, an instruction
      * trace is not decoded. */
     const char *itrace, *usual_itrace;
-    const char *itrace_option; /* the option that implied `itrace`, if one did */
     bool skips_traces, guesses_previous;
     bool shows_arguments;     /* include command arguments in files that are made to be shared */
     bool is_own;              /* this process is writing the recording, and must not fork */
@@ -68,6 +67,8 @@ GPtrArray *session_damage(const Session *session);
 /* A Throttled for each event that has been throttled so far. */
 GArray *session_throttled(const Session *session);
 
+/* Says why `option` has no instruction trace to work on. Returns false. */
+bool session_fail_without_trace(const Session *session, const char *option, GError **error);
 bool session_has_tracepoint(const Session *session, const char *name);
 
 static inline const Tracepoint *session_tracepoint(const Session *session, u32 event)

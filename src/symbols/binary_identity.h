@@ -47,8 +47,8 @@ typedef struct {
     bool is_live; /* the processes still run, and their JIT files grow */
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
-    const char *kcore; /* the copy that perf record --kcore made */
-    u64 ended_at;      /* nanoseconds since 1970 */
+    const char *kcore, *kcore_kallsyms; /* the copies that perf record --kcore made */
+    u64 ended_at;                       /* nanoseconds since 1970 */
     bool mappings_have_build_ids, has_monotonic_clock, is_streamed;
     BuildId kernel_build_id;
     const PerfArchive *archive;

@@ -10,18 +10,19 @@
 enum { LARGEST_KERNEL_CODE = 128 << 20 };
 
 /* The kernel patches its code as it starts, so a file has not quite what ran. One is used only if
- * the user names it. */
+ * the user names it, and the recording has no copy of the code. */
 static Bytes read_kernel_code(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     const BinaryIdentity *identity = &binary->identity;
-    const ElfFile *file =
-        binary->options->vmlinux && identity->anchor_address ? contents_file(contents) : NULL;
+    const char *copy = binary->options->kcore;
+    const ElfFile *file = !copy && binary->options->vmlinux && identity->anchor_address
+                              ? contents_file(contents)
+                              : NULL;
     u64 linked_at;
     if (file && elf_symbols_address_of(file, identity->anchor, &linked_at))
         return elf_file_bytes_at(file, identity->start - (identity->anchor_address - linked_at));
     GElf_Ehdr header;
-    const char *copy = binary->options->kcore;
     const u64 address =
         copy ? identity->start : kernel_running_address(binary, identity->start - contents->bias);
     g_autoptr(GBytes) read = kernel_memory_read(copy ?: KERNEL_MEMORY, address,

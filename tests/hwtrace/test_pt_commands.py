@@ -136,6 +136,18 @@ def test_inject_replaces_the_trace_with_samples(perch, own, strip):
 
 
 @pytest.mark.parametrize(
+    "letters, option, other",
+    [("cr", "--call-ret-trace", "--insn-trace"), ("i0", "--insn-trace", "--call-trace")],
+)
+def test_injected_samples_show_as_their_trace_does(perch, own, letters, option, other):
+    write(steps.Run(own.steps[:1500], own.mappings))
+    perch("inject", f"--itrace={letters}", "--strip", "-o", "samples.data")
+    expected = [line for line in perch.lines("script", option) if not re.search("psb|cbr", line)]
+    assert len(expected) > 100 and perch.lines("script", option, "-i", "samples.data") == expected
+    assert f"{other} needs" in perch.refusal("script", other, "-i", "samples.data")
+
+
+@pytest.mark.parametrize(
     "letters, message",
     [
         ("iy", "'y' is not supported: perch takes no cycle counts"),
@@ -152,10 +164,11 @@ def test_wrong_letters_are_refused(perch, whole, letters, message):
 
 
 def test_what_cannot_be_decoded_is_refused(perch, own, whole):
-    assert "cannot be used with" in perch.refusal("script", "--call-trace", "--no-itrace", *whole)
+    assert "cannot be used" in perch.refusal("script", "--call-trace", "--no-itrace", *whole)
     assert "no packets of the kinds" in perch.refusal("script", "--itrace=w", *whole)
     write(steps.Run(own.steps[:100], own.mappings), config=TSC | 1 << 31)
-    assert "with the term 'event'" in perch.refusal("script", "--itrace=b")
+    for option in "--itrace=b", "--call-trace":
+        assert "with the term 'event'" in perch.refusal("script", option)
     assert "trace (AUX) data: libipt cannot follow" in perch.run("script").stderr
 
 

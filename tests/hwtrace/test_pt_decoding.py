@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from pathlib import Path
 
 import intel_pt
 import pytest
@@ -248,6 +249,14 @@ def test_a_trace_goes_through_the_kernel(perch, perf, own):
     )
     assert perch("script", "--itrace=be", "-i", "folder") == perch(
         "script", "--itrace=be", "-k", "vmlinux"
+    )
+    # An image adds its names, but its code is not what ran.
+    Path("nothing").write_bytes(bytes(16))
+    changes = ["--redefine-sym=handle=renamed", "--update-section=.text=nothing"]
+    run("objcopy", *changes, kernel, "image")
+    words = ["script", "--itrace=be", "-F", "ip,sym,addr", "-i", "folder"]
+    assert (
+        perch(*words, "-k", "image").split() == perch(*words).replace("handle", "renamed").split()
     )
 
 

@@ -1,4 +1,4 @@
-# A kernel with a system call and an interrupt, whose trace tests/hwtrace/test_intel_pt.py writes.
+# A kernel with a system call and an interrupt, whose trace tests/hwtrace/test_pt_decoding.py writes.
         .macro  function name
         .global \name
         .type   \name, @function

@@ -196,8 +196,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
     if (options->skips_traces && options->itrace)
-        return fail_null(error, ERROR_INVALID, "--no-itrace cannot be used with --%s",
-                         options->itrace_option ?: "itrace");
+        return fail_null(error, ERROR_INVALID, "--no-itrace cannot be used with --itrace");
     options->path = input_path(options->path);
     options->skips_traces |= settings->dumps;
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))

@@ -4,15 +4,23 @@
 #include "commands/script/interpreter.h"
 #include "commands/script/script_messages.h"
 #include "commands/script/script_text.h"
+#include "perfdata/auxtrace/synthesized.h"
 
 #include <stdio.h>
+
+/* An option that shows a trace. */
+typedef struct {
+    const char *option;
+    const char *letters; /* what it needs of --itrace */
+    bool is_of_calls;
+} TraceView;
 
 typedef struct {
     InputSettings input;
     ScriptLayout layout;
     ScriptFile script, starter;
     bool lists_languages;
-    const char *trace_letters; /* what --insn-trace and the like need of --itrace */
+    TraceView trace;
 } Settings;
 
 static bool parse_fields(void *target, const char *text, GError **error)
@@ -32,11 +40,9 @@ static bool parse_starter(void *target, const char *text, GError **error)
     return script_file_parse_starter(target, text, error);
 }
 
-static bool show_trace(Settings *settings, const char *option, const char *letters,
-                       const char *fields, GError **error)
+static bool show_trace(Settings *settings, TraceView view, const char *fields, GError **error)
 {
-    settings->input.session.itrace_option = option;
-    settings->trace_letters = letters;
+    settings->trace = view;
     settings->input.nanoseconds = true;
     return script_fields_parse(&settings->layout.fields, fields, error);
 }
@@ -46,7 +52,7 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
     const bool disassembles = g_strcmp0(form, "disasm") == 0;
     if (form && !disassembles && !str_equal(form, "raw"))
         return fail(error, ERROR_INVALID, "'%s' is neither raw nor disasm", form);
-    return show_trace(settings, "insn-trace", "i0e",
+    return show_trace(settings, (TraceView){"insn-trace", "i0e", false},
                       disassembles ? "+disasm,-event,-period" : "+insn,-event,-period", error);
 }
 
@@ -54,12 +60,13 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
 
 static bool parse_call_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, "call-trace", "cewp", CALL_FIELDS, error);
+    return show_trace(settings, (TraceView){"call-trace", "cewp", true}, CALL_FIELDS, error);
 }
 
 static bool parse_call_ret_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, "call-ret-trace", "crewp", CALL_FIELDS ",+flags", error);
+    return show_trace(settings, (TraceView){"call-ret-trace", "crewp", true}, CALL_FIELDS ",+flags",
+                      error);
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -103,12 +110,12 @@ static void show_related_records(bool *shown)
     shown[PERF_RECORD_KSYMBOL] = shown[PERF_RECORD_BPF_EVENT] || shown[PERF_RECORD_TEXT_POKE];
 }
 
+#define TRACE_VIEWS "insn-trace call-trace call-ret-trace"
 /* The options that shape perch's own text, which a script replaces. */
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
     "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
-    "show-lost-events show-round-events show-bpf-events show-text-poke-events insn-trace "    \
-    "call-trace call-ret-trace"
+    "show-lost-events show-round-events show-bpf-events show-text-poke-events " TRACE_VIEWS
 
 static bool check_operands(Invocation *invocation, Settings *settings, GError **error)
 {
@@ -124,7 +131,23 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
             word);
     }
     return invocation_excludes(invocation, "script", "gen-script " TEXT_OPTIONS, error) &&
+           invocation_excludes(invocation, "no-itrace", TRACE_VIEWS, error) &&
            invocation_allows_only(invocation, "gen-script", "input force clobber", error);
+}
+
+/* The samples that inject has made of a trace will do as well as the trace. */
+static bool check_trace_view(const TraceView *view, const Session *session, GError **error)
+{
+    if (!view->option)
+        return true;
+    FOR_EACH_POINTER(Event, event, session->header->events) {
+        const Attr *attr = &event->attr;
+        if (view->is_of_calls
+                ? attr_has_flow_detail(attr) && attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS
+                : attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_INSTRUCTIONS)
+            return true;
+    }
+    return session_fail_without_trace(session, view->option, error);
 }
 
 static bool run_interpreter(Invocation *invocation, const Settings *settings, Session *session,
@@ -179,15 +202,16 @@ bool script_run(Invocation *invocation, const InputSettings *given, GError **err
     layout->nanoseconds = input->nanoseconds;
     layout->full_source_path = input->full_source_path;
     show_related_records(layout->shown_records);
-    g_autofree char *letters = settings.trace_letters ? g_strconcat(settings.trace_letters, ",",
-                                                                    input->session.itrace, NULL)
-                                                      : NULL;
-    input->session.itrace = letters ?: input->session.itrace;
-    input->session.usual_itrace = "cxwpe";
+    const char *given_letters = input->session.itrace, *implied = settings.trace.letters;
+    g_autofree char *letters =
+        given_letters && implied ? g_strconcat(implied, ",", given_letters, NULL) : NULL;
+    input->session.itrace = letters ?: given_letters;
+    input->session.usual_itrace = implied ?: "cxwpe";
 
     g_autoptr(Session) session = input_open(invocation, input, error);
     g_auto(Filter) filter = {0};
-    if (!session || !filter_init(&filter, &input->filter, session->header, error) ||
+    if (!session || !check_trace_view(&settings.trace, session, error) ||
+        !filter_init(&filter, &input->filter, session->header, error) ||
         !script_fields_check(&layout->fields, session->header->events, error))
         return false;
     const bool shows_samples = input_show_preamble(invocation, input, session);

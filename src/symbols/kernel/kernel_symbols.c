@@ -76,21 +76,25 @@ static void read_kernel(const Binary *binary)
     BinaryContents *contents = binary->contents;
     BinaryFiles *files = &contents->files;
     const BinaryIdentity *identity = &binary->identity;
+    u64 linked_at = 0;
+    const bool has_placed_file =
+        contents->file && identity->anchor_address &&
+        elf_symbols_address_of(contents->debug ?: contents->file, identity->anchor, &linked_at);
     const char *given = binary->options->kallsyms;
-    u64 linked_at;
+    if (!has_placed_file) {
+        g_clear_pointer(&contents->file, elf_file_free);
+        given = given ?: binary->options->kcore_kallsyms;
+    }
     if (given) {
         use_table(binary, read_text(binary, file_read_at(AT_FDCWD, given)));
         if (!contents->kallsyms->entries->len)
             binary_files_warn(files, "%s lists no addresses (copy /proc/kallsyms as root)", given);
     } else if (!identity->anchor_address) {
-        g_clear_pointer(&contents->file, elf_file_free);
         binary_files_warn(files, "its address was hidden from the recorder (record as root, or "
                                  "give --kallsyms a list from the same boot)");
-    } else if (contents->file && elf_symbols_address_of(contents->debug ?: contents->file,
-                                                        identity->anchor, &linked_at)) {
+    } else if (has_placed_file) {
         contents->bias = identity->anchor_address - linked_at;
     } else {
-        g_clear_pointer(&contents->file, elf_file_free);
         KallsymsTable *table = find_kernel_table(binary);
         if (table)
             use_table(binary, table);
@@ -181,7 +185,7 @@ static bool use_module_table(const Binary *binary, KallsymsTable *table)
 static bool read_module(const Binary *binary)
 {
     const BinaryFiles *files = &binary->contents->files;
-    const char *given = binary->options->kallsyms;
+    const char *given = binary->options->kallsyms ?: binary->options->kcore_kallsyms;
     if (given)
         return use_module_table(binary, read_text(binary, file_read_at(AT_FDCWD, given)));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
@@ -249,7 +253,9 @@ static u64 running_anchor(const Binary *binary)
     const BinaryIdentity *identity = &binary->identity;
     const NamingOptions *options = binary->options;
     if (identity->kind == BINARY_MODULE)
-        return !options->kallsyms && !options->archive ? find_loaded(binary).start : 0;
+        return !options->kallsyms && !options->kcore_kallsyms && !options->archive
+                   ? find_loaded(binary).start
+                   : 0;
     return identity->kind == BINARY_KERNEL && is_running_build(options) &&
                    identity->anchor_address && g_strcmp0(identity->anchor, KERNEL_ANCHOR) == 0
                ? kallsyms_host_text_start()

@@ -1,6 +1,7 @@
 #include "symbols/program/program.h"
 
 #include "symbols/contents.h"
+
 enum { MOST_ORIGINS = 16 };
 
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope)

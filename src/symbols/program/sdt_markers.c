@@ -94,8 +94,7 @@ static bool parse_operand(const Program *program, char *text, FetchArg *arg)
     if (count == 3) /* x86's 16(%rsp) */
         return start_from_register(program, parts[1], arg) &&
                parse_number(parts[0], &arg->addend) && fetch_arg_load(arg);
-    /* On powerpc a bare number is a register, and "i5" is a constant. Elsewhere it is a variable.
-     */
+    /* A bare number is a variable; but on powerpc it is a register, and "i5" is a constant. */
     const bool needs_mark = program->arch && program->arch->assembly.has_bare_register_numbers;
     const bool is_marked = text[0] && strchr(needs_mark ? "i" : "$#", text[0]);
     if (count == 1 && (is_marked || !needs_mark) && text[is_marked] &&
