@@ -226,8 +226,12 @@ def test_probe_hits_inside_a_call_are_owned_up_to(perch):
     app = perch.compile("nest", "nest.c")
     rows = timed(perch, "outer,inner", app)
     assert (rows["outer"]["inner_hits"], rows["inner"]["inner_hits"]) == (4000, 0)
-    text = perch.run("trace", "--latency", "outer,inner", app).stderr
-    assert re.findall(r"(\w+): times are too high, .* (\d+) probe", text) == [("outer", "2000")]
+    # On a busy machine the calls can take so long that the hits do not matter, and get no note.
+    for _ in range(20):
+        text = perch.run("trace", "--latency", "outer,inner", app).stderr
+        if notes := re.findall(r"(\w+): times are too high, .* (\d+) probe", text):
+            break
+    assert notes == [("outer", "2000")]
 
 
 @x86_only
