@@ -99,7 +99,8 @@ def test_the_leader_samples_and_reads_its_member(arm64):
 def test_two_kinds_of_core_on_a_kernel_that_cannot_be_told_which(arm64):
     arm64.compile("app", INSTRUCTIONS)
     env = describe("sys", "none", {"little": pmu(90, cpus="0"), "big": pmu(91, cpus="1")})
-    words = ["record", "-e", "cycles:u", "-c", "100000", "./app"]
+    # Without -B, the emulator's count is 1 to 5% higher, as the recorder copies binaries meanwhile.
+    words = ["record", "-B", "-e", "cycles:u", "-c", "100000", "./app"]
     arm64.execute("taskset", "-c", "1", arm64.path, *words, env=env)
     events = [
         line.split()[0] for line in arm64.lines("script", "-F", "event,ip,sym", "--comms", "app")
