@@ -52,7 +52,7 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
     const bool disassembles = g_strcmp0(form, "disasm") == 0;
     if (form && !disassembles && !str_equal(form, "raw"))
         return fail(error, ERROR_INVALID, "'%s' is neither raw nor disasm", form);
-    return show_trace(settings, (TraceView){"insn-trace", "i0e", false},
+    return show_trace(settings, (TraceView){.option = "insn-trace", .letters = "i0e"},
                       disassembles ? "+disasm,-event,-period" : "+insn,-event,-period", error);
 }
 
@@ -60,13 +60,14 @@ static bool parse_insn_trace(void *settings, const char *form, GError **error)
 
 static bool parse_call_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, (TraceView){"call-trace", "cewp", true}, CALL_FIELDS, error);
+    const TraceView view = {.option = "call-trace", .letters = "cewp", .is_of_calls = true};
+    return show_trace(settings, view, CALL_FIELDS, error);
 }
 
 static bool parse_call_ret_trace(void *settings, G_GNUC_UNUSED const char *value, GError **error)
 {
-    return show_trace(settings, (TraceView){"call-ret-trace", "crewp", true}, CALL_FIELDS ",+flags",
-                      error);
+    const TraceView view = {.option = "call-ret-trace", .letters = "crewp", .is_of_calls = true};
+    return show_trace(settings, view, CALL_FIELDS ",+flags", error);
 }
 
 #define AT(member) offsetof(Settings, member)
