@@ -104,7 +104,7 @@ static void add_samples(Scan *scan, Stream *stream)
     Batch open = scan->open;
     size_t left = stream_left(stream);
     /* A part must end at the first record that starts past its stop. */
-    const u64 most_taken = stream->stop ? stream->stop - MIN(stream->offset, stream->stop) : left;
+    const u64 most_taken = stream->stop ? saturating_subtract(stream->stop, stream->offset) : left;
     const u8 *at = stream->at;
     while (left >= RECORD_HEADER_SIZE && has_room(&open, most) &&
            (u64)(at - stream->at) < most_taken) {

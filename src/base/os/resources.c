@@ -107,11 +107,6 @@ void memory_limits_free(MemoryLimits *limits)
     g_free(limits);
 }
 
-static u64 minus_or_zero(u64 whole, u64 part)
-{
-    return whole - MIN(part, whole);
-}
-
 static u64 reclaimable(const MemoryLimits *group)
 {
     static const char *const keys[] = {"\ninactive_file ", "\nactive_file ", "\nslab_reclaimable ",
@@ -135,12 +130,13 @@ static u64 swap_room(const MemoryLimits *group, u64 used)
     const char *folder = group->folder;
     /* Version 1 limits and counts the sum of memory and swap. */
     const u64 room =
-        group->is_v1 ? minus_or_zero(
-                           minus_or_zero(number_in(folder, "memory.memsw.limit_in_bytes", NO_LIMIT),
-                                         group->limit),
-                           minus_or_zero(number_in(folder, "memory.memsw.usage_in_bytes", 0), used))
-                     : minus_or_zero(number_in(folder, "memory.swap.max", NO_LIMIT),
-                                     number_in(folder, "memory.swap.current", 0));
+        group->is_v1
+            ? saturating_subtract(
+                  saturating_subtract(number_in(folder, "memory.memsw.limit_in_bytes", NO_LIMIT),
+                                      group->limit),
+                  saturating_subtract(number_in(folder, "memory.memsw.usage_in_bytes", 0), used))
+            : saturating_subtract(number_in(folder, "memory.swap.max", NO_LIMIT),
+                                  number_in(folder, "memory.swap.current", 0));
     return MIN(room, (u64)machine.freeswap * machine.mem_unit);
 }
 
@@ -150,8 +146,9 @@ u64 memory_limits_room(const MemoryLimits *limits)
     for (const MemoryLimits *group = limits; group; group = group->next) {
         const u64 used =
             number_in(group->folder, group->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
-        const u64 own = minus_or_zero(group->limit, minus_or_zero(used, reclaimable(group))) +
-                        swap_room(group, used);
+        const u64 own =
+            saturating_subtract(group->limit, saturating_subtract(used, reclaimable(group))) +
+            swap_room(group, used);
         room = MIN(room, own);
     }
     return room;

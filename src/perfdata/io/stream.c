@@ -46,7 +46,7 @@ static void replace_block(Stream *stream, GBytes *block, size_t filled)
 static size_t size_to_read(const Stream *stream, size_t wanted, size_t usual)
 {
     if (stream->stop)
-        usual = MIN(usual, stream->stop - MIN(stream->offset, stream->stop) + PAST_STOP);
+        usual = MIN(usual, saturating_subtract(stream->stop, stream->offset) + PAST_STOP);
     return MIN(stream->limit - stream->offset, MAX(wanted + PAST_STOP, usual));
 }
 

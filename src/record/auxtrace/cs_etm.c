@@ -62,8 +62,9 @@ static u64 unit_lacks(const Pmu *pmu, int cpu)
               idr2 = unit_register(pmu, cpu, "trcidr/trcidr2");
     const u64 timestamp_size = idr0 >> 24 & 0x1f, context_size = idr2 >> 5 & 0x1f,
               vmid_size = idr2 >> 10 & 0x1f, vmid_options = idr2 >> 29 & 3;
+    const bool has_idr0 = unit_magic(pmu, cpu) != ETM3_MAGIC;
     u64 lacking = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(config_bits) && unit_magic(pmu, cpu) != ETM3_MAGIC; i++)
+    for (size_t i = 0; has_idr0 && i < G_N_ELEMENTS(config_bits); i++)
         if (config_bits[i].needs & ~idr0)
             lacking |= term_mask(pmu, config_bits[i].term);
     return lacking | (timestamp_size ? 0 : term_mask(pmu, "timestamp")) |
