@@ -167,7 +167,8 @@ def test_mmap_records(perch, perf, tree):
 
 
 def test_tracepoint_text(perch, perf, traced):
-    ours = perch("script", "-i", traced)
+    # The formats are checked in a child, which must not be forked while workers are starting.
+    ours = perch("script", "-i", traced, env={"PERCH_THREADS": "16"})
     assert {name for name in TRACEPOINTS if f" {name}: " in ours} == set(TRACEPOINTS)
     assert ours.splitlines() == perf("script", "-i", traced).splitlines()
 

@@ -50,8 +50,10 @@ void session_update_header(Session *session)
         session->formats = trace_formats_new(
             bytes_view(tracing_data),
             session->options.skips_print_formats ? NULL : name_kernel_address, session);
-        if (session->reader && !session->options.is_own)
+        if (session->reader && !session->options.is_own) {
+            pool_wait_for_threads(session->pool);
             trace_formats_check_untrusted(session->formats);
+        }
     }
 
     g_array_set_size(session->stats.events, header->events->len);

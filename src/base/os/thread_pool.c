@@ -12,11 +12,12 @@ typedef struct {
 
 struct Pool {
     pthread_mutex_t lock;
-    pthread_cond_t has_work, has_progress; /* the second is for those in pool_finish */
+    pthread_cond_t has_work, has_progress; /* the second is for those that wait on others */
     PoolJob *jobs;                         /* those with tasks yet to start, oldest first */
     PoolJob *background;
     bool closing;
     unsigned size;
+    unsigned started; /* of its own threads */
     PoolThread *members;
 };
 
@@ -49,6 +50,8 @@ static void *run_thread(void *argument)
     Pool *pool = member->pool;
     thread_allow_broken_pipe();
     LOCK_SCOPE(&pool->lock);
+    pool->started++;
+    pthread_cond_broadcast(&pool->has_progress);
     while (!pool->closing)
         if (pool->background || pool->jobs)
             pool_work(pool, pool->background ?: pool->jobs, member);
@@ -74,6 +77,13 @@ Pool *pool_new(unsigned workers)
             break;
     }
     return pool;
+}
+
+void pool_wait_for_threads(Pool *pool)
+{
+    LOCK_SCOPE(&pool->lock);
+    while (pool->started < pool->size - 1)
+        pthread_cond_wait(&pool->has_progress, &pool->lock);
 }
 
 void pool_free(Pool *pool)

@@ -20,6 +20,9 @@ typedef struct PoolJob {
 } PoolJob;
 
 Pool *pool_new(unsigned workers);
+/* Returns once every thread has started. Call it before a fork: a starting thread allocates, and a
+ * sanitizer's allocator stays locked in the child. */
+void pool_wait_for_threads(Pool *pool);
 void pool_free(Pool *pool);
 unsigned pool_size(const Pool *pool);
 
