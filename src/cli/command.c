@@ -60,16 +60,10 @@ void command_write_list(const Command *const *list, GString *out)
         g_string_append_printf(out, "  %-14s%s\n", command_word(*list), (*list)->summary);
 }
 
-static bool has_options(const Command *command)
-{
-    return command->options->help || command->options->include;
-}
-
 void command_write_usage(const Command *command, GString *out)
 {
-    g_string_append_printf(out, "perch %s%s%s%s", command->name,
-                           has_options(command) ? " [OPTION...]" : "", command->operands ? " " : "",
-                           command->operands ?: "");
+    g_string_append_printf(out, "perch %s [OPTION...]%s%s", command->name,
+                           command->operands ? " " : "", command->operands ?: "");
 }
 
 /* Whether `words` start with all the words of `name`. */
@@ -119,8 +113,9 @@ void command_write_help(const Command *const *commands, const Command *command, 
 {
     command_write_usage(command, g_string_append(out, "usage: "));
     write_examples(commands, command->name, g_string_append(out, "\n\n"));
-    g_string_append_printf(out, "\n%s.\n%s", command->summary, has_options(command) ? "\n" : "");
-    options_write_help(command->options, out);
+    g_string_append_printf(out, "\n%s.\n\n", command->summary);
+    g_autoptr(GArray) options = options_flatten(ALL_OPTIONS_OF(command));
+    options_write_help(options, out);
     write_field_names(command, complete_sort_keys, FIELD_IN_REPORT, out);
     write_field_names(command, complete_sample_fields, FIELD_IN_SCRIPT, out);
     write_field_names(command, complete_numbers, FIELD_AS_NUMBER, out);

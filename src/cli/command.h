@@ -28,6 +28,8 @@ typedef struct {
     const GuestOptions *guests;   /* NULL unless `kvm` runs the command */
     const GPtrArray *preferences; /* ConfigFiles */
     const Command *configured;    /* the last command that got its options from those files */
+    unsigned verbosity; /* -v and -q, unless the command has a meaning of its own for them */
+    bool is_quiet;
     Terminal terminal;
     bool is_measuring;          /* it measures running programs, which may change their own files */
     char *_Atomic changed_file; /* the message about the first such file that changed */
@@ -65,6 +67,12 @@ struct Command {
 /* --clobber, for each command that writes a file. */
 extern const Option clobber_options[];
 
+/* Those that every command has, unless it has its own by that name. */
+extern const Option general_options[];
+/* A table of a command's own options and the general ones. */
+#define ALL_OPTIONS_OF(command) \
+    ((const Option[]){{.include = (command)->options}, {.include = general_options}, OPTIONS_END})
+
 /* Finds a command by its name, or by an unambiguous prefix. */
 const Command *command_find(const Command *const *list, const char *name, GError **error);
 /* The last word of the command's name. */
@@ -83,6 +91,10 @@ bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **
 /* For a family with no options of its own: runs the subcommand with all the options, including
  * those typed before its name. */
 bool invocation_dispatch(Invocation *invocation, GError **error);
+
+/* What prints the lines of -v, and what prints notes. Each may discard them. */
+MessageFunction *invocation_explainer(const Invocation *invocation);
+MessageFunction *invocation_notifier(const Invocation *invocation);
 
 /* Whether any of the space-separated options was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);

@@ -131,7 +131,7 @@ static void offer_commands(const Completion *to, const Command *const *list)
 static void complete_in(const Command *const *commands, const Command *command, char *const *words,
                         const Completion *to)
 {
-    g_autoptr(GArray) options = options_flatten(command->options);
+    g_autoptr(GArray) options = options_flatten(ALL_OPTIONS_OF(command));
     const Command *const *subcommands =
         command->operands_are_commands ? commands : command->subcommands;
     for (; words[1]; words++) {

@@ -4,6 +4,24 @@
 #include "base/text.h"
 #include "cli/preferences.h"
 
+const Option general_options[] = {
+    {'v', "verbose", NULL, "say what perch is doing, and why a name or a stack is missing",
+     offsetof(Invocation, verbosity), option_repeated, .is_general = true},
+    {'q', "quiet", NULL, "give no notes, and warn only of damage", offsetof(Invocation, is_quiet),
+     option_flag, .is_general = true},
+    OPTIONS_END,
+};
+
+MessageFunction *invocation_explainer(const Invocation *invocation)
+{
+    return invocation->verbosity ? terminal_say : message_discard;
+}
+
+MessageFunction *invocation_notifier(const Invocation *invocation)
+{
+    return invocation->is_quiet ? message_discard : terminal_say;
+}
+
 /* Returns false, as the command must stop there. */
 static bool show_help(Invocation *invocation)
 {
@@ -19,9 +37,11 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
     if (invocation->configured != command)
         preferences_apply(invocation, command->config_keys, settings);
     invocation->configured = command;
+    const OptionTargets targets = {
+        .settings = settings, .invocation = invocation, .given = invocation->given};
     OptionsResult result =
-        options_parse(command->options, settings, command->runs_a_command || command->subcommands,
-                      &invocation->words, invocation->given, error);
+        options_parse(ALL_OPTIONS_OF(command), &targets,
+                      command->runs_a_command || command->subcommands, &invocation->words, error);
     if (result == OPTIONS_WANT_HELP)
         return show_help(invocation);
     if (result == OPTIONS_WRONG)

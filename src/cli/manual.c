@@ -58,7 +58,7 @@ static void write_examples(GString *out, const Command *command, bool is_overvie
 
 static void write_options(GString *out, const Command *command)
 {
-    g_autoptr(GArray) options = options_flatten(command->options);
+    g_autoptr(GArray) options = options_flatten(ALL_OPTIONS_OF(command));
     FOR_EACH(Option, option, options) {
         g_autoptr(GString) syntax = g_string_new(NULL);
         option_write_syntax(option, syntax);

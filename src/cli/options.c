@@ -86,6 +86,12 @@ bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char 
     return true;
 }
 
+bool option_refused(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                    G_GNUC_UNUSED GError **error)
+{
+    return false;
+}
+
 /* An earlier option hides a later one's name or letter, so a command can redefine options of a
  * table that it includes. */
 static void add_unless_hidden(GArray *options, Option option)
@@ -115,12 +121,15 @@ GArray *options_flatten(const Option *table)
 {
     GArray *options = ARRAY_OF(Option);
     flatten(table, 0, options);
+    for (guint i = options->len; i--;)
+        if (g_array_index(options, Option, i).parse == option_refused)
+            g_array_remove_index(options, i);
     return options;
 }
 
 bool option_has_optional_value(const Option *option)
 {
-    return option->value && option->value[0] == '[';
+    return option->value && (option->value[0] == '[' || option->parse == option_refused);
 }
 
 bool option_can_be_negated(const Option *option)
@@ -180,8 +189,15 @@ static void explain_refusal(int code, const char *word, const GArray *names, GEr
         error_set(error, ERROR_INVALID, "the option %s is not supported", typed);
 }
 
-static bool apply(const Option *option, void *target, const char *value, GError **error)
+static bool apply(const Option *option, const OptionTargets *targets, const char *value,
+                  GError **error)
 {
+    void *target =
+        (u8 *)(option->is_general ? targets->invocation : targets->settings) + option->offset;
+    if (option->parse == option_refused)
+        return fail(error, ERROR_UNSUPPORTED, "not supported: %s", option->help);
+    if (option->name && option->parse != option_without_effect && !option->is_general)
+        g_ptr_array_add(targets->given, (char *)option->name);
     if (!option->mask)
         return !option->parse || option->parse(target, value, error);
     u64 *bits = target;
@@ -189,10 +205,11 @@ static bool apply(const Option *option, void *target, const char *value, GError 
     return true;
 }
 
-OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
-                            char ***words, GPtrArray *given, GError **error)
+OptionsResult options_parse(const Option *table, const OptionTargets *targets,
+                            bool precedes_command, char ***words, GError **error)
 {
-    g_autoptr(GArray) options = options_flatten(table);
+    g_autoptr(GArray) options = ARRAY_OF(Option);
+    flatten(table, 0, options);
     g_autoptr(GString) letters = g_string_new(precedes_command ? "+:h" : ":h");
     g_autoptr(GArray) names = g_array_new(true, true, sizeof(struct option));
     add_for_getopt(options, letters, names);
@@ -209,15 +226,13 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
             explain_refusal(code, argv[optind - 1], names, error);
             return OPTIONS_WRONG;
         }
-        if (option->name && option->parse != option_without_effect)
-            g_ptr_array_add(given, (char *)option->name);
         const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
         const bool is_optional = option_has_optional_value(option);
         if (is_optional && value && value[0] == '=') /* as in cargo flamegraph's -z=3 */
             value++;
         else if (is_optional && !value && !precedes_command && argv[optind] && *argv[optind] != '-')
             value = argv[optind++];
-        if (!apply(option, (u8 *)settings + option->offset, value, error)) {
+        if (!apply(option, targets, value, error)) {
             if (code < FIRST_LONG_CODE)
                 g_prefix_error(error, "-%c: ", code);
             else
@@ -240,9 +255,8 @@ void option_write_syntax(const Option *option, GString *out)
                                option->value);
 }
 
-void options_write_help(const Option *table, GString *out)
+void options_write_help(const GArray *options, GString *out)
 {
-    g_autoptr(GArray) options = options_flatten(table);
     FOR_EACH(Option, option, options) {
         size_t start = out->len;
         option_write_syntax(option, g_string_append(out, option->letter ? "  " : "      "));

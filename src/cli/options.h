@@ -23,6 +23,7 @@ typedef struct Option {
     const struct Option *include; /* a shared table to splice in; only `offset` is set with it */
     u64 mask;            /* for option_flag: the target is a u64, and these are its bits to set */
     Completer *complete; /* NULL: the shell offers file names */
+    bool is_general;     /* every command has it, and its target is in the Invocation */
 } Option;
 
 /* A flag or a choice can also be turned off, with --no-NAME. */
@@ -39,10 +40,18 @@ OptionParser option_words;         /* GStrv, from a list with commas */
 OptionParser option_existing_path; /* const char * */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
+/* For an option of perf's that stays out. Help does not show it. */
+OptionParser option_refused;
 
 #define NO_EFFECT(name, value, reason)                                 \
     {                                                                  \
         0, name, value, "no effect: " reason, 0, option_without_effect \
+    }
+
+/* `advice` says why, and what to type instead. */
+#define REFUSED(letter, name, value, advice)           \
+    {                                                  \
+        letter, name, value, advice, 0, option_refused \
     }
 
 #define OPTIONS_END \
@@ -60,18 +69,25 @@ typedef struct ConfigKey {
 
 typedef enum { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG } OptionsResult;
 
+/* Where parsed options go. */
+typedef struct {
+    void *settings;
+    void *invocation;
+    GPtrArray *given; /* gets the long name of each, but for the general ones */
+} OptionTargets;
+
 /* `words` starts at the command's name, and is advanced to the first operand. With
  * `precedes_command`, that operand ends the options, and an optional value must be joined to its
- * option. The long name of each option is added to `given`. */
-OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
-                            char ***words, GPtrArray *given, GError **error);
-/* Returns an array of Option, with the included tables spliced in. */
+ * option. */
+OptionsResult options_parse(const Option *table, const OptionTargets *targets,
+                            bool precedes_command, char ***words, GError **error);
+/* Returns an array of Option, with the included tables spliced in and the refused left out. */
 GArray *options_flatten(const Option *table);
 bool option_has_optional_value(const Option *option);
 bool option_can_be_negated(const Option *option);
 /* "-s, --sort KEYS" */
 void option_write_syntax(const Option *option, GString *out);
-void options_write_help(const Option *table, GString *out);
+void options_write_help(const GArray *options, GString *out);
 
 /* `word` may be NULL. */
 bool word_asks_for_help(const char *word);

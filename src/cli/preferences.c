@@ -112,8 +112,8 @@ static bool apply_key(const Option *options, void *settings, const ConfigKey *ke
     /* The settings keep pointers into the words, so intern the option. */
     char *words[] = {(char *)key->name, (char *)g_intern_string(option), NULL}, **rest = words;
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    return !option ||
-           options_parse(options, settings, false, &rest, given, error) == OPTIONS_PARSED;
+    return !option || options_parse(options, &(OptionTargets){.settings = settings, .given = given},
+                                    false, &rest, error) == OPTIONS_PARSED;
 }
 
 void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void *settings)

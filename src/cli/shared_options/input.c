@@ -197,6 +197,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         return NULL;
     if (options->skips_traces && options->itrace)
         return fail_null(error, ERROR_INVALID, "--no-itrace cannot be used with --itrace");
+    settings->is_quiet |= invocation->is_quiet;
     options->path = input_path(options->path);
     options->skips_traces |= settings->dumps;
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
