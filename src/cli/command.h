@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "symbols/binary_identity.h"
 #include "ui/terminal.h"
 
 #define PERCH_USAGE "perch [--no-pager] [--buildid-dir DIR] COMMAND [OPTION...]"
@@ -12,7 +13,7 @@ enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 /* Which side of a virtual machine `kvm` wants from the command that it runs. */
 typedef struct {
     bool hides_host, hides_guests;
-    const char *guest_kallsyms;
+    GuestNaming naming;
 } GuestOptions;
 
 typedef struct Command Command;

@@ -43,8 +43,8 @@ typedef struct {
     /* Filled in from other records: see engine/sample_completion.h. */
     const Event *counted; /* if set, the sample is this event's, with this period */
     u64 period;
-    Words user_chain;
-    u16 parallelism; /* only if the visitor wants it; 0 for a wait or the idle task */
+    Words user_chain; /* what the kernel deferred, or the calls before an LBR call stack */
+    u16 parallelism;  /* only if the visitor wants it; 0 for a wait or the idle task */
 } TimedRecord;
 
 static inline u64 moment_of_record(const Record *record, const Event *event, u64 previous)

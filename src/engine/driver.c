@@ -39,8 +39,7 @@ typedef struct {
 static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool any_order)
 {
     const unsigned count = pool_size(session->pool);
-    const bool completes =
-        !visitor->skips_completion && sample_completion_is_needed(session->header);
+    const bool completes = !visitor->skips_completion && sample_completion_is_needed(session);
     *pass = (Pass){
         .session = session,
         .visitor = visitor,
@@ -48,7 +47,7 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
         .lanes = g_new(Lane, count),
         .only_samples = !visitor->wants_every_record && !visitor->wants_parallelism && !completes,
         .running = visitor->wants_parallelism ? running_threads_new(session) : NULL,
-        .completer = completes ? sample_completer_new(session->header, &session->stats) : NULL,
+        .completer = completes ? sample_completer_new(session) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .slicer = slicer_new(),
         .text_size = FIRST_TEXT_SIZE,
@@ -67,11 +66,8 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
 static void pass_clear(Pass *pass)
 {
     source_free(pass->source);
-    RecordStats *stats = &pass->session->stats;
     for (Lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
-        const RecordStats *own = &lane->worker->stats;
-        record_stats_add_malformed(stats, own->malformed, own->first_malformed_offset);
-        stats->cut_stacks += own->cut_stacks;
+        record_stats_add_flaws(&pass->session->stats, &lane->worker->stats);
         worker_free(lane->worker);
         slice_clear(&lane->slice);
         record_run_clear(&lane->completed);
@@ -153,7 +149,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
 
 void drive_unordered(Session *session, const Visitor *visitor)
 {
-    if (visitor->wants_parallelism || sample_completion_is_needed(session->header)) {
+    if (visitor->wants_parallelism || sample_completion_is_needed(session)) {
         drive_ordered(session, visitor);
         return;
     }
@@ -270,7 +266,7 @@ static bool preview(Pass *pass)
 {
     const Visitor *visitor = pass->visitor;
     Worker *worker = pass->lanes->worker;
-    const RecordStats counted = worker->stats;
+    const MalformedRecords counted = worker->stats.malformed;
     bool wants_more = true;
     FOR_EACH(Batch, each, pass->window.batches) {
         Batch batch = *each;
@@ -280,7 +276,7 @@ static bool preview(Pass *pass)
              wants_more && batch_take(&batch, pass->session->header, true, &timed);)
             wants_more = !worker_take(worker, &timed) || visitor->preview(visitor->context, worker);
     }
-    worker->stats = counted;
+    worker->stats.malformed = counted;
     return wants_more;
 }
 

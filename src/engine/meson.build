@@ -1,6 +1,8 @@
 core_sources += files(
   'access_reader.c',
   'driver.c',
+  'event_switch.c',
+  'lbr_stitch.c',
   'parallelism.c',
   'sample_completion.c',
   'scan.c',

@@ -1,5 +1,7 @@
 #include "engine/sample_completion.h"
 
+#include "engine/lbr_stitch.h"
+
 typedef struct {
     TimedRecord timed; /* points into `copy` */
     GBytes *copy;
@@ -8,6 +10,8 @@ typedef struct {
 struct SampleCompleter {
     const Header *header;
     RecordStats *stats;
+    EventSwitch event_switch;
+    LbrStitcher *stitcher;    /* NULL unless it is asked for */
     InternTable *last_values; /* by counter id and thread */
     GHashTable *held; /* from a cookie to the GArray of WaitingSamples that need its chain */
 };
@@ -30,28 +34,32 @@ void record_run_clear(RecordRun *run)
     g_ptr_array_unref(run->blocks);
 }
 
-bool sample_completion_is_needed(const Header *header)
+bool sample_completion_is_needed(const Session *session)
 {
-    FOR_EACH_POINTER(Event, event, header->events)
+    FOR_EACH_POINTER(Event, event, session->header->events)
         if (event->attr.sample_type & PERF_SAMPLE_READ || event->attr.flags & ATTR_DEFER_CALLCHAIN)
             return true;
-    return false;
+    return event_switch_is_used(&session->options.event_switch) || session->options.stitches_lbr;
 }
 
-SampleCompleter *sample_completer_new(const Header *header, RecordStats *stats)
+SampleCompleter *sample_completer_new(Session *session)
 {
+    const SessionOptions *options = &session->options;
     SampleCompleter *completer = g_new(SampleCompleter, 1);
-    *completer =
-        (SampleCompleter){.header = header,
-                          .stats = stats,
-                          .last_values = intern_table_new(sizeof(u64)),
-                          .held = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                                        (GDestroyNotify)g_array_unref)};
+    *completer = (SampleCompleter){
+        .header = session->header,
+        .stats = &session->stats,
+        .event_switch = event_switch_start(&options->event_switch),
+        .stitcher = options->stitches_lbr ? lbr_stitcher_new(session->header) : NULL,
+        .last_values = intern_table_new(sizeof(u64)),
+        .held = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+                                      (GDestroyNotify)g_array_unref)};
     return completer;
 }
 
 void sample_completer_free(SampleCompleter *completer)
 {
+    g_clear_pointer(&completer->stitcher, lbr_stitcher_free);
     intern_table_free(completer->last_values);
     g_hash_table_unref(completer->held);
     g_free(completer);
@@ -65,6 +73,9 @@ static void waiting_sample_clear(void *held)
 static void add_or_hold(SampleCompleter *completer, const TimedRecord *timed, const Sample *sample,
                         RecordRun *run)
 {
+    if (!event_switch_admits(&completer->event_switch, timed->counted ?: timed->event))
+        return;
+    completer->stats->stitched_stacks += timed->user_chain.count > 0;
     Words chain = sample->chain;
     if (chain.count < 2 || words_at(chain, chain.count - 2) != CONTEXT_USER_DEFERRED) {
         g_array_append_vals(run->records, timed, 1);
@@ -105,13 +116,29 @@ static void add_counters(SampleCompleter *completer, const TimedRecord *timed, c
         member.counted = header_event_by_id(completer->header, counter.id);
         member.period = counter.value - (counter.value >= *last ? *last : 0);
         *last = counter.value;
-        record_stats_add_malformed(completer->stats, !member.counted, timed->record.offset);
+        if (!member.counted)
+            record_stats_add_malformed(completer->stats, &timed->record);
         if (!member.counted || !member.period)
             continue;
         /* The scan has counted the record for its leader. */
         record_stats_of(completer->stats, member.counted)->samples += member.counted != event;
         add_or_hold(completer, &member, sample, run);
     }
+}
+
+static void add_sample(SampleCompleter *completer, TimedRecord timed, const Sample *sample,
+                       RecordRun *run)
+{
+    const Attr *attr = &timed.event->attr;
+    GBytes *older =
+        completer->stitcher ? lbr_stitcher_follow(completer->stitcher, attr, sample) : NULL;
+    if (older) {
+        const Bytes calls = bytes_view(older);
+        timed.user_chain = (Words){.data = calls.data, .count = (u32)(calls.size / sizeof(u64))};
+        g_ptr_array_add(run->blocks, older);
+    }
+    const bool has_counters = sample->counters.count && attr->read_format & PERF_FORMAT_ID;
+    (has_counters ? add_counters : add_or_hold)(completer, &timed, sample, run);
 }
 
 void sample_completer_add(SampleCompleter *completer, const TimedRecord *timed, RecordRun *run)
@@ -121,11 +148,11 @@ void sample_completer_add(SampleCompleter *completer, const TimedRecord *timed, 
     DeferredRecord deferred;
     if (record->type == PERF_RECORD_SAMPLE && timed->event &&
         sample_decode(record, timed->event, &sample)) {
-        bool has_counters =
-            sample.counters.count && timed->event->attr.read_format & PERF_FORMAT_ID;
-        (has_counters ? add_counters : add_or_hold)(completer, timed, &sample, run);
+        add_sample(completer, *timed, &sample, run);
         return;
     }
+    if (completer->stitcher && (record->type == PERF_RECORD_EXIT || record_is_exec(record)))
+        lbr_stitcher_forget(completer->stitcher, record_thread(record, timed->event).tid);
     if (record->type == RECORD_CALLCHAIN_DEFERRED && record_decode_deferred(record, &deferred)) {
         const GArray *waiting = g_hash_table_lookup(completer->held, &deferred.cookie);
         if (waiting)

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/file/file.h"
 #include "base/text.h"
+#include "engine/lbr_stitch.h"
 #include "events/names.h"
 #include "perfdata/io/input_file.h"
 #include "system/host.h"
@@ -84,12 +85,15 @@ GPtrArray *session_damage(const Session *session)
                                         damage->path));
         return list;
     }
-    if (stats->malformed)
-        g_ptr_array_add(list,
-                        g_strdup_printf("%s is damaged: skipped %" PRIu64
-                                        " malformed record%s, the first at offset %" PRIu64,
-                                        reader_path(session->reader), stats->malformed,
-                                        plural(stats->malformed), stats->first_malformed_offset));
+    const MalformedRecords *malformed = &stats->malformed;
+    if (malformed->count)
+        g_ptr_array_add(list, g_strdup_printf("%s is damaged: skipped %" PRIu64
+                                              " malformed record%s, the first at offset %#" PRIx64
+                                              ": %s (%u)",
+                                              reader_path(session->reader), malformed->count,
+                                              plural(malformed->count), malformed->first_offset,
+                                              record_type_name(malformed->first_type) ?: "unknown",
+                                              malformed->first_type));
     const u64 bad_packets = stats->trace_errors[TRACE_ERROR_BAD_PACKET];
     if (bad_packets)
         g_ptr_array_add(
@@ -98,7 +102,7 @@ GPtrArray *session_damage(const Session *session)
                                   "to the next synchronisation point.",
                                   reader_path(session->reader), bad_packets, plural(bad_packets)));
     if (damage->what)
-        g_ptr_array_add(list, g_strdup_printf("%s is incomplete: %s (at offset %" PRIu64
+        g_ptr_array_add(list, g_strdup_printf("%s is incomplete: %s (at offset %#" PRIx64
                                               "). All that is whole before the damage was read.",
                                               damage->path, damage->what, damage->offset));
     return list;
@@ -246,6 +250,7 @@ Session *session_open(const SessionOptions *options, GError **error)
     Reader *reader = open_reader(options, &archive, error);
     if (!reader)
         return NULL;
+    reader_header_to_extend(reader)->ignores_times = options->disables_order;
     if (options->skips_traces || (!options->usual_itrace && reader_instruction_trace(reader)))
         reader_skip_trace(reader);
     g_autoptr(Session) session = session_new(options, reader_header(reader));
@@ -262,7 +267,14 @@ Session *session_open(const SessionOptions *options, GError **error)
     if (!open_trace(session, error))
         return NULL;
     session_update_header(session);
-    return g_steal_pointer(&session);
+    return session_check_events(session, error) ? g_steal_pointer(&session) : NULL;
+}
+
+bool session_check_events(const Session *session, GError **error)
+{
+    const SessionOptions *options = &session->options;
+    return event_switch_check(&options->event_switch, session->header, error) &&
+           (!options->stitches_lbr || lbr_stitch_check(session->header, error));
 }
 
 void session_free(Session *session)

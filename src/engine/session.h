@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/os/thread_pool.h"
+#include "engine/event_switch.h"
 #include "events/record_stats.h"
 #include "events/tracepoint/tracepoint.h"
 #include "hwtrace/hwtrace.h"
@@ -21,7 +22,8 @@ typedef struct {
     /* As --itrace spells them: the user's, and the command's. Without the second, an instruction
      * trace is not decoded. */
     const char *itrace, *usual_itrace;
-    bool skips_traces, guesses_previous;
+    EventSwitchOptions event_switch;
+    bool skips_traces, guesses_previous, stitches_lbr, disables_order;
     bool shows_arguments;     /* include command arguments in files that are made to be shared */
     bool is_own;              /* this process is writing the recording, and must not fork */
     bool skips_print_formats; /* tracepoints then print as plain fields */
@@ -50,6 +52,8 @@ Session *session_open(const SessionOptions *options, GError **error);
 /* For a live source. The caller keeps ownership of the header, the catalog and the model. */
 Session *session_new_live(const SessionOptions *options, const Header *header, Catalog *catalog,
                           Model *model);
+/* Fails if the options ask for what the events do not give. session_open calls it. */
+bool session_check_events(const Session *session, GError **error);
 void session_free(Session *session);
 
 /* Applies what a pipe has added to its header. No worker may be running. */

@@ -108,7 +108,7 @@ static void apply_change(void *context, const Record *record, u64 moment)
 {
     Session *session = context;
     if (!model_apply(session->model, record, moment))
-        record_stats_add_malformed(&session->stats, 1, record->offset);
+        record_stats_add_malformed(&session->stats, record);
 }
 
 /* Returns the horizon. */

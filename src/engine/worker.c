@@ -14,12 +14,14 @@ Worker *worker_new(const Session *session, unsigned number)
                        .accesses.guesses_previous = session->options.guesses_previous,
                        .out = *out};
     worker->out.str = g_string_free(out, false);
+    record_stats_init(&worker->stats, 0);
     stack_reader_init(&worker->stacks, session->model, session->catalog, session->machine);
     return worker;
 }
 
 void worker_free(Worker *worker)
 {
+    record_stats_clear(&worker->stats);
     stack_reader_clear(&worker->stacks);
     access_reader_clear(&worker->accesses);
     g_free(worker->out.str);
@@ -35,7 +37,7 @@ bool worker_take(Worker *worker, const TimedRecord *timed)
     if (record->type != PERF_RECORD_SAMPLE) {
         sample_decode_trailer(record, timed->event, sample);
     } else if (!sample_decode(record, timed->event, sample)) {
-        record_stats_add_malformed(&worker->stats, 1, record->offset);
+        record_stats_add_malformed(&worker->stats, record);
         return false;
     }
     if (timed->counted)
@@ -77,6 +79,18 @@ Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
     if (flags & ATTR_PRECISE && worker->sample.ip && !lacks_own_part)
         precise_leaf_place(&worker->stacks, worker_sample_frame(worker), worker->sample.ip, &stack);
     return stack;
+}
+
+void worker_count_cut(Worker *worker, const Stack *stack)
+{
+    if (!stack->cut)
+        return;
+    u32 last = stack->depth - 1;
+    last -= last && stack->frames[last].binary == CUT_MARK;
+    record_stats_add_cuts(&worker->stats, &(CutStacks){.event = worker->current->event,
+                                                       .reason = stack->cut,
+                                                       .binary = stack->frames[last].binary,
+                                                       .count = 1});
 }
 
 void worker_places(Worker *worker, Stack *places)

@@ -49,5 +49,8 @@ Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses);
 /* As worker_recorded_stack, but a precise sample's stack starts at the sample's own address. */
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses);
 
+/* For a visitor that lists stacks: counts this one, if it is cut short. */
+void worker_count_cut(Worker *worker, const Stack *stack);
+
 /* Fills `places` with every code address that the sample holds. */
 void worker_places(Worker *worker, Stack *places);

@@ -9,13 +9,15 @@ static void event_stats_clear(void *stats)
 
 void record_stats_init(RecordStats *stats, guint events)
 {
-    *stats = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events)};
+    *stats = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events),
+                           .cuts = ARRAY_OF(CutStacks)};
     g_array_set_clear_func(stats->events, event_stats_clear);
 }
 
 void record_stats_clear(RecordStats *stats)
 {
     g_clear_pointer(&stats->events, g_array_unref);
+    g_clear_pointer(&stats->cuts, g_array_unref);
     g_clear_pointer(&stats->throttles, g_array_unref);
     g_clear_pointer(&stats->divisors, g_array_unref);
 }
@@ -44,6 +46,14 @@ void record_stats_init_part(RecordStats *part, guint events)
                           .divisors = ARRAY_OF(u64)};
 }
 
+static void add_malformed(MalformedRecords *all, MalformedRecords more)
+{
+    const u64 count = all->count + more.count;
+    if (more.count && (!all->count || more.first_offset < all->first_offset))
+        *all = more;
+    all->count = count;
+}
+
 void record_stats_add_part(RecordStats *stats, const RecordStats *part)
 {
     FOR_EACH(PartThrottle, throttle, part->throttles) {
@@ -68,7 +78,39 @@ void record_stats_add_part(RecordStats *stats, const RecordStats *part)
     stats->aux_bytes += part->aux_bytes;
     stats->aux_overflows += part->aux_overflows;
     stats->aux_gaps += part->aux_gaps;
-    record_stats_add_malformed(stats, part->malformed, part->first_malformed_offset);
+    add_malformed(&stats->malformed, part->malformed);
+}
+
+void record_stats_add_malformed(RecordStats *stats, const Record *record)
+{
+    add_malformed(
+        &stats->malformed,
+        (MalformedRecords){.count = 1, .first_offset = record->offset, .first_type = record->type});
+}
+
+static int compare_cuts(const CutStacks *a, const CutStacks *b)
+{
+    return COMPARE(a->binary, b->binary) ?: COMPARE(a->reason, b->reason) ?: COMPARE(a->event->index, b->event->index);
+}
+
+void record_stats_add_cuts(RecordStats *stats, const CutStacks *cuts)
+{
+    guint at = 0;
+    while (at < stats->cuts->len &&
+           compare_cuts(&g_array_index(stats->cuts, CutStacks, at), cuts) < 0)
+        at++;
+    if (at < stats->cuts->len &&
+        compare_cuts(&g_array_index(stats->cuts, CutStacks, at), cuts) == 0)
+        g_array_index(stats->cuts, CutStacks, at).count += cuts->count;
+    else
+        g_array_insert_vals(stats->cuts, at, cuts, 1);
+}
+
+void record_stats_add_flaws(RecordStats *stats, const RecordStats *own)
+{
+    add_malformed(&stats->malformed, own->malformed);
+    FOR_EACH(CutStacks, cuts, own->cuts)
+        record_stats_add_cuts(stats, cuts);
 }
 
 static void add_throttle(RecordStats *stats, const Header *header, const Record *record,
@@ -76,7 +118,7 @@ static void add_throttle(RecordStats *stats, const Header *header, const Record 
 {
     ThrottleRecord throttle;
     if (!record_decode_throttle(record, &throttle)) {
-        record_stats_add_malformed(stats, 1, record->offset);
+        record_stats_add_malformed(stats, record);
         return;
     }
     event = header_event_by_id(header, throttle.id) ?: event;

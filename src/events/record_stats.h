@@ -10,6 +10,20 @@ typedef struct {
     Throttling throttling;
 } EventStats;
 
+/* Too short, or with an unknown event id. */
+typedef struct {
+    u64 count, first_offset;
+    u32 first_type;
+} MalformedRecords;
+
+/* Stacks that end early, in one binary and for one reason. */
+typedef struct {
+    const Event *event;
+    CutReason reason;
+    u32 binary;
+    u64 count;
+} CutStacks;
+
 typedef struct {
     u64 records[RECORD_TYPE_COUNT];
     u64 unknown_records;
@@ -25,9 +39,10 @@ typedef struct {
     u64 unsynchronised_bytes; /* of an instruction trace, where decoding cannot start */
     u64 trace_errors[TRACE_ERROR_COUNT];
     u32 binary_without_code; /* the first that an instruction trace could not be followed in */
-    u64 cut_stacks;          /* among samples printed one by one; a report counts its own */
-    u64 malformed, first_malformed_offset; /* too short, or with an unknown event id */
-    GArray *events;                        /* EventStats */
+    GArray *cuts; /* CutStacks, among samples printed one by one; a report counts its own */
+    u64 stitched_stacks;
+    MalformedRecords malformed;
+    GArray *events; /* EventStats */
     /* Only in a part, where these wait for the records before them. */
     GArray *throttles, *divisors;
     /* kernel.perf_event_max_sample_rate, if this process does the sampling; otherwise 0. */
@@ -59,12 +74,10 @@ static inline u64 record_stats_lost(const RecordStats *stats)
     return MAX(stats->lost_records, stats->lost_samples);
 }
 
-static inline void record_stats_add_malformed(RecordStats *stats, u64 count, u64 offset)
-{
-    if (count && (!stats->malformed || offset < stats->first_malformed_offset))
-        stats->first_malformed_offset = offset;
-    stats->malformed += count;
-}
+void record_stats_add_malformed(RecordStats *stats, const Record *record);
+void record_stats_add_cuts(RecordStats *stats, const CutStacks *cuts);
+/* Adds what a worker has counted: malformed records and cut stacks. */
+void record_stats_add_flaws(RecordStats *stats, const RecordStats *own);
 
 void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,
                             const Event *event);
@@ -81,7 +94,7 @@ static inline void record_stats_add(RecordStats *stats, const Header *header, co
     if (event)
         record_stats_of(stats, event)->samples++;
     else
-        record_stats_add_malformed(stats, 1, record->offset);
+        record_stats_add_malformed(stats, record);
 }
 
 /* Returns a Throttled for each throttled event. `release` is the kernel's, or NULL. */

@@ -8,8 +8,8 @@ static bool is_too_new(Attr attr)
     return event_probe(attr) == EINVAL;
 }
 
-/* Counts of lost samples came with Linux 6.0, build ids in mmap records with 5.12, and ksymbol
- * records with 5.1. */
+/* Counts of lost samples came with Linux 6.0, build ids in mmap records with 5.12, the index of
+ * the LBRs with 5.7, and ksymbol records with 5.1. */
 static bool drop_what_is_too_new(Attr *attr)
 {
     const Attr before = *attr;
@@ -17,9 +17,14 @@ static bool drop_what_is_too_new(Attr *attr)
         attr->read_format &= ~(u64)PERF_FORMAT_LOST;
     if (is_too_new((Attr){.flags = ATTR_BUILD_ID}))
         attr->flags &= ~ATTR_BUILD_ID;
+    if (is_too_new((Attr){.sample_type = PERF_SAMPLE_BRANCH_STACK,
+                          .branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
+                                                PERF_SAMPLE_BRANCH_HW_INDEX}))
+        attr->branch_sample_type &= ~(u64)PERF_SAMPLE_BRANCH_HW_INDEX;
     if (is_too_new((Attr){.flags = ATTR_KSYMBOL}))
         attr->flags &= ~ATTR_KSYMBOL;
-    return attr->read_format != before.read_format || attr->flags != before.flags;
+    return attr->read_format != before.read_format || attr->flags != before.flags ||
+           attr->branch_sample_type != before.branch_sample_type;
 }
 
 /* Tracepoints and sampled scheduler events count nothing in user code. */

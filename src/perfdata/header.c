@@ -82,7 +82,7 @@ bool header_is_timed(const Header *header)
         if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL) ||
             !(event->attr.sample_type & PERF_SAMPLE_TIME))
             return false;
-    return true;
+    return !header->ignores_times;
 }
 
 Cursor header_feature(const Header *header, Feature feature)

@@ -12,7 +12,8 @@ typedef struct {
     bool swap;
     bool is_pipe;
     bool has_old_magic;
-    u64 modified; /* the file's time stamp, in nanoseconds since 1970; 0 on a real pipe */
+    bool ignores_times; /* the user wants the records in the file's order */
+    u64 modified;       /* the file's time stamp, in nanoseconds since 1970; 0 on a real pipe */
     u64 attrs_end, data_offset, data_size;
     GPtrArray *events;
     InternTable *events_by_id;
@@ -80,7 +81,7 @@ u64 header_sample_type(const Header *header);
 /* Whether it was recorded with --off-cpu. */
 bool header_has_waits(const Header *header);
 
-/* Whether every record has a time. */
+/* Whether records are ordered by their times, which takes that each has one. */
 bool header_is_timed(const Header *header);
 
 /* An absent feature reads as an overrun cursor, a NULL string, or no entries. */

@@ -102,6 +102,11 @@ static inline u32 sample_branch_count(const Sample *sample)
 }
 
 Branch sample_branch(const Sample *sample, u32 index);
+/* The register that held the newest branch. Only if the event has PERF_SAMPLE_BRANCH_HW_INDEX. */
+static inline u64 sample_branch_index(const Sample *sample)
+{
+    return load_u64(sample->branches.data - sizeof(u64), sample->branches.swap);
+}
 /* The third word of a branch, in this machine's layout. */
 u64 branch_flags_encode(bool in_transaction, bool aborted);
 

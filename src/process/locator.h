@@ -7,7 +7,8 @@
 enum { LOCATOR_SLOTS = 256 };
 
 typedef struct {
-    const AddressSpace *kernel, *guest_kernel;
+    const Model *model;
+    const AddressSpace *kernel;
     const AddressSpace *process; /* of the current sample; may be NULL */
     u64 moment;
     struct LocatorSlot {
@@ -19,15 +20,15 @@ typedef struct {
 /* Call this whenever the model has changed. */
 static inline void locator_reset(Locator *locator, const Model *model)
 {
-    *locator = (Locator){.kernel = model_kernel(model), .guest_kernel = model_guest_kernel(model)};
+    *locator = (Locator){.model = model, .kernel = model_kernel(model)};
 }
 
 static inline const MappingSpan *locator_span(Locator *locator, u16 cpu_mode, u64 address)
 {
-    const AddressSpace *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
-                                : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
-                                : cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? locator->guest_kernel
-                                                                            : NULL;
+    const AddressSpace *space = cpu_mode == PERF_RECORD_MISC_USER ? locator->process
+                                : cpu_mode == PERF_RECORD_MISC_KERNEL
+                                    ? locator->kernel
+                                    : model_guest_space(locator->model, locator->process, cpu_mode);
     struct LocatorSlot *slot =
         &locator->slots[(address >> 16 ^ (uintptr_t)space >> 4) % LOCATOR_SLOTS];
     const MappingSpan *span = &slot->span;

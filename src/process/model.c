@@ -43,7 +43,8 @@ struct Model {
     InternTable *threads;   /* from a tid to its LatestThread */
     InternTable *comms;     /* from a raw name to the printable one */
     InternTable *comm_info; /* from a printable name's address to its CommInfo */
-    AddressSpace kernel, *guest_kernel;
+    AddressSpace kernel;
+    GHashTable *guest_kernels; /* spaces, by the hypervisor's pid; that of 0 is for all others */
     GPtrArray *spaces;
     GQueue unused; /* spaces, in the order in which their last threads exited */
     GArray *gaps;
@@ -153,14 +154,28 @@ const char *model_comm(Model *model, const char *raw)
     return *comm;
 }
 
-static void map_guest_kernel(Model *model)
+static void map_guest_kernel(Model *model, i32 pid)
 {
-    const Binary *binary =
-        catalog_add(model->catalog, (BinaryIdentity){.kind = BINARY_GUEST_KERNEL,
-                                                     .path = "[guest.kernel.kallsyms]"});
-    model->guest_kernel = new_space(model, -1, NULL, 0);
-    mappings_add(&model->guest_kernel->mappings, &model->guest_kernel->arena, 0, UINT64_MAX,
+    g_autofree char *name = pid ? g_strdup_printf("[guest.kernel.kallsyms.%d]", pid)
+                                : g_strdup("[guest.kernel.kallsyms]");
+    const Binary *binary = catalog_add(
+        model->catalog, (BinaryIdentity){.kind = BINARY_GUEST_KERNEL, .path = name, .pid = pid});
+    AddressSpace *space = new_space(model, -1, NULL, 0);
+    mappings_add(&space->mappings, &space->arena, 0, UINT64_MAX,
                  &(Mapping){.binary = binary->index, .is_executable = true});
+    g_hash_table_insert(model->guest_kernels, GINT_TO_POINTER(pid), space);
+}
+
+static void map_guest_kernels(Model *model, const NamingOptions *options)
+{
+    const GuestNaming *guests = &options->guests;
+    if (options->names_guests || guests->kallsyms || guests->mount)
+        map_guest_kernel(model, 0);
+    g_autoptr(GDir) roots = guests->mount ? g_dir_open(guests->mount, 0, NULL) : NULL;
+    gint64 pid;
+    for (const char *name; roots && (name = g_dir_read_name(roots));)
+        if (g_ascii_string_to_signed(name, 10, 1, G_MAXINT32, &pid, NULL))
+            map_guest_kernel(model, (i32)pid);
 }
 
 Model *model_new(Catalog *catalog, bool is_64_bit)
@@ -173,17 +188,18 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .comms = intern_table_new(sizeof(char *)),
         .comm_info = intern_table_new(sizeof(CommInfo)),
         .spaces = POINTERS_FREED_BY(address_space_clear),
+        .guest_kernels = g_hash_table_new(NULL, NULL),
         .gaps = ARRAY_OF(Gap),
     };
     rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
-    if (catalog_options(catalog)->names_guests)
-        map_guest_kernel(model);
+    map_guest_kernels(model, catalog_options(catalog));
     return model;
 }
 
 void model_free(Model *model)
 {
     g_ptr_array_unref(model->spaces);
+    g_hash_table_unref(model->guest_kernels);
     g_queue_clear(&model->unused);
     g_array_unref(model->gaps);
     address_space_clear(&model->kernel);
@@ -503,7 +519,16 @@ const AddressSpace *model_kernel(const Model *model)
     return &model->kernel;
 }
 
-const AddressSpace *model_guest_kernel(const Model *model)
+const AddressSpace *model_guest_space(const Model *model, const AddressSpace *hypervisor,
+                                      u16 cpu_mode)
 {
-    return model->guest_kernel;
+    if (cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL && cpu_mode != PERF_RECORD_MISC_GUEST_USER)
+        return NULL;
+    if (catalog_options(model->catalog)->guests.shares_code)
+        return hypervisor;
+    if (cpu_mode == PERF_RECORD_MISC_GUEST_USER)
+        return NULL;
+    return g_hash_table_lookup(model->guest_kernels,
+                               GINT_TO_POINTER(hypervisor ? hypervisor->pid : 0))
+               ?: g_hash_table_lookup(model->guest_kernels, NULL);
 }

@@ -54,5 +54,7 @@ const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name was later renamed, as a launcher is at its exec. */
 bool model_comm_was_replaced(const Model *model, const char *comm);
 const AddressSpace *model_kernel(const Model *model);
-/* NULL unless guests are to be named. All guests share this space. */
-const AddressSpace *model_guest_kernel(const Model *model);
+/* Where a guest's code is, for one of the guests' CPU modes; NULL if it cannot be named.
+ * `hypervisor` may be NULL. */
+const AddressSpace *model_guest_space(const Model *model, const AddressSpace *hypervisor,
+                                      u16 cpu_mode);

@@ -220,6 +220,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
             histogram->table_of[event] = NULL;
     for (guint i = histogram->tables->len; i-- > 0;) {
         HistogramTable *table = histogram->tables->pdata[i];
+        table->shows_every_problem = histogram->profile->session->options.naming.explain;
         table->problems = quality_problems_finish(g_steal_pointer(&table->gathered_problems));
         if (table->samples)
             table_sort_rows(table, query, profile->session->pool, &histogram->arena);

@@ -56,8 +56,9 @@ typedef struct {
     u64 period_by_wait[WAIT_KINDS];
     u64 idle_period; /* of the threads that are left out as idle */
     u64 period_by_certainty[CERTAINTY_COUNT];
-    GArray *problems;   /* QualityProblem, largest first */
-    GPtrArray *tallies; /* the selected tallies of the first event */
+    GArray *problems;         /* QualityProblem, largest first */
+    bool shows_every_problem; /* however small, for -v */
+    GPtrArray *tallies;       /* the selected tallies of the first event */
     GPtrArray *rows;
     InternTable *gathered_problems;
 } HistogramTable;

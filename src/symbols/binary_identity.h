@@ -32,15 +32,25 @@ typedef enum {
     DETAIL_VARIABLES = 1 << 3,
 } SymbolDetail;
 
+/* Where the names of virtual machines' code come from. */
+typedef struct {
+    const char *kallsyms; /* for every guest that `mount` has no folder for */
+    const char *mount;    /* has each guest's root, under its hypervisor's pid */
+    bool shares_code;     /* a guest runs code that its hypervisor has at the same address */
+} GuestNaming;
+
 typedef struct {
     /* From the user. */
     const char *symfs, *vmlinux, *kallsyms;
+    bool is_symfs_flat; /* it has files under their last names alone */
     bool ignore_vmlinux, demangle, force;
+    Choice demangle_kernel; /* as `demangle`, unless it is set */
+    GuestNaming guests;
+    MessageFunction *explain; /* for -v; else NULL */
     DerivedCache derived_cache;
     /* From the command. */
     SymbolDetail detail;
     bool names_guests;
-    const char *guest_kallsyms;
     Debuginfod *debuginfod; /* NULL: nothing is fetched */
     Pool *pool;             /* shares out the reading of a large binary; may be NULL */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
@@ -62,7 +72,7 @@ typedef struct {
     const char *path;
     BuildId build_id;
     u64 device, inode, generation;
-    i32 pid;            /* for JIT code or a jitdump */
+    i32 pid;            /* for JIT code or a jitdump; for a guest, its hypervisor's */
     u64 start, size;    /* for kernel code: where it was mapped */
     const char *anchor; /* for the kernel itself: a symbol, and its address */
     u64 anchor_address;
@@ -73,6 +83,12 @@ typedef struct {
 static inline bool binary_kind_is_file(BinaryKind kind)
 {
     return kind <= BINARY_VDSO;
+}
+
+static inline bool binary_is_demangled(const BinaryIdentity *identity, const NamingOptions *options)
+{
+    const bool is_kernel = identity->kind >= BINARY_KERNEL && identity->kind <= BINARY_KERNEL_CODE;
+    return is_kernel ? choice_or(options->demangle_kernel, options->demangle) : options->demangle;
 }
 
 /* A hash of what distinguishes a file from the others in one recording. Recordings store it. */

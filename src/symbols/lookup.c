@@ -177,7 +177,8 @@ const Symbol *lookup_symbol(const Binary *binary, u64 address)
     if (!symbol)
         return NULL;
     if (!symbol->name) {
-        symbol_set_name(symbol, &contents->arena, binary->options->demangle);
+        symbol_set_name(symbol, &contents->arena,
+                        binary_is_demangled(&binary->identity, binary->options));
         if (needs_bound(contents, symbol))
             bound_by_code(binary, symbol);
     }
@@ -227,9 +228,11 @@ static void demangle_all(const Binary *binary, const GArray *addresses)
             g_ptr_array_add(symbols, symbol);
         *is_listed = true;
     }
-    pool_run_with_arenas(binary->options->pool, name_symbols,
-                         &(Demangling){.symbols = symbols, .demangles = binary->options->demangle},
-                         symbols->len, SYMBOLS_PER_TASK, &contents->arena);
+    pool_run_with_arenas(
+        binary->options->pool, name_symbols,
+        &(Demangling){.symbols = symbols,
+                      .demangles = binary_is_demangled(&binary->identity, binary->options)},
+        symbols->len, SYMBOLS_PER_TASK, &contents->arena);
 }
 
 void lookup_ahead(const Binary *binary, const GArray *addresses)

@@ -7,6 +7,7 @@ core_sources += files(
   'contents.c',
   'demangle.c',
   'executed_code.c',
+  'explanation.c',
   'function_identity.c',
   'globals.c',
   'location.c',

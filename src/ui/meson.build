@@ -1,6 +1,7 @@
 program_sources += files(
   'command_text.c',
   'compression.c',
+  'explanation.c',
   'json_text.c',
   'loss_text.c',
   'short_name.c',

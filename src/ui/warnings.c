@@ -25,7 +25,8 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
             add(list, "warning: %s: %s", binary->identity.path, problem);
     }
     if (count > MOST_BINARIES_NAMED)
-        add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
+        add(list, "warning: names are missing from %u more binaries (-v lists them)",
+            count - MOST_BINARIES_NAMED);
 }
 
 static void add_losses(GPtrArray *list, const RecordStats *stats, const GArray *throttled)
@@ -123,24 +124,46 @@ static void add_trace_problems(GPtrArray *list, const Session *session)
             stats->aux_bytes, session->why_undecoded ? ": " : "", session->why_undecoded ?: "");
 }
 
+static void add_formats(GPtrArray *list, const Session *session)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events) {
+        const Tracepoint *tracepoint = session_tracepoint(session, event->index);
+        if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+            !record_stats_of(&session->stats, event)->samples)
+            continue;
+        if (!tracepoint)
+            add(list,
+                "warning: the recording has no readable format for %s, so its fields are not shown",
+                event->name);
+        else if (tracepoint->is_unsafe)
+            add(list,
+                "note: libtraceevent did not get through the print format of %s, so its fields are "
+                "shown as they are stored",
+                event->name);
+    }
+}
+
 static void add_skips(GPtrArray *list, const Session *session)
 {
     const RecordStats *stats = &session->stats;
     g_autoptr(GArray) throttled = session_throttled(session);
     add_losses(list, stats, throttled);
-    if (stats->cut_stacks)
-        add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
-            stats->cut_stacks, stats->cut_stacks == 1 ? " is" : "s are");
+    u64 cut = 0;
+    FOR_EACH(CutStacks, cuts, stats->cuts)
+        cut += cuts->count;
+    if (cut)
+        add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function%s", cut,
+            cut == 1 ? " is" : "s are", session->options.naming.explain ? "" : " (-v says why)");
+    if (stats->stitched_stacks)
+        add(list,
+            "note: %" PRIu64
+            " stack%s outer calls from an earlier sample, which may have returned since",
+            stats->stitched_stacks, stats->stitched_stacks == 1 ? " has" : "s have");
     add_trace_problems(list, session);
     if (stats->unknown_records)
         add(list, "note: skipped %" PRIu64 " record%s of unknown type", stats->unknown_records,
             plural(stats->unknown_records));
-    FOR_EACH_POINTER(Event, event, session->header->events)
-        if (event->attr.type == PERF_TYPE_TRACEPOINT &&
-            !session_tracepoint(session, event->index) && record_stats_of(stats, event)->samples)
-            add(list,
-                "warning: the recording has no readable format for %s, so its fields are not shown",
-                event->name);
+    add_formats(list, session);
 }
 
 GPtrArray *warnings_list(const Session *session, bool is_quiet)

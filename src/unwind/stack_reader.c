@@ -89,10 +89,11 @@ static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames,
 }
 
 /* An LBR call stack lists the addresses of the open call instructions, innermost first. */
-static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack)
+static void push_open_calls(Locator *locator, const Sample *sample, Words older, Stack *stack)
 {
-    for (u32 i = 0; i < sample_branch_count(sample); i++) {
-        const u64 call = sample_branch(sample, i).from;
+    const u32 own = sample_branch_count(sample);
+    for (u32 i = 0; i < own + older.count; i++) {
+        const u64 call = i < own ? sample_branch(sample, i).from : words_at(older, i - own);
         stack_push(stack, locator_frame(locator, PERF_RECORD_MISC_USER, call, FRAME_EXACT), call);
     }
 }
@@ -140,7 +141,7 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
 
     if (attr_has_branch_calls(attr) && sample_branch_count(sample)) {
         push_chain(locator, sample->chain, mode, 1, stack);
-        push_open_calls(locator, sample, stack);
+        push_open_calls(locator, sample, user_chain, stack);
     } else if (abi && arch) {
         push_chain(locator, sample->chain, mode, 0, stack);
         unwind_sample(

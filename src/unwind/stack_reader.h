@@ -59,7 +59,8 @@ static inline Frame stack_reader_own_frame(StackReader *reader, const Sample *sa
 /* For an address without a CPU mode, such as a branch's end or a data address. */
 Frame stack_reader_frame_anywhere(StackReader *reader, u64 address);
 
-/* Fills an empty stack with at least one frame. `user_chain` is what the kernel deferred. */
+/* Fills an empty stack with at least one frame. `user_chain` is what the kernel deferred, or the
+ * calls before an LBR call stack. */
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack);
 

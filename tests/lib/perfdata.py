@@ -104,7 +104,7 @@ class Recording:
             data = value + bytes(-(4 + len(value)) % 8)
             return self.pack("I", len(data)) + data
         if name == "branches":
-            return self.branches(event, value)
+            return self.branches(event, value, values.get("hw_index", 77))
         if name in ("user_regs", "intr_regs"):
             return self.words([values.get("abi", 2), *value] if value else [0])
         if name == "stack":
@@ -117,8 +117,8 @@ class Recording:
             return self.words([len(value)]) + value
         return self.pack("Q", int(name == "period") if value is None else value)
 
-    def branches(self, event, branches):
-        words = [len(branches)] + [77] * bool(event.branch_type & 1 << 17)
+    def branches(self, event, branches, index):
+        words = [len(branches)] + [index] * bool(event.branch_type & 1 << 17)
         for source, target, mispredicted, cycles in branches:
             flags = [(0, 1, mispredicted), (1, 1, not mispredicted), (4, 16, cycles)]
             words += [source, target, self.bit_fields(flags)]

@@ -29,7 +29,7 @@ def read_damaged(perch, data):
     report = perch.run("report", "-F", "sample", "-i", "bad.data", status=1)
     assert content(report.stdout) in ([], [str(len(content(script.stdout)))])
     assert "bad.data" in script.stderr and script.stderr in report.stderr
-    return len(content(script.stdout)), int(re.search(r"offset (\d+)", script.stderr)[1])
+    return len(content(script.stdout)), int(re.search(r"offset (\w+)", script.stderr)[1], 16)
 
 
 @pytest.mark.parametrize("whole, extra", [(0, 0), (3, 0), (3, 5), (9, 39), (10, 0), (10, 20)])

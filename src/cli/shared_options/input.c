@@ -6,6 +6,7 @@
 #include "cli/memory_guard.h"
 #include "fields/time_ranges.h"
 #include "fields/where.h"
+#include "ui/explanation.h"
 #include "ui/recording/dump_text.h"
 #include "ui/recording/header_text.h"
 #include "ui/warnings.h"
@@ -27,15 +28,46 @@ const Option file_options[] = {
     OPTIONS_END,
 };
 
+static bool parse_symfs(void *target, const char *text, GError **error)
+{
+    NamingOptions *naming = target;
+    naming->is_symfs_flat = g_str_has_suffix(text, ",flat");
+    const bool has_layout = naming->is_symfs_flat || g_str_has_suffix(text, ",hierarchy");
+    g_autofree char *folder =
+        has_layout ? g_strndup(text, (size_t)(strrchr(text, ',') - text)) : g_strdup(text);
+    return option_existing_path((void *)&naming->symfs, g_intern_string(folder), error);
+}
+
 const Option search_options[] = {
-    {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
-     option_existing_path},
+    {0, "symfs", "DIR[,flat]", "look for binaries under DIR, by their paths or their names alone",
+     AT(session.naming), parse_symfs},
     {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
      option_existing_path},
     {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
      option_existing_path},
     {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
      option_flag},
+    OPTIONS_END,
+};
+
+const Option modules_options[] = {
+    {'m', "modules", NULL, "no effect: modules always have names", 0, option_without_effect},
+    OPTIONS_END,
+};
+
+#define GUEST(member) offsetof(GuestNaming, member)
+
+const Option guest_naming_options[] = {
+    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", GUEST(kallsyms),
+     option_existing_path},
+    {0, "guestmount", "DIR", "each guest's root is DIR/PID, by the pid of its hypervisor",
+     GUEST(mount), option_existing_path},
+    {0, "guest-code", NULL, "the guest runs its hypervisor's own code, as KVM's tests do",
+     GUEST(shares_code), option_flag},
+    NO_EFFECT("guestmodules", "FILE", "kallsyms has the modules' symbols"),
+    REFUSED(0, "guestvmlinux", "FILE",
+            "an image does not tell at which random address the guest loaded it; give "
+            "--guestkallsyms a copy of the guest's /proc/kallsyms"),
     OPTIONS_END,
 };
 
@@ -70,13 +102,39 @@ const Option event_time_options[] = {
     OPTIONS_END,
 };
 
+const Option event_switch_options[] = {
+    {0, "switch-on", "EVENT", "leave out the samples until this event comes",
+     AT(session.event_switch.on), option_text, .complete = complete_events},
+    {0, "switch-off", "EVENT", "leave out those after this one, until the next --switch-on",
+     AT(session.event_switch.off), option_text, .complete = complete_events},
+    {0, "show-on-off-events", NULL, "keep the samples that switch",
+     AT(session.event_switch.shows_own), option_flag},
+    OPTIONS_END,
+};
+
+const Option demangle_options[] = {
+    {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
+     AT(session.naming.demangle), option_flag},
+    {0, "demangle-kernel", NULL, "the same for the kernel's names (default: as --demangle)",
+     AT(session.naming.demangle_kernel), option_choice},
+    NO_EFFECT("addr2line", "PATH", "perch reads DWARF itself"),
+    OPTIONS_END,
+};
+
+const Option stitch_options[] = {
+    {0, "stitch-lbr", NULL,
+     "lengthen LBR call stacks with calls from each thread's previous sample",
+     AT(session.stitches_lbr), option_flag},
+    OPTIONS_END,
+};
+
 const Option naming_options[] = {
     {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)", AT(inlines),
      option_flag},
-    {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
-     AT(session.naming.demangle), option_flag},
+    {.include = demangle_options},
     {0, "max-stack", "N", "use only the innermost N frames (default: all)", AT(session.max_stack),
      option_count},
+    {.include = stitch_options},
     OPTIONS_END,
 };
 
@@ -110,7 +168,10 @@ const Option itrace_options[] = {
 const Option analysis_options[] = {
     {.include = file_options},
     {.include = filter_options},
+    {.include = event_switch_options},
     {.include = naming_options},
+    NO_EFFECT("addr2line-style", "STYLE", "perch reads DWARF itself"),
+    NO_EFFECT("unwind-style", "STYLE", "perch has one unwinder"),
     {0, "full-source-path", NULL, "show source files with their folders", AT(full_source_path),
      option_flag},
     {0, "ns", NULL, "show times to the nanosecond", AT(nanoseconds), option_flag},
@@ -121,6 +182,8 @@ const Option analysis_options[] = {
      option_flag},
     {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(dumps),
      option_flag},
+    {0, "disable-order", NULL, "take the records in the file's order, whatever their times",
+     AT(session.disables_order), option_flag},
     {.include = itrace_options},
     OPTIONS_END,
 };
@@ -177,7 +240,7 @@ void input_apply_guest_options(const Invocation *invocation, InputSettings *sett
     settings->filter.hide_host = guests->hides_host;
     settings->filter.hide_guests = guests->hides_guests;
     settings->session.naming.names_guests = true;
-    settings->session.naming.guest_kallsyms = guests->guest_kallsyms;
+    settings->session.naming.guests = guests->naming;
 }
 
 /* The filter has the last word, and reports a mistake in `text`. */
@@ -195,8 +258,9 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     if (settings->dumps &&
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
-    if (options->skips_traces && options->itrace)
-        return fail_null(error, ERROR_INVALID, "--no-itrace cannot be used with --itrace");
+    if (!invocation_excludes(invocation, "no-itrace", "itrace", error))
+        return NULL;
+    options->naming.explain = invocation->verbosity ? terminal_say : NULL;
     settings->is_quiet |= invocation->is_quiet;
     options->path = input_path(options->path);
     options->skips_traces |= settings->dumps;
@@ -216,6 +280,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
                            : NULL;
     if (session && session->trace && settings->filter.time)
         limit_trace(session, settings->filter.time);
+    if (session)
+        explain_start(session);
     return session;
 }
 
@@ -255,6 +321,7 @@ bool input_is_unchanged(const Session *session, GError **error)
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
 {
     terminal_close(&invocation->terminal);
+    explain_result(session);
     /* A changed file explains any other warning, so leave it to main to report just that. */
     if (session->reader && reader_has_changed(session->reader))
         g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,

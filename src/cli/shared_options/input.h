@@ -21,18 +21,24 @@ typedef struct {
 /* -D and --stats show every record as it is, so they allow only these options. */
 #define RAW_VIEW_OPTIONS                                                               \
     "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
-    "ignore-vmlinux"
+    "ignore-vmlinux demangle-kernel disable-order"
 
 /* force_options has -f, and file_options adds -i. */
 extern const Option force_options[], file_options[];
 /* Where to find binaries and the kernel's symbols. */
 extern const Option search_options[];
+/* -m, for the commands in which perf's does not mean --mmap-pages. */
+extern const Option modules_options[];
+/* Its settings are a GuestNaming. */
+extern const Option guest_naming_options[];
+/* --switch-on and --switch-off. */
+extern const Option event_switch_options[];
 /* The sample filters, except --dsos, whose letter differs between commands. */
 extern const Option filter_options[];
 /* --time, for the commands that read tracepoints. */
 extern const Option event_time_options[];
-/* How to show frames. */
-extern const Option naming_options[];
+/* How to show frames. It includes the other two. */
+extern const Option naming_options[], demangle_options[], stitch_options[];
 /* How to estimate data addresses. */
 extern const Option estimate_options[];
 /* For the commands that write a file to be shared. */

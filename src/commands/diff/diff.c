@@ -118,6 +118,7 @@ static const Option options[] = {
      AT(input.filter.time), option_text},
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
+    {.include = modules_options},
     {.offset = AT(input), .include = itrace_options},
     {.offset = AT(input), .include = force_options},
     {.offset = AT(input), .include = shared_file_options},

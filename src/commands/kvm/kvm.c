@@ -40,9 +40,7 @@ static bool parse_order(void *target, const char *text, GError **error)
 static const Option options[] = {
     {0, "guest", NULL, "samples of guests (default; or --no-guest)", AT(guest), option_choice},
     {0, "host", NULL, "samples of the host too", AT(host), option_choice},
-    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", AT(guests.guest_kallsyms),
-     option_existing_path},
-    NO_EFFECT("guestmodules", "FILE", "that list has the modules' symbols"),
+    {.offset = AT(guests.naming), .include = guest_naming_options},
     {'i', "input", "FILE", "the recording to read (default: perf.data.guest, .kvm or .host)",
      AT(input.session.path), option_text},
     {'o', "output", "FILE", "the recording to write (default: the same)", AT(output), option_text},

@@ -68,6 +68,7 @@ const Option report_options[] = {
     {'U', "hide-unresolved", NULL, "only rows whose function is known",
      AT(input.filter.hide_unresolved), option_flag},
     {.offset = AT(input), .include = analysis_options},
+    {.include = modules_options},
     {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(format), .include = format_options},
     {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),

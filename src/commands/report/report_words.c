@@ -15,8 +15,12 @@ static void add_command(GStrvBuilder *words, const GuestOptions *guests, const M
         add_word(words, "kvm");
         add_word(words, "--%shost", guests->hides_host ? "no-" : "");
         add_word(words, "--%sguest", guests->hides_guests ? "no-" : "");
-        if (guests->guest_kallsyms)
-            add_word(words, "--guestkallsyms=%s", guests->guest_kallsyms);
+        if (guests->naming.kallsyms)
+            add_word(words, "--guestkallsyms=%s", guests->naming.kallsyms);
+        if (guests->naming.mount)
+            add_word(words, "--guestmount=%s", guests->naming.mount);
+        if (guests->naming.shares_code)
+            add_word(words, "--guest-code");
     }
     if (memory->is_on)
         add_word(words, "mem");
@@ -30,8 +34,12 @@ GStrv report_words(const Invocation *invocation, const Session *session,
 {
     const SessionOptions *options = &session->options;
     const NamingOptions *naming = &options->naming;
+    g_autofree char *flat =
+        naming->is_symfs_flat ? g_strconcat(naming->symfs, ",flat", NULL) : NULL;
     const char *const texts[][2] = {{"input", reader_path(session->reader)},
-                                    {"symfs", naming->symfs},
+                                    {"symfs", flat ?: naming->symfs},
+                                    {"switch-on", options->event_switch.on},
+                                    {"switch-off", options->event_switch.off},
                                     {"kallsyms", naming->kallsyms},
                                     {"vmlinux", naming->vmlinux},
                                     {"itrace", options->itrace}};
@@ -43,6 +51,11 @@ GStrv report_words(const Invocation *invocation, const Session *session,
         {"ignore-vmlinux", naming->ignore_vmlinux},
         {"no-itrace", options->skips_traces},
         {"no-demangle", !naming->demangle},
+        {"demangle-kernel", naming->demangle_kernel == CHOICE_YES},
+        {"no-demangle-kernel", naming->demangle_kernel == CHOICE_NO},
+        {"show-on-off-events", options->event_switch.shows_own},
+        {"stitch-lbr", options->stitches_lbr},
+        {"disable-order", options->disables_order},
         {"no-inline", !report->inlines},
         {"guess-previous", options->guesses_previous},
         {"no-hybrid-merge", report->hybrid_merge == CHOICE_NO},

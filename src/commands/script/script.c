@@ -83,6 +83,7 @@ const Option script_options[] = {
     {.include = clobber_options},
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {.offset = AT(input), .include = analysis_options},
+    {.offset = AT(input.session.naming.guests), .include = guest_naming_options},
     {0, "insn-trace", "[raw|disasm]", "print each instruction of a trace", 0, parse_insn_trace},
     {0, "call-trace", NULL, "print its calls, indented by their depth", 0, parse_call_trace},
     {0, "call-ret-trace", NULL, "print its calls and returns", 0, parse_call_ret_trace},

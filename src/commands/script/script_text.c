@@ -234,7 +234,7 @@ static void write_place(const LineWriter *writer, Worker *worker, const EventLay
     }
     text_char(&worker->out, '\n');
     Stack stack = worker_recorded_stack(worker, writer->frames, NULL);
-    worker->stats.cut_stacks += stack.cut != CUT_NONE;
+    worker_count_cut(worker, &stack);
     frame_texts_write_stack(writer->frame_texts, &stack, layout->shown & NAME_FIELDS, &worker->out);
 }
 

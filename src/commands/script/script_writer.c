@@ -60,7 +60,7 @@ u32 script_writer_chain(ScriptWriter *writer, Worker *worker)
         return 0;
     const bool inlines = choice_or(writer->inlines, attr_copies_stacks(attr));
     const Stack stack = worker_recorded_stack(worker, writer->stack, writer->addresses);
-    worker->stats.cut_stacks += stack.cut != CUT_NONE;
+    worker_count_cut(worker, &stack);
     for (u32 i = 0; i < stack.depth; i++) {
         writer->chain[i][0] = stack.addresses[i];
         writer->chain[i][1] = script_writer_frame(writer, worker, stack.frames[i], inlines)->key;

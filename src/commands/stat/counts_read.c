@@ -196,7 +196,7 @@ static bool read_records(CountsReader *file, Reader *reader, CountsVisitor *visi
             file->counts.clock = file->counts.time_on = cursor_u64(&body);
         }
         if (body.overrun)
-            return fail(error, ERROR_DAMAGED, "%s has a damaged record at offset %" PRIu64,
+            return fail(error, ERROR_DAMAGED, "%s has a damaged record at offset %#" PRIx64,
                         reader_path(reader), next.record.offset);
         has_rounds |= type == RECORD_STAT_ROUND;
         if (type == RECORD_STAT_ROUND && !visit(context, &file->counts, error))
@@ -204,7 +204,7 @@ static bool read_records(CountsReader *file, Reader *reader, CountsVisitor *visi
     }
     const Damage *damage = reader_damage(reader);
     if (damage->what)
-        return fail(error, ERROR_DAMAGED, "%s is incomplete: %s (at offset %" PRIu64 ")",
+        return fail(error, ERROR_DAMAGED, "%s is incomplete: %s (at offset %#" PRIx64 ")",
                     reader_path(reader), damage->what, damage->offset);
     return has_rounds || fail(error, ERROR_UNSUPPORTED,
                               "%s has no counts ('perch stat record' stores them, and 'perch "

@@ -10,6 +10,7 @@
 #include "commands/top/top_stdio.h"
 #include "kernel/priority.h"
 #include "profile/histogram_view.h"
+#include "ui/explanation.h"
 #include "ui/warnings.h"
 
 #include <unistd.h>
@@ -96,13 +97,16 @@ static const Option options[] = {
     {.offset = AT(browser.code_style), .include = code_style_options},
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = event_switch_options},
     {0, "force", NULL, "read JIT maps that belong to another user", AT(input.session.naming.force),
      option_flag},
     {.offset = AT(browses), .include = stdio_or_tui_options},
     {.offset = AT(ring_size), .include = ring_options},
     {.offset = AT(grouping), .include = grouping_options},
     {'r', "realtime", "PRIORITY", "run at this SCHED_FIFO priority", AT(priority), option_count},
-    {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    {'v', "verbose", NULL,
+     "show what the kernel is asked for, and why a name or a stack is missing", AT(verbosity),
+     option_repeated},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
      AT(sampling.omits_bpf), option_flag},
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
@@ -168,16 +172,18 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     if (settings->browses == CHOICE_YES)
         return browser_run(&browser, error);
     top_stdio_run(&browser, target, &invocation->terminal);
-    return warnings_print(session, invocation->terminal.write_error);
+    explain_result(session);
+    return warnings_print(session, invocation->is_quiet || invocation->terminal.write_error);
 }
 
 static bool complete_options(const Invocation *invocation, Settings *settings, GError **error)
 {
     ReportOptions *report = &settings->report;
-    if (!measuring_complete_options(invocation, &settings->selection, false, &settings->measurement,
-                                    error))
+    if (!measuring_complete_options(invocation, &settings->selection, invocation->is_quiet,
+                                    &settings->measurement, error))
         return false;
     input_apply_guest_options(invocation, &settings->input);
+    settings->input.session.naming.explain = settings->verbosity ? terminal_say : NULL;
     preferences_choose_stacks(invocation, &settings->sampling.stacks);
     measuring_complete_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
     settings->sampling.fields |= PERF_SAMPLE_CPU;

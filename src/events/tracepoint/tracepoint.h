@@ -14,6 +14,7 @@ typedef struct {
     struct tep_event *parsed; /* NULL if its print format was not read */
     const TracePrinter *printer;
     GArray *guards; /* for when there is no printer */
+    bool is_unsafe; /* see trace_formats_check_untrusted */
 } Tracepoint;
 
 /* Names a kernel address for the %ps of print formats, and gives the start of its function. */

@@ -44,7 +44,7 @@ bool header_read_events(Header *header, const InputFile *file, GError **error)
     const u64 file_size = (u64)file->status.st_size;
     g_autoptr(GBytes) start = read_section(file, 0, FEATURELESS_HEADER_SIZE);
     if (!start)
-        return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", inside its header",
+        return fail(error, ERROR_DAMAGED, "it ends at offset %#" PRIx64 ", inside its header",
                     file_size);
     Cursor fields = cursor_in(header, start);
     cursor_skip(&fields, PIPE_HEADER_SIZE);
@@ -56,10 +56,10 @@ bool header_read_events(Header *header, const InputFile *file, GError **error)
     header->data_size = cursor_u64(&fields);
 
     if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || entry_size > LONGEST_ATTR)
-        return fail(error, ERROR_DAMAGED, "its header is damaged at offset %d", PIPE_HEADER_SIZE);
+        return fail(error, ERROR_DAMAGED, "its header is damaged at offset %#x", PIPE_HEADER_SIZE);
     if (!attrs || header->data_offset > file_size)
-        return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before its records begin",
-                    file_size);
+        return fail(error, ERROR_DAMAGED,
+                    "it ends at offset %#" PRIx64 ", before its records begin", file_size);
     u64 id_count = 0;
     for (Cursor entries = cursor_in(header, attrs); cursor_left(&entries) >= entry_size;) {
         Attr attr = attr_decode(cursor_split(&entries, entry_size - SECTION_SIZE));

@@ -284,7 +284,7 @@ static bool read_header(Reader *reader, GError **error)
         reader->framer.swap = reader->header.swap;
         read_to_first_sample(reader);
         return reader->header.events->len ||
-               fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before naming any event",
+               fail(error, ERROR_DAMAGED, "it ends at offset %#" PRIx64 ", before naming any event",
                     input->offset);
     }
     if (!reader->is_seekable)

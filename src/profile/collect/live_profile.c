@@ -1,5 +1,6 @@
 #include "profile/collect/live_profile.h"
 
+#include "engine/sample_completion.h"
 #include "events/tracepoint/tracing_data.h"
 #include "kernel/clock.h"
 #include "profile/collect/symbolize.h"
@@ -26,8 +27,9 @@ struct LiveProfile {
     RecordBatch batch;
     GArray *positions; /* u64: where each part of the batch starts, among all records */
     LiveProcesses processes;
-    Session *session;    /* its model is the one that the profile's names point into */
-    GPtrArray *counters; /* a PartCounter for each worker of the pool */
+    Session *session;           /* its model is the one that the profile's names point into */
+    GPtrArray *counters;        /* a PartCounter for each worker of the pool */
+    SampleCompleter *completer; /* NULL unless samples depend on earlier ones */
     TallyTable tallies;
     Profile *profile;
     SampleRate rate, next_rate;
@@ -65,12 +67,17 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
     live->session->stats.first_rate_limit = sampling_frequency_limit();
     live->random = g_rand_new_with_seed(0);
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
+    if (!session_check_events(live->session, error))
+        return NULL;
+    if (sample_completion_is_needed(live->session))
+        live->completer = sample_completer_new(live->session);
     return g_steal_pointer(&live);
 }
 
 void live_profile_free(LiveProfile *live)
 {
     g_ptr_array_unref(live->counters);
+    g_clear_pointer(&live->completer, sample_completer_free);
     if (live->session) {
         tally_table_clear(&live->tallies);
         g_clear_pointer(&live->profile, profile_free);
@@ -124,37 +131,86 @@ void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
     live_processes_add_synthesized(&live->processes, bytes_in(live->synthesized), NULL);
 }
 
-static void count_sample(TallyTable *tallies, PartCounter *counter, const Record *record,
-                         u64 position)
+static void count_sample(TallyTable *tallies, PartCounter *counter, const TimedRecord *current)
 {
-    Worker *worker = &counter->worker;
-    const Event *event = event_of_record(worker->session->header, record);
-    const TimedRecord current = {.record = *record,
-                                 .event = event,
-                                 .moment = event ? record_time(record, event) : 0,
-                                 .position = position};
-    if (!worker_take(worker, &current))
+    const Record *record = &current->record;
+    if (record->type != PERF_RECORD_SAMPLE || !worker_take(&counter->worker, current))
         return;
-    tally_table_add(tallies, worker);
-    if (current.moment)
-        counter->earliest = MIN(counter->earliest, current.moment);
+    tally_table_add(tallies, &counter->worker);
+    if (current->moment)
+        counter->earliest = MIN(counter->earliest, current->moment);
     counter->rate.samples++;
     counter->rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     counter->rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 }
 
+/* Borrows LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
+static PartCounter *counter_of(const LiveProfile *live, unsigned worker)
+{
+    PartCounter *counter = live->counters->pdata[worker];
+    counter->worker.stacks = *(const StackReader *)live->processes.stack_readers->pdata[worker];
+    return counter;
+}
+
+typedef struct {
+    const Header *header;
+    Cursor rest;
+    u64 position;
+} PartCursor;
+
+static PartCursor part_cursor(const LiveProfile *live, size_t index)
+{
+    const RecordPart *part = &g_array_index(live->batch.parts, RecordPart, index);
+    return (PartCursor){.header = live->session->header,
+                        .rest = cursor_over(bytes_in(part->records), false),
+                        .position = g_array_index(live->positions, u64, index)};
+}
+
+static bool part_cursor_next(PartCursor *cursor, TimedRecord *timed)
+{
+    Record record;
+    if (!record_next(&cursor->rest, &record))
+        return false;
+    const Event *event = event_of_record(cursor->header, &record);
+    *timed = (TimedRecord){.record = record,
+                           .event = event,
+                           .moment = moment_of_record(&record, event, 0),
+                           .position = cursor->position++};
+    return true;
+}
+
 static void count_part(void *context, size_t index, unsigned worker)
 {
     LiveProfile *live = context;
-    PartCounter *counter = live->counters->pdata[worker];
-    /* Borrow LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
-    counter->worker.stacks = *(const StackReader *)live->processes.stack_readers->pdata[worker];
-    u64 position = g_array_index(live->positions, u64, index);
-    const RecordPart *part = &g_array_index(live->batch.parts, RecordPart, index);
-    Cursor rest = cursor_over(bytes_in(part->records), false);
-    for (Record record; record_next(&rest, &record);)
-        if (record.type == PERF_RECORD_SAMPLE)
-            count_sample(&live->tallies, counter, &record, position++);
+    PartCounter *counter = counter_of(live, worker);
+    PartCursor part = part_cursor(live, index);
+    for (TimedRecord timed; part_cursor_next(&part, &timed);)
+        count_sample(&live->tallies, counter, &timed);
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+    return COMPARE(((const TimedRecord *)a)->moment, ((const TimedRecord *)b)->moment);
+}
+
+/* Takes the whole round on one thread. A paused view only follows it. */
+static void count_in_order(LiveProfile *live, bool counts)
+{
+    g_autoptr(GArray) records = ARRAY_OF(TimedRecord);
+    for (guint i = 0; i < live->batch.parts->len; i++) {
+        PartCursor part = part_cursor(live, i);
+        for (TimedRecord timed; part_cursor_next(&part, &timed);)
+            g_array_append_val(records, timed);
+    }
+    g_array_sort(records, compare_moments);
+    RecordRun completed = record_run_new();
+    FOR_EACH(TimedRecord, timed, records)
+        sample_completer_add(live->completer, timed, &completed);
+    PartCounter *counter = counter_of(live, 0);
+    if (counts)
+        FOR_EACH(TimedRecord, timed, completed.records)
+            count_sample(&live->tallies, counter, timed);
+    record_run_clear(&completed);
 }
 
 static void find_positions(LiveProfile *live)
@@ -187,8 +243,11 @@ static MeasurementState take_round(LiveProfile *live, bool counts)
     g_autoptr(GByteArray) found = g_byte_array_new();
     live_processes_advance(&live->processes, &live->batch, found);
     find_positions(live);
-    PoolJob job = {
-        .task = count_part, .context = live, .count = counts ? live->batch.parts->len : 0};
+    if (live->completer)
+        count_in_order(live, counts);
+    PoolJob job = {.task = count_part,
+                   .context = live,
+                   .count = counts && !live->completer ? live->batch.parts->len : 0};
     pool_start(live->processes.pool, &job);
     add_to_stats(live);
     pool_finish(live->processes.pool, &job);

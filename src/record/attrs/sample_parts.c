@@ -77,7 +77,8 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
                 "LBR stacks cannot be had together with -b or -j, which use the same hardware");
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
-                                   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+                                   PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_NO_CYCLES |
+                                   PERF_SAMPLE_BRANCH_NO_FLAGS;
     } else if (options->method != STACKS_FRAME_POINTER) {
         const Arch *arch = host_arch(error);
         if (!arch)

@@ -208,7 +208,8 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
                      .line = line,
                      .is_inlined = true,
                      .column = column <= UINT8_MAX ? (u8)column : 0};
-    symbol_set_name(&symbol, &scratch, info->files->options->demangle);
+    symbol_set_name(&symbol, &scratch,
+                    binary_is_demangled(info->files->identity, info->files->options));
     return find_function(info, key, &symbol);
 }
 

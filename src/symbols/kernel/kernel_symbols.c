@@ -230,7 +230,10 @@ bool kernel_symbols_cache_modules(const GPtrArray *modules, GError **error)
 static void read_guest(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
-    const char *given = binary->options->guest_kallsyms;
+    const GuestNaming *guests = &binary->options->guests;
+    const i32 pid = binary->identity.pid;
+    g_autofree char *given = pid ? g_strdup_printf("%s/%d" HOST_KALLSYMS, guests->mount, pid)
+                                 : g_strdup(guests->kallsyms);
     contents->kallsyms = read_text(binary, given ? file_read_at(AT_FDCWD, given) : NULL);
     if (!contents->kallsyms->entries->len)
         binary_files_warn(&contents->files,

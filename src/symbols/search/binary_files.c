@@ -5,7 +5,16 @@ void binary_files_clear(BinaryFiles *files)
     FOR_EACH(CachedFile, file, files->used)
         g_bytes_unref(file->content);
     g_array_unref(files->used);
+    g_clear_pointer(&files->refusals, g_ptr_array_unref);
     g_free(files->warning);
+}
+
+void binary_files_note_refusal(BinaryFiles *files, const char *path, const char *reason)
+{
+    if (!files->options->explain)
+        return;
+    files->refusals = files->refusals ?: POINTERS_FREED_BY(g_free);
+    g_ptr_array_add(files->refusals, g_strdup_printf("%s: %s", path, reason));
 }
 
 void binary_files_warn(BinaryFiles *files, const char *format, ...)

@@ -9,12 +9,15 @@ typedef struct {
     const BinaryIdentity *identity;
     const NamingOptions *options;
     const char *short_name;
-    GArray *used;  /* CachedFile: what `perch archive` must pack */
-    char *warning; /* why names are missing, if the user can do something about it */
+    GArray *used;        /* CachedFile: what `perch archive` must pack */
+    GPtrArray *refusals; /* for -v: each path that was tried in vain, with the reason; or NULL */
+    char *warning;       /* why names are missing, if the user can do something about it */
 } BinaryFiles;
 
 void binary_files_clear(BinaryFiles *files);
 void binary_files_warn(BinaryFiles *files, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void binary_files_note_refusal(BinaryFiles *files, const char *path, const char *reason);
 
 /* Finds a file in the archive that is being read, if there is one. A NULL key means the binary's
  * own: its id in the cache, or else a hash of its identity. */

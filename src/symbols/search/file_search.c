@@ -14,7 +14,8 @@
 
 char *search_under_symfs(const NamingOptions *options, const char *path)
 {
-    return options->symfs ? g_build_filename(options->symfs, path, NULL) : g_strdup(path);
+    const char *slash = options->is_symfs_flat ? strrchr(path, '/') : NULL;
+    return options->symfs ? g_build_filename(options->symfs, slash ?: path, NULL) : g_strdup(path);
 }
 
 bool search_is_recording_host(const NamingOptions *options)
@@ -54,12 +55,24 @@ static bool has_debug_content(const ElfFile *file)
     return elf_file_section(file, ".debug_info") || elf_file_section_of_type(file, SHT_SYMTAB);
 }
 
-static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
+/* For a path that does not have the file that is wanted. */
+static void note_mismatch(BinaryFiles *files, const char *path)
+{
+    if (files->options->explain)
+        binary_files_note_refusal(
+            files, path, access(path, R_OK) == 0 ? "not the recorded build" : g_strerror(errno));
+}
+
+static ElfFile *first_of_build(BinaryFiles *files, const GPtrArray *paths, const BuildId *id,
                                bool (*is_useful)(const ElfFile *))
 {
     FOR_EACH_POINTER(char, path, paths) {
         g_autoptr(ElfFile) file = elf_file_open_build(path, id);
-        if (file && (!is_useful || is_useful(file)))
+        if (!file)
+            note_mismatch(files, path);
+        else if (is_useful && !is_useful(file))
+            binary_files_note_refusal(files, path, "stripped");
+        else
             return g_steal_pointer(&file);
     }
     return NULL;
@@ -153,10 +166,11 @@ static ElfFile *search_by_path(BinaryFiles *files)
     if (is_build)
         return build_id_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
 
+    note_mismatch(files, path);
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
     g_ptr_array_add(paths, build_id_cache_path(options->cache, id, NULL));
-    ElfFile *file = first_of_build(paths, id, NULL);
+    ElfFile *file = first_of_build(files, paths, id, NULL);
     if (!file && files->identity->kind == BINARY_FILE)
         file = fetch(files, FETCH_BINARY, id);
     if (!file && at_path && build_id_is_stand_in(id)) {
@@ -172,7 +186,7 @@ static ElfFile *search_by_path(BinaryFiles *files)
     return file;
 }
 
-static ElfFile *search_vdso(const BinaryFiles *files)
+static ElfFile *search_vdso(BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
     const BuildId *id = &files->identity->build_id;
@@ -186,7 +200,7 @@ static ElfFile *search_vdso(const BinaryFiles *files)
         return g_steal_pointer(&own);
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_VDSO, "");
-    return first_of_build(paths, id, NULL);
+    return first_of_build(files, paths, id, NULL);
 }
 
 static ElfFile *search_vmlinux(BinaryFiles *files)
@@ -213,7 +227,7 @@ static ElfFile *search_vmlinux(BinaryFiles *files)
         add_path(paths, options, "/lib/modules/%s/build/vmlinux", options->os_release);
         add_path(paths, options, "/boot/vmlinux-%s", options->os_release);
     }
-    return first_of_build(paths, id, has_debug_content);
+    return first_of_build(files, paths, id, has_debug_content);
 }
 
 static bool is_too_sparse(const char *path)
@@ -283,6 +297,8 @@ static ElfFile *follow_debuglink(BinaryFiles *files, const ElfFile *file)
     add_path(paths, options, DEBUG_ROOT "%s/%s", folder, name);
     FOR_EACH_POINTER(char, path, paths) {
         g_autoptr(ElfFile) debug = elf_file_open(path);
+        if (!debug)
+            note_mismatch(files, path);
         if (!debug || !has_debug_content(debug))
             continue;
         Bytes bytes = bytes_view(debug->bytes);
@@ -325,7 +341,7 @@ ElfFile *search_debug_file(BinaryFiles *files, const ElfFile *file)
                             build_id_cache_path(options->cache, &file->build_id, CACHED_ELF));
     }
     ElfFile *debug = binary_files_archived_elf(files, NULL, CACHED_DEBUG)
-                         ?: first_of_build(paths, &file->build_id, has_debug_content)
+                         ?: first_of_build(files, paths, &file->build_id, has_debug_content)
                          ?: follow_debuglink(files, file) ?: unstripped_at_path(files, file);
     const bool is_worth_fetching =
         files->identity->kind == BINARY_FILE &&
@@ -356,6 +372,6 @@ ElfFile *search_shared_dwarf(BinaryFiles *files, const ElfFile *file)
     }
     add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
     ElfFile *shared = binary_files_archived_elf(files, &id, CACHED_DEBUG);
-    shared = shared ?: first_of_build(paths, &id, NULL) ?: fetch(files, FETCH_DEBUG_FILE, &id);
+    shared = shared ?: first_of_build(files, paths, &id, NULL) ?: fetch(files, FETCH_DEBUG_FILE, &id);
     return binary_files_use_elf(files, &id, CACHED_DEBUG, shared);
 }

@@ -89,7 +89,7 @@ static void write_chain(SampleWriter *writer, Worker *worker)
         stack = worker_stack(worker, writer->stack, writer->addresses);
     else
         stack_push(&stack, worker_sample_frame(worker), worker->sample.ip);
-    worker->stats.cut_stacks += stack.cut != CUT_NONE;
+    worker_count_cut(worker, &stack);
     write_key(out, 3, "callchain");
     for (u32 i = 0; i < stack.depth; i++) {
         text_add(out, i ? ",\n\t\t\t\t{" : "[\n\t\t\t\t{");

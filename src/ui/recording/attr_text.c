@@ -24,7 +24,6 @@
 typedef struct {
     GString *out;
     const char *equals;
-    const char *separator;
 } List;
 
 /* `bit_names` may be DECIMAL. Bits beyond the names follow them in hexadecimal, so HEX has none. */
@@ -32,8 +31,7 @@ static void add(List *list, const char *name, u64 bits, const char *bit_names)
 {
     if (!bits)
         return;
-    g_string_append_printf(list->out, "%s%s%s", list->separator, name, list->equals);
-    list->separator = ", ";
+    g_string_append_printf(list->out, ", %s%s", name, list->equals);
     if (!bit_names)
         return text_unsigned(list->out, bits, 0);
     g_auto(GStrv) names = g_strsplit(bit_names, " ", -1);
@@ -49,10 +47,11 @@ static void add(List *list, const char *name, u64 bits, const char *bit_names)
 
 void attr_text_write(const Attr *attr, const char *equals, GString *out)
 {
-    List list = {.out = out, .equals = equals, .separator = ""};
-    add(&list, "type", attr->type, DECIMAL);
+    List list = {.out = out, .equals = equals};
+    /* These two say what the event is, so 0 is worth showing. */
+    g_string_append_printf(out, "type%s%u", equals, attr->type);
     add(&list, "size", attr->size, DECIMAL);
-    add(&list, "config", attr->config, HEX);
+    g_string_append_printf(out, ", config%s%#" PRIx64, equals, attr->config);
     add(&list, "{ sample_period, sample_freq }", attr->period, DECIMAL);
     add(&list, "sample_type", attr->sample_type, SAMPLE_BITS);
     add(&list, "read_format", attr->read_format, READ_BITS);

@@ -280,9 +280,12 @@ static const struct {
 void header_text_write(const Header *header, bool with_topology, GString *out)
 {
     Section section = {.header = header, .out = out};
+    /* A pipe has no time stamp, but may tell when its clock was read. */
+    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+    cursor_skip(&clock, 2 * sizeof(u32));
+    const u64 captured = header->modified ?: cursor_u64(&clock);
     g_autoptr(GDateTime) modified =
-        header->modified ? g_date_time_new_from_unix_local((i64)(header->modified / NS_PER_SECOND))
-                         : NULL;
+        captured ? g_date_time_new_from_unix_local((i64)(captured / NS_PER_SECOND)) : NULL;
     g_autofree char *date = modified ? g_date_time_format(modified, "%a %b %_d %T %Y") : NULL;
     line(&section, "========");
     if (date)

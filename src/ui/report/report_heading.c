@@ -96,7 +96,8 @@ static void add_note(GPtrArray *notes, const HistogramTable *table, unsigned kin
         all.samples += problem->kind == kind ? problem->samples : 0;
         all.period += problem->kind == kind ? problem->period : 0;
     }
-    if (percent_of(all.period, table->period) < LEAST_PROBLEM_PERCENT)
+    if (table->shows_every_problem ? !all.samples
+                                   : percent_of(all.period, table->period) < LEAST_PROBLEM_PERCENT)
         return;
     GString *out = g_string_new(NULL);
     g_string_printf(out, "%s: %" PRIu64 " (%.2f%%)", title, all.samples,
@@ -104,8 +105,8 @@ static void add_note(GPtrArray *notes, const HistogramTable *table, unsigned kin
     unsigned shown = 0;
     FOR_EACH(QualityProblem, problem, table->problems) {
         const double share = percent_of(problem->period, table->period);
-        if (problem->kind != kind || shown == MOST_REASONS ||
-            (shown && share < LEAST_PROBLEM_PERCENT))
+        const bool is_minor = shown == MOST_REASONS || (shown && share < LEAST_PROBLEM_PERCENT);
+        if (problem->kind != kind || (is_minor && !table->shows_every_problem))
             continue;
         g_autofree char *reason = quality_problem_reason(problem);
         g_string_append_printf(out, "\n %6.2f%%", share);
