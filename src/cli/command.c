@@ -41,10 +41,6 @@ const Command *command_find(const Command *const *list, const char *name, GError
         return fail_null(error, ERROR_INVALID, "'%s' could be %s", name, matches->str);
     if (!found && is_family)
         return fail_null(error, ERROR_NOT_FOUND, "'%s' is not one of its subcommands", name);
-    if (*name == '-')
-        return fail_null(error, ERROR_INVALID,
-                         "the option %s is not supported before a command (see 'perch help')",
-                         name);
     for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
         if (str_equal(lacking[i].name, name))
             return fail_null(error, ERROR_UNSUPPORTED, "perf's command '%s' is not in perch (%s)",

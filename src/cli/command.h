@@ -31,6 +31,7 @@ typedef struct {
     const Command *configured;    /* the last command that got its options from those files */
     unsigned verbosity; /* -v and -q, unless the command has a meaning of its own for them */
     bool is_quiet;
+    Choice pages;
     Terminal terminal;
     bool is_measuring;          /* it measures running programs, which may change their own files */
     char *_Atomic changed_file; /* the message about the first such file that changed */

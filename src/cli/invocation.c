@@ -46,6 +46,8 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
         return show_help(invocation);
     if (result == OPTIONS_WRONG)
         return invocation_mark_usage_error(invocation);
+    if (invocation->verbosity)
+        preferences_explain(invocation, command->config_keys);
     return command->operands || invocation_limit_operands(invocation, 0, error);
 }
 

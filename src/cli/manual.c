@@ -104,6 +104,8 @@ static void write_overview(GString *out, const Command *const *commands)
     }
     text_add(out, ".SH OPTIONS\n");
     write_item(out, "--no-pager", "write straight to the terminal");
+    write_item(out, "-p, --paginate", "use the pager, whatever the settings say");
+    write_item(out, "--exec-path=DIR", "look for scripts there");
     write_item(out, "--buildid-dir DIR", "keep binaries there, in place of ~/.debug");
     text_add(out, ".SH \"SEE ALSO\"\nThe manual in\n.I share/doc/perch\nunder the prefix that "
                   "perch is installed in, from\n.IR start.md .\n");

@@ -97,8 +97,9 @@ void preferences_begin(Invocation *invocation)
         g_setenv(CACHE_VARIABLE, path, false);
     }
     g_autofree char *key = g_strconcat("pager.", invocation->command->name, NULL);
-    invocation->terminal.avoids_pager |=
-        str_equal(as_switch(preference(invocation->preferences, key) ?: "true"), "false");
+    invocation->terminal.avoids_pager = !choice_or(
+        invocation->pages,
+        !str_equal(as_switch(preference(invocation->preferences, key) ?: "true"), "false"));
 }
 
 static bool apply_key(const Option *options, void *settings, const ConfigKey *key,
@@ -126,6 +127,17 @@ void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void
         else if (value && !apply_key(invocation->command->options, settings, key, value, &error))
             terminal_say("warning: the setting %s is ignored: %s (see 'perch config -l')",
                          key->name, error->message);
+    }
+}
+
+void preferences_explain(const Invocation *invocation, const ConfigKey *keys)
+{
+    for (const ConfigKey *key = keys; key && (key->name || key->include); key++) {
+        const char *value = key->name ? preference(invocation->preferences, key->name) : NULL;
+        if (value)
+            terminal_say("using the setting %s=%s, unless an option overrides it", key->name,
+                         value);
+        preferences_explain(invocation, key->include);
     }
 }
 

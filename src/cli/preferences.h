@@ -21,6 +21,8 @@ bool preference_is_used(const Command *const *commands, const char *key);
 void preferences_begin(Invocation *invocation);
 /* Parses the options that `keys` stand for. Typed options come later, and so win. */
 void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void *settings);
+/* For -v: names those of the keys that are set. */
+void preferences_explain(const Invocation *invocation, const ConfigKey *keys);
 /* Applies call-graph.record-mode, which says what a bare -g means. */
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
 /* For every command that records: applies call-graph.record-mode and record.build-id. */

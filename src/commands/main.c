@@ -6,26 +6,70 @@
 #include <jansson.h>
 #include <malloc.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
-static const Command *find_command(const char *word, GError **error)
+static const char *aliased_name(const char *word)
 {
     for (const Command *const *each = commands; *each; each++)
         if ((*each)->aliases && text_list_has((*each)->aliases, " ", word))
-            word = (*each)->name;
-    return command_find(commands, word, error);
+            return (*each)->name;
+    return NULL;
 }
 
-/* Parses the options that come before the command's name. */
-static void take_options(Invocation *invocation)
+static bool set_cache(G_GNUC_UNUSED void *target, const char *folder, G_GNUC_UNUSED GError **error)
 {
-    for (const char *word; (word = *invocation->words); invocation->words++) {
-        if (str_equal(word, "--no-pager"))
-            invocation->terminal.avoids_pager = true;
-        else if (str_equal(word, "--buildid-dir") && invocation->words[1])
-            g_setenv("PERF_BUILDID_DIR", *++invocation->words, true);
-        else
-            return;
-    }
+    return g_setenv("PERF_BUILDID_DIR", folder, true);
+}
+
+static bool set_exec_path(G_GNUC_UNUSED void *target, const char *folder, GError **error)
+{
+    return folder ? g_setenv("PERF_EXEC_PATH", folder, true)
+                  : fail(error, ERROR_UNSUPPORTED,
+                         "perch has no folder of helpers (--exec-path=DIR names one with scripts)");
+}
+
+static const Option leading_options[] = {
+    {0, "no-pager", NULL, "write straight to the terminal", offsetof(Invocation, pages),
+     option_choice_no},
+    {'p', "paginate", NULL, "use the pager, whatever the settings say", offsetof(Invocation, pages),
+     option_choice},
+    {0, "buildid-dir", "DIR", "keep binaries there", 0, set_cache},
+    {0, "exec-path", "[=DIR]", "look for scripts there", 0, set_exec_path},
+    REFUSED(0, "debug", "NAME", "give -v after the command's name"),
+    REFUSED(0, "debug-file", "FILE",
+            "give -v after the command's name, and redirect standard error"),
+    REFUSED(0, "debugfs-dir", "DIR", "perch finds tracefs wherever it is mounted; leave it out"),
+    REFUSED(0, "html-path", NULL, "the manual is in share/doc/perch; see also 'perch help'"),
+    REFUSED(0, "list-opts", NULL, "see 'perch help'"),
+    OPTIONS_END,
+};
+
+/* Parses the options before the command's name, which may itself look like one, as --help does. */
+static const Command *find_command(Invocation *invocation, GError **error)
+{
+    char **argv = invocation->words;
+    guint count = argv[0] != NULL;
+    while (argv[count] && !aliased_name(argv[count]))
+        count++;
+    g_autofree char **leading = g_new0(char *, count + 1);
+    char **rest = memcpy(leading, argv, count * sizeof *argv);
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    if (count &&
+        options_parse(leading_options, &(OptionTargets){.settings = invocation, .given = given},
+                      true, &rest, error) == OPTIONS_WRONG)
+        return NULL;
+    static const char *const only_help[] = {"--help", NULL};
+    invocation->words = argv[rest - leading] ? argv + (rest - leading) : (char **)only_help;
+    return command_find(commands, aliased_name(*invocation->words) ?: *invocation->words, error);
+}
+
+static void explain_cost(i64 start_us)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    terminal_say("took %.3f s, and at most %ld MiB of memory",
+                 (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC,
+                 usage.ru_maxrss >> 10);
 }
 
 /* GLib would dump core when an allocation fails. */
@@ -69,26 +113,21 @@ static void tune_malloc(void)
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
+    const i64 start_us = g_get_monotonic_time();
     tune_malloc();
     /* Otherwise jansson would silently drop what it cannot allocate. */
     json_set_alloc_funcs(g_malloc, g_free);
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    Invocation invocation = {.commands = commands,
-                             .command_line = command_line,
-                             .given = given,
-                             .words = argv[0] ? argv + 1 : argv};
-    take_options(&invocation);
+    Invocation invocation = {
+        .commands = commands, .command_line = command_line, .given = given, .words = argv};
     g_log_set_handler(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, note_changed_input,
                       &invocation);
     file_survive_truncation();
 
     g_autoptr(GError) error = NULL;
-    char help[] = "--help", *only_help[] = {help, NULL};
-    if (!*invocation.words)
-        invocation.words = only_help;
-    invocation.command = find_command(*invocation.words, &error);
+    invocation.command = find_command(&invocation, &error);
     if (!invocation.command) {
         terminal_say("%s", error->message);
         return STATUS_USAGE;
@@ -112,6 +151,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         error_set(&error, ERROR_DAMAGED, "%s, so the result cannot be trusted (run it again)",
                   change);
     }
+    if (invocation.verbosity)
+        explain_cost(start_us);
     g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);
     if (error)
         terminal_say_error(error, invocation.status == STATUS_USAGE ? see_help : "");

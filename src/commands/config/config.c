@@ -50,7 +50,8 @@ static bool store(const Invocation *invocation, ConfigScope scopes, GError **err
             !config_file_set(file, key, equals + 1, error))
             return false;
         if (!preference_is_used(invocation->commands, key))
-            terminal_say("note: perch keeps %s for perf, and does not use it", key);
+            invocation_notifier(invocation)("note: perch keeps %s for perf, and does not use it",
+                                            key);
     }
     return !file || config_file_write(file, error);
 }

@@ -12,6 +12,10 @@ static const Option options[] = {
     {0, "man", "DIR", "write the manual pages there", offsetof(Settings, manual), option_text},
     {0, "complete", NULL, "for shells: what the last of the words after -- could be",
      offsetof(Settings, completes), option_flag},
+    {'a', "all", NULL, "no effect: every command is listed", 0, option_without_effect},
+    REFUSED('w', "web", NULL,
+            "the manual is in share/doc/perch, and 'man perch-COMMAND' has a command's page"),
+    REFUSED('i', "info", NULL, "'man perch-COMMAND' has a command's page"),
     {.include = clobber_options},
     OPTIONS_END,
 };
