@@ -1,1 +1,4 @@
-program_sources += files('archive.c')
+program_sources += files(
+  'archive.c',
+  'unpack.c',
+)

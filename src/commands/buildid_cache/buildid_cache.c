@@ -1,120 +1,54 @@
-#include "base/text.h"
 #include "cli/shared_options/format_options.h"
-#include "cli/shared_options/input.h"
+#include "commands/buildid_cache/cache_changes.h"
 #include "profile/binaries/build_ids.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/cache/cache_named_file.h"
 #include "ui/recording/build_id_table.h"
 
 typedef struct {
     InputSettings input;
     TableFormat format;
-    const char *added, *updated, *removed, *purged;
-    bool purges_all, lists, trims, is_verbose;
+    CacheChanges changes;
+    bool lists;
 } Settings;
+
+/* perf's configuration may also say "off", or "system" for the servers of the environment. */
+static bool parse_servers(void *fetches, const char *urls, GError **error)
+{
+    *(bool *)fetches = g_strcmp0(urls, "off") != 0;
+    if (!*(bool *)fetches)
+        return true;
+    if (urls && !str_equal(urls, "system"))
+        g_setenv("DEBUGINFOD_URLS", urls, true);
+    return *(g_getenv("DEBUGINFOD_URLS") ?: "") ||
+           fail(error, ERROR_INVALID, "no server is named (give =URL, or set DEBUGINFOD_URLS)");
+}
 
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {'a', "add", "FILES", "add these binaries or debug files, for good", AT(added), option_text},
-    {'u', "update", "FILES", "the same, in place of any copies of the same builds", AT(updated),
+    {'a', "add", "FILES", "add these binaries or debug files, or all of a recording's, for good",
+     AT(changes.added), option_text},
+    {'u', "update", "FILES", "the same, in place of any copies of the same builds",
+     AT(changes.updated), option_text},
+    {'r', "remove", "FILES", "remove the builds that these files are of", AT(changes.removed),
      option_text},
-    {'r', "remove", "FILES", "remove the builds that these files are of", AT(removed), option_text},
-    {'p', "purge", "FILES", "remove every build that had one of these paths", AT(purged),
+    {'p', "purge", "FILES", "remove every build that had one of these paths", AT(changes.purged),
      option_text},
-    {'P', "purge-all", NULL, "remove every build, perf's too", AT(purges_all), option_flag},
-    {0, "trim", NULL, "bring what record added within PERCH_CACHE_LIMIT (default: 2G)", AT(trims),
-     option_flag},
+    {'P', "purge-all", NULL, "remove every build, perf's too", AT(changes.purges_all), option_flag},
+    {0, "trim", NULL, "bring what record added within PERCH_CACHE_LIMIT (default: 2G)",
+     AT(changes.trims), option_flag},
     {'l', "list", NULL, "list the builds", AT(lists), option_flag},
     {'M', "missing", "RECORDING", "list those of its builds that the cache lacks",
      AT(input.session.path), option_text},
     {'f', "force", NULL, "read a recording that belongs to another user",
      AT(input.session.naming.force), option_flag},
-    {'v', "verbose", NULL, "tell of each change, and list sizes", AT(is_verbose), option_flag},
+    {0, "target-ns", "PID", "find the files as this process would", AT(changes.namespace_pid),
+     option_count},
+    {0, "debuginfod", "[=URLS]", "when adding, fetch what is lacking (default: $DEBUGINFOD_URLS)",
+     AT(input.fetches), parse_servers},
     {.offset = AT(format), .include = format_options},
     OPTIONS_END,
 };
-
-typedef struct {
-    char *root;
-    MessageFunction *notify;
-} Cache;
-
-typedef bool CacheOperation(const Cache *cache, const char *path, GError **error);
-
-static bool add_file(const Cache *cache, const char *path, bool replaces, GError **error)
-{
-    BuildId id;
-    if (!cache_named_file(cache->root, path, replaces, &id, error))
-        return false;
-    cache->notify("added %s %s", build_id_text(&id).hex, path);
-    return true;
-}
-
-static bool add(const Cache *cache, const char *path, GError **error)
-{
-    return add_file(cache, path, false, error);
-}
-
-static bool update(const Cache *cache, const char *path, GError **error)
-{
-    return add_file(cache, path, true, error);
-}
-
-/* With neither an id nor a name, removes every build. */
-static bool remove_matching(const Cache *cache, const char *id, const char *name, const char *path,
-                            GError **error)
-{
-    g_autoptr(GArray) entries = build_id_cache_list(cache->root);
-    bool is_found = !path;
-    FOR_EACH(CacheEntry, entry, entries) {
-        if ((id && !str_equal(entry->id, id)) || (name && !str_equal(entry->name, name)))
-            continue;
-        if (!build_id_cache_remove(cache->root, entry, error))
-            return false;
-        cache->notify("removed %s %s", entry->id, entry->name);
-        is_found = true;
-    }
-    if (!is_found)
-        terminal_say("warning: %s is not in the cache", path);
-    return true;
-}
-
-static bool remove_build(const Cache *cache, const char *path, GError **error)
-{
-    BuildId id;
-    return named_file_build_id(path, &id, error) &&
-           remove_matching(cache, build_id_text(&id).hex, NULL, path, error);
-}
-
-static bool purge(const Cache *cache, const char *path, GError **error)
-{
-    g_autofree char *name = realpath(path, NULL)
-                                ?: *path == '[' ? g_strdup(path)
-                                                : g_canonicalize_filename(path, NULL);
-    return remove_matching(cache, NULL, name, path, error);
-}
-
-static bool for_each_path(const Cache *cache, const char *list, CacheOperation *operation,
-                          GError **error)
-{
-    g_auto(GStrv) paths = g_strsplit(list ?: "", ",", -1);
-    for (char **path = paths; *path; path++)
-        if (**path && !operation(cache, *path, error))
-            return false;
-    return true;
-}
-
-static bool trim(const Cache *cache, GError **error)
-{
-    u64 limit;
-    if (!build_id_cache_limit(&limit, error))
-        return false;
-    const CacheTrim done = build_id_cache_trim(
-        cache->root, limit == NO_CACHE_LIMIT ? USUAL_CACHE_SIZE : limit, UINT64_MAX);
-    cache->notify("removed %u build%s", done.removed, plural(done.removed));
-    return true;
-}
 
 static bool run(Invocation *invocation, GError **error)
 {
@@ -122,23 +56,15 @@ static bool run(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "", settings.lists ? "missing" : "", error))
         return false;
-    const bool changes = settings.added || settings.updated || settings.removed ||
-                         settings.purged || settings.purges_all || settings.trims;
+    const bool changes = invocation_has_any(invocation, "add update remove purge purge-all trim");
     if (!changes && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 
     if (settings.format && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "--csv and --json need --list or --missing");
     g_autofree char *root = build_id_cache_root();
-    const Cache cache = {.root = root,
-                         .notify = settings.is_verbose ? terminal_say : message_discard};
-    if ((changes && !build_id_cache_check_owner(root, error)) ||
-        !for_each_path(&cache, settings.removed, remove_build, error) ||
-        !for_each_path(&cache, settings.purged, purge, error) ||
-        (settings.purges_all && !remove_matching(&cache, NULL, NULL, NULL, error)) ||
-        !for_each_path(&cache, settings.added, add, error) ||
-        !for_each_path(&cache, settings.updated, update, error) ||
-        (settings.trims && !trim(&cache, error)))
+    if (changes &&
+        !cache_changes_apply(invocation, &settings.changes, &settings.input, root, error))
         return false;
 
     g_autoptr(Session) session = NULL;
@@ -149,7 +75,7 @@ static bool run(Invocation *invocation, GError **error)
     table_output_open_object(&output, NULL);
     if (settings.lists) {
         g_autoptr(GArray) entries = build_id_cache_list(root);
-        build_id_table_write_cache(entries, "builds", settings.is_verbose, &output);
+        build_id_table_write_cache(entries, "builds", invocation->verbosity, &output);
     }
     if (session) {
         g_autoptr(GArray) missing = build_ids_uncached(session, root);
@@ -159,6 +85,11 @@ static bool run(Invocation *invocation, GError **error)
     terminal_write(&invocation->terminal, text);
     return !session || input_finish(invocation, &settings.input, session);
 }
+
+static const ConfigKey config_keys[] = {
+    {"buildid-cache.debuginfod", "--debuginfod="},
+    {0},
+};
 
 static const Example examples[] = {
     {"buildid-cache --list", "what is in the cache"},
@@ -172,4 +103,5 @@ const Command command_buildid_cache = {
     .options = options,
     .run = run,
     .examples = examples,
+    .config_keys = config_keys,
 };

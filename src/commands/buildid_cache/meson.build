@@ -1,1 +1,4 @@
-program_sources += files('buildid_cache.c')
+program_sources += files(
+  'buildid_cache.c',
+  'cache_changes.c',
+)

@@ -1,3 +1,4 @@
+#include "base/file/file.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "perfdata/abi.h"
@@ -5,12 +6,17 @@
 #include "symbols/build_id_list.h"
 #include "symbols/elf/elf_file.h"
 #include "system/host.h"
+#include "system/kallsyms.h"
+#include "system/modules.h"
 #include "ui/recording/build_id_table.h"
+#include "ui/table/printer.h"
+
+#include <fcntl.h>
 
 typedef struct {
     InputSettings input;
     TableFormat format;
-    bool only_hit, shows_kernel;
+    bool only_hit, shows_kernel, shows_kernel_maps;
 } Settings;
 
 #define AT(member) offsetof(Settings, member)
@@ -19,6 +25,8 @@ static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'H', "with-hits", NULL, "only the binaries that samples fell in", AT(only_hit), option_flag},
     {'k', "kernel", NULL, "show the running kernel's build id", AT(shows_kernel), option_flag},
+    {'m', "kernel-maps", NULL, "list the running kernel and its modules, with their addresses",
+     AT(shows_kernel_maps), option_flag},
     {.offset = AT(format), .include = format_options},
     OPTIONS_END,
 };
@@ -47,6 +55,57 @@ static bool show_one(Invocation *invocation, TableFormat format, BuildId id, con
                : show(invocation, format, records);
 }
 
+static Module running_kernel(void)
+{
+    Module kernel = {.path = KERNEL_NAME, .build_id = host_kernel_build_id()};
+    g_autoptr(GBytes) listing = file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    KallsymsLine line;
+    for (Cursor rest = cursor_over(bytes_view(listing), false);
+         !kernel.size && kallsyms_next(&rest, &line);) {
+        if (bytes_equal_string(line.name, KERNEL_ANCHOR))
+            kernel.start = line.address;
+        else if (bytes_equal_string(line.name, "_etext"))
+            kernel.size = line.address - kernel.start;
+    }
+    return kernel;
+}
+
+static bool show_kernel_maps(Invocation *invocation, TableFormat format, GError **error)
+{
+    enum { ID, START, END, PATH, COLUMNS };
+    static const TableColumn columns[COLUMNS] = {
+        [ID] = {.heading = "", .key = "build_id", .width = -2 * BUILD_ID_MAX},
+        [START] = {.heading = "", .key = "start", .width = 16},
+        [END] = {.heading = "", .key = "end", .width = 16},
+        [PATH] = {.heading = "", .key = "path"}};
+    const Module kernel = running_kernel();
+    if (!kernel.start)
+        return fail(error, ERROR_PERMISSION,
+                    "the kernel hides its addresses (run perch with sudo, or use -k for the id)");
+    g_autoptr(GArray) maps = modules_loaded();
+    modules_identify(maps);
+    g_array_prepend_val(maps, kernel);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    TableOutput output = {.format = format, .out = text};
+    const char *prefix = format == TABLE_TEXT ? "" : "0x";
+    g_autoptr(TablePrinter) printer = printer_new(&output, &(TableStyle){.key = "builds"});
+    printer_add_columns(printer, columns, COLUMNS);
+    table_output_open_object(&output, NULL);
+    printer_begin(printer);
+    FOR_EACH(Module, map, maps) {
+        g_string_assign(printer_compose(printer, ID), build_id_text(&map->build_id).hex);
+        g_string_printf(printer_compose(printer, START), "%s%" PRIx64, prefix, map->start);
+        g_string_printf(printer_compose(printer, END), "%s%" PRIx64, prefix,
+                        map->start + map->size);
+        printer_set_text(printer, PATH, map->path);
+        printer_write_row(printer);
+    }
+    printer_end(printer);
+    table_output_close_object(&output);
+    return terminal_write(&invocation->terminal, text);
+}
+
 /* A pipe has no list of its own. If it has a hardware trace, any of its code may have run. */
 static GArray *list(Session *session, bool only_hit)
 {
@@ -62,8 +121,11 @@ static bool run(Invocation *invocation, GError **error)
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_allows_only(invocation, "kernel", "csv json", error) ||
+        !invocation_allows_only(invocation, "kernel-maps", "csv json", error) ||
         !format_options_check(invocation, "", "", error))
         return false;
+    if (settings.shows_kernel_maps)
+        return show_kernel_maps(invocation, settings.format, error);
     if (settings.shows_kernel)
         return show_one(invocation, settings.format, host_kernel_build_id(), NULL, error);
     const char *path = settings.input.session.path;

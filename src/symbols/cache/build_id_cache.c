@@ -128,6 +128,9 @@ bool build_id_cache_commit(const char *root, const CachedFile *file, CacheTempFi
                            bool replaces, GError **error)
 {
     g_autofree char *path = build_id_cache_path(root, &file->id, file->item);
+    /* As in perf's cache, a binary can be run from here; but only by its owner. */
+    if (str_equal(file->item, CACHED_ELF))
+        fchmod(temp->fd, S_IRWXU);
     G_GNUC_UNUSED auto_fd lock = lock_cache(root);
     if (!make_entry(root, file, error) ||
         ((replaces || access(path, F_OK) != 0) && !cache_temp_file_place(temp, path, error)))
