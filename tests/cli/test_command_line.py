@@ -192,8 +192,10 @@ def test_make_profile_never_shows_an_earlier_recording(perch, recording):
 
 def test_options_before_the_command(perch, recording):
     perch("config", "pager.evlist=false")
-    assert "paged" not in on_terminal(perch, "evlist", PAGER="sed 's/^/paged /'")
-    assert "paged" in on_terminal(perch, "-p", "evlist", PAGER="sed 's/^/paged /'")
+    assert "paged" not in on_terminal(perch, "evlist", "-i", "perf.data", PAGER="sed 's/^/paged /'")
+    assert "paged" in on_terminal(
+        perch, "-p", "evlist", "-i", "perf.data", PAGER="sed 's/^/paged /'"
+    )
     assert perch("--no-pager", "--version") == perch("version")
     assert "give -v after" in perch.refusal("--debug", "verbose=2", "report")
     assert "--nonsense is not supported" in perch.refusal("--nonsense", "report")
