@@ -7,11 +7,9 @@
 static const struct {
     const char *name, *advice;
 } lacking[] = {
-    {"bench", "perch measures programs, and has no benchmarks of the kernel"},
     {"daemon", "see 'perch record --switch-output'"},
     {"ftrace", "see 'perch trace' and 'perch probe'"},
     {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
-    {"kallsyms", "see 'perch probe --funcs'"},
     {"kwork", "see 'perch record -a' with the irq and workqueue tracepoints"},
     {"timechart", "see 'perch sched record', and then 'perch report --html'"},
 };

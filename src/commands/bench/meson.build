@@ -1,0 +1,16 @@
+program_sources += files(
+  'bench.c',
+  'benchmark.c',
+  'epoll_ctl.c',
+  'epoll_load.c',
+  'epoll_wait.c',
+  'futex.c',
+  'futex_rate.c',
+  'futex_wake.c',
+  'mem.c',
+  'mem_functions.c',
+  'sched_messaging.c',
+  'sched_pipe.c',
+  'syscall.c',
+  'workers.c',
+)
