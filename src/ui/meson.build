@@ -1,4 +1,5 @@
 program_sources += files(
+  'caller_names.c',
   'command_text.c',
   'compression.c',
   'explanation.c',

@@ -111,7 +111,7 @@ void latency_histogram_write(const LatencyHistogram *histogram, TableOutput *out
         printer_new(output, &(TableStyle){.key = "histogram", .gap = " |", .trims_lines = true});
     printer_add_columns(printer, bucket_columns, G_N_ELEMENTS(bucket_columns));
     printer_begin(printer);
-    table_output_text(output, "\n");
+    table_output_text(output, "\n Latency Distribution Histogram\n");
     printer_write_heading(printer);
     write_rule(HISTOGRAM_RULE_WIDTH, output);
     for (unsigned i = 0; i < (output->format == TABLE_TEXT ? used : LATENCY_BUCKETS); i++) {

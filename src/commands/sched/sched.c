@@ -2,9 +2,10 @@
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
 #include "commands/record/record.h"
+#include "commands/sched/cpu_option.h"
 #include "commands/sched/sched_text.h"
+#include "commands/sched/stats/stats.h"
 #include "commands/script/script.h"
-#include "system/cpu_list.h"
 
 typedef struct {
     InputSettings input;
@@ -34,16 +35,9 @@ static bool parse_buckets(void *target, const char *text, GError **error)
     return true;
 }
 
-static bool parse_cpus(void *target, const char *text, GError **error)
-{
-    GArray **list = target;
-    g_clear_pointer(list, g_array_unref);
-    return (*list = cpu_list_parse(text, error));
-}
-
 static bool parse_priorities(void *target, const char *text, GError **error)
 {
-    return parse_cpus(target, text, NULL) ||
+    return option_cpus(target, text, NULL) ||
            fail(error, ERROR_INVALID, "'%s' is not a list of priorities, such as 0,120-129", text);
 }
 
@@ -51,6 +45,8 @@ static bool parse_priorities(void *target, const char *text, GError **error)
 
 static const Option common_options[] = {
     {.offset = AT(input), .include = file_options},
+    {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(input.dumps),
+     option_flag},
     OPTIONS_END,
 };
 
@@ -108,12 +104,12 @@ static const Option map_options[] = {
     {.include = view_options},
     {0, "compact", NULL, "give a CPU a column only once it is used", AT(map.is_compact),
      option_flag},
-    {0, "cpus", "LIST", "only these CPUs", AT(map.cpus), parse_cpus},
+    {0, "cpus", "LIST", "only these CPUs", AT(map.cpus), option_cpus},
     {0, "task-name", "LIST", "only switches to and from tasks of these names", AT(map.names),
      option_words},
     {0, "fuzzy-name", NULL, "match any name that contains one of --task-name's", AT(map.is_fuzzy),
      option_flag},
-    {0, "color-cpus", "LIST", "highlight these CPUs", AT(map.coloured_cpus), parse_cpus},
+    {0, "color-cpus", "LIST", "highlight these CPUs", AT(map.coloured_cpus), option_cpus},
     {0, "color-pids", "LIST", "highlight these processes or threads", AT(coloured.pids),
      option_text},
     OPTIONS_END,
@@ -141,6 +137,8 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
     g_auto(Filter) filter = {0};
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
+    if (!input_show_preamble(invocation, &settings->input, session))
+        return input_finish(invocation, &settings->input, session);
     if (!sched_has_switches(session))
         return fail(error, ERROR_UNSUPPORTED,
                     "%s has no sched:sched_switch events with times and CPUs (make one with "
@@ -158,9 +156,10 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
     terminal_write(&invocation->terminal, out);
     input_finish(invocation, &settings->input, session);
     if (schedule.gaps && !invocation->terminal.write_error)
-        terminal_say("note: %" PRIu64 " of %" PRIu64 " time slices have no recorded start, so "
-                     "their lengths are unknown (events were lost, or not all threads recorded)",
-                     schedule.gaps, schedule.switches);
+        invocation_notifier(invocation)(
+            "note: %" PRIu64 " of %" PRIu64 " time slices have no recorded start, so "
+            "their lengths are unknown (events were lost, or not all threads recorded)",
+            schedule.gaps, schedule.switches);
     return true;
 }
 
@@ -279,6 +278,11 @@ static bool run_script(Invocation *invocation, GError **error)
     return script_run(invocation, &((Settings *)invocation->settings)->input, error);
 }
 
+static bool run_stats(Invocation *invocation, GError **error)
+{
+    return sched_stats_run(invocation, &((Settings *)invocation->settings)->input, error);
+}
+
 static bool run_record(Invocation *invocation, GError **error)
 {
     static const char *const tracepoints[] = {"sched:sched_switch",
@@ -309,6 +313,9 @@ static const Command *const subcommands[] = {
                      script_options, .run = run_script},
     &(const Command){"sched replay", NULL, "Replay the running, sleeping and waking with threads",
                      replay_options, .run = run_replay},
+    &(const Command){"sched stats", "[SUBCOMMAND | [--] COMMAND [ARGUMENT...]]",
+                     "Show how the counters of /proc/schedstat grow while a command runs",
+                     sched_stats_options, .run = run_stats, .subcommands = sched_stats_subcommands},
     NULL,
 };
 
@@ -332,6 +339,10 @@ static const Example examples[] = {
     {"sched map", "a column for each CPU"},
     {"sched script", "every event"},
     {"sched replay", "act it out again"},
+    {"sched stats sleep 5", "the scheduler's counters, at almost no cost"},
+    {"sched stats record ./program", "the same, into perf.data"},
+    {"sched stats report", "show that"},
+    {"sched stats diff", "compare it with the recording before"},
     {0},
 };
 

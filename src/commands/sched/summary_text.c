@@ -128,6 +128,33 @@ static void write_cpus(const SchedSummary *summary, bool is_known, u64 span, Tab
     printer_end(printer);
 }
 
+static void write_idle_stacks(const SchedSummary *summary, TableOutput *output)
+{
+    enum { CPU, IDLE, COUNT, STACK };
+    static const TableColumn columns[] = {
+        [CPU] = {"CPU", "cpu", 4},
+        [IDLE] = {"Idle time (msec)", "idle_ns", 16, COLUMN_MILLISECONDS},
+        [COUNT] = {"Count", "count", 8},
+        [STACK] = {"Callchains", "stack", -50},
+    };
+    g_autoptr(TablePrinter) printer = printer_new(
+        output,
+        &(TableStyle){.key = "idle_stacks", .indent = "  ", .gap = "  ", .trims_lines = true});
+    printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
+    printer_begin(printer);
+    table_output_text(output, "\nIdle stats by callchain:\n");
+    printer_write_heading(printer);
+    printer_write_rule(printer, '-');
+    FOR_EACH_POINTER(IdleStack, row, summary->idle_stacks) {
+        printer_set_unsigned(printer, CPU, row->cpu);
+        printer_set_unsigned(printer, IDLE, row->idle.total);
+        printer_set_unsigned(printer, COUNT, row->idle.count);
+        printer_set_text(printer, STACK, row->stack);
+        printer_write_row(printer);
+    }
+    printer_end(printer);
+}
+
 static void write_totals(const SchedSummary *summary, const Schedule *schedule, u64 span,
                          GString *out)
 {
@@ -155,6 +182,8 @@ void sched_summary_write(const SchedSummary *summary, const Schedule *schedule, 
     write_tasks(summary, by_state && !summary->counts_idle_time, output);
     if (output->format != TABLE_CSV)
         write_cpus(summary, !schedule->is_partial, span, output);
+    if (output->format != TABLE_CSV && !schedule->is_partial && summary->idle_stacks->len)
+        write_idle_stacks(summary, output);
     if (output->format == TABLE_TEXT)
         write_totals(summary, schedule, span, output->out);
 }

@@ -1,16 +1,11 @@
 #include "commands/sched/timehist.h"
 
-#include "ui/recording/frame_text.h"
-
 typedef struct {
     const TimehistOptions *options;
     const Filter *filter;
     TimehistHandler *handler;
     void *context;
     SchedSummary summary;
-    FrameTexts *frame_texts;
-    Frame *frames;
-    GPtrArray *callers;
 } Timehist;
 
 static TaskSummary *count_switch(SchedSummary *summary, const Task *task)
@@ -43,6 +38,13 @@ static void end_idle_period(SchedSummary *summary, CpuSummary *cpu, u64 end)
     cpu->idle += length;
     if (summary->counts_idle_time && cpu->idle_after)
         stats_add(&count_switch(summary, cpu->idle_after)->run, length);
+    if (!cpu->idle_stack)
+        return;
+    const u64 key[] = {(u64)(cpu - (CpuSummary *)summary->cpus->data), (uintptr_t)cpu->idle_stack};
+    IdleStack *row = intern(summary->idle_stack_table, key, sizeof key);
+    row->cpu = (u32)key[0];
+    row->stack = cpu->idle_stack;
+    stats_add(&row->idle, length);
 }
 
 /* Called for every switch. Only a selected switch counts for its task. */
@@ -61,6 +63,15 @@ static void add_to_summary(SchedSummary *summary, const SchedEvent *event, bool 
     cpu->last = event->time;
     cpu->is_idle = task_is_idle(event->other);
     cpu->idle_after = is_selected ? event->task : NULL;
+    cpu->idle_stack = summary->counts_idle_time && is_selected && cpu->is_idle
+                          ? caller_names_text(summary->callers, event->worker)
+                          : NULL;
+}
+
+static int compare_idle_stacks(const void *left, const void *right)
+{
+    const IdleStack *a = *(IdleStack *const *)left, *b = *(IdleStack *const *)right;
+    return COMPARE(a->cpu, b->cpu) ?: COMPARE(b->idle.total, a->idle.total);
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -69,7 +80,7 @@ static int compare_tasks(const void *left, const void *right)
     return a && b ? COMPARE(a->tid, b->tid) : COMPARE(!a, !b);
 }
 
-/* Counts the idle time that lasts to the end, and sorts the tasks. */
+/* Counts the idle time that lasts to the end, and sorts the tasks and the stacks. */
 static void finish_summary(SchedSummary *summary)
 {
     FOR_EACH(CpuSummary, cpu, summary->cpus)
@@ -80,31 +91,8 @@ static void finish_summary(SchedSummary *summary)
         count += row->task != NULL;
     g_array_sort(summary->tasks, compare_tasks);
     g_array_set_size(summary->tasks, count);
-}
-
-/* Every switch's stack starts with these functions, so they are left out. */
-static bool is_scheduler_function(const char *name)
-{
-    return str_equal(name, "schedule") || str_equal(name, "__schedule") ||
-           g_str_has_prefix(name, "preempt_schedule") || g_str_has_prefix(name, "perf_trace_") ||
-           g_str_has_prefix(name, "__traceiter_");
-}
-
-static const GPtrArray *find_callers(Timehist *timehist, const SchedEvent *event)
-{
-    GPtrArray *callers = timehist->callers;
-    g_ptr_array_set_size(callers, 0);
-    if (!timehist->options->shows_stacks || task_is_idle(event->task) ||
-        !attr_has_stacks(&event->worker->event->attr))
-        return callers;
-    const Stack stack = worker_stack(event->worker, timehist->frames, NULL);
-    for (u32 i = 0; i < stack.depth && callers->len < timehist->options->most_frames; i++) {
-        const Symbol *function = location_function(
-            frame_texts_get(timehist->frame_texts, stack.frames[i], 0, FRAME_AS_NAME).location);
-        if (callers->len || !function || !is_scheduler_function(function->name))
-            g_ptr_array_add(callers, (char *)(function ? function->name : "[unknown]"));
-    }
-    return callers;
+    summary->idle_stacks = g_ptr_array_copy(intern_values(summary->idle_stack_table), NULL, NULL);
+    g_ptr_array_sort(summary->idle_stacks, compare_idle_stacks);
 }
 
 static bool is_selected(const Timehist *timehist, const Task *task)
@@ -141,7 +129,9 @@ static void handle_event(void *context, const SchedEvent *event)
         row.durations[TIMEHIST_RUN] = known_duration(slice->start, event->time);
         row.durations[TIMEHIST_PRE_MIGRATION] =
             slice->migrated_at ? known_duration(slice->ready_at, slice->migrated_at) : 0;
-        row.callers = find_callers(timehist, event);
+        row.callers = caller_names_of(
+            timehist->summary.callers,
+            timehist->options->shows_stacks && !task_is_idle(event->task) ? event->worker : NULL);
     }
     timehist->handler(timehist->context, &row);
 }
@@ -149,23 +139,19 @@ static void handle_event(void *context, const SchedEvent *event)
 SchedSummary timehist_read(Schedule *schedule, const TimehistOptions *options,
                            TimehistHandler *handler, void *context)
 {
-    Catalog *catalog = schedule->session->catalog;
-    g_autoptr(GPtrArray) callers = g_ptr_array_new();
-    g_autofree Frame *frames = g_new(Frame, STACK_CAPACITY);
-    Timehist timehist = {.options = options,
-                         .filter = schedule->filter,
-                         .handler = handler,
-                         .context = context,
-                         .summary = {.counts_idle_time = options->shows_only_idle,
-                                     .tasks = ARRAY_OF(TaskSummary),
-                                     .cpus = ARRAY_OF(CpuSummary)},
-                         .frame_texts = frame_texts_new(catalog, false, NULL),
-                         .frames = frames,
-                         .callers = callers};
-    catalog_set_detail(catalog, DETAIL_SYMBOLS);
+    Timehist timehist = {
+        .options = options,
+        .filter = schedule->filter,
+        .handler = handler,
+        .context = context,
+        .summary = {.counts_idle_time = options->shows_only_idle,
+                    .tasks = ARRAY_OF(TaskSummary),
+                    .cpus = ARRAY_OF(CpuSummary),
+                    .idle_stack_table = intern_table_new(sizeof(IdleStack)),
+                    .callers = caller_names_new(schedule->session->catalog,
+                                                options->shows_stacks ? options->most_frames : 0)}};
     schedule_read(schedule, handle_event, &timehist);
     finish_summary(&timehist.summary);
-    frame_texts_free(timehist.frame_texts);
     return timehist.summary;
 }
 
@@ -173,4 +159,7 @@ void sched_summary_clear(SchedSummary *summary)
 {
     g_array_unref(summary->tasks);
     g_array_unref(summary->cpus);
+    g_ptr_array_unref(summary->idle_stacks);
+    intern_table_free(summary->idle_stack_table);
+    caller_names_free(summary->callers);
 }

@@ -3,6 +3,7 @@
 
 #include "base/stats.h"
 #include "profile/sched/schedule.h"
+#include "ui/caller_names.h"
 
 typedef struct {
     bool shows_summary, shows_only_summary, shows_only_idle;
@@ -31,15 +32,27 @@ typedef struct {
     u64 switches, idle;
     u64 last;               /* the time of its last switch */
     const Task *idle_after; /* the task that left the CPU last, if it is selected */
+    const char *idle_stack; /* where that task left it, if that is wanted and known */
     bool is_idle;
 } CpuSummary;
 
+/* The time that a CPU was idle after tasks left it with one stack. */
+typedef struct {
+    u32 cpu;
+    const char *stack;
+    Stats idle;
+} IdleStack;
+
 /* Where the time of each task, and of each CPU, went. */
 typedef struct {
-    bool counts_idle_time; /* a task's `run` is then the idle time that followed it */
-    GArray *tasks;         /* TaskSummary, by id */
-    GArray *cpus;          /* CpuSummary */
+    bool counts_idle_time;  /* a task's `run` is then the idle time that followed it */
+    GArray *tasks;          /* TaskSummary, by id */
+    GArray *cpus;           /* CpuSummary */
+    GPtrArray *idle_stacks; /* by CPU, and then the longest first */
     u64 first, last;
+
+    InternTable *idle_stack_table;
+    CallerNames *callers; /* owns the stacks */
 } SchedSummary;
 
 typedef void TimehistHandler(void *context, const TimehistRow *row);

@@ -71,7 +71,7 @@ bool header_read_events(Header *header, const InputFile *file, GError **error)
             return fail(error, ERROR_EXHAUSTED, "it has over %d events or %d event ids",
                         MOST_EVENTS, MOST_IDS);
     }
-    return header->events->len || fail(error, ERROR_DAMAGED, "it lists no events");
+    return true;
 }
 
 /* The bitmap is an array of the writer's longs, which matters if they are big-endian and 32 bits

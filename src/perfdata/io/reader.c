@@ -293,6 +293,8 @@ static bool read_header(Reader *reader, GError **error)
     if (!read_file_header(reader, error))
         return false;
     start_file(reader, 0);
+    if (!reader->header.events->len)
+        return true;
     if (may_have_trace(reader) || (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
                                    !reader->header.features[FEATURE_TRACING_DATA]))
         read_to_first_sample(reader);
@@ -333,14 +335,31 @@ static Reader *open_named(const char *path, const char *name, bool force, GError
     return g_steal_pointer(&reader);
 }
 
-Reader *reader_open(const char *path, bool force, GError **error)
+/* Takes ownership of `opened`, which may be NULL. */
+static Reader *require_events(Reader *opened, GError **error)
+{
+    g_autoptr(Reader) reader = opened;
+    if (reader && !reader->header.events->len)
+        return fail_null(error, ERROR_DAMAGED, "cannot read %s: it lists no events%s", reader->path,
+                         reader->header.features[FEATURE_CPU_DOMAINS]
+                             ? " (see 'perch sched stats report')"
+                             : "");
+    return g_steal_pointer(&reader);
+}
+
+Reader *reader_open_without_events(const char *path, bool force, GError **error)
 {
     return open_named(path, str_equal(path, "-") ? "standard input" : path, force, error);
 }
 
+Reader *reader_open(const char *path, bool force, GError **error)
+{
+    return require_events(reader_open_without_events(path, force, error), error);
+}
+
 Reader *reader_open_descriptor(int fd, const char *name, GError **error)
 {
-    return open_named(fd_path(fd).text, name, true, error);
+    return require_events(open_named(fd_path(fd).text, name, true, error), error);
 }
 
 void reader_free(Reader *reader)

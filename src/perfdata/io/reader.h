@@ -15,6 +15,8 @@ typedef struct {
 
 /* "-" is standard input. Without `force`, the file must belong to this user or to root. */
 Reader *reader_open(const char *path, bool force, GError **error);
+/* As reader_open, but the file need have no events, as one of scheduler statistics has none. */
+Reader *reader_open_without_events(const char *path, bool force, GError **error);
 /* The recording in an open file, which messages call `name`. */
 Reader *reader_open_descriptor(int fd, const char *name, GError **error);
 void reader_free(Reader *reader);

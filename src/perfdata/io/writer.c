@@ -93,7 +93,11 @@ static void describe_compression(Writer *writer)
 Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int compression_level)
 {
     Writer *writer = g_new(Writer, 1);
-    *writer = (Writer){.fd = fd, .form = form, .events = events, .level = compression_level};
+    *writer = (Writer){.fd = fd,
+                       .form = form,
+                       .events = events,
+                       .level = compression_level,
+                       .attr_size = PERF_ATTR_SIZE_VER0};
     FOR_EACH_POINTER(Event, event, events)
         writer->attr_size = MAX(writer->attr_size, attr_encode(&event->attr).size);
     writer->features[FEATURE_EVENT_DESC] = describe_events(writer);
