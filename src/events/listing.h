@@ -15,6 +15,7 @@ typedef enum {
     LISTED_TRACEPOINT,
     LISTED_METRIC,
     LISTED_METRIC_GROUP,
+    LISTED_SDT, /* `list` adds these, as they are read from binaries */
     LISTED_KIND_COUNT,
 } ListedKind;
 

@@ -12,7 +12,8 @@ typedef struct {
     Fetches *fetches;
     GPtrArray *names;
     bool needs_frame;
-    u32 marks; /* how many of the names are for signed_bits_mark */
+    u64 added_operands; /* bit N is for a marker's argN */
+    u32 marks;          /* how many of the names are for signed_bits_mark */
 } FetchWriter;
 
 /* The kernel reserves a few names for its own fields, so prefix those. */
@@ -100,6 +101,10 @@ static bool add_variable(FetchWriter *writer, const char *name, const char *expr
                     expression);
     g_autofree char *own_name = default_name(expression, type),
                     *own_type = type_text(&arg, type, 'x');
+    if (arg.source == FROM_ADDRESS && writer->target->program->module)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "where '%s' is depends on the module's loading (give @SYMBOL instead)",
+                    expression);
     if (!add_fetch_arg(writer, name ?: own_name, &arg, own_type, is_in_user_memory))
         return fail(error, ERROR_UNSUPPORTED,
                     "this kernel may read '%s' from a wrong address there (link with -no-pie%s)",
@@ -121,21 +126,57 @@ static void add_locals(FetchWriter *writer, bool only_parameters)
 }
 
 /* [NAME=]VALUE[:TYPE][@user] */
-static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
+typedef struct {
+    char *text; /* which the others point into */
+    const char *name, *value, *type;
+    bool is_in_user_memory;
+} TypedArgument;
+
+static TypedArgument typed_argument_parse(const char *typed)
 {
-    g_autofree char *copy = g_strdup(typed);
+    char *copy = g_strdup(typed);
     char *equals = strchr(copy, '='), *value = equals ? equals + 1 : copy;
     const bool is_in_user_memory = *value != '@' && g_str_has_suffix(value, "@user");
     if (is_in_user_memory)
         *strrchr(value, '@') = '\0';
     char *colon = strchr(value, ':');
-    if (colon && colon[1] == ':')
-        return fail(error, ERROR_INVALID, "give '%s' without its namespace or class", typed);
     if (equals)
         *equals = '\0';
     if (colon)
         *colon = '\0';
-    const char *name = equals ? copy : NULL, *type = colon ? colon + 1 : "";
+    return (TypedArgument){.text = copy,
+                           .name = equals ? copy : NULL,
+                           .value = value,
+                           .type = colon ? colon + 1 : "",
+                           .is_in_user_memory = is_in_user_memory};
+}
+
+static void typed_argument_clear(TypedArgument *argument)
+{
+    g_free(argument->text);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TypedArgument, typed_argument_clear)
+
+/* N, if a marker's argument is "argN"; or 0. */
+static u64 operand_number(const FetchWriter *writer, const char *value)
+{
+    u64 number = 0;
+    if (writer->point->is_marker && g_str_has_prefix(value, "arg"))
+        g_ascii_string_to_unsigned(value + strlen("arg"), 10, 1, G_MAXUINT, &number, NULL);
+    return number;
+}
+
+static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
+{
+    g_auto(TypedArgument) argument = typed_argument_parse(typed);
+    const char *name = argument.name, *value = argument.value, *type = argument.type;
+    if (*type == ':')
+        return fail(error, ERROR_INVALID, "give '%s' without its namespace or class", typed);
+    const u64 operand = operand_number(writer, value);
+    if (operand)
+        return (operand < 64 && writer->added_operands & BIT(operand)) ||
+               fail(error, ERROR_NOT_FOUND, "the marker has no %s that a probe can read", value);
     const bool is_all = str_equal(value, "$vars") || str_equal(value, "$params");
     const bool has_scope = writer->fetches->site.scope;
     if (str_equal(value, "$retval") && !writer->point->is_return)
@@ -146,7 +187,7 @@ static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
     }
     const bool is_variable = !strchr("$%@+-\\", *value);
     if (has_scope && is_variable)
-        return add_variable(writer, name, value, type, is_in_user_memory, error);
+        return add_variable(writer, name, value, type, argument.is_in_user_memory, error);
     /* Since Linux 6.5, the kernel may resolve its own functions' parameters by name. */
     if (is_all || (is_variable && writer->target->kind == PROBE_USER))
         return probe_lacks_debug(writer->target, "finding a variable", error);
@@ -157,15 +198,37 @@ static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
     return true;
 }
 
+/* A marker's note has only sizes, so the user must say that an operand points at a string. */
+static bool add_operand(FetchWriter *writer, const char *name, FetchArg operand, const char *asked)
+{
+    const bool is_pointed_at = g_str_has_suffix(asked, "string") || strchr(asked, '[');
+    if (is_pointed_at && operand.source == FROM_CONSTANT) {
+        if (writer->target->program->file->header.e_type != ET_EXEC)
+            return false;
+        operand.source = FROM_ADDRESS;
+    }
+    g_autofree char *type = type_text(&operand, asked, 'u');
+    return operand.size && (!is_pointed_at || fetch_arg_load(&operand)) &&
+           add_fetch_arg(writer, name, &operand, type, false);
+}
+
+/* Each is added as the arguments that name it say, or else as a number. */
 static void add_operands(FetchWriter *writer, const SdtMarker *marker)
 {
     g_autoptr(GArray) operands = sdt_marker_operands(writer->target->program, marker);
-    guint number = 0;
-    FOR_EACH(FetchArg, operand, operands) {
-        g_autofree char *name = g_strdup_printf("arg%u", ++number),
-                        *type = type_text(operand, "", 'u');
-        if (!operand->size || !add_fetch_arg(writer, name, operand, type, false))
-            writer->fetches->lost_operands++;
+    for (guint number = 1; number <= operands->len; number++) {
+        const FetchArg operand = g_array_index(operands, FetchArg, number - 1);
+        g_autofree char *name = g_strdup_printf("arg%u", number);
+        bool is_named = false;
+        for (char **typed = writer->point->arguments; *typed; typed++) {
+            g_auto(TypedArgument) argument = typed_argument_parse(*typed);
+            if (operand_number(writer, argument.value) != number)
+                continue;
+            is_named = true;
+            if (number < 64 && add_operand(writer, argument.name ?: name, operand, argument.type))
+                writer->added_operands |= BIT(number);
+        }
+        writer->fetches->lost_operands += !is_named && !add_operand(writer, name, operand, "");
     }
 }
 
@@ -209,17 +272,4 @@ void fetches_clear(Fetches *fetches)
     g_string_free(fetches->text, true);
     g_string_free(fetches->signature, true);
     g_ptr_array_unref(fetches->failures);
-}
-
-GArray *fetchable_variables(const ProbeTarget *target, const CodeSite *site, bool with_globals)
-{
-    GArray *fetchable = ARRAY_OF(Variable);
-    g_autoptr(GArray) variables = variables_at(site);
-    FetchArg arg;
-    FOR_EACH(Variable, variable, variables)
-        if ((with_globals || !variable->is_global) &&
-            variable_location_find(target->program, site, &variable->entry, 0, 1, &arg) &&
-            fetch_arg_can_be_fetched(&arg))
-            g_array_append_vals(fetchable, variable, 1);
-    return fetchable;
 }

@@ -15,6 +15,3 @@ typedef struct {
 void fetches_init(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
                   const ProbeSite *probe_site);
 void fetches_clear(Fetches *fetches);
-
-/* The Variables that could be fetched at a site. */
-GArray *fetchable_variables(const ProbeTarget *target, const CodeSite *site, bool with_globals);

@@ -17,9 +17,12 @@ typedef struct {
     const char *group, *event;
     const char *place;     /* "PATH:0xOFFSET", or in the kernel "[MODULE:]SYMBOL+OFFSET" */
     const char *arguments; /* "NAME=FETCH:TYPE ...", perhaps empty */
+    const char *function;  /* which of its aliases was asked for; or NULL */
 } ProbeDefinition;
 
 void probe_definitions_add(GArray *definitions, ProbeDefinition definition);
+/* Adds the definition on a line in the kernel's syntax, if it has one. */
+void probe_definitions_parse(GArray *definitions, ProbeKind kind, const char *line);
 
 char *probe_definition_text(const ProbeDefinition *definition);
 /* "GROUP:EVENT", which is how -e names it. */

@@ -49,22 +49,6 @@ bool dynamic_events_check(int tracefs, ProbeKind kind, GError **error)
     return fd >= 0 || explain_open_failure(kind, error);
 }
 
-static void parse_line(ProbeKind kind, const char *line, GArray *definitions)
-{
-    g_auto(GStrv) words = g_strsplit(line, " ", 3);
-    char *colon = words[0] && words[1] ? strchr(words[0], ':') : NULL;
-    char *slash = colon ? strchr(colon, '/') : NULL;
-    if (!slash)
-        return;
-    *slash = '\0';
-    probe_definitions_add(definitions, (ProbeDefinition){.kind = kind,
-                                                         .is_return = line[0] == 'r',
-                                                         .group = colon + 1,
-                                                         .event = slash + 1,
-                                                         .place = words[1],
-                                                         .arguments = words[2] ?: ""});
-}
-
 GArray *dynamic_events_list(int tracefs, GError **error)
 {
     g_autoptr(GArray) definitions = ARRAY_OF(ProbeDefinition);
@@ -76,7 +60,7 @@ GArray *dynamic_events_list(int tracefs, GError **error)
         }
         g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
         for (char **line = lines; *line; line++)
-            parse_line(kind, *line, definitions);
+            probe_definitions_parse(definitions, kind, *line);
     }
     return g_steal_pointer(&definitions);
 }

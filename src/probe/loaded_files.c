@@ -106,6 +106,17 @@ const ProbeTarget *loaded_files_library(LoadedFiles *files, guint number)
     return NULL;
 }
 
+GPtrArray *loaded_files_paths(LoadedFiles *files)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    if (files->program.path)
+        g_ptr_array_add(paths, files->program.path);
+    const GArray *libraries = libraries_of(files);
+    FOR_EACH(LoadedFile, file, libraries)
+        g_ptr_array_add(paths, file->path);
+    return paths;
+}
+
 static bool is_named(const char *file, const char *name)
 {
     return g_str_has_prefix(file, name) && strchr(". ", file[strlen(name)]);

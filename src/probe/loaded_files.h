@@ -16,6 +16,8 @@ void loaded_files_free(LoadedFiles *files);
 const ProbeTarget *loaded_files_program(LoadedFiles *files);
 /* NULL after the last. These are opened without their inlined copies, which is much faster. */
 const ProbeTarget *loaded_files_library(LoadedFiles *files, guint number);
+/* The paths of the program and of all its libraries, none of which is opened for this. */
+GPtrArray *loaded_files_paths(LoadedFiles *files);
 /* The path of the library or the program with a name such as "libc" or "libc.so.6"; or NULL. */
 const char *loaded_files_find(LoadedFiles *files, const char *name);
 

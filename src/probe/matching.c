@@ -1,6 +1,7 @@
 #include "probe/matching.h"
 
 #include "base/suggestion.h"
+#include "symbols/program/kernel_program.h"
 
 #include <fnmatch.h>
 
@@ -11,7 +12,7 @@ bool probe_lacks_debug(const ProbeTarget *target, const char *wanted, GError **e
     return fail(error, ERROR_UNSUPPORTED, "%s takes debug information, which %s lacks there (%s)",
                 wanted, target->name,
                 target->kind == PROBE_KERNEL ? "install the kernel's debug package, or give its "
-                                               "vmlinux with -k; that of modules is not read"
+                                               "vmlinux with -k, or a module with -m"
                                              : "build it with -g, or install its debug symbols");
 }
 
@@ -211,8 +212,13 @@ GPtrArray *probe_match_source_ranges(const ProbeTarget *target, const ProbePoint
     return NULL;
 }
 
-char *probe_source_path(const char *file, const char *root)
+char *probe_source_path(const ProbeTarget *target, const char *file, const char *root)
 {
+    g_autofree char *usual =
+        !root && target->is_running_kernel && !g_file_test(file, G_FILE_TEST_IS_REGULAR)
+            ? kernel_source_folder()
+            : NULL;
+    root = root ?: usual;
     for (const char *rest = file; root && rest; rest = strchr(rest + 1, '/')) {
         g_autofree char *path = g_build_filename(root, rest, NULL);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))

@@ -30,8 +30,9 @@ typedef struct {
 GPtrArray *probe_match_source_ranges(const ProbeTarget *target, const ProbePoint *point,
                                      GError **error);
 
-/* Where a source file is now. With `root`, looks under it, dropping leading folders as needed. */
-char *probe_source_path(const char *file, const char *root);
+/* Where a source file is now. With `root`, looks under it, dropping leading folders as needed.
+ * The running kernel's source is also looked for in the usual places. */
+char *probe_source_path(const ProbeTarget *target, const char *file, const char *root);
 
 /* Sets the error for missing debug information, and returns false. */
 bool probe_lacks_debug(const ProbeTarget *target, const char *wanted, GError **error);

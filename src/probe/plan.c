@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "probe/arguments.h"
+#include "probe/probe_cache.h"
 
 typedef struct {
     const PlanOptions *options;
@@ -69,6 +70,17 @@ static char *take_name(Planner *planner, const char *group, const char *wanted, 
     }
 }
 
+/* The name of the event that the sites of one kind share. Takes over `kind`. */
+static const char *event_for(Planner *planner, char *kind, const char *group, const char *wanted,
+                             GError **error)
+{
+    g_autofree char *key = kind;
+    char *event = g_hash_table_lookup(planner->events, key);
+    if (!event && (event = take_name(planner, group, wanted, error)))
+        g_hash_table_insert(planner->events, g_steal_pointer(&key), event);
+    return event;
+}
+
 static char *place_of(const ProbeTarget *target, const ProbeSite *probe_site, const CodeSite *site)
 {
     g_autofree char *place = probe_target_place(target, probe_site->function, site->address);
@@ -88,23 +100,23 @@ static bool add_site(Planner *planner, const ProbeSite *probe_site, const Fetche
     g_autofree char *wanted = wanted_name(point, probe_site);
     g_autofree char *group = point->group || !point->is_marker
                                  ? g_strdup(point->group ?: target->group)
-                                 : plain_name("sdt_", probe_site->marker.provider, "");
+                                 : plain_name(SDT_PREFIX, probe_site->marker.provider, "");
     g_autofree char *kind =
         g_strjoin(" ", group, point->event ?: probe_site->name, fetches->signature->str, NULL);
     if (!place || !g_hash_table_add(planner->places, g_strconcat(kind, place, NULL)))
         return true;
-    char *event = g_hash_table_lookup(planner->events, kind);
-    if (!event) {
-        if (!(event = take_name(planner, group, wanted, error)))
-            return false;
-        g_hash_table_insert(planner->events, g_steal_pointer(&kind), event);
-    }
-    probe_definitions_add(planner->definitions, (ProbeDefinition){.kind = target->kind,
-                                                                  .is_return = point->is_return,
-                                                                  .group = group,
-                                                                  .event = event,
-                                                                  .place = place,
-                                                                  .arguments = fetches->text->str});
+    const char *event = event_for(planner, g_steal_pointer(&kind), group, wanted, error);
+    if (!event)
+        return false;
+    const bool is_of_symbol = probe_site->function && probe_site->function->kind == FUNCTION_PLAIN;
+    probe_definitions_add(planner->definitions,
+                          (ProbeDefinition){.kind = target->kind,
+                                            .is_return = point->is_return,
+                                            .group = group,
+                                            .event = event,
+                                            .place = place,
+                                            .arguments = fetches->text->str,
+                                            .function = is_of_symbol ? probe_site->name : NULL});
     return true;
 }
 
@@ -162,6 +174,45 @@ static bool add_sites(Planner *planner, const GArray *sites, GError **error)
     return true;
 }
 
+/* By its name after a '%'; or by its spec, once the debug information that made it is gone. */
+static const CachedProbe *find_cached(const Planner *planner, const char *spec)
+{
+    const ProbePoint *point = planner->point;
+    const GArray *cached = planner->options->cached;
+    for (guint i = 0; cached && i < cached->len; i++) {
+        const CachedProbe *probe = &g_array_index(cached, CachedProbe, i);
+        if (probe->is_marker || probe->spec[0] == '%')
+            continue;
+        if (point->is_marker
+                ? !*point->arguments && !point->event && !strpbrk(point->name, "*?[") &&
+                      sdt_event_is_named(probe->event, point->name)
+                : !planner->target->program->debug && str_equal(probe->spec, spec))
+            return probe;
+    }
+    return NULL;
+}
+
+/* The same build may now be at another path. */
+static bool add_cached(Planner *planner, const CachedProbe *probe, GError **error)
+{
+    const ProbeTarget *target = planner->target;
+    g_autoptr(GArray) definitions = ARRAY_OF(ProbeDefinition);
+    g_auto(GStrv) lines = g_strsplit(probe->lines, "\n", -1);
+    for (char **line = lines; *line; line++)
+        probe_definitions_parse(definitions, target->kind, *line);
+    FOR_EACH(ProbeDefinition, definition, definitions) {
+        const char *offset = target->kind == PROBE_USER ? strrchr(definition->place, ':') : NULL;
+        g_autofree char *place = offset ? g_strconcat(target->path, offset, NULL) : NULL;
+        definition->place = place ?: definition->place;
+        definition->event = event_for(planner, probe_definition_name(definition), definition->group,
+                                      definition->event, error);
+        if (!definition->event)
+            return false;
+        probe_definitions_add(planner->definitions, *definition);
+    }
+    return true;
+}
+
 static bool add_spec(Planner planner, const char *spec, GError **error)
 {
     const ProbeTarget *target = planner.target;
@@ -172,6 +223,14 @@ static bool add_spec(Planner planner, const char *spec, GError **error)
     if (point.last_line)
         return fail(error, ERROR_INVALID,
                     "a probe goes at one line, and a range is only for --line");
+    g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                          places = set_of_names();
+    planner.point = &point;
+    planner.events = events;
+    planner.places = places;
+    const CachedProbe *cached = find_cached(&planner, spec);
+    if (cached)
+        return add_cached(&planner, cached, error);
     g_autoptr(GArray) sites =
         probe_sites(target, &point, options->source_root, options->notify, error);
     if (!sites)
@@ -181,11 +240,6 @@ static bool add_spec(Planner planner, const char *spec, GError **error)
                     "'%s' is in %u places, which is more than %" PRIu64
                     " (see 'perch probe --max-probes')",
                     point.name, sites->len, options->most_probes);
-    g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                          places = set_of_names();
-    planner.point = &point;
-    planner.events = events;
-    planner.places = places;
     const guint first = planner.definitions->len;
     if (!add_sites(&planner, sites, error))
         return false;

@@ -11,6 +11,7 @@ typedef struct {
     bool numbers_clashes;   /* use NAME_1 if the name exists, which is otherwise an error */
     bool shares_group;      /* all go into one group, so event names must be unique */
     const GArray *existing; /* the ProbeDefinitions whose names are not to be used; may be NULL */
+    const GArray *cached;   /* the target's stored CachedProbes; may be NULL */
     MessageFunction *notify;
 } PlanOptions;
 

@@ -71,8 +71,9 @@ static char *take_name(const char **at, const Program *program)
         return g_strndup(start + 1, (size_t)(quote - start - 1));
     }
     size_t longest = 0;
-    FOR_EACH(FunctionCopy, function, program->functions) {
-        const size_t length = name_length(function, start);
+    for (guint i = 0; program && i < program->functions->len; i++) {
+        const size_t length =
+            name_length(&g_array_index(program->functions, FunctionCopy, i), start);
         longest = MAX(longest, length);
     }
     *at += longest;

@@ -14,7 +14,8 @@ typedef struct {
     GStrv arguments;
 } ProbePoint;
 
-/* A C++ name can contain any character, so the program's names are needed to find where it ends. */
+/* A C++ name can contain any character, so the program's names are needed to find where it ends.
+ * Without a program, the name is taken for one of C. */
 bool probe_point_parse(ProbePoint *point, const char *text, const Program *program, GError **error);
 void probe_point_clear(ProbePoint *point);
 

@@ -27,6 +27,7 @@ char *probe_take_file(const char **spec)
 typedef struct {
     TemporaryProbes *probes;
     GString *events;
+    const char *terms, *modifiers; /* for each event; may be NULL */
 } AddedEvents;
 
 /* The event is shown under the name that `perch probe` would have given it. */
@@ -35,7 +36,11 @@ static bool add(void *context, const ProbeDefinition *definition, GError **error
     const AddedEvents *added_events = context;
     g_autofree char *added = temporary_probes_add(added_events->probes, definition, error);
     g_autofree char *shown = probe_definition_name(definition);
-    g_autofree char *event = added ? g_strdup_printf("%s/name='%s'/", added, shown) : NULL;
+    const char *terms = added_events->terms ?: "";
+    g_autofree char *event =
+        added ? g_strdup_printf("%s/name='%s'%s%s/%s", added, shown, *terms ? "," : "", terms,
+                                added_events->modifiers ?: "")
+              : NULL;
     if (event && !strstr(added_events->events->str, event))
         g_string_append_printf(added_events->events, "%s%s", added_events->events->len ? "," : "",
                                event);
@@ -52,9 +57,18 @@ static bool add_in(const char *file, AddedEvents *added_events, const char *spec
                                  .notify = notify};
     g_autoptr(GPtrArray) specs = g_ptr_array_new();
     g_ptr_array_add(specs, (char *)spec);
-    g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){.file = file}, error);
+    g_autoptr(ProbeTarget) target =
+        probe_target_open(&(ProbeTargetOptions){.file = file, .specs = specs}, error);
     g_autoptr(GArray) plan = target ? probe_plan(target, specs, &options, error) : NULL;
     return plan && probe_plan_apply(plan, add, added_events, notify, error);
+}
+
+bool probe_option_add_in(TemporaryProbes *probes, const TemporaryProbeSpec *spec, GString *events,
+                         MessageFunction *notify, GError **error)
+{
+    AddedEvents added_events = {
+        .probes = probes, .events = events, .terms = spec->terms, .modifiers = spec->modifiers};
+    return add_in(spec->file, &added_events, spec->spec, notify, error);
 }
 
 char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program,

@@ -12,3 +12,12 @@ char *probe_take_file(const char **spec);
  * Returns the events in the syntax of -e. */
 char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program,
                        MessageFunction *notify, GError **error);
+
+typedef struct {
+    const char *file, *spec;
+    const char *terms, *modifiers; /* of its events, in the syntax of -e */
+} TemporaryProbeSpec;
+
+/* The same for a file that is known. Appends the events to a list. */
+bool probe_option_add_in(TemporaryProbes *probes, const TemporaryProbeSpec *spec, GString *events,
+                         MessageFunction *notify, GError **error);

@@ -14,12 +14,11 @@ static bool find_markers(const ProbeTarget *target, const ProbePoint *point, GAr
                          GError **error)
 {
     const Program *program = target->program;
-    g_autoptr(GArray) markers = sdt_markers_list(program);
+    g_autoptr(GArray) markers = sdt_markers_list(program->file);
     g_autoptr(GString) others = g_string_new(NULL);
     FOR_EACH(SdtMarker, marker, markers) {
-        g_autofree char *whole = g_strdup_printf("sdt_%s:%s", marker->provider, marker->name);
-        if (fnmatch(point->name, marker->name, 0) == 0 || fnmatch(point->name, whole, 0) == 0 ||
-            fnmatch(point->name, whole + strlen("sdt_"), 0) == 0) {
+        g_autofree char *whole = sdt_marker_event_name(marker);
+        if (sdt_event_is_named(whole, point->name)) {
             ARRAY_ADD(ProbeSite, sites, .site = program_site_at(program, marker->address),
                       .name = marker->name, .marker = *marker);
         } else if (others->len < LONGEST_HINT && !strstr(others->str, whole)) {
@@ -66,7 +65,7 @@ static bool find_lines(const ProbeTarget *target, const ProbePoint *point, const
     if (!ranges)
         return false;
     FOR_EACH_POINTER(SourceRange, range, ranges) {
-        g_autofree char *path = probe_source_path(range->file, source_root);
+        g_autofree char *path = probe_source_path(target, range->file, source_root);
         g_autoptr(GHashTable) matching =
             point->line_pattern ? matching_lines(point->line_pattern, path, error) : NULL;
         if (point->line_pattern && !matching)

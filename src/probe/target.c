@@ -2,7 +2,9 @@
 
 #include "base/file/untrusted_file.h"
 #include "base/text.h"
-#include "symbols/program/program_open.h"
+#include "probe/point.h"
+#include "symbols/program/inlined_copies.h"
+#include "symbols/program/kernel_program.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
@@ -88,24 +90,47 @@ static bool open_user_file(ProbeTarget *target, const ProbeTargetOptions *option
     return (target->program = program_open(path, naming, error));
 }
 
+/* The functions that the specs name. A source file has no copies, and an address needs none. */
+static GPtrArray *functions_named(const GPtrArray *specs)
+{
+    GPtrArray *names = POINTERS_FREED_BY(g_free);
+    FOR_EACH_POINTER(char, spec, specs) {
+        g_auto(ProbePoint) point;
+        if (probe_point_parse(&point, spec, NULL, NULL) &&
+            !text_matches_any(point.name, "*.[ch] 0x*"))
+            g_ptr_array_add(names, g_steal_pointer(&point.name));
+    }
+    return names;
+}
+
+static bool open_kernel(ProbeTarget *target, const ProbeTargetOptions *options,
+                        const NamingOptions *naming, GError **error)
+{
+    target->group = g_strdup("probe");
+    target->is_running_kernel = !options->is_offline || !naming->vmlinux;
+    Program *program = target->program =
+        options->module ? program_open_module(options->module, options->is_offline, naming, error)
+                        : program_open_kernel(options->is_offline, naming, error);
+    g_autoptr(GPtrArray) names = options->specs ? functions_named(options->specs) : NULL;
+    if (program && program->debug && !options->skips_inlined)
+        inlined_copies_add(program, names);
+    return program;
+}
+
 ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error)
 {
-    const NamingOptions naming = {.vmlinux = options->vmlinux,
-                                  .demangle = true,
-                                  .debuginfod = options->debuginfod,
-                                  .detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_VARIABLES |
-                                            (options->skips_inlined ? 0 : DETAIL_INLINES)};
+    NamingOptions naming = options->naming;
+    naming.demangle = true;
+    naming.detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_VARIABLES |
+                    (options->skips_inlined ? 0 : DETAIL_INLINES);
     g_autoptr(ProbeTarget) target = g_new(ProbeTarget, 1);
     *target = (ProbeTarget){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
                             .name = options->module ?: "the kernel",
-                            .fd = -1};
-    if (options->file)
-        return open_user_file(target, options, &naming, error) ? g_steal_pointer(&target) : NULL;
-    g_autofree char *module =
-        options->module ? g_strdelimit(g_strdup(options->module), "-", '_') : NULL;
-    target->group = g_strdup("probe");
-    target->program = program_open_kernel(module, options->is_offline, &naming, error);
-    return target->program ? g_steal_pointer(&target) : NULL;
+                            .fd = -1,
+                            .prefers_symbols = options->prefers_symbols};
+    return (options->file ? open_user_file : open_kernel)(target, options, &naming, error)
+               ? g_steal_pointer(&target)
+               : NULL;
 }
 
 void probe_target_free(ProbeTarget *target)
@@ -120,19 +145,50 @@ void probe_target_free(ProbeTarget *target)
 static bool name_is_ambiguous(const Program *program, const FunctionCopy *function)
 {
     FOR_EACH(FunctionCopy, other, program->functions)
-        if (other->entry != function->entry && str_equal(other->raw, function->raw) &&
+        if (other->entry != function->entry && function_is_symbol(other) &&
+            str_equal(other->raw, function->raw) &&
             (!function->module || other->module == function->module))
             return true;
     return false;
 }
 
-static char *kernel_place(const Program *program, const FunctionCopy *function, u64 address)
+/* The nearest symbol before an address, in the same section, that the kernel can find by name. */
+static const FunctionCopy *unique_symbol_before(const Program *program, u64 address)
 {
+    const ElfSection *section = elf_file_section_of_address(program->file, address);
+    for (u64 limit = address; section;) {
+        const FunctionCopy *nearest = NULL;
+        FOR_EACH(FunctionCopy, function, program->functions)
+            if (function->size && !function->module && function->entry <= limit &&
+                function->entry >= (nearest ? nearest->entry + 1 : section->header.sh_addr))
+                nearest = function;
+        if (!nearest || !name_is_ambiguous(program, nearest))
+            return nearest;
+        limit = saturating_subtract(nearest->entry, 1);
+        section = limit ? section : NULL;
+    }
+    return NULL;
+}
+
+static char *place_by_symbol(const Program *program, u64 address)
+{
+    const FunctionCopy *symbol = unique_symbol_before(program, address);
+    return symbol
+               ? g_strdup_printf("%s%s%s+%" PRIu64, program->module ?: "",
+                                 program->module ? ":" : "", symbol->raw, address - symbol->entry)
+               : NULL;
+}
+
+static char *kernel_place(const ProbeTarget *target, const FunctionCopy *function, u64 address)
+{
+    const Program *program = target->program;
     const bool is_from_kallsyms = function && (function->module || !program->file);
     /* Code outside the text is freed once the kernel has booted. */
     if (!(is_from_kallsyms && function->module) && program->text_end &&
         (address < program->text_start || address >= program->text_end))
         return NULL;
+    if (!is_from_kallsyms && program->file && (program->module || target->prefers_symbols))
+        return place_by_symbol(program, address);
     if (is_from_kallsyms && !name_is_ambiguous(program, function))
         return g_strdup_printf("%s%s%s+%" PRIu64, function->module ?: "",
                                function->module ? ":" : "", function->raw,
@@ -146,7 +202,7 @@ char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function
 {
     u64 offset;
     if (target->kind == PROBE_KERNEL)
-        return kernel_place(target->program, function, address);
+        return kernel_place(target, function, address);
     return elf_file_offset_of(target->program->file, address, &offset)
                ? g_strdup_printf("%s:%#" PRIx64, target->path, offset)
                : NULL;

@@ -6,11 +6,13 @@
 #include "symbols/program/statements.h"
 
 typedef struct {
-    const char *file; /* a path, or the name of a program or library; NULL for the kernel */
-    const char *module, *vmlinux;
-    u64 namespace_pid; /* find the file in this process's mount namespace */
+    const char *file;       /* a path, or the name of a program or library; NULL for the kernel */
+    const char *module;     /* the name of one that is loaded, or a path */
+    NamingOptions naming;   /* only its vmlinux, symfs and debuginfod */
+    const GPtrArray *specs; /* all that will be looked for; NULL if that is not known */
+    u64 namespace_pid;      /* find the file in this process's mount namespace */
     bool skips_inlined, is_offline;
-    Debuginfod *debuginfod;
+    bool prefers_symbols; /* for places in the kernel, which are otherwise offsets from its start */
 } ProbeTargetOptions;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     char *group;      /* for events that are given none */
     char *path;       /* in a form that the kernel accepts */
     int fd;
+    bool is_running_kernel, prefers_symbols;
 } ProbeTarget;
 
 ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error);

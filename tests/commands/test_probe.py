@@ -271,7 +271,7 @@ def test_persistent_probes(perch, perf, app, group):
         and listed() == []
     )
     said = perch.run("probe", "-x", file, "weigh", "bonus").stderr
-    assert f"{group}:weigh (on weigh at probed.c:" in said and f"/{file} with bonus)" in said
+    assert f"{group}:weigh (on weigh in {Path(file).resolve()} with bonus) at probed.c:" in said
     assert "exists" in perch.refusal("probe", "-x", file, "-a", "add", "-a", "weigh")
     perch("probe", Path(file).resolve(), "-f", "-a", "weigh", "-a", "tick")
     assert listed() == ["weigh", "weigh_1", "tick", "tick", "tick"]

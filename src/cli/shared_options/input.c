@@ -28,7 +28,7 @@ const Option file_options[] = {
     OPTIONS_END,
 };
 
-static bool parse_symfs(void *target, const char *text, GError **error)
+bool option_symfs(void *target, const char *text, GError **error)
 {
     NamingOptions *naming = target;
     naming->is_symfs_flat = g_str_has_suffix(text, ",flat");
@@ -40,7 +40,7 @@ static bool parse_symfs(void *target, const char *text, GError **error)
 
 const Option search_options[] = {
     {0, "symfs", "DIR[,flat]", "look for binaries under DIR, by their paths or their names alone",
-     AT(session.naming), parse_symfs},
+     AT(session.naming), option_symfs},
     {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
      option_existing_path},
     {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),

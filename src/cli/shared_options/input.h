@@ -45,6 +45,7 @@ extern const Option estimate_options[];
 extern const Option shared_file_options[];
 /* What to make of a hardware trace. The command sets `usual_itrace`. */
 extern const Option itrace_options[];
+OptionParser option_symfs;  /* NamingOptions */
 OptionParser option_itrace; /* const char * */
 /* What report and script share: the file, filter, naming and search options, and the header's. */
 extern const Option analysis_options[];

@@ -1,6 +1,7 @@
 #include "cli/shared_options/measuring.h"
 
 #include "base/file/file.h"
+#include "probe/marker_events.h"
 #include "probe/probe_option.h"
 #include "record/rings/ring_sizes.h"
 #include "system/tracefs.h"
@@ -127,12 +128,16 @@ char *measuring_program(const MeasurementOptions *options)
 static bool add_probes(Selection *selection, const MeasurementOptions *options, GError **error)
 {
     FOR_EACH(SelectionStep, step, selection->steps) {
-        if (step->kind != STEP_PROBE)
+        const bool has_markers = step->kind == STEP_EVENTS && marker_events_may_be_in(step->text);
+        if (step->kind != STEP_PROBE && !has_markers)
             continue;
         selection->probes = selection->probes ?: temporary_probes_new();
         g_autofree char *program = measuring_program(options);
+        g_autoptr(LoadedFiles) files = loaded_files_new(program, measuring_first_task(options));
         g_autofree char *events =
-            probe_option_add(selection->probes, step->text, program, options->warn, error);
+            has_markers
+                ? marker_events_add(selection->probes, step->text, files, options->warn, error)
+                : probe_option_add(selection->probes, step->text, program, options->warn, error);
         if (!events)
             return false;
         step->text = g_intern_string(events);

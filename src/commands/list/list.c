@@ -1,10 +1,12 @@
 #include "cli/result_file.h"
 #include "commands/list/listing_text.h"
 #include "kernel/perf_event_open.h"
+#include "probe/probe_cache.h"
 
 #include <fnmatch.h>
 
-#define ALL_KINDS (BIT(LISTED_KIND_COUNT) - 1)
+/* Markers are listed only on request, as that opens every file of the build-id cache. */
+#define ALL_KINDS (BIT(LISTED_SDT) - 1)
 
 typedef struct {
     char *const *words; /* kinds such as "sw", globs, or parts of names; none for all */
@@ -52,6 +54,7 @@ static u64 kinds_named(const char *word)
         {"tracepoint", "tracepoints", BIT(LISTED_TRACEPOINT)},
         {"metric", "metrics", BIT(LISTED_METRIC)},
         {"metricgroup", "metricgroups", BIT(LISTED_METRIC_GROUP)},
+        {"sdt", "markers", BIT(LISTED_SDT)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (str_equal(word, names[i].name) || str_equal(word, names[i].alias))
@@ -65,6 +68,8 @@ static u64 kinds_searched(char *const *words)
     u64 kinds = 0;
     for (char *const *word = words; *word; word++)
         kinds |= kinds_named(*word) ?: strchr(*word, ':') ? BIT(LISTED_TRACEPOINT) : ALL_KINDS;
+    for (char *const *word = words; *word; word++)
+        kinds |= g_str_has_prefix(*word, "sdt") ? BIT(LISTED_SDT) : 0;
     return kinds ?: ALL_KINDS;
 }
 
@@ -109,6 +114,12 @@ static bool is_available(const ListedEvent *entry, const EventSources *sources)
 static GArray *search(const Settings *settings, EventSources *sources)
 {
     g_autoptr(GArray) all = listing_collect(sources, kinds_searched(settings->words));
+    g_autoptr(GArray) markers = kinds_searched(settings->words) & BIT(LISTED_SDT)
+                                    ? probe_cache_markers()
+                                    : ARRAY_OF(CachedProbe);
+    FOR_EACH(CachedProbe, marker, markers)
+        ARRAY_ADD(ListedEvent, all, .kind = LISTED_SDT, .name = marker->event,
+                  .brief = marker->file);
     g_autofree bool *is_marked = g_new0(bool, all->len + 1);
     for (char *const *word = settings->words; *word; word++)
         mark_matches(all, *word, is_marked);
@@ -139,7 +150,9 @@ static bool report_missing_sources(const Settings *settings, EventSources *sourc
     }
     if (has_found)
         return true;
-    if (!(kinds & ~LISTED_FROM_TABLES) && !sources->table->metrics->len)
+    if (kinds == BIT(LISTED_SDT))
+        terminal_say("note: no cached file has markers (see 'perch buildid-cache --add')");
+    else if (!(kinds & ~LISTED_FROM_TABLES) && !sources->table->metrics->len)
         terminal_say("note: " NO_TABLES_ADVICE);
     else if (!(kinds & ~(BIT(LISTED_HARDWARE) | BIT(LISTED_CACHE))))
         terminal_say("note: this machine has no such hardware counters ('perch test' says more)");
@@ -180,7 +193,7 @@ static const Example examples[] = {
 
 const Command command_list = {
     .name = "list",
-    .operands = "[hw | sw | cache | pmu | tracepoint | metric | metricgroup | PATTERN]...",
+    .operands = "[hw | sw | cache | pmu | tracepoint | sdt | metric | metricgroup | PATTERN]...",
     .summary = "List the events and metrics of this machine",
     .options = options,
     .run = run,

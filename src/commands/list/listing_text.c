@@ -18,6 +18,7 @@ static const char *const kind_names[LISTED_KIND_COUNT] = {
     [LISTED_TRACEPOINT] = "Tracepoint event",
     [LISTED_METRIC] = "Metric",
     [LISTED_METRIC_GROUP] = "Metric group",
+    [LISTED_SDT] = "SDT event",
 };
 
 /* The declarations of a tracepoint's fields, without the common_ ones. */
@@ -98,7 +99,9 @@ static json_t *object_of(const ListedEvent *entry, const ListingLayout *layout)
                                                   : "EventName",
              entry->name);
     set_text(object, "EventAlias", entry->alias);
-    set_text(object, "EventType", entry->kind < LISTED_METRIC ? kind_names[entry->kind] : NULL);
+    set_text(object, "EventType",
+             entry->kind < LISTED_METRIC || entry->kind == LISTED_SDT ? kind_names[entry->kind]
+                                                                      : NULL);
     set_text(object, "Unit", entry->pmu);
     set_text(object, is_metric ? "MetricGroup" : "Topic", entry->topic);
     set_text(object, "BriefDescription", entry->brief);

@@ -2,7 +2,9 @@
 
 #include "base/file/file.h"
 #include "base/text.h"
+#include "perfdata/abi.h"
 #include "symbols/catalog.h"
+#include "system/host.h"
 #include "system/kallsyms.h"
 
 #include <fcntl.h>
@@ -10,6 +12,13 @@
 static char *with_offset(const char *name, u64 offset)
 {
     return offset ? g_strdup_printf("%s+%" PRIu64, name, offset) : g_strdup(name);
+}
+
+static char *source_of(const Location *location)
+{
+    const Scope *scope = location->scopes;
+    g_autofree char *name = scope->file ? g_path_get_basename(scope->file) : NULL;
+    return name ? g_strdup_printf("%s:%u", name, scope->line) : NULL;
 }
 
 static void describe_user(ProbeDescription *description, const char *place, Catalog *catalog)
@@ -27,12 +36,10 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
                       offset);
     const Symbol *symbol = location ? location_function(location) : NULL;
     description->file = text_dup_printable(path);
-    description->place = symbol ? with_offset(symbol->name, location->address - symbol->start)
+    description->place = symbol ? with_offset(description->definition->function ?: symbol->name,
+                                              location->address - symbol->start)
                                 : g_strdup_printf("%#" PRIx64, offset);
-    if (location && location->scopes->file) {
-        g_autofree char *name = g_path_get_basename(location->scopes->file);
-        description->source = g_strdup_printf("%s:%u", name, location->scopes->line);
-    }
+    description->source = location ? source_of(location) : NULL;
 }
 
 static char *symbol_at(Bytes listing, u64 address)
@@ -45,7 +52,20 @@ static char *symbol_at(Bytes listing, u64 address)
     return nearest.address ? with_offset(name, address - nearest.address) : NULL;
 }
 
-static void describe_kernel(ProbeDescription *description, const char *place, GBytes **listing)
+/* NULL unless the kernel's debug information is at hand. */
+static char *kernel_source_at(Catalog *catalog, u64 address)
+{
+    const Binary *kernel =
+        catalog_add(catalog, (BinaryIdentity){.kind = BINARY_KERNEL,
+                                              .path = KERNEL_NAME,
+                                              .build_id = host_kernel_build_id(),
+                                              .anchor = KERNEL_ANCHOR,
+                                              .anchor_address = kallsyms_host_text_start()});
+    return binary_file(kernel) ? source_of(binary_locate(kernel, address)) : NULL;
+}
+
+static void describe_kernel(ProbeDescription *description, const char *place, Catalog *catalog,
+                            GBytes **listing)
 {
     const char *colon = strchr(place, ':'), *symbol = colon ? colon + 1 : place;
     g_autofree char *name = g_strndup(symbol, strcspn(symbol, "+"));
@@ -55,9 +75,12 @@ static void describe_kernel(ProbeDescription *description, const char *place, GB
         *listing = *listing ?: file_read_at(AT_FDCWD, HOST_KALLSYMS);
         KallsymsLine line;
         for (Cursor rest = cursor_over(bytes_view(*listing), false);
-             !description->place && kallsyms_next(&rest, &line);)
-            if (line.address && bytes_equal_string(line.name, name))
-                description->place = symbol_at(bytes_view(*listing), line.address + offset);
+             !description->place && kallsyms_next(&rest, &line);) {
+            if (!line.address || !bytes_equal_string(line.name, name))
+                continue;
+            description->place = symbol_at(bytes_view(*listing), line.address + offset);
+            description->source = kernel_source_at(catalog, line.address + offset);
+        }
     }
     description->place = description->place ?: with_offset(name, offset);
 }
@@ -83,8 +106,8 @@ GArray *probe_describe(const GArray *definitions)
 {
     GArray *descriptions = ARRAY_OF(ProbeDescription);
     g_array_set_clear_func(descriptions, (GDestroyNotify)description_clear);
-    Catalog *catalog =
-        catalog_new(&(NamingOptions){.demangle = true, .detail = DETAIL_SYMBOLS | DETAIL_LINES});
+    Catalog *catalog = catalog_new(&(NamingOptions){
+        .demangle = true, .detail = DETAIL_SYMBOLS | DETAIL_LINES, .os_release = host_release()});
     g_autoptr(GBytes) listing = NULL;
     FOR_EACH(ProbeDefinition, definition, definitions) {
         ProbeDescription description = {.definition = definition,
@@ -92,7 +115,7 @@ GArray *probe_describe(const GArray *definitions)
         if (definition->kind == PROBE_USER)
             describe_user(&description, definition->place, catalog);
         else
-            describe_kernel(&description, definition->place, &listing);
+            describe_kernel(&description, definition->place, catalog, &listing);
         g_autofree char *place = description.place;
         description.place = g_strconcat(place, definition->is_return ? "%return" : "", NULL);
         g_array_append_val(descriptions, description);

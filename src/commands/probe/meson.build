@@ -3,5 +3,7 @@ program_sources += files(
   'name_filter.c',
   'persistent.c',
   'probe.c',
+  'probe_changes.c',
+  'probe_queries.c',
   'probe_text.c',
 )

@@ -1,9 +1,9 @@
 #include "commands/probe/probe_text.h"
 
 #include "commands/probe/description.h"
+#include "probe/probe_cache.h"
 #include "profile/annotation/source_file.h"
 #include "symbols/dwarf/variable_type.h"
-#include "symbols/program/variables.h"
 #include "ui/table/printer.h"
 
 enum { EVENT, SUMMARY, PLACE, SOURCE, BINARY, DEFINITION };
@@ -17,7 +17,18 @@ static const TableColumn columns[] = {
     [DEFINITION] = {.key = "definition"},
 };
 
-void probe_text_write_list(const GArray *descriptions, TableOutput *output)
+/* Scripts take a new event's name from the line that ends "(on PLACE in FILE)", so there the source
+ * comes after that. */
+static void write_summary(const ProbeDescription *probe, bool is_new, GString *out)
+{
+    g_autofree char *source =
+        probe->source ? g_strconcat(" at ", probe->source, NULL) : g_strdup("");
+    g_string_printf(out, "(on %s%s%s%s%s%s)%s", probe->place, is_new ? "" : source,
+                    probe->file ? " in " : "", probe->file ?: "", *probe->arguments ? " with " : "",
+                    probe->arguments, is_new ? source : "");
+}
+
+static void write_table(const GArray *descriptions, bool are_new, TableOutput *output)
 {
     g_autoptr(TablePrinter) printer =
         printer_new(output, &(TableStyle){.key = "probes", .indent = "  "});
@@ -28,9 +39,7 @@ void probe_text_write_list(const GArray *descriptions, TableOutput *output)
         g_autofree char *name = probe_definition_name(probe->definition);
         g_autofree char *definition = probe_definition_text(probe->definition);
         printer_set_text(printer, EVENT, name);
-        g_string_printf(printer_compose(printer, SUMMARY), "(on %s%s%s%s%s%s%s)", probe->place,
-                        probe->source ? " at " : "", probe->source ?: "", probe->file ? " in " : "",
-                        probe->file ?: "", *probe->arguments ? " with " : "", probe->arguments);
+        write_summary(probe, are_new, printer_compose(printer, SUMMARY));
         printer_set_text(printer, PLACE, probe->place);
         printer_set_text(printer, SOURCE, probe->source);
         printer_set_text(printer, BINARY, probe->file);
@@ -39,6 +48,11 @@ void probe_text_write_list(const GArray *descriptions, TableOutput *output)
     }
     printer_end(printer);
     table_output_close_object(output);
+}
+
+void probe_text_write_list(const GArray *descriptions, TableOutput *output)
+{
+    write_table(descriptions, false, output);
 }
 
 void probe_text_write_added(const GArray *descriptions, bool is_dry, GString *out)
@@ -50,7 +64,7 @@ void probe_text_write_added(const GArray *descriptions, bool is_dry, GString *ou
             probe->definition->event == first->event && probe->definition->group == first->group;
     g_string_append_printf(out, "%s new event%s:\n", is_dry ? "Would have added" : "Added",
                            is_one ? "" : "s");
-    probe_text_write_list(descriptions, &(TableOutput){.out = out});
+    write_table(descriptions, true, &(TableOutput){.out = out});
     if (!is_dry)
         g_string_append_printf(out, "\nTo see %s:\n\n\tperch trace -e '%s:%s' -a\n\n",
                                is_one ? "it" : "them", first->group, is_one ? first->event : "*");
@@ -70,8 +84,35 @@ void probe_text_write_definitions(const GArray *definitions, GString *out)
     }
 }
 
-bool probe_text_write_source(const SourceRange *range, const ProbePoint *point,
-                             const char *source_root, GString *out, GError **error)
+/* See the kernel's Documentation/trace/boottime-trace.rst. An event's sites are one array. */
+void probe_text_write_bootconfig(const GArray *definitions, GString *out)
+{
+    g_autoptr(GHashTable) events = g_hash_table_new(NULL, NULL);
+    FOR_EACH(ProbeDefinition, definition, definitions) {
+        const char quote = strchr(definition->arguments, '\'') ? '"' : '\'';
+        g_autofree char *line =
+            g_strdup_printf("ftrace.event.kprobes.%s.probes %s %c%s%s%s%s%c", definition->event,
+                            g_hash_table_add(events, (char *)definition->event) ? "=" : "+=", quote,
+                            definition->place, definition->is_return ? "%return" : "",
+                            *definition->arguments ? " " : "", definition->arguments, quote);
+        probe_text_write_line(line, out);
+    }
+}
+
+void probe_text_write_cached(const GArray *probes, GString *out)
+{
+    const char *build_id = NULL;
+    FOR_EACH(CachedProbe, probe, probes) {
+        if (probe->build_id != build_id) {
+            text_untrusted(out, probe->file);
+            g_string_append_printf(out, " (%s):\n", build_id = probe->build_id);
+        }
+        probe_text_write_line(probe->spec, out);
+    }
+}
+
+bool probe_text_write_source(const SourceRange *range, const ProbePoint *point, const char *path,
+                             GString *out, GError **error)
 {
     g_autoptr(GHashTable) with_code = g_hash_table_new(NULL, NULL);
     u32 last = range->first_line;
@@ -87,7 +128,6 @@ bool probe_text_write_source(const SourceRange *range, const ProbePoint *point,
     g_string_append_printf(out, "<%s%s%s:%u>\n", range->name ?: "", range->name ? "@" : "",
                            range->file, first - range->first_line);
 
-    g_autofree char *path = probe_source_path(range->file, source_root);
     SourceFile *source = source_file_open(path, &(SourceSearch){0});
     const bool is_found = source->text;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -104,17 +144,39 @@ bool probe_text_write_source(const SourceRange *range, const ProbePoint *point,
                             "cannot read %s (give -s the folder of the source)", range->file);
 }
 
-void probe_text_write_variables(const FunctionCopy *function, u64 address, const GArray *variables,
-                                GString *out)
+void probe_text_write_site(const FunctionCopy *function, u64 address, GString *out)
 {
     text_add(out, "\t@<");
     text_untrusted(out, function ? function->name : "");
-    g_string_append_printf(out, "+%" PRIu64 ">\n%s", address - (function ? function->entry : 0),
-                           variables->len ? "" : "\t\t(none)\n");
-    FOR_EACH(Variable, variable, variables) {
-        text_add(out, "\t\t");
-        type_write_name(&variable->entry, out);
-        text_char(out, '\t');
-        probe_text_write_line(variable->name, out);
+    g_string_append_printf(out, "+%" PRIu64 ">\n", address - (function ? function->entry : 0));
+}
+
+/* As "@<parse+[0-17,40-52]>". Code that was split off from the function has no such offsets. */
+static void write_ranges(const FunctionCopy *function, const GArray *ranges, GString *out)
+{
+    bool has_any = false;
+    FOR_EACH(FileRange, range, ranges) {
+        if (range->start - function->entry >= function->size)
+            continue;
+        if (!has_any)
+            text_untrusted(g_string_append(out, "\t@<"), function->name);
+        g_string_append_printf(out, "%s%" PRIu64 "-%" PRIu64, has_any ? "," : "+[",
+                               range->start - function->entry, range->end - function->entry);
+        has_any = true;
     }
+    text_add(out, has_any ? "]>" : "");
+}
+
+void probe_text_write_variable(Variable *variable, bool is_here, const FunctionCopy *function,
+                               const GArray *ranges, GString *out)
+{
+    text_add(out, "\t\t");
+    if (ranges)
+        text_add(out, variable->is_global ? "[EXT]\t" : is_here ? "[VAL]\t" : "[INV]\t");
+    type_write_name(&variable->entry, out);
+    text_char(out, '\t');
+    text_untrusted(out, variable->name);
+    if (ranges && function)
+        write_ranges(function, ranges, out);
+    text_char(out, '\n');
 }

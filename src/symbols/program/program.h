@@ -57,6 +57,7 @@ static inline bool site_starts_function(const CodeSite *site)
 typedef struct {
     char *path; /* NULL for a kernel that is known only from kallsyms */
     bool is_kernel;
+    const char *module; /* its name, if the program is a module that was read from its file */
     const ElfFile *file, *named; /* the file that runs, and the one with the most symbols */
     DebugInfo *debug;            /* NULL without DWARF */
     const Arch *arch;            /* NULL for a processor that perch does not know */

@@ -1,20 +1,17 @@
 #include "symbols/program/program_open.h"
 
-#include "base/file/file.h"
-#include "perfdata/abi.h"
 #include "symbols/contents.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/function_identity.h"
-#include "system/host.h"
-#include "system/kallsyms.h"
+#include "symbols/program/inlined_copies.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <unistd.h>
 
 enum { VERSION_NUMBER = 0x7fff };
 
-static void add_symbol(Program *program, Bytes name, FunctionCopy function)
+void program_add_symbol(Program *program, Bytes name, FunctionCopy function)
 {
     char *raw = arena_string(&program->arena, (const char *)name.data,
                              strnlen((const char *)name.data, name.size));
@@ -73,7 +70,7 @@ static void add_table(Program *program, const ElfFile *file, u32 type)
                        number = cursor_u16(&numbers) & VERSION_NUMBER;
         if (at.name.size && at.entry.st_shndx != SHN_UNDEF &&
             (kind == STT_FUNC || kind == STT_GNU_IFUNC))
-            add_symbol(
+            program_add_symbol(
                 program, at.name,
                 (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
                                .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_IFUNC,
@@ -94,67 +91,15 @@ static void add_elf_symbols(Program *program)
     for (size_t i = 0; i < symbol_table_count(contents->symbols); i++) {
         const Symbol symbol = symbol_table_at(contents->symbols, i);
         if (symbol.is_plt_stub && symbol.raw_name.size)
-            add_symbol(program, symbol.raw_name,
-                       (FunctionCopy){.version = "plt",
-                                      .kind = FUNCTION_PLT_STUB,
-                                      .entry = symbol.start,
-                                      .size = symbol.size});
+            program_add_symbol(program, symbol.raw_name,
+                               (FunctionCopy){.version = "plt",
+                                              .kind = FUNCTION_PLT_STUB,
+                                              .entry = symbol.start,
+                                              .size = symbol.size});
     }
 }
 
-/* gcc may split a function in two, and then inline the second part back into the first. The call
- * site of that inlined part is the function's own declaration line. */
-static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCall *call, u64 entry)
-{
-    if (die_number(&call->entry, DW_AT_call_line) != die_number(&call->entry, DW_AT_decl_line))
-        return false;
-    InlinedCall *caller = inline_index_caller(&unit->inlines, call);
-    Dwarf_Die *around =
-        caller ? &caller->entry : debug_info_subprogram_at(program->debug, unit, entry);
-    return around && scope_origin(around) == scope_origin(&call->entry);
-}
-
-static void add_inlined_copies(Program *program)
-{
-    FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(program->debug)) {
-        FOR_EACH(InlinedCall, call, debug_info_inlines(program->debug, unit)->calls) {
-            const Symbol *symbol = debug_info_function(program->debug, &call->entry);
-            const u64 entry = scope_entry(unit, &call->entry);
-            if (!symbol || !entry)
-                continue;
-            ARRAY_ADD(FunctionCopy, program->functions, .name = symbol->name,
-                      .raw = (const char *)symbol->raw_name.data, .entry = entry, .unit = unit,
-                      .scope = &call->entry,
-                      .kind = is_rest_of_caller(program, unit, call, entry) ? FUNCTION_FRAGMENT
-                                                                            : FUNCTION_INLINED);
-        }
-    }
-}
-
-/* Adds the functions of one module, or else all that vmlinux does not have. */
-static void add_from_kallsyms(Program *program, Bytes listing, const char *module)
-{
-    const char *current = NULL;
-    KallsymsLine line;
-    for (Cursor rest = cursor_over(listing, false); kallsyms_next(&rest, &line);) {
-        const Bytes owner = bytes_slice(line.module, 1, line.module.size - 2);
-        if (!strchr("tTwW", line.type) ||
-            (module ? !bytes_equal_string(owner, module) : !owner.size && program->file))
-            continue;
-        if (owner.size && !(current && bytes_equal_string(owner, current)))
-            current = arena_string(&program->arena, (const char *)owner.data, owner.size);
-        if (bytes_equal_string(line.name, KERNEL_ANCHOR))
-            program->text_start = line.address;
-        else if (bytes_equal_string(line.name, "_etext"))
-            program->text_end = line.address;
-        else
-            add_symbol(
-                program, line.name,
-                (FunctionCopy){.module = owner.size ? current : NULL, .entry = line.address});
-    }
-}
-
-static Program *program_new(const NamingOptions *options)
+Program *program_new(const NamingOptions *options)
 {
     Program *program = g_new(Program, 1);
     *program = (Program){.functions = ARRAY_OF(FunctionCopy),
@@ -174,11 +119,20 @@ void program_free(Program *program)
     g_free(program);
 }
 
-static bool read_file(Program *program, const char *path, GError **error)
+/* A probe goes in this very file, so --symfs may supply only its debug file. */
+const Binary *program_add_binary(Program *program, const char *path, ElfFile *file)
 {
-    const Binary *binary = program->binary =
+    const Binary *binary =
         catalog_add(program->catalog, (BinaryIdentity){.kind = BINARY_FILE, .path = path});
-    const ElfFile *file = program->file = binary_file(binary);
+    binary->contents->file = file;
+    binary->contents->is_open = true;
+    return binary;
+}
+
+bool program_read(Program *program, const char *path, ElfFile *file, GError **error)
+{
+    const Binary *binary = program->binary = program_add_binary(program, path, file);
+    program->file = file;
     if (!file && access(path, R_OK) != 0)
         return fail(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
     if (!file || !file->segments->len)
@@ -196,56 +150,15 @@ static bool read_file(Program *program, const char *path, GError **error)
     program->arch = arch_of_machine(file->header.e_machine);
     program->cfi = cfi_reader_new(binary, program->arch);
     add_elf_symbols(program);
-    if (program->debug && catalog_options(program->catalog)->detail & DETAIL_INLINES)
-        add_inlined_copies(program);
     return true;
 }
 
 Program *program_open(const char *path, const NamingOptions *options, GError **error)
 {
     g_autoptr(Program) program = program_new(options);
-    return read_file(program, path, error) ? g_steal_pointer(&program) : NULL;
-}
-
-static bool read_vmlinux(Program *program, const char *path, GError **error)
-{
-    if (!read_file(program, path, error))
-        return false;
-    if (!elf_symbols_address_of(program->named, KERNEL_ANCHOR, &program->text_start) ||
-        !elf_symbols_address_of(program->named, "_etext", &program->text_end))
-        return fail(error, ERROR_DAMAGED, "%s is not a kernel that has symbols (give its vmlinux)",
-                    path);
-    return true;
-}
-
-Program *program_open_kernel(const char *module, bool is_offline, const NamingOptions *options,
-                             GError **error)
-{
-    NamingOptions own = *options;
-    own.os_release = host_release();
-    g_autoptr(Program) program = program_new(&own);
-    program->is_kernel = true;
-    if (is_offline && own.vmlinux)
-        return read_vmlinux(program, own.vmlinux, error) ? g_steal_pointer(&program) : NULL;
-
-    const Binary *kernel =
-        catalog_add(program->catalog, (BinaryIdentity){.kind = BINARY_KERNEL,
-                                                       .path = KERNEL_NAME,
-                                                       .build_id = host_kernel_build_id()});
-    const ElfFile *vmlinux = module ? NULL : binary_file(kernel);
-    if (own.vmlinux && !module && !vmlinux)
-        return fail_null(
-            error, ERROR_INVALID,
-            "%s is not the vmlinux of the running kernel (only --definition takes another's)",
-            own.vmlinux);
-    if (vmlinux && !read_vmlinux(program, vmlinux->path, error))
+    if (!program_read(program, path, elf_file_open(path), error))
         return NULL;
-    g_autoptr(GBytes) listing = file_read_at(AT_FDCWD, HOST_KALLSYMS);
-    add_from_kallsyms(program, bytes_view(listing), module);
-    if (module && !program->functions->len)
-        return fail_null(error, ERROR_NOT_FOUND, "the module %s is not loaded (see lsmod)", module);
-    return program->functions->len
-               ? g_steal_pointer(&program)
-               : fail_null(error, ERROR_UNSUPPORTED,
-                           "the kernel does not list its symbols (give its vmlinux with -k)");
+    if (program->debug && options->detail & DETAIL_INLINES)
+        inlined_copies_add(program, NULL);
+    return g_steal_pointer(&program);
 }

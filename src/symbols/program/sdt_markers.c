@@ -4,11 +4,24 @@
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/program/variable_location.h"
 
+#include <fnmatch.h>
+
 enum { NOTE_OF_MARKER = 3 };
 
-GArray *sdt_markers_list(const Program *program)
+char *sdt_marker_event_name(const SdtMarker *marker)
 {
-    const ElfFile *file = program->file;
+    return g_strdup_printf(SDT_PREFIX "%s:%s", marker->provider, marker->name);
+}
+
+bool sdt_event_is_named(const char *event, const char *pattern)
+{
+    return fnmatch(pattern, event, 0) == 0 || fnmatch(pattern, strchr(event, ':') + 1, 0) == 0 ||
+           (g_str_has_prefix(event, SDT_PREFIX) &&
+            fnmatch(pattern, event + strlen(SDT_PREFIX), 0) == 0);
+}
+
+GArray *sdt_markers_list(const ElfFile *file)
+{
     GArray *markers = ARRAY_OF(SdtMarker);
     if (!file)
         return markers;

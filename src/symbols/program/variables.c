@@ -13,13 +13,15 @@ typedef struct {
     GHashTable *numbers; /* from a name to its index in `variables`, plus one */
 } VariableList;
 
-static void add_variable(VariableList *list, Dwarf_Die *entry, bool is_global)
+/* A global variable has no scope. */
+static void add_variable(VariableList *list, Dwarf_Die *entry, Dwarf_Die *scope)
 {
     const int tag = dwarf_tag(entry);
     const Variable variable = {.name = die_string(entry, DW_AT_name),
                                .entry = *entry,
+                               .scope = scope ? *scope : (Dwarf_Die){0},
                                .is_parameter = tag == DW_TAG_formal_parameter,
-                               .is_global = is_global};
+                               .is_global = !scope};
     if (!variable.name || (tag != DW_TAG_variable && !variable.is_parameter))
         return;
     const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(list->numbers, variable.name));
@@ -42,11 +44,11 @@ static void add_scope(VariableList *list, Dwarf_Die *scope, unsigned depth)
             debug_unit_scope_covers(list->site->unit, block, list->site->address))
             add_scope(list, block, depth + 1);
     FOR_EACH_CHILD(entry, scope)
-        add_variable(list, entry, false);
+        add_variable(list, entry, scope);
     Dwarf_Die origin;
     if (die_follow(scope, DW_AT_abstract_origin, &origin))
         FOR_EACH_CHILD(entry, &origin)
-            add_variable(list, entry, false);
+            add_variable(list, entry, scope);
 }
 
 GArray *variables_at(const CodeSite *site)
@@ -55,8 +57,59 @@ GArray *variables_at(const CodeSite *site)
     VariableList list = {.site = site, .variables = ARRAY_OF(Variable), .numbers = numbers};
     add_scope(&list, site->scope, 0);
     FOR_EACH_CHILD(entry, debug_unit_body(site->unit))
-        add_variable(&list, entry, true);
+        add_variable(&list, entry, NULL);
     return list.variables;
+}
+
+bool variable_can_be_fetched(Program *program, const CodeSite *site, Variable *variable)
+{
+    FetchArg arg;
+    return variable_location_find(program, site, &variable->entry, 0, 1, &arg) &&
+           fetch_arg_can_be_fetched(&arg);
+}
+
+static void add_range(GArray *ranges, FileRange range)
+{
+    FileRange *last = ranges->len ? &g_array_index(ranges, FileRange, ranges->len - 1) : NULL;
+    if (last && last->end == range.start)
+        last->end = range.end;
+    else if (range.start < range.end)
+        g_array_append_val(ranges, range);
+}
+
+/* Adds the parts of `within` at which one of the variable's locations can be fetched. */
+static void add_ranges_within(Program *program, CodeSite site, Variable *variable, FileRange within,
+                              GArray *ranges)
+{
+    Dwarf_Attribute location;
+    Dwarf_Addr base, start, end;
+    Dwarf_Op *operations;
+    size_t count;
+    site.is_entry = false;
+    if (!dwarf_attr(&variable->entry, DW_AT_location, &location)) {
+        if (variable_can_be_fetched(program, &site, variable))
+            add_range(ranges, within);
+        return;
+    }
+    for (ptrdiff_t next = 0; (next = dwarf_getlocations(&location, next, &base, &start, &end,
+                                                        &operations, &count)) > 0;) {
+        const FileRange range = {.start = MAX(start, within.start), .end = MIN(end, within.end)};
+        site.address = range.start;
+        if (range.start < range.end && variable_can_be_fetched(program, &site, variable))
+            add_range(ranges, range);
+    }
+}
+
+GArray *variable_ranges(Program *program, const CodeSite *site, Variable *variable)
+{
+    GArray *ranges = ARRAY_OF(FileRange);
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         !variable->is_global && (next = split_unit_ranges(site->unit->body, &variable->scope, next,
+                                                           &base, &start, &end)) > 0;)
+        add_ranges_within(program, *site, variable, (FileRange){.start = start, .end = end},
+                          ranges);
+    return ranges;
 }
 
 /* The state of parsing an expression. A variable may be in pieces, so it is not located until the

@@ -5,12 +5,16 @@
 
 typedef struct {
     const char *name;
-    Dwarf_Die entry;
+    Dwarf_Die entry, scope;
     bool is_parameter, is_global;
 } Variable;
 
 /* Returns Variables, one for each name. The site must have a scope. */
 GArray *variables_at(const CodeSite *site);
+
+bool variable_can_be_fetched(Program *program, const CodeSite *site, Variable *variable);
+/* The addresses in its scope at which a local variable can be fetched, as FileRanges. */
+GArray *variable_ranges(Program *program, const CodeSite *site, Variable *variable);
 
 /* For a C expression such as "list->items[2].name". With `is_text`, the last load reads the first
  * character. */
