@@ -72,6 +72,7 @@ void record_stats_add_part(RecordStats *stats, const RecordStats *part)
     stats->unknown_records += part->unknown_records;
     stats->lost_records += part->lost_records;
     stats->lost_samples += part->lost_samples;
+    stats->filtered_samples += part->filtered_samples;
     stats->lost_copies_of_hits |= part->lost_copies_of_hits;
     stats->lost_side_band += part->lost_side_band;
     stats->gaps += part->gaps;
@@ -151,6 +152,8 @@ void record_stats_add_other(RecordStats *stats, const Header *header, const Reco
         stats->lost_copies_of_hits |=
             event && event->attr.sample_stack_user && attr_takes_every_hit(&event->attr);
         stats->gaps += record_decode_gap(record, &(u64){0});
+    } else if (type == PERF_RECORD_LOST_SAMPLES && record->misc & MISC_FILTERED_SAMPLES) {
+        stats->filtered_samples += record_word(record, 0);
     } else if (type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
         stats->lost_samples += lost.count;
         record_stats_of(stats, event)->lost += lost.count;

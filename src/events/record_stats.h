@@ -29,6 +29,7 @@ typedef struct {
     u64 unknown_records;
     u64 lost_records;         /* from LOST records, which the kernel writes when a ring was full */
     u64 lost_samples;         /* from LOST_SAMPLES records; mostly the same losses again */
+    u64 filtered_samples;     /* left out on purpose, by record --filter or the term nr */
     bool lost_copies_of_hits; /* an event that copies the stack at every hit lost records */
     u64 lost_side_band;       /* side-band records, about mappings and threads */
     u64 gaps;                 /* how often the side-band buffer was full */

@@ -39,15 +39,15 @@ bool selection_has_cgroups(const Selection *selection)
     return has_step(selection, BIT(STEP_CGROUPS));
 }
 
-static bool add_filter(EventList *list, guint first, const char *filter, bool may_be_addresses,
+static bool add_filter(EventList *list, guint first, const char *filter, bool is_typed,
                        GError **error)
 {
     if (first == list->specs->len)
-        return fail(error, ERROR_INVALID, "a filter must follow the -e that names its tracepoints");
+        return fail(error, ERROR_INVALID, "a filter must follow the -e that names its events");
     for (guint i = first; i < list->specs->len; i++) {
         EventSpec *spec = list->specs->pdata[i];
-        const AuxtraceType trace = may_be_addresses ? pmu_trace_type(spec->pmu) : AUXTRACE_NONE;
-        if (!spec->tracepoint && trace != AUXTRACE_INTEL_PT && trace != AUXTRACE_CS_ETM)
+        if (!spec->tracepoint &&
+            (!is_typed || spec->tool || pmu_trace_type(spec->pmu) == AUXTRACE_ARM_SPE))
             return fail(error, ERROR_INVALID,
                         "%s cannot be filtered, as it is not a tracepoint (give the tracepoints an "
                         "-e of their own)",

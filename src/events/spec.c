@@ -81,9 +81,9 @@ void event_spec_default_term(EventSpec *spec, const char *term, u64 value)
 
 void event_spec_add_filter(EventSpec *spec, const char *filter)
 {
+    const char **own =
+        spec->tracepoint || pmu_trace_type(spec->pmu) ? &spec->filter : &spec->sampling.filter;
     g_autofree char *both =
-        spec->filter
-            ? g_strdup_printf(spec->tracepoint ? "(%s) && (%s)" : "%s, %s", spec->filter, filter)
-            : NULL;
-    spec->filter = g_intern_string(both ?: filter);
+        *own ? g_strdup_printf(spec->tracepoint ? "(%s) && (%s)" : "%s, %s", *own, filter) : NULL;
+    *own = g_intern_string(both ?: filter);
 }

@@ -14,7 +14,10 @@ extern const char *const tool_event_names[TOOL_COUNT];
 typedef struct {
     u64 period, frequency, stack_size, max_stack;
     u64 usual_period; /* the vendor's suggested period, used if nothing else sets one */
-    const char *call_graph, *branch_filter;
+    u64 most_samples;
+    double ratio_to_previous; /* of its period to that of the member before it */
+    const char *call_graph, *branch_filter, *aux_action;
+    const char *filter; /* on its samples, which the recorder applies */
     Choice time, inherit, overwrite;
 } SamplingTerms;
 
@@ -27,7 +30,8 @@ typedef struct {
 
     const Pmu *pmu; /* NULL for the kernel's own kinds of event */
     GArray *cpus;   /* the only ones that it can be opened on; NULL: any */
-    const char *tracepoint, *filter, *cgroup;
+    const char *tracepoint, *cgroup;
+    const char *filter; /* for the kernel */
     const char *unit;
     double scale;
     bool is_gauge;
@@ -56,7 +60,7 @@ void event_spec_restrict_cpus(EventSpec *spec, const GArray *cpus);
 u64 event_spec_term(const EventSpec *spec, const char *term);
 /* Sets such a term, if the PMU has it and the user did not give it. */
 void event_spec_default_term(EventSpec *spec, const char *term, u64 value);
-/* ANDs a filter with a tracepoint's earlier one, or adds it to a trace's address filters. */
+/* ANDs a filter with the event's earlier one, or adds it to a trace's address filters. */
 void event_spec_add_filter(EventSpec *spec, const char *filter);
 /* Appends modifiers to the event's names. */
 void event_spec_append_modifiers(EventSpec *spec, const char *modifiers);

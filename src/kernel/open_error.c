@@ -105,6 +105,12 @@ static bool explain_unsupported(const EventSpec *spec, int cause, GError **error
         return fail(error, ERROR_UNSUPPORTED, "the kernel will not record one of those registers");
     if (opens_without(attr, 0, PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE))
         return fail(error, ERROR_UNSUPPORTED, "page sizes need Linux 5.11 or later");
+    if (opens_without(attr, 0, PERF_SAMPLE_CGROUP))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--all-cgroups needs Linux 5.7 or later, with CONFIG_CGROUP_PERF");
+    if (attr->aux_action)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "aux-action needs Linux 6.13 or later, and a trace that can be paused");
     if (attr->type == PERF_TYPE_BREAKPOINT)
         return fail(error, ERROR_INVALID,
                     "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "

@@ -281,13 +281,23 @@ static bool set_filter_and_id(EventDescriptor *descriptor, GError **error)
                 spec->filter, spec->event.name, spec->tracepoint);
 }
 
-static bool check_counts_no_trace(const GPtrArray *specs, GError **error)
+static bool check_counted_events(const GPtrArray *specs, GError **error)
 {
-    FOR_EACH_POINTER(EventSpec, spec, specs)
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        if (spec->sampling.filter && !spec->event.attr.period)
+            return fail(error, ERROR_INVALID,
+                        "the count of %s cannot be filtered, as it is not a tracepoint (perch "
+                        "record can filter its samples)",
+                        spec->event.name);
+        if (spec->sampling.aux_action && !spec->event.attr.aux_action)
+            return fail(error, ERROR_INVALID,
+                        "%s steers a hardware trace, which has no count (use perch record)",
+                        spec->typed);
         if (pmu_trace_type(spec->pmu) && !spec->event.is_traced)
             return fail(error, ERROR_UNSUPPORTED,
                         "%s gives a hardware trace, which has no count (use perch record)",
                         spec->typed);
+    }
     return true;
 }
 
@@ -342,7 +352,7 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
         allow_more_files(&counters->file_limit);
     g_array_unref(target->threads);
     target->threads = target_list_threads(target, command, NULL);
-    if (!check_counts_no_trace(request->specs, error) || !check_any_left(&opener, error) ||
+    if (!check_counted_events(request->specs, error) || !check_any_left(&opener, error) ||
         !check_each_has_a_cpu(&opener, error) || !attach(&opener, target, command, error) ||
         !check_any_left(&opener, error))
         return false;

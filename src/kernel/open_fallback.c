@@ -27,6 +27,18 @@ static bool drop_what_is_too_new(Attr *attr)
            attr->branch_sample_type != before.branch_sample_type;
 }
 
+/* Without it, the kernel walks the user's stack at once, and finds the same frames. */
+static bool drop_deferral(Attr *attr, MessageFunction *warn)
+{
+    const u64 both = ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
+    if (!(attr->flags & both) || !is_too_new((Attr){.flags = both}))
+        return false;
+    if (attr->flags & ATTR_DEFER_OUTPUT)
+        warn("note: stacks are taken with each sample, as deferring them needs Linux 6.19");
+    attr->flags &= ~both;
+    return true;
+}
+
 /* Tracepoints and sampled scheduler events count nothing in user code. */
 static bool is_only_in_kernel(const EventSpec *spec)
 {
@@ -102,8 +114,8 @@ bool open_fallback_apply(EventSpec *spec, EventSpec *leader, EventSite site, int
     if (is_denial(*cause))
         return exclude_kernel(spec);
     const bool is_invalid = *cause == EINVAL || *cause == EOPNOTSUPP;
-    if (is_invalid && (drop_what_is_too_new(attr) || drop_inheritance(attr, leader, warn) ||
-                       include_guests(spec)))
+    if (is_invalid && (drop_what_is_too_new(attr) || drop_deferral(attr, warn) ||
+                       drop_inheritance(attr, leader, warn) || include_guests(spec)))
         return true;
     /* AMD's driver returns ENOENT for an event that it cannot sample precisely. */
     if ((is_invalid || *cause == ENOENT) && lower_precision(spec))

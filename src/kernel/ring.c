@@ -80,8 +80,9 @@ static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *ou
                 out);
 }
 
-/* The oldest record, which comes last, may have been partly overwritten and is then dropped. */
-static void append_reversed(Bytes newest_first, GByteArray *out)
+/* The oldest record, which comes last, may have been partly overwritten and is then dropped.
+ * Returns the number of records. */
+static guint append_reversed(Bytes newest_first, GByteArray *out)
 {
     g_autoptr(GArray) records = ARRAY_OF(Bytes);
     Cursor rest = cursor_over(newest_first, false);
@@ -91,6 +92,7 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
         const Bytes record = g_array_index(records, Bytes, i);
         g_byte_array_append(out, record.data, (guint)record.size);
     }
+    return records->len;
 }
 
 /* In a backward ring buffer the head moves down, and points at the newest record. */
@@ -106,7 +108,9 @@ static void drain_backwards(Ring *ring, GByteArray *out)
     const size_t intact = ring->size - MIN(distance(head_of(ring), head), ring->size);
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
-    append_reversed(bytes_of(copy->data, MIN(copy->len, intact)), out);
+    const size_t kept = MIN(copy->len, intact);
+    const u64 count = append_reversed(bytes_of(copy->data, kept), out);
+    ring->overwritten += count * (distance(head, ring->taken_to) - kept) / MAX(kept, 1);
     ring->taken_to = head;
 }
 

@@ -21,8 +21,9 @@ typedef struct {
     /* A small sample or a large side-band record may not have fitted; the reader clears this. */
     bool was_full;
     struct perf_event_mmap_page *control;
-    size_t size;  /* of the data, a power of two */
-    u64 taken_to; /* where an overwritten ring's head was when it was last drained */
+    size_t size;     /* of the data, a power of two */
+    u64 taken_to;    /* where an overwritten ring's head was when it was last drained */
+    u64 overwritten; /* about how many records were lost before that; the reader clears this */
     EventSite site;
     u32 rate_divisor; /* its events' rates are lowered by this factor */
     const u8 *aux;

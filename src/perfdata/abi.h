@@ -98,6 +98,8 @@ typedef enum {
 } Feature;
 
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
+/* On a LOST_SAMPLES record that counts the samples that a filter left out. */
+#define MISC_FILTERED_SAMPLES BIT(15)
 /* perch's flag on a LOST record that counts side-band records (mmap, comm, fork), not samples. */
 #define MISC_LOST_SIDE_BAND BIT(13)
 /* perch's flag on a LOST record that counts nothing: see record_decode_rate_divisor. */

@@ -35,6 +35,8 @@ void live_source_synthesize(LiveSource *source, GByteArray *out, GByteArray *sid
     const Event *first = reader->specs->pdata[0];
     if (reader->kernel_code)
         kernel_code_synthesize(reader->kernel_code, out);
+    if (reader->cgroups)
+        cgroup_names_synthesize(reader->cgroups, out);
     if (measurement->target.kind == TARGET_COMMAND && !measurement->has_started) {
         const pid_t pid = measurement->workload.pid;
         pack_comm(out, first, &(CommRecord){.pid = pid, .tid = pid, .name = "perf-exec"});
@@ -45,7 +47,10 @@ void live_source_synthesize(LiveSource *source, GByteArray *out, GByteArray *sid
     g_autoptr(GArray) pids = measurement->has_started ? target_processes_list(reader->targets)
                                                       : target_processes_search(reader->targets);
     FOR_EACH(pid_t, pid, pids) {
-        synthesize_process(*pid, first, build_ids, out);
+        if (!(reader->unsynthesized & SYNTH_MAPPINGS))
+            synthesize_process(*pid, first, build_ids, out);
+        else if (!(reader->unsynthesized & SYNTH_TASKS))
+            synthesize_threads(*pid, first, out);
         if (source->queue)
             ring_reader_drain(reader, source->queue);
         else
@@ -86,6 +91,8 @@ static void *read_rounds(void *argument)
 bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GError **error)
 {
     source->queue = record_queue_new(source->reader.groups.count);
+    source->reader.drains_overwritten = true;
+    source->reader.buffers_side_band = false;
     live_source_synthesize(source, synthesized, NULL);
     if (!measurement_start(&source->measurement, error))
         return false;

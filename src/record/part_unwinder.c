@@ -14,6 +14,7 @@ struct PartUnwinder {
     StackReader *stacks;
     const HeldBinaries *binaries;
     SleepSites *sites;  /* NULL without --off-cpu */
+    const Attr *sleeps; /* likewise: the stored attr of the WAIT_ASLEEP event */
     UnwoundPart result; /* a copy, as the results of other threads share its cache line */
     Frame frames[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
@@ -29,6 +30,9 @@ PartUnwinder *part_unwinder_new(const UnwinderOptions *options, StackReader *sta
     unwinder->binaries = binaries;
     unwinder->sites =
         options->waits ? sleep_sites_new(stacks->catalog, options->kernel_names) : NULL;
+    FOR_EACH_POINTER(Event, event, options->stored)
+        if (event_wait_kind(event) == WAIT_ASLEEP)
+            unwinder->sleeps = &event->attr;
     return unwinder;
 }
 
@@ -91,20 +95,27 @@ static Stack read_stack(PartUnwinder *unwinder, const Attr *attr, const Sample *
     return stack;
 }
 
-/* Gives the sample the user's part of its stack as its chain, and returns the kernel's. */
-static KernelStack split_stack(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
+/* Gives the sample the wanted parts of its stack as its chain, and returns the kernel's. The chain
+ * of a thread without a user's part is empty. */
+static KernelStack split_stack(PartUnwinder *unwinder, const Attr *attr, Sample *sample,
+                               const Attr *wanted)
 {
     enum { ROOM = (RECORD_MAX_SIZE - sizeof(Sample) - LARGEST_SLEEP_CAUSE) / sizeof(u64) };
     sample->misc = misc_with_cut(PERF_RECORD_MISC_CPUMODE_UNKNOWN, sample_cut(sample));
-    Stack user = read_stack(unwinder, attr, sample);
+    Stack whole = read_stack(unwinder, attr, sample), user = whole;
     KernelStack kernel = {.frames = user.frames};
     for (; user.depth && user.frames->cpu_mode != PERF_RECORD_MISC_USER; user.depth--) {
         kernel.depth++;
         user.frames++;
         user.addresses++;
     }
-    sample->chain = chain_of(unwinder, &user, ROOM);
-    sample->misc = misc_with_cut(0, user.cut);
+    Stack *kept = wanted->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL || !user.depth ? &user : &whole;
+    if (wanted->flags & ATTR_EXCLUDE_CALLCHAIN_USER) {
+        kept->depth -= user.depth;
+        kept->cut = CUT_NONE;
+    }
+    sample->chain = chain_of(unwinder, kept, ROOM);
+    sample->misc = misc_with_cut(0, kept->cut);
     return kernel;
 }
 
@@ -112,7 +123,7 @@ static void add_switch(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
 {
     const SampleRegisters *registers = &sample->user_registers;
     const Arch *arch = unwinder->stacks->arch[registers->abi == PERF_SAMPLE_REGS_ABI_32];
-    const KernelStack kernel = split_stack(unwinder, attr, sample);
+    const KernelStack kernel = split_stack(unwinder, attr, sample, unwinder->sleeps);
     u64 arguments[BLOCKED_ARGUMENTS] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
     for (unsigned i = 0; arch && i < BLOCKED_ARGUMENTS; i++)
         sample_register(registers, arch->sampled_syscall_arguments[i], &arguments[i]);
@@ -125,7 +136,8 @@ static void add_switch(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
 
 static void add_wakeup(PartUnwinder *unwinder, const Attr *attr, Sample *sample)
 {
-    const KernelStack kernel = split_stack(unwinder, attr, sample);
+    static const Attr only_user = {.flags = ATTR_EXCLUDE_CALLCHAIN_KERNEL};
+    const KernelStack kernel = split_stack(unwinder, attr, sample, &only_user);
     wait_tracker_add_wakeup(unwinder->options.waits, sample,
                             waker_kind_of_stack(unwinder->sites, kernel, sample));
 }
@@ -182,7 +194,7 @@ static Inspection inspect(PartUnwinder *unwinder, ThreadChangeKind kind, Sample 
         .abi = blocked.sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
         .mask = BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
         .values = {.data = (const u8 *)registers, .count = 2}};
-    split_stack(unwinder, &copying, &sample);
+    split_stack(unwinder, &copying, &sample, unwinder->sleeps);
     wait_tracker_add_stack(unwinder->options.waits, kind, &sample,
                            sleep_site_of_blocked(unwinder->sites, &blocked, &sample));
     return INSPECTION_DONE;
@@ -198,12 +210,27 @@ static void add_watched_thread(PartUnwinder *unwinder, Sample sample)
         wait_tracker_add(unwinder->options.waits, CHANGE_ASLEEP, &sample);
 }
 
+/* The binaries in a deferred chain must be cached too. */
+static void read_deferred_chain(PartUnwinder *unwinder, const Record *record, const Event *event)
+{
+    DeferredRecord deferred;
+    Sample sample = {0};
+    if (!record_decode_deferred(record, &deferred))
+        return;
+    sample_decode_trailer(record, event, &sample);
+    sample.misc = PERF_RECORD_MISC_USER;
+    sample.chain = deferred.chain;
+    read_stack(unwinder, &(Attr){.sample_type = PERF_SAMPLE_CALLCHAIN}, &sample);
+}
+
 static bool handle_record(PartUnwinder *unwinder, const Record *record)
 {
     const UnwinderOptions *options = &unwinder->options;
     const Event *event = header_event_of(options->raw, record);
     if (event && record->type == PERF_RECORD_SAMPLE)
         return handle_sample(unwinder, record, event);
+    if (event && record->type == RECORD_CALLCHAIN_DEFERRED)
+        read_deferred_chain(unwinder, record, event);
     if (record->type == NOTE_OF_THREAD) {
         add_watched_thread(unwinder, switch_note_read(record));
         return true;

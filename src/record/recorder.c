@@ -6,8 +6,10 @@
 #include "perfdata/pack.h"
 #include "record/auxtrace/trace_info.h"
 #include "record/host_features.h"
+#include "record/kcore_copy.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
+#include "record/switch_trigger.h"
 #include "record/target_usage.h"
 
 static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
@@ -24,7 +26,9 @@ static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
         attr.sample_stack_user = attr_is_dummy(&attr) ? LARGEST_STACK_COPY : attr.sample_stack_user;
         attr.config = PERF_COUNT_SW_BPF_OUTPUT;
         attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-        attr.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+        attr.flags |= options->only_kernel_stacks         ? ATTR_EXCLUDE_CALLCHAIN_USER
+                      : options->waits_have_kernel_stacks ? 0
+                                                          : ATTR_EXCLUDE_CALLCHAIN_KERNEL;
     }
     return attr;
 }
@@ -78,7 +82,8 @@ static HeldBinariesOptions held_binaries_options(Recorder *recorder)
                                            .cache_limit = options->cache_limit,
                                            .began_at = recorder->began_at},
                                  .has_late_samples = overwrites(recorder),
-                                 .has_unseen_samples = has_traces(recorder),
+                                 .has_unseen_samples =
+                                     has_traces(recorder) || options->lists_all_binaries,
                                  .containers = recorder->source.reader.containers,
                                  .fresh_file_at = &recorder->source.reader.fresh_file_at};
 }
@@ -87,7 +92,7 @@ static bool needs_processor(Recorder *recorder)
 {
     const CacheOptions cache = held_binaries_options(recorder).cache;
     return events_need_unwinding(recorder->events->specs) || recorder->options->sampling.off_cpu ||
-           cache.lists_build_ids || cache.caches;
+           recorder->options->needs_sample_times || cache.lists_build_ids || cache.caches;
 }
 
 static void start_sink(Recorder *recorder, Bytes synthesized)
@@ -194,12 +199,15 @@ static bool finish_file(Recorder *recorder, RecordQueue *next, GError **error)
     if (cache_error && !recorder->has_cache_failed)
         options->measurement.warn("warning: %s", cache_error->message);
     recorder->has_cache_failed |= cache_error != NULL;
+    if (recorder->hit_binaries && recorder->processor)
+        held_binaries_list_hit(recorder->processor->processes.binaries, recorder->hit_binaries);
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;
     if (!rotation_is_on(&options->rotation) && !options->timestamps_name)
         return true;
-    recorder->final_path = rotation_retire(&recorder->rotation, recorder->destination.file.path,
-                                           options->rotation.most_files, error);
+    recorder->final_path =
+        rotation_retire(&recorder->rotation, destination_path(&recorder->destination),
+                        options->rotation.most_files, error);
     if (recorder->final_path && rotation_is_on(&options->rotation) && options->print_file_name)
         options->print_file_name(recorder->final_path);
     return recorder->final_path;
@@ -213,8 +221,9 @@ static bool is_near_limit(const Recorder *recorder, u64 margin)
 
 static bool open_destination(Recorder *recorder, const char *path, GError **error)
 {
-    return destination_create(&recorder->destination, path,
-                              recorder->options->output_flags | OUTPUT_GROWS, error);
+    return destination_create_any(&recorder->destination, path,
+                                  recorder->options->output_flags | OUTPUT_GROWS,
+                                  recorder->options->copies_kcore, error);
 }
 
 /* Synthesize before ending the old file, so that every process with samples in the new one is
@@ -230,10 +239,10 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
     if (is_near_limit(recorder, 2 * size_at_start))
         return true;
     g_autofree char *path = g_strdup(recorder->destination.file.path);
-    output_file_clear(&recorder->destination.file);
+    destination_clear(&recorder->destination);
     return open_destination(recorder, path, error) &&
            begin_file(recorder, synthesized, side_band, error) &&
-           output_file_publish(&recorder->destination.file, error);
+           destination_publish(&recorder->destination, error);
 }
 
 static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_at)
@@ -281,6 +290,7 @@ static bool record_until_end(Recorder *recorder, GError **error)
         size_at_start = file_sink_size(&recorder->sink);
     }
     measurement_end(measurement, MEASUREMENT_STOPPED);
+    switch_trigger_close(&recorder->switch_trigger);
     /* Ctrl-C must still work if the pipe's reader has stopped reading. */
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);
@@ -337,13 +347,17 @@ static bool begin(Recorder *recorder, GError **error)
     const int tracefs = recorder->events->sources.tracefs;
     if (options->sampling.off_cpu)
         recorder->waits = wait_tracker_new(
-            recorder->stored, wait_events_wakeups(recorder->source.reader.switches, tracefs));
+            recorder->stored, wait_events_wakeups(recorder->source.reader.switches, tracefs),
+            options->sampling.wait_threshold);
     recorder->tracing_data = tracing_data_collect(specs, tracefs);
 
     g_autoptr(GByteArray) synthesized = g_byte_array_new();
     g_autoptr(GByteArray) side_band = g_byte_array_new();
     live_source_synthesize(&recorder->source, synthesized, side_band);
-    return begin_file(recorder, synthesized, side_band, error);
+    return begin_file(recorder, synthesized, side_band, error) &&
+           (!options->switch_events ||
+            switch_trigger_open(&recorder->switch_trigger, options->switch_events,
+                                &recorder->source.measurement, error));
 }
 
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
@@ -353,16 +367,21 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
                            .events = events,
                            .began_at = clock_now(CLOCK_REALTIME),
                            .source.sends_heartbeats = options->reader_is_done};
+    if (options->notes_hit_binaries)
+        recorder->hit_binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     /* Open the destination before signals are blocked, since opening a FIFO waits for its
      * reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
-           begin(recorder, error) && measurement_start(&recorder->source.measurement, error) &&
-           output_file_publish(&recorder->destination.file, error) &&
-           record_until_end(recorder, error);
+           begin(recorder, error) &&
+           /* Opening the events may have patched the kernel's code. */
+           (!options->copies_kcore || kcore_copy_write(recorder->destination.staging, error)) &&
+           measurement_start(&recorder->source.measurement, error) &&
+           destination_publish(&recorder->destination, error) && record_until_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)
 {
+    switch_trigger_close(&recorder->switch_trigger);
     if (recorder->sink.queue)
         file_sink_close(&recorder->sink, NULL);
     g_clear_pointer(&recorder->processor, record_processor_free);
@@ -371,7 +390,8 @@ void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     record_stats_clear(&recorder->stats);
-    output_file_clear(&recorder->destination.file);
+    destination_clear(&recorder->destination);
+    g_clear_pointer(&recorder->hit_binaries, g_hash_table_unref);
     live_source_close(&recorder->source);
     rotation_clear(&recorder->rotation);
     g_bytes_unref(recorder->tracing_data);

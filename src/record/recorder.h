@@ -16,7 +16,9 @@ typedef struct {
     OutputFlags output_flags;
     u64 ring_size, max_size; /* 0: not given */
     int compression_level;
-    bool timestamps_name, skips_cache;
+    bool timestamps_name, skips_cache, copies_kcore;
+    bool lists_all_binaries, notes_hit_binaries, needs_sample_times;
+    GPtrArray *switch_events; /* the EventSpecs of switch_trigger_parse; or NULL */
     /* For a pipe to a live analysis, which is sent heartbeats, and sets this to end the
      * recording. */
     const _Atomic bool *reader_is_done;
@@ -35,6 +37,7 @@ typedef struct {
     GBytes *tracing_data;
     LiveSource source;
     Rotation rotation;
+    Counters switch_trigger;
     u64 began_at; /* the time of day */
     /* The file that is being written, or was written last. */
     Destination destination;
@@ -46,7 +49,8 @@ typedef struct {
     /* Totals over all the files. */
     RecordStats stats;
     u64 size;
-    u64 unrecorded_time; /* see TargetUsage */
+    u64 unrecorded_time;      /* see TargetUsage */
+    GHashTable *hit_binaries; /* see held_binaries_list_hit; NULL without `notes_hit_binaries` */
     bool has_cache_failed;
 } Recorder;
 

@@ -40,12 +40,15 @@ static bool read_from_dump(Code *code, const JitdumpIndex *dump, const Symbol *f
     return true;
 }
 
-static bool read_from_running_kernel(Code *code, const Binary *binary, const Symbol *function,
-                                     GError **error)
+static bool read_from_kernel_memory(Code *code, const Binary *binary, const Symbol *function,
+                                    GError **error)
 {
     GElf_Ehdr header;
-    g_autoptr(GBytes) bytes = kernel_memory_read(
-        KERNEL_MEMORY, kernel_running_address(binary, function->start), function->size, &header);
+    const char *copy = binary->options->kcore;
+    const u64 address = copy ? function->start + binary->contents->bias
+                             : kernel_running_address(binary, function->start);
+    g_autoptr(GBytes) bytes =
+        kernel_memory_read(copy ?: KERNEL_MEMORY, address, function->size, &header);
     if (bytes && g_bytes_get_size(bytes) == function->size)
         *code = code_like(&header, function->start, g_steal_pointer(&bytes));
     return code->bytes ||
@@ -82,7 +85,7 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
                     "a JIT map has names, but no code (give node --perf-prof, or java "
                     "-agentpath:libperch-jvmti.so)");
     if (contents->kallsyms && binary->identity.kind != BINARY_GUEST_KERNEL)
-        return read_from_running_kernel(code, binary, function, error);
+        return read_from_kernel_memory(code, binary, function, error);
     if (!contents->file)
         return fail(error, ERROR_NOT_FOUND, "no file has its code");
     if (!read_from_file(code, contents->file, function, error))

@@ -41,20 +41,58 @@ int cgroup_open(const char *name, GError **error)
     return fd;
 }
 
-static void add_matches(const char *root, const char *parent, const GRegex *pattern,
-                        GPtrArray *names)
+/* On a 32-bit kernel, the inode's number is only half of the id. A file handle has it all. */
+static u64 id_of(int folder)
 {
-    g_autofree char *folder = g_build_filename(root, parent, NULL);
-    g_autoptr(GPtrArray) entries = file_list(AT_FDCWD, folder);
-    FOR_EACH_POINTER(char, entry, entries) {
-        g_autofree char *name = g_build_filename(parent, entry, NULL),
-                        *path = g_build_filename(folder, entry, NULL);
-        if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-            continue;
-        if (g_regex_match(pattern, name, 0, NULL))
-            g_ptr_array_add(names, g_strdup(name));
-        add_matches(root, name, pattern, names);
+    g_autofree struct file_handle *handle = g_malloc0(sizeof *handle + sizeof(u64));
+    handle->handle_bytes = sizeof(u64);
+    struct stat status;
+    u64 id = fstat(folder, &status) == 0 ? status.st_ino : 0;
+    if (sizeof(long) < sizeof id &&
+        name_to_handle_at(folder, "", handle, &(int){0}, AT_EMPTY_PATH) == 0)
+        memcpy(&id, handle->f_handle, sizeof id);
+    return id;
+}
+
+bool cgroup_id(const char *name, u64 *id, GError **error)
+{
+    auto_fd folder = cgroup_open(name, error);
+    *id = folder < 0 ? 0 : id_of(folder);
+    return folder >= 0;
+}
+
+static void visit_tree(int parent, const char *entry, const char *name, CgroupVisitor *visit,
+                       void *context)
+{
+    auto_fd folder = openat(parent, entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    visit(context, id_of(folder), name);
+    g_autoptr(GPtrArray) children = file_list(folder, ".");
+    FOR_EACH_POINTER(char, child, children) {
+        g_autofree char *path = g_build_filename(name, child, NULL);
+        visit_tree(folder, child, path, visit, context);
     }
+}
+
+void cgroups_visit(CgroupVisitor *visit, void *context)
+{
+    g_autofree char *root = hierarchy_root(NULL);
+    if (root)
+        visit_tree(AT_FDCWD, root, "/", visit, context);
+}
+
+typedef struct {
+    const GRegex *pattern;
+    GPtrArray *names;
+} CgroupSearch;
+
+static void add_if_matching(void *context, G_GNUC_UNUSED u64 id, const char *name)
+{
+    const CgroupSearch *search = context;
+    const char *relative = name + 1;
+    if (*relative && g_regex_match(search->pattern, relative, 0, NULL))
+        g_ptr_array_add(search->names, g_strdup(relative));
 }
 
 GPtrArray *cgroups_named(const char *list, GError **error)
@@ -71,7 +109,7 @@ GPtrArray *cgroups_named(const char *list, GError **error)
         g_autoptr(GRegex) pattern = root ? g_regex_new(*word, G_REGEX_RAW, 0, &invalid) : NULL;
         if (!pattern)
             return invalid ? fail_null(error, ERROR_INVALID, "%s", invalid->message) : NULL;
-        add_matches(root, "", pattern, names);
+        cgroups_visit(add_if_matching, &(CgroupSearch){.pattern = pattern, .names = names});
     }
     return names->len ? g_steal_pointer(&names)
                       : fail_null(error, ERROR_NOT_FOUND, "no cgroup matches '%s'", list);

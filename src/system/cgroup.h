@@ -7,5 +7,13 @@
  * failure. */
 int cgroup_open(const char *name, GError **error);
 
+/* The number by which samples know it. */
+bool cgroup_id(const char *name, u64 *id, GError **error);
+
+/* Visits every cgroup, with its name from the root, which is "/". None if no hierarchy is mounted.
+ */
+typedef void CgroupVisitor(void *context, u64 id, const char *name);
+void cgroups_visit(CgroupVisitor *visit, void *context);
+
 /* Expands a comma-separated list. A regular expression stands for every cgroup that it matches. */
 GPtrArray *cgroups_named(const char *list, GError **error);

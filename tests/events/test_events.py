@@ -252,7 +252,7 @@ def test_leader_sampling(perch, perf, known):
         ("cs/percore/", 3, "'percore' is not supported"),
         ("cs/@sink/", 3, "not supported"),
         ("cs:uz", 4, "unknown modifier 'z'"),
-        ("cs:b", 3, "BPF"),
+        ("cs:R", 3, "retire latencies"),
         ("{cs}:pppp", 5, "ppp"),
         ("{cs,faults", 10, "closing '}'"),
         ("{cs,{faults}}", 4, "cannot hold a group"),
@@ -270,7 +270,7 @@ def test_an_error_points_at_its_place(perch, events, place, message):
 @pytest.mark.parametrize(
     "words, message",
     [
-        (["-e", "cs", "--filter", "x"], "not a tracepoint"),
+        (["-e", "cs", "--filter", "next_pid > 1"], "not a tracepoint"),
         (["--filter", "x"], "must follow"),
         (["-e", EACH_FOURTH, "--filter", "colour == 1"], "refuses the filter"),
         (["-e", "cs/cpu=60000/"], "none of the CPUs"),

@@ -145,7 +145,6 @@ TRACERS = {
         ("rbd000", "diagnostic samples"),
         ("cs/aux-output/", "'aux-output'"),
         ("cs/aux-sample-size=4096/", "'aux-sample-size'"),
-        ("cs/aux-action=pause/", "'aux-action'"),
     ],
 )
 def test_a_trace_that_perch_cannot_read_is_refused(perch, command, event, trace):

@@ -128,7 +128,7 @@ def test_records_that_wrap_are_whole(perch, known):
         ("--user-regs=?", "the registers are"),
         ("-b --call-graph lbr", "same hardware"),
         ("-e cpu-clock -b", "branch stacks"),
-        ("--call-graph fp,defer", "'defer' is not supported"),
+        ("--call-graph fp,1,2", "'2' is not supported"),
         ("--strict-freq -F 9999999", "max_sample_rate"),
         ("--switch-max-files 2", "needs --switch-output"),
         ("--switch-output=12", "not 'signal', a size"),

@@ -1,6 +1,7 @@
 #include "cli/shared_options/measuring.h"
 
 #include "base/file/file.h"
+#include "base/text.h"
 #include "probe/marker_events.h"
 #include "probe/probe_option.h"
 #include "record/rings/ring_sizes.h"
@@ -31,8 +32,8 @@ STEP_PARSER(add_cgroups, STEP_CGROUPS)
 const Option event_filter_options[] = {
     {0, "probe", "SPEC", "a probe that lasts as long as perch: [FILE] POINT [ARGUMENT...]", 0,
      add_probe},
-    {0, "filter", "EXPRESSION", "only hits of the last -e's tracepoints for which this holds", 0,
-     add_filter},
+    {0, "filter", "EXPRESSION",
+     "only the hits or samples of the last -e's events for which this holds", 0, add_filter},
     {'G', "cgroup", "LIST", "limit the events so far to a cgroup, or each to its own", 0,
      add_cgroups},
     OPTIONS_END,
@@ -145,12 +146,48 @@ static bool add_probes(Selection *selection, const MeasurementOptions *options, 
     return true;
 }
 
+static void write_group_member(const GPtrArray *specs, const Event *event, GString *out)
+{
+    const u32 end = event_group_end(specs, event->leader);
+    const bool is_grouped = end > event->leader + 1, is_last = end == event->index + 1;
+    g_string_append_printf(out, "%s%s%s", is_grouped && event->leader == event->index ? "{" : "",
+                           event->name,
+                           !is_last     ? ","
+                           : is_grouped ? "}\n"
+                                        : "\n");
+}
+
+static bool list_events(const GPtrArray *specs, const char *flag)
+{
+    if (flag && !text_list_has("-v -g -F", " ", flag))
+        return false;
+    const int letter = flag ? flag[1] : 0;
+    if (letter == 'v') {
+        measuring_show_attrs(specs);
+        return true;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH_POINTER(Event, event, specs) {
+        if (letter == 'g')
+            write_group_member(specs, event, text);
+        else if (letter == 'F')
+            g_string_append_printf(text, "%s: sample_%s=%" PRIu64 "\n", event->name,
+                                   event->attr.flags & ATTR_FREQ ? "freq" : "period",
+                                   event->attr.period);
+        else
+            g_string_append_printf(text, "%s\n", event->name);
+    }
+    fputs(text->str, stderr);
+    return true;
+}
+
 bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
                                 MeasurementOptions *options, GError **error)
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
     options->warn = is_quiet ? message_discard : terminal_say;
+    options->list_events = list_events;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
     selection->wants_guests = invocation->guests && !invocation->guests->hides_guests;
     selection->only_guests = invocation->guests && invocation->guests->hides_host;

@@ -76,6 +76,18 @@ static bool ask_for_data(void *target, G_GNUC_UNUSED const char *text, G_GNUC_UN
     return true;
 }
 
+static bool parse_wait_threshold(void *ns, const char *text, GError **error)
+{
+    u64 ms;
+    if (number_parse(text, &ms) && ms <= G_MAXUINT32) {
+        *(u64 *)ns = ms * NS_PER_MS;
+        return true;
+    }
+    return (*text && !g_ascii_isdigit(text[strlen(text) - 1]) && duration_parse(text, ns, NULL)) ||
+           fail(error, ERROR_INVALID,
+                "'%s' is not a whole number of milliseconds, or a time such as 100us", text);
+}
+
 #define AT(member) offsetof(SamplingOptions, member)
 #define FIELD(letter, name, help, bits)                                   \
     {                                                                     \
@@ -89,8 +101,9 @@ const Option frequency_options[] = {
 };
 
 const Option call_graph_options[] = {
-    {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
-     AT(stacks), parse_stacks, .complete = complete_stack_methods},
+    {0, "call-graph", "METHOD",
+     "record stacks by live[,BYTES], fp[,DEPTH][,defer], dwarf[,BYTES] or lbr", AT(stacks),
+     parse_stacks, .complete = complete_stack_methods},
     OPTIONS_END,
 };
 
@@ -100,6 +113,12 @@ const Option basic_sampling_options[] = {
     {'b', "branch-any", NULL, "record the last branches taken", AT(branches), parse_branches},
     {'j', "branch-filter", "LIST", "record only such branches, as in any_call,u", AT(branches),
      parse_branches},
+    OPTIONS_END,
+};
+
+const Option side_band_options[] = {
+    {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},
+    {0, "all-cgroups", NULL, "record each sample's cgroup", AT(cgroups), option_flag},
     OPTIONS_END,
 };
 
@@ -137,8 +156,16 @@ const Option sampling_options[] = {
      option_flag},
     {0, "off-cpu", NULL, "also record the time that threads wait, and where", AT(off_cpu),
      option_flag},
+    {0, "off-cpu-kernel", NULL, "the same, with the kernel's frames in the stacks of waits",
+     AT(waits_have_kernel_stacks), option_flag},
+    {0, "off-cpu-thresh", "MS", "sum the shorter waits that are alike, for a smaller file",
+     AT(wait_threshold), parse_wait_threshold},
     {0, "switch-events", NULL, "record context switches", AT(switches), option_flag},
     {0, "latency", NULL, "the same, for report --latency", AT(switches), option_flag},
-    {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},
+    {'s', "stat", NULL, "record each thread's counts, for report --threads", AT(counts_threads),
+     option_flag},
+    {'n', "no-samples", NULL, "take no samples, as for --stat alone", AT(takes_no_samples),
+     option_flag},
+    {.include = side_band_options},
     OPTIONS_END,
 };

@@ -7,6 +7,9 @@
 extern const Option frequency_options[], call_graph_options[], basic_sampling_options[],
     sampling_options[];
 
+/* Those that `top` has too. They fill a SamplingOptions. */
+extern const Option side_band_options[];
+
 /* -m, which fills a u64 with a size in bytes. */
 extern const Option ring_options[];
 /* Its parser, of pages or of bytes with a unit. It rounds up to what the kernel takes. */

@@ -8,7 +8,9 @@
 #include "commands/record/record_summary.h"
 #include "kernel/priority.h"
 #include "record/auxtrace/trace_events.h"
+#include "record/binaries/debug_files.h"
 #include "record/off_cpu/wait_events.h"
+#include "record/switch_trigger.h"
 #include "symbols/cache/build_id_cache.h"
 
 #include <unistd.h>
@@ -54,11 +56,22 @@ static bool finish(const RecordSettings *settings, Recorder *recorder, GError **
     return true;
 }
 
-static bool record(Invocation *invocation, const RecordSettings *settings, GError **error)
+static bool choose_switch_events(RecordSettings *settings, EventList *events, GError **error)
+{
+    if (!settings->switch_events)
+        return true;
+    event_list_init(events);
+    settings->record.switch_events = events->specs;
+    return switch_trigger_parse(settings->switch_events, events, error);
+}
+
+static bool record(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     g_auto(EventList) events;
+    g_auto(EventList) switch_events = {.sources.tracefs = -1};
     event_list_init(&events);
-    if (!choose_events(settings, &events, error))
+    if (!choose_events(settings, &events, error) ||
+        !choose_switch_events(settings, &switch_events, error))
         return false;
     if (settings->verbosity)
         measuring_show_attrs(events.specs);
@@ -75,7 +88,13 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
                        finish(settings, &recorder, error);
+    g_autoptr(GHashTable) hit = g_steal_pointer(&recorder.hit_binaries);
     recorder_clear(&recorder);
+    /* By now Ctrl-C works again, and only cuts this short. */
+    if (is_recorded && settings->vmlinux)
+        debug_files_cache_vmlinux(settings->vmlinux, settings->record.measurement.warn);
+    if (is_recorded && hit)
+        debug_files_fetch(hit, settings->debuginfod, settings->record.measurement.warn);
     if (is_recorded || recorder.source.measurement.failed_to_execute)
         invocation->status = measurement_status(&recorder.source.measurement);
     return is_recorded;
@@ -91,6 +110,11 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
+    if (settings->only_sets_up_filter) {
+        if (!settings->is_quiet)
+            terminal_say("note: --filter needs no set-up, as perch filters samples without BPF");
+        return true;
+    }
     options->output_flags = invocation_output_flags(invocation);
     preferences_apply_to_recording(invocation, options);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))

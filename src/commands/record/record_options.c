@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
+#include "record/binaries/debug_files.h"
 
 #include <stdio.h>
 
@@ -56,6 +57,53 @@ static bool parse_snapshot(void *target, const char *text, GError **error)
     return true;
 }
 
+static bool parse_synthesis(void *unsynthesized, const char *text, GError **error)
+{
+    static const struct {
+        const char *name;
+        unsigned kinds;
+    } names[] = {{"no", 0},
+                 {"none", 0},
+                 {"all", SYNTH_ALL},
+                 {"task", SYNTH_TASKS},
+                 {"mmap", SYNTH_TASKS | SYNTH_MAPPINGS},
+                 {"cgroup", SYNTH_CGROUPS}};
+    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
+    *(unsigned *)unsynthesized = SYNTH_ALL;
+    for (char **word = words; *word; word++) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(names) && g_ascii_strcasecmp(*word, names[i].name) != 0)
+            i++;
+        if (i == G_N_ELEMENTS(names))
+            return fail(error, ERROR_INVALID, "'%s' is not task, mmap, cgroup, all or no", *word);
+        *(unsigned *)unsynthesized &= ~names[i].kinds;
+    }
+    return true;
+}
+
+static bool add_switch_events(void *target, const char *text, G_GNUC_UNUSED GError **error)
+{
+    const char **list = target;
+    g_autofree char *both = *list ? g_strjoin(",", *list, text, NULL) : NULL;
+    *list = g_intern_string(both ?: text);
+    return true;
+}
+
+static bool parse_servers(void *urls, const char *text, G_GNUC_UNUSED GError **error)
+{
+    *(const char **)urls = !text || str_equal(text, "system") ? "" : text;
+    return true;
+}
+
+static bool parse_filter_action(void *is_given, const char *text, GError **error)
+{
+    *(bool *)is_given = true;
+    return text_list_has("pin unpin", " ", text) ||
+           fail(error, ERROR_INVALID, "'%s' is not pin or unpin", text);
+}
+
+#define NO_BPF_EVENTS "perch does not compile BPF programs as events (use --probe, and --filter)"
+
 #define AT(member) offsetof(RecordSettings, member)
 
 const Option record_options[] = {
@@ -78,10 +126,16 @@ const Option record_options[] = {
     {0, "switch-output", "[=WHEN]",
      "start a new file on 'signal' (SIGUSR2), at a size, or after a time", AT(record.rotation),
      parse_rotation},
+    {0, "switch-output-event", "LIST", "also start one at each hit of these events",
+     AT(switch_events), add_switch_events, .complete = complete_events},
     {0, "switch-max-files", "N", "keep only the last N of those files",
      AT(record.rotation.most_files), option_count},
     {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.timestamps_name),
      option_flag},
+    {0, "timestamp-boundary", NULL, "store the times of the first and last samples, even with -B",
+     AT(record.needs_sample_times), option_flag},
+    {0, "synth", "LIST", "describe only these of what is already there: task, mmap, cgroup or no",
+     AT(record.sampling.unsynthesized), parse_synthesis},
     {'m', "mmap-pages", "SIZE[,AUX]",
      "the buffer for each CPU, and that for a hardware trace, in pages or as a size such as 8M",
      AT(record), parse_ring_sizes},
@@ -96,11 +150,28 @@ const Option record_options[] = {
     {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
      AT(record.sampling.omits_build_ids), option_flag},
     {'N', "no-buildid-cache", NULL, "cache no binaries", AT(record.skips_cache), option_flag},
+    {0, "buildid-all", NULL, "list and cache every binary that is mapped, even if it is not hit",
+     AT(record.lists_all_binaries), option_flag},
+    {0, "kcore", NULL, "make the output a folder, with a copy of the kernel's code",
+     AT(record.copies_kcore), option_flag},
+    {0, "vmlinux", "FILE", "cache the running kernel's file too, for its lines and its code",
+     AT(vmlinux), option_existing_path},
+    {0, "debuginfod", "[=URLS]",
+     "at the end, fetch the debug files of what was hit, and cache them", AT(debuginfod),
+     parse_servers},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
      AT(record.sampling.omits_bpf), option_flag},
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     {0, "dry-run", NULL, "only check the options and events", AT(is_dry_run), option_flag},
+    {0, "setup-filter", "ACTION", "only say that filters need no pin or unpin",
+     AT(only_sets_up_filter), parse_filter_action},
+    REFUSED(0, "aux-sample", "[=SIZE]",
+            "perch does not decode a trace inside samples (record the whole trace, or its latest "
+            "part with --snapshot)"),
+    REFUSED(0, "clang-path", "PATH", NO_BPF_EVENTS),
+    REFUSED(0, "clang-opt", "OPTIONS", NO_BPF_EVENTS),
+    NO_EFFECT("tail-synthesize", NULL, "perch follows processes from the start to the end"),
     NO_EFFECT("aio", "[=N]", "perch always writes in the background"),
     NO_EFFECT("affinity", "MODE", "perch does not pin itself"),
     NO_EFFECT("mmap-flush", "SIZE", "perch drains whatever there is"),
@@ -115,11 +186,61 @@ static void print_file_name(const char *path)
     fprintf(stderr, "[ perch record: Dump %s ]\n", path);
 }
 
+static bool complete_off_cpu(Invocation *invocation, SamplingOptions *sampling, GError **error)
+{
+    sampling->off_cpu |= sampling->waits_have_kernel_stacks;
+    if (!sampling->off_cpu)
+        return !invocation_has_any(invocation, "off-cpu-thresh") ||
+               fail(error, ERROR_INVALID, "--off-cpu-thresh needs --off-cpu");
+    sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
+    /* With -C or -G, the switch that ends a wait might not be recorded. */
+    return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error) &&
+           invocation_excludes(invocation, "off-cpu-kernel", "cpu cgroup user-callchains", error);
+}
+
+static bool check_output(const RecordOptions *record, GError **error)
+{
+    if (record->rotation.most_files && !rotation_is_on(&record->rotation))
+        return fail(error, ERROR_INVALID, "--switch-max-files needs --switch-output");
+    if (record->rotation.size && record->sampling.overwrites)
+        return fail(error, ERROR_INVALID,
+                    "--overwrite writes no samples until a switch, so that cannot be by "
+                    "size (use a signal or a time)");
+    if (record->max_size && record->sampling.overwrites)
+        return fail(error, ERROR_INVALID,
+                    "--max-size would cut off the latest samples, which --overwrite is for "
+                    "(limit them with -m)");
+    if (record->copies_kcore && rotation_is_on(&record->rotation))
+        return fail(error, ERROR_INVALID, "--kcore and --switch-output cannot be used together");
+    if (record->lists_all_binaries && record->sampling.omits_build_ids)
+        return fail(error, ERROR_INVALID, "--buildid-all and -B cannot be used together");
+    if (record->needs_sample_times && str_equal(record->path, "-"))
+        return fail(error, ERROR_INVALID,
+                    "--timestamp-boundary needs a file, as a pipe's header comes before its "
+                    "samples (give -o one)");
+    return true;
+}
+
+static bool complete_caching(RecordSettings *settings, GError **error)
+{
+    RecordOptions *record = &settings->record;
+    if ((settings->vmlinux || settings->debuginfod) &&
+        (record->skips_cache || record->sampling.omits_build_ids))
+        return fail(error, ERROR_INVALID, "--%s adds to the build-id cache, which %s turns off",
+                    settings->vmlinux ? "vmlinux" : "debuginfod",
+                    record->sampling.omits_build_ids ? "-B" : "-N");
+    record->notes_hit_binaries = settings->debuginfod;
+    return (!settings->vmlinux || debug_files_check_vmlinux(settings->vmlinux, error)) &&
+           (!settings->debuginfod || debug_files_check_servers(settings->debuginfod, error));
+}
+
 bool record_options_complete(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
     TargetOptions *target = &record->measurement.target;
     record->print_file_name = settings->is_quiet ? NULL : print_file_name;
+    record->rotation.on_signal |= settings->switch_events != NULL;
+    record->sampling.may_defer = true;
     record->path = measuring_output_path(record->path);
     record->measurement.redirects_stdout = str_equal(record->path, "-");
 
@@ -145,19 +266,9 @@ bool record_options_complete(Invocation *invocation, RecordSettings *settings, G
     if (trace->area_size && trace->snapshot_size > trace->area_size)
         return fail(error, ERROR_INVALID,
                     "a snapshot cannot be larger than the AUX area (raise the second size of -m)");
-    if (record->rotation.most_files && !rotation_is_on(&record->rotation))
-        return fail(error, ERROR_INVALID, "--switch-max-files needs --switch-output");
-    if (record->rotation.size && record->sampling.overwrites)
+    if (record->sampling.counts_threads && is_wide)
         return fail(error, ERROR_INVALID,
-                    "--overwrite writes no samples until a switch, so that cannot be by "
-                    "size (use a signal or a time)");
-    if (record->max_size && record->sampling.overwrites)
-        return fail(error, ERROR_INVALID,
-                    "--max-size would cut off the latest samples, which --overwrite is for "
-                    "(limit them with -m)");
-    if (record->sampling.off_cpu && !record->sampling.stacks.method)
-        record->sampling.stacks.method = STACKS_ANY;
-    /* With -C or -G, the switch that ends a wait might not be recorded. */
-    return !record->sampling.off_cpu ||
-           invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
+                    "--stat counts threads, and not whole CPUs (give a command, -p, -t or -u)");
+    return check_output(record, error) && complete_caching(settings, error) &&
+           complete_off_cpu(invocation, &record->sampling, error);
 }

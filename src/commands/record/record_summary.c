@@ -37,6 +37,8 @@ void record_summary_print(const RecordOptions *record, const Recorder *recorder)
             is_series ? ".<timestamp>" : "", stats->records[PERF_RECORD_SAMPLE] + aux->samples);
     if (aux->kind && aux->kind->is_of_instructions)
         fprintf(stderr, ", %.3f MB of trace", (double)stats->aux_bytes / (1 << 20));
+    if (stats->filtered_samples)
+        fprintf(stderr, ", %" PRIu64 " more filtered out", stats->filtered_samples);
     fputc(')', stderr);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));

@@ -2,13 +2,14 @@
 
 #include "base/error.h"
 
-#define SUPPORTED "ukhIGHpPSDWeX"
+/* b asks for a counter that is shared through BPF, which has the same count as any other. */
+#define SUPPORTED "ukhIGHpPSDWeXb"
 
 enum { MOST_PRECISION = 3 };
 
 bool modifiers_are_plausible(const char *letters)
 {
-    return !letters[strspn(letters, SUPPORTED "bR")];
+    return !letters[strspn(letters, SUPPORTED "R")];
 }
 
 static u64 count_of(const char *letters, char letter)
@@ -23,9 +24,11 @@ bool modifiers_check(const char *letters, size_t *offset, GError **error)
 {
     *offset = strspn(letters, SUPPORTED ":");
     const char stray = letters[*offset];
-    if (stray == 'b' || stray == 'R')
-        return fail(error, ERROR_UNSUPPORTED, "the modifier '%c' (%s) is not supported", stray,
-                    stray == 'b' ? "counting through BPF" : "retire latency");
+    if (stray == 'R')
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "the modifier 'R' is not supported (for retire latencies, sample the event with "
+            "perch record -W and the modifier p)");
     if (stray)
         return fail(error, ERROR_INVALID, "unknown modifier '%c' (the modifiers are " SUPPORTED ")",
                     stray);

@@ -4,7 +4,18 @@
 #include "base/quantity.h"
 #include "system/cpu_list.h"
 
-typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED, NEEDS_AUX_TRACE } TermKind;
+typedef enum {
+    NUMBER,
+    RATIO,
+    TEXT,
+    SWITCH,
+    OPPOSITE,
+    NAME,
+    CPUS,
+    WITHOUT_EFFECT,
+    UNSUPPORTED,
+    NEEDS_AUX_TRACE
+} TermKind;
 
 #define SAMPLING(member) offsetof(EventSpec, sampling.member)
 
@@ -18,6 +29,9 @@ static const struct CommonTerm {
     {"freq", NUMBER, SAMPLING(frequency)},
     {"stack-size", NUMBER, SAMPLING(stack_size)},
     {"max-stack", NUMBER, SAMPLING(max_stack)},
+    {"nr", NUMBER, SAMPLING(most_samples)},
+    {"ratio-to-prev", RATIO, SAMPLING(ratio_to_previous)},
+    {"aux-action", TEXT, SAMPLING(aux_action)},
     {"call-graph", TEXT, SAMPLING(call_graph)},
     {"branch_type", TEXT, SAMPLING(branch_filter)},
     {"time", SWITCH, SAMPLING(time)},
@@ -27,12 +41,9 @@ static const struct CommonTerm {
     {"no-overwrite", OPPOSITE, SAMPLING(overwrite)},
     {"name", NAME},
     {"cpu", CPUS},
+    {"metric-id", WITHOUT_EFFECT}, /* perf's own name for an event inside a metric */
     {"percore", UNSUPPORTED},
-    {"nr", UNSUPPORTED},
-    {"metric-id", UNSUPPORTED},
-    {"ratio-to-prev", UNSUPPORTED},
     {"aux-output", NEEDS_AUX_TRACE},
-    {"aux-action", NEEDS_AUX_TRACE},
     {"aux-sample-size", NEEDS_AUX_TRACE},
     {0},
 };
@@ -67,6 +78,15 @@ static bool number_of(const Term *term, u64 *number, GError **error)
 {
     return number_parse(term->value.text ?: "1", number) ||
            fail(error, ERROR_INVALID, "%s takes a number, not '%s'", term->name.text,
+                term->value.text);
+}
+
+static bool ratio_of(const Term *term, double *ratio, GError **error)
+{
+    char *end;
+    *ratio = g_ascii_strtod(term->value.text, &end);
+    return (!*end && *ratio > 0 && *ratio <= G_MAXDOUBLE) ||
+           fail(error, ERROR_INVALID, "%s takes a number above zero, not '%s'", term->name.text,
                 term->value.text);
 }
 
@@ -110,6 +130,10 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
                     common->name);
     if (common->kind == NUMBER)
         return number_of(term, target, error);
+    if (common->kind == RATIO)
+        return ratio_of(term, target, error);
+    if (common->kind == WITHOUT_EFFECT)
+        return true;
     if (common->kind == CPUS)
         return add_cpus(value, spec, sources, error);
     spec->names_itself |= common->kind == NAME;

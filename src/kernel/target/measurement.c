@@ -35,6 +35,7 @@ bool measurement_attach(Measurement *measurement, OpenRequest request, GError **
 {
     const MeasurementOptions *options = measurement->options;
     measurement->has_started = false;
+    measurement->specs = request.specs;
     request.starts_on_exec = !options->delay.starts_off;
     return (!*options->command || workload_prepare(&measurement->workload, options->command,
                                                    &measurement->signals.blocked_before,
@@ -125,10 +126,13 @@ static void execute_control(void *context, char *line)
         measurement->wants_snapshot = measurement->options->takes_snapshots;
         if (!measurement->wants_snapshot)
             warn("warning: --control: a snapshot needs record --switch-output or --snapshot");
+    } else if (str_equal(verb, "evlist")) {
+        if (!measurement->options->list_events(measurement->specs, name))
+            warn("warning: --control: evlist takes -v, -g or -F, and not '%s'", name);
     } else if (!str_equal(verb, "ping")) {
         warn(
             "warning: --control: unknown command '%s' (the commands are enable, disable, snapshot, "
-            "stop and ping)",
+            "evlist, stop and ping)",
             verb);
     }
 }

@@ -27,6 +27,8 @@ typedef struct {
     Delay delay;
     const char *control;
     MessageFunction *warn;
+    /* For the command "evlist" of --control. `flag` may be NULL; false if it is unknown. */
+    bool (*list_events)(const GPtrArray *specs, const char *flag);
 } MeasurementOptions;
 
 typedef enum {
@@ -43,6 +45,7 @@ typedef struct {
     Control control;
     Workload workload;
     Counters counters;
+    const GPtrArray *specs;
     int wake_up; /* if not -1, a descriptor that ends measurement_wait when it is readable */
     MeasurementState state;
     bool has_started, failed_to_execute, wants_snapshot, was_interrupted;

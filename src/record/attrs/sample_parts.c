@@ -35,6 +35,17 @@ static bool check_limits(const StackOptions *options, GError **error)
                 "the depth can be at most %u (raise kernel.perf_event_max_stack)", deepest_chain());
 }
 
+static bool parse_parameter(StackOptions *options, const char *word)
+{
+    if (options->method == STACKS_FRAME_POINTER && str_equal(word, "defer"))
+        return options->defers = true;
+    u64 *number = options->method == STACKS_DWARF || options->method == STACKS_LIVE
+                      ? &options->copy_size
+                  : options->method == STACKS_FRAME_POINTER ? &options->max_depth
+                                                            : NULL;
+    return number && !*number && g_ascii_string_to_unsigned(word, 10, 1, G_MAXUINT64, number, NULL);
+}
+
 bool stack_options_parse(StackOptions *options, const char *text, GError **error)
 {
     static const char *const methods[] = {[STACKS_NONE] = "no",
@@ -42,7 +53,7 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
                                           [STACKS_DWARF] = "dwarf",
                                           [STACKS_LBR] = "lbr",
                                           [STACKS_LIVE] = "live"};
-    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", 2);
+    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
     *options = (StackOptions){0};
     while (options->method < G_N_ELEMENTS(methods) &&
            !str_equal(words[0], methods[options->method]))
@@ -50,16 +61,12 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
     if (options->method == G_N_ELEMENTS(methods))
         return fail(error, ERROR_INVALID,
                     "unknown method '%s' (the methods are live, fp, dwarf and lbr)", words[0]);
-    u64 *number = options->method == STACKS_DWARF || options->method == STACKS_LIVE
-                      ? &options->copy_size
-                  : options->method == STACKS_FRAME_POINTER ? &options->max_depth
-                                                            : NULL;
-    if (words[1] &&
-        (!number || !g_ascii_string_to_unsigned(words[1], 10, 1, G_MAXUINT64, number, NULL)))
-        return fail(
-            error, ERROR_INVALID,
-            "'%s' is not supported after %s (fp takes a depth, and live and dwarf a size in bytes)",
-            words[1], words[0]);
+    for (char **word = words + 1; *word; word++)
+        if (!parse_parameter(options, *word))
+            return fail(error, ERROR_INVALID,
+                        "'%s' is not supported after %s (fp takes a depth and 'defer', and live "
+                        "and dwarf a size in bytes)",
+                        *word, words[0]);
     return check_limits(options, error);
 }
 
@@ -70,6 +77,7 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     /* Set the limit explicitly, so that a reader can tell which stacks were cut by it. */
     attr->sample_max_stack = (u16)options->max_depth ?: deepest_chain();
+    attr->flags |= options->defers ? ATTR_DEFER_CALLCHAIN : 0;
     if (options->method == STACKS_LBR) {
         if (attr->branch_sample_type)
             return fail(

@@ -16,9 +16,10 @@ typedef struct {
     } method;
     u64 copy_size; /* 0: the default */
     u64 max_depth; /* 0: the kernel's limit */
+    bool defers;   /* the user's part is taken once, as the thread leaves the kernel */
 } StackOptions;
 
-/* "live[,SIZE]", "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
+/* "live[,SIZE]", "fp[,DEPTH][,defer]", "dwarf[,SIZE]", "lbr" or "no". */
 bool stack_options_parse(StackOptions *options, const char *text, GError **error);
 bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
 

@@ -3,7 +3,9 @@
 #include "events/groups.h"
 #include "events/names.h"
 #include "kernel/perf_event_open.h"
+#include "record/attrs/counter_reload.h"
 #include "record/auxtrace/trace_events.h"
+#include "record/filter/sample_condition.h"
 #include "system/host.h"
 
 enum {
@@ -133,6 +135,8 @@ static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError *
         stacks.method = STACKS_FRAME_POINTER;
     stacks.copy_size = own->stack_size ?: stacks.copy_size;
     stacks.max_depth = own->max_stack ?: stacks.max_depth;
+    stacks.defers &=
+        options->may_defer && !options->only_kernel_stacks && !(attr->flags & ATTR_WRITE_BACKWARD);
     if (stacks.method)
         attr->flags |= (options->only_user_stacks ? ATTR_EXCLUDE_CALLCHAIN_KERNEL : 0) |
                        (options->only_kernel_stacks ? ATTR_EXCLUDE_CALLCHAIN_USER : 0);
@@ -160,6 +164,7 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
     attr->sample_regs_intr = options->interrupt_registers;
     attr->sample_type |=
         PERF_SAMPLE_IP | PERF_SAMPLE_TID | options->fields |
+        (options->cgroups ? PERF_SAMPLE_CGROUP : 0) |
         (choice_or(spec->sampling.time, choice_or(options->time, true)) ? PERF_SAMPLE_TIME : 0) |
         (spec->tracepoint ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0) |
         (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
@@ -247,6 +252,16 @@ static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *option
     return true;
 }
 
+/* Whether the event also asks for the records that are as frequent as samples, and so share their
+ * ring buffer. The first event is opened once for each kind of core. Per CPU, each of those must
+ * ask; per thread, only one may. */
+static bool carries_records(const GPtrArray *specs, const EventSpec *spec,
+                            const SamplingOptions *options)
+{
+    const EventSpec *first = specs->pdata[0];
+    return options->per_thread ? spec == first : spec->origin == first->origin;
+}
+
 static bool check_off_cpu(const GPtrArray *specs, GError **error)
 {
     FOR_EACH_POINTER(Event, event, specs) {
@@ -258,6 +273,59 @@ static bool check_off_cpu(const GPtrArray *specs, GError **error)
     return true;
 }
 
+/* The kernel writes a deferred chain once for each event that asks for it. */
+static void ask_for_deferred_chains(GPtrArray *specs, const SamplingOptions *options)
+{
+    u64 flags = 0;
+    FOR_EACH_POINTER(Event, event, specs)
+        flags |= event->attr.flags;
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (flags & ATTR_DEFER_CALLCHAIN && carries_records(specs, spec, options))
+            spec->event.attr.flags |= ATTR_DEFER_OUTPUT;
+}
+
+/* For --stat and --no-samples. */
+static bool set_counts(EventSpec *spec, const SamplingOptions *options, GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    if (spec->wait || (!options->counts_threads && !options->takes_no_samples))
+        return true;
+    const char *conflict = attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
+                           : attr->flags & ATTR_WRITE_BACKWARD  ? "overwritten buffers"
+                           : pmu_trace_type(spec->pmu)          ? "a hardware trace"
+                                                                : NULL;
+    if (conflict)
+        return fail(error, ERROR_INVALID, "%s cannot be used with %s",
+                    options->counts_threads ? "--stat" : "--no-samples", conflict);
+    if (options->counts_threads) {
+        attr->flags |= ATTR_INHERIT_STAT;
+        attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
+    if (options->takes_no_samples) {
+        attr->period = 0;
+        attr->flags &= ~(ATTR_FREQ | ATTR_PRECISE);
+    }
+    return true;
+}
+
+static bool check_filter(const EventSpec *spec, GError **error)
+{
+    g_autoptr(GArray) conditions =
+        spec->sampling.filter ? sample_conditions_parse(spec, error) : NULL;
+    return conditions || !spec->sampling.filter;
+}
+
+static bool complete(GPtrArray *specs, const SamplingOptions *options, GError **error)
+{
+    ask_for_deferred_chains(specs, options);
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (!counter_reload_apply(specs, spec, error) || !set_counts(spec, options, error) ||
+            !check_filter(spec, error))
+            return false;
+    return (!options->off_cpu || check_off_cpu(specs, error)) &&
+           trace_events_configure(specs, options, error);
+}
+
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
@@ -265,7 +333,6 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
     if (options->only_user_stacks && options->only_kernel_stacks)
         return fail(error, ERROR_INVALID,
                     "--user-callchains and --kernel-callchains cannot be used together");
-    const EventSpec *first = specs->pdata[0];
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Attr *attr = &spec->event.attr;
         if (spec->tool)
@@ -275,20 +342,13 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
         attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
         attr->clockid = options->clock;
         attr->wakeup = options->no_buffering;
-        /* The first event is opened once for each kind of core. Per CPU, each of those must record
-         * switches; per thread, only one may. */
-        const bool records_switches =
-            options->per_thread ? spec == first : spec->origin == first->origin;
-        /* Switches can be as frequent as samples, so they go in the samples' ring buffer, and are
-         * lost or overwritten with them. */
         attr->flags |=
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
-            (options->switches && records_switches ? ATTR_CONTEXT_SWITCH : 0);
+            (options->switches && carries_records(specs, spec, options) ? ATTR_CONTEXT_SWITCH : 0);
     }
     for (u32 leader = 0; leader < specs->len; leader = event_group_end(specs, leader))
         if (!set_group(specs, leader, options, error))
             return false;
-    return (!options->off_cpu || check_off_cpu(specs, error)) &&
-           trace_events_configure(specs, options, error);
+    return complete(specs, options, error);
 }

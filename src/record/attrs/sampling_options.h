@@ -11,6 +11,9 @@ typedef struct {
     MessageFunction *warn; /* may be NULL */
 } AuxOptions;
 
+/* What a recording can say of the things that were there before it began. */
+enum { SYNTH_TASKS = 1, SYNTH_MAPPINGS = 2, SYNTH_CGROUPS = 4, SYNTH_ALL = 7 };
+
 typedef struct {
     u64 frequency, period; /* 0: not given */
     StackOptions stacks;
@@ -19,9 +22,14 @@ typedef struct {
     i32 clock;
     Choice time;
     bool only_user_stacks, only_kernel_stacks;
-    bool data_mappings, switches, namespaces, running_time;
+    bool data_mappings, switches, namespaces, cgroups, running_time;
+    bool counts_threads, takes_no_samples;
+    unsigned unsynthesized; /* SYNTH_ bits */
     bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
-    bool keeps_rate; /* lose samples sooner than lower the rate */
+    bool waits_have_kernel_stacks;
+    u64 wait_threshold; /* in nanoseconds: shorter waits are summed */
+    bool may_defer;     /* the records' reader joins deferred call chains to their samples */
+    bool keeps_rate;    /* lose samples sooner than lower the rate */
     bool is_system_wide, names_clock;
     u64 likely_ring_size;
     AuxOptions trace;

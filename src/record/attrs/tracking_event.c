@@ -33,11 +33,11 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
         .clockid = first->event.attr.clockid,
         .sample_type = first->event.attr.sample_type & TRACKING_FIELDS,
         .read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
-        .flags = ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL |
-                 (first->event.attr.flags & ATTR_USE_CLOCKID) | ATTR_EXCLUDE_KERNEL |
-                 ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
-                 (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
-                 (wants_ksymbols ? ATTR_KSYMBOL : 0) | (options->namespaces ? ATTR_NAMESPACES : 0),
+        .flags =
+            ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL | (first->event.attr.flags & ATTR_USE_CLOCKID) |
+            ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
+            (options->omits_build_ids ? 0 : ATTR_BUILD_ID) | (wants_ksymbols ? ATTR_KSYMBOL : 0) |
+            (options->namespaces ? ATTR_NAMESPACES : 0) | (options->cgroups ? ATTR_CGROUP : 0),
     });
     tracking_event->sampling.inherit = inherit;
     tracking_event->typed = first->typed;
@@ -48,8 +48,8 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
 void tracking_event_merge(const EventSpec *tracking_event, Event *first)
 {
     first->attr.flags |=
-        tracking_event->event.attr.flags &
-        (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES | ATTR_KSYMBOL);
+        tracking_event->event.attr.flags & (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID |
+                                            ATTR_NAMESPACES | ATTR_CGROUP | ATTR_KSYMBOL);
     g_array_append_vals(first->ids, tracking_event->event.ids->data,
                         tracking_event->event.ids->len);
 }

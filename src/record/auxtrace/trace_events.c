@@ -130,6 +130,38 @@ static void add_text_pokes(GPtrArray *specs, const EventSpec *traced)
         add_dummy(specs, traced, ATTR_TEXT_POKE | ATTR_KSYMBOL)->tracks_kernel = true;
 }
 
+/* An event that pauses or resumes a trace must be in the group that the trace leads. It joins that
+ * group if it comes right after it. */
+static bool set_aux_action(GPtrArray *specs, EventSpec *spec, const EventSpec *traced,
+                           GError **error)
+{
+    enum { START_PAUSED = 1, PAUSE = 2, RESUME = 4 };
+    const char *action = spec->sampling.aux_action;
+    Event *event = &spec->event;
+    if (spec == traced)
+        event->attr.aux_action = str_equal(action, "start-paused") ? START_PAUSED : 0;
+    else
+        event->attr.aux_action = str_equal(action, "pause")    ? PAUSE
+                                 : str_equal(action, "resume") ? RESUME
+                                                               : 0;
+    if (!event->attr.aux_action)
+        return fail(error, ERROR_INVALID,
+                    "%s: aux-action is start-paused on a hardware trace, and pause or resume on "
+                    "another event",
+                    event->name);
+    if (spec == traced)
+        return true;
+    Event *leader = traced ? specs->pdata[traced->event.index] : NULL;
+    if (leader && event_group_end(specs, leader->index) == event->index && !event->group_name) {
+        event->leader = leader->index;
+        leader->group_name = leader->group_name ?: g_strdup("");
+    }
+    return (leader && event->leader == leader->index) ||
+           fail(error, ERROR_INVALID,
+                "%s must come right after the hardware trace that it is to %s, such as intel_pt//",
+                event->name, action);
+}
+
 static bool check_has_no_trace_options(const AuxOptions *options, GError **error)
 {
     return !(options->takes_snapshots || options->area_size) ||
@@ -153,6 +185,9 @@ bool trace_events_configure(GPtrArray *specs, const SamplingOptions *options, GE
             return false;
         traced = spec;
     }
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (spec->sampling.aux_action && !set_aux_action(specs, spec, traced, error))
+            return false;
     if (!traced)
         return check_has_no_trace_options(&options->trace, error);
     FOR_EACH_POINTER(Event, event, specs) {

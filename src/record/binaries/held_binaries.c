@@ -7,6 +7,7 @@
 #include "record/jit/jit_files.h"
 #include "record/jit/jit_watcher.h"
 #include "symbols/build_id_list.h"
+#include "symbols/cache/cache_binary.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/process.h"
 
@@ -369,6 +370,16 @@ void held_binaries_handle_retired(HeldBinaries *binaries)
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(binaries->catalog))
         in_use += binary_size_in_memory(binary);
     binaries->memory_left = binaries->memory_limit - MIN(in_use, binaries->memory_limit);
+}
+
+void held_binaries_list_hit(const HeldBinaries *binaries, GHashTable *build_ids)
+{
+    FOR_EACH_POINTER(Binary, binary, binaries->hit) {
+        const BuildId id = binary_build_id(binary);
+        if (id.size)
+            g_hash_table_insert(build_ids, g_strdup(binary->identity.path),
+                                g_memdup2(&id, sizeof id));
+    }
 }
 
 GBytes *held_binaries_finish(HeldBinaries *binaries, GError **warning)

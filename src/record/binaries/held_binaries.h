@@ -57,6 +57,9 @@ void held_binaries_mark_used(const HeldBinaries *binaries, bool *is_used);
 /* Call it after the catalog has freed binaries, whose indexes may be reused. */
 void held_binaries_handle_retired(HeldBinaries *binaries);
 
+/* Adds a copy of the path and the BuildId of each binary that was hit, and has one. */
+void held_binaries_list_hit(const HeldBinaries *binaries, GHashTable *build_ids);
+
 /* Caches what is left, and returns the recording's list of build ids, or NULL. `warning` is about
  * the cache. */
 GBytes *held_binaries_finish(HeldBinaries *binaries, GError **warning);

@@ -20,34 +20,42 @@ static SleepCause cause_of(const OffCpuWait *wait)
                         .waker_chain = words_of(wait->waker_chain)};
 }
 
-static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKind kind, u64 start,
+static u16 cpu_mode_of(Words chain)
+{
+    return chain.count && words_at(chain, 0) == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+                                                                    : PERF_RECORD_MISC_USER;
+}
+
+static void write_part(WaitWriter *writer, const OffCpuWait *wait, WaitKind kind, u64 start,
                        u64 end, Wakeup wakeup)
 {
     if (end <= start)
         return;
-    const size_t record = writer->out->records->len;
-    Sample sample = {
-        .pid = wait->pid,
-        .tid = wait->tid,
-        .cpu = wait->cpu,
-        .misc = misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
-        .time = end,
-        .period = end - start,
-        .chain = words_of(wait->chain)};
+    const guint record = writer->out->records->len;
+    const Words chain = words_of(wait->chain);
+    Sample sample = {.pid = wait->pid,
+                     .tid = wait->tid,
+                     .cpu = wait->cpu,
+                     .misc =
+                         misc_with_cut(cpu_mode_of(chain) | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
+                     .time = end,
+                     .period = end - start,
+                     .chain = chain};
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
     sample_pack_plain(writer->out->records, writer->events[kind], &sample);
     if (kind == WAIT_ASLEEP) {
         const SleepCause cause = cause_of(wait);
         sleep_cause_pack(writer->out->records, record, &cause);
     }
+    if (sample.period < writer->threshold)
+        wait_sums_take(&writer->sums, &writer->events[kind]->attr, writer->out->records, record);
     sample_output_add_time(writer->out, start);
     sample_output_add_time(writer->out, end);
 }
 
 /* Writes a sample for the sleep and one for the run queue delay, unless empty. Each has the time of
  * its end. */
-static void write_wait(const WaitWriter *writer, const OffCpuWait *wait, u64 woken_at,
-                       Wakeup wakeup)
+static void write_wait(WaitWriter *writer, const OffCpuWait *wait, u64 woken_at, Wakeup wakeup)
 {
     write_part(writer, wait, WAIT_ASLEEP, wait->start, woken_at,
                wakeup == WAKEUP_UNKNOWN ? wakeup : WAKEUP_KNOWN);

@@ -1,6 +1,7 @@
 /* One stretch in which a thread is off the CPU: asleep until its wake-up, and then runnable. */
 #pragma once
 
+#include "record/off_cpu/wait_sums.h"
 #include "record/off_cpu/wakers.h"
 
 typedef struct {
@@ -34,6 +35,8 @@ typedef struct {
     const Event *events[WAIT_KINDS];
     SampleOutput *out;
     u64 mean_delay; /* a moving mean of the measured run queue delays after wake-ups */
+    u64 threshold;  /* shorter waits go to `sums` */
+    WaitSums sums;
 } WaitWriter;
 
 static inline u64 wait_uncertainty(const OffCpuWait *wait)

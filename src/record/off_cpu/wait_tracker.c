@@ -10,6 +10,9 @@
 /* A reading of /proc that takes longer than this was preempted, so its time is wrong. */
 #define LONGEST_READING (NS_PER_MS / 2)
 
+/* This bounds how far a sum moves a wait in time, and what is lost if the recorder is killed. */
+#define LONGEST_SUM NS_PER_SECOND
+
 enum { MOST_ATTEMPTS = 3, IDLE_PER_WORK = 19 };
 
 typedef struct {
@@ -79,9 +82,10 @@ static void thread_free(void *argument)
     g_free(thread);
 }
 
-WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
+WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups, u64 threshold)
 {
-    WaitTracker waits = {.wakeups = wakeups,
+    WaitTracker waits = {.writer.threshold = threshold,
+                         .wakeups = wakeups,
                          .adding = PTHREAD_MUTEX_INITIALIZER,
                          .changes = ARRAY_OF(ThreadChange),
                          .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
@@ -95,6 +99,7 @@ WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
 
 void wait_tracker_free(WaitTracker *waits)
 {
+    wait_sums_clear(&waits->writer.sums);
     g_array_unref(waits->changes);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->to_poll);
@@ -503,11 +508,14 @@ void wait_tracker_flush(WaitTracker *waits, u64 time, SampleOutput *out)
     poll_if_due(waits, poll_threads_that_ran, &waits->statistics_due_at);
     apply_changes_until(waits, MAX(time, waits->round_before));
     poll_if_due(waits, poll_sleepers, &waits->states_due_at);
+    if (time_between(waits->writer.sums.earliest, waits->watermark) >= LONGEST_SUM)
+        wait_sums_write(&waits->writer.sums, out->records);
 }
 
 u64 wait_tracker_earliest_pending(const WaitTracker *waits)
 {
-    u64 earliest = waits->watermark;
+    const WaitSums *sums = &waits->writer.sums;
+    u64 earliest = MIN(waits->watermark, sums->table ? sums->earliest : UINT64_MAX);
     if (waits->wakeups.sees_all)
         return earliest;
     FOR_EACH_THREAD(thread, waits) {
@@ -535,4 +543,5 @@ void wait_tracker_cut(WaitTracker *waits, u64 time, SampleOutput *out)
         }
         split_wait(waits, thread, time);
     }
+    wait_sums_write(&waits->writer.sums, out->records);
 }

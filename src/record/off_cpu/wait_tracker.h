@@ -34,8 +34,8 @@ typedef struct {
     bool sees_all; /* every wake-up is recorded, not only those that a measured thread causes */
 } Wakeups;
 
-/* `events` are the stored events. */
-WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups);
+/* `events` are the stored events. Waits shorter than `threshold` are summed. */
+WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups, u64 threshold);
 void wait_tracker_free(WaitTracker *waits);
 
 /* Uses the sample's thread, time and CPU. Changes may be added in any order, and by several threads

@@ -37,7 +37,8 @@ static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *spec
                        .arch = events_need_unwinding(specs) ? host_arch(NULL) : NULL,
                        .tops = &reader->tops,
                        .switches = reader->switches ? &reader->switches->spec->event : NULL};
-    return true;
+    return !sample_filter_is_needed(specs) ||
+           (reader->copier.filter = sample_filter_new(specs, &reader->header, error));
 }
 
 /* With a stack copy for each hit, a ring buffer can go from half full to full at once. */
@@ -135,6 +136,7 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
                            .notes = g_byte_array_new(),
                            .containers = options.wakes_on_side_band ? containers_new() : NULL,
                            .targets = target_processes_new(measurement),
+                           .unsynthesized = options.sampling->unsynthesized,
                            .written_rate_divisor = 1,
                            .bytes_until_peek = LEAST_BETWEEN_PEEKS};
     aux_reader_init(&reader->aux, specs, measurement, &options.sampling->trace);
@@ -144,6 +146,10 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
     reader->rate = rate_control_for(measurement, !options.sampling->keeps_rate);
     reader->buffers_side_band = can_buffer_side_band(reader);
     reader->recovery = loss_recovery_new(&reader->header, specs->pdata[0], reader->targets);
+    if (options.sampling->cgroups && !(reader->unsynthesized & SYNTH_CGROUPS))
+        reader->cgroups = cgroup_names_new(&reader->header);
+    if (options.sampling->counts_threads)
+        reader->thread_counts = thread_counts_new(&measurement->counters);
     counters_start_tracking(&measurement->counters);
     if (events_sample_kernel(specs))
         reader->kernel_code = kernel_code_new(
@@ -157,6 +163,9 @@ void ring_reader_close(RingReader *reader)
 {
     reader_set_close(&reader->groups);
     aux_reader_clear(&reader->aux);
+    g_clear_pointer(&reader->copier.filter, sample_filter_free);
+    g_clear_pointer(&reader->cgroups, cgroup_names_free);
+    g_clear_pointer(&reader->thread_counts, thread_counts_free);
     if (reader->header.events)
         header_clear(&reader->header);
     g_clear_pointer(&reader->rings, g_array_unref);
@@ -218,7 +227,27 @@ size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)
     drain_side_band_rings(reader, out);
     loss_recovery_close_gap(reader->recovery, drain_side_band_rings, reader, out);
     loss_recovery_synthesize_unknown(reader->recovery, out);
+    if (reader->cgroups)
+        cgroup_names_synthesize_unknown(reader->cgroups, out);
     return copy_side_band(reader, out, start);
+}
+
+static void inspect_samples(RingReader *reader, Bytes records)
+{
+    loss_recovery_find_unknown(reader->recovery, records);
+    if (reader->cgroups)
+        cgroup_names_find_unknown(reader->cgroups, records);
+    if (reader->thread_counts)
+        thread_counts_add(reader->thread_counts, records);
+}
+
+static void pack_overwritten(const RingReader *reader, Ring *ring, GByteArray *out)
+{
+    const size_t start = pack_record_start(out, PERF_RECORD_LOST, 0);
+    pack_u64(out, 0); /* the id */
+    pack_u64(out, ring->overwritten);
+    pack_record_end(out, start, reader->specs->pdata[0]);
+    ring->overwritten = 0;
 }
 
 static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, double load)
@@ -230,14 +259,16 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
         sample_copier_drain(&reader->copier, ring,
                             (Pressure){.load = load, .rate_divisor = reader->rate.divisor}, queue,
                             &reader->trouble);
-    loss_recovery_find_unknown(reader->recovery, bytes_from(queue, start));
+    if (reader->drains_overwritten && ring->overwritten)
+        pack_overwritten(reader, ring, queue);
+    inspect_samples(reader, bytes_from(queue, start));
 }
 
 static void add_parts_of_groups(RingReader *reader, RecordQueue *queue)
 {
     for (unsigned i = 0; i < reader->groups.count; i++) {
         RecordPart *part = reader->groups.parts[i];
-        loss_recovery_find_unknown(reader->recovery, bytes_in(part->records));
+        inspect_samples(reader, bytes_in(part->records));
         record_queue_add_part(queue, part);
     }
 }
@@ -379,12 +410,12 @@ bool ring_reader_drain(RingReader *reader, RecordQueue *queue)
     if (!begin_round(reader, queue))
         return false;
     const bool has_notes = reader->notes->len;
-    const size_t side_band_size = drain_rings(reader, queue, false);
+    const size_t side_band_size = drain_rings(reader, queue, reader->drains_overwritten);
     peek_if_due(reader, queue, side_band_size);
     defer_side_band_rings(reader, side_band_size);
     record_queue_end_round(queue, has_notes || side_band_size || !reader->copier.arch ||
                                       is_unbuffered(reader));
-    return true;
+    return !reader->copier.filter || !sample_filter_is_exhausted(reader->copier.filter);
 }
 
 void ring_reader_take_snapshot(RingReader *reader, RecordQueue *queue)
@@ -432,7 +463,12 @@ void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
         pack_marker(record_queue_tail(queue), NOTE_OF_RELEASE);
     }
     drain_rings(reader, queue, true);
-    add_losses(reader, record_queue_tail(queue));
+    GByteArray *out = record_queue_tail(queue);
+    add_losses(reader, out);
+    if (reader->copier.filter)
+        sample_filter_take_counts(reader->copier.filter, out);
+    if (reader->thread_counts && reader->measurement->state != MEASUREMENT_RUNNING)
+        thread_counts_finish(reader->thread_counts, reader->measurement->target.threads, out);
     record_queue_end_round(queue, true);
     reader->written_rate_divisor = 1;
     if (reader->measurement->state != MEASUREMENT_RUNNING)

@@ -11,6 +11,8 @@
 #include "record/binaries/root_dirs.h"
 #include "record/rings/rate_control.h"
 #include "record/rings/reader_set.h"
+#include "record/rings/thread_counts.h"
+#include "record/side_band/cgroup_names.h"
 #include "record/side_band/kernel_code.h"
 #include "record/side_band/loss_recovery.h"
 #include "record/side_band/target_processes.h"
@@ -33,6 +35,9 @@ typedef struct {
     TargetProcesses *targets;
     LossRecovery *recovery;
     KernelCode *kernel_code;         /* NULL unless the kernel is sampled */
+    CgroupNames *cgroups;            /* NULL unless cgroups are sampled and synthesized */
+    ThreadCounts *thread_counts;     /* NULL without --stat */
+    unsigned unsynthesized;          /* SYNTH_ bits */
     const EventDescriptor *switches; /* a descriptor of the WAIT_FOR_CPU event; or NULL */
     bool records_switches;
     u64 loss_ended_at;          /* 0 once the threads have been noted again */
@@ -44,7 +49,8 @@ typedef struct {
     ReaderPriority priority;
     /* All samples stay in overwritten ring buffers, so side-band records can be held back too. */
     bool buffers_side_band;
-    u64 bytes_until_peek; /* side-band bytes until the next peek at those samples */
+    bool drains_overwritten; /* in every round, for a live view */
+    u64 bytes_until_peek;    /* side-band bytes until the next peek at those samples */
 } RingReader;
 
 typedef struct {
@@ -63,7 +69,7 @@ void ring_reader_close(RingReader *reader);
 /* Drains only the side-band ring buffers. Returns the number of bytes. */
 size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out);
 /* Queues one round, from all but the overwritten ring buffers. False once the consumer has
- * stopped. */
+ * stopped, or every event has had its `nr` samples. */
 bool ring_reader_drain(RingReader *reader, RecordQueue *queue);
 /* The same, with a snapshot of the hardware trace. */
 void ring_reader_take_snapshot(RingReader *reader, RecordQueue *queue);

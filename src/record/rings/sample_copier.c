@@ -66,4 +66,6 @@ void sample_copier_drain(const SampleCopier *copier, Ring *ring, Pressure pressu
     if (copier->switches && ring->was_full)
         trouble->switches_lost_until = note_loss(copier, out, start);
     ring->was_full = false;
+    if (copier->filter)
+        sample_filter_apply(copier->filter, out, start);
 }

@@ -6,6 +6,7 @@
 #include "kernel/counters.h"
 #include "kernel/ring.h"
 #include "perfdata/header.h"
+#include "record/filter/sample_filter.h"
 #include "record/rings/stack_tops.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     const StackTops *tops;
     const Event *switches; /* the WAIT_FOR_CPU event; or NULL */
+    SampleFilter *filter;  /* or NULL */
 } SampleCopier;
 
 /* How far behind the consumer is, and what is to be done about it. */

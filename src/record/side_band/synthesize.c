@@ -85,11 +85,11 @@ static void synthesize_thread(const ThreadStatus *thread, const Event *event, GB
         synthesize_namespaces(thread, event, out);
 }
 
-void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
+pid_t synthesize_threads(pid_t pid, const Event *event, GByteArray *out)
 {
     ThreadStatus thread;
     if (!thread_status(pid, &thread) || thread.pid != pid)
-        return;
+        return 0;
     synthesize_thread(&thread, event, out);
     pid_t live = thread.has_exited ? 0 : pid;
     g_autoptr(GArray) tids = thread.thread_count > 1 ? process_thread_ids(pid) : ARRAY_OF(pid_t);
@@ -99,6 +99,12 @@ void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, G
         synthesize_thread(&thread, event, out);
         live = live ?: *tid;
     }
+    return live;
+}
+
+void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
+{
+    const pid_t live = synthesize_threads(pid, event, out);
     if (live)
         synthesize_mappings(pid, live, event, build_ids, out);
 }

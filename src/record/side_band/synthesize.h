@@ -11,4 +11,7 @@
  * `build_ids` avoids reading a file again for each process that maps it. */
 void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out);
 
+/* The same without the mappings. Returns one of the threads that has not exited, or 0. */
+pid_t synthesize_threads(pid_t pid, const Event *event, GByteArray *out);
+
 InternTable *synthesize_build_ids_new(void);

@@ -72,6 +72,9 @@ void attr_text_write(const Attr *attr, const char *equals, GString *out)
     add(&list, "aux_watermark", attr->aux_watermark, DECIMAL);
     add(&list, "sample_max_stack", attr->sample_max_stack, DECIMAL);
     add(&list, "aux_sample_size", attr->aux_sample_size, DECIMAL);
+    add(&list, "aux_start_paused", attr->aux_action & 1, DECIMAL);
+    add(&list, "aux_pause", attr->aux_action >> 1 & 1, DECIMAL);
+    add(&list, "aux_resume", attr->aux_action >> 2 & 1, DECIMAL);
     add(&list, "sig_data", attr->sig_data, DECIMAL);
     add(&list, "config3", attr->config3, HEX);
     add(&list, "config4", attr->config4, HEX);

@@ -1,0 +1,82 @@
+#include "record/filter/sample_condition.h"
+
+#include "record/filter/sample_terms.h"
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4, SHARES_BITS = 8 };
+
+typedef struct {
+    const SampleTerm *term;
+    unsigned accepted; /* outcomes of comparing the term with the value */
+    u64 value;
+    bool is_last; /* among alternatives */
+} Condition;
+
+static const struct {
+    const char *text;
+    unsigned accepted;
+} operators[] = {
+    {"==", EQUAL}, {"!=", LESS | GREATER}, {"<=", LESS | EQUAL}, {">=", GREATER | EQUAL},
+    {"<", LESS},   {">", GREATER},         {"&", SHARES_BITS},
+};
+
+static bool parse_condition(const char *text, const Attr *attr, Condition *condition,
+                            GError **error)
+{
+    const size_t length = strcspn(text, "=!<>&");
+    g_autofree char *name = g_strstrip(g_strndup(text, length));
+    for (size_t i = 0; *name && i < G_N_ELEMENTS(operators); i++) {
+        if (!g_str_has_prefix(text + length, operators[i].text))
+            continue;
+        g_autofree char *value = g_strstrip(g_strdup(text + length + strlen(operators[i].text)));
+        condition->accepted = operators[i].accepted;
+        condition->term = sample_term_find(name, attr, error);
+        return condition->term &&
+               sample_term_parse_value(condition->term, value, &condition->value, error);
+    }
+    return fail(error, ERROR_INVALID, "'%s' is not a comparison such as period > 1000", text);
+}
+
+static bool parse_alternatives(const char *text, const Attr *attr, GArray *conditions,
+                               GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(*text ? text : " ", "||", -1);
+    for (char **item = items; *item; item++) {
+        Condition condition = {.is_last = !item[1]};
+        if (!parse_condition(g_strstrip(*item), attr, &condition, error))
+            return false;
+        g_array_append_val(conditions, condition);
+    }
+    return true;
+}
+
+GArray *sample_conditions_parse(const EventSpec *spec, GError **error)
+{
+    const char *text = spec->sampling.filter;
+    /* The next sample would get the counts of those that were left out. */
+    if (spec->event.attr.sample_type & PERF_SAMPLE_READ)
+        return fail_null(error, ERROR_INVALID, "%s cannot have both a filter and the modifier S",
+                         spec->event.name);
+    g_autoptr(GArray) conditions = ARRAY_OF(Condition);
+    g_auto(GStrv) lists = g_strsplit(*text ? text : " ", ",", -1);
+    for (char **list = lists; *list; list++) {
+        if (!parse_alternatives(*list, &spec->event.attr, conditions, error)) {
+            g_prefix_error(error, "the filter of %s: ", spec->event.name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&conditions);
+}
+
+bool sample_conditions_hold(const GArray *conditions, const Sample *sample)
+{
+    bool holds = false;
+    FOR_EACH(Condition, condition, conditions) {
+        const u64 a = sample_term_read(condition->term, sample), b = condition->value;
+        const unsigned order = a == b ? EQUAL : a < b ? LESS : GREATER;
+        holds |= (condition->accepted & (order | (a & b ? SHARES_BITS : 0))) != 0;
+        if (condition->is_last && !holds)
+            return false;
+        holds &= !condition->is_last;
+    }
+    return true;
+}
