@@ -73,19 +73,32 @@ const Field *field_require_recorded(const char *name, const GPtrArray *events, G
     return fail_null(error, ERROR_UNSUPPORTED, "the samples of this recording have no '%s'", name);
 }
 
-static i64 plain_key_value(const Field *field, const FieldInput *input)
+Needs field_value_bit(const Field *number)
+{
+    Needs bit = field_is_number(number) ? NEEDS_FIRST_PLAIN_KEY : 0;
+    for (const Field *earlier = field_registry; earlier < number; earlier++)
+        bit <<= field_is_number(earlier);
+    return bit;
+}
+
+u64 field_value(const Field *key, const FieldInput *input)
 {
     const SampleContext *context = input->context;
     for (u16 i = 0; i < context->value_count; i++)
-        if (context->values[i].key == field->needs)
-            return (i64)context->values[i].value;
+        if (context->values[i].key & key->needs)
+            return context->values[i].value;
     return 0;
+}
+
+static i64 plain_key_value(const Field *field, const FieldInput *input)
+{
+    return (i64)field_value(field, input);
 }
 
 /* Hexadecimal has all its digits, so that the text sorts as the number does. */
 FIELD_WRITER(write_plain_key)
 {
-    const u64 value = (u64)plain_key_value(field, input);
+    const u64 value = field_value(field, input);
     if (!field_is_recorded(field, &input->event->attr))
         text_add(out, "N/A");
     else if (field->format)
@@ -94,14 +107,27 @@ FIELD_WRITER(write_plain_key)
         g_string_append_printf(out, field->is_hex ? "0x%016" PRIx64 : "%" PRId64, value);
 }
 
+static void write_nothing(G_GNUC_UNUSED const Field *field, G_GNUC_UNUSED const FieldInput *input,
+                          G_GNUC_UNUSED const FieldStyle *style, G_GNUC_UNUSED GString *out)
+{
+}
+
 Field field_as_key(const Field *field)
 {
     Field key = *field;
+    const Field *number = field->made_from ? field_find(field->made_from, FIELD_AS_NUMBER)
+                          : field_is_plain_key(field) ? field
+                                                      : NULL;
+    if (number) {
+        key.needs |= field_value_bit(number);
+        key.sample_type = number->sample_type;
+    }
+    if (field->measure) {
+        key.write = write_nothing;
+        key.is_right_aligned = true;
+    }
     if (!field_is_plain_key(field))
         return key;
-    key.needs = NEEDS_FIRST_PLAIN_KEY;
-    for (const Field *earlier = field_registry; earlier < field; earlier++)
-        key.needs <<= field_is_plain_key(earlier);
     key.write = write_plain_key;
     key.number = field->is_hex || field->format ? NULL : plain_key_value;
     return key;

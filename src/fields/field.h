@@ -9,6 +9,7 @@
 #include "fields/script_parts.h"
 #include "fields/sleep_context.h"
 #include "perfdata/sample.h"
+#include "process/model.h"
 
 /* Columns that are sums over samples. The others are keys, which decide what shares a row. */
 typedef enum {
@@ -19,6 +20,8 @@ typedef enum {
     ROW_SUM_LATENCY,
     ROW_SUM_KERNEL,
     ROW_SUM_USER,
+    ROW_SUM_GUEST_KERNEL,
+    ROW_SUM_GUEST_USER,
     ROW_SUM_SAMPLES,
     ROW_SUM_PERIOD,
     ROW_SUM_COUNT,
@@ -33,6 +36,8 @@ static inline bool row_sum_is_latency(RowSum row_sum)
 typedef struct {
     const SampleContext *context;
     const Event *event;
+    const Model *model;
+    const GArray *cpu_places;     /* CpuPlace; only with NEEDS_CPU */
     const Tracepoint *tracepoint; /* NULL for other events */
     Bytes raw;
     const Place *place;              /* for a branch, its source */
@@ -49,7 +54,24 @@ typedef struct {
     bool is_bare; /* the value alone, for machines: no "[.] " before a symbol */
 } FieldStyle;
 
+typedef struct {
+    double sum, count;
+} Mean;
+
+/* What a column shows of the Mean of a row's samples. */
+typedef enum {
+    MEAN_AVERAGE,
+    MEAN_PERCENT, /* the average, of values that are 0 or 1 */
+    MEAN_SUM,
+    MEAN_SHARE, /* the average, as a percentage of the sum of all the rows' averages */
+} MeanForm;
+
 typedef struct Field Field;
+
+typedef void FieldWriter(const Field *field, const FieldInput *input, const FieldStyle *style,
+                         GString *out);
+typedef i64 FieldNumber(const Field *field, const FieldInput *input);
+typedef Mean FieldMeasure(const Field *field, const FieldInput *input);
 
 struct Field {
     const char *name;
@@ -73,13 +95,19 @@ struct Field {
     Needs needs;
     SymbolDetail detail;
     bool is_right_aligned;
-    bool is_of_target; /* it describes where a branch went */
-    void (*write)(const Field *field, const FieldInput *input, const FieldStyle *style,
-                  GString *out);
+    bool is_of_target;         /* it describes where a branch went */
+    bool tells_frames_apart;   /* even if their text is the same */
+    bool yields_to_tracepoint; /* a tracepoint's field of the same name hides it */
+    const char *made_from;     /* the name of a number, which field_value then gives */
+    FieldWriter *write;
     /* If set, decides which samples share a row. Otherwise the cell's text does. */
     void (*write_identity)(const Place *place, GString *out);
     /* If set, orders the rows, and is the value in JSON. Otherwise the text is both. */
-    i64 (*number)(const Field *field, const FieldInput *input);
+    FieldNumber *number;
+    /* If set, the column is a mean over a row's own samples, and tells no rows apart. This gives
+     * one sample's part in it. */
+    FieldMeasure *measure;
+    MeanForm mean_form;
 
     /* In `script`. A number without a part of its own goes at the end of the line. */
     const char *script_name; /* if perf's differs from `name` */
@@ -93,11 +121,12 @@ struct Field {
 };
 
 /* Every writer has the same parameters, and few need them all. */
-#define FIELD_WRITER(name)                                                      \
-    static void name(G_GNUC_UNUSED const Field *field, const FieldInput *input, \
-                     G_GNUC_UNUSED const FieldStyle *style, GString *out)
+#define PUBLIC_FIELD_WRITER(name)                                        \
+    void name(G_GNUC_UNUSED const Field *field, const FieldInput *input, \
+              G_GNUC_UNUSED const FieldStyle *style, GString *out)
+#define FIELD_WRITER(name) static PUBLIC_FIELD_WRITER(name)
 
-enum { MOST_FIELDS = 128 };
+enum { MOST_FIELDS = 160 };
 
 /* Starts with the RowSums, in order, and ends with an entry that has no name. */
 extern const Field field_registry[];
@@ -123,6 +152,11 @@ const Field *field_require_recorded(const char *name, const GPtrArray *events, G
 /* A field of the registry, as a report uses it. */
 Field field_as_key(const Field *field);
 
+/* The bit that has a number kept in each SampleContext; 0 for other fields. */
+Needs field_value_bit(const Field *number);
+/* For a plain key, or one that is made from a number: that number. */
+u64 field_value(const Field *key, const FieldInput *input);
+
 static inline const Field *field_for_row_sum(RowSum row_sum)
 {
     return &field_registry[row_sum - ROW_SUM_CHILDREN];
@@ -135,7 +169,7 @@ static inline bool field_is_number(const Field *field)
 
 static inline bool field_is_plain_key(const Field *field)
 {
-    return field->header && !field->row_sum && !field->write;
+    return field->header && !field->row_sum && !field->write && !field->measure;
 }
 
 static inline bool field_is_recorded(const Field *field, const Attr *attr)

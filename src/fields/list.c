@@ -81,8 +81,8 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
     for (char **name = names; *name; name++) {
         const Field *field = field_find(*name, FIELD_IN_REPORT);
         /* A tracepoint's own "id", "ip" or "latency" hides that key, and any abbreviated one. */
-        bool is_reserved = field && !field_is_plain_key(field) &&
-                           !(field->needs & NEEDS_PARALLELISM) && str_equal(field->name, *name);
+        bool is_reserved = field && !field_is_plain_key(field) && !field->yields_to_tracepoint &&
+                           str_equal(field->name, *name);
         if (!**name || (!is_reserved && add_trace_fields(list, *name, scope)))
             continue;
         if (!field) {
@@ -92,7 +92,8 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
                         "recorded tracepoints",
                         *name, known);
         }
-        if (field_is_plain_key(field) && !field_require_recorded(field->name, scope->events, error))
+        if (field_is_plain_key(field) && !field->made_from &&
+            !field_require_recorded(field->name, scope->events, error))
             return false;
         const Field key = field_as_key(field);
         field_list_add(list, &key);

@@ -9,4 +9,6 @@ core_sources += files(
   'time_ranges.c',
   'unique_names.c',
   'where.c',
+  'keys/branch_keys.c',
+  'keys/sample_keys.c',
 )

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "fields/data_source_text.h"
 #include "fields/field.h"
+#include "fields/keys/branch_keys.h"
+#include "fields/keys/sample_keys.h"
 #include "fields/place_text.h"
 
 #define KEY_NUMBER(name, value)                                                \
@@ -258,6 +260,9 @@ static void format_transaction(u64 value, GString *out)
 #define TARGET .needs = NEEDS_BRANCH, .is_of_target = true
 #define ACCESS .needs = NEEDS_ACCESS
 #define DATA_SOURCE ACCESS, .write = write_data_source
+#define BLOCK .needs = NEEDS_BRANCH | NEEDS_BLOCK
+#define AVERAGE_OF(number) .made_from = number, .measure = measure_number
+#define YIELDS .yields_to_tracepoint = true
 
 /* An abbreviated key is the first that fits, and `script` prints numbers in this order. */
 const Field field_registry[] = {
@@ -265,9 +270,11 @@ const Field field_registry[] = {
     {"overhead", "Overhead", .row_sum = ROW_SUM_SELF},
     {"latency_children", "Latency", .row_sum = ROW_SUM_LATENCY_CHILDREN,
      .needs = NEEDS_PARALLELISM},
-    {"latency", "Latency", .row_sum = ROW_SUM_LATENCY, .needs = NEEDS_PARALLELISM},
+    {"latency", "Latency", .row_sum = ROW_SUM_LATENCY, .needs = NEEDS_PARALLELISM, YIELDS},
     {"overhead_sys", "sys", .row_sum = ROW_SUM_KERNEL},
     {"overhead_us", "usr", .row_sum = ROW_SUM_USER},
+    {"overhead_guest_sys", "guest sys", .row_sum = ROW_SUM_GUEST_KERNEL},
+    {"overhead_guest_us", "guest usr", .row_sum = ROW_SUM_GUEST_USER},
     {"sample", "Samples", .row_sum = ROW_SUM_SAMPLES},
     {"period", "Period", NUMBER(period), .row_sum = ROW_SUM_PERIOD, .part = SHOW_PERIOD},
 
@@ -325,17 +332,18 @@ const Field field_registry[] = {
     {"locked", "Locked", DATA_SOURCE, .format = source_write_lock},
     {"blocked", "Blocked", DATA_SOURCE, .format = source_write_block},
 
-    {"addr", NUMBER(address), RECORDED_BY(ADDR), .is_hex = true, .part = SHOW_ADDR,
-     .is_raw_default = true},
+    /* In perf's reports alone, "addr" is the instruction's address, and not the data's. */
+    {"addr", "Address", NUMBER(address), RECORDED_BY(ADDR), .is_hex = true, .made_from = "ip",
+     YIELDS, .part = SHOW_ADDR, .is_raw_default = true},
     {"data_src", "Data Source", NUMBER(data_source), RECORDED_BY(DATA_SRC), .is_hex = true,
      .part = SHOW_DATA_SRC, .is_raw_default = true},
     {"weight", "Weight", NUMBER(weight), RECORDED_BY_EITHER(WEIGHT, WEIGHT_STRUCT),
      .needs = NEEDS_WEIGHT, .write = write_measurement, .number = total_weight_of,
      .precedes_ip = true, .is_raw_default = true},
-    /* These two have no header, as perf's sort keys of the same names are sums over a row. */
-    {"ins_lat", NUMBER(instruction_latency), RECORDED_BY(WEIGHT_STRUCT), .precedes_ip = true,
-     .is_raw_default = true},
-    {"retire_lat", NUMBER(retire_latency), RECORDED_BY(WEIGHT_STRUCT), .precedes_ip = true},
+    {"ins_lat", "Weight2", NUMBER(instruction_latency), RECORDED_BY(WEIGHT_STRUCT),
+     AVERAGE_OF("ins_lat"), .precedes_ip = true, .is_raw_default = true},
+    {"retire_lat", "Weight3", NUMBER(retire_latency), RECORDED_BY(WEIGHT_STRUCT),
+     AVERAGE_OF("retire_lat"), .precedes_ip = true},
     {"ip", "IP", NUMBER(ip), RECORDED_BY(IP), .is_hex = true, .part = SHOW_IP},
     {"iregs", .sample_type = PERF_SAMPLE_REGS_INTR, .sample_type_name = "IREGS",
      .part = SHOW_IREGS},
@@ -366,7 +374,30 @@ const Field field_registry[] = {
     {"waker", "Woken by", .needs = NEEDS_SLEEP,
      .detail = DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .write = write_waker},
     {"parallelism", "Parallelism", .needs = NEEDS_PARALLELISM, .is_right_aligned = true,
-     .write = write_number, .number = parallelism_of},
+     .write = write_number, .number = parallelism_of, YIELDS},
+    {"parent", "Parent symbol", .needs = NEEDS_PARENT, .write = write_parent, YIELDS},
+    {"comm_nodigit", "CommandNoDigit", .needs = NEEDS_COMM, .write = write_comm_without_digits},
+    {"socket", "Socket", .needs = NEEDS_CPU, .write = write_socket, .number = socket_of, YIELDS},
+    {"dso_size", "DSO size", .is_right_aligned = true, .write = write_number_or_dash,
+     .number = binary_size_of},
+    {"weight1", "Weight1", AVERAGE_OF("weight")},
+    {"weight2", "Weight2", AVERAGE_OF("ins_lat")},
+    {"weight3", "Weight3", AVERAGE_OF("retire_lat")},
+    {"p_stage_cyc", "Weight3", AVERAGE_OF("retire_lat")},
+    {"local_retire_lat", "Local Retire Latency", .made_from = "retire_lat"},
+    {"local_p_stage_cyc", "Local Pipeline Stage Cycle", .made_from = "retire_lat"},
+
+    {"callchain_branch_predicted", "Predicted", .needs = NEEDS_HISTORY,
+     .measure = measure_predictions, .mean_form = MEAN_PERCENT},
+    {"callchain_branch_abort", "Abort", .needs = NEEDS_HISTORY, .measure = measure_aborts,
+     .mean_form = MEAN_SUM},
+    {"callchain_branch_cycles", "Cycles", .needs = NEEDS_HISTORY,
+     .measure = measure_history_cycles},
+    {"block_range", "[Program Block Range]", BLOCK, .detail = DETAIL_SYMBOLS | DETAIL_LINES,
+     .write = write_block_range, .tells_frames_apart = true},
+    {"avg_cycles", "Avg Cycles", BLOCK, .measure = measure_block_cycles},
+    {"avg_cycles_share", "Avg Cycles%", BLOCK, .measure = measure_block_cycles,
+     .mean_form = MEAN_SHARE},
     {0},
 };
 

@@ -18,8 +18,12 @@ enum {
     NEEDS_SLEEP = 1 << 9,  /* as does a SleepContext, for a sleep */
     NEEDS_LIFE = 1 << 10,
     NEEDS_PARALLELISM = 1 << 11,
-    /* The registry gives this bit and those above it to its plain keys, one each. */
-    NEEDS_FIRST_PLAIN_KEY = 1 << 12,
+    NEEDS_PARENT = 1 << 12,
+    NEEDS_HISTORY = 1 << 13, /* BranchCounts take the place of the raw data */
+    NEEDS_BLOCK = 1 << 14,   /* with NEEDS_BRANCH: the code between branches is counted instead */
+    NEEDS_CGROUP_NAMESPACE = 1 << 15,
+    /* The registry gives this bit and those above it to its numbers, one each. */
+    NEEDS_FIRST_PLAIN_KEY = 1 << 20,
 };
 
 enum {
@@ -29,8 +33,14 @@ enum {
     BRANCH_ABORTED = 8
 };
 
+/* One branch of a sample's history, summed over the iterations of the loop that it is in. */
 typedef struct {
-    Needs key; /* the plain key's bit */
+    u32 cycles;
+    u16 taken, timed, predicted, mispredicted, aborted, unused;
+} BranchCounts;
+
+typedef struct {
+    Needs key; /* the number's bit */
     u64 value;
 } KeyValue;
 
@@ -39,7 +49,7 @@ typedef struct {
     const char *comm;           /* NULL if the thread has no name; then `tid` is kept */
     const ThreadLife *life;     /* NULL if the thread is unknown */
     const Execution *execution; /* with `life` */
-    u8 unused[sizeof(u64) - sizeof(void *)];
+    const char *parent;         /* see profile/collect/stack_patterns.h; NULL if there is none */
     u64 time;
     u64 weight;
     u16 event;
@@ -51,7 +61,7 @@ typedef struct {
     u16 parallelism; /* the threads that were on a CPU; 0 for a wait or the idle task */
     u16 raw_size;
     u16 value_count;
-    KeyValue values[]; /* one for each plain key that is needed */
+    KeyValue values[]; /* one for each number that is needed */
 } SampleContext;
 
 static inline size_t sample_context_size(const SampleContext *context)

@@ -229,6 +229,15 @@ Branch sample_branch(const Sample *sample, u32 index)
     };
 }
 
+bool sample_decode_read(const Record *record, const Event *event, Sample *sample)
+{
+    Cursor body = record_body(record);
+    sample->pid = (i32)cursor_u32(&body);
+    sample->tid = (i32)cursor_u32(&body);
+    sample->counters = decode_counters(&body, event->attr.read_format);
+    return !body.overrun;
+}
+
 u32 sample_counter_count(const Sample *sample, const Event *event)
 {
     u64 format = event->attr.read_format;

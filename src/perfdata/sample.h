@@ -56,6 +56,8 @@ typedef struct {
 bool sample_decode(const Record *record, const Event *event, Sample *sample);
 /* Decodes the sample_id trailer that ends every kernel record other than a sample. */
 void sample_decode_trailer(const Record *record, const Event *event, Sample *sample);
+/* Gives `sample` the thread and the counters of a PERF_RECORD_READ. False if it is too short. */
+bool sample_decode_read(const Record *record, const Event *event, Sample *sample);
 size_t sample_trailer_size(const Event *event);
 u64 trailer_time(Record record, const Event *event);
 

@@ -49,6 +49,7 @@ static bool has_tree(const CallTrees *trees, const Row *row, u64 whole)
 {
     const Query *query = trees->histogram->query;
     const GraphOptions *options = &query->options.graph;
+    row = row->graph_lender ?: row;
     return row->has_graph &&
            (options->type == GRAPH_FRACTAL ||
             row->counts[0].of[query->children_sum] >= graph_least_period(options, whole));
@@ -61,7 +62,7 @@ static const CallNode *build(CallTrees *trees, unsigned worker, const Row *row, 
     TreeBuilder **builder = &trees->builders[worker];
     *builder = *builder ?: tree_builder_new(trees->histogram, trees->labels);
     const size_t size_before = tree_builder_nodes(*builder)->total;
-    const CallNode *root = tree_builder_build(*builder, row, whole);
+    const CallNode *root = tree_builder_build(*builder, row->graph_lender ?: row, whole);
     trees->size += tree_builder_nodes(*builder)->total - size_before;
     return root;
 }
@@ -121,13 +122,35 @@ const CallNode *call_walk_next(CallWalk *walk, const CallNode *root)
     return next;
 }
 
-void call_node_write(const CallNode *node, const Query *query, GString *out)
+static void write_branch_sums(const BranchSums *sums, GString *out)
 {
-    const Place *place = node->place;
+    const size_t start = out->len;
+    if (sums->mispredicted) {
+        text_add(out, " predicted:");
+        text_decimal(out, percent_of(sums->predicted, sums->predicted + sums->mispredicted), 1);
+        text_char(out, '%');
+    }
+    if (sums->aborted)
+        g_string_append_printf(out, " abort:%" PRIu64, sums->aborted);
+    if (sums->timed)
+        g_string_append_printf(out, " cycles:%" PRIu64,
+                               (sums->cycles + sums->timed / 2) / sums->timed);
+    const u64 iterations = (sums->taken + sums->samples / 2) / sums->samples;
+    if (iterations > 1)
+        g_string_append_printf(out, " iter:%" PRIu64, iterations);
+    if (out->len > start)
+        text_char(g_string_insert_c(out, (gssize)start + 1, '('), ')');
+}
+
+static void write_place(const Place *place, const Query *query, GString *out)
+{
     const Symbol *symbol = place->scope.symbol;
     if (!symbol) {
         text_add(out, place->frame.offset ? "0x" : "");
-        text_hex(out, place_unnamed_offset(place), 0);
+        text_hex(out,
+                 query->options.has_branch_history ? frame_shown_offset(place->frame)
+                                                   : place_unnamed_offset(place),
+                 0);
         return;
     }
     text_add(out, place_function_name(place));
@@ -139,4 +162,11 @@ void call_node_write(const CallNode *node, const Query *query, GString *out)
     }
     if (symbol->is_inlined)
         text_add(out, " (inlined)");
+}
+
+void call_node_write(const CallNode *node, const Query *query, GString *out)
+{
+    write_place(node->place, query, out);
+    if (node->branch)
+        write_branch_sums(node->branch, out);
 }

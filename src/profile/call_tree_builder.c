@@ -295,6 +295,26 @@ static int compare_heaviest_first(const void *left, const void *right)
     return COMPARE(b->weight.period, a->weight.period) ?: COMPARE(a->lowest, b->lowest);
 }
 
+/* NULL if none of the group's paths is at the source of a branch. */
+static const BranchSums *sum_branches(TreeBuilder *builder, const ChildGroup *group)
+{
+    BranchSums sums = {0};
+    for (u32 number = group->first_path; number; number = builder->paths[number].next_in_group) {
+        const Path *path = &builder->paths[number];
+        const BranchCounts *counts =
+            &g_array_index(builder->profile->branches, BranchCounts, path->node);
+        const u64 samples = counts->taken ? path->weight.samples : 0;
+        sums.samples += samples;
+        sums.taken += samples * counts->taken;
+        sums.timed += samples * counts->timed;
+        sums.cycles += samples * counts->cycles;
+        sums.predicted += samples * counts->predicted;
+        sums.mispredicted += samples * counts->mispredicted;
+        sums.aborted += samples * counts->aborted;
+    }
+    return sums.samples ? arena_copy(&builder->nodes, &sums, sizeof sums) : NULL;
+}
+
 /* Gives the node a child for each group from `first` on that is above the threshold, and leaves
  * just those groups, in the same order. */
 static void make_children(TreeBuilder *builder, CallNode *node, guint first)
@@ -311,9 +331,11 @@ static void make_children(TreeBuilder *builder, CallNode *node, guint first)
         qsort(groups + first, node->child_count, sizeof *groups, compare_heaviest_first);
     node->children = arena_new(&builder->nodes, CallNode, node->child_count);
     for (u32 i = 0; i < node->child_count; i++)
-        node->children[i] =
-            (CallNode){.place = profile_place(builder->profile, groups[first + i].place),
-                       .total = groups[first + i].weight};
+        node->children[i] = (CallNode){
+            .place = profile_place(builder->profile, groups[first + i].place),
+            .total = groups[first + i].weight,
+            .branch =
+                builder->profile->branches ? sum_branches(builder, &groups[first + i]) : NULL};
     g_array_set_size(builder->groups, first + node->child_count);
 }
 

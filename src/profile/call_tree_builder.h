@@ -3,11 +3,17 @@
 
 #include "profile/histogram.h"
 
+/* BranchCounts, summed over the samples that went through a node. */
+typedef struct {
+    u64 samples, taken, timed, cycles, predicted, mispredicted, aborted;
+} BranchSums;
+
 typedef struct CallNode {
     const Place *place; /* NULL at the root */
     Weight total, own;  /* own: of the stacks that end here */
     u32 child_count;    /* only those above the threshold; heaviest first */
     struct CallNode *children;
+    const BranchSums *branch; /* in a branch history, of the branch that starts here; or NULL */
 } CallNode;
 
 /* By place, a number that is equal for those that the graph does not tell apart. */

@@ -16,16 +16,18 @@ static int find_word(const char *start, const char *const *words)
 static bool parse_word(GraphOptions *options, const char *word)
 {
     int found;
-    if ((found = FIND(word, "graph", "fractal", "flat", "folded", "none")) >= 0)
+    if ((found = FIND(word, "graph", "fractal", "flat", "folded", "none")) >= 0) {
         options->type = (unsigned)found;
-    else if ((found = FIND(word, "caller", "callee")) >= 0)
+    } else if ((found = FIND(word, "caller", "callee")) >= 0) {
         options->order = ORDER_CALLER + (unsigned)found;
-    else if ((found = FIND(word, "function", "address", "srcline")) >= 0)
+    } else if ((found = FIND(word, "function", "address", "srcline")) >= 0) {
         options->key = (unsigned)found;
-    else if ((found = FIND(word, "percent", "period", "count")) >= 0)
+        options->has_key = true;
+    } else if ((found = FIND(word, "percent", "period", "count")) >= 0) {
         options->value = (unsigned)found;
-    else if ((found = FIND(word, "branch")) >= 0)
+    } else if ((found = FIND(word, "branch")) >= 0) {
         options->wants_branches = true;
+    }
     return found >= 0;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     enum { KEY_FUNCTION, KEY_ADDRESS, KEY_LINE } key;       /* what makes two frames the same */
     enum { VALUE_PERCENT, VALUE_PERIOD, VALUE_COUNT } value;
     double threshold; /* in percent */
-    bool has_threshold;
+    bool has_threshold, has_key;
     unsigned print_limit; /* 0: none */
     bool wants_branches;
     bool is_of_latency; /* the branches' periods are those of tally_latency */

@@ -1,7 +1,9 @@
 #include "profile/histogram.h"
 
 #include "base/error.h"
+#include "profile/reference_graphs.h"
 #include "profile/row_finder.h"
+#include "profile/row_means.h"
 
 static void row_clear(Row *row)
 {
@@ -78,6 +80,21 @@ static bool has_table(const Query *query, const Event *event)
                         : !(query->profile.needs & NEEDS_PARALLELISM && event_wait_kind(event));
 }
 
+/* By logical event, whether it is to be left out for having no samples. */
+static bool *find_skipped(const Histogram *histogram)
+{
+    const Profile *profile = histogram->profile;
+    const guint count = profile->session->header->events->len;
+    bool *is_skipped = g_new0(bool, count);
+    if (histogram->query->options.skips_empty != CHOICE_YES || histogram->query->clock)
+        return is_skipped;
+    memset(is_skipped, true, count);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        is_skipped[logical_event(&histogram->logical, profile_event(profile, tally))->index] =
+            false;
+    return is_skipped;
+}
+
 static void make_tables(Histogram *histogram)
 {
     const GPtrArray *events = histogram->profile->session->header->events;
@@ -89,6 +106,7 @@ static void make_tables(Histogram *histogram)
         has_groups |= event->leader != event->index;
 
     g_autoptr(GPtrArray) order = in_order_shown(events);
+    g_autofree bool *is_skipped = find_skipped(histogram);
     FOR_EACH_POINTER(Event, recorded, order) {
         const Event *event = logical_event(logical, recorded);
         if (event->index != recorded->index) {
@@ -96,7 +114,7 @@ static void make_tables(Histogram *histogram)
             histogram->member_of[recorded->index] = histogram->member_of[event->index];
             continue;
         }
-        if (!has_table(histogram->query, recorded))
+        if (!has_table(histogram->query, recorded) || is_skipped[event->index])
             continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
@@ -127,6 +145,8 @@ static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
         of[ROW_SUM_SAMPLES] += tally->samples;
         of[ROW_SUM_KERNEL] += cpu_mode == PERF_RECORD_MISC_KERNEL ? tally->period : 0;
         of[ROW_SUM_USER] += cpu_mode == PERF_RECORD_MISC_USER ? tally->period : 0;
+        of[ROW_SUM_GUEST_KERNEL] += cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? tally->period : 0;
+        of[ROW_SUM_GUEST_USER] += cpu_mode == PERF_RECORD_MISC_GUEST_USER ? tally->period : 0;
     }
 }
 
@@ -135,7 +155,7 @@ static void add_to_own_row(Histogram *histogram, const Tally *tally, u32 index)
     RowTally *found = &histogram->tallies[index];
     Row *own = found->own;
     const u32 member = histogram->member_of[tally->context->event];
-    count_self(own, member, tally, tally->frame.cpu_mode);
+    count_self(own, member, tally, profile_place(histogram->profile, tally->place)->frame.cpu_mode);
     if (!found->has_own_as_caller) {
         own->counts[member].of[ROW_SUM_CHILDREN] += tally->period;
         own->counts[member].of[ROW_SUM_LATENCY_CHILDREN] += tally_latency(tally);
@@ -215,6 +235,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     histogram_find_rows(histogram);
     add_rows(histogram);
     add_tallies(histogram);
+    histogram_find_means(histogram);
     for (guint event = 0; event < events; event++)
         if (histogram->table_of[event] && !histogram->table_of[event]->samples)
             histogram->table_of[event] = NULL;
@@ -227,6 +248,8 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
         else
             g_ptr_array_remove_index(histogram->tables, i);
     }
+    if (query->options.borrows_graphs)
+        histogram_lend_graphs(histogram);
     return histogram;
 }
 

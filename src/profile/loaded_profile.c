@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
+#include "profile/query_check.h"
 #include "profile/waits/idle_threads.h"
 
 static void count_sample(void *table, Worker *worker)
@@ -31,7 +32,8 @@ static void count_and_visit(void *context, Worker *worker)
 static void prepare_visitor(void *context)
 {
     const Visitor *other = ((TallyTable *)context)->shared.query->also_visit;
-    other->prepare(other->context);
+    if (other->prepare)
+        other->prepare(other->context);
 }
 
 /* Per sample the workers only decode, hash and add. Symbols are looked up afterwards, once for each
@@ -47,6 +49,7 @@ static Profile *collect(Session *session, const ProfileQuery *query)
                                           .visit = count_and_visit,
                                           .wants_every_record = true,
                                           .is_sequential = true,
+                                          .wants_parallelism = query->needs & NEEDS_PARALLELISM,
                                           .prepare = prepare_visitor});
     else
         drive_unordered(session, &(Visitor){.context = &table,
@@ -65,7 +68,8 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
 {
     *loaded = (LoadedProfile){0};
     if (!filter_init(&loaded->filter, filter, session->header, error) ||
-        !query_init(&loaded->query, options, &loaded->filter, session, error))
+        !query_init(&loaded->query, options, &loaded->filter, session, error) ||
+        !query_check(&loaded->query, session, error))
         return false;
     if (options->wall && loaded->query.profile.needs & NEEDS_PARALLELISM)
         return fail(error, ERROR_INVALID,
@@ -75,6 +79,11 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
         loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
     loaded->profile = collect(session, &loaded->query.profile);
+    if (loaded->query.profile.needs & NEEDS_BLOCK && !loaded->profile->tallies->len &&
+        session->stats.records[PERF_RECORD_SAMPLE])
+        return fail(error, ERROR_UNSUPPORTED,
+                    "no branch of the chosen samples has a count of cycles, which older processors "
+                    "do not keep (report --branch-stack counts branches)");
     if (loaded->profile->has_sleep_contexts && loaded->query.profile.needs & NEEDS_LIFE)
         loaded->profile->idle_threads = idle_threads_find(loaded->profile);
     loaded->cpu_slices = cpu_history_finish(&loaded->history);

@@ -1,5 +1,6 @@
 #include "profile/noise.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { FEWEST_SAMPLES = 8 };
@@ -110,6 +111,28 @@ bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
     const Estimate found = test.is_of_shares ? estimate_shares(before, after)
                                              : estimate_periods(before, after, test.factors);
     return is_beyond_noise(found, test.purpose, test.tests);
+}
+
+double row_weight_mean(RowWeight weight)
+{
+    return weight.part.samples ? (double)weight.part.period / (double)weight.part.samples : NAN;
+}
+
+double noise_of_mean(RowWeight weight)
+{
+    const double count = (double)weight.part.samples, mean = row_weight_mean(weight);
+    return count > 1 ? sqrt(MAX(weight.part_squares / count - mean * mean, 0) / (count - 1)) : 0;
+}
+
+bool means_differ(RowWeight before, RowWeight after, size_t tests)
+{
+    if (MIN(before.part.samples, after.part.samples) < FEWEST_SAMPLES)
+        return false;
+    const double a = row_weight_mean(before), b = row_weight_mean(after);
+    const double error = hypot(noise_of_mean(before), noise_of_mean(after));
+    return is_beyond_noise(
+        (Estimate){.difference = b - a, .error = MAX(error, DBL_EPSILON), .ratio_of = {a, b}},
+        NOISE_FOR_SIGNIFICANCE, tests);
 }
 
 /* Many sleeps at one stack, such as a server's replies, may have lengths as random as their spread

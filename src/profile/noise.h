@@ -31,6 +31,13 @@ typedef struct {
 /* Whether a difference is real. */
 bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test);
 
+/* The average period of the row's samples; NaN if it has none. */
+double row_weight_mean(RowWeight weight);
+/* Its standard error. */
+double noise_of_mean(RowWeight weight);
+/* As differs_beyond_noise for NOISE_FOR_SIGNIFICANCE, of those averages. */
+bool means_differ(RowWeight before, RowWeight after, size_t tests);
+
 /* A sum of samples and waits, with what is needed to tell how much a rerun would differ. */
 typedef struct {
     Weight weight;

@@ -1,10 +1,16 @@
 #include "profile/query.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/parallelism.h"
+#include "fields/keys/sample_keys.h"
+#include "system/topology.h"
 
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
+/* System calls and page faults, by the names of old kernels and of new ones. */
+#define DEFAULT_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
+#define BLOCK_COLUMNS "overhead,period,avg_cycles_share,avg_cycles,block_range,dso"
 
 typedef struct {
     bool has_stacks, has_branches, has_only_tracepoints, has_estimates;
@@ -49,6 +55,9 @@ static const char *default_keys(const ReportOptions *options, RecordedKinds reco
         return memory_keys(&options->memory, recorded.has_estimates);
     if (options->wall)
         return "state,comm,dso,symbol";
+    if (options->has_branch_history)
+        return "srcline,symbol,dso,callchain_branch_predicted,callchain_branch_abort,"
+               "callchain_branch_cycles";
     if (by_branch)
         return "comm,dso_from,symbol_from,symbol_to,cycles";
     if (recorded.has_only_tracepoints)
@@ -104,7 +113,9 @@ static void add_shares(const Query *query, const GArray *sort, const Filter *fil
 {
     const ReportOptions *options = &query->options;
     const bool leads = !options->wall && (options->latency || is_ordered_by_latency(sort));
-    const bool follows = !options->wall && (needs_of_all(sort) | filter->needs) & NEEDS_PARALLELISM;
+    const bool follows =
+        !options->wall &&
+        (options->adds_latency || (needs_of_all(sort) | filter->needs) & NEEDS_PARALLELISM);
     add_row_sum_if(query->columns, ROW_SUM_LATENCY_CHILDREN, query->has_children && leads);
     add_row_sum_if(query->columns, ROW_SUM_CHILDREN, query->has_children);
     add_row_sum_if(query->columns, ROW_SUM_LATENCY_CHILDREN, query->has_children && follows);
@@ -137,46 +148,14 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
     if (!parse_list(query->columns, "--fields", options->fields, scope, error))
         return false;
     add_all(query->columns, sort);
+    if (options->parent)
+        field_list_add(query->columns, field_find("parent", FIELD_IN_REPORT));
     add_all(query->order, sort);
     add_all(query->order, query->columns);
     FOR_EACH(Field, field, query->order)
         if (!field->row_sum)
             field_list_add(query->keys, field);
     return query->columns->len || fail(error, ERROR_INVALID, "--fields: the list is empty");
-}
-
-static bool check_options(const Query *query, const Session *session, RecordedKinds recorded,
-                          bool by_branch, GError **error)
-{
-    const ReportOptions *options = &query->options;
-    u64 sample_type = header_sample_type(session->header);
-    if (by_branch && !(sample_type & PERF_SAMPLE_BRANCH_STACK))
-        return fail(error, ERROR_UNSUPPORTED,
-                    "--branch-stack: this recording has no branch stacks");
-    if (options->graph.wants_branches && recorded.has_branches && query->has_graphs)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "-g branch: mixing branches into call graphs is not supported");
-    if (options->hierarchy && options->children == CHOICE_YES)
-        return fail(error, ERROR_INVALID, "--hierarchy and --children cannot be used together");
-    if (options->hierarchy && !query->keys->len)
-        return fail(error, ERROR_INVALID, "--hierarchy needs a key to sort on");
-    FOR_EACH(Field, key, query->keys) {
-        if (key->needs & NEEDS_BRANCH && !by_branch)
-            return fail(error, ERROR_UNSUPPORTED,
-                        "the key '%s' needs a recording with branch stacks, and --branch-stack",
-                        key->name);
-        if (key->needs & NEEDS_SLEEP && !header_has_waits(session->header))
-            return fail(error, ERROR_UNSUPPORTED,
-                        "the key '%s' needs a recording of waits (record with --off-cpu)",
-                        key->name);
-        if (key->needs & NEEDS_LIFE && !session->reader)
-            return fail(error, ERROR_UNSUPPORTED, "the key '%s' needs a recording", key->name);
-        if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
-            return fail(error, ERROR_UNSUPPORTED,
-                        "the key 'cpu' needs samples that say which CPU they are from "
-                        "(record with --sample-cpu)");
-    }
-    return true;
 }
 
 static const Event *find_wall_clock(const Header *header, GError **error)
@@ -241,10 +220,29 @@ static bool prepare_accesses(Query *query, const Session *session, GError **erro
     return query_check_accesses(session, error);
 }
 
-/* A memory report hides callers by default, and also the group leader that Intel's load events
- * need. */
-static ReportOptions with_memory_defaults(ReportOptions options)
+static bool names_key(const ReportOptions *options, const char *name)
 {
+    g_autofree char *all = g_strjoin(",", options->sort ?: "", options->fields ?: "", NULL);
+    return text_list_has(g_strdelimit(all, "+ ", ','), ",", name);
+}
+
+static ReportOptions with_defaults(ReportOptions options, RecordedKinds recorded)
+{
+    options.has_branch_history |= options.graph.wants_branches && recorded.has_branches;
+    if (options.is_of_blocks) {
+        options.branches = CHOICE_YES;
+        options.fields = options.fields ?: BLOCK_COLUMNS;
+    }
+    /* A branch is not a caller, and only the sampled instruction's address is kept. */
+    if (options.has_branch_history || names_key(&options, "addr"))
+        options.children = options.children ?: CHOICE_NO;
+    if (options.has_branch_history) {
+        options.branches = CHOICE_NO;
+        options.graph.key = options.graph.has_key ? options.graph.key : KEY_ADDRESS;
+    }
+    if (options.borrows_graphs)
+        options.group = options.group ?: CHOICE_NO;
+    /* A memory report hides callers, and also the group leader that Intel's load events need. */
     if (options.memory.is_on) {
         options.children = options.children ?: CHOICE_NO;
         options.group = options.group ?: CHOICE_NO;
@@ -272,20 +270,44 @@ static bool prepare_latency(Query *query, const Session *session, GError **error
     return !(query->profile.needs & NEEDS_PARALLELISM) || parallelism_check(session, error);
 }
 
+static void prepare_sockets(Query *query, const Session *session)
+{
+    const char *wanted = query->options.socket;
+    if (!wanted && !field_list_has(query->keys, field_find("socket", FIELD_IN_REPORT)))
+        return;
+    query->profile.needs |= NEEDS_CPU;
+    query->cpu_places = session->reader ? topology_read(session->header) : topology_of_host();
+    query->socket = wanted ? (i32)g_ascii_strtoll(wanted, NULL, 10) : -1;
+}
+
+static void prepare_patterns(Query *query)
+{
+    const ReportOptions *options = &query->options;
+    ProfileQuery *profile = &query->profile;
+    if (options->excludes_other || profile->needs & NEEDS_PARENT)
+        profile->parent = options->parent ?: DEFAULT_PARENT;
+    profile->ignored_callees = options->ignored_callees;
+    if (profile->parent || profile->ignored_callees) {
+        profile->with_stacks = true;
+        query->detail |= DETAIL_SYMBOLS;
+    }
+}
+
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
-    const ReportOptions completed = with_memory_defaults(*given), *options = &completed;
     const RecordedKinds recorded = find_recorded_kinds(session);
+    const ReportOptions completed = with_defaults(*given, recorded), *options = &completed;
     const bool by_branch =
         options->branches == CHOICE_YES ||
         (options->branches == CHOICE_UNSET && recorded.has_branches && !options->wall);
-    const bool uses_stacks = recorded.has_stacks && !by_branch;
+    const bool uses_stacks = (recorded.has_stacks || options->has_branch_history) && !by_branch;
     *query = (Query){
         .options = *options,
         .columns = ARRAY_OF(Field),
         .order = ARRAY_OF(Field),
         .keys = ARRAY_OF(Field),
+        .is_of_branches = by_branch,
         .has_children = uses_stacks && options->children != CHOICE_NO && !options->hierarchy,
         .has_graphs = uses_stacks && options->graph.type != GRAPH_NONE,
     };
@@ -294,18 +316,19 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                               .tracepoints = session->tracepoints,
                               .is_raw = options->raw_trace};
     if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, filter, error) ||
-        !check_options(query, session, recorded, by_branch, error) ||
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
 
     const ExtraNeeds *extra_needs = &options->extra_needs;
-    query->profile =
-        (ProfileQuery){.needs = filter->needs | extra_needs->needs | (by_branch ? NEEDS_BRANCH : 0),
-                       .with_stacks = query->has_children || query->has_graphs ||
-                                      (uses_stacks && extra_needs->stacks),
-                       .with_hits = extra_needs->hits,
-                       .time_quantum = options->time_quantum ?: DEFAULT_TIME_QUANTUM,
-                       .filter = filter};
+    query->profile = (ProfileQuery){.needs = filter->needs | extra_needs->needs |
+                                             (by_branch ? NEEDS_BRANCH : 0) |
+                                             (options->has_branch_history ? NEEDS_HISTORY : 0),
+                                    .with_stacks = query->has_children || query->has_graphs ||
+                                                   (uses_stacks && extra_needs->stacks),
+                                    .with_hits = extra_needs->hits,
+                                    .time_quantum = options->time_quantum ?: DEFAULT_TIME_QUANTUM,
+                                    .also_visit = options->also_visit,
+                                    .filter = filter};
     query->detail =
         filter->detail | extra_needs->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
     query->searches_cells = options->symbol_filter && options->may_search_cells;
@@ -320,6 +343,8 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         query->profile.needs |= NEEDS_SLEEP | NEEDS_LIFE;
         query->detail |= DETAIL_SYMBOLS;
     }
+    prepare_patterns(query);
+    prepare_sockets(query, session);
     query->profile.with_stacks |= uses_stacks && query->profile.needs & NEEDS_SLEEP;
     if (query->has_graphs)
         query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
@@ -333,6 +358,7 @@ void query_clear(Query *query)
     g_clear_pointer(&query->columns, g_array_unref);
     g_clear_pointer(&query->order, g_array_unref);
     g_clear_pointer(&query->keys, g_array_unref);
+    g_clear_pointer(&query->cpu_places, g_array_unref);
 }
 
 static bool is_in_binary(const Zoom *zoom, const Place *place)
@@ -384,6 +410,9 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
     const Place *own = profile_place(profile, tally->place);
     return !(query->is_of_accesses && tally->named_access->access->certainty == ADDRESS_NONE) &&
            !query_hides_as_idle(query, profile, tally) &&
+           (!query->options.excludes_other || context->parent) &&
+           (!query->options.socket ||
+            cpu_socket(query->cpu_places, context->cpu) == query->socket) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            filter_selects_parallelism(filter, context->parallelism) &&

@@ -39,11 +39,19 @@ typedef struct {
 
 typedef struct {
     const char *sort, *fields;
-    const char *usual_keys; /* the default for ordinary samples; NULL: report's */
+    const char *usual_keys;               /* the default for ordinary samples; NULL: report's */
+    const char *parent, *ignored_callees; /* regular expressions; or NULL */
+    const char *socket;                   /* the number of the only one to show; or NULL */
     const char *symbol_filter;
     bool may_search_cells; /* for symbol_filter, if no key is a function */
     const char *event;     /* the only event that will be shown; NULL: any */
     Choice children, group, branches;
+    bool excludes_other;     /* the samples without a parent */
+    bool has_branch_history; /* in call graphs */
+    bool is_of_blocks;       /* --total-cycles */
+    bool adds_latency;       /* after the overhead */
+    bool borrows_graphs;     /* for events without stacks, from the first that has them */
+    Choice skips_empty;      /* the members of a group that have no samples */
     Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
     bool hierarchy, inlines, raw_trace, relative, wall, latency;
     bool hides_idle; /* in the wall-clock view; see waits/idle_threads.h */
@@ -57,6 +65,7 @@ typedef struct {
     MemoryMode memory;
     Zoom zoom;
     ExtraNeeds extra_needs;
+    const Visitor *also_visit; /* see ProfileQuery */
 } ReportOptions;
 
 typedef struct {
@@ -66,9 +75,11 @@ typedef struct {
     GArray *keys;    /* Field: those of `order` that are not sums */
     /* The sums that limits and call graphs go by: the latencies, if the rows' order does. */
     RowSum self_sum, children_sum;
-    bool has_children, has_graphs, searches_cells;
+    bool has_children, has_graphs, searches_cells, is_of_branches;
     bool is_of_accesses; /* a sample that touched no memory is in no row */
     const Event *clock;  /* for the wall-clock view: the event that waits are added to */
+    GArray *cpu_places;  /* CpuPlace; NULL unless sockets are needed */
+    i32 socket;
     ProfileQuery profile;
     SymbolDetail detail;
 } Query;
@@ -84,7 +95,7 @@ bool query_can_show_sharing(const Header *header);
 /* Fails unless the recording has data addresses, or the registers to estimate them from. */
 bool query_check_accesses(const Session *session, GError **error);
 
-/* `filter` must outlive the query. */
+/* `filter` must outlive the query. For options that the user gave, follow it with query_check. */
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error);
 void query_clear(Query *query);

@@ -84,13 +84,17 @@ static void finder_free(RowFinder *finder)
     free(finder);
 }
 
-static FieldInput field_input(const Profile *profile, const Tally *tally, u32 place, u32 target)
+FieldInput histogram_field_input(const Histogram *histogram, const Tally *tally, u32 place,
+                                 u32 target)
 {
+    const Profile *profile = histogram->profile;
     const SleepContext *sleep = profile_sleep(profile, tally);
     return (FieldInput){.sleep = sleep,
                         .waker = stack_own_place(profile, sleep_waker_stack(sleep)),
                         .context = tally->context,
                         .event = profile_event(profile, tally),
+                        .model = profile->session->model,
+                        .cpu_places = histogram->query->cpu_places,
                         .tracepoint = session_tracepoint(profile->session, tally->context->event),
                         .raw = tally_raw(tally),
                         .place = profile_place(profile, place),
@@ -138,10 +142,14 @@ static RowPart *part_for_input(RowFinder *finder, FieldInput input)
     FOR_EACH(Field, field, query->keys) {
         if (query->options.hierarchy && field != (Field *)query->keys->data)
             parent = intern_row(finder, table, parent);
-        if (field->write_identity)
+        if (field->write_identity) {
             field->write_identity(field_place(field, &input), key);
-        else
+        } else if (field->tells_frames_apart) {
+            text_bytes(key, &input.place->frame, sizeof(Frame));
+            text_bytes(key, &input.target->frame, sizeof(Frame));
+        } else {
             field->write(field, &input, &query->options.style, key);
+        }
         text_char(key, '\0');
     }
     return part_of(finder, intern_row(finder, table, parent));
@@ -153,7 +161,8 @@ static inline RowPart *part_for_place(RowFinder *finder, const Tally *like, u32 
     if (recent->context != like->context && finder->search->is_shown[place])
         *recent = (RecentRow){
             .context = like->context,
-            .part = part_for_input(finder, field_input(finder->profile, like, place, place))};
+            .part = part_for_input(
+                finder, histogram_field_input(finder->search->histogram, like, place, place))};
     return recent->part;
 }
 
@@ -276,10 +285,11 @@ static RowTally find_tally_rows(RowFinder *finder, const Tally *tally, u32 index
         open_stack(finder, tally, index);
     if (!finder->search->is_shown[tally->place])
         return found;
-    RowPart *own = tally->named_access || finder->query->profile.needs & NEEDS_BRANCH
-                       ? part_for_input(finder, field_input(profile, tally, tally->place,
-                                                            tally_target(profile, tally)))
-                       : part_for_place(finder, tally, tally->place);
+    RowPart *own =
+        tally->named_access || finder->query->profile.needs & NEEDS_BRANCH
+            ? part_for_input(finder, histogram_field_input(histogram, tally, tally->place,
+                                                           tally_target(profile, tally)))
+            : part_for_place(finder, tally, tally->place);
     own->first_seen = MIN(own->first_seen, (u64)tally->number << 32);
     found.own = own->row;
     found.has_own_as_caller = own->times_open;
@@ -302,7 +312,8 @@ static void finish_row(const Histogram *histogram, Row *row)
     const Tally *tally = profile->tallies->pdata[row->first_seen >> 32];
     const u32 node = order_in_stack(histogram->query, (u32)row->first_seen);
     const u32 place = node ? profile_node(profile, node)->place : tally->place;
-    row->input = field_input(profile, tally, place, node ? place : tally_target(profile, tally));
+    row->input =
+        histogram_field_input(histogram, tally, place, node ? place : tally_target(profile, tally));
     row->has_graph = row->calls;
 }
 

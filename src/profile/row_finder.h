@@ -4,6 +4,10 @@
 
 #include "profile/rows.h"
 
+/* A tally, seen from one place of its stack. */
+FieldInput histogram_field_input(const Histogram *histogram, const Tally *tally, u32 place,
+                                 u32 target);
+
 /* Given its tables, fills in the histogram's `tallies`, and `all_rows` in order of first
  * appearance. */
 void histogram_find_rows(Histogram *histogram);

@@ -1,6 +1,9 @@
 #include "profile/rows.h"
 
 #include "base/sort.h"
+#include "base/text.h"
+
+#include <math.h>
 
 enum { ROWS_PER_TASK = 256 };
 
@@ -37,6 +40,42 @@ static bool has_text(const Query *query, const Row *row, const char *text)
     return false;
 }
 
+double row_average(const Row *row, u32 key)
+{
+    return row->means && row->means[key].count > 0 ? row->means[key].sum / row->means[key].count
+                                                   : NAN;
+}
+
+static bool is_percentage(const Field *field)
+{
+    return field->mean_form == MEAN_PERCENT || field->mean_form == MEAN_SHARE;
+}
+
+double row_mean(const Row *row, u32 key, const Field *field)
+{
+    if (field->mean_form == MEAN_SUM && row->means)
+        return row->means[key].sum;
+    return row_average(row, key) * (is_percentage(field) ? 100 : 1);
+}
+
+static void write_mean(const Row *row, u32 key, const Field *field, GString *out)
+{
+    const double value = row_mean(row, key, field);
+    if (isnan(value))
+        text_char(out, '-');
+    else if (is_percentage(field))
+        text_percent(out, value, 0);
+    else
+        text_decimal(out, value, field->mean_form == MEAN_AVERAGE);
+}
+
+/* Puts the larger first. */
+static int compare_means(const Row *a, const Row *b, u32 key, const Field *field)
+{
+    /* fmax takes NaN for the smaller. */
+    return COMPARE(fmax(row_mean(b, key, field), -1), fmax(row_mean(a, key, field), -1));
+}
+
 static void fill_cells(const Ordering *ordering, Row *row, GString *scratch, Arena *arena)
 {
     const Query *query = ordering->query;
@@ -45,7 +84,10 @@ static void fill_cells(const Ordering *ordering, Row *row, GString *scratch, Are
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);
         g_string_truncate(scratch, 0);
-        if (!query->options.hierarchy || i == row->level)
+        const bool is_in_row = !query->options.hierarchy || i == row->level;
+        if (is_in_row && field->measure)
+            write_mean(row, i, field, scratch);
+        else if (is_in_row)
             field->write(field, &row->input, &query->options.style, scratch);
         row->cells[i] = arena_string(arena, scratch->str, scratch->len);
     }
@@ -71,6 +113,8 @@ static int compare_rows(const void *left, const void *right, void *context)
         int order = 0;
         if (field->row_sum)
             order = compare_row_sum(ordering, field->row_sum, a, b);
+        else if (field->measure)
+            order = compare_means(a, b, key, field);
         else if (*a->cells[key] && field->number)
             order = COMPARE(field_number(field, &a->input), field_number(field, &b->input));
         else

@@ -19,13 +19,15 @@ typedef struct RowCall {
 } RowCall;
 
 typedef struct Row {
-    FieldInput input;       /* the first of the samples in the row */
-    const char **cells;     /* the text of each of the query's keys */
-    struct Row *parent;     /* in a hierarchy */
-    GPtrArray *children;    /* in a hierarchy; NULL at the last level */
-    RowCall *_Atomic calls; /* in no order; only for call graphs */
-    u64 first_seen;         /* see profile/row_finder.c */
-    u64 height;             /* the fewest callers it was seen with */
+    FieldInput input;               /* the first of the samples in the row */
+    const char **cells;             /* the text of each of the query's keys */
+    Mean *means;                    /* by key; NULL unless some key is a mean */
+    const struct Row *graph_lender; /* the row whose call graph it shows; NULL: its own */
+    struct Row *parent;             /* in a hierarchy */
+    GPtrArray *children;            /* in a hierarchy; NULL at the last level */
+    RowCall *_Atomic calls;         /* in no order; only for call graphs */
+    u64 first_seen;                 /* see profile/row_finder.c */
+    u64 height;                     /* the fewest callers it was seen with */
     u32 level;
     u32 last_own; /* the last RowTally whose own row this is, plus one */
     bool has_graph;
@@ -45,8 +47,9 @@ typedef struct {
 } RowTally;
 
 /* One logical event, or a group of them side by side. */
-typedef struct {
+typedef struct HistogramTable {
     GPtrArray *events;
+    const struct HistogramTable *graph_lender; /* has the rows' `graph_lender`s; or NULL */
     const char *group_name;
     u64 *totals;        /* for each event, the period that is 100% */
     u64 *latencies;     /* for each event, the latency that is 100% */
@@ -101,7 +104,7 @@ static inline u64 table_total(const HistogramTable *table, RowSum row_sum, u32 m
 /* What is 100% in the table's call graphs. */
 static inline u64 table_graph_total(const HistogramTable *table, const Query *query)
 {
-    return table_total(table, query->self_sum, 0);
+    return table_total(table->graph_lender ?: table, query->self_sum, 0);
 }
 
 /* Whether each sample stands for a known length of time. */
@@ -109,6 +112,11 @@ static inline bool table_has_durations(const HistogramTable *table)
 {
     return table_is_of_time(table) || event_interval(table_event(table));
 }
+
+/* For a key that is a mean, by its index: the plain average, and the value in the field's MeanForm.
+ * NaN if no sample had a value. */
+double row_average(const Row *row, u32 key);
+double row_mean(const Row *row, u32 key, const Field *field);
 
 /* At every level of a hierarchy, drops the rows that the query leaves out, fills in the cells of
  * the others from `arena`, and sorts them. */

@@ -63,6 +63,7 @@ program_sources += files(
   'tui/outline.c',
   'tui/screen/screen.c',
   'tui/scroller.c',
+  'tui/single_samples.c',
   'tui/summary_view.c',
   'tui/table_view.c',
   'tui/view.c',

@@ -136,7 +136,7 @@ def test_hostile_names_stay_text(perch):
 @pytest.mark.parametrize(
     "words, cause",
     [
-        ("-c cycles", "'cycles' is not supported"),
+        ("-c cycles", "need branch stacks"),
         ("-c wdiff", "wdiff"),
         ("-c time -t ,", "--csv has its figures"),
         ("--wall", "0.data: --wall: the recording has no waits"),

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROOT, background, content, ordinary_user, wait_until, x86_only
+from support import PROGRAMS, ROOT, background, content, ordinary_user, symbols
+from support import wait_until, x86_only
 
 optimised_only = pytest.mark.optimised_only
 QUICK = ["-e", "cpu-clock:u", "-F", "1000", "-d", "0.05"]
@@ -224,3 +225,24 @@ def test_text_on_a_terminal(browse, pid):
     screen.shows(r"\A\nPerfTop: .*\n-+\n\n.*early")
     screen = browse(f"top --stdio {' '.join(QUICK)} -g -p {pid}", size=(50, 12))
     screen.shows(r"\A\nPerfTop: .*\n-+\n\n.*%.*\n\|\n(.*\n){4}.+")
+
+
+def test_callees_can_be_ignored(perch, pid):
+    with top(perch, *QUICK, "-p", pid, "-g", "--no-children", "--ignore-callees", "^main$") as live:
+        live.until(r"\n(9\d|100)\.\d\d% phases \[\.\] main\n")
+
+
+@optimised_only
+def test_branch_history_samples_branches(perch, pid):
+    mock = perch.compile("mock.so", "-shared", "-fPIC", PROGRAMS / "mock_branch_stacks.c")
+    preloaded = ["env", f"LD_PRELOAD={mock}"]
+    with top(perch, *QUICK, "-p", pid, "--branch-history", before=preloaded) as live:
+        live.until(r"% \S+:\d+ \[\.\] early phases - 0 -\n")
+
+
+def test_the_symbols_are_dumped_at_the_end(perch, pid, phases):
+    with top(perch, *QUICK, "-p", pid, "--dump-symtab") as live:
+        live.until("early")
+        live.process.send_signal(signal.SIGINT)
+        rest = live.process.stdout.read()
+    assert re.search(rf"dso: {phases}.*\n( .*\n)* {symbols(phases)['early']:x}-\w+ early\n", rest)

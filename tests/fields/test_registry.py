@@ -173,7 +173,7 @@ def test_several_keys_and_one_that_an_event_lacks(perch):
 def test_plain_keys_leave_abbreviations_alone(perch):
     conversation()
     assert "'in_tx' needs" in perch.refusal("report", "-s", "i")
-    assert "'addr_from' needs" in perch.refusal("report", "-s", "addr")
+    assert "'addr_from' needs" in perch.refusal("report", "-s", "add")
 
 
 def test_a_tracepoints_field_hides_a_plain_key(perch):

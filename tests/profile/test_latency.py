@@ -283,7 +283,7 @@ def test_a_lost_switch_does_no_lasting_harm(perch):
     schedule.write()
     assert levels(perch) == {("a", 1): 1, ("b", 2): 10}
     assert "Latency and parallelism are estimates" in perch("report", "--latency")
-    assert "estimates" not in perch("report")
+    assert "estimates" not in perch("report", "-s", "comm")
 
 
 def test_idle_cpus_are_not_busy(perch):

@@ -55,6 +55,14 @@ bool option_widths(void *target, const char *text, GError **error)
     return true;
 }
 
+bool option_regex(void *target, const char *text, GError **error)
+{
+    g_autoptr(GError) mistake = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(text, G_REGEX_RAW, 0, &mistake);
+    *(const char **)target = text;
+    return regex || fail(error, ERROR_INVALID, "%s", mistake->message);
+}
+
 #define AT(member) offsetof(ReportOptions, member)
 
 const Option hybrid_options[] = {
@@ -77,6 +85,10 @@ const Option histogram_options[] = {
     {'n', "show-nr-samples", NULL, "add a column of sample counts", AT(show_samples), option_flag},
     {0, "show-total-period", NULL, "add a column of event counts", AT(show_period), option_flag},
     {'H', "hierarchy", NULL, "nest the rows, one level for each key", AT(hierarchy), option_flag},
+    {0, "ignore-callees", "REGEX", "count what these functions call as their own time",
+     AT(ignored_callees), option_regex},
+    {0, "branch-history", NULL, "show the last branches before each sample in its call graph",
+     AT(has_branch_history), option_flag},
     {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(raw_trace), option_flag},
     {0, "group-sort-idx", "N", "sort by this event of a group; the first is 0", AT(sorted_member),
      option_number},

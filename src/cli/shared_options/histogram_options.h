@@ -13,6 +13,7 @@ void apply_no_group_to_hybrid_merge(const Invocation *invocation, ReportOptions 
 OptionParser option_graph;      /* GraphOptions */
 OptionParser option_percentage; /* bool: whether it is relative */
 OptionParser option_separator;  /* const char * */
+OptionParser option_regex;      /* const char * */
 OptionParser option_colour;     /* Choice */
 OptionParser option_widths;     /* GArray *, of int */
 

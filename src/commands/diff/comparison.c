@@ -114,6 +114,8 @@ static double compute(const Computation *computation, RowWeight before, RowWeigh
         return before.part.period ? b / a : NAN;
     case BY_WEIGHTED_DIFFERENCE:
         return b * (double)computation->factors[1] - a * (double)computation->factors[0];
+    case BY_CYCLES:
+        return row_weight_mean(after) - row_weight_mean(before);
     default:
         return row_weight_percent(after) - row_weight_percent(before);
     }
@@ -140,7 +142,9 @@ static void compute_values(const Comparison *comparison, const ComparedEvent *co
         own->weight.whole_squares = table->squares;
         const RowWeight before = row->of[0].weight, after = own->weight;
         own->value = recording ? compute(computation, before, after) : row_weight_percent(after);
-        own->is_significant = recording && differs_beyond_noise(before, after, test);
+        own->is_significant = recording && (computation->kind == BY_CYCLES
+                                                ? means_differ(before, after, tests)
+                                                : differs_beyond_noise(before, after, test));
     }
 }
 
@@ -174,16 +178,26 @@ void comparison_sort_rows(const Comparison *comparison, const ComparedEvent *com
     g_ptr_array_sort(compared->rows, compare_ranks);
 }
 
+static double rank_of(const CompareOptions *options, const ComparedRow *row)
+{
+    const RowValue *own = &row->of[options->order];
+    if (options->order && options->computation.kind == BY_DELTA_SIZE)
+        return rank_by_size(row, options->order);
+    /* A block ranks by the cycles that it gained or lost over all its runs. */
+    if (options->order && options->computation.kind == BY_CYCLES)
+        return fabs(own->value) * (double)own->weight.part.samples;
+    return own->value;
+}
+
 static void rank_rows(const CompareOptions *options, const ComparedEvent *compared)
 {
+    const bool is_noisy =
+        options->computation.kind == BY_RATIO || options->computation.kind == BY_CYCLES;
     FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
-        const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
-                                ? rank_by_size(row, options->order)
-                                : row->of[options->order].value;
+        const double rank = rank_of(options, row);
         row->rank = isnan(rank) ? -INFINITY : rank;
-        /* Rows with a sample or two have the largest ratios, so significant rows go first. */
-        row->tier = options->computation.kind == BY_RATIO && !isnan(rank) &&
-                    row->of[options->order].is_significant;
+        /* Rows with a sample or two have the largest changes, so significant rows go first. */
+        row->tier = is_noisy && !isnan(rank) && row->of[options->order].is_significant;
     }
 }
 

@@ -4,7 +4,7 @@
 #include "profile/noise.h"
 
 typedef struct {
-    enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE, BY_TIME } kind;
+    enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE, BY_TIME, BY_CYCLES } kind;
     i64 factors[2]; /* of the baseline's count, and of the other's */
 } Computation;
 
@@ -48,6 +48,8 @@ typedef struct {
     const Place *place; /* any place in the row; NULL if it has no samples of its own here */
     double value;       /* computed against the baseline; NaN if that is impossible */
     bool is_significant;
+
+    u64 *spread; /* see block_spread.h; or NULL */
 
     /* Only BY_TIME. */
     Change self, inclusive;

@@ -1,7 +1,10 @@
+#include "base/text.h"
 #include "cli/result_file.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
+#include "commands/diff/branches/block_spread.h"
+#include "commands/diff/branches/hot_streams.h"
 #include "commands/diff/diff_page.h"
 #include "commands/diff/diff_table.h"
 #include "commands/diff/growth_check.h"
@@ -48,7 +51,8 @@ static bool parse_computation(void *target, const char *text, GError **error)
     static const char *const names[] = {[BY_DELTA_SIZE] = "delta-abs",
                                         [BY_DELTA] = "delta",
                                         [BY_RATIO] = "ratio",
-                                        [BY_TIME] = "time"};
+                                        [BY_TIME] = "time",
+                                        [BY_CYCLES] = "cycles"};
     Computation *computation = target;
     for (unsigned kind = 0; kind < G_N_ELEMENTS(names); kind++) {
         *computation = (Computation){.kind = kind, .factors = {1, 1}};
@@ -59,7 +63,8 @@ static bool parse_computation(void *target, const char *text, GError **error)
     if (g_str_has_prefix(text, "wdiff"))
         return parse_factors(computation->factors, text[5] == ':' ? text + 6 : "", error);
     return fail(error, ERROR_INVALID,
-                "'%s' is not supported (use time, delta-abs, delta, ratio or wdiff:W1,W2)", text);
+                "'%s' is not supported (use time, delta-abs, delta, ratio, cycles or wdiff:W1,W2)",
+                text);
 }
 
 /* Unlike option_percent, this allows more than 100. */
@@ -74,8 +79,13 @@ static bool parse_growth(void *target, const char *text, GError **error)
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {'c', "compute", "HOW", "time (the default), or perf's delta-abs, delta, ratio or wdiff:W1,W2",
+    {'c', "compute", "HOW",
+     "time (the default), or perf's delta-abs, delta, ratio, cycles or wdiff:W1,W2",
      AT(compare.computation), parse_computation},
+    {0, "cycles-hist", NULL, "with -c cycles, show how much each block's cycles vary",
+     AT(layout.shows_spread), option_flag},
+    {0, "stream", NULL, "compare the hottest sequences of branches, from record -b",
+     AT(report.has_branch_history), option_flag},
     {0, "wall", NULL, "running and waiting together (default, if all have waits; or --no-wall)",
      AT(wall), option_choice},
     {0, "idle", NULL, "count idle threads in wall-clock time (default with -C, --pid and --tid)",
@@ -122,6 +132,8 @@ static const Option options[] = {
     {.offset = AT(input), .include = itrace_options},
     {.offset = AT(input), .include = force_options},
     {.offset = AT(input), .include = shared_file_options},
+    {'D', "dump-raw-trace", NULL, "show every record of each recording, and compare nothing",
+     AT(input.dumps), option_flag},
     NO_EFFECT("stdio", NULL, "diff has no browser"),
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
@@ -169,6 +181,11 @@ static bool read_recording(Recording *recording, const ReportOptions *report, GE
     if (row_sum_is_latency(loaded->query.self_sum))
         return fail(error, ERROR_UNSUPPORTED,
                     "--sort: diff does not compare latencies (sort by parallelism)");
+    FOR_EACH(Field, key, loaded->query.keys)
+        if (key->measure)
+            return fail(error, ERROR_UNSUPPORTED,
+                        "--sort: '%s' is an average, and not a key that rows can be matched by",
+                        key->name);
     return input_has_samples(recording->session, loaded->histogram, error);
 }
 
@@ -189,6 +206,10 @@ static void complete_report_options(Settings *settings, const GPtrArray *recordi
     const bool is_by_time = settings->compare.computation.kind == BY_TIME;
     const FilterOptions *filter = &settings->input.filter;
     report->wall = shows_wall(settings, recordings);
+    if (settings->compare.computation.kind == BY_CYCLES) {
+        report->branches = CHOICE_YES;
+        report->sort = "block_range,dso,symbol";
+    }
     report->hides_idle = report->wall && !choice_or(settings->shows_idle,
                                                     filter->comms || filter->pids || filter->tids);
     report->sort = report->sort
@@ -199,7 +220,7 @@ static void complete_report_options(Settings *settings, const GPtrArray *recordi
     report->relative |= settings->page_path != NULL;
     report->extra_needs = (ExtraNeeds){
         .needs = report->wall ? NEEDS_PID | NEEDS_TID | NEEDS_SLEEP | NEEDS_LIFE : 0,
-        .detail = DETAIL_SYMBOLS |
+        .detail = DETAIL_SYMBOLS | (report->has_branch_history ? DETAIL_LINES : 0) |
                   ((checks_growth || is_by_time) && report->inlines ? DETAIL_INLINES : 0),
         .stacks = checks_growth || is_by_time};
 }
@@ -230,7 +251,11 @@ static bool show(Invocation *invocation, Settings *settings, Comparison *compari
     if (!settings->page_path) {
         settings->layout.is_quiet = settings->input.is_quiet;
         settings->layout.uses_colour = colour_is_wanted(CHOICE_UNSET);
-        if (settings->compare.computation.kind == BY_TIME && !settings->layout.format)
+        if (settings->layout.shows_spread)
+            block_spreads_find(comparison);
+        if (settings->report.has_branch_history)
+            hot_streams_write(comparison, &settings->layout, &invocation->terminal);
+        else if (settings->compare.computation.kind == BY_TIME && !settings->layout.format)
             time_text_write(comparison, &settings->layout, &invocation->terminal);
         else
             diff_table_write(comparison, &settings->layout, &invocation->terminal);
@@ -247,6 +272,12 @@ static bool show(Invocation *invocation, Settings *settings, Comparison *compari
 static bool choose_computation(Invocation *invocation, Settings *settings, GError **error)
 {
     Computation *computation = &settings->compare.computation;
+    if (settings->report.has_branch_history)
+        computation->kind = BY_DELTA_SIZE;
+    if (computation->kind == BY_CYCLES && invocation_has_any(invocation, "sort fail-above"))
+        return fail(error, ERROR_INVALID, "-c cycles cannot be used with --sort or --fail-above");
+    if (settings->layout.shows_spread && computation->kind != BY_CYCLES)
+        return fail(error, ERROR_INVALID, "--cycles-hist needs -c cycles");
     if (settings->page_path) {
         computation->kind = BY_TIME;
         /* A frame has all the states, so the machine's load would hide or fake its change. */
@@ -276,14 +307,33 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
         return fail(error, ERROR_INVALID, "--time has ranges for more than %u recordings", count);
     if (settings->page_path && count > 2)
         return fail(error, ERROR_INVALID, "--html compares only two recordings");
+    if (settings->report.has_branch_history && count > 2)
+        return fail(error, ERROR_INVALID, "--stream compares only two recordings");
     if (settings->wall == CHOICE_YES &&
-        !invocation_excludes(invocation, "wall", "event fail-above", error))
+        !invocation_excludes(invocation, "wall", "event fail-above stream", error))
         return false;
     return format_options_check(invocation, "html field-separator", "", error) &&
+           invocation_excludes(invocation, "stream",
+                               "compute order baseline-only period formula sort field-separator "
+                               "html fail-above",
+                               error) &&
            invocation_excludes(
                invocation, "html",
                "compute all order baseline-only period formula sort percentage field-separator",
                error);
+}
+
+static bool dump_recordings(Invocation *invocation, const GPtrArray *recordings)
+{
+    FOR_EACH_POINTER(Recording, recording, recordings) {
+        g_autoptr(GString) title = g_string_new("# ");
+        text_untrusted(title, recording->input.session.path);
+        terminal_write(&invocation->terminal, g_string_append_c(title, '\n'));
+        input_show_preamble(invocation, &recording->input, recording->session);
+    }
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        input_finish(invocation, &recording->input, recording->session);
+    return true;
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -311,6 +361,8 @@ static bool run(Invocation *invocation, GError **error)
     for (; *paths; paths++)
         if (!open_recording(invocation, &settings, *paths, recordings, error))
             return false;
+    if (settings.input.dumps)
+        return dump_recordings(invocation, recordings);
     complete_report_options(&settings, recordings);
     if (settings.shows_idle == CHOICE_NO && !settings.report.wall)
         return fail(error, ERROR_INVALID, "--no-idle is only for wall-clock time (add --wall)");

@@ -1,5 +1,6 @@
 #include "commands/diff/diff_table.h"
 
+#include "commands/diff/branches/block_spread.h"
 #include "commands/diff/time_changes.h"
 #include "profile/waits/idle_threads.h"
 #include "ui/report/columns.h"
@@ -12,6 +13,8 @@ enum { SHARE_WIDTH = 8, COUNT_WIDTH = 14, FORMULA_WIDTH = 70 };
 enum {
     VALUE,
     MARK,
+    ERROR,
+    SPREAD,
     FORMULA,
     SAMPLES,
     PERIOD,
@@ -100,6 +103,7 @@ static void add_recording_columns(DiffTable *diff, size_t i)
         [BY_RATIO] = {"Ratio", "ratio", COUNT_WIDTH},
         [BY_WEIGHTED_DIFFERENCE] = {"Weighted diff", "weighted_diff", COUNT_WIDTH},
         [BY_TIME] = {.key = "delta"},
+        [BY_CYCLES] = {"Cycles Diff", "cycles_diff", SHARE_WIDTH},
     };
     const DiffLayout *layout = diff->layout;
     TableColumn value = i ? computed[diff->comparison->options.computation.kind] : baseline;
@@ -110,6 +114,16 @@ static void add_recording_columns(DiffTable *diff, size_t i)
         printer_add_column(diff->printer, value_id(i, MARK),
                            &(TableColumn){.heading = "", .width = -1, .gap = ""});
         diff->gap = " ";
+    }
+    if (i && layout->shows_spread) {
+        add_value_column(diff, i, ERROR,
+                         (TableColumn){.heading = "stddev",
+                                       .key = "stddev",
+                                       .width = SHARE_WIDTH,
+                                       .unit = COLUMN_PERCENT});
+        add_value_column(
+            diff, i, SPREAD,
+            (TableColumn){.heading = "Hist", .key = "histogram", .width = SPREAD_BUCKETS});
     }
     if (i && layout->shows_formula)
         add_value_column(
@@ -151,6 +165,9 @@ static void write_formula(const Computation *computation, RowWeight before, RowW
     const u64 a = before.part.period, b = after.part.period;
     if (computation->kind == BY_RATIO)
         g_string_append_printf(out, "%" PRIu64 " / %" PRIu64, b, a);
+    else if (computation->kind == BY_CYCLES)
+        g_string_append_printf(out, "(%" PRIu64 " / %" PRIu64 ") - (%" PRIu64 " / %" PRIu64 ")", b,
+                               after.part.samples, a, before.part.samples);
     else if (computation->kind == BY_WEIGHTED_DIFFERENCE)
         g_string_append_printf(out, "(%" PRIu64 " * %" PRIi64 ") - (%" PRIu64 " * %" PRIi64 ")", b,
                                computation->factors[1], a, computation->factors[0]);
@@ -168,7 +185,7 @@ static void set_recording(const DiffTable *diff, const ComparedRow *row, size_t 
     const unsigned id = value_id(i, VALUE);
     if (!i)
         printer_set_real(printer, id, own->place ? own->value : NAN, 2);
-    else if (computation->kind <= BY_DELTA || computation->kind == BY_TIME)
+    else if (computation->kind <= BY_DELTA || computation->kind >= BY_TIME)
         printer_set_real(printer, id, own->value, 2);
     else if (computation->kind == BY_WEIGHTED_DIFFERENCE && fabs(own->value) < 0x1p63)
         printer_set_signed(printer, id, (i64)own->value);
@@ -179,6 +196,11 @@ static void set_recording(const DiffTable *diff, const ComparedRow *row, size_t 
         printer_set_colour(printer, id, has_grown ? "\033[31m" : "\033[32m");
     }
     printer_set_text(printer, value_id(i, MARK), own->is_significant ? "*" : "");
+    if (own->spread) {
+        printer_set_real(printer, value_id(i, ERROR),
+                         100 * noise_of_mean(own->weight) / row_weight_mean(own->weight), 2);
+        block_spread_write(own->spread, printer_compose(printer, value_id(i, SPREAD)));
+    }
     if (printer_shows(printer, value_id(i, FORMULA)))
         write_formula(computation, row->of[0].weight, own->weight,
                       printer_compose(printer, value_id(i, FORMULA)));
@@ -256,6 +278,7 @@ static void write_recordings(const DiffTable *diff, const ComparedEvent *compare
 static void write_heading(const DiffTable *diff, const ComparedEvent *compared)
 {
     GString *out = diff->output->out;
+    const unsigned kind = diff->comparison->options.computation.kind;
     size_t marked = 0;
     FOR_EACH_POINTER(ComparedRow, row, compared->rows)
         for (size_t i = 1; i < diff->comparison->count; i++)
@@ -264,8 +287,9 @@ static void write_heading(const DiffTable *diff, const ComparedEvent *compared)
     write_recordings(diff, compared);
     if (!marked)
         g_string_append_printf(out, "#\n# No significant change in any row's %s\n#\n",
-                               diff->comparison->options.computation.kind <= BY_DELTA ? "share"
-                                                                                      : "count");
+                               kind <= BY_DELTA    ? "share"
+                               : kind == BY_CYCLES ? "cycles"
+                                                   : "count");
     else
         g_string_append_printf(out, "#\n# %zu significant change%s (*), beyond sampling noise\n#\n",
                                marked, plural(marked));

@@ -8,7 +8,7 @@ typedef struct {
     TableFormat format;
     const char *separator; /* between columns, which are then not padded; or NULL */
     bool is_quiet;         /* rows only */
-    bool uses_colour, shows_periods, shows_formula;
+    bool uses_colour, shows_periods, shows_formula, shows_spread;
     bool shows_all; /* rather than the first screen of the default view */
 } DiffLayout;
 

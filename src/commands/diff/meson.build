@@ -1,4 +1,5 @@
 program_sources += files(
+  'branches/block_spread.c',
   'change_ranks.c',
   'change_text.c',
   'comparison.c',
@@ -6,6 +7,8 @@ program_sources += files(
   'diff_page.c',
   'diff_table.c',
   'growth_check.c',
+  'branches/hot_streams.c',
+  'branches/hot_streams_text.c',
   'idle_alignment.c',
   'inline_alignment.c',
   'name_alignment.c',

@@ -2,27 +2,36 @@
 
 #include "base/error.h"
 #include "base/quantity.h"
-#include "base/text.h"
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/stdio_or_tui.h"
-#include "commands/report/access_dump.h"
 #include "commands/report/report_answers.h"
 #include "commands/report/report_browser.h"
-#include "engine/driver.h"
-#include "profile/loaded_profile.h"
-#include "ui/recording/record_counts.h"
-#include "ui/report/report_csv_json.h"
+#include "commands/report/report_print.h"
 
 static bool parse_quantum(void *target, const char *text, GError **error)
 {
     return duration_parse(text, target, error);
 }
 
+static bool parse_pretty(void *is_raw, const char *text, GError **error)
+{
+    *(bool *)is_raw = str_equal(text, "raw");
+    return *(bool *)is_raw || str_equal(text, "normal") ||
+           fail(error, ERROR_INVALID, "'%s' is neither normal nor raw", text);
+}
+
+static bool parse_socket(void *target, const char *text, GError **error)
+{
+    *(const char **)target = text;
+    return g_ascii_string_to_unsigned(text, 10, 0, MOST_CPUS, NULL, NULL) ||
+           fail(error, ERROR_INVALID, "'%s' is not the number of a socket", text);
+}
+
 #define TEXT_OPTIONS                                                                        \
     "csv json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color quiet critical-path locks"
+    "field-separator stdio-color quiet critical-path locks tasks mmaps threads"
 
 #define AT(member) offsetof(ReportSettings, member)
 
@@ -42,8 +51,15 @@ const Option report_options[] = {
      "function|address|srcline and percent|period|count",
      AT(report.graph), option_graph},
     {'G', "inverted", NULL, "start call graphs from the caller", AT(is_inverted), option_flag},
+    {0, "show-ref-call-graph", NULL, "lend the first event's call graphs to events without stacks",
+     AT(report.borrows_graphs), option_flag},
+    {'p', "parent", "REGEX", "add a column for the innermost function in the stack that matches",
+     AT(report.parent), option_regex},
+    {'x', "exclude-other", NULL, "only samples that have such a parent", AT(report.excludes_other),
+     option_flag},
     {0, "show-cpu-utilization", NULL, "add columns for the kernel's and the user's shares",
      AT(report.show_modes), option_flag},
+    {0, "showcpuutilization", NULL, "the same", AT(report.show_modes), option_flag},
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},
     {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
@@ -60,6 +76,10 @@ const Option report_options[] = {
     {.offset = AT(input), .include = estimate_options},
     {'b', "branch-stack", NULL, "count sampled branches (default where they were recorded)",
      AT(report.branches), option_choice},
+    {0, "total-cycles", NULL, "rank basic blocks by their cycles, from record -b",
+     AT(report.is_of_blocks), option_flag},
+    {0, "socket-filter", "N", "only samples from this socket's CPUs", AT(report.socket),
+     parse_socket},
     {0, "time-quantum", "TIME", "the step of the key 'time' (default: 100ms)",
      AT(report.time_quantum), parse_quantum},
     {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
@@ -79,6 +99,18 @@ const Option report_options[] = {
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(code_style), .include = code_style_options},
     {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
+    {0, "skip-empty", NULL,
+     "leave out events without samples; --no-skip-empty shows --stats' zeros",
+     AT(report.skips_empty), option_choice},
+    {0, "tasks", NULL, "list the threads, each under the one that started it", AT(shows_tasks),
+     option_flag},
+    {0, "mmaps", NULL, "the same, with each process's mappings", AT(shows_mappings), option_flag},
+    {'T', "threads", NULL, "add each thread's event counts, from record --stat",
+     AT(shows_thread_counts), option_flag},
+    {0, "pretty", "STYLE", "those counts: a column for each event (normal), or a line (raw)",
+     AT(has_raw_counts), parse_pretty},
+    {0, "samples", "N", "in the browser, offer so many single samples of each row",
+     AT(samples_per_row), option_count},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
      AT(layout.separator), option_separator},
     {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
@@ -89,15 +121,6 @@ const Option report_options[] = {
      option_flag},
     OPTIONS_END,
 };
-
-static void show_stats(Invocation *invocation, Session *session, TableFormat format)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    drive_unordered(session, &(Visitor){0});
-    record_counts_write(&session->stats, session->header,
-                        &(TableOutput){.format = format, .out = text});
-    terminal_write(&invocation->terminal, text);
-}
 
 /* Programs get every row, and so does someone who has chosen threads. */
 static bool hides_idle(const Invocation *invocation, const ReportSettings *settings)
@@ -130,40 +153,7 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
 
     if (settings->browses == CHOICE_YES)
         return report_browse(invocation, settings, session, error);
-    g_auto(LoadedProfile) loaded;
-    g_autoptr(GError) emptiness = NULL;
-    if (!loaded_profile_read(&loaded, session, &input->filter, report, error))
-        return false;
-    const Histogram *histogram = loaded.histogram;
-    if (!settings->format && !input_has_samples(session, histogram, &emptiness)) {
-        terminal_say("%s", emptiness->message);
-        return true;
-    }
-    g_autoptr(CallTrees) trees = loaded.query.has_graphs ? call_trees_new(histogram) : NULL;
-    if (settings->format)
-        report_write_csv_or_json(histogram, trees, settings->format, &invocation->terminal);
-    else
-        report_write_text(histogram, trees, &settings->layout, &invocation->terminal);
-    return true;
-}
-
-static bool dump_accesses(Invocation *invocation, const ReportSettings *settings, Session *session,
-                          GError **error)
-{
-    g_auto(Filter) filter = {0};
-    if (!query_check_accesses(session, error) ||
-        !filter_init(&filter, &settings->input.filter, session->header, error))
-        return false;
-    g_autoptr(GString) out = g_string_new(NULL);
-    TableOutput output = {.format = settings->format,
-                          .out = out,
-                          .terminal = &invocation->terminal,
-                          .separator = settings->layout.separator};
-    const u64 unknown = access_dump_print(session, &filter, &settings->report.memory, &output);
-    if (unknown && !settings->input.is_quiet)
-        terminal_say("note: left out %" PRIu64 " estimated sample%s whose address is unknown",
-                     unknown, plural(unknown));
-    return true;
+    return report_print_rows(invocation, settings, session, error);
 }
 
 /* A recording's stacks still give CSV its column of children. */
@@ -189,7 +179,15 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
                                   error) &&
            invocation_allows_only(invocation, "locks",
                                   ANSWER_OPTIONS ANSWER_FILTERS " percent-limit", error) &&
-           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS " csv json", error) &&
+           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS " csv json skip-empty",
+                                  error) &&
+           invocation_allows_only(invocation, "tasks", RAW_VIEW_OPTIONS " csv json mmaps", error) &&
+           invocation_allows_only(invocation, "mmaps", RAW_VIEW_OPTIONS " csv json tasks", error) &&
+           invocation_excludes(invocation, "total-cycles", "branch-history wall mem-mode", error) &&
+           (settings->report.branches != CHOICE_YES ||
+            invocation_excludes(invocation, "branch-history", "branch-stack", error)) &&
+           (settings->shows_thread_counts || !invocation_has_any(invocation, "pretty") ||
+            fail_usage(invocation, error, "--pretty needs --threads")) &&
            invocation_allows_only(
                invocation, "dump-raw-samples",
                RAW_VIEW_OPTIONS
@@ -207,6 +205,9 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            stdio_or_tui_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
                                          error) &&
            stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error) &&
+           (!settings->samples_per_row || settings->browses == CHOICE_YES ||
+            fail_usage(invocation, error,
+                       "--samples is for the browser (as text, perch script lists samples)")) &&
            (!settings->shows_idle || settings->report.wall || settings->browses == CHOICE_YES ||
             invocation_has_any(invocation, "html gtk") ||
             fail_usage(invocation, error, "--idle needs --wall"));
@@ -227,10 +228,13 @@ static bool show_view(Invocation *invocation, ReportSettings *settings, Session 
     if (settings->shows_locks)
         return report_locks(invocation, settings, session, error);
     if (settings->dumps_accesses)
-        return dump_accesses(invocation, settings, session, error);
-    if (!settings->shows_stats)
+        return report_print_accesses(invocation, settings, session, error);
+    if (settings->shows_stats)
+        report_print_stats(invocation, settings, session);
+    else if (settings->shows_tasks || settings->shows_mappings)
+        report_print_tasks(invocation, settings, session);
+    else
         return show_report(invocation, settings, session, error);
-    show_stats(invocation, session, settings->format);
     return true;
 }
 
@@ -242,7 +246,8 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
     if (!invocation_parse(invocation, settings, error) ||
         !check_options(invocation, settings, error))
         return false;
-    if (settings->shows_stats) /* which counts what is in the file */
+    /* These show what is in the file. */
+    if (settings->shows_stats || settings->shows_tasks || settings->shows_mappings)
         input->session.usual_itrace = NULL;
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)
@@ -277,6 +282,7 @@ static const ConfigKey config_keys[] = {
     /* --group would also join events that are in no group. */
     {"report.group", .off = "--no-group"},
     {"report.percent-limit", "--percent-limit="},
+    {"report.skip-empty", .on = "--skip-empty", .off = "--no-skip-empty"},
     {"report.sort_order", "--sort="},
     {"report.summary", .off = "--no-summary"},
     {"hist.percentage", "--percentage="},

@@ -4,6 +4,7 @@
 #include "commands/report/report_answers.h"
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
+#include "profile/stacks/row_samples.h"
 #include "ui/tui/browser.h"
 
 /* Any other option is about the table, and --wall chooses one. */
@@ -40,6 +41,8 @@ bool report_browse(Invocation *invocation, const ReportSettings *settings, Sessi
     ReportOptions options = histogram_view_options(settings->report);
     /* Idle threads are found even if they are shown at first, so that a key can hide them. */
     options.hides_idle = true;
+    if (settings->samples_per_row)
+        options.extra_needs = extra_needs_union(options.extra_needs, ROW_SAMPLE_NEEDS);
     if (summarises) {
         options = summary_options(options, filter, session->header);
         /* A summary is of the samples themselves, and not of their branches or accesses. */
@@ -62,6 +65,7 @@ bool report_browse(Invocation *invocation, const ReportSettings *settings, Sessi
                                          .profile = loaded.profile,
                                          .summary = summary,
                                          .shows_idle = !settings->report.hides_idle,
+                                         .samples_per_row = settings->samples_per_row,
                                          .widths = settings->layout.widths,
                                          .annotation = &settings->annotation,
                                          .code_style = settings->code_style,

@@ -16,5 +16,7 @@ typedef struct {
     Choice colour, browses, shows_idle, shows_summary;
     TableFormat format;
     bool is_inverted, shows_stats, dumps_accesses;
-    bool shows_critical_path, shows_locks;
+    bool shows_critical_path, shows_locks, shows_tasks, shows_mappings;
+    bool shows_thread_counts, has_raw_counts;
+    u64 samples_per_row;
 } ReportSettings;

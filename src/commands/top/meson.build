@@ -1,4 +1,5 @@
 program_sources += files(
+  'symbol_dump.c',
   'top.c',
   'top_stdio.c',
 )

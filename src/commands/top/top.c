@@ -7,9 +7,11 @@
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
 #include "cli/shared_options/stdio_or_tui.h"
+#include "commands/top/symbol_dump.h"
 #include "commands/top/top_stdio.h"
 #include "kernel/priority.h"
 #include "profile/histogram_view.h"
+#include "profile/query_check.h"
 #include "ui/explanation.h"
 #include "ui/warnings.h"
 
@@ -30,6 +32,7 @@ typedef struct {
     Choice browses;
     unsigned verbosity;
     u64 priority;
+    bool dumps_symbols;
 } Settings;
 
 /* Parses record's METHOD[,SIZE] followed by report's LIST. Either may be left out. */
@@ -110,6 +113,8 @@ static const Option options[] = {
     {'v', "verbose", NULL,
      "show what the kernel is asked for, and why a name or a stack is missing", AT(verbosity),
      option_repeated},
+    {'D', "dump-symtab", NULL, "at the end, list the sampled functions with their addresses",
+     AT(dumps_symbols), option_flag},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
      AT(sampling.omits_bpf), option_flag},
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
@@ -163,7 +168,8 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
                           &settings->input.session, &events, error);
     Session *session = live ? live_profile_session(live) : NULL;
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error) ||
-        !query_init(&query, &settings->report, &filter, session, error))
+        !query_init(&query, &settings->report, &filter, session, error) ||
+        !query_check(&query, session, error))
         return false;
     catalog_set_detail(session->catalog, query.detail);
     live_profile_begin(live, &query.profile);
@@ -172,9 +178,14 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     browser.query = &query;
     browser.live = live;
     g_autofree char *target = describe_target(&settings->measurement.target);
-    if (settings->browses == CHOICE_YES)
-        return browser_run(&browser, error);
-    top_stdio_run(&browser, target, &invocation->terminal);
+    if (settings->browses != CHOICE_YES)
+        top_stdio_run(&browser, target, &invocation->terminal);
+    else if (!browser_run(&browser, error))
+        return false;
+    if (settings->dumps_symbols)
+        symbol_dump_print(live_profile_refresh(live, true), &invocation->terminal);
+    if (settings->browses == CHOICE_YES) /* which has shown the warnings */
+        return true;
     explain_result(session);
     return warnings_print(session, invocation->is_quiet || invocation->terminal.write_error);
 }
@@ -187,6 +198,8 @@ static bool complete_options(const Invocation *invocation, Settings *settings, G
         return false;
     input_apply_guest_options(invocation, &settings->input);
     settings->input.session.naming.explain = settings->verbosity ? terminal_say : NULL;
+    if (report->has_branch_history && !settings->sampling.branches)
+        settings->sampling.branches = PERF_SAMPLE_BRANCH_ANY;
     preferences_choose_stacks(invocation, &settings->sampling.stacks);
     measuring_complete_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
     settings->sampling.fields |= PERF_SAMPLE_CPU;

@@ -328,6 +328,7 @@ static void add_decayed(LiveProfile *live, const Profile *earlier)
         const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->random) % 8) / 8;
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
         SampleContext context = *tally->context;
+        context.parent = NULL;
         if (context.comm)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
         if (!kept)

@@ -15,6 +15,7 @@ typedef struct {
     bool is_of_accesses;       /* other samples are left out */
     bool weighs_latency;       /* in place of the period, where hardware measured it */
     u64 operations; /* SOURCE_READS or SOURCE_WRITES, for only that kind of access; or 0 */
+    const char *parent, *ignored_callees; /* see stack_patterns.h; either may be NULL */
 } ProfileQuery;
 
 typedef struct {
@@ -90,7 +91,9 @@ typedef struct {
     GPtrArray *tallies_by_stack;
     GArray *places; /* Place */
     GArray *nodes;  /* PlaceNode */
-    GArray *hits;   /* unsorted; NULL unless the query asked for them */
+    /* By node: the BranchCounts of the branch that starts there. NULL without NEEDS_HISTORY. */
+    GArray *branches;
+    GArray *hits; /* unsorted; NULL unless the query asked for them */
     bool has_sleep_contexts;
     /* Each is 0 until it is first asked for, and then one more than the answer. */
     _Atomic u8 *owners;       /* by place: see profile_owner */
@@ -105,6 +108,7 @@ static inline void profile_free(Profile *profile)
     g_ptr_array_unref(profile->tallies_by_stack);
     g_array_unref(profile->places);
     g_array_unref(profile->nodes);
+    g_clear_pointer(&profile->branches, g_array_unref);
     g_clear_pointer(&profile->hits, g_array_unref);
     g_clear_pointer(&profile->idle_threads, g_hash_table_unref);
     g_free(profile->owners);

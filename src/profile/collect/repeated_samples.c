@@ -16,7 +16,7 @@ enum { DEBT_OF_MISS = 64, MOST_DEBT = DEBT_OF_MISS << 14 };
 /* What a fingerprint settles. It leaves out the time, the period, the address and the ids. */
 #define SETTLED_NEEDS                                                                         \
     (NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_WEIGHT | NEEDS_RAW | NEEDS_LIFE | \
-     NEEDS_SLEEP)
+     NEEDS_SLEEP | NEEDS_PARENT)
 
 /* Which bytes of an event's samples decide their tallies. */
 typedef struct {

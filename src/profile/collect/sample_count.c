@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fields/time_ranges.h"
+#include "profile/collect/branch_count.h"
 
 /* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
 enum { MOST_PIECES = 1 << 20 };
@@ -31,26 +32,6 @@ static SampleContext *set_context(const TallyWriter *writer, const Worker *worke
     for (u16 i = 0; i < shared->plain_key_count; i++)
         writer->key->values[i].value = field_read(shared->plain_keys[i], sample);
     return writer->key;
-}
-
-static void count_branches(TallyWriter *writer, Worker *worker)
-{
-    const Sample *sample = &worker->sample;
-    SampleContext *key = set_context(writer, worker);
-    for (u32 i = 0; i < sample_branch_count(sample); i++) {
-        const Branch branch = sample_branch(sample, i);
-        key->branch_cycles = branch.cycles;
-        key->branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
-                            (branch.predicted ? BRANCH_PREDICTED : 0) |
-                            (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
-                            (branch.aborted ? BRANCH_ABORTED : 0);
-        const Frame from = stack_reader_frame_anywhere(&worker->stacks, branch.from);
-        Frame to = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        recent_tally_add(tally_writer_find_recent(writer,
-                                                  tally_writer_intern_context(writer, sample->raw),
-                                                  from, &(Stack){.frames = &to, .depth = 1}),
-                         (Weight){.samples = 1, .period = 1}, 1, worker->current->position + i);
-    }
 }
 
 /* Reads the stack, if one is wanted, and returns the context with the reason for its end. */
@@ -157,8 +138,9 @@ RecentTally *tally_writer_remember(TallyWriter *writer, Worker *worker, Fingerpr
 
 static void count_sample(TallyWriter *writer, Worker *worker)
 {
-    if (writer->shared->query->needs & NEEDS_BRANCH) {
-        count_branches(writer, worker);
+    if (writer->shared->query->needs & (NEEDS_BRANCH | NEEDS_HISTORY)) {
+        set_context(writer, worker);
+        tally_writer_count_branches(writer, worker);
         return;
     }
     u64 period = worker->sample.period;

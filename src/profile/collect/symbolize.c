@@ -2,7 +2,9 @@
 
 #include "base/sort.h"
 #include "fields/unique_names.h"
+#include "profile/collect/branch_history.h"
 #include "profile/collect/frame_pointers.h"
+#include "profile/collect/stack_patterns.h"
 #include "profile/collect/symbolize_data.h"
 
 enum { FRAMES_AHEAD = 4, FRAMES_PER_TASK = 1024 };
@@ -210,6 +212,8 @@ static void order_nodes(Profile *profile, const GPtrArray *wakers)
         tally->stack = numbers[tally->stack];
     FOR_EACH_POINTER(FrameNode, waker, wakers)
         waker->place_node = numbers[waker->place_node];
+    if (profile->branches)
+        branch_history_renumber(profile, numbers, ordered->len);
     g_array_unref(profile->nodes);
     profile->nodes = ordered;
 }
@@ -233,8 +237,16 @@ void profile_symbolize(Profile *profile, const ProfileQuery *query)
     profile->has_sleep_contexts = query->needs & NEEDS_SLEEP;
     g_autoptr(GPtrArray) wakers = list_wakers(profile);
     name_places(profile, wakers, !is_of_branches);
+    if (query->needs & NEEDS_HISTORY)
+        branch_history_detach(profile);
     if (query->with_stacks && !is_of_branches)
         profile_check_chains(profile);
+    if (query->parent)
+        profile_find_parents(profile, query->parent);
+    if (query->ignored_callees)
+        profile_ignore_callees(profile, query->ignored_callees);
+    if (query->needs & NEEDS_HISTORY)
+        branch_history_attach(profile);
     if (query->needs & NEEDS_ACCESS)
         profile_name_data(profile);
     profile->owners = g_new0(_Atomic u8, profile->places->len);

@@ -18,7 +18,7 @@ void tally_table_init(TallyTable *table, const ProfileQuery *query, unsigned wor
                               .tallies = shared_table_new(TALLY_BUCKETS),
                               .plain_keys = g_new(const Field *, count)};
     for (const Field *field = field_registry; shared->plain_key_count < count; field++)
-        if (field_as_key(field).needs & plain)
+        if (field_value_bit(field) & plain)
             shared->plain_keys[shared->plain_key_count++] = field;
     table->writers = POINTERS_FREED_BY(tally_writer_free);
     for (unsigned i = 0; i < workers; i++)

@@ -19,8 +19,7 @@ TallyWriter *tally_writer_new(SharedTallies *shared, const Catalog *reads_ahead)
     writer->key = g_malloc(sizeof(SampleContext) + count * sizeof(KeyValue) + RECORD_MAX_SIZE);
     writer->frames = g_new(Frame, STACK_CAPACITY);
     for (u16 i = 0; i < count; i++)
-        writer->key->values[i].key = field_as_key(shared->plain_keys[i]).needs &
-                                     shared->query->needs & -(Needs)NEEDS_FIRST_PLAIN_KEY;
+        writer->key->values[i].key = field_value_bit(shared->plain_keys[i]);
     return writer;
 }
 

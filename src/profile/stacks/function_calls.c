@@ -100,7 +100,8 @@ typedef struct {
  */
 static StackCall innermost_call(const Profile *profile, const PlaceNode *node, const Tally *tally)
 {
-    const bool is_own = place_of(profile, node)->frame.cpu_mode == tally->frame.cpu_mode;
+    const bool is_own = place_of(profile, node)->frame.cpu_mode ==
+                        profile_place(profile, tally->place)->frame.cpu_mode;
     return (StackCall){
         .kind = is_own ? CALL_OWN_CODE : CALL_UNKNOWN, .site = node, .other = NO_PLACE};
 }

@@ -150,6 +150,6 @@ void dump_text_write(Session *session, Terminal *terminal)
                                       .wants_every_record = true,
                                       .skips_completion = true});
     g_autoptr(GString) text = g_string_new(NULL);
-    record_counts_write(&session->stats, session->header, &(TableOutput){.out = text});
+    record_counts_write(&session->stats, session->header, false, &(TableOutput){.out = text});
     terminal_write(terminal, text);
 }

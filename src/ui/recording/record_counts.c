@@ -15,8 +15,6 @@ static const TableColumn columns[COLUMNS] = {
 static void write_count(TablePrinter *printer, const char *event, const char *type, u64 count,
                         u64 total)
 {
-    if (!count)
-        return;
     printer_set_text(printer, EVENT, event);
     printer_set_text(printer, TYPE, type);
     printer_set_unsigned(printer, COUNT, count);
@@ -25,7 +23,8 @@ static void write_count(TablePrinter *printer, const char *event, const char *ty
     printer_write_row(printer);
 }
 
-void record_counts_write(const RecordStats *stats, const Header *header, TableOutput *output)
+void record_counts_write(const RecordStats *stats, const Header *header, bool shows_zeros,
+                         TableOutput *output)
 {
     u64 total = stats->unknown_records;
     for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
@@ -35,16 +34,21 @@ void record_counts_write(const RecordStats *stats, const Header *header, TableOu
     table_output_open_object(output, NULL);
     table_output_text(output, "\nAggregated stats:\n");
     printer_begin(printer);
-    write_count(printer, NULL, "TOTAL", total, 0);
+    if (total || shows_zeros)
+        write_count(printer, NULL, "TOTAL", total, 0);
     for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
-        write_count(printer, NULL, record_type_name(type), stats->records[type], total);
-    write_count(printer, NULL, "UNKNOWN", stats->unknown_records, total);
+        if (stats->records[type] || (shows_zeros && record_type_name(type)))
+            write_count(printer, NULL, record_type_name(type), stats->records[type], total);
+    if (stats->unknown_records)
+        write_count(printer, NULL, "UNKNOWN", stats->unknown_records, total);
     FOR_EACH_POINTER(Event, event, header->events) {
         const EventStats *counts = record_stats_of(stats, event);
-        if (counts->samples || counts->lost)
+        if (counts->samples || counts->lost || shows_zeros)
             table_output_text(output, "%s stats:\n", event->name);
-        write_count(printer, event->name, "SAMPLE", counts->samples, 0);
-        write_count(printer, event->name, "LOST_SAMPLES", counts->lost, 0);
+        if (counts->samples || shows_zeros)
+            write_count(printer, event->name, "SAMPLE", counts->samples, 0);
+        if (counts->lost || shows_zeros)
+            write_count(printer, event->name, "LOST_SAMPLES", counts->lost, 0);
     }
     printer_end(printer);
     table_output_close_object(output);

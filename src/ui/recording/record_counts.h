@@ -4,4 +4,5 @@
 #include "events/record_stats.h"
 #include "ui/table/table_output.h"
 
-void record_counts_write(const RecordStats *stats, const Header *header, TableOutput *output);
+void record_counts_write(const RecordStats *stats, const Header *header, bool shows_zeros,
+                         TableOutput *output);

@@ -23,8 +23,11 @@ static int needed_width(const Histogram *histogram, const HistogramTable *table,
                         const ReportColumn *column)
 {
     const RowSum row_sum = column->field->row_sum;
+    const int members = (int)table->events->len;
     if (row_sum)
-        return (row_sum_is_share(row_sum) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
+        return MAX(row_sum_is_share(row_sum) ? SHARE_WIDTH : COUNT_WIDTH,
+                   (text_width(column->header) + members - 1) / members) *
+               members;
     WidthSearch search = {
         .rows = table->rows, .key = column->key, .width = (u64)text_width(column->header)};
     pool_run_ranges(histogram->profile->session->pool, measure_rows, &search, table->rows->len,
@@ -40,6 +43,14 @@ static bool is_in_table(const Query *query, const HistogramTable *table, const F
     return false;
 }
 
+static const char *header_of(const Query *query, const Field *field)
+{
+    const bool is_of_blocks = query->profile.needs & NEEDS_BLOCK;
+    if (field->row_sum == ROW_SUM_SELF)
+        return is_of_blocks ? "Sampled Cycles%" : query->has_children ? "Self" : field->header;
+    return field->row_sum == ROW_SUM_PERIOD && is_of_blocks ? "Sampled Cycles" : field->header;
+}
+
 GArray *columns_new(const Histogram *histogram, const HistogramTable *table, const GArray *widths)
 {
     const Query *query = histogram->query;
@@ -48,9 +59,7 @@ GArray *columns_new(const Histogram *histogram, const HistogramTable *table, con
         if (!is_in_table(query, table, field) || (query->options.hierarchy && !field->row_sum))
             continue;
         ReportColumn column = {.field = field,
-                               .header = field->row_sum == ROW_SUM_SELF && query->has_children
-                                             ? "Self"
-                                             : field->header,
+                               .header = header_of(query, field),
                                .key = field_list_find(query->keys, field)};
         if (widths && columns->len < widths->len)
             column.width = g_array_index(widths, int, columns->len);

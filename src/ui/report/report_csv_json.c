@@ -73,7 +73,10 @@ static bool set_keys(const Document *document, const Row *row)
         const unsigned id = key_id(query->keys, key);
         GString *text = printer_compose(document->rows, id);
         key->write(key, &row->input, &style, text);
-        if ((key->number || key->needs >= NEEDS_FIRST_PLAIN_KEY) && str_equal(text->str, "N/A"))
+        if (key->measure)
+            printer_set_real(document->rows, id, row_mean(row, i, key), 2);
+        else if ((key->number || key->needs >= NEEDS_FIRST_PLAIN_KEY) &&
+                 str_equal(text->str, "N/A"))
             printer_set_null(document->rows, id);
         else if (key->number)
             printer_set_signed(document->rows, id, field_number(key, &row->input));

@@ -209,6 +209,9 @@ void table_heading_write(const Histogram *histogram, const HistogramTable *table
         if (query->options.memory.is_on)
             write_sort_order(query, out);
     }
+    if (table->graph_lender)
+        g_string_append_printf(out, "# Call graphs are those of '%s', with shares of its total\n",
+                               table_event(table->graph_lender)->name);
     table_notes_write(table, "# ", out);
     text_add(out, "#\n");
 }

@@ -7,8 +7,9 @@
 #include "ui/tui/callers/callers_view.h"
 #include "ui/tui/code_view.h"
 #include "ui/tui/dialogs.h"
+#include "ui/tui/single_samples.h"
 
-enum { LONGEST_MENU_NAME = 60, MOST_MENU_ITEMS = 6 };
+enum { LONGEST_MENU_NAME = 60, MOST_MENU_ITEMS = 7 };
 
 static CursorItem at_cursor(Browser *browser)
 {
@@ -249,6 +250,11 @@ static void show_full_name(Browser *browser)
     dialog_show(browser, "Function", text);
 }
 
+static void show_samples(Browser *browser)
+{
+    single_samples_offer(browser, at_cursor(browser).row);
+}
+
 typedef struct {
     GPtrArray *labels;
     Action *actions[MOST_MENU_ITEMS];
@@ -286,6 +292,8 @@ void offer_menu(Browser *browser)
         add_menu_item(&menu, "Zoom into binary ", at.binary->short_name, zoom_binary);
     if (at.place && browser_has_stacks(browser))
         add_menu_item(&menu, "Show callers and callees", "", show_callers);
+    if (at.row && browser->options.samples_per_row)
+        add_menu_item(&menu, "Show single samples", "", show_samples);
     if (at.place && at.place->scope.symbol)
         add_menu_item(&menu, "Show the whole name", "", show_full_name);
     const int choice = dialog_choose(browser, labels);

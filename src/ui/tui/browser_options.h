@@ -15,6 +15,7 @@ typedef struct {
     const Profile *profile; /* NULL with `live` */
     const Summary *summary; /* of that profile; if set, the browser starts with it */
     bool shows_idle;        /* at first, though the query hides idle threads */
+    u64 samples_per_row;    /* how many single samples a row offers; see row_samples.h */
     const GArray *widths;
     const AnnotationOptions *annotation;
     CodeStyle code_style;

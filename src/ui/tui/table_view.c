@@ -232,7 +232,8 @@ static CursorItem at_cursor(const View *base)
         return (CursorItem){0};
     const FieldInput *input = &line->row->input;
     const Query *query = query_of(view);
-    CursorItem at = {.unfold = line->can_open ? fold_level : NULL, .is_open = line->is_open};
+    CursorItem at = {
+        .row = line->row, .unfold = line->can_open ? fold_level : NULL, .is_open = line->is_open};
     /* A row stands for many samples, which are alike only in its keys. */
     for (guint i = 0; i < (query->options.hierarchy ? line->row->level + 1 : query->keys->len);
          i++) {

@@ -29,6 +29,7 @@ typedef struct {
 
 /* What the cursor is on. Any part may be missing. */
 typedef struct {
+    const Row *row;     /* of the table */
     const Place *place; /* in a function */
     bool is_line;       /* it stands for the place's source line, and not its whole function */
     const Binary *binary;
