@@ -4,6 +4,8 @@ host = files(
   'script/EventClass.py',
   'script/Util.py',
   'script/__main__.py',
+  'script/perch_calls.py',
+  'script/perch_database.py',
   'script/perch_dispatch.py',
   'script/perch_recording.py',
   'script/perch_starter.py',

@@ -1,4 +1,4 @@
-# Reads what perch sends: see src/commands/script/perl_messages.h.
+# Reads what perch sends: see src/commands/script/languages/perl_messages.h.
 package Perch::Messages;
 
 use strict;

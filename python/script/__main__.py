@@ -1,4 +1,4 @@
-"""Runs a perf script on the messages that perch sends (see src/commands/script/python_messages.h).
+"""Runs a perf script on the messages of src/commands/script/languages/python_messages.h.
 
 usage: DESCRIPTOR live|file run SCRIPT [ARGUMENT...]
        DESCRIPTOR live|file generate
@@ -50,11 +50,11 @@ def run(incoming: Iterator[list[Any]], is_live: bool) -> None:
         )
     next(incoming, None)  # "ready": the events are known
     dispatcher = Dispatcher(load(sys.argv[0]))
-    dispatcher.call("trace_begin")
+    dispatcher.begin()
     with contextlib.suppress(KeyboardInterrupt):
         for message in incoming:
             dispatcher.dispatch(message)
-    dispatcher.call("trace_end")
+    dispatcher.end()
     sys.stdout.flush()
 
 

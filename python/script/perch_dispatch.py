@@ -1,28 +1,12 @@
 """Calls a script's handlers, with the arguments that perf gives them."""
 
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
-from perch_recording import recording
+from perch_calls import FLAG_LETTERS
+from perch_database import Database
+from perch_recording import Sample, recording
 from perf_trace_context import Context
-
-
-class Sample(NamedTuple):
-    kind: str
-    event: int
-    comm: str
-    pid: int
-    tid: int
-    cpu: int
-    time: int
-    ip: int
-    period: int
-    mode: int
-    frame: int
-    chain: list[int]  # an address and a frame, for each
-    fields: list[Any]  # the pid, flags and preemption count come first
-    raw: str
-    rest: dict[str, Any]
 
 
 def call_chain(sample: Sample) -> list[dict[str, Any]]:
@@ -74,6 +58,18 @@ def branch_stacks(branches: list[list[int]]) -> dict[str, Any]:
     return {"brstack": by_address, "brstacksym": by_name}
 
 
+def branch_members(rest: dict[str, Any]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    if flags := rest.get("flags"):
+        letters = "".join(letter for bit, letter in enumerate(FLAG_LETTERS) if flags >> bit & 1)
+        members.update(flags=letters, flags_disp=rest["flags_disp"])
+    if "addr_frame" in rest:
+        members["addr_correlates_sym"] = True
+        names = recording.frames[rest["addr_frame"]].names
+        members.update({f"addr_{key}": value for key, value in names.items()})
+    return members
+
+
 def sample_dict(sample: Sample, chain: list[dict[str, Any]]) -> dict[str, Any]:
     event, rest = recording.events[sample.event], sample.rest
     members = {
@@ -88,6 +84,8 @@ def sample_dict(sample: Sample, chain: list[dict[str, Any]]) -> dict[str, Any]:
         **{key: rest.get(name, 0) for key, name in event.numbers.items()},
     }
     members["values"] = [tuple(value) for value in rest.get("values", ())]
+    if "flags" in rest or "addr_frame" in rest:
+        members.update(branch_members(rest))
     return {
         "ev_name": event.name,
         "attr": event.attr,
@@ -110,23 +108,38 @@ class Dispatcher:
     def __init__(self, names: dict[str, Any]) -> None:
         self.names = names
         for name, value in names.items():
-            if value and (name == "perf_db_export_mode" or name.startswith("stat__")):
+            if value and name.startswith("stat__"):
                 sys.exit(
-                    f"perch: the script's {name} is not supported (for exports, see perch.open(), "
-                    "and for counts, 'perch stat report -j')"
+                    f"perch: the script's {name} is not supported (see 'perch stat report -j')"
                 )
+        self.database = Database(names) if names.get("perf_db_export_mode") else None
+
+    def begin(self) -> None:
+        self.call("trace_begin")
+        if self.database:
+            self.database.begin()
+
+    def end(self) -> None:
+        if self.database:
+            self.database.end()
+        self.call("trace_end")
 
     def call(self, name: str, *arguments: Any) -> None:
         if name in self.names:
             self.names[name](*arguments)
 
     def dispatch(self, message: list[Any]) -> None:
+        if message[0] == "context_switch" and self.database:
+            self.database.context_switch(*message[1:])
+            return
         if message[0] != "sample":
             self.call(*message)
             return
         sample = Sample._make(message)
         if recording.events[sample.event].tracepoint and sample.fields:
             self.trace(sample)
+        elif self.database:
+            self.database.sample(sample)
         elif "process_event" in self.names:
             self.names["process_event"](sample_dict(sample, call_chain(sample)))
 

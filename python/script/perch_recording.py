@@ -3,14 +3,33 @@
 from __future__ import annotations  # for Python 3.9
 
 import re
+import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import Core
 
 # The numbers of perf's sample dict that are there even if they were not recorded.
 PERF_NUMBERS = ("id", "addr", "phys_addr", "weight", "transaction", "data_src")
 FIXED_NUMBERS = ("pid", "tid", "cpu", "ip", "time", "period")
+
+
+class Sample(NamedTuple):
+    kind: str
+    event: int
+    comm: str
+    pid: int
+    tid: int
+    cpu: int
+    time: int
+    ip: int
+    period: int
+    mode: int
+    frame: int
+    chain: list[int]  # an address and a frame, for each
+    fields: list[Any]  # the pid, flags and preemption count come first
+    raw: str
+    rest: dict[str, Any]
 
 
 @dataclass
@@ -20,6 +39,12 @@ class Event:
     tracepoint: str | None  # as handlers are named: system__event
     fields: list[str]
     numbers: dict[str, str]  # the name in a message of each further key of a sample's dict
+
+    def type(self) -> int:
+        return int.from_bytes(self.attr[:4], sys.byteorder)
+
+    def config(self) -> int:
+        return int.from_bytes(self.attr[8:16], sys.byteorder)
 
 
 @dataclass
@@ -47,6 +72,9 @@ class Recording:
         self.syscalls: list[str | None] = []
         self.events: dict[int, Event] = {}
         self.frames: dict[int, Frame] = {}
+        # By pid: the name of what it runs, since when, and whether an exec says so.
+        self.programs: dict[int, tuple[str, int, bool]] = {}
+        self.births: dict[int, int] = {}  # by tid: the time, which tells apart threads of one tid
 
     def consume(self, message: list[Any]) -> bool:
         """False if the message is not one that describes the recording."""
@@ -55,11 +83,26 @@ class Recording:
             self.add_frame(*message[1:])
         elif kind == "event":
             self.add_event(*message[1:])
+        elif kind == "comm":
+            self.add_comm(*message[1:])
+        elif kind == "fork":
+            self.add_fork(*message[1:])
         elif kind == "syscalls":
             self.syscalls = message[1]
         else:
             return False
         return True
+
+    def add_comm(self, time: int, pid: int, is_exec: bool, name: str) -> None:
+        if is_exec or pid not in self.programs:
+            self.programs[pid] = name, time, is_exec
+
+    def add_fork(self, time: int, pid: int, tid: int, parent: int) -> None:
+        self.births[tid] = time
+        if pid == tid:
+            self.programs.pop(pid, None)
+            if parent in self.programs:
+                self.programs[pid] = self.programs[parent][0], time, False
 
     def add_event(
         self,

@@ -1,33 +1,48 @@
 /* The parts of a line of `script` that have a layout of their own, which is perf's. */
 #pragma once
 
-typedef enum {
-    SHOW_COMM = 1 << 0,
-    SHOW_PID = 1 << 1,
-    SHOW_TID = 1 << 2,
-    SHOW_CPU = 1 << 3,
-    SHOW_MISC = 1 << 4,
-    SHOW_TIME = 1 << 5,
-    SHOW_PERIOD = 1 << 6,
-    SHOW_EVENT = 1 << 7,
-    SHOW_TRACE = 1 << 8,
-    SHOW_ADDR = 1 << 9,
-    SHOW_DATA_SRC = 1 << 10,
-    SHOW_IP = 1 << 11,
-    SHOW_SYM = 1 << 12,
-    SHOW_SYMOFF = 1 << 13,
-    SHOW_DSO = 1 << 14,
-    SHOW_DSOFF = 1 << 15,
-    SHOW_SRCLINE = 1 << 16,
-    SHOW_IREGS = 1 << 17,
-    SHOW_UREGS = 1 << 18,
-    SHOW_BRSTACK = 1 << 19,
-    SHOW_BRSTACKSYM = 1 << 20,
-    SHOW_BRSTACKOFF = 1 << 21,
-    SHOW_FLAGS = 1 << 22,
-    SHOW_CALLINDENT = 1 << 23,
-    SHOW_SYNTH = 1 << 24,
-    SHOW_INSN = 1 << 25,
-    SHOW_INSNLEN = 1 << 26,
-    SHOW_DISASM = 1 << 27,
-} ScriptParts;
+#include "base/types.h"
+
+typedef u64 ScriptParts;
+
+/* Those that shape the text of a frame or an instruction must be among the first 32. */
+#define SHOW_COMM BIT(0)
+#define SHOW_PID BIT(1)
+#define SHOW_TID BIT(2)
+#define SHOW_CPU BIT(3)
+#define SHOW_MISC BIT(4)
+#define SHOW_TIME BIT(5)
+#define SHOW_PERIOD BIT(6)
+#define SHOW_EVENT BIT(7)
+#define SHOW_TRACE BIT(8)
+#define SHOW_ADDR BIT(9)
+#define SHOW_DATA_SRC BIT(10)
+#define SHOW_IP BIT(11)
+#define SHOW_SYM BIT(12)
+#define SHOW_SYMOFF BIT(13)
+#define SHOW_DSO BIT(14)
+#define SHOW_DSOFF BIT(15)
+#define SHOW_SRCLINE BIT(16)
+#define SHOW_IREGS BIT(17)
+#define SHOW_UREGS BIT(18)
+#define SHOW_BRSTACK BIT(19)
+#define SHOW_BRSTACKSYM BIT(20)
+#define SHOW_BRSTACKOFF BIT(21)
+#define SHOW_FLAGS BIT(22)
+#define SHOW_CALLINDENT BIT(23)
+#define SHOW_SYNTH BIT(24)
+#define SHOW_INSN BIT(25)
+#define SHOW_INSNLEN BIT(26)
+#define SHOW_DISASM BIT(27)
+#define SHOW_KERNEL_PATH BIT(28)
+#define SHOW_TOD BIT(29)
+#define SHOW_SRCCODE BIT(30)
+#define SHOW_BPF_OUTPUT BIT(31)
+#define SHOW_BRSTACKINSN BIT(32)
+#define SHOW_BRSTACKINSNLEN BIT(33)
+#define SHOW_BRSTACKDISASM BIT(34)
+#define SHOW_CGROUP BIT(35)
+#define SHOW_MACHINE_PID BIT(36)
+#define SHOW_VCPU BIT(37)
+#define SHOW_METRIC BIT(38)
+#define SHOW_LATENCY BIT(39)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import synthetic
 from perfdata import Event, Recording
 from support import PROGRAMS, run, wait_until
 from tracepoints import CLIENT, FORMATS, SERVER, Traced, conversation, machines
@@ -141,9 +142,7 @@ def test_a_scripts_failure_is_the_commands(perch):
         script(perch, "import sys; print(__name__, sys.argv); exit(5)", "a", status=5).stdout
         == "__main__ ['it.py', 'a']\n"
     )
-    assert (
-        "perf_db_export_mode is not" in script(perch, "perf_db_export_mode = True", status=1).stderr
-    )
+    assert "stat__cycles is not" in script(perch, "stat__cycles = print", status=1).stderr
     assert "cannot be used together" in script(perch, "", "-F", "ip", status=2).stderr
     assert "cannot run python3" in script(perch, "", env={"PATH": "/absent"}, status=1).stderr
     assert "the languages are" in perch.refusal("script", "-g", "ruby")
@@ -175,3 +174,37 @@ def test_a_live_pipe(perch, known):
 def test_the_average_of_add_stats_is_the_mean(perch, calls):
     code = "import Util\nd = {}\nfor v in 10, 20, 30, 100: Util.add_stats(d, 0, v)\nprint(d[0])"
     assert script(perch, code, "-i", calls).stdout == "(10, 100, 40.0, 4)\n"
+
+
+def test_a_database_gets_each_row_once_and_before_its_use(perch):
+    synthetic.write([(["main", "one"], {}), (["main", "two"], {"tid": 101}), (["main", "one"], {})])
+    code = """perf_db_export_mode = perf_db_export_callchains = True
+for name in "evsel machine thread comm comm_thread symbol call_path".split():
+    globals()[name + "_table"] = lambda *row, name=name: print(name, *row)
+def sample_table(*row): print("sample", *row[:8], row[21])
+def process_event(sample): print("not in this mode")"""
+    rows = script(perch, code, "--symfs", ".").stdout.splitlines()
+    assert [row.split()[-1] for row in rows if row.startswith("symbol")] == ["one", "main", "two"]
+    assert [row for row in rows if not row.startswith("symbol")] == [
+        "evsel 1 cpu-clock",
+        "machine 1 -1 ",
+        "thread 1 1 1 100 100",
+        "comm 1 app 1 0 0",
+        "comm_thread 1 1 1",
+        "call_path 1 0 0 0",
+        "call_path 2 1 2 0",
+        "call_path 3 2 1 0",
+        "sample 1 1 1 1 1 1 1 8 3",
+        "thread 2 1 1 100 101",
+        "comm_thread 2 1 2",
+        "call_path 4 2 3 0",
+        "sample 2 1 1 2 1 1 3 8 4",
+        "sample 3 1 1 1 1 1 1 8 3",
+    ]
+
+
+def test_a_starter_fills_an_empty_file(perch):
+    conversation()
+    Path("mine.py").touch()
+    perch("script", "--gen-script", "mine.py")
+    assert "sched__sched_switch" in perch("script", "--script", "mine.py")

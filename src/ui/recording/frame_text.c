@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fields/place_text.h"
+#include "symbols/elf/elf_layout.h"
 
 enum { RECENT_BITS = 12 };
 /* Most frames are rare, and their text would be most of the memory. */
@@ -69,6 +70,13 @@ void frame_texts_free(FrameTexts *texts)
     g_free(texts);
 }
 
+static const char *binary_name(const Binary *binary, ScriptParts shown)
+{
+    const ElfFile *image =
+        shown & SHOW_KERNEL_PATH && !binary_is_file(binary) ? binary_file(binary) : NULL;
+    return image && image->path ? image->path : binary->long_name;
+}
+
 static void write_name(const FrameTexts *texts, const Place *place, ScriptParts shown,
                        FrameForm form, GString *out)
 {
@@ -84,7 +92,7 @@ static void write_name(const FrameTexts *texts, const Place *place, ScriptParts 
     }
     if (shown & SHOW_DSO && !is_inlined) {
         text_add(out, " (");
-        text_add(out, place->location->binary->long_name);
+        text_add(out, binary_name(place->location->binary, shown));
         if (shown & SHOW_DSOFF && place->frame.binary)
             g_string_append_printf(out, "+0x%" PRIx64, frame_shown_offset(place->frame));
         text_char(out, ')');
