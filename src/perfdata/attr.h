@@ -111,10 +111,14 @@ static inline bool attr_is_generic(const Attr *attr)
     return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
-/* Whether samples hold the registers and stack bytes to unwind from. */
+/* Whether samples hold the registers and stack bytes to unwind from. An event that wants no call
+ * chain may copy the stack for the data in it. */
 static inline bool attr_copies_stacks(const Attr *attr)
 {
-    return attr->sample_type & PERF_SAMPLE_REGS_USER && attr->sample_type & PERF_SAMPLE_STACK_USER;
+    return attr->sample_type & PERF_SAMPLE_REGS_USER &&
+           attr->sample_type & PERF_SAMPLE_STACK_USER &&
+           (attr->sample_type & PERF_SAMPLE_CALLCHAIN ||
+            !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL));
 }
 
 /* Whether the recorder is to unwind those copies as they arrive. */

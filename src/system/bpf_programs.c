@@ -1,11 +1,11 @@
 #include "system/bpf_programs.h"
 
 #include "base/file/file.h"
+#include "system/btf.h"
 #include "system/kallsyms.h"
 
 #include <errno.h>
 #include <linux/bpf.h>
-#include <linux/btf.h>
 #include <sys/syscall.h>
 
 enum { MOST_FUNCTIONS = 256 }; /* the verifier's limit */
@@ -57,46 +57,14 @@ static GBytes *read_btf(u32 id)
                                              : NULL;
 }
 
-/* Skips the kind-specific data that follows a type's three words. */
-static void skip_btf_details(Cursor *types, u32 info)
-{
-    enum { KIND_DECL_TAG = 17, KIND_ENUM64 = 19, KIND_COUNT };
-    static const struct {
-        u8 once, for_each_member;
-    } sizes[KIND_COUNT] = {
-        [BTF_KIND_INT] = {4, 0},    [BTF_KIND_ARRAY] = {12, 0},   [BTF_KIND_STRUCT] = {0, 12},
-        [BTF_KIND_UNION] = {0, 12}, [BTF_KIND_ENUM] = {0, 8},     [BTF_KIND_FUNC_PROTO] = {0, 8},
-        [BTF_KIND_VAR] = {4, 0},    [BTF_KIND_DATASEC] = {0, 12}, [KIND_DECL_TAG] = {4, 0},
-        [KIND_ENUM64] = {0, 12},
-    };
-    const u32 kind = BTF_INFO_KIND(info);
-    if (kind < KIND_COUNT)
-        cursor_skip(types,
-                    sizes[kind].once + (u64)sizes[kind].for_each_member * BTF_INFO_VLEN(info));
-    else
-        cursor_fail(types);
-}
-
 /* NULL if it cannot be read. */
-static const char *btf_type_name(Bytes btf, u32 type)
+static const char *btf_type_name(Bytes btf, u32 id)
 {
-    struct btf_header header;
-    if (btf.size < sizeof header || !type)
-        return NULL;
-    memcpy(&header, btf.data, sizeof header);
-    Cursor types = cursor_over(
-        bytes_slice(btf, (u64)header.hdr_len + header.type_off, header.type_len), false);
-    Cursor names =
-        cursor_over(bytes_slice(btf, (u64)header.hdr_len + header.str_off, header.str_len), false);
-    while (--type && !types.overrun) {
-        cursor_u32(&types); /* its name */
-        const u32 info = cursor_u32(&types);
-        cursor_u32(&types); /* its size */
-        skip_btf_details(&types, info);
-    }
-    cursor_skip(&names, cursor_u32(&types));
-    const char *name = cursor_string(&names);
-    return types.overrun || names.overrun ? NULL : name;
+    BtfReader reader = btf_reader(btf);
+    for (BtfType type; id && btf_next_type(&reader, &type); id--)
+        if (id == 1)
+            return btf_name(&reader, type.name);
+    return NULL;
 }
 
 static char *symbol_name(const u8 *tag, const char *function)

@@ -1,11 +1,13 @@
 core_sources += files(
   'bpf_programs.c',
+  'btf.c',
   'cgroup.c',
   'config_file.c',
   'cpu_id.c',
   'cpu_list.c',
   'host.c',
   'kallsyms.c',
+  'kernel_enums.c',
   'modules.c',
   'process.c',
   'sysfs.c',

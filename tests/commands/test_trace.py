@@ -53,7 +53,7 @@ def counts(text):
 
 @pytest.mark.threaded
 def test_a_line_for_each_call(perch, calls):
-    text = trace(perch, calls, "files")
+    text = trace(perch, "--no-contents", calls, "files")
     lines = [
         re.sub(r"0x\w{8,}", "ADDRESS", re.sub(r"<.*?>", "", line)) for line in shown(text)[-9:]
     ]
@@ -79,7 +79,7 @@ def test_a_descriptor_has_the_path_that_it_was_opened_with(perch, calls, path_so
     # A system call's tracepoint has a dot in place of each control character.
     path = r"made.\"here\"" if path_source == "tracepoint" else r"made\n\"here\""
     unquoted = path.replace(r"\"", '"')
-    lines = shown(trace(perch, "-e", "openat,write,close", calls, "files"))[-4:]
+    lines = shown(trace(perch, "--no-contents", "-e", "openat,write,close", calls, "files"))[-4:]
     assert [re.sub(r"0x\w+", "ADDRESS", line) for line in lines] == [
         f'openat(dfd: CWD, filename: "{path}", flags: WRONLY|CREAT|TRUNC, mode: 0640) = 3',
         f"write(fd: 3<{unquoted}>, buf: ADDRESS, count: 5) = 5",

@@ -1,31 +1,24 @@
 #include "commands/trace/syscall_tracker.h"
 
-#include "commands/trace/syscall_events.h"
+#include "commands/trace/capture/captures.h"
+#include "commands/trace/capture/syscall_events.h"
 #include "engine/driver.h"
 #include "events/tracepoint/trace_binding.h"
 
-enum { SYS_ENTER = 1, SYS_EXIT, SYSCALL_STRINGS, GETNAME, STAT_RUNTIME };
+enum { SYS_ENTER = 1, SYS_EXIT, STAT_RUNTIME };
 enum { NUMBER, ARGUMENTS, RESULT = ARGUMENTS };
-enum { PATH, PATH_ADDRESS };
 enum { RUNTIME, CHARGED_TID };
 
 static const TraceSpec specs[] = {
     {"raw_syscalls:sys_enter", SYS_ENTER, {"id", "args"}},
     {"raw_syscalls:sys_exit", SYS_EXIT, {"id", "ret"}},
-    {"syscalls:sys_enter_*", SYSCALL_STRINGS},
-    {"*:vfs_getname*", GETNAME, {"pathname", "uptr"}},
     {"sched:sched_stat_runtime", STAT_RUNTIME, {"runtime", "pid"}},
     {0},
 };
 
 typedef struct {
-    TraceField text, address;
-} StringFields;
-
-typedef struct {
     TraceBinding binding;
-    StringFields strings[MOST_ARGUMENTS];
-    u32 string_count;
+    Capture capture;
 } BoundEvent;
 
 typedef struct {
@@ -34,28 +27,10 @@ typedef struct {
     const TrackerHandlers *handlers;
     SyscallTable *tables[2]; /* the second is for 32-bit programs */
     GArray *events;          /* by event */
+    const Arch *arch;        /* may be NULL */
     bool is_64_bit, is_x86_64;
     bool returns_by_cx; /* `syscall` has been seen to leave its return address in cx */
 } SyscallTracker;
-
-/* A field "__NAME_val" is a copy of the string that the field NAME points at. */
-static void bind_strings(BoundEvent *bound)
-{
-    const Tracepoint *tracepoint = bound->binding.tracepoint;
-    const TraceField *fields = bound->binding.fields;
-    if (fields[PATH].is_string)
-        bound->strings[bound->string_count++] =
-            (StringFields){.text = fields[PATH], .address = fields[PATH_ADDRESS]};
-    FOR_EACH(TraceField, field, tracepoint->fields) {
-        if (!g_pattern_match_simple("__*_val", field->name) ||
-            bound->string_count == MOST_ARGUMENTS)
-            continue;
-        g_autofree char *name =
-            g_strndup(field->name + strlen("__"), strlen(field->name) - strlen("___val"));
-        bound->strings[bound->string_count++] =
-            (StringFields){.text = *field, .address = tracepoint_field(tracepoint, name)};
-    }
-}
 
 static void prepare(void *context)
 {
@@ -64,13 +39,12 @@ static void prepare(void *context)
     const bool has_entries = session_has_tracepoint(session, "raw_syscalls:sys_enter");
     g_array_set_size(tracker->events, 0);
     for (u32 event = 0; event < session->header->events->len; event++) {
-        BoundEvent bound = {.binding = trace_bind(specs, session_tracepoint(session, event))};
-        const bool has_strings =
-            bound.binding.kind == SYSCALL_STRINGS || bound.binding.kind == GETNAME;
-        if (event < tracker->options->own_events || (has_strings && !has_entries))
+        const Tracepoint *tracepoint = session_tracepoint(session, event);
+        BoundEvent bound = {.binding = trace_bind(specs, tracepoint)};
+        if (event < tracker->options->own_events)
             bound.binding.kind = 0;
-        else if (has_strings)
-            bind_strings(&bound);
+        else if (has_entries)
+            bound.capture = capture_bind(tracepoint);
         g_array_append_val(tracker->events, bound);
     }
 }
@@ -153,6 +127,7 @@ static void handle_sys_enter(SyscallTracker *tracker, const BoundEvent *bound, T
                          : NULL;
         call->texts[i] = name ? g_ref_string_acquire(name) : NULL;
     }
+    capture_stack(tracee, ON_ENTRY, sample, tracker->arch);
     fd_table_apply_entry(tracee->process->descriptors, call);
     if (syscall->never_returns)
         emit_call(tracker, tracee, NULL);
@@ -176,24 +151,8 @@ static void handle_sys_exit(SyscallTracker *tracker, const BoundEvent *bound, Tr
     call->result = (i64)trace_binding_number(&bound->binding, RESULT, sample->raw);
     if (call->syscall->is_32_bit)
         call->result = (i32)call->result;
+    capture_stack(tracee, ON_EXIT, sample, tracker->arch);
     emit_call(tracker, tracee, worker);
-}
-
-/* A call's own tracepoint may fire before or after raw_syscalls:sys_enter. A getname path outside
- * any call belongs to a call that was filtered out. */
-static void capture_strings(const BoundEvent *bound, Tracee *tracee, Bytes raw)
-{
-    for (u32 i = 0;
-         i < bound->string_count && (tracee->call.syscall || bound->binding.kind != GETNAME); i++) {
-        const StringFields *fields = &bound->strings[i];
-        const u64 address = trace_field_number(&fields->address, raw);
-        const Bytes text = trace_field_text(&fields->text, raw);
-        /* A string that the kernel could not read has no bytes, not even a NUL. */
-        if (trace_field_bytes(&fields->text, raw).size && (address || !fields->address.name) &&
-            tracee->texts->len < 2 * MOST_ARGUMENTS)
-            ARRAY_ADD(CapturedString, tracee->texts, .address = address,
-                      .text = g_ref_string_new_len((const char *)text.data, (gssize)text.size));
-    }
 }
 
 static void emit_event(const SyscallTracker *tracker, const TraceBinding *binding, Tracee *tracee,
@@ -233,12 +192,15 @@ static void visit_sample(SyscallTracker *tracker, Worker *worker)
     if (bound->binding.kind != SYS_EXIT || !tracee->comm || !tracee->call.syscall ||
         tracee->call.syscall->executes)
         tracee->comm = outer ? NULL : worker->stacks.thread.comm;
+    if (tracker->handlers->on_call_sample &&
+        (bound->binding.kind == SYS_ENTER || bound->binding.kind == SYS_EXIT))
+        tracker->handlers->on_call_sample(tracker->handlers->context, tracee, worker);
     if (bound->binding.kind == SYS_ENTER)
         handle_sys_enter(tracker, bound, tracee, sample);
     else if (bound->binding.kind == SYS_EXIT)
         handle_sys_exit(tracker, bound, tracee, worker);
-    else if (bound->binding.kind == SYSCALL_STRINGS || bound->binding.kind == GETNAME)
-        capture_strings(bound, tracee, sample->raw);
+    else if (bound->capture.binding.kind)
+        capture_apply(&bound->capture, tracee, sample->raw);
     else
         emit_event(tracker, &bound->binding, tracee, worker);
 }
@@ -300,6 +262,7 @@ void syscall_tracker_run(Session *session, const TrackerOptions *options,
                               .handlers = handlers,
                               .tables = {native, compat},
                               .events = events,
+                              .arch = arch_named(session->machine, false),
                               .is_64_bit = arch_name_is_64_bit(session->machine),
                               .is_x86_64 = str_equal(session->machine, "x86_64")};
     drive_ordered(session, &(Visitor){.context = &tracker,

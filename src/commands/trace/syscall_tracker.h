@@ -16,6 +16,8 @@ typedef struct {
     void *context;
     /* For the tracee's call. `worker` holds the sample of its exit, or is NULL if there is none. */
     void (*on_call)(void *context, Tracee *tracee, Worker *worker);
+    /* For each sample of an entry or an exit, before it is applied; may be NULL. */
+    void (*on_call_sample)(void *context, const Tracee *tracee, const Worker *worker);
     void (*on_event)(void *context, Tracee *tracee, const OtherEvent *event);
     void (*on_exit)(void *context, i32 tid); /* of a thread; may be NULL */
     void (*on_loss)(void *context, u64 count);

@@ -4,8 +4,8 @@
 #include "cli/live_session.h"
 #include "cli/shared_options/measuring.h"
 #include "commands/record/record.h"
+#include "commands/trace/capture/syscall_events.h"
 #include "commands/trace/latency/latency.h"
-#include "commands/trace/syscall_events.h"
 
 /* Each thread lengthens the kernel's filter. */
 enum { MOST_HIDDEN_THREADS = 40 };
@@ -13,11 +13,12 @@ enum { MOST_HIDDEN_THREADS = 40 };
 static const OutputKind kind_calls = {
     .name = "an output of perch trace",
     /* The time and CPU, and then a duration or a thread. */
-    .start =
-        " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
-        "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": "
-        "?\\d+,\\s*\"(threads|functions)\""
-        "|(comm,pid,tid,)?events,minor_faults,|Function +In +Calls |name,kind,binary,count,"};
+    .start = "( *(\\?|-?\\d+\\.\\d{3}) )?(\\[\\d+\\] )?"
+             "(\\([ .\\dms]{9,}\\): |(.*/)?\\d+ (\\S+\\(|m..fault | \\.{3} \\[continued))"
+             "| ?raw_syscalls:sys_e\\w+ +\\d+\\.\\d{3} |Stats:\\n  vfs_getname "
+             "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": "
+             "?\\d+,\\s*\"(threads|functions)\""
+             "|(comm,pid,tid,)?events,minor_faults,|Function +In +Calls |name,kind,binary,count,"};
 
 typedef struct {
     const TraceSettings *settings;
@@ -84,6 +85,13 @@ static bool sees_whole_processes(const MeasurementOptions *measurement)
            !measurement->delay.starts_off && !measurement->control;
 }
 
+static u64 stack_copy_size(const TraceSettings *settings, bool is_default)
+{
+    return choice_or(settings->copies_contents, is_default || settings->stack_copy_size)
+               ? settings->stack_copy_size ?: USUAL_STACK_COPY
+               : 0;
+}
+
 static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
                           GError **error)
 {
@@ -105,6 +113,9 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
                                               .text = "sched:sched_stat_runtime/call-graph=no/"});
     const SyscallEventOptions calls = {.calls = &trace->calls,
                                        .wants_strings = trace->shows_lines,
+                                       .stack_copy_size =
+                                           trace->shows_lines ? stack_copy_size(settings, true) : 0,
+                                       .splits_events = true,
                                        .follows_descriptors = live->tracker.names_descriptors,
                                        .filter = filter};
     const bool is_chosen =
@@ -201,6 +212,7 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
     g_autofree char *filter = thread_exclusion_filter();
     const SyscallEventOptions calls = {.calls = &settings->trace.calls,
                                        .wants_strings = true,
+                                       .stack_copy_size = stack_copy_size(settings, false),
                                        .follows_descriptors = true,
                                        .filter =
                                            can_see_itself(&record->measurement) ? filter : NULL};
@@ -216,9 +228,10 @@ bool trace_record(Invocation *invocation, const TraceSettings *settings, GError 
                           "--latency times calls as they happen, and records nothing");
     if (selection_has_events(&settings->selection))
         return fail_usage(invocation, error, "events other than system calls come after 'record'");
-    return record_run_preset(invocation,
-                             &(RecordPreset){.add_events = add_recorded_events,
-                                             .context = settings,
-                                             .earlier_options = "event expr pf syscalls"},
-                             error);
+    return record_run_preset(
+        invocation,
+        &(RecordPreset){.add_events = add_recorded_events,
+                        .context = settings,
+                        .earlier_options = "event expr pf syscalls contents stack-copy"},
+        error);
 }

@@ -9,7 +9,7 @@ typedef struct {
     CallSummary summary;
     InternTable *is_wanted; /* caches a Choice for the address of each Syscall and Event */
     bool is_on;             /* as --switch-on and --switch-off have it */
-    u64 line_count;
+    u64 line_count, captured_paths;
 } TraceRun;
 
 static bool has_reached_limit(const TraceRun *run)
@@ -68,6 +68,7 @@ static void handle_call(void *context, Tracee *tracee, Worker *worker)
     TraceRun *run = context;
     const TraceOptions *options = run->options;
     const Call *call = &tracee->call;
+    run->captured_paths += tracee->texts->len;
     if (!admits_thread(run, tracee) || !wants_call(run, call->syscall))
         return;
     run->lines.origin = run->lines.origin ?: call->start ?: call->end;
@@ -78,6 +79,15 @@ static void handle_call(void *context, Tracee *tracee, Worker *worker)
         return;
     trace_lines_write_call(&run->lines, tracee);
     count_line(run);
+}
+
+static void handle_call_sample(void *context, const Tracee *tracee, const Worker *worker)
+{
+    TraceRun *run = context;
+    if (!admits_thread(run, tracee))
+        return;
+    trace_lines_write_sample(&run->lines, tracee, worker);
+    terminal_write_if_full(run->terminal, run->lines.out);
 }
 
 static void handle_event(void *context, Tracee *tracee, const OtherEvent *event)
@@ -155,16 +165,22 @@ bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptio
         .is_on = !options->switch_on};
     trace_lines_init(&run.lines, session);
     call_summary_init(&run.summary, options->summarises_threads);
-    syscall_tracker_run(session, tracker,
-                        &(TrackerHandlers){.context = &run,
-                                           .on_call = handle_call,
-                                           .on_event = handle_event,
-                                           .on_loss = handle_loss,
-                                           .flush = flush});
+    syscall_tracker_run(
+        session, tracker,
+        &(TrackerHandlers){.context = &run,
+                           .on_call = handle_call,
+                           .on_call_sample = options->shows_samples ? handle_call_sample : NULL,
+                           .on_event = handle_event,
+                           .on_loss = handle_loss,
+                           .flush = flush});
     call_summary_finish(&run.summary);
     if (options->shows_summary)
         call_summary_write(&run.summary, &options->summary, record_stats_lost(&session->stats),
                            out);
+    if (options->shows_tool_stats)
+        g_string_append_printf(out,
+                               "Stats:\n  vfs_getname : %" PRIu64 "\n proc_getname: %" PRIu64 "\n",
+                               run.captured_paths, tracker->tracees->listed_descriptors);
     terminal_write(terminal, out);
     call_summary_clear(&run.summary);
     trace_lines_clear(&run.lines);

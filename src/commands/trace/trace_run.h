@@ -2,9 +2,9 @@
  * hands both to the printing. */
 #pragma once
 
-#include "commands/trace/call_summary_text.h"
 #include "commands/trace/syscall_filter.h"
-#include "commands/trace/trace_lines.h"
+#include "commands/trace/text/call_summary_text.h"
+#include "commands/trace/text/trace_lines.h"
 
 typedef struct {
     /* What to show. */
@@ -19,6 +19,7 @@ typedef struct {
 
     /* How to show it. */
     bool shows_lines, shows_summary, summarises_threads;
+    bool shows_samples, shows_tool_stats;
     LineLayout lines;
     bool shows_kernel_stacks; /* of calls; other events always have them */
     u64 least_frames;

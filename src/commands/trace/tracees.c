@@ -38,6 +38,7 @@ static void tracee_free(void *item)
     Tracee *tracee = item;
     tracee_end_call(tracee);
     g_array_unref(tracee->texts);
+    call_memory_clear(&tracee->memory);
     process_release(tracee->process);
     g_free(tracee);
 }
@@ -77,7 +78,10 @@ static void confirm_descriptors(Tracees *tracees, TracedProcess *process, i32 pi
         g_autoptr(GHashTable) now = fd_table_of_process(pid, false);
         fd_table_keep_common(process->descriptors, now);
         process->needs_recheck = false;
+    } else {
+        return;
     }
+    tracees->listed_descriptors += g_hash_table_size(process->descriptors);
 }
 
 Tracee *tracees_look_up(const Tracees *tracees, i32 tid)
@@ -183,6 +187,7 @@ void tracee_end_call(Tracee *tracee)
         if (tracee->call.texts[i])
             g_ref_string_release(tracee->call.texts[i]);
     tracee->call = (Call){0};
+    call_memory_reset(&tracee->memory);
     if (tracee->texts->len)
         g_array_set_size(tracee->texts, 0);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/trace/fd_table.h"
+#include "events/syscalls/call_memory.h"
 #include "perfdata/record.h"
 
 typedef struct {
@@ -19,15 +20,17 @@ typedef struct {
     i32 pid, tid;
     const char *comm; /* NULL if it is unknown */
     TracedProcess *process;
-    Call call;     /* in progress */
-    GArray *texts; /* CapturedString, for the call in progress */
-    void *summary; /* for the handlers' own use */
+    Call call;         /* in progress */
+    GArray *texts;     /* CapturedString, for the call in progress */
+    CallMemory memory; /* likewise */
+    void *summary;     /* for the handlers' own use */
 } Tracee;
 
 typedef struct {
     GHashTable *threads, *processes; /* by id */
     Tracee *latest;
     FdTable *first_descriptors; /* for the first process that appears; may be NULL */
+    u64 listed_descriptors;     /* how many got their names from /proc */
 } Tracees;
 
 void tracees_init(Tracees *tracees);

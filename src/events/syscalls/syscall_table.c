@@ -107,17 +107,21 @@ static const char *signature_of(const SyscallTable *table, const char *name)
     return found;
 }
 
-static Parameter parameter_of(SyscallTable *table, const char *word)
+static Parameter parameter_of(const char *word, char *const *siblings, const DataModel *model)
 {
     static const char *const formats[AS_CONSTANTS] = {
         "", "fd", "text", "int", "uint", "long", "size", "wide", "hex", "octal", "status"};
     const size_t length = strcspn(word, ":");
     const char *kind = word + length + (word[length] != '\0');
-    Parameter parameter = {.name = arena_string(&table->arena, word, length)};
+    Parameter parameter = {.name = arena_string(model->arena, word, length)};
+    if (text_is_pointer(kind)) {
+        parameter.pointer = pointer_parse(kind, siblings, model);
+        return parameter;
+    }
     while (parameter.format < AS_CONSTANTS && !str_equal(kind, formats[parameter.format]))
         parameter.format++;
     if (parameter.format == AS_CONSTANTS &&
-        !(parameter.constants = constant_set_new(kind, table->facts.abi, &table->arena)))
+        !(parameter.constants = constant_set_new(kind, model->abi, model->arena)))
         parameter.format = AS_HEX;
     return parameter;
 }
@@ -128,13 +132,19 @@ static void set_parameters(SyscallTable *table, Syscall *syscall)
                                                         "arg3", "arg4", "arg5"};
     const char *signature = signature_of(table, syscall->name);
     g_auto(GStrv) words = g_strsplit(signature ?: "", " ", -1);
+    const DataModel model = {.machine = table->facts.seccomp_name,
+                             .abi = table->facts.abi,
+                             .word_size = table->is_32_bit ? sizeof(u32) : sizeof(u64),
+                             .is_64_bit_variant =
+                                 table->is_32_bit && g_str_has_suffix(syscall->name, "64"),
+                             .arena = &table->arena};
     bool matches_registers = signature;
     u32 next = 0;
     for (char **word = words; *word && matches_registers; word++) {
         syscall->returns_address |= str_equal(*word, "=");
         if (!**word || syscall->returns_address)
             continue;
-        Parameter parameter = parameter_of(table, *word);
+        Parameter parameter = parameter_of(*word, words + 1, &model);
         parameter.is_pair = parameter.format == AS_WIDE && table->is_32_bit;
         parameter.first_register =
             next + (parameter.is_pair && table->facts.pairs == PAIRS_ALIGNED ? next % 2 : 0);
@@ -175,6 +185,13 @@ static void describe(SyscallTable *table, u32 number, Syscall *syscall)
         if (text_list_has(fd_effects[fd_effect], " ", name))
             syscall->fd_effect = fd_effect;
     set_parameters(table, syscall);
+    for (u32 i = 0; i < syscall->parameter_count; i++) {
+        const Pointer *pointer = &syscall->parameters[i].pointer;
+        if (!pointer->target)
+            continue;
+        syscall->needs_entry_memory |= pointer_is_read(pointer) || pointer->target->has_pointers;
+        syscall->needs_exit_memory |= pointer->direction != READ_BY_KERNEL;
+    }
 }
 
 const Syscall *syscall_table_find(SyscallTable *table, u32 number)

@@ -1,7 +1,7 @@
 /* The system calls of one architecture, by number. */
 #pragma once
 
-#include "events/syscalls/syscall_values.h"
+#include "events/syscalls/data_type.h"
 
 enum { MOST_ARGUMENTS = 6 };
 
@@ -24,6 +24,7 @@ typedef struct {
     const char *name;
     ArgumentFormat format;
     const ConstantSet *constants;
+    Pointer pointer; /* of an address */
     u32 first_register;
     bool is_pair; /* its high half is in the next register */
 } Parameter;
@@ -46,6 +47,7 @@ typedef struct {
     FdEffect fd_effect;
     SyscallAbi abi;
     bool is_known, is_32_bit, returns_address, never_returns, executes;
+    bool needs_entry_memory, needs_exit_memory; /* to show what its arguments point at */
 } Syscall;
 
 typedef struct SyscallTable SyscallTable;

@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *name;
+    const char *type; /* as the format declares it, such as "enum hrtimer_mode" */
     u32 offset, size;
     bool swap;
     bool is_signed, is_address, is_array, is_string;

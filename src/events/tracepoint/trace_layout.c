@@ -28,6 +28,7 @@ static bool read_declaration(char *text, Arena *arena, TraceField *field)
         name--;
     field->name = arena_strdup(arena, name);
     *name = '\0';
+    field->type = arena_strdup(arena, g_strchomp(text));
     field->is_relative = g_str_has_prefix(text, "__rel_loc");
     field->is_dynamic = field->is_relative || g_str_has_prefix(text, "__data_loc");
     field->is_array = has_brackets || field->is_dynamic;

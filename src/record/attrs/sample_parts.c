@@ -102,6 +102,18 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
     return check_limits(options, error);
 }
 
+bool stack_data_apply(u64 size, Attr *attr, GError **error)
+{
+    const Arch *arch = host_arch(error);
+    if (!arch)
+        return false;
+    attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr->sample_regs_user |= BIT(arch->sampled_as[arch->sp]);
+    attr->sample_stack_user = ((u32)size + 7) & ~7U;
+    attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+    return check_limits(&(StackOptions){.copy_size = size}, error);
+}
+
 /* `names` is indexed by bit. Only the bits in `allowed` are accepted. */
 static bool parse_bits(const char *text, const char *const *names, u64 allowed, const char *kind,
                        u64 *mask, GError **error)

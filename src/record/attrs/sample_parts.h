@@ -22,6 +22,8 @@ typedef struct {
 /* "live[,SIZE]", "fp[,DEPTH][,defer]", "dwarf[,SIZE]", "lbr" or "no". */
 bool stack_options_parse(StackOptions *options, const char *text, GError **error);
 bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
+/* For /call-graph=no,stack-size=N/: copies the stack for the data in it, with no call chain. */
+bool stack_data_apply(u64 size, Attr *attr, GError **error);
 
 /* Whether the recorder itself unwinds the stacks of any of these Events. */
 bool events_need_unwinding(const GPtrArray *events);

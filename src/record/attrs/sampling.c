@@ -133,6 +133,8 @@ static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError *
         return false;
     if (!own->call_graph && !stacks.method && own->max_stack)
         stacks.method = STACKS_FRAME_POINTER;
+    if (own->call_graph && !stacks.method && own->stack_size)
+        return stack_data_apply(own->stack_size, attr, error);
     stacks.copy_size = own->stack_size ?: stacks.copy_size;
     stacks.max_depth = own->max_stack ?: stacks.max_depth;
     stacks.defers &=

@@ -1,4 +1,4 @@
-#include "commands/trace/call_summary_text.h"
+#include "commands/trace/text/call_summary_text.h"
 #include "ui/table/stats_cells.h"
 
 enum { COMM, PID, TID, EVENTS, MINOR_FAULTS, MAJOR_FAULTS, RUNTIME };

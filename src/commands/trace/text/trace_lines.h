@@ -2,12 +2,8 @@
 #pragma once
 
 #include "commands/trace/syscall_tracker.h"
+#include "commands/trace/text/field_text.h"
 #include "ui/recording/frame_text.h"
-
-typedef struct {
-    bool shows_comm, shows_cpu, shows_full_time, uses_print_format;
-    u64 most_frames; /* 0: no limit */
-} LineLayout;
 
 typedef struct {
     const LineLayout *layout;
@@ -16,6 +12,8 @@ typedef struct {
     u64 origin;         /* the time shown as 0; if it is 0, the next line sets it */
 
     FrameTexts *texts;
+    TracepointStyle fields;
+    bool swap;
     Frame *frames;
     u32 first_frame, end_frame;
 } TraceLines;
@@ -29,3 +27,5 @@ u32 trace_lines_load_stack(TraceLines *lines, Worker *worker, bool with_kernel);
 
 void trace_lines_write_call(TraceLines *lines, const Tracee *tracee);
 void trace_lines_write_event(TraceLines *lines, const Tracee *tracee, const OtherEvent *event);
+/* For a sample of a call's entry or exit. */
+void trace_lines_write_sample(TraceLines *lines, const Tracee *tracee, const Worker *worker);
