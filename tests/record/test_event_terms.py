@@ -39,3 +39,10 @@ def test_events_that_pause_a_trace_join_its_group(perch):
 def test_what_cannot_change_a_count_is_accepted(perch, known, event):
     counts = perch.counts("-e", event.format("syscalls:sys_enter_getppid"), known)
     assert list(counts.values()) == [1000]
+
+
+def test_a_trace_of_cpus_needs_its_switches(perch):
+    words = ["record", "--dry-run", "-e", "intel_pt//u", "--no-switch-events"]
+    env = simulated(perch, "pt")
+    assert "use --per-thread" in perch.run(*words, "true", env=env, status=1).stderr
+    perch(*words, "--per-thread", "true", env=env)

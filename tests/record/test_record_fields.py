@@ -16,7 +16,7 @@ from support import EACH_CALL, EACH_FOURTH, content, run, symbols, x86_only
         ("-b", "branch_sample_type", "ANY"),
         ("-j any_call,u,save_type", "branch_sample_type", "USER|ANY_CALL|TYPE_SAVE"),
         ("-j k", "branch_sample_type", "KERNEL|ANY"),
-        ("--call-graph lbr", "branch_sample_type", "USER|CALL_STACK|NO_FLAGS|NO_CYCLES"),
+        ("--call-graph lbr", "branch_sample_type", "USER|CALL_STACK|NO_FLAGS|NO_CYCLES|HW_INDEX"),
         ("--call-graph lbr -g", "sample_type", "IP|TID|TIME|CALLCHAIN|PERIOD|BRANCH_STACK"),
         ("-c 9 -P --no-timestamp", "sample_type", "IP|TID|PERIOD"),
         ("-g --user-callchains", "exclude_callchain_kernel", "1"),
@@ -133,7 +133,6 @@ def test_records_that_wrap_are_whole(perch, known):
         ("--switch-max-files 2", "needs --switch-output"),
         ("--switch-output=12", "not 'signal', a size"),
         ("--switch-output -o -", "not a file"),
-        ("--kcore", "--kcore is not supported"),
     ],
 )
 def test_refusals(perch, words, message):

@@ -76,6 +76,11 @@ static bool record(Invocation *invocation, RecordSettings *settings, GError **er
     if (settings->verbosity)
         measuring_show_attrs(events.specs);
     const EventSpec *traced = trace_event_in(events.specs);
+    if (traced && !settings->record.sampling.switches && !settings->record.sampling.per_thread &&
+        invocation_has_any(invocation, "switch-events"))
+        return fail(error, ERROR_INVALID,
+                    "only switch events say whose trace a CPU holds (to do without them, use "
+                    "--per-thread)");
     if (settings->verbosity && traced && traced->filter)
         terminal_say("address filter: %s", traced->filter);
     if (settings->is_dry_run)

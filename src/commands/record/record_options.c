@@ -150,6 +150,10 @@ const Option record_options[] = {
     {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
      AT(record.sampling.omits_build_ids), option_flag},
     {'N', "no-buildid-cache", NULL, "cache no binaries", AT(record.skips_cache), option_flag},
+    {0, "no-no-buildid", NULL, "store build ids, whatever -B or the settings say"},
+    {0, "no-no-buildid-cache", NULL, "cache binaries, whatever -N or the settings say"},
+    {0, "buildid-mmap", NULL, "put build ids in mappings' records, in place of inodes (default)",
+     AT(record.sampling.maps_build_ids), option_choice},
     {0, "buildid-all", NULL, "list and cache every binary that is mapped, even if it is not hit",
      AT(record.lists_all_binaries), option_flag},
     {0, "kcore", NULL, "make the output a folder, with a copy of the kernel's code",
@@ -175,7 +179,6 @@ const Option record_options[] = {
     NO_EFFECT("aio", "[=N]", "perch always writes in the background"),
     NO_EFFECT("affinity", "MODE", "perch does not pin itself"),
     NO_EFFECT("mmap-flush", "SIZE", "perch drains whatever there is"),
-    NO_EFFECT("buildid-mmap", NULL, "mappings always have build ids"),
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
     NO_EFFECT("num-thread-synthesize", "N", "one thread describes the running processes"),
     OPTIONS_END,
@@ -221,9 +224,11 @@ static bool check_output(const RecordOptions *record, GError **error)
     return true;
 }
 
-static bool complete_caching(RecordSettings *settings, GError **error)
+static bool complete_caching(const Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
+    record->sampling.omits_build_ids &= !invocation_has_any(invocation, "no-no-buildid");
+    record->skips_cache &= !invocation_has_any(invocation, "no-no-buildid-cache");
     if ((settings->vmlinux || settings->debuginfod) &&
         (record->skips_cache || record->sampling.omits_build_ids))
         return fail(error, ERROR_INVALID, "--%s adds to the build-id cache, which %s turns off",
@@ -269,6 +274,6 @@ bool record_options_complete(Invocation *invocation, RecordSettings *settings, G
     if (record->sampling.counts_threads && is_wide)
         return fail(error, ERROR_INVALID,
                     "--stat counts threads, and not whole CPUs (give a command, -p, -t or -u)");
-    return check_output(record, error) && complete_caching(settings, error) &&
+    return complete_caching(invocation, settings, error) && check_output(record, error) &&
            complete_off_cpu(invocation, &record->sampling, error);
 }

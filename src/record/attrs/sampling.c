@@ -100,7 +100,7 @@ static void set_rate(EventSpec *spec, const SamplingOptions *options)
     attr->flags |= period ? 0 : ATTR_FREQ;
     /* With PERF_SAMPLE_PERIOD, the kernel samples every hit of a software event, whatever the
      * period. */
-    attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
+    attr->sample_type |= choice_or(options->has_period, period <= 1) ? PERF_SAMPLE_PERIOD : 0;
 }
 
 /*

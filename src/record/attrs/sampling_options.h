@@ -20,9 +20,10 @@ typedef struct {
     u64 fields; /* PERF_SAMPLE_ bits, beyond the default ones */
     u64 branches, user_registers, interrupt_registers;
     i32 clock;
-    Choice time;
+    Choice time, has_period, maps_data, maps_build_ids;
     bool only_user_stacks, only_kernel_stacks;
-    bool data_mappings, switches, namespaces, cgroups, running_time;
+    bool data_mappings; /* the default for `maps_data` */
+    bool switches, namespaces, cgroups, running_time;
     bool counts_threads, takes_no_samples;
     unsigned unsynthesized; /* SYNTH_ bits */
     bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;

@@ -15,7 +15,8 @@ bool events_sample_kernel(const GPtrArray *specs)
 EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *options)
 {
     const EventSpec *first = specs->pdata[0];
-    bool wants_data = options->data_mappings, wants_ksymbols = events_sample_kernel(specs);
+    bool wants_data = choice_or(options->maps_data, options->data_mappings),
+         wants_ksymbols = events_sample_kernel(specs);
     Choice inherit = first->sampling.inherit;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         /* perf's unwinders find a binary's CFI through its data mappings. */
@@ -36,8 +37,9 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
         .flags =
             ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL | (first->event.attr.flags & ATTR_USE_CLOCKID) |
             ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
-            (options->omits_build_ids ? 0 : ATTR_BUILD_ID) | (wants_ksymbols ? ATTR_KSYMBOL : 0) |
-            (options->namespaces ? ATTR_NAMESPACES : 0) | (options->cgroups ? ATTR_CGROUP : 0),
+            (options->omits_build_ids || options->maps_build_ids == CHOICE_NO ? 0 : ATTR_BUILD_ID) |
+            (wants_ksymbols ? ATTR_KSYMBOL : 0) | (options->namespaces ? ATTR_NAMESPACES : 0) |
+            (options->cgroups ? ATTR_CGROUP : 0),
     });
     tracking_event->sampling.inherit = inherit;
     tracking_event->typed = first->typed;

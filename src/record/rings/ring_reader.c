@@ -143,7 +143,9 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
     if (!attach(reader, measurement, specs, error) ||
         !open_rings(reader, measurement, &options, error))
         return false;
-    reader->rate = rate_control_for(measurement, !options.sampling->keeps_rate);
+    /* A lowered rate shows only in the samples' periods. */
+    reader->rate = rate_control_for(measurement, !options.sampling->keeps_rate &&
+                                                     options.sampling->has_period != CHOICE_NO);
     reader->buffers_side_band = can_buffer_side_band(reader);
     reader->recovery = loss_recovery_new(&reader->header, specs->pdata[0], reader->targets);
     if (options.sampling->cgroups && !(reader->unsynthesized & SYNTH_CGROUPS))
