@@ -12,6 +12,10 @@ TASK = "comm comm, int pid, int prio"
 ALLOCATION = (
     "ulong call_site, ulong ptr, ulong bytes_req, ulong bytes_alloc, ulong gfp_flags, int node"
 )
+SOFTIRQ = (
+    '"vec=%u [action=%s]", REC->vec, __print_symbolic(REC->vec, { 1, "TIMER" }, { 3, "NET_RX" })'
+)
+IO_CALLS = "read", "write", "sendto", "poll"
 # Their fields, and how they print themselves where that matters.
 FORMATS = {
     "sched:sched_switch": (
@@ -39,6 +43,19 @@ FORMATS = {
         '"reason %s rip 0x%lx", __print_symbolic(REC->exit_reason, { 12, "HLT" }, { 30, "IO" }), '
         "REC->guest_rip",
     ),
+    "irq:irq_handler_entry": ("int irq, text name",),
+    "irq:irq_handler_exit": ("int irq, int ret",),
+    **{f"irq:softirq_{stage}": ("uint vec", SOFTIRQ) for stage in ("raise", "entry", "exit")},
+    "workqueue:workqueue_activate_work": ("ulong work",),
+    "workqueue:workqueue_execute_start": (
+        "ulong work, ulong function",
+        '"work struct %p: function %ps", REC->work, REC->function',
+    ),
+    "workqueue:workqueue_execute_end": ("ulong work",),
+    "power:cpu_idle": ("uint state, uint cpu_id",),
+    "power:cpu_frequency": ("uint state, uint cpu_id",),
+    **{f"syscalls:sys_enter_{call}": ("int __syscall_nr, ulong fd",) for call in IO_CALLS},
+    **{f"syscalls:sys_exit_{call}": ("int __syscall_nr, long ret",) for call in IO_CALLS},
     "sock:connect": ("bytes address",),
     "kvm:kvm_pio": ("uint rw, uint port",),
 }
@@ -91,7 +108,7 @@ class Traced(Recording):
         printed = (*FORMATS[event.name], '"%d", REC->common_pid')[1]
         return "\n".join([*lines, "", f"print fmt: {printed}", ""])
 
-    def hit(self, name, microseconds, by, cpu=0, chain=None, **values):
+    def hit(self, name, /, microseconds, by, cpu=0, chain=None, **values):
         """`by` is the thread that is running."""
         index = [event.name.split(":")[1] for event in self.events].index(name)
         layout = self.layout(self.events[index].name)
