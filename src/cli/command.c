@@ -10,7 +10,6 @@ static const struct {
     {"daemon", "see 'perch record --switch-output'"},
     {"ftrace", "see 'perch trace' and 'perch probe'"},
     {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
-    {"kwork", "see 'perch record -a' with the irq and workqueue tracepoints"},
     {"timechart", "see 'perch sched record', and then 'perch report --html'"},
 };
 

@@ -12,6 +12,7 @@ commands = [
   'trace',
   'probe',
   'sched',
+  'kwork',
   'lock',
   'kmem',
   'kvm',

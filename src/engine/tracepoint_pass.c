@@ -1,21 +1,14 @@
 #include "engine/tracepoint_pass.h"
 
-#include "engine/driver.h"
-
-typedef struct {
-    Session *session;
-    const TracepointPass *pass;
-    GArray *bindings; /* TraceBinding, by event */
-    bool is_stopped;
-} PassState;
-
 static void prepare(void *context)
 {
-    const PassState *state = context;
+    const TracepointPassState *state = context;
     trace_bind_events(state->pass->specs, state->session->tracepoints, state->bindings);
+    if (state->pass->also_visit)
+        state->pass->also_visit->prepare(state->pass->also_visit->context);
 }
 
-static void visit_sample(const PassState *state, Worker *worker)
+static void visit_sample(const TracepointPassState *state, Worker *worker)
 {
     const TracepointPass *pass = state->pass;
     const Sample *sample = &worker->sample;
@@ -37,9 +30,11 @@ static void visit_sample(const PassState *state, Worker *worker)
 
 static void visit(void *context, Worker *worker)
 {
-    PassState *state = context;
+    TracepointPassState *state = context;
     const TracepointPass *pass = state->pass;
     const Record *record = &worker->current->record;
+    if (pass->also_visit)
+        pass->also_visit->visit(pass->also_visit->context, worker);
     if (record->type == PERF_RECORD_SAMPLE)
         visit_sample(state, worker);
     else if (pass->on_loss && record_reports_lost_samples(record))
@@ -51,17 +46,23 @@ static void visit(void *context, Worker *worker)
 
 static bool should_continue(void *context, G_GNUC_UNUSED Worker *worker)
 {
-    return !((const PassState *)context)->is_stopped;
+    return !((const TracepointPassState *)context)->is_stopped;
+}
+
+Visitor tracepoint_pass_visitor(TracepointPassState *state)
+{
+    return (Visitor){.context = state,
+                     .visit = visit,
+                     .flush = should_continue,
+                     .wants_every_record = true,
+                     .is_sequential = true,
+                     .prepare = prepare};
 }
 
 void tracepoint_pass_run(Session *session, const TracepointPass *pass)
 {
     g_autoptr(GArray) bindings = ARRAY_OF(TraceBinding);
-    PassState state = {.session = session, .pass = pass, .bindings = bindings};
-    drive_ordered(session, &(Visitor){.context = &state,
-                                      .visit = visit,
-                                      .flush = should_continue,
-                                      .wants_every_record = true,
-                                      .is_sequential = true,
-                                      .prepare = prepare});
+    TracepointPassState state = {.session = session, .pass = pass, .bindings = bindings};
+    const Visitor visitor = tracepoint_pass_visitor(&state);
+    drive_ordered(session, &visitor);
 }

@@ -1,7 +1,7 @@
 /* Visits the samples of some tracepoints one at a time, in time order, with their fields bound. */
 #pragma once
 
-#include "engine/worker.h"
+#include "engine/driver.h"
 #include "events/tracepoint/trace_binding.h"
 #include "fields/filter.h"
 
@@ -23,9 +23,20 @@ typedef struct {
     void (*on_loss)(void *context); /* may be NULL */
     /* Called periodically in a live recording; may be NULL. Returning false stops the pass. */
     bool (*on_tick)(void *context, u64 time);
+    const Visitor *also_visit; /* if set, a sequential visitor that shares the pass */
 } TracepointPass;
 
 void tracepoint_pass_run(Session *session, const TracepointPass *pass);
+
+typedef struct {
+    Session *session;
+    const TracepointPass *pass;
+    GArray *bindings; /* TraceBinding, by event; empty at first */
+    bool is_stopped;
+} TracepointPassState;
+
+/* The visitor that tracepoint_pass_run runs, for a pass that something else drives. */
+Visitor tracepoint_pass_visitor(TracepointPassState *state);
 
 static inline bool hit_has(const TraceHit *hit, unsigned field)
 {

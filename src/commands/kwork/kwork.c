@@ -262,25 +262,27 @@ static bool analyse(Invocation *invocation, const View *view, GError **error)
 
 static bool run_report(Invocation *invocation, GError **error)
 {
-    static const View view = {WORKS, WORKS, show_report};
+    static const View view = {.classes = WORKS, .needed = WORKS, .show = show_report};
     return analyse(invocation, &view, error);
 }
 
 static bool run_latency(Invocation *invocation, GError **error)
 {
-    static const View view = {RAISED_WORKS, RAISED_WORKS, show_latency};
+    static const View view = {
+        .classes = RAISED_WORKS, .needed = RAISED_WORKS, .show = show_latency};
     return analyse(invocation, &view, error);
 }
 
 static bool run_timehist(Invocation *invocation, GError **error)
 {
-    static const View view = {WORKS, WORKS, show_timehist};
+    static const View view = {.classes = WORKS, .needed = WORKS, .show = show_timehist};
     return analyse(invocation, &view, error);
 }
 
 static bool run_top(Invocation *invocation, GError **error)
 {
-    static const View view = {INTERRUPTS | BIT(WORK_SCHED), BIT(WORK_SCHED), show_top};
+    static const View view = {
+        .classes = INTERRUPTS | BIT(WORK_SCHED), .needed = BIT(WORK_SCHED), .show = show_top};
     return analyse(invocation, &view, error);
 }
 

@@ -49,7 +49,8 @@ void work_sums_read(WorkSums *sums, WorkQuery query, bool of_delays, KeyList ord
     for (unsigned key = 0; key < SUM_KEYS; key++)
         key_list_add(&order, key);
     sums->rows = g_ptr_array_copy(intern_values(sums->table), NULL, NULL);
-    g_ptr_array_sort_with_data(sums->rows, compare_rows, &(Order){order, of_delays});
+    g_ptr_array_sort_with_data(sums->rows, compare_rows,
+                               &(Order){.keys = order, .is_of_delays = of_delays});
 }
 
 void work_sums_clear(WorkSums *sums)

@@ -137,7 +137,8 @@ static void add_raise(const Tracker *tracker, WorkClass class, const TraceHit *h
     /* Raising a pending softirq changes nothing. A work is queued again only if it was cancelled.
      */
     if (class == WORK_QUEUED || !raise->time || raise->losses != tracker->losses)
-        *raise = (Raise){hit->sample->time, tracker->losses, stack_of(tracker, hit)};
+        *raise = (Raise){
+            .time = hit->sample->time, .losses = tracker->losses, .stack = stack_of(tracker, hit)};
 }
 
 static void begin_run(Tracker *tracker, WorkClass class, const TraceHit *hit)

@@ -99,8 +99,9 @@ static InternTable *read_domains(const Header *header)
             const u32 key[] = {cpu, cursor_u32(&in)};
             const char *name = version >= SCHEDSTAT_WITH_NAMES ? feature_string(&in) : "";
             feature_string(&in); /* the mask */
-            *(DomainNames *)intern(domains, key, sizeof key) = (DomainNames){
-                *name ? g_intern_string(name) : NULL, g_intern_string(feature_string(&in))};
+            *(DomainNames *)intern(domains, key, sizeof key) =
+                (DomainNames){.name = *name ? g_intern_string(name) : NULL,
+                              .cpus = g_intern_string(feature_string(&in))};
         }
     }
     return domains;

@@ -1,0 +1,8 @@
+program_sources += files(
+  'cpu_usage.c',
+  'kwork.c',
+  'usage_text.c',
+  'work_sums.c',
+  'work_text.c',
+  'works.c',
+)
