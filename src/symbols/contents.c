@@ -1,6 +1,7 @@
 #include "symbols/contents.h"
 
 #include "symbols/search/file_search.h"
+#include "symbols/types/access_finder.h"
 
 #define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
 
@@ -16,7 +17,8 @@ BinaryContents *contents_new(const BinaryIdentity *identity, const NamingOptions
 void contents_free(BinaryContents *contents)
 {
     g_clear_pointer(&contents->locations, intern_table_free);
-    g_clear_pointer(&contents->globals, intern_table_free);
+    g_clear_pointer(&contents->globals, variable_index_free);
+    g_clear_pointer(&contents->access_finder, access_finder_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
     g_clear_pointer(&contents->definitions, intern_table_free);

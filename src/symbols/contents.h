@@ -7,6 +7,7 @@
 #include "base/ranges/file_range.h"
 #include "symbols/cache/file_version.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/variable_index.h"
 #include "symbols/elf/arm_code.h"
 #include "symbols/elf/eh_frame.h"
 #include "symbols/go/go_table.h"
@@ -14,8 +15,6 @@
 #include "symbols/jit/jitdump_index.h"
 #include "symbols/kernel/kallsyms_table.h"
 #include "symbols/symbol_table.h"
-
-typedef enum { GLOBALS_NONE, GLOBALS_OUTSIDE_FUNCTIONS, GLOBALS_ALL } GlobalsRead;
 
 typedef struct BinaryContents {
     pthread_mutex_t lock; /* guards everything below; elfutils has no locks of its own */
@@ -43,9 +42,9 @@ typedef struct BinaryContents {
     DebugInfo *debug_info;
     DebugInfo *all_debug_info; /* for annotation, if `debug_info` has less detail */
     InternTable *locations;    /* by offset */
-    InternTable *globals;      /* the DIEs of variables, by address */
-    GlobalsRead globals_read;
-    FileVersions versions; /* while recording, of a file that has no build id */
+    VariableIndex *globals;
+    struct AccessFinder *access_finder; /* see types/data_access.h */
+    FileVersions versions;              /* while recording, of a file that has no build id */
     Arena arena;
 
     /* For binary_read_ahead, which needs no lock for these. */

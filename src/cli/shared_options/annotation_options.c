@@ -7,6 +7,8 @@
 const Option annotation_options[] = {
     {0, "source", NULL, "show source with the instructions (default; or --no-source)", AT(source),
      option_choice},
+    {0, "code-with-type", NULL, "show the type and the field that each instruction touches",
+     AT(shows_types), option_flag},
     {0, "prefix", "DIR", "look for source files under DIR", AT(search.prefix), option_text},
     {0, "prefix-strip", "N", "and leave out the first N folders of their paths", AT(search.strip),
      option_number},

@@ -2,7 +2,7 @@
 #include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/stdio_or_tui.h"
-#include "commands/annotate/code_report.h"
+#include "commands/annotate/type_report.h"
 #include "profile/loaded_profile.h"
 #include "ui/tui/browser.h"
 
@@ -10,12 +10,21 @@ typedef struct {
     InputSettings input;
     AnnotationOptions annotation;
     CodeReport code;
+    TypeReport types;
     ReportOptions report;
     Choice colour, browses;
     bool shows_samples, shows_periods, skips_missing;
 } Settings;
 
-#define TEXT_OPTIONS "stdio2 print-line stdio-color"
+static bool parse_type_name(void *target, const char *text, G_GNUC_UNUSED GError **error)
+{
+    *(const char **)target = text ?: "";
+    return true;
+}
+
+#define TYPE_OPTIONS "data-type type-stat insn-stat"
+#define TEXT_OPTIONS "stdio2 print-line stdio-color dump-raw-trace " TYPE_OPTIONS
+#define CODE_OPTIONS "children print-line asm-raw code-with-type"
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
@@ -30,6 +39,12 @@ static const Option options[] = {
      option_text},
     {0, "percent-limit", "PERCENT", "leave out functions with a smaller share",
      AT(code.percent_limit), option_percent},
+    {0, "data-type", "[TYPE]", "show data types' fields with their shares, in place of code",
+     AT(types.name), parse_type_name},
+    {0, "type-stat", NULL, "with the types, count the samples that have none, by cause",
+     AT(types.shows_outcomes), option_flag},
+    {0, "insn-stat", NULL, "with the types, count them by instruction", AT(types.shows_mnemonics),
+     option_flag},
     {0, "skip-missing", NULL, "say nothing of functions whose code cannot be found",
      AT(skips_missing), option_flag},
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
@@ -49,6 +64,8 @@ static const Option options[] = {
      option_flag},
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(input), .include = file_options},
+    {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(input.dumps),
+     option_flag},
     {.offset = AT(input), .include = search_options},
     {.offset = AT(input), .include = itrace_options},
     {.offset = AT(input), .include = demangle_options},
@@ -65,8 +82,6 @@ static const Option options[] = {
 
 static void print(Invocation *invocation, Settings *settings, const Histogram *histogram)
 {
-    settings->code.layout.is_quiet = settings->input.is_quiet;
-    settings->code.layout.uses_colour = colour_is_wanted(settings->colour);
     g_auto(CodeOutcome) outcome =
         code_report_write(histogram, &settings->code, &invocation->terminal);
     terminal_close(&invocation->terminal);
@@ -98,8 +113,14 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
                         .stacks = settings->code.with_children}};
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
-        !input_has_samples(session, loaded.histogram, error) ||
-        !code_report_check(loaded.histogram, &settings->code, error))
+        !input_has_samples(session, loaded.histogram, error))
+        return false;
+    settings->code.layout.is_quiet = settings->input.is_quiet;
+    settings->code.layout.uses_colour = colour_is_wanted(settings->colour);
+    if (settings->types.name)
+        return type_report_write(loaded.histogram, &settings->types, &settings->code,
+                                 &invocation->terminal, error);
+    if (!code_report_check(loaded.histogram, &settings->code, error))
         return false;
     if (settings->browses == CHOICE_NO)
         print(invocation, settings, loaded.histogram);
@@ -114,12 +135,23 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
                        error);
 }
 
+/* Either kind of statistics implies --data-type. */
+static bool check_type_options(Invocation *invocation, TypeReport *types, GError **error)
+{
+    if (!types->name && (types->shows_outcomes || types->shows_mnemonics))
+        types->name = "";
+    return invocation_excludes(invocation, "data-type", CODE_OPTIONS, error) &&
+           invocation_excludes(invocation, "type-stat", CODE_OPTIONS, error) &&
+           invocation_excludes(invocation, "insn-stat", CODE_OPTIONS, error);
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS, .code.annotation = &settings.annotation};
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
         !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
+        !check_type_options(invocation, &settings.types, error) ||
         !stdio_or_tui_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
     settings.input.session.usual_itrace = PROFILE_ITRACE;
@@ -131,7 +163,8 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)
         return false;
-    const bool is_annotated = annotate(invocation, &settings, session, error);
+    const bool is_annotated = !input_show_preamble(invocation, &settings.input, session) ||
+                              annotate(invocation, &settings, session, error);
     return input_finish(invocation, &settings.input, session) && is_annotated;
 }
 
@@ -139,6 +172,7 @@ static const Example examples[] = {
     {"annotate", "every hot function"},
     {"annotate --stdio parse", "one function, as text"},
     {"annotate --stdio --children main", "which of its calls take the time"},
+    {"annotate --data-type=node", "which fields of a structure take the time"},
     {0},
 };
 

@@ -11,6 +11,8 @@ static const Option own_options[] = {
      option_flag},
     {0, "data-page-size", NULL, "the size of the data's page too",
      AT(report.memory.shows_page_size), option_flag},
+    {'T', "type-profile", NULL, "for report: by data type, in place of code and addresses",
+     AT(report.memory.is_by_type), option_flag},
     {'D', "dump-raw-samples", NULL, "print a line for each access", AT(dumps_accesses),
      option_flag},
     {'x', "field-separator", "TEXT", "put this between columns, and do not pad them",

@@ -1,5 +1,7 @@
 #include "profile/annotation/annotation.h"
 
+#include "fields/type_text.h"
+
 /* A jump within the function repeats the function's name, unless the name is longer than this. */
 enum { LONGEST_REPEATED_NAME = 32 };
 
@@ -155,6 +157,24 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
     }
 }
 
+static void add_types(Annotation *annotation, const Binary *binary)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const TypeOutcome first = data_access_at(binary, annotation->start).outcome;
+    if (first == UNKNOWN_WITHOUT_CODE || first == UNKNOWN_WITHOUT_DEBUG_INFO)
+        return g_ptr_array_add(
+            annotation->notes,
+            g_strconcat("it has no data types, as ", type_outcome_words(first)->explanation, NULL));
+    FOR_EACH(Instruction, instruction, annotation->instructions) {
+        const DataAccess access = data_access_at(binary, annotation->start + instruction->address -
+                                                             annotation->code.address);
+        if (access.mnemonic) {
+            data_access_write_offset(&access, NULL, g_string_truncate(text, 0));
+            instruction->data_type = g_string_chunk_insert_const(annotation->names, text->str);
+        }
+    }
+}
+
 static void add_notes(Annotation *annotation)
 {
     const SourceFile *refused = NULL;
@@ -212,6 +232,8 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
                           disassembled);
     if (reads_source)
         add_notes(annotation);
+    if (options->shows_types)
+        add_types(annotation, binary);
     return g_steal_pointer(&annotation);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     Disassembler disassembler;
     SourceSearch search;
     Choice source;
+    bool shows_types;
 } AnnotationOptions;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     u64 address;
     const char *text;
+    const char *data_type; /* what it touches, if that is wanted and known */
     Bytes bytes;
     Flow flow;
     u32 target;         /* the instruction that it jumps to */

@@ -222,7 +222,8 @@ static void open_body(DebugInfo *info, DebugUnit *unit)
     if (!info->has_sought_package)
         info->package = split_package_open(info->files, info->file);
     info->has_sought_package = true;
-    unit->body = split_unit_open(info->files, &unit->reader->main, &unit->root, info->package);
+    unit->body = split_unit_open(info->files, &unit->reader->main, &unit->root, info->package,
+                                 info->detail & DETAIL_VARIABLES);
     if (!unit->body)
         binary_files_warn(
             info->files,

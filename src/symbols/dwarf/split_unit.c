@@ -4,10 +4,16 @@
 #include "symbols/dwarf/die.h"
 #include "symbols/search/file_search.h"
 
-enum { RNGLISTS_HEADER_SIZE = 12 };
+enum { LISTS_HEADER_SIZE = 12 };
 
 /* DWARF's DW_SECT_ numbers, which the dwarf.h of elfutils 0.186 lacks. */
-enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
+enum {
+    COLUMN_INFO = 1,
+    COLUMN_ABBREV = 3,
+    COLUMN_LOCATIONS = 5,
+    COLUMN_STR_OFFSETS = 6,
+    COLUMN_RNGLISTS = 8
+};
 
 /* Check that the file is a package: the path may lead anywhere, and used files go into archives. */
 static ElfFile *open_package(const char *path)
@@ -26,6 +32,15 @@ ElfFile *split_package_open(BinaryFiles *files, const ElfFile *debug_file)
     return binary_files_use_elf(files, NULL, CACHED_PACKAGE, package);
 }
 
+static void fill_image(DwarfImage *image, const ElfFile *file, bool with_locations)
+{
+    dwarf_image_fill(image, file, DWARF_RANGES, ".dwo", NULL);
+    if (with_locations) {
+        image->sections[DWARF_LOC] = elf_file_read(file, ".debug_loc.dwo");
+        image->sections[DWARF_LOCLISTS] = elf_file_read(file, ".debug_loclists.dwo");
+    }
+}
+
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
 {
     switch (kind) {
@@ -33,6 +48,8 @@ static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
         return &image->sections[DWARF_INFO];
     case COLUMN_ABBREV:
         return &image->sections[DWARF_ABBREV];
+    case COLUMN_LOCATIONS:
+        return &image->sections[is_standard ? DWARF_LOCLISTS : DWARF_LOC];
     case COLUMN_STR_OFFSETS:
         return &image->sections[DWARF_STR_OFFSETS];
     case COLUMN_RNGLISTS: /* GNU's older format has macros under this number */
@@ -43,7 +60,8 @@ static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
 }
 
 /* Narrows the package's sections to one unit's slices, by the index of DWARF 5, section 7.3.5. */
-static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
+static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id,
+                              bool with_locations)
 {
     Cursor index = cursor_over(elf_file_read(package, ".debug_cu_index"), package->swap);
     bool is_standard = cursor_u32(&index) != 2;
@@ -63,7 +81,7 @@ static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
     }
     if (!row)
         return false;
-    dwarf_image_fill(image, package, DWARF_RANGES, ".dwo", NULL);
+    fill_image(image, package, with_locations);
     cursor_skip(&offsets, 4 * columns * (row - 1));
     cursor_skip(&sizes, 4 * columns * (row - 1));
     while (cursor_left(&kinds)) {
@@ -117,7 +135,7 @@ static bool find_root(SplitUnit *unit, u64 id)
 }
 
 SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die *skeleton,
-                           const ElfFile *package)
+                           const ElfFile *package, bool with_locations)
 {
     u64 id = 0;
     dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
@@ -125,9 +143,9 @@ SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die
     const BuildId key = build_id_from(bytes_of(&big_endian_id, sizeof id));
     SplitUnit *unit = g_new0(SplitUnit, 1);
     DwarfImage *image = &unit->image;
-    bool is_packaged = package && take_from_package(image, package, id);
+    bool is_packaged = package && take_from_package(image, package, id, with_locations);
     if (!is_packaged && (unit->own_file = open_own_file(files, skeleton, &key)))
-        dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo", NULL);
+        fill_image(image, unit->own_file, with_locations);
 
     image->sections[DWARF_ADDR] =
         share_of(main->sections[DWARF_ADDR], skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base);
@@ -150,19 +168,19 @@ void split_unit_free(SplitUnit *unit)
     g_free(unit);
 }
 
-/* The offset of a DIE's list in .debug_rnglists; on failure 0, where only the header can be. */
-static ptrdiff_t list_offset(const SplitUnit *unit, Dwarf_Attribute *ranges)
+/* The offset of a DIE's list in its section; on failure 0, where only the header can be. */
+static ptrdiff_t list_offset(const SplitUnit *unit, Dwarf_Attribute *list, DwarfSection section)
 {
     Dwarf_Word value;
-    if (dwarf_formudata(ranges, &value) != 0 || value > G_MAXUINT32)
+    if (dwarf_formudata(list, &value) != 0 || value > G_MAXUINT32)
         return 0;
-    if (dwarf_whatform(ranges) != DW_FORM_rnglistx)
+    if (dwarf_whatform(list) != DW_FORM_rnglistx && dwarf_whatform(list) != DW_FORM_loclistx)
         return (ptrdiff_t)value;
     bool swap = (elf_getident(unit->image.elf, NULL)[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
-    Cursor table = cursor_over(unit->image.sections[DWARF_RNGLISTS], swap);
-    cursor_skip(&table, RNGLISTS_HEADER_SIZE + 4 * value);
+    Cursor table = cursor_over(unit->image.sections[section], swap);
+    cursor_skip(&table, LISTS_HEADER_SIZE + 4 * value);
     u32 offset = cursor_u32(&table);
-    return table.overrun ? 0 : RNGLISTS_HEADER_SIZE + (ptrdiff_t)offset;
+    return table.overrun ? 0 : LISTS_HEADER_SIZE + (ptrdiff_t)offset;
 }
 
 /* libdw would start a range list from a base of 0, but resumes one from any base it is given. */
@@ -174,7 +192,7 @@ ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t n
         return dwarf_ranges(entry, next, base, start, end);
     if (unit->version >= 5) {
         *base = unit->base;
-        next = list_offset(unit, &ranges);
+        next = list_offset(unit, &ranges, DWARF_RNGLISTS);
         return next ? dwarf_ranges(entry, next, base, start, end) : 0;
     }
     /* A DWARF 4 list can start at offset 0, which cannot be resumed from; so add the base here. */
@@ -185,4 +203,17 @@ ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t n
         *end += unit->base;
     }
     return next;
+}
+
+/* As for ranges. GNU's older lists have no base, as their addresses are all from .debug_addr. */
+ptrdiff_t split_unit_locations(const SplitUnit *unit, Dwarf_Attribute *location, ptrdiff_t next,
+                               Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end,
+                               Dwarf_Op **operations, size_t *count)
+{
+    if (unit && !next && unit->version >= 5 && dwarf_whatform(location) != DW_FORM_exprloc) {
+        *base = unit->base;
+        if (!(next = list_offset(unit, location, DWARF_LOCLISTS)))
+            return 0;
+    }
+    return dwarf_getlocations(location, next, base, start, end, operations, count);
 }

@@ -98,8 +98,7 @@ static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
         part->bit_offset = (u32)(8 * size) - part->bit_offset - part->bit_count;
 }
 
-/* Sets the type and offset of a data member or base class. False for any other child of a type. */
-static bool read_member(Dwarf_Die *member, TypePart *part)
+bool part_of_member(Dwarf_Die *member, TypePart *part)
 {
     const int tag = dwarf_tag(member);
     *part = (TypePart){0};
@@ -115,7 +114,7 @@ static bool find_member(TypePart *part, const char *name, GString *others, unsig
 {
     FOR_EACH_CHILD(member, &part->type) {
         TypePart inner;
-        if (!read_member(member, &inner))
+        if (!part_of_member(member, &inner))
             continue;
         inner.offset += part->offset;
         const char *own = die_string(member, DW_AT_name);
@@ -167,7 +166,7 @@ static bool enter_member_at(TypePart *part, const char **name)
     unsigned count = 0;
     FOR_EACH_CHILD(member, &part->type) {
         TypePart inner;
-        if (!read_member(member, &inner))
+        if (!part_of_member(member, &inner))
             continue;
         const u64 size = type_size(&inner.type), at = part->offset - inner.offset;
         const bool is_empty_base = dwarf_tag(member) == DW_TAG_inheritance && size == 1;

@@ -23,6 +23,8 @@ typedef struct {
     u32 bit_count, bit_offset; /* 0 unless it is a bit-field */
 } TypePart;
 
+/* Sets the type and offset of a data member or base class. False for any other child of a type. */
+bool part_of_member(Dwarf_Die *member, TypePart *part);
 /* If there is no such member, appends the names of the existing ones to `others`. */
 bool part_enter_member(TypePart *part, const char *name, GString *others);
 bool part_enter_element(TypePart *part, u64 index);

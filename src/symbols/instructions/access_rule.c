@@ -192,36 +192,6 @@ static bool derive_formula(AddressFormula *formula, InstructionReader *reader, c
     return !derivation.has_failed;
 }
 
-static bool is_repeated(const DecodedInstruction *instruction)
-{
-    return instruction->info.meta.category == ZYDIS_CATEGORY_STRINGOP &&
-           instruction->info.attributes &
-               (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
-}
-
-/* True of instructions that name an address, but do not wait for memory. */
-static bool only_hints(const DecodedInstruction *instruction)
-{
-    const ZydisInstructionCategory category = instruction->info.meta.category;
-    return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
-           category == ZYDIS_CATEGORY_PREFETCH;
-}
-
-/* Ignores the stack accesses of pushes, pops, calls and returns. For a string copy, returns the
- * destination. */
-static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instruction)
-{
-    const unsigned count = is_repeated(instruction)  ? instruction->info.operand_count
-                           : only_hints(instruction) ? 0
-                                                     : instruction->info.operand_count_visible;
-    for (const ZydisDecodedOperand *operand = instruction->operands;
-         operand < instruction->operands + count; operand++)
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
-            return operand;
-    return NULL;
-}
-
 /* True of thread-local data, a vector of addresses, and a bit test whose index is a register. */
 static bool needs_more_than_registers(const DecodedInstruction *instruction,
                                       const ZydisDecodedOperand *memory)
@@ -252,7 +222,7 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
             instruction_writes(&next, instruction_register(read->mem.index)) ||
             !instruction_decode_at(reader, binary, next.address + next.info.length, &next))
             return false;
-        const ZydisDecodedOperand *memory = memory_operand(&next);
+        const ZydisDecodedOperand *memory = instruction_memory_operand(&next);
         if (memory && memory->actions & ZYDIS_OPERAND_ACTION_WRITE &&
             memory->mem.base == read->mem.base && memory->mem.index == read->mem.index &&
             memory->mem.scale == read->mem.scale && memory->mem.segment == read->mem.segment &&
@@ -268,7 +238,7 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
 static bool loops_back_to(InstructionReader *reader, const Binary *binary, DecodedInstruction next,
                           const DecodedInstruction *access)
 {
-    const ZydisDecodedOperand *memory = memory_operand(access);
+    const ZydisDecodedOperand *memory = instruction_memory_operand(access);
     bool is_in_body = false;
     for (unsigned i = 0; i < LONGEST_LOOP; i++) {
         if (instruction_writes(&next, instruction_register(memory->mem.base)) ||
@@ -305,7 +275,7 @@ static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary
 static AddressCertainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                                  const DecodedInstruction *instruction, bool has_run)
 {
-    const ZydisDecodedOperand *memory = memory_operand(instruction);
+    const ZydisDecodedOperand *memory = instruction_memory_operand(instruction);
     if (!memory)
         return ADDRESS_NONE;
     rule->back = has_run ? instruction->info.length : 0;
@@ -331,10 +301,11 @@ static AddressCertainty choose(AccessRule *rule, InstructionReader *reader, cons
     if (start < START_PLAIN || !instruction_decode_at(reader, binary, address, &next))
         return ADDRESS_WITHOUT_CODE;
     /* A REP instruction is interrupted midway and restarts, so the sample is its own. */
-    const bool follows_access = start != START_OF_FUNCTION && !is_repeated(&next) &&
+    const bool follows_access = start != START_OF_FUNCTION && !instruction_is_repeated(&next) &&
                                 instruction_decode_before(reader, binary, address, &previous) &&
-                                instruction_falls_through(&previous) && !is_repeated(&previous) &&
-                                memory_operand(&previous);
+                                instruction_falls_through(&previous) &&
+                                !instruction_is_repeated(&previous) &&
+                                instruction_memory_operand(&previous);
     if (follows_access && start == START_JUMP_TARGET && !guesses &&
         !loops_back_to(reader, binary, next, &previous))
         return ADDRESS_AFTER_JOIN;

@@ -67,3 +67,35 @@ static inline bool instruction_writes(const DecodedInstruction *instruction, int
     }
     return false;
 }
+
+static inline bool instruction_is_repeated(const DecodedInstruction *instruction)
+{
+    return instruction->info.meta.category == ZYDIS_CATEGORY_STRINGOP &&
+           instruction->info.attributes &
+               (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+}
+
+/* True of instructions that name an address, but do not wait for memory. */
+static inline bool instruction_only_hints(const DecodedInstruction *instruction)
+{
+    const ZydisInstructionCategory category = instruction->info.meta.category;
+    return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
+           category == ZYDIS_CATEGORY_PREFETCH;
+}
+
+/* Ignores the stack accesses of pushes, pops, calls and returns. For a string copy, returns the
+ * destination. */
+static inline const ZydisDecodedOperand *
+instruction_memory_operand(const DecodedInstruction *instruction)
+{
+    const unsigned count = instruction_is_repeated(instruction) ? instruction->info.operand_count
+                           : instruction_only_hints(instruction)
+                               ? 0
+                               : instruction->info.operand_count_visible;
+    for (const ZydisDecodedOperand *operand = instruction->operands;
+         operand < instruction->operands + count; operand++)
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
+            return operand;
+    return NULL;
+}

@@ -17,6 +17,7 @@ typedef struct {
 
 struct InstructionReader {
     typeof(ZydisDecoderDecodeFull) *decode; /* NULL without the library */
+    typeof(ZydisMnemonicGetString) *mnemonic;
     ZydisDecoder decoder;
     InternTable *maps; /* by binary and start */
     Arena arena;
@@ -31,6 +32,7 @@ InstructionReader *instruction_reader_new(void)
         FIND(library, ZydisDecoderInit)
         (&reader->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
         reader->decode = FIND(library, ZydisDecoderDecodeFull);
+        reader->mnemonic = FIND(library, ZydisMnemonicGetString);
     }
     return reader;
 }
@@ -47,13 +49,25 @@ const char *instruction_reader_missing(const InstructionReader *reader)
     return reader->decode ? NULL : "install " ZYDIS_LIBRARY;
 }
 
+bool instruction_decode(const InstructionReader *reader, Bytes code, u64 address,
+                        DecodedInstruction *instruction)
+{
+    instruction->address = address;
+    return reader->decode &&
+           ZYAN_SUCCESS(reader->decode(&reader->decoder, code.data, code.size, &instruction->info,
+                                       instruction->operands));
+}
+
+const char *instruction_mnemonic(const InstructionReader *reader,
+                                 const DecodedInstruction *instruction)
+{
+    return reader->mnemonic(instruction->info.mnemonic);
+}
+
 static bool decode(const InstructionReader *reader, const ElfFile *file, u64 address,
                    DecodedInstruction *instruction)
 {
-    const Bytes code = elf_file_bytes_at(file, address);
-    instruction->address = address;
-    return ZYAN_SUCCESS(reader->decode(&reader->decoder, code.data, code.size, &instruction->info,
-                                       instruction->operands));
+    return instruction_decode(reader, elf_file_bytes_at(file, address), address, instruction);
 }
 
 /* Even a stripped file has the bounds of its functions, for unwinding. */

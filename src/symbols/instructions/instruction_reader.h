@@ -22,9 +22,13 @@ typedef enum {
 
 InstructionStart instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address);
 
-/* Both need a build with Zydis, and an address at which an instruction starts. For the second, that
- * must not be the start of a function. */
+/* These four need a build with Zydis. */
 struct DecodedInstruction;
+bool instruction_decode(const InstructionReader *reader, Bytes code, u64 address,
+                        struct DecodedInstruction *instruction);
+const char *instruction_mnemonic(const InstructionReader *reader,
+                                 const struct DecodedInstruction *instruction);
+/* An instruction must start at the address. For the second, a function must not. */
 bool instruction_decode_at(InstructionReader *reader, const Binary *binary, u64 address,
                            struct DecodedInstruction *instruction);
 bool instruction_decode_before(InstructionReader *reader, const Binary *binary, u64 address,

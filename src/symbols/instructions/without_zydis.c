@@ -1,5 +1,6 @@
 /* For a build without Zydis, which some distributions lack: no instruction is known. */
 #include "symbols/instructions/access_rule.h"
+#include "symbols/instructions/operation.h"
 
 InstructionReader *instruction_reader_new(void)
 {
@@ -33,4 +34,10 @@ void access_rule_derive(AccessRule *rule, G_GNUC_UNUSED InstructionReader *reade
                         G_GNUC_UNUSED bool guesses)
 {
     *rule = (AccessRule){.certainty = ADDRESS_WITHOUT_CODE};
+}
+
+bool operation_decode_x86(G_GNUC_UNUSED Operation *operation,
+                          G_GNUC_UNUSED const InstructionReader *reader, G_GNUC_UNUSED Bytes code)
+{
+    return false;
 }

@@ -6,6 +6,7 @@
 /* Up to MOST_FILLER_LINES source lines without code are shown too, so that the source reads
  * continuously. */
 enum { MOST_FILLER_LINES = 3, USUAL_INSTRUCTION_BYTES = 7, LONGEST_ORIGIN_NAME = 60 };
+enum { TYPE_COLUMN = 36 };
 
 static bool is_same_call(const Instruction *a, const Instruction *b)
 {
@@ -162,6 +163,10 @@ static void write_instruction(const Instruction *instruction, const CodeStyle *s
         text_align(out, start, -3 * USUAL_INSTRUCTION_BYTES);
     }
     text_add(out, instruction->text);
+    if (instruction->data_type) {
+        text_align(out, start, -TYPE_COLUMN);
+        g_string_append_printf(out, "  # data-type: %s", instruction->data_type);
+    }
     if (style->shows_locations && instruction->from->file) {
         text_add(out, " // ");
         code_write_location(instruction->from, style, out);
@@ -199,6 +204,12 @@ int measure_width(const PercentType *measure)
     return measure->unit == UNIT_PERIOD ? 12 : 8;
 }
 
+const char *measure_heading(const PercentType *measure)
+{
+    static const char *const headings[] = {"Percent", "Samples", "Period"};
+    return headings[measure->unit];
+}
+
 void code_write_headings(const InstructionSamples *counts, const PercentType *measure, GString *out)
 {
     const int width = measure_width(measure) * (counts ? (int)counts->members : 0);
@@ -206,7 +217,7 @@ void code_write_headings(const InstructionSamples *counts, const PercentType *me
         text_padded(out, "Children", width);
         text_padded(out, "Self", width);
     } else {
-        text_padded(out, (const char *[]){"Percent", "Samples", "Period"}[measure->unit], width);
+        text_padded(out, measure_heading(measure), width);
     }
 }
 
@@ -217,11 +228,8 @@ const char *measure_share_name(const PercentType *measure)
     return names[measure->is_global][measure->counts_hits];
 }
 
-double code_write_measure(const InstructionSamples *counts, u32 row, u32 column,
-                          const PercentType *measure, GString *out)
+void measure_write(const PercentType *measure, Weight weight, double percent, GString *out)
 {
-    const Weight weight = instruction_samples_at(counts, row, column);
-    const double percent = instruction_samples_percent(counts, weight, column, measure);
     if (measure->unit == UNIT_PERCENT) {
         text_percent(out, percent, measure_width(measure) + 1);
         g_string_truncate(out, out->len - 1);
@@ -229,5 +237,13 @@ double code_write_measure(const InstructionSamples *counts, u32 row, u32 column,
         text_unsigned(out, measure->unit == UNIT_PERIOD ? weight.period : weight.samples,
                       measure_width(measure));
     }
+}
+
+double code_write_measure(const InstructionSamples *counts, u32 row, u32 column,
+                          const PercentType *measure, GString *out)
+{
+    const Weight weight = instruction_samples_at(counts, row, column);
+    const double percent = instruction_samples_percent(counts, weight, column, measure);
+    measure_write(measure, weight, percent, out);
     return percent;
 }

@@ -40,6 +40,8 @@ void code_write_origins(const Instruction *instruction, const InstructionSamples
 /* Writes one column of a row. Returns the percentage, for choosing a colour. */
 double code_write_measure(const InstructionSamples *counts, u32 row, u32 column,
                           const PercentType *measure, GString *out);
+void measure_write(const PercentType *measure, Weight weight, double percent, GString *out);
+const char *measure_heading(const PercentType *measure);
 int measure_width(const PercentType *measure);
 /* Writes the headings of all the columns. `counts` may be NULL. */
 void code_write_headings(const InstructionSamples *counts, const PercentType *measure,

@@ -1,0 +1,182 @@
+#include "symbols/types/type_flow.h"
+
+#include "symbols/elf/plt.h"
+#include "symbols/types/machine_state.h"
+#include "symbols/types/type_names.h"
+
+enum { MOST_SWEEPS = 256 };
+
+/* A run of instructions that starts at the entry, at a jump target or after a jump. */
+typedef struct {
+    MachineState state; /* at its start */
+    bool is_stale;
+} Block;
+
+typedef struct {
+    Site site;
+    const FunctionCode *code;
+    Block **blocks;   /* by their first operations; NULL until a path leads there */
+    GArray *indirect; /* u32: the blocks that no direct jump leads to */
+    Block *dispatch;  /* covers all computed jumps; NULL until one is met */
+    DataAccess *accesses;
+    bool is_stale;
+    Arena arena;
+} Flow;
+
+/* Optimised code says which function each call is to. Otherwise the target's own DIE does. */
+static void find_callees(ProgramTypes *program, FunctionCode *code, FunctionVariables *variables)
+{
+    for (u32 index = 0; index < code->operations->len; index++) {
+        Operation *call = function_code_at(code, index);
+        Dwarf_Die *callee = &variables->callees[index];
+        if (call->control != CONTROL_CALL)
+            continue;
+        if (!callee->addr && call->target && !plt_has_address(program->file, call->target))
+            *callee = *(debug_info_entry_at(program->info, call->target, NULL) ?: callee);
+        if (callee->addr && dwarf_hasattr_integrate(callee, DW_AT_noreturn))
+            call->control = CONTROL_TRAP;
+    }
+}
+
+static Site site_at(const Flow *flow, u32 index, const MachineState *state)
+{
+    Site site = flow->site;
+    site.index = index;
+    site.registers = state->registers;
+    return site;
+}
+
+static void join_into(Flow *flow, Block **block, u32 index, const MachineState *state,
+                      bool closes_loop)
+{
+    bool has_changed = !*block;
+    if (*block) {
+        const Site site = site_at(flow, index, &(*block)->state);
+        has_changed = machine_state_join(&(*block)->state, &site, state, closes_loop);
+    } else {
+        *block = arena_new(&flow->arena, Block, 1);
+        (*block)->state = *state;
+    }
+    (*block)->is_stale |= has_changed;
+    flow->is_stale |= has_changed;
+}
+
+static void flow_to(Flow *flow, u32 from, u32 to, const MachineState *state)
+{
+    if (to != NO_OPERATION)
+        join_into(flow, &flow->blocks[to], to, state, to <= from);
+}
+
+/* Paths that meet may disagree on the stack pointer, if one of them cannot really be taken. */
+static void locate_frame(const Flow *flow, u32 index, MachineState *state)
+{
+    const Arch *arch = flow->site.program->arch;
+    u8 base = arch->sp;
+    i64 offset = arch_cfa_at_entry(arch);
+    if (!value_is_stack_slot(&state->registers[arch->sp]) &&
+        (index == flow->code->entry ||
+         program_cfa_at(flow->site.program, function_code_at(flow->code, index)->address, &base,
+                        &offset)))
+        state->registers[base] = (Value){.kind = VALUE_FRAME, .offset = (u64)-offset};
+}
+
+static void run_block(Flow *flow, u32 index)
+{
+    const FunctionCode *code = flow->code;
+    MachineState state = flow->blocks[index]->state;
+    flow->blocks[index]->is_stale = false;
+    locate_frame(flow, index, &state);
+    for (;; index++) {
+        const Operation *operation = function_code_at(code, index);
+        const Site site = site_at(flow, index, &state);
+        flow->accesses[index] = machine_state_run(&state, &site, operation);
+        flow_to(flow, index, function_code_target(code, index), &state);
+        if (operation->control == CONTROL_COMPUTED_JUMP)
+            join_into(flow, &flow->dispatch, code->operations->len, &state, true);
+        if (!function_code_runs_on(code, index))
+            return;
+        if (code->is_jump_target[index + 1] || index + 1 == code->entry)
+            return flow_to(flow, index, index + 1, &state);
+    }
+}
+
+static bool starts_indirectly(const FunctionCode *code, u32 index)
+{
+    if (function_code_at(code, index)->is_padding || index == code->entry)
+        return false;
+    while (index && !code->is_jump_target[index] && function_code_at(code, index - 1)->is_padding &&
+           index - 1 != code->entry)
+        index--;
+    return !code->is_jump_target[index] && !(index && function_code_runs_on(code, index - 1));
+}
+
+static void settle(Flow *flow, bool inherits_dispatch)
+{
+    for (unsigned sweep = 0; flow->is_stale && sweep < MOST_SWEEPS; sweep++) {
+        flow->is_stale = false;
+        for (u32 index = 0; index < flow->code->operations->len; index++)
+            if (flow->blocks[index] && flow->blocks[index]->is_stale)
+                run_block(flow, index);
+        if (!inherits_dispatch || !flow->dispatch || !flow->dispatch->is_stale)
+            continue;
+        flow->dispatch->is_stale = false;
+        FOR_EACH(u32, index, flow->indirect)
+            flow_to(flow, *index, *index, &flow->dispatch->state);
+    }
+}
+
+/* Starts a block of which nothing is known, and which tells nothing to the blocks that it joins. */
+static void start_afresh(Flow *flow, u32 index)
+{
+    flow_to(flow, index, index, &(MachineState){.escaped_from = G_MAXINT64});
+}
+
+static void start_at_entry(Flow *flow)
+{
+    MachineState state = {.escaped_from = G_MAXINT64};
+    for (u32 number = 0; number < OPERATION_REGISTERS; number++)
+        state.registers[number] =
+            value_unknown(UNKNOWN_POINTER, origin_of_result(flow->code->operations->len, number));
+    flow_to(flow, 0, flow->code->entry, &state);
+}
+
+/* Code that no direct jump leads to is a switch's case, which starts as a computed jump ends. But
+ * in a language with exceptions it may be a landing pad. */
+DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, FunctionCode *code,
+                          FunctionVariables *variables)
+{
+    const u32 count = code->operations->len;
+    const bool inherits_dispatch = die_is_in_c(debug_unit_body(unit));
+    g_autofree Block **blocks = g_new0(Block *, count);
+    g_autoptr(GArray) indirect = ARRAY_OF(u32);
+    Flow flow = {.site = {.program = program, .unit = unit, .variables = variables},
+                 .code = code,
+                 .blocks = blocks,
+                 .indirect = indirect,
+                 .accesses = g_new(DataAccess, count)};
+    find_callees(program, code, variables);
+    for (u32 index = 0; index < count; index++) {
+        const bool has_access = function_code_at(code, index)->memory.kind;
+        flow.accesses[index] =
+            (DataAccess){.outcome = has_access ? UNKNOWN_POINTER : UNTYPED_NO_ACCESS};
+        if (starts_indirectly(code, index))
+            g_array_append_val(indirect, index);
+    }
+    start_at_entry(&flow);
+    settle(&flow, inherits_dispatch);
+    FOR_EACH(u32, index, indirect)
+        if (!blocks[*index])
+            start_afresh(&flow, *index);
+    settle(&flow, inherits_dispatch);
+    for (u32 index = 0; index < count; index++) {
+        if (code->is_jump_target[index] && !blocks[index]) {
+            start_afresh(&flow, index);
+            settle(&flow, inherits_dispatch);
+        }
+    }
+    for (u32 index = 0; flow.is_stale && index < count; index++)
+        if (flow.accesses[index].type)
+            flow.accesses[index] = (DataAccess){.outcome = UNKNOWN_AMBIGUOUS};
+    arena_clear(&flow.arena);
+    return flow.accesses;
+}

@@ -1,0 +1,88 @@
+"""The types that instructions touch, in programs whose comments give the answers."""
+
+import re
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from perfdata import Event, Recording
+from support import PROGRAMS, run, x86_only
+
+pytestmark = x86_only
+BASE = 0x10000000
+LIBRARY = "-shared -fPIC -fno-semantic-interposition -nostdlib"
+ARM64 = "--target=aarch64-linux-gnu -fuse-ld=lld"
+MATTERS = r"(?!struct alloc::)[^(].* \(|\(unknown: (?!no code|unnamed)"
+
+
+def touched(perch, functions):
+    """What each function touches, from a precise sample on each of its bytes."""
+    recording = Recording([Event("cycles", "identifier ip tid time period", type=0, precision=2)])
+    recording.comm("app")
+    recording.mmap(perch.home / "app", BASE, Path("app").stat().st_size)
+    code = re.search(r"LOAD +(\w+) (\w+) .* R E", run("readelf", "-lW", "app").stdout)
+    shift = BASE + int(code[1], 16) - int(code[2], 16)
+    for start, size, name in re.findall(r"(\w+) (\w+) T (\w+)", run("nm", "-S", "app").stdout):
+        for offset in range(int(size, 16) if name in functions else 0):
+            recording.sample(ip=shift + int(start, 16) + offset, period=1)
+    recording.write()
+    found = defaultdict(set)
+    for line in perch.lines("report", "-q", "-t", "\t", "-F", "symbol,typeoff"):
+        function, access = line.removeprefix("[.] ").split(None, 1)
+        found[function].add(re.sub(r" \+\w+| \(no field\)", "", access.strip()))
+    return found
+
+
+def check(perch, source):
+    """Code also touches scalars on the stack, jump tables, and the insides of Rust's Vec."""
+    answers = re.findall(r"/\* (.*) \*/\n(?:#.*\n)?(?:KEPT|pub fn).*?(\w+)\(", source.read_text())
+    expected = {name: set(text.split(", ")) for text, name in answers}
+    found = {
+        name: {
+            access for access in accesses if access in expected[name] or re.match(MATTERS, access)
+        }
+        for name, accesses in touched(perch, expected).items()
+    }
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", f"-O2 {LIBRARY}"),
+        ("gcc", f"-O0 -gdwarf-4 {LIBRARY}"),
+        ("gcc", "-O2 -gdwarf-4 -fno-pie -no-pie -nostdlib -e chase"),
+        ("gcc", f"-O2 -gsplit-dwarf {LIBRARY}"),
+        ("clang", f"-O2 {LIBRARY}"),
+        ("clang", f"-O0 {LIBRARY}"),
+        ("clang", f"-O2 -gdwarf-4 -gsplit-dwarf {LIBRARY}"),
+        ("clang", f"-O2 {ARM64} {LIBRARY}"),
+        ("clang", f"-O0 {ARM64} {LIBRARY}"),
+    ],
+)
+def test_c(perch, compiler, flags):
+    source = PROGRAMS / "data_types.c"
+    if "split" in flags:
+        run(compiler, "-g", "-c", "-fPIC", *flags.split()[:-4], source)
+        run(compiler, *LIBRARY.split(), "data_types.o", "-o", "app")
+    else:
+        perch.compile("app", source, *flags.split(), compiler=compiler)
+    check(perch, source)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cpp_with_classes_that_another_unit_describes(perch, compiler):
+    source = PROGRAMS / "data_types.cc"
+    other = perch.compile("other.o", source, "-c", "-fPIC", "-DELSEWHERE", compiler=compiler)
+    perch.compile("app", source, other, *LIBRARY.split(), compiler=compiler)
+    check(perch, source)
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+def test_rust(perch):
+    source = PROGRAMS / "data_types.rs"
+    home = {"HOME": str(Path.home())}  # for rustup
+    run("rustc", "-g", "-O", "--crate-type=cdylib", source, "-o", "app", env=home)
+    check(perch, source)
