@@ -1,7 +1,6 @@
 #include "symbols/contents.h"
 
 #include "symbols/search/file_search.h"
-#include "symbols/types/access_finder.h"
 
 #define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
 
@@ -18,7 +17,8 @@ void contents_free(BinaryContents *contents)
 {
     g_clear_pointer(&contents->locations, intern_table_free);
     g_clear_pointer(&contents->globals, variable_index_free);
-    g_clear_pointer(&contents->access_finder, access_finder_free);
+    if (contents->access_finder)
+        contents->free_access_finder(contents->access_finder);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
     g_clear_pointer(&contents->definitions, intern_table_free);

@@ -43,8 +43,9 @@ typedef struct BinaryContents {
     DebugInfo *all_debug_info; /* for annotation, if `debug_info` has less detail */
     InternTable *locations;    /* by offset */
     VariableIndex *globals;
-    struct AccessFinder *access_finder; /* see types/data_access.h */
-    FileVersions versions;              /* while recording, of a file that has no build id */
+    void *access_finder; /* types/ is built on this file, so it says how to free its part */
+    GDestroyNotify free_access_finder;
+    FileVersions versions; /* while recording, of a file that has no build id */
     Arena arena;
 
     /* For binary_read_ahead, which needs no lock for these. */

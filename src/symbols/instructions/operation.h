@@ -24,13 +24,13 @@ typedef enum {
     STEP_CHOOSE,   /* operand = either `sum.base` or `sum.index` */
     STEP_MASK,     /* operand = `sum.base` & `sum.constant` */
     STEP_MULTIPLY, /* operand = `sum.base` * `sum.index` */
-} StepKind;
+} OperationStepKind;
 
 typedef struct {
-    u8 kind; /* a StepKind */
+    u8 kind; /* a OperationStepKind */
     u8 operand;
     Sum sum;
-} Step;
+} OperationStep;
 
 typedef enum {
     MEMORY_NONE,
@@ -59,14 +59,14 @@ typedef struct {
     bool is_padding;
     bool is_repeated; /* an interrupt stops it midway */
     u8 step_count;
-    Step steps[3];
+    OperationStep steps[3];
     u64 written; /* a bit for each register that is changed in any other way, before the steps */
     MemoryOperand memory;
-} Operation;
+} MachineOperation;
 
-/* Each decodes the start of `code` into an Operation that has only its address. */
-bool operation_decode_x86(Operation *operation, const InstructionReader *reader, Bytes code);
-bool operation_decode_arm64(Operation *operation, Bytes code);
+/* Each decodes the start of `code` into an operation that has only its address. */
+bool operation_decode_x86(MachineOperation *operation, const InstructionReader *reader, Bytes code);
+bool operation_decode_arm64(MachineOperation *operation, Bytes code);
 
 static inline Sum sum_of(u8 base, u64 constant)
 {
@@ -85,14 +85,15 @@ static inline Sum sum_at(u64 address)
 }
 
 /* A result that goes to no general register is of no interest. */
-static inline void operation_add(Operation *operation, StepKind kind, u8 operand, Sum sum)
+static inline void operation_add(MachineOperation *operation, OperationStepKind kind, u8 operand,
+                                 Sum sum)
 {
     if (operand != NO_REGISTER)
         operation->steps[operation->step_count++] =
-            (Step){.kind = (u8)kind, .operand = operand, .sum = sum};
+            (OperationStep){.kind = (u8)kind, .operand = operand, .sum = sum};
 }
 
-static inline bool operation_continues(const Operation *operation)
+static inline bool operation_continues(const MachineOperation *operation)
 {
     return effect_continues(&(Effect){.control = operation->control});
 }

@@ -27,7 +27,7 @@ typedef struct {
     Sum address;
 } Transfer;
 
-static void add_transfer(Operation *operation, u32 word, Transfer transfer)
+static void add_transfer(MachineOperation *operation, u32 word, Transfer transfer)
 {
     static const char *const mnemonics[2][2] = {{"str", "ldr"}, {"stp", "ldp"}};
     const Sum moved = transfer.address;
@@ -64,7 +64,7 @@ static Transfer pair_transfer(u32 word)
                           sum_of(or_sp(word, 5), (u64)((i64)signed_field(word, 15, 7) * size))};
 }
 
-static void add_single_transfer(Operation *operation, u32 word)
+static void add_single_transfer(MachineOperation *operation, u32 word)
 {
     const bool is_general = !field(word, 26, 1);
     const u32 size = !is_general && field(word, 23, 1) ? 16 : 1U << (word >> 30);
@@ -85,7 +85,7 @@ static void add_single_transfer(Operation *operation, u32 word)
 }
 
 /* Exclusive, ordered and atomic accesses have only a base, and may write several registers. */
-static void add_atomic(Operation *operation, u32 word, bool is_exclusive_group)
+static void add_atomic(MachineOperation *operation, u32 word, bool is_exclusive_group)
 {
     const bool is_plain = is_exclusive_group && !field(word, 21, 1);
     add_transfer(operation, word,
@@ -102,7 +102,7 @@ static void add_atomic(Operation *operation, u32 word, bool is_exclusive_group)
 }
 
 /* ld1 to ld4 and their stores. How far they move their base is not worked out. */
-static void add_vector_transfer(Operation *operation, u32 word)
+static void add_vector_transfer(MachineOperation *operation, u32 word)
 {
     add_transfer(
         operation, word,
@@ -110,7 +110,7 @@ static void add_vector_transfer(Operation *operation, u32 word)
     operation->written |= field(word, 23, 1) ? BIT(or_sp(word, 5)) : 0;
 }
 
-static void add_memory_access(Operation *operation, u32 word)
+static void add_memory_access(MachineOperation *operation, u32 word)
 {
     if (matches(word, 0x3a000000, 0x28000000)) {
         add_transfer(operation, word, pair_transfer(word));
@@ -128,7 +128,7 @@ static void add_memory_access(Operation *operation, u32 word)
 }
 
 /* ubfm and sbfm, as lsl, ubfiz, sbfiz and sxtw. */
-static bool add_left_shift(Operation *operation, u32 word)
+static bool add_left_shift(MachineOperation *operation, u32 word)
 {
     const u32 bits = word >> 31 ? 64 : 32, rotation = field(word, 16, 6), top = field(word, 10, 6);
     const u32 distance = (bits - rotation) % bits;
@@ -139,7 +139,7 @@ static bool add_left_shift(Operation *operation, u32 word)
     return true;
 }
 
-static bool add_immediate_step(Operation *operation, u32 word, StepKind set)
+static bool add_immediate_step(MachineOperation *operation, u32 word, OperationStepKind set)
 {
     const bool sets_flags = field(word, 29, 1);
     if (matches(word, 0x1f000000, 0x10000000)) { /* adr, adrp */
@@ -161,7 +161,7 @@ static bool add_immediate_step(Operation *operation, u32 word, StepKind set)
     return true;
 }
 
-static bool add_register_step(Operation *operation, u32 word, StepKind set)
+static bool add_register_step(MachineOperation *operation, u32 word, OperationStepKind set)
 {
     const i32 sign = field(word, 30, 1) ? -1 : 1;
     const u8 result = or_zero(word, 0), left = or_zero(word, 5), right = or_zero(word, 16);
@@ -195,13 +195,13 @@ static bool moves_to_general_register(u32 word)
            matches(word, 0xff20e000, 0x0420e000);
 }
 
-bool operation_decode_arm64(Operation *operation, Bytes code)
+bool operation_decode_arm64(MachineOperation *operation, Bytes code)
 {
     const Effect effect = effect_of_arm64(code);
     if (!effect.size)
         return false;
     const u32 word = load_u32(code.data, HOST_IS_BIG_ENDIAN);
-    const StepKind set = word >> 31 ? STEP_SET : STEP_SET_WORD;
+    const OperationStepKind set = word >> 31 ? STEP_SET : STEP_SET_WORD;
     operation->size = effect.size;
     operation->control = (u8)effect.control;
     operation->target = effect.target ? operation->address + (u64)effect.target : 0;

@@ -40,7 +40,7 @@ static MemoryKind kind_of(const ZydisDecodedOperand *memory, Sum *address)
     return memory->mem.segment == ZYDIS_REGISTER_GS ? MEMORY_DATA : MEMORY_THREAD_LOCAL;
 }
 
-static void describe_memory(Operation *operation, const DecodedInstruction *instruction)
+static void describe_memory(MachineOperation *operation, const DecodedInstruction *instruction)
 {
     const ZydisDecodedOperand *memory = instruction_memory_operand(instruction);
     if (!memory)
@@ -54,7 +54,7 @@ static void describe_memory(Operation *operation, const DecodedInstruction *inst
                                         .address = address};
 }
 
-static void describe_control(Operation *operation, const DecodedInstruction *instruction)
+static void describe_control(MachineOperation *operation, const DecodedInstruction *instruction)
 {
     const ZydisDecodedOperand *first = instruction->operands;
     const ZydisMnemonic mnemonic = instruction->info.mnemonic;
@@ -76,7 +76,7 @@ static void describe_control(Operation *operation, const DecodedInstruction *ins
 }
 
 /* The register that has an operand's value, after loading it if it is in memory. */
-static u8 fetch(Operation *operation, const ZydisDecodedOperand *operand)
+static u8 fetch(MachineOperation *operation, const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
         return register_of(operand, 32);
@@ -87,7 +87,8 @@ static u8 fetch(Operation *operation, const ZydisDecodedOperand *operand)
     return SCRATCH_REGISTER;
 }
 
-static void add_stack_access(Operation *operation, StepKind kind, u8 operand, Sum address)
+static void add_stack_access(MachineOperation *operation, OperationStepKind kind, u8 operand,
+                             Sum address)
 {
     if (!operation->memory.kind) {
         operation->memory = (MemoryOperand){.kind = MEMORY_PUSH_OR_POP,
@@ -98,7 +99,7 @@ static void add_stack_access(Operation *operation, StepKind kind, u8 operand, Su
     }
 }
 
-static bool add_stack_steps(Operation *operation, const DecodedInstruction *instruction)
+static bool add_stack_steps(MachineOperation *operation, const DecodedInstruction *instruction)
 {
     const u8 first = register_of(instruction->operands, 64);
     switch (instruction->info.mnemonic) {
@@ -122,15 +123,15 @@ static bool add_stack_steps(Operation *operation, const DecodedInstruction *inst
     }
 }
 
-static bool add_step(Operation *operation, StepKind kind, u8 result, Sum sum)
+static bool add_step(MachineOperation *operation, OperationStepKind kind, u8 result, Sum sum)
 {
     operation_add(operation, kind, result, sum);
     return true;
 }
 
 /* For `result` = `left` with a constant. */
-static bool add_constant_step(Operation *operation, ZydisMnemonic mnemonic, StepKind set, u8 result,
-                              u8 left, u64 constant)
+static bool add_constant_step(MachineOperation *operation, ZydisMnemonic mnemonic,
+                              OperationStepKind set, u8 result, u8 left, u64 constant)
 {
     switch (mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
@@ -156,8 +157,8 @@ static bool add_constant_step(Operation *operation, ZydisMnemonic mnemonic, Step
 }
 
 /* For `result` = `result` with another register. */
-static bool add_register_step(Operation *operation, const DecodedInstruction *instruction,
-                              StepKind set, u8 result, u8 right)
+static bool add_register_step(MachineOperation *operation, const DecodedInstruction *instruction,
+                              OperationStepKind set, u8 result, u8 right)
 {
     switch (instruction->info.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
@@ -181,13 +182,13 @@ static bool add_register_step(Operation *operation, const DecodedInstruction *in
 }
 
 /* False unless the steps account for every register that the instruction writes. */
-static bool add_steps(Operation *operation, const DecodedInstruction *instruction)
+static bool add_steps(MachineOperation *operation, const DecodedInstruction *instruction)
 {
     const ZydisDecodedOperand *operands = instruction->operands;
     const ZydisMnemonic mnemonic = instruction->info.mnemonic;
     const unsigned visible = instruction->info.operand_count_visible;
     const u8 result = register_of(operands, 32);
-    const StepKind set = operands->size == 64 ? STEP_SET : STEP_SET_WORD;
+    const OperationStepKind set = operands->size == 64 ? STEP_SET : STEP_SET_WORD;
     if (mnemonic == ZYDIS_MNEMONIC_MOV && operands->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return add_step(operation, STEP_STORE, register_of(&operands[1], 64),
                         sum_of(NO_REGISTER, 0));
@@ -207,7 +208,7 @@ static bool add_steps(Operation *operation, const DecodedInstruction *instructio
                 : add_register_step(operation, instruction, set, result, other));
 }
 
-bool operation_decode_x86(Operation *operation, const InstructionReader *reader, Bytes code)
+bool operation_decode_x86(MachineOperation *operation, const InstructionReader *reader, Bytes code)
 {
     DecodedInstruction instruction = {0};
     if (!instruction_decode(reader, code, operation->address, &instruction))

@@ -36,7 +36,7 @@ void access_rule_derive(AccessRule *rule, G_GNUC_UNUSED InstructionReader *reade
     *rule = (AccessRule){.certainty = ADDRESS_WITHOUT_CODE};
 }
 
-bool operation_decode_x86(G_GNUC_UNUSED Operation *operation,
+bool operation_decode_x86(G_GNUC_UNUSED MachineOperation *operation,
                           G_GNUC_UNUSED const InstructionReader *reader, G_GNUC_UNUSED Bytes code)
 {
     return false;

@@ -1,23 +1,16 @@
-/* Analyses a binary's functions as they are asked for, and keeps the results. For symbols/ only;
- * the binary's lock must be held. */
+/* The type and the field that an instruction touches, from DWARF and the function's code. Any
+ * thread may ask. A function is analysed once, when the first of its addresses is asked for. */
 #pragma once
 
+#include "symbols/binary.h"
 #include "symbols/types/data_access.h"
 
-typedef struct AccessFinder AccessFinder;
+/* The access of the instruction at an address, as the binary's symbols count addresses. */
+DataAccess data_access_at(const Binary *binary, u64 address);
 
-typedef struct {
-    u64 address;
-    DataAccess access;
-    bool is_jump_target;
-    bool follows_access; /* the instruction before makes one, and runs on into this */
-} AnalysedInstruction;
+/* For a sample that was taken once an instruction had finished: that instruction's access, or if it
+ * made none, the next one's. This is the rule of instructions/access_rule.h. */
+DataAccess data_access_before(const Binary *binary, u64 address);
 
-/* The binary's symbols must have been read. */
-AccessFinder *access_finder_new(const Binary *binary);
-void access_finder_free(AccessFinder *finder);
-
-/* An element of its function's array; or NULL, with the reason. */
-const AnalysedInstruction *access_finder_find(AccessFinder *finder, u64 address, TypeOutcome *why);
-
-bool access_finder_knows_alias(const AccessFinder *finder, const DataType *type, const char *name);
+/* Whether `typed` names the type, or a typedef that the analysed code has for it. */
+bool data_access_has_type(const Binary *binary, const DataAccess *access, const char *typed);

@@ -9,7 +9,7 @@ typedef struct {
 typedef struct {
     ProgramTypes *program;
     const DebugUnit *unit;
-    const FunctionCode *code;
+    const DecodedFunction *code;
     FunctionVariables *variables;
     u8 frame_base; /* a register, CFA_REGISTER, or NO_REGISTER */
 } Walk;
@@ -47,7 +47,7 @@ static bool is_general(const Walk *walk, u8 number)
     return number != arch->sp && (number < 16 || arch->machine != EM_X86_64);
 }
 
-static void add_to_register(const Walk *walk, OperationRange range, u8 number, Value value)
+static void add_to_register(const Walk *walk, OperationRange range, u8 number, TrackedValue value)
 {
     for (u32 index = range.first; is_general(walk, number) && index < range.end; index++) {
         const RegisterVariable **last = &walk->variables->in_registers[index];
@@ -70,7 +70,7 @@ static void add_value(const Walk *walk, const Piece *piece, u8 number, u64 adden
     if (field.found != POINTERS_AGREE ||
         data_type_fit(piece->type, piece->start, sizeof(u64)) != FIT_EXACTLY)
         return;
-    Value value = value_pointer(field.target, 0);
+    TrackedValue value = value_pointer(field.target, 0);
     value.offset = field.target ? -addend : 0;
     value.is_bounded = field.target && (piece->is_inlined || addend);
     add_to_register(walk, piece->range, number, value);
@@ -124,8 +124,8 @@ static void add_location(const Walk *walk, Piece piece, const Dwarf_Op *operatio
 
 static OperationRange range_of(const Walk *walk, u64 start, u64 end)
 {
-    return (OperationRange){.first = function_code_from(walk->code, start),
-                            .end = function_code_from(walk->code, end)};
+    return (OperationRange){.first = decoded_function_from(walk->code, start),
+                            .end = decoded_function_from(walk->code, end)};
 }
 
 /* A list's entries hold wherever they say, and a single location throughout the scope. */
@@ -169,8 +169,8 @@ static void add_call(const Walk *walk, Dwarf_Die *call)
                            &callee) ||
         dwarf_tag(&callee) != DW_TAG_subprogram)
         return;
-    const u32 next = function_code_from(walk->code, after);
-    const Operation *operation = next ? function_code_at(walk->code, next - 1) : NULL;
+    const u32 next = decoded_function_from(walk->code, after);
+    const MachineOperation *operation = next ? decoded_function_at(walk->code, next - 1) : NULL;
     if (operation && operation->address + operation->size == after)
         walk->variables->callees[next - 1] = callee;
 }
@@ -197,7 +197,7 @@ static void add_scope(const Walk *walk, Dwarf_Die *scope, bool is_inlined, unsig
 }
 
 FunctionVariables function_variables_read(ProgramTypes *program, const DebugUnit *unit,
-                                          Dwarf_Die *function, const FunctionCode *code)
+                                          Dwarf_Die *function, const DecodedFunction *code)
 {
     FunctionVariables variables = {.in_registers =
                                        g_new0(const RegisterVariable *, code->operations->len),

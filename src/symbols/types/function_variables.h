@@ -1,7 +1,7 @@
 /* What DWARF says of a function's registers and frame at each instruction, and of its calls. */
 #pragma once
 
-#include "symbols/types/function_code.h"
+#include "symbols/types/decoded_function.h"
 #include "symbols/types/value.h"
 
 enum { CFA_REGISTER = NO_REGISTER - 1 };
@@ -10,7 +10,7 @@ enum { CFA_REGISTER = NO_REGISTER - 1 };
 typedef struct RegisterVariable {
     const struct RegisterVariable *next;
     u8 number;
-    Value value; /* a pointer; or a number, for an integer */
+    TrackedValue value; /* a pointer; or a number, for an integer */
 } RegisterVariable;
 
 /* A variable, or `size` bytes of one from `piece` on, at `base` + `offset`. */
@@ -29,7 +29,7 @@ typedef struct {
 } FunctionVariables;
 
 FunctionVariables function_variables_read(ProgramTypes *program, const DebugUnit *unit,
-                                          Dwarf_Die *function, const FunctionCode *code);
+                                          Dwarf_Die *function, const DecodedFunction *code);
 void function_variables_clear(FunctionVariables *variables);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FunctionVariables, function_variables_clear)

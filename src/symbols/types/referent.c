@@ -23,10 +23,11 @@ static bool object_holds(const Object *outer, const Object *inner)
     return data_type_holds(outer->type, outer->offset - inner->offset, inner->type);
 }
 
-static Object in_variable(const Site *site, const FrameVariable *variable, const Value *value)
+static Object in_variable(const FlowPoint *point, const FrameVariable *variable,
+                          const TrackedValue *value)
 {
-    const Value base = variable->base == CFA_REGISTER ? (Value){.kind = VALUE_FRAME}
-                                                      : site->registers[variable->base];
+    const TrackedValue base = variable->base == CFA_REGISTER ? (TrackedValue){.kind = VALUE_FRAME}
+                                                             : point->registers[variable->base];
     const u64 offset = value->offset - base.offset - variable->offset;
     return value_is_stack_slot(&base) && base.frame == value->frame && offset < variable->size
                ? (Object){.type = variable->type, .offset = variable->piece + offset}
@@ -34,13 +35,13 @@ static Object in_variable(const Site *site, const FrameVariable *variable, const
 }
 
 /* Variables that are in scope together may share a slot, if their values never do. */
-static Object in_frame(const Site *site, const Value *value)
+static Object in_frame(const FlowPoint *point, const TrackedValue *value)
 {
     Object found = {.why_not = value->stride ? UNKNOWN_OFFSET : UNTYPED_STACK_OPERATION};
-    FOR_EACH(FrameVariable, variable, site->variables->in_frame) {
-        if (site->index < variable->first || site->index >= variable->end)
+    FOR_EACH(FrameVariable, variable, point->variables->in_frame) {
+        if (point->index < variable->first || point->index >= variable->end)
             continue;
-        const Object object = in_variable(site, variable, value);
+        const Object object = in_variable(point, variable, value);
         if (!object.type || (found.type && object_holds(&found, &object)))
             continue;
         if (found.type && !object_holds(&object, &found))
@@ -50,17 +51,17 @@ static Object in_frame(const Site *site, const Value *value)
     return found;
 }
 
-static Object object_of(const Site *site, const Value *value)
+static Object object_of(const FlowPoint *point, const TrackedValue *value)
 {
     Object object = {.why_not = value->kind == VALUE_NUMBER ? value->cause : UNKNOWN_POINTER};
     if (value->kind == VALUE_POINTER) {
         object = (Object){.type = value->type, .offset = value->offset};
     } else if (value->kind == VALUE_FRAME) {
-        object = in_frame(site, value);
+        object = in_frame(point, value);
     } else if (value->kind == VALUE_ADDRESS ||
                (value->kind == VALUE_NUMBER &&
-                program_may_have_address(site->program, value->offset))) {
-        object.type = program_global_at(site->program, site->unit, value->offset, &object.offset);
+                program_may_have_address(point->program, value->offset))) {
+        object.type = program_global_at(point->program, point->unit, value->offset, &object.offset);
         object.why_not = UNKNOWN_GLOBAL;
     }
     object.stride = value_step(value);
@@ -114,13 +115,13 @@ static Position position_in(Object object)
 }
 
 /* For a[i - 1], the code has an address in whatever comes before the array. */
-static Position position_of(const Site *site, Value value)
+static Position position_of(const FlowPoint *point, TrackedValue value)
 {
-    const Position own = position_in(object_of(site, &value));
+    const Position own = position_in(object_of(point, &value));
     if (!value.stride || (own.type && own.into_array < own.element_size))
         return own;
     value.offset += value_step(&value);
-    const Position next = position_in(object_of(site, &value));
+    const Position next = position_in(object_of(point, &value));
     if (!next.type || next.into_array >= next.element_size ||
         next.element_size != value_step(&value))
         return own;
@@ -128,7 +129,8 @@ static Position position_of(const Site *site, Value value)
 }
 
 /* A pointer to bytes or words that is used for something larger has been cast. */
-static bool suits(const Position *position, const Value *address, const MemoryOperand *operand)
+static bool suits(const Position *position, const TrackedValue *address,
+                  const MemoryOperand *operand)
 {
     const DataType *type = position->type;
     if (address->kind != VALUE_POINTER || !data_type_is_scalar(type))
@@ -139,9 +141,10 @@ static bool suits(const Position *position, const Value *address, const MemoryOp
                                        : operand->size < type->size && address->offset < type->size;
 }
 
-DataAccess referent_access(const Site *site, Value address, const MemoryOperand *operand)
+DataAccess referent_access(const FlowPoint *point, TrackedValue address,
+                           const MemoryOperand *operand)
 {
-    const Position position = position_of(site, address);
+    const Position position = position_of(point, address);
     if (!position.type)
         return (DataAccess){.outcome = (u8)position.outcome};
     return suits(&position, &address, operand)
@@ -150,22 +153,22 @@ DataAccess referent_access(const Site *site, Value address, const MemoryOperand 
 }
 
 /* Whether `tracked` points into something larger, that has what `declared` points at. */
-static bool is_inside(const Site *site, Value tracked, const Value *declared)
+static bool is_inside(const FlowPoint *point, TrackedValue tracked, const TrackedValue *declared)
 {
     tracked.offset -= declared->offset;
-    const Position position = position_of(site, tracked);
+    const Position position = position_of(point, tracked);
     return position.type && !data_type_equal(position.type, declared->type) &&
            (data_type_holds(position.type, position.offset, declared->type) ||
             (position.type->kind == TYPE_RECORD && declared->type->size == 1 &&
              data_type_is_scalar(declared->type)));
 }
 
-Value referent_refine(const Site *site, Value tracked, Value declared)
+TrackedValue referent_refine(const FlowPoint *point, TrackedValue tracked, TrackedValue declared)
 {
     const u64 size = declared.type->size;
     if (!value_has_same_base(&tracked, &declared)) {
-        const Object object = object_of(site, &tracked);
-        if (object.type && is_inside(site, tracked, &declared))
+        const Object object = object_of(point, &tracked);
+        if (object.type && is_inside(point, tracked, &declared))
             return tracked;
         declared.is_bounded &= !object.type;
         return declared;
@@ -174,73 +177,76 @@ Value referent_refine(const Site *site, Value tracked, Value declared)
     if (size && size <= G_MAXINT32 && (moved || tracked.stride) && !wrap(moved, size) &&
         value_step(&tracked) % size == 0) {
         declared.stride = (i32)size;
-        declared.origin = tracked.origin ?: ~site->index;
+        declared.origin = tracked.origin ?: ~point->index;
     }
     declared.is_bounded &= tracked.is_bounded;
     return declared;
 }
 
-static bool is_in_same_array(const Site *site, Value widened, u64 other_offset)
+static bool is_in_same_array(const FlowPoint *point, TrackedValue widened, u64 other_offset)
 {
-    const Position first = position_in(object_of(site, &widened));
+    const Position first = position_in(object_of(point, &widened));
     const u64 apart = other_offset - widened.offset;
     if (widened.kind == VALUE_POINTER && widened.type->size &&
         value_step(&widened) % widened.type->size == 0)
         return true;
     widened.offset = other_offset;
-    const Position second = position_in(object_of(site, &widened));
+    const Position second = position_in(object_of(point, &widened));
     return first.type && second.type && second.into_array - first.into_array == apart;
 }
 
-static Value as_pointer(const Site *site, Value value)
+static TrackedValue as_pointer(const FlowPoint *point, TrackedValue value)
 {
-    const Position position = position_of(site, value);
+    const Position position = position_of(point, value);
     const bool steps_whole = position.type && value.stride && position.type->size &&
                              value_step(&value) % position.type->size == 0;
     if (!position.type)
         return value;
-    return (Value){.kind = VALUE_POINTER,
-                   .type = position.type,
-                   .offset = position.offset,
-                   .stride = value.stride,
-                   .origin = value.origin,
-                   .is_bounded = !steps_whole && (value.is_bounded || value.kind != VALUE_POINTER)};
+    return (TrackedValue){.kind = VALUE_POINTER,
+                          .type = position.type,
+                          .offset = position.offset,
+                          .stride = value.stride,
+                          .origin = value.origin,
+                          .is_bounded =
+                              !steps_whole && (value.is_bounded || value.kind != VALUE_POINTER)};
 }
 
-static bool is_null(const Value *value)
+static bool is_null(const TrackedValue *value)
 {
     return value->kind == VALUE_NUMBER && !value->stride && !value->offset;
 }
 
 /* Of pointers into different objects, what both say. */
-static Value join_unlike(const Site *site, Value first, Value second, u32 origin)
+static TrackedValue join_unlike(const FlowPoint *point, TrackedValue first, TrackedValue second,
+                                u32 origin)
 {
     if (value_is_unknown(&first) || value_is_unknown(&second))
         return value_unknown((value_is_unknown(&first) ? first : second).cause, origin);
-    first = as_pointer(site, first);
-    second = as_pointer(site, second);
+    first = as_pointer(point, first);
+    second = as_pointer(point, second);
     if (first.kind != VALUE_POINTER || second.kind != VALUE_POINTER)
         return value_unknown(UNKNOWN_POINTER, origin);
     if (value_has_same_base(&first, &second) && first.offset == second.offset)
         return value_widen(first, second, origin);
-    if (is_inside(site, first, &second))
+    if (is_inside(point, first, &second))
         return second;
-    return is_inside(site, second, &first) ? first : value_unknown(UNKNOWN_AMBIGUOUS, origin);
+    return is_inside(point, second, &first) ? first : value_unknown(UNKNOWN_AMBIGUOUS, origin);
 }
 
-Value referent_join(const Site *site, Value first, Value second, bool closes_loop, u32 origin)
+TrackedValue referent_join(const FlowPoint *point, TrackedValue first, TrackedValue second,
+                           bool closes_loop, u32 origin)
 {
     if (second.kind == VALUE_UNSET || (is_null(&second) && value_has_base(&first)))
         return first;
     if (first.kind == VALUE_UNSET || (is_null(&first) && value_has_base(&second)))
         return second;
     if (!value_has_same_base(&first, &second))
-        return join_unlike(site, first, second, origin);
-    const Value widened = value_widen(first, second, origin);
+        return join_unlike(point, first, second, origin);
+    const TrackedValue widened = value_widen(first, second, origin);
     const bool is_address =
-        value_has_base(&first) || program_may_have_address(site->program, first.offset);
+        value_has_base(&first) || program_may_have_address(point->program, first.offset);
     return first.offset == second.offset || closes_loop || !is_address ||
-                   is_in_same_array(site, widened, second.offset)
+                   is_in_same_array(point, widened, second.offset)
                ? widened
-               : join_unlike(site, first, second, origin);
+               : join_unlike(point, first, second, origin);
 }

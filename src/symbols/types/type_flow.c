@@ -1,33 +1,33 @@
 #include "symbols/types/type_flow.h"
 
 #include "symbols/elf/plt.h"
-#include "symbols/types/machine_state.h"
 #include "symbols/types/type_names.h"
+#include "symbols/types/type_state.h"
 
 enum { MOST_SWEEPS = 256 };
 
 /* A run of instructions that starts at the entry, at a jump target or after a jump. */
 typedef struct {
-    MachineState state; /* at its start */
+    TypeState state; /* at its start */
     bool is_stale;
 } Block;
 
 typedef struct {
-    Site site;
-    const FunctionCode *code;
+    FlowPoint point;
+    const DecodedFunction *code;
     Block **blocks;   /* by their first operations; NULL until a path leads there */
     GArray *indirect; /* u32: the blocks that no direct jump leads to */
     Block *dispatch;  /* covers all computed jumps; NULL until one is met */
     DataAccess *accesses;
     bool is_stale;
     Arena arena;
-} Flow;
+} TypeFlow;
 
 /* Optimised code says which function each call is to. Otherwise the target's own DIE does. */
-static void find_callees(ProgramTypes *program, FunctionCode *code, FunctionVariables *variables)
+static void find_callees(ProgramTypes *program, DecodedFunction *code, FunctionVariables *variables)
 {
     for (u32 index = 0; index < code->operations->len; index++) {
-        Operation *call = function_code_at(code, index);
+        MachineOperation *call = decoded_function_at(code, index);
         Dwarf_Die *callee = &variables->callees[index];
         if (call->control != CONTROL_CALL)
             continue;
@@ -38,21 +38,21 @@ static void find_callees(ProgramTypes *program, FunctionCode *code, FunctionVari
     }
 }
 
-static Site site_at(const Flow *flow, u32 index, const MachineState *state)
+static FlowPoint point_at(const TypeFlow *flow, u32 index, const TypeState *state)
 {
-    Site site = flow->site;
-    site.index = index;
-    site.registers = state->registers;
-    return site;
+    FlowPoint point = flow->point;
+    point.index = index;
+    point.registers = state->registers;
+    return point;
 }
 
-static void join_into(Flow *flow, Block **block, u32 index, const MachineState *state,
+static void join_into(TypeFlow *flow, Block **block, u32 index, const TypeState *state,
                       bool closes_loop)
 {
     bool has_changed = !*block;
     if (*block) {
-        const Site site = site_at(flow, index, &(*block)->state);
-        has_changed = machine_state_join(&(*block)->state, &site, state, closes_loop);
+        const FlowPoint point = point_at(flow, index, &(*block)->state);
+        has_changed = type_state_join(&(*block)->state, &point, state, closes_loop);
     } else {
         *block = arena_new(&flow->arena, Block, 1);
         (*block)->state = *state;
@@ -61,56 +61,56 @@ static void join_into(Flow *flow, Block **block, u32 index, const MachineState *
     flow->is_stale |= has_changed;
 }
 
-static void flow_to(Flow *flow, u32 from, u32 to, const MachineState *state)
+static void flow_to(TypeFlow *flow, u32 from, u32 to, const TypeState *state)
 {
     if (to != NO_OPERATION)
         join_into(flow, &flow->blocks[to], to, state, to <= from);
 }
 
 /* Paths that meet may disagree on the stack pointer, if one of them cannot really be taken. */
-static void locate_frame(const Flow *flow, u32 index, MachineState *state)
+static void locate_frame(const TypeFlow *flow, u32 index, TypeState *state)
 {
-    const Arch *arch = flow->site.program->arch;
+    const Arch *arch = flow->point.program->arch;
     u8 base = arch->sp;
     i64 offset = arch_cfa_at_entry(arch);
     if (!value_is_stack_slot(&state->registers[arch->sp]) &&
         (index == flow->code->entry ||
-         program_cfa_at(flow->site.program, function_code_at(flow->code, index)->address, &base,
+         program_cfa_at(flow->point.program, decoded_function_at(flow->code, index)->address, &base,
                         &offset)))
-        state->registers[base] = (Value){.kind = VALUE_FRAME, .offset = (u64)-offset};
+        state->registers[base] = (TrackedValue){.kind = VALUE_FRAME, .offset = (u64)-offset};
 }
 
-static void run_block(Flow *flow, u32 index)
+static void run_block(TypeFlow *flow, u32 index)
 {
-    const FunctionCode *code = flow->code;
-    MachineState state = flow->blocks[index]->state;
+    const DecodedFunction *code = flow->code;
+    TypeState state = flow->blocks[index]->state;
     flow->blocks[index]->is_stale = false;
     locate_frame(flow, index, &state);
     for (;; index++) {
-        const Operation *operation = function_code_at(code, index);
-        const Site site = site_at(flow, index, &state);
-        flow->accesses[index] = machine_state_run(&state, &site, operation);
-        flow_to(flow, index, function_code_target(code, index), &state);
+        const MachineOperation *operation = decoded_function_at(code, index);
+        const FlowPoint point = point_at(flow, index, &state);
+        flow->accesses[index] = type_state_run(&state, &point, operation);
+        flow_to(flow, index, decoded_function_target(code, index), &state);
         if (operation->control == CONTROL_COMPUTED_JUMP)
             join_into(flow, &flow->dispatch, code->operations->len, &state, true);
-        if (!function_code_runs_on(code, index))
+        if (!decoded_function_runs_on(code, index))
             return;
         if (code->is_jump_target[index + 1] || index + 1 == code->entry)
             return flow_to(flow, index, index + 1, &state);
     }
 }
 
-static bool starts_indirectly(const FunctionCode *code, u32 index)
+static bool starts_indirectly(const DecodedFunction *code, u32 index)
 {
-    if (function_code_at(code, index)->is_padding || index == code->entry)
+    if (decoded_function_at(code, index)->is_padding || index == code->entry)
         return false;
-    while (index && !code->is_jump_target[index] && function_code_at(code, index - 1)->is_padding &&
-           index - 1 != code->entry)
+    while (index && !code->is_jump_target[index] &&
+           decoded_function_at(code, index - 1)->is_padding && index - 1 != code->entry)
         index--;
-    return !code->is_jump_target[index] && !(index && function_code_runs_on(code, index - 1));
+    return !code->is_jump_target[index] && !(index && decoded_function_runs_on(code, index - 1));
 }
 
-static void settle(Flow *flow, bool inherits_dispatch)
+static void settle(TypeFlow *flow, bool inherits_dispatch)
 {
     for (unsigned sweep = 0; flow->is_stale && sweep < MOST_SWEEPS; sweep++) {
         flow->is_stale = false;
@@ -126,14 +126,14 @@ static void settle(Flow *flow, bool inherits_dispatch)
 }
 
 /* Starts a block of which nothing is known, and which tells nothing to the blocks that it joins. */
-static void start_afresh(Flow *flow, u32 index)
+static void start_afresh(TypeFlow *flow, u32 index)
 {
-    flow_to(flow, index, index, &(MachineState){.escaped_from = G_MAXINT64});
+    flow_to(flow, index, index, &(TypeState){.escaped_from = G_MAXINT64});
 }
 
-static void start_at_entry(Flow *flow)
+static void start_at_entry(TypeFlow *flow)
 {
-    MachineState state = {.escaped_from = G_MAXINT64};
+    TypeState state = {.escaped_from = G_MAXINT64};
     for (u32 number = 0; number < OPERATION_REGISTERS; number++)
         state.registers[number] =
             value_unknown(UNKNOWN_POINTER, origin_of_result(flow->code->operations->len, number));
@@ -142,21 +142,21 @@ static void start_at_entry(Flow *flow)
 
 /* Code that no direct jump leads to is a switch's case, which starts as a computed jump ends. But
  * in a language with exceptions it may be a landing pad. */
-DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, FunctionCode *code,
+DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, DecodedFunction *code,
                           FunctionVariables *variables)
 {
     const u32 count = code->operations->len;
     const bool inherits_dispatch = die_is_in_c(debug_unit_body(unit));
     g_autofree Block **blocks = g_new0(Block *, count);
     g_autoptr(GArray) indirect = ARRAY_OF(u32);
-    Flow flow = {.site = {.program = program, .unit = unit, .variables = variables},
-                 .code = code,
-                 .blocks = blocks,
-                 .indirect = indirect,
-                 .accesses = g_new(DataAccess, count)};
+    TypeFlow flow = {.point = {.program = program, .unit = unit, .variables = variables},
+                     .code = code,
+                     .blocks = blocks,
+                     .indirect = indirect,
+                     .accesses = g_new(DataAccess, count)};
     find_callees(program, code, variables);
     for (u32 index = 0; index < count; index++) {
-        const bool has_access = function_code_at(code, index)->memory.kind;
+        const bool has_access = decoded_function_at(code, index)->memory.kind;
         flow.accesses[index] =
             (DataAccess){.outcome = has_access ? UNKNOWN_POINTER : UNTYPED_NO_ACCESS};
         if (starts_indirectly(code, index))

@@ -5,5 +5,5 @@
 
 /* Returns an access for each operation, which the caller frees. Calls that never return become
  * traps in `code`. */
-DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, FunctionCode *code,
+DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, DecodedFunction *code,
                           FunctionVariables *variables);

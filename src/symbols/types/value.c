@@ -10,7 +10,7 @@ static u64 common_divisor(u64 a, u64 b)
     return b ? common_divisor(b, a % b) : a;
 }
 
-static Value with_stride(Value value, u64 stride, u32 origin)
+static TrackedValue with_stride(TrackedValue value, u64 stride, u32 origin)
 {
     const bool fits = magnitude((i64)stride) <= G_MAXINT32;
     value.stride = fits ? (i32)(i64)stride : 1;
@@ -18,19 +18,19 @@ static Value with_stride(Value value, u64 stride, u32 origin)
     return value;
 }
 
-static Value as_operand(Value value, u32 origin)
+static TrackedValue as_operand(TrackedValue value, u32 origin)
 {
     return value.kind == VALUE_UNSET ? value_unknown(UNKNOWN_POINTER, origin) : value;
 }
 
-bool value_has_same_base(const Value *a, const Value *b)
+bool value_has_same_base(const TrackedValue *a, const TrackedValue *b)
 {
     return a->kind == b->kind && a->frame == b->frame &&
            (a->kind != VALUE_POINTER || data_type_equal(a->type, b->type));
 }
 
 /* Compilers step through two arrays with one pointer and the distance between them. */
-static Value distance(Value left, Value right, u32 origin)
+static TrackedValue distance(TrackedValue left, TrackedValue right, u32 origin)
 {
     if (left.kind != VALUE_POINTER || !value_has_same_base(&left, &right))
         return value_unknown(UNKNOWN_POINTER, origin);
@@ -39,7 +39,7 @@ static Value distance(Value left, Value right, u32 origin)
     return with_stride(value_constant(left.offset - right.offset), stride ?: 1, origin);
 }
 
-Value value_add(Value left, Value right, i64 scale, u32 origin)
+TrackedValue value_add(TrackedValue left, TrackedValue right, i64 scale, u32 origin)
 {
     left = as_operand(left, origin);
     right = as_operand(right, ~origin);
@@ -49,7 +49,8 @@ Value value_add(Value left, Value right, i64 scale, u32 origin)
     if (value_has_base(&left) ? value_has_base(&right) || (scale == -1 && value_is_unknown(&right))
                               : value_has_base(&right) && scale != 1)
         return value_unknown(UNKNOWN_POINTER, origin);
-    Value sum = value_has_base(&right) || (!value_has_base(&left) && !left.stride) ? right : left;
+    TrackedValue sum =
+        value_has_base(&right) || (!value_has_base(&left) && !left.stride) ? right : left;
     const u64 scaled = (u64)right.stride * (u64)scale;
     sum.offset = left.offset + right.offset * (u64)scale;
     if (left.stride && scaled && left.origin != right.origin)
@@ -57,7 +58,7 @@ Value value_add(Value left, Value right, i64 scale, u32 origin)
     return with_stride(sum, (u64)left.stride + scaled, left.stride ? left.origin : right.origin);
 }
 
-Value value_multiply(Value left, Value right, u32 origin)
+TrackedValue value_multiply(TrackedValue left, TrackedValue right, u32 origin)
 {
     if (left.kind != VALUE_NUMBER || right.kind != VALUE_NUMBER || (left.stride && right.stride))
         return value_unknown(UNKNOWN_POINTER, origin);
@@ -65,7 +66,7 @@ Value value_multiply(Value left, Value right, u32 origin)
                        : value_add(value_constant(0), right, (i64)left.offset, origin);
 }
 
-Value value_mask(Value value, u64 mask, u32 origin)
+TrackedValue value_mask(TrackedValue value, u64 mask, u32 origin)
 {
     if (value.kind == VALUE_NUMBER && !value.stride)
         return value_constant(value.offset & mask);
@@ -73,7 +74,7 @@ Value value_mask(Value value, u64 mask, u32 origin)
     return with_stride(value_constant(0), MAX(mask & -mask, bits & -bits), origin);
 }
 
-Value value_narrow(Value value, u32 origin)
+TrackedValue value_narrow(TrackedValue value, u32 origin)
 {
     if (value.kind != VALUE_NUMBER)
         return value_unknown(UNKNOWN_POINTER, origin);
@@ -81,13 +82,13 @@ Value value_narrow(Value value, u32 origin)
     return value;
 }
 
-bool value_equal(const Value *a, const Value *b)
+bool value_equal(const TrackedValue *a, const TrackedValue *b)
 {
     return value_has_same_base(a, b) && a->offset == b->offset && a->stride == b->stride &&
            a->origin == b->origin && a->is_bounded == b->is_bounded;
 }
 
-Value value_widen(Value first, Value second, u32 origin)
+TrackedValue value_widen(TrackedValue first, TrackedValue second, u32 origin)
 {
     first.is_bounded = second.is_bounded |= first.is_bounded;
     if (value_equal(&first, &second))

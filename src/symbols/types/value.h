@@ -10,54 +10,54 @@ typedef enum {
     VALUE_POINTER, /* its base is an object of `type` */
     VALUE_ADDRESS, /* its base is where the binary is loaded */
     VALUE_FRAME,   /* its base is the CFA, or where the stack pointer was moved to at `frame` */
-} ValueKind;
+} TrackedKind;
 
 typedef struct {
     const DataType *type;
     u64 offset;
     i32 stride;
-    /* Values that have the same origin have the same n, so x * 4 + x has a stride of 5. */
+    /* values that have the same origin have the same n, so x * 4 + x has a stride of 5. */
     u32 origin;
     u32 frame;
     u8 kind;
     u8 cause; /* of a number: the TypeOutcome of using it as a pointer */
     /* It may point at a member of some larger object, so what lies beyond it is not known. */
     bool is_bounded;
-} Value;
+} TrackedValue;
 
-static inline Value value_constant(u64 number)
+static inline TrackedValue value_constant(u64 number)
 {
-    return (Value){.kind = VALUE_NUMBER, .offset = number, .cause = UNKNOWN_POINTER};
+    return (TrackedValue){.kind = VALUE_NUMBER, .offset = number, .cause = UNKNOWN_POINTER};
 }
 
-static inline Value value_unknown(TypeOutcome cause, u32 origin)
+static inline TrackedValue value_unknown(TypeOutcome cause, u32 origin)
 {
-    return (Value){.kind = VALUE_NUMBER, .stride = 1, .origin = origin, .cause = (u8)cause};
+    return (TrackedValue){.kind = VALUE_NUMBER, .stride = 1, .origin = origin, .cause = (u8)cause};
 }
 
 /* `target` is NULL for void. */
-static inline Value value_pointer(const DataType *target, u32 origin)
+static inline TrackedValue value_pointer(const DataType *target, u32 origin)
 {
-    return target ? (Value){.kind = VALUE_POINTER, .type = target}
+    return target ? (TrackedValue){.kind = VALUE_POINTER, .type = target}
                   : value_unknown(UNKNOWN_VOID_POINTER, origin);
 }
 
-static inline bool value_has_base(const Value *value)
+static inline bool value_has_base(const TrackedValue *value)
 {
     return value->kind > VALUE_NUMBER;
 }
 
-static inline bool value_is_unknown(const Value *value)
+static inline bool value_is_unknown(const TrackedValue *value)
 {
     return value->kind == VALUE_UNSET || (value->kind == VALUE_NUMBER && value->stride == 1);
 }
 
-static inline bool value_is_stack_slot(const Value *value)
+static inline bool value_is_stack_slot(const TrackedValue *value)
 {
     return value->kind == VALUE_FRAME && !value->stride;
 }
 
-static inline u64 value_step(const Value *value)
+static inline u64 value_step(const TrackedValue *value)
 {
     return (u64)llabs(value->stride);
 }
@@ -65,14 +65,14 @@ static inline u64 value_step(const Value *value)
 /* In each of these, `origin` is for a result that has an n of its own. */
 
 /* left + right * scale */
-Value value_add(Value left, Value right, i64 scale, u32 origin);
-Value value_multiply(Value left, Value right, u32 origin);
-Value value_mask(Value value, u64 mask, u32 origin);
+TrackedValue value_add(TrackedValue left, TrackedValue right, i64 scale, u32 origin);
+TrackedValue value_multiply(TrackedValue left, TrackedValue right, u32 origin);
+TrackedValue value_mask(TrackedValue value, u64 mask, u32 origin);
 /* The low 32 bits, with their sign. */
-Value value_narrow(Value value, u32 origin);
+TrackedValue value_narrow(TrackedValue value, u32 origin);
 
 /* Whether two values differ at most in their offsets and strides. */
-bool value_has_same_base(const Value *a, const Value *b);
+bool value_has_same_base(const TrackedValue *a, const TrackedValue *b);
 /* A value that covers two that have the same base. It keeps the first's offset. */
-Value value_widen(Value first, Value second, u32 origin);
-bool value_equal(const Value *a, const Value *b);
+TrackedValue value_widen(TrackedValue first, TrackedValue second, u32 origin);
+bool value_equal(const TrackedValue *a, const TrackedValue *b);

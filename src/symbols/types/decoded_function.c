@@ -1,4 +1,4 @@
-#include "symbols/types/function_code.h"
+#include "symbols/types/decoded_function.h"
 
 #include "base/sort.h"
 
@@ -9,7 +9,7 @@ static void decode_range(const ProgramTypes *program, u64 start, u64 end, GArray
     const Bytes code = bytes_slice(elf_file_bytes_at(program->file, start), 0, end - start);
     for (u64 at = 0; at < code.size;) {
         const Bytes rest = bytes_slice(code, at, code.size - at);
-        Operation operation = {.address = start + at};
+        MachineOperation operation = {.address = start + at};
         if (!(program->instructions ? operation_decode_x86(&operation, program->instructions, rest)
                                     : operation_decode_arm64(&operation, rest)))
             return;
@@ -18,10 +18,10 @@ static void decode_range(const ProgramTypes *program, u64 start, u64 end, GArray
     }
 }
 
-FunctionCode function_code_read(const ProgramTypes *program, const DebugUnit *unit,
-                                Dwarf_Die *function)
+DecodedFunction decoded_function_read(const ProgramTypes *program, const DebugUnit *unit,
+                                      Dwarf_Die *function)
 {
-    FunctionCode code = {.operations = ARRAY_OF(Operation)};
+    DecodedFunction code = {.operations = ARRAY_OF(MachineOperation)};
     Dwarf_Addr base, start, end, entry = 0;
     u64 size = 0;
     for (ptrdiff_t next = 0;
@@ -30,47 +30,47 @@ FunctionCode function_code_read(const ProgramTypes *program, const DebugUnit *un
         if (end - start <= LONGEST_FUNCTION && (size += end - start) <= LONGEST_FUNCTION)
             decode_range(program, start, end, code.operations);
     }
-    ARRAY_SORT_BY(Operation, address, code.operations);
-    code.entry = function_code_find(&code, entry);
+    ARRAY_SORT_BY(MachineOperation, address, code.operations);
+    code.entry = decoded_function_find(&code, entry);
     code.is_jump_target = g_new0(bool, code.operations->len);
     for (u32 index = 0; index < code.operations->len; index++)
-        if (function_code_target(&code, index) != NO_OPERATION)
-            code.is_jump_target[function_code_target(&code, index)] = true;
+        if (decoded_function_target(&code, index) != NO_OPERATION)
+            code.is_jump_target[decoded_function_target(&code, index)] = true;
     return code;
 }
 
-void function_code_clear(FunctionCode *code)
+void decoded_function_clear(DecodedFunction *code)
 {
     g_array_unref(code->operations);
     g_free(code->is_jump_target);
 }
 
-u32 function_code_from(const FunctionCode *code, u64 address)
+u32 decoded_function_from(const DecodedFunction *code, u64 address)
 {
-    return address ? (u32)UPPER_BOUND(Operation, address, code->operations->data,
+    return address ? (u32)UPPER_BOUND(MachineOperation, address, code->operations->data,
                                       code->operations->len, address - 1)
                    : 0;
 }
 
-u32 function_code_find(const FunctionCode *code, u64 address)
+u32 decoded_function_find(const DecodedFunction *code, u64 address)
 {
-    const u32 index = function_code_from(code, address);
-    return index < code->operations->len && function_code_at(code, index)->address == address
+    const u32 index = decoded_function_from(code, address);
+    return index < code->operations->len && decoded_function_at(code, index)->address == address
                ? index
                : NO_OPERATION;
 }
 
-u32 function_code_target(const FunctionCode *code, u32 index)
+u32 decoded_function_target(const DecodedFunction *code, u32 index)
 {
-    const Operation *operation = function_code_at(code, index);
+    const MachineOperation *operation = decoded_function_at(code, index);
     return operation->control == CONTROL_BRANCH || operation->control == CONTROL_JUMP
-               ? function_code_find(code, operation->target)
+               ? decoded_function_find(code, operation->target)
                : NO_OPERATION;
 }
 
-bool function_code_runs_on(const FunctionCode *code, u32 index)
+bool decoded_function_runs_on(const DecodedFunction *code, u32 index)
 {
-    const Operation *operation = function_code_at(code, index);
+    const MachineOperation *operation = decoded_function_at(code, index);
     return operation_continues(operation) && index + 1 < code->operations->len &&
            operation[1].address == operation->address + operation->size;
 }

@@ -1,24 +1,25 @@
-#include "symbols/types/machine_state.h"
+#include "symbols/types/type_state.h"
 
 /* An operation that is being run. */
 typedef struct {
-    MachineState *state;
-    const Site *site;
-    const Operation *operation;
-    Value address;
+    TypeState *state;
+    const FlowPoint *point;
+    const MachineOperation *operation;
+    TrackedValue address;
     DataAccess access;
-} Execution;
+} RunningOperation;
 
-static bool is_frame_register(const Site *site, u8 number)
+static bool is_frame_register(const FlowPoint *point, u8 number)
 {
-    const Arch *arch = site->program->arch;
+    const Arch *arch = point->program->arch;
     return number == arch->sp || number == arch->fp;
 }
 
 /* A void pointer's copies are pointers to whatever one of them is declared to point at. */
-static void declare_copies(MachineState *state, Value tracked, Value declared)
+static void declare_copies(TypeState *state, TrackedValue tracked, TrackedValue declared)
 {
-    for (Value *copy = state->registers; copy < state->registers + SCRATCH_REGISTER; copy++) {
+    for (TrackedValue *copy = state->registers; copy < state->registers + SCRATCH_REGISTER;
+         copy++) {
         if (copy->kind != VALUE_NUMBER || copy->stride != 1 || copy->origin != tracked.origin)
             continue;
         const u64 offset = declared.offset + copy->offset - tracked.offset;
@@ -27,34 +28,34 @@ static void declare_copies(MachineState *state, Value tracked, Value declared)
     }
 }
 
-static void declare(MachineState *state, const Site *site, const RegisterVariable *variable)
+static void declare(TypeState *state, const FlowPoint *point, const RegisterVariable *variable)
 {
-    Value *tracked = &state->registers[variable->number];
-    const Value declared = variable->value;
-    if (is_frame_register(site, variable->number) && tracked->kind == VALUE_FRAME)
+    TrackedValue *tracked = &state->registers[variable->number];
+    const TrackedValue declared = variable->value;
+    if (is_frame_register(point, variable->number) && tracked->kind == VALUE_FRAME)
         return;
     if (declared.kind == VALUE_POINTER) {
         if (tracked->kind == VALUE_NUMBER && tracked->stride == 1)
             declare_copies(state, *tracked, declared);
         if (!value_equal(tracked, &declared))
-            *tracked = referent_refine(site, *tracked, declared);
+            *tracked = referent_refine(point, *tracked, declared);
     } else if (value_is_unknown(tracked)) {
         /* What was added to make a variable is part of the index, and no member's offset. */
         *tracked =
             value_unknown(declared.cause, tracked->kind && !tracked->offset
                                               ? tracked->origin
-                                              : origin_of_join(site->index, variable->number));
+                                              : origin_of_join(point->index, variable->number));
     }
 }
 
-static Value register_value(const MachineState *state, u8 number)
+static TrackedValue register_value(const TypeState *state, u8 number)
 {
     return number == NO_REGISTER ? value_constant(0) : state->registers[number];
 }
 
-static Value evaluate(const MachineState *state, const Sum *sum, u32 origin)
+static TrackedValue evaluate(const TypeState *state, const Sum *sum, u32 origin)
 {
-    Value value = register_value(state, sum->base);
+    TrackedValue value = register_value(state, sum->base);
     if (sum->index != NO_REGISTER)
         value = value_add(value, state->registers[sum->index], sum->scale, origin);
     if (sum->is_address)
@@ -63,7 +64,7 @@ static Value evaluate(const MachineState *state, const Sum *sum, u32 origin)
     return value;
 }
 
-static void forget_spills(MachineState *state, const Value *slot, u64 size)
+static void forget_spills(TypeState *state, const TrackedValue *slot, u64 size)
 {
     for (u32 i = state->spill_count; i--;) {
         const Spill *spill = &state->spills[i];
@@ -74,7 +75,7 @@ static void forget_spills(MachineState *state, const Value *slot, u64 size)
     }
 }
 
-static const Spill *find_spill(const MachineState *state, u32 frame, u64 offset)
+static const Spill *find_spill(const TypeState *state, u32 frame, u64 offset)
 {
     for (const Spill *spill = state->spills; spill < state->spills + state->spill_count; spill++)
         if (spill->frame == frame && spill->offset == offset)
@@ -82,9 +83,9 @@ static const Spill *find_spill(const MachineState *state, u32 frame, u64 offset)
     return NULL;
 }
 
-static void store(const Execution *run, const Step *step)
+static void store(const RunningOperation *run, const OperationStep *step)
 {
-    MachineState *state = run->state;
+    TypeState *state = run->state;
     const Spill spill = {.offset = run->address.offset + step->sum.constant,
                          .frame = run->address.frame,
                          .value = state->registers[step->operand]};
@@ -93,16 +94,16 @@ static void store(const Execution *run, const Step *step)
         state->spills[state->spill_count++] = spill;
 }
 
-static Value load(const Execution *run, u64 beyond, u32 origin)
+static TrackedValue load(const RunningOperation *run, u64 beyond, u32 origin)
 {
-    const Site *site = run->site;
-    Value address = run->address;
+    const FlowPoint *point = run->point;
+    TrackedValue address = run->address;
     address.offset += beyond;
     const DataAccess access =
-        beyond ? referent_access(site, address, &(MemoryOperand){.size = sizeof(u64)})
+        beyond ? referent_access(point, address, &(MemoryOperand){.size = sizeof(u64)})
                : run->access;
     const PointerField field =
-        access.type ? type_reader_pointer_at(site->program->types, access.type, access.offset)
+        access.type ? type_reader_pointer_at(point->program->types, access.type, access.offset)
                     : (PointerField){0};
     if (field.found)
         return field.found == POINTERS_AGREE ? value_pointer(field.target, origin)
@@ -113,20 +114,20 @@ static Value load(const Execution *run, u64 beyond, u32 origin)
     if (spill)
         return spill->value;
     const u64 entry = address.kind == VALUE_ADDRESS && !address.stride
-                          ? program_got_entry(site->program, address.offset)
+                          ? program_got_entry(point->program, address.offset)
                           : 0;
-    return entry ? (Value){.kind = VALUE_ADDRESS, .offset = entry}
+    return entry ? (TrackedValue){.kind = VALUE_ADDRESS, .offset = entry}
                  : value_unknown(data_access_is_unknown(&access) ? access.outcome : UNKNOWN_POINTER,
                                  origin);
 }
 
-static Value result_of(const Execution *run, const Step *step)
+static TrackedValue result_of(const RunningOperation *run, const OperationStep *step)
 {
-    const MachineState *state = run->state;
-    const u32 origin = origin_of_result(run->site->index, step->operand);
-    const Value left = register_value(state, step->sum.base),
-                right = register_value(state, step->sum.index);
-    switch ((StepKind)step->kind) {
+    const TypeState *state = run->state;
+    const u32 origin = origin_of_result(run->point->index, step->operand);
+    const TrackedValue left = register_value(state, step->sum.base),
+                       right = register_value(state, step->sum.index);
+    switch ((OperationStepKind)step->kind) {
     case STEP_SET:
         return evaluate(state, &step->sum, origin);
     case STEP_SET_WORD:
@@ -134,7 +135,7 @@ static Value result_of(const Execution *run, const Step *step)
     case STEP_LOAD:
         return load(run, step->sum.constant, origin);
     case STEP_CHOOSE:
-        return referent_join(run->site, left, right, false, origin);
+        return referent_join(run->point, left, right, false, origin);
     case STEP_MASK:
         return value_mask(left, step->sum.constant, origin);
     default:
@@ -143,25 +144,26 @@ static Value result_of(const Execution *run, const Step *step)
 }
 
 /* Once the stack pointer is aligned, or moved by alloca, offsets count from where it then is. */
-static void set_register(const Execution *run, u8 number, Value value)
+static void set_register(const RunningOperation *run, u8 number, TrackedValue value)
 {
-    MachineState *state = run->state;
-    Value *old = &state->registers[number];
-    if (number == run->site->program->arch->sp && !value_is_stack_slot(&value))
-        value = (Value){.kind = VALUE_FRAME, .frame = run->site->index + 1, .offset = old->offset};
-    if (value.kind == VALUE_FRAME && !is_frame_register(run->site, number)) {
+    TypeState *state = run->state;
+    TrackedValue *old = &state->registers[number];
+    if (number == run->point->program->arch->sp && !value_is_stack_slot(&value))
+        value = (TrackedValue){
+            .kind = VALUE_FRAME, .frame = run->point->index + 1, .offset = old->offset};
+    if (value.kind == VALUE_FRAME && !is_frame_register(run->point, number)) {
         state->escaped_from = MIN(state->escaped_from, (i64)value.offset);
         forget_spills(state, NULL, 0);
     }
     *old = value;
 }
 
-static const DataType *result_type(const Execution *run)
+static const DataType *result_type(const RunningOperation *run)
 {
-    const Site *site = run->site;
-    TypeReader *types = site->program->types;
-    const Value through = register_value(run->state, run->operation->callee);
-    Dwarf_Die callee = site->variables->callees[site->index];
+    const FlowPoint *point = run->point;
+    TypeReader *types = point->program->types;
+    const TrackedValue through = register_value(run->state, run->operation->callee);
+    Dwarf_Die callee = point->variables->callees[point->index];
     if (callee.addr)
         return type_reader_type_of(types, &callee);
     return through.kind == VALUE_POINTER && through.type->kind == TYPE_FUNCTION
@@ -171,18 +173,18 @@ static const DataType *result_type(const Execution *run)
 
 /* A call changes other registers too, but then the code does not use them again before it sets
  * them. Leaving them is right where the compiler knows that the callee does. */
-static void return_from_call(const Execution *run)
+static void return_from_call(const RunningOperation *run)
 {
     const DataType *result = result_type(run);
-    const u32 origin = origin_of_result(run->site->index, 0);
+    const u32 origin = origin_of_result(run->point->index, 0);
     run->state->registers[0] =
         result && result->kind == TYPE_POINTER
-            ? value_pointer(type_reader_target(run->site->program->types, result), origin)
+            ? value_pointer(type_reader_target(run->point->program->types, result), origin)
             : value_unknown(UNKNOWN_POINTER, origin);
     run->state->registers[1] = value_unknown(UNKNOWN_POINTER, origin + 1);
 }
 
-static DataAccess describe_access(const Execution *run)
+static DataAccess describe_access(const RunningOperation *run)
 {
     static const u8 outcomes[] = {[MEMORY_NONE] = UNTYPED_NO_ACCESS,
                                   [MEMORY_PUSH_OR_POP] = UNTYPED_STACK_OPERATION,
@@ -191,33 +193,34 @@ static DataAccess describe_access(const Execution *run)
                                   [MEMORY_COMPUTED] = UNKNOWN_OFFSET};
     const MemoryOperand *memory = &run->operation->memory;
     DataAccess access = memory->kind == MEMORY_DATA
-                            ? referent_access(run->site, run->address, memory)
+                            ? referent_access(run->point, run->address, memory)
                             : (DataAccess){.outcome = outcomes[memory->kind]};
     access.mnemonic = memory->kind ? run->operation->mnemonic : NULL;
     access.size = memory->size;
     return access;
 }
 
-DataAccess machine_state_run(MachineState *state, const Site *site, const Operation *operation)
+DataAccess type_state_run(TypeState *state, const FlowPoint *point,
+                          const MachineOperation *operation)
 {
-    Execution run = {.state = state, .site = site, .operation = operation};
+    RunningOperation run = {.state = state, .point = point, .operation = operation};
     const MemoryOperand *memory = &operation->memory;
-    for (const RegisterVariable *each = site->variables->in_registers[site->index]; each;
+    for (const RegisterVariable *each = point->variables->in_registers[point->index]; each;
          each = each->next)
-        declare(state, site, each);
+        declare(state, point, each);
     if (memory->kind == MEMORY_DATA || memory->kind == MEMORY_PUSH_OR_POP)
         run.address =
-            evaluate(state, &memory->address, origin_of_result(site->index, OPERATION_REGISTERS));
+            evaluate(state, &memory->address, origin_of_result(point->index, OPERATION_REGISTERS));
     run.access = describe_access(&run);
     if (memory->writes && value_is_stack_slot(&run.address))
         forget_spills(state, &run.address, memory->size);
     for (u64 left = operation->written; left; left &= left - 1) {
         const u8 number = (u8)__builtin_ctzll(left);
         set_register(&run, number,
-                     value_unknown(UNKNOWN_POINTER, origin_of_result(site->index, number)));
+                     value_unknown(UNKNOWN_POINTER, origin_of_result(point->index, number)));
     }
-    for (const Step *step = operation->steps; step < operation->steps + operation->step_count;
-         step++) {
+    for (const OperationStep *step = operation->steps;
+         step < operation->steps + operation->step_count; step++) {
         if (step->kind == STEP_STORE)
             store(&run, step);
         else
@@ -228,29 +231,30 @@ DataAccess machine_state_run(MachineState *state, const Site *site, const Operat
     return run.access;
 }
 
-static bool join_value(Value *value, const Site *site, Value other, bool closes_loop, u32 number)
+static bool join_value(TrackedValue *value, const FlowPoint *point, TrackedValue other,
+                       bool closes_loop, u32 number)
 {
     if (value_equal(value, &other))
         return false;
-    const Value old = *value;
-    *value = referent_join(site, old, other, closes_loop, origin_of_join(site->index, number));
+    const TrackedValue old = *value;
+    *value = referent_join(point, old, other, closes_loop, origin_of_join(point->index, number));
     return !value_equal(value, &old);
 }
 
-bool machine_state_join(MachineState *state, const Site *site, const MachineState *other,
-                        bool closes_loop)
+bool type_state_join(TypeState *state, const FlowPoint *point, const TypeState *other,
+                     bool closes_loop)
 {
     bool has_changed = other->escaped_from < state->escaped_from;
     state->escaped_from = MIN(state->escaped_from, other->escaped_from);
     for (u32 number = 0; number < SCRATCH_REGISTER; number++)
-        has_changed |= join_value(&state->registers[number], site, other->registers[number],
+        has_changed |= join_value(&state->registers[number], point, other->registers[number],
                                   closes_loop, number);
     for (u32 i = state->spill_count; i--;) {
         Spill *spill = &state->spills[i];
         const Spill *match = find_spill(other, spill->frame, spill->offset);
         if (match)
-            has_changed |=
-                join_value(&spill->value, site, match->value, closes_loop, OPERATION_REGISTERS + i);
+            has_changed |= join_value(&spill->value, point, match->value, closes_loop,
+                                      OPERATION_REGISTERS + i);
         else
             *spill = state->spills[--state->spill_count];
         has_changed |= !match;
