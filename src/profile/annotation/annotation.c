@@ -1,6 +1,6 @@
 #include "profile/annotation/annotation.h"
 
-#include "fields/type_text.h"
+#include "fields/keys/type_keys.h"
 
 /* A jump within the function repeats the function's name, unless the name is longer than this. */
 enum { LONGEST_REPEATED_NAME = 32 };

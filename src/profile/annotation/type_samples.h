@@ -1,7 +1,7 @@
 /* How a table's samples fall on data types and their fields. */
 #pragma once
 
-#include "fields/type_text.h"
+#include "fields/keys/type_keys.h"
 #include "profile/annotation/hot_functions.h"
 
 /* The samples of one event that touched the same bytes. */
