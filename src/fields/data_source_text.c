@@ -73,6 +73,43 @@ void source_write_block(u64 source, GString *out)
     write_bits(source >> (PERF_MEM_BLK_SHIFT + 1), NAMES("Data", "Addr"), " ", out);
 }
 
+/* Older kernels give the level only as bits, from PERF_MEM_LVL_L1 up. */
+static unsigned level_number(u64 source)
+{
+    static const u8 by_bit[] = {1, 12, 2, 3, 13, 13, 13, 11, 11, 10, 8};
+    const unsigned number = source >> PERF_MEM_LVLNUM_SHIFT & 0xf;
+    const u64 level = source >> PERF_MEM_LVL_SHIFT, bits = level >> 3 & (BIT(sizeof by_bit) - 1);
+    if (level & PERF_MEM_LVL_MISS && !(level & PERF_MEM_LVL_HIT))
+        return 0;
+    return (number && number != PERF_MEM_LVLNUM_NA) || !bits ? number
+                                                             : by_bit[__builtin_ctzll(bits)];
+}
+
+void source_write_cache(u64 source, GString *out)
+{
+    static const char *const caches[16] = {[1] = "L1", "L2", "L3", "L4", "L2-buf", [12] = "L1-buf"};
+    text_add(out, caches[level_number(source)] ?: "Other");
+}
+
+void source_write_memory(u64 source, GString *out)
+{
+    static const char *const kinds[16] = {[6] = "MSC", [8] = "Uncached", "CXL",
+                                          "IO",        [13] = "RAM",     "PMEM"};
+    text_add(out, kinds[level_number(source)] ?: "Other");
+}
+
+void source_write_data_tlb(u64 source, GString *out)
+{
+    const u64 tlb = source >> PERF_MEM_TLB_SHIFT,
+              levels = tlb & (PERF_MEM_TLB_L1 | PERF_MEM_TLB_L2);
+    if (tlb & PERF_MEM_TLB_HIT)
+        text_add(out, levels == PERF_MEM_TLB_L1   ? "L1-Hit"
+                      : levels == PERF_MEM_TLB_L2 ? "L2-Hit"
+                                                  : "L?-Hit");
+    else
+        text_add(out, tlb & PERF_MEM_TLB_MISS ? "Miss" : "Other");
+}
+
 void page_size_text_write(u64 size, GString *out)
 {
     const char *unit = "BKMGT";

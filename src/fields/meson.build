@@ -11,4 +11,5 @@ core_sources += files(
   'where.c',
   'keys/branch_keys.c',
   'keys/sample_keys.c',
+  'keys/type_keys.c',
 )

@@ -12,6 +12,7 @@
 #include "fields/field.h"
 #include "fields/keys/branch_keys.h"
 #include "fields/keys/sample_keys.h"
+#include "fields/keys/type_keys.h"
 #include "fields/place_text.h"
 
 #define KEY_NUMBER(name, value)                                                \
@@ -258,6 +259,7 @@ static void format_transaction(u64 value, GString *out)
 #define LINE .detail = DETAIL_SYMBOLS | DETAIL_LINES, .write = write_line
 #define SOURCE .needs = NEEDS_BRANCH
 #define TARGET .needs = NEEDS_BRANCH, .is_of_target = true
+#define OF_TYPE .detail = DETAIL_SYMBOLS | DETAIL_VARIABLES, YIELDS
 #define ACCESS .needs = NEEDS_ACCESS
 #define DATA_SOURCE ACCESS, .write = write_data_source
 #define BLOCK .needs = NEEDS_BRANCH | NEEDS_BLOCK
@@ -408,6 +410,14 @@ const Field field_registry[] = {
     {"avg_cycles", "Avg Cycles", BLOCK, .measure = measure_block_cycles},
     {"avg_cycles_share", "Avg Cycles%", BLOCK, .measure = measure_block_cycles,
      .mean_form = MEAN_SHARE},
+
+    {"type", "Data Type", OF_TYPE, .write = write_data_type},
+    {"typeoff", "Data Type Offset", OF_TYPE, .write = write_type_offset},
+    {"typecln", "Data Type Cacheline", OF_TYPE, .write = write_type_cache_line},
+    {"symbol_iaddr", "Code Symbol", SYMBOL_OFFSET},
+    {"cache", "Cache", DATA_SOURCE, .format = source_write_cache, YIELDS},
+    {"memory", "Memory", DATA_SOURCE, .format = source_write_memory, YIELDS},
+    {"dtlb", "D-TLB", DATA_SOURCE, .format = source_write_data_tlb},
     {0},
 };
 

@@ -20,6 +20,7 @@ program_sources += files(
   'annotation/hot_listings.c',
   'annotation/instruction_samples.c',
   'annotation/source_file.c',
+  'annotation/type_samples.c',
   'binaries/build_ids.c',
   'binaries/hit_binaries.c',
   'collect/branch_count.c',

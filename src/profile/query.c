@@ -39,12 +39,15 @@ bool query_can_show_children(const Session *session)
 
 static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
 {
-    g_autofree char *keys =
-        g_strconcat(are_estimated ? "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb"
-                                  : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,"
-                                    "locked,blocked,local_ins_lat",
-                    mode->shows_physical_address ? ",phys_daddr" : "",
-                    mode->shows_page_size ? ",data_page_size" : "", NULL);
+    const char *estimated =
+        mode->is_by_type ? "type,typeoff,op" : "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb";
+    const char *measured = mode->is_by_type
+                               ? "mem,snoop,tlb,type"
+                               : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,"
+                                 "locked,blocked,local_ins_lat";
+    g_autofree char *keys = g_strconcat(are_estimated ? estimated : measured,
+                                        mode->shows_physical_address ? ",phys_daddr" : "",
+                                        mode->shows_page_size ? ",data_page_size" : "", NULL);
     return g_intern_string(keys);
 }
 
@@ -293,6 +296,14 @@ static void prepare_patterns(Query *query)
     }
 }
 
+static bool is_by_type(const Query *query)
+{
+    FOR_EACH(Field, key, query->keys)
+        if (key->detail & DETAIL_VARIABLES)
+            return true;
+    return false;
+}
+
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
@@ -318,6 +329,12 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
     if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, filter, error) ||
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
+    if (query->has_children && !given->children && is_by_type(query)) {
+        ReportOptions without_callers = *given; /* they touch none of their callees' data */
+        without_callers.children = CHOICE_NO;
+        query_clear(query);
+        return query_init(query, &without_callers, filter, session, error);
+    }
 
     const ExtraNeeds *extra_needs = &options->extra_needs;
     query->profile = (ProfileQuery){.needs = filter->needs | extra_needs->needs |

@@ -32,7 +32,7 @@ static inline ExtraNeeds extra_needs_union(ExtraNeeds a, ExtraNeeds b)
 
 /* For a report of memory accesses, which are weighed by their latency. */
 typedef struct {
-    bool is_on;
+    bool is_on, is_by_type;
     bool shows_physical_address, shows_page_size;
     u64 operations; /* see ProfileQuery */
 } MemoryMode;

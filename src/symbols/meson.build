@@ -33,6 +33,7 @@ core_sources += files(
   'dwarf/split_unit.c',
   'dwarf/unit_index.c',
   'dwarf/unit_reader.c',
+  'dwarf/variable_index.c',
   'dwarf/variable_type.c',
   'elf/arm_code.c',
   'elf/arm_exidx.c',
@@ -53,6 +54,7 @@ core_sources += files(
   'instructions/effect_s390.c',
   'instructions/effect_thumb.c',
   'instructions/effect_x86.c',
+  'instructions/operation_arm64.c',
   'jit/jit.c',
   'jit/jit_elf.c',
   'jit/jit_map.c',
@@ -73,11 +75,23 @@ core_sources += files(
   'search/binary_files.c',
   'search/debuginfod.c',
   'search/file_search.c',
+  'types/access_finder.c',
+  'types/decoded_function.c',
+  'types/function_variables.c',
+  'types/program_types.c',
+  'types/referent.c',
+  'types/type_flow.c',
+  'types/type_layout.c',
+  'types/type_names.c',
+  'types/type_reader.c',
+  'types/type_state.c',
+  'types/value.c',
 )
 if has_zydis
   core_sources += files(
     'instructions/access_rule.c',
     'instructions/instruction_reader.c',
+    'instructions/operation_x86.c',
   )
 else
   core_sources += files('instructions/without_zydis.c')

@@ -11,6 +11,7 @@ program_sources += files(
   'annotation/code_lines.c',
   'annotation/code_text.c',
   'annotation/jump_arrows.c',
+  'annotation/type_layout_text.c',
   'export/call_timeline.c',
   'export/chrome_trace.c',
   'export/firefox.c',

@@ -1,4 +1,5 @@
 program_sources += files(
   'annotate.c',
   'code_report.c',
+  'type_report.c',
 )

@@ -21,8 +21,8 @@ static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned n
     if (!dwarf_attr(entry, name, &expression->attribute))
         return false;
     for (ptrdiff_t next = 0;
-         (next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
-                                    &expression->operations, &expression->count)) > 0;) {
+         (next = split_unit_locations(site->unit->body, &expression->attribute, next, &base, &start,
+                                      &end, &expression->operations, &expression->count)) > 0;) {
         expression->is_single_location = end == (Dwarf_Addr)-1;
         /* An empty range is for an inlined copy that has been entered, but has run no code. */
         if (site->address >= start &&

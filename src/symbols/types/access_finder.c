@@ -104,7 +104,7 @@ DataAccess data_access_at(const Binary *binary, u64 address)
 static bool is_same_field(const DataAccess *a, const DataAccess *b)
 {
     return a->outcome == b->outcome &&
-           (!a->type || (data_type_equal(a->type, b->type) && a->offset == b->offset));
+           (!a->type || (layout_equal(a->type, b->type) && a->offset == b->offset));
 }
 
 DataAccess data_access_before(const Binary *binary, u64 address)
@@ -124,6 +124,6 @@ bool data_access_has_type(const Binary *binary, const DataAccess *access, const 
 {
     LOCK_SCOPE(&binary->contents->lock);
     return access->type &&
-           (data_type_is_called(access->type, typed) ||
+           (layout_is_called(access->type, typed) ||
             type_reader_knows_alias(finder_of(binary)->program.types, access->type, typed));
 }

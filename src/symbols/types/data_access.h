@@ -1,7 +1,7 @@
 /* The type and the field that an instruction touches, or why they are not known. */
 #pragma once
 
-#include "symbols/types/data_type.h"
+#include "symbols/types/type_layout.h"
 
 typedef enum {
     TYPED,
@@ -25,7 +25,7 @@ typedef enum {
 } TypeOutcome;
 
 typedef struct {
-    const DataType *type; /* NULL unless it is TYPED; never an array */
+    const TypeLayout *type; /* NULL unless it is TYPED; never an array */
     u64 offset; /* into the type. An index that varies counts as that of the first element */
     const char *mnemonic; /* NULL if there is no access */
     u16 size;

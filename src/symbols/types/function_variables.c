@@ -16,7 +16,7 @@ typedef struct {
 
 /* A variable, or one piece of it, over one range of its location. */
 typedef struct {
-    const DataType *type;
+    const TypeLayout *type;
     OperationRange range;
     u64 start, size;
     bool is_inlined;
@@ -68,7 +68,7 @@ static void add_value(const Walk *walk, const Piece *piece, u8 number, u64 adden
     if (piece->type->kind == TYPE_SCALAR && !addend)
         add_to_register(walk, piece->range, number, value_unknown(UNKNOWN_POINTER, 0));
     if (field.found != POINTERS_AGREE ||
-        data_type_fit(piece->type, piece->start, sizeof(u64)) != FIT_EXACTLY)
+        layout_fit(piece->type, piece->start, sizeof(u64)) != FIT_EXACTLY)
         return;
     TrackedValue value = value_pointer(field.target, 0);
     value.offset = field.target ? -addend : 0;

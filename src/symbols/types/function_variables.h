@@ -18,7 +18,7 @@ typedef struct {
     u32 first, end; /* of the operations for which that holds */
     u8 base;        /* a register, or CFA_REGISTER */
     u64 offset, size, piece;
-    const DataType *type;
+    const TypeLayout *type;
 } FrameVariable;
 
 typedef struct {

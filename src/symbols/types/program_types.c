@@ -9,7 +9,7 @@ enum { LOWEST_FIXED_ADDRESS = 1 << 20 };
 
 typedef struct {
     bool is_known;
-    const DataType *type;
+    const TypeLayout *type;
     u64 offset;
 } GlobalVariable;
 
@@ -64,7 +64,8 @@ static bool is_code(const ElfFile *file, u64 address)
     return section && section->header.sh_flags & SHF_EXECINSTR;
 }
 
-const DataType *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address, u64 *offset)
+const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address,
+                                    u64 *offset)
 {
     const u64 key[] = {user->offset, address};
     GlobalVariable *global = intern(program->globals, key, sizeof key);

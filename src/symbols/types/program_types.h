@@ -27,7 +27,8 @@ TypeOutcome program_types_init(ProgramTypes *program, const Binary *binary);
 void program_types_clear(ProgramTypes *program);
 
 /* The type of the variable at an address that `user` refers to, and the offset in it; or NULL. */
-const DataType *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address, u64 *offset);
+const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address,
+                                    u64 *offset);
 
 /* The address that the loader puts in a slot of the GOT, if the binary defines that; or 0. */
 u64 program_got_entry(ProgramTypes *program, u64 slot);

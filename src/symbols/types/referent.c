@@ -2,7 +2,7 @@
 
 /* An object, and a position relative to it. */
 typedef struct {
-    const DataType *type; /* NULL if it is not known */
+    const TypeLayout *type; /* NULL if it is not known */
     u64 offset, stride;
     bool is_variable; /* so its extent is known */
     bool is_bounded;
@@ -11,7 +11,7 @@ typedef struct {
 
 /* A position within an object. */
 typedef struct {
-    const DataType *type;
+    const TypeLayout *type;
     u64 offset;
     TypeOutcome outcome;
     /* With a stride: how far it is into the array that the stride moves through. */
@@ -20,7 +20,7 @@ typedef struct {
 
 static bool object_holds(const Object *outer, const Object *inner)
 {
-    return data_type_holds(outer->type, outer->offset - inner->offset, inner->type);
+    return layout_holds(outer->type, outer->offset - inner->offset, inner->type);
 }
 
 static Object in_variable(const FlowPoint *point, const FrameVariable *variable,
@@ -79,7 +79,7 @@ static u64 wrap(u64 offset, u64 size)
  * what lies beyond a structure is more often a derived class or a container than a neighbour. */
 static bool has_neighbours(const Object *object)
 {
-    const DataType *type = object->type;
+    const TypeLayout *type = object->type;
     if (object->is_variable || type->is_open_ended || !type->size)
         return false;
     return object->stride ? object->stride % type->size == 0
@@ -103,7 +103,7 @@ static Position position_in(Object object)
         return (Position){.outcome = UNKNOWN_OUTSIDE_TYPE};
     }
     if (object.stride) {
-        if (!data_type_find_array(object.type, object.offset, object.stride, &array))
+        if (!layout_find_array(object.type, object.offset, object.stride, &array))
             return (Position){.outcome = UNKNOWN_OFFSET};
         position.into_array = object.offset - array.start;
         position.element_size = array.element_size;
@@ -132,9 +132,9 @@ static Position position_of(const FlowPoint *point, TrackedValue value)
 static bool suits(const Position *position, const TrackedValue *address,
                   const MemoryOperand *operand)
 {
-    const DataType *type = position->type;
-    if (address->kind != VALUE_POINTER || !data_type_is_scalar(type))
-        return data_type_fit(type, position->offset, operand->size);
+    const TypeLayout *type = position->type;
+    if (address->kind != VALUE_POINTER || !layout_is_scalar(type))
+        return layout_fit(type, position->offset, operand->size);
     if (operand->is_wide)
         return !position->offset;
     return operand->size == type->size ? !position->offset
@@ -157,10 +157,10 @@ static bool is_inside(const FlowPoint *point, TrackedValue tracked, const Tracke
 {
     tracked.offset -= declared->offset;
     const Position position = position_of(point, tracked);
-    return position.type && !data_type_equal(position.type, declared->type) &&
-           (data_type_holds(position.type, position.offset, declared->type) ||
+    return position.type && !layout_equal(position.type, declared->type) &&
+           (layout_holds(position.type, position.offset, declared->type) ||
             (position.type->kind == TYPE_RECORD && declared->type->size == 1 &&
-             data_type_is_scalar(declared->type)));
+             layout_is_scalar(declared->type)));
 }
 
 TrackedValue referent_refine(const FlowPoint *point, TrackedValue tracked, TrackedValue declared)

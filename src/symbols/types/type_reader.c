@@ -9,10 +9,10 @@
 enum { DEEPEST_TYPE = 64, MOST_PARTS = 1 << 17 };
 
 typedef struct {
-    DataType type; /* first, so that it leads to the rest */
+    TypeLayout type; /* first, so that it leads to the rest */
     Dwarf_Die entry;
     bool is_read, has_target;
-    const DataType *target;
+    const TypeLayout *target;
     u32 height, parts;
 } ReadType;
 
@@ -71,7 +71,7 @@ static const char *name_of(TypeReader *reader, Dwarf_Die *entry, const char *ali
 }
 
 /* False if the part is one too many, or is the type that is being read. */
-static bool take_part(ReadType *whole, const DataType *type)
+static bool take_part(ReadType *whole, const TypeLayout *type)
 {
     const ReadType *part = (const ReadType *)type;
     if (!part || !part->is_read || part->height >= DEEPEST_TYPE ||
@@ -85,12 +85,13 @@ static bool take_part(ReadType *whole, const DataType *type)
 static void add_member(TypeReader *reader, ReadType *record, Dwarf_Die *entry, GArray *members)
 {
     TypePart part;
-    const DataType *type = part_of_member(entry, &part) ? type_reader_type_of(reader, entry) : NULL;
+    const TypeLayout *type =
+        part_of_member(entry, &part) ? type_reader_type_of(reader, entry) : NULL;
     if (!take_part(record, type))
         return;
     const char *name = die_string(entry, DW_AT_name);
     const bool is_tag = !name && dwarf_hasattr(entry, DW_AT_artificial); /* of a Rust enum */
-    ARRAY_ADD(DataMember, members,
+    ARRAY_ADD(TypeMember, members,
               .name = name     ? text_printable(&reader->arena, name)
                       : is_tag ? "<tag>"
                                : NULL,
@@ -114,13 +115,13 @@ static void add_members(TypeReader *reader, ReadType *record, Dwarf_Die *parent,
 
 static int compare_offsets(const void *a, const void *b)
 {
-    return COMPARE(((const DataMember *)a)->offset, ((const DataMember *)b)->offset);
+    return COMPARE(((const TypeMember *)a)->offset, ((const TypeMember *)b)->offset);
 }
 
 /* Only the last member can run on. One of an undescribed class lasts until the next. */
-static void bound_members(DataType *type, GArray *members)
+static void bound_members(TypeLayout *type, GArray *members)
 {
-    FOR_EACH(DataMember, member, members) {
+    FOR_EACH(TypeMember, member, members) {
         const u64 end = member + 1 < member_end ? member[1].offset : type->size;
         if (member->type->kind == TYPE_INCOMPLETE)
             member->size = saturating_subtract(end, member->offset);
@@ -132,8 +133,8 @@ static void bound_members(DataType *type, GArray *members)
 
 static void read_record(TypeReader *reader, ReadType *record)
 {
-    DataType *type = &record->type;
-    g_autoptr(GArray) members = ARRAY_OF(DataMember);
+    TypeLayout *type = &record->type;
+    g_autoptr(GArray) members = ARRAY_OF(TypeMember);
     add_members(reader, record, &record->entry, members);
     array_sort_if_needed(members, compare_offsets);
     bound_members(type, members);
@@ -141,7 +142,7 @@ static void read_record(TypeReader *reader, ReadType *record)
     type->member_count = members->len;
     if (members->len)
         type->members =
-            arena_copy(&reader->arena, members->data, members->len * sizeof(DataMember));
+            arena_copy(&reader->arena, members->data, members->len * sizeof(TypeMember));
     type->has_untyped_buffer = g_str_has_prefix(type->name, "struct alloc::raw_vec::RawVec<");
 }
 
@@ -157,7 +158,7 @@ static u64 count_elements(Dwarf_Die *array)
 
 static void read_array(TypeReader *reader, ReadType *array)
 {
-    const DataType *element = type_reader_type_of(reader, &array->entry);
+    const TypeLayout *element = type_reader_type_of(reader, &array->entry);
     if (!take_part(array, element) || !element->size)
         return;
     const u64 count = count_elements(&array->entry);
@@ -170,9 +171,9 @@ static void read_array(TypeReader *reader, ReadType *array)
 static void read_type(TypeReader *reader, ReadType *read, const char *alias)
 {
     Dwarf_Die *entry = &read->entry;
-    DataType *type = &read->type;
+    TypeLayout *type = &read->type;
     const int tag = dwarf_tag(entry);
-    *type = (DataType){.kind = TYPE_INCOMPLETE, .name = name_of(reader, entry, alias)};
+    *type = (TypeLayout){.kind = TYPE_INCOMPLETE, .name = name_of(reader, entry, alias)};
     /* Units differ on whether a class is a struct, and on the typedefs in a pointer's name. */
     const char *tag_name = type_names_qualify(reader->names, entry) ?: alias;
     if (tag == DW_TAG_array_type) {
@@ -190,12 +191,12 @@ static void read_type(TypeReader *reader, ReadType *read, const char *alias)
     read->is_read = true;
 }
 
-static GString *alias_key(const DataType *type, const char *name)
+static GString *alias_key(const TypeLayout *type, const char *name)
 {
     return g_string_append(g_string_new_len((const char *)&type->identity, sizeof(u64)), name);
 }
 
-bool type_reader_knows_alias(const TypeReader *reader, const DataType *type, const char *name)
+bool type_reader_knows_alias(const TypeReader *reader, const TypeLayout *type, const char *name)
 {
     g_autoptr(GString) key = alias_key(type, name);
     return intern_find(reader->aliases, key->str, key->len);
@@ -208,7 +209,7 @@ static bool is_qualifier(int tag)
 }
 
 /* `alias` is the nearest typedef, which names a type that has no name of its own. */
-static const DataType *follow(TypeReader *reader, Dwarf_Die *user, const char *alias)
+static const TypeLayout *follow(TypeReader *reader, Dwarf_Die *user, const char *alias)
 {
     Dwarf_Die entry, described;
     if (!die_follow(user, DW_AT_type, &entry) || reader->depth > 4 * DEEPEST_TYPE)
@@ -216,7 +217,7 @@ static const DataType *follow(TypeReader *reader, Dwarf_Die *user, const char *a
     const int tag = dwarf_tag(&entry);
     const char *own = tag == DW_TAG_typedef ? die_string(&entry, DW_AT_name) : NULL;
     reader->depth++;
-    const DataType *type;
+    const TypeLayout *type;
     if (own || is_qualifier(tag)) {
         type = follow(reader, &entry, own ?: alias);
     } else {
@@ -240,7 +241,7 @@ static const DataType *follow(TypeReader *reader, Dwarf_Die *user, const char *a
     return type;
 }
 
-const DataType *type_reader_type_of(TypeReader *reader, Dwarf_Die *entry)
+const TypeLayout *type_reader_type_of(TypeReader *reader, Dwarf_Die *entry)
 {
     return follow(reader, entry, NULL);
 }
@@ -256,7 +257,7 @@ static Dwarf_Die *first_argument(Dwarf_Die *record, Dwarf_Die *argument)
     return record;
 }
 
-const DataType *type_reader_target(TypeReader *reader, const DataType *type)
+const TypeLayout *type_reader_target(TypeReader *reader, const TypeLayout *type)
 {
     ReadType *read = (ReadType *)type;
     Dwarf_Die argument;
@@ -274,11 +275,11 @@ static PointerField either(PointerField a, PointerField b)
         return a.found ? a : b;
     const bool agree =
         a.found == POINTERS_AGREE && b.found == POINTERS_AGREE &&
-        (a.target && b.target ? data_type_equal(a.target, b.target) : a.target == b.target);
+        (a.target && b.target ? layout_equal(a.target, b.target) : a.target == b.target);
     return agree ? a : (PointerField){.found = POINTERS_DIFFER};
 }
 
-PointerField type_reader_pointer_at(TypeReader *reader, const DataType *type, u64 offset)
+PointerField type_reader_pointer_at(TypeReader *reader, const TypeLayout *type, u64 offset)
 {
     PointerField field = {0};
     if (type->kind == TYPE_ARRAY)
@@ -286,7 +287,7 @@ PointerField type_reader_pointer_at(TypeReader *reader, const DataType *type, u6
     if (type->kind == TYPE_POINTER && !offset)
         field = (PointerField){.found = POINTERS_AGREE, .target = type_reader_target(reader, type)};
     FOR_EACH_MEMBER(member, type)
-    if (data_member_covers(member, offset))
+    if (type_member_covers(member, offset))
         field =
             either(field, type_reader_pointer_at(reader, member->type, offset - member->offset));
     if (type->has_untyped_buffer && field.found)

@@ -1,9 +1,9 @@
-/* Reads DataTypes from DWARF. A type is read with all that it contains, but what its pointers lead
- * to only when that is asked for. */
+/* Reads TypeLayouts from DWARF. A type is read with all that it contains, but what its pointers
+ * lead to only when that is asked for. */
 #pragma once
 
 #include "symbols/dwarf/debug_info.h"
-#include "symbols/types/data_type.h"
+#include "symbols/types/type_layout.h"
 
 typedef struct TypeReader TypeReader;
 
@@ -11,18 +11,18 @@ TypeReader *type_reader_new(DebugInfo *info);
 void type_reader_free(TypeReader *reader);
 
 /* The type of a variable, or of a function's result. NULL for void. */
-const DataType *type_reader_type_of(TypeReader *reader, Dwarf_Die *entry);
+const TypeLayout *type_reader_type_of(TypeReader *reader, Dwarf_Die *entry);
 
 /* What a pointer points at, or what a function returns. NULL for void. */
-const DataType *type_reader_target(TypeReader *reader, const DataType *type);
+const TypeLayout *type_reader_target(TypeReader *reader, const TypeLayout *type);
 
 /* The pointers that start at an offset in a type; a union may have several. */
 typedef struct {
     enum { POINTERS_NONE, POINTERS_AGREE, POINTERS_DIFFER } found;
-    const DataType *target; /* if they agree; NULL for void */
+    const TypeLayout *target; /* if they agree; NULL for void */
 } PointerField;
 
-PointerField type_reader_pointer_at(TypeReader *reader, const DataType *type, u64 offset);
+PointerField type_reader_pointer_at(TypeReader *reader, const TypeLayout *type, u64 offset);
 
 /* Whether a typedef of that name has led to the type so far. */
-bool type_reader_knows_alias(const TypeReader *reader, const DataType *type, const char *name);
+bool type_reader_knows_alias(const TypeReader *reader, const TypeLayout *type, const char *name);

@@ -158,7 +158,7 @@ static void set_register(const RunningOperation *run, u8 number, TrackedValue va
     *old = value;
 }
 
-static const DataType *result_type(const RunningOperation *run)
+static const TypeLayout *result_type(const RunningOperation *run)
 {
     const FlowPoint *point = run->point;
     TypeReader *types = point->program->types;
@@ -175,7 +175,7 @@ static const DataType *result_type(const RunningOperation *run)
  * them. Leaving them is right where the compiler knows that the callee does. */
 static void return_from_call(const RunningOperation *run)
 {
-    const DataType *result = result_type(run);
+    const TypeLayout *result = result_type(run);
     const u32 origin = origin_of_result(run->point->index, 0);
     run->state->registers[0] =
         result && result->kind == TYPE_POINTER

@@ -26,7 +26,7 @@ static TrackedValue as_operand(TrackedValue value, u32 origin)
 bool value_has_same_base(const TrackedValue *a, const TrackedValue *b)
 {
     return a->kind == b->kind && a->frame == b->frame &&
-           (a->kind != VALUE_POINTER || data_type_equal(a->type, b->type));
+           (a->kind != VALUE_POINTER || layout_equal(a->type, b->type));
 }
 
 /* Compilers step through two arrays with one pointer and the distance between them. */

@@ -13,7 +13,7 @@ typedef enum {
 } TrackedKind;
 
 typedef struct {
-    const DataType *type;
+    const TypeLayout *type;
     u64 offset;
     i32 stride;
     /* values that have the same origin have the same n, so x * 4 + x has a stride of 5. */
@@ -36,7 +36,7 @@ static inline TrackedValue value_unknown(TypeOutcome cause, u32 origin)
 }
 
 /* `target` is NULL for void. */
-static inline TrackedValue value_pointer(const DataType *target, u32 origin)
+static inline TrackedValue value_pointer(const TypeLayout *target, u32 origin)
 {
     return target ? (TrackedValue){.kind = VALUE_POINTER, .type = target}
                   : value_unknown(UNKNOWN_VOID_POINTER, origin);

@@ -14,7 +14,7 @@ typedef struct {
 
 /* A member, or the whole type. */
 typedef struct {
-    DataMember member;    /* with its offset in the whole type */
+    TypeMember member;    /* with its offset in the whole type */
     const GArray *fields; /* its FieldSamples, with their offsets in the member */
     int depth;
 } TypeLine;
@@ -43,7 +43,7 @@ static void write_measure(const TypeWriter *writer, const GArray *fields, u32 me
     text_add(writer->out, *colour ? "\033[m" : "");
 }
 
-static void write_declaration(const DataMember *member, GString *out)
+static void write_declaration(const TypeMember *member, GString *out)
 {
     text_add(out, member->type_name);
     if (member->name)
@@ -53,15 +53,15 @@ static void write_declaration(const DataMember *member, GString *out)
 }
 
 /* Where members overlap, an access counts for those that it suits best. */
-static GArray *fields_of(const DataType *record, const DataMember *member, const GArray *fields)
+static GArray *fields_of(const TypeLayout *record, const TypeMember *member, const GArray *fields)
 {
     GArray *own = ARRAY_OF(FieldSamples);
     FOR_EACH(FieldSamples, field, fields) {
         FieldSamples inner = *field;
         inner.offset =
             record->size && !record->is_open_ended ? field->offset % record->size : field->offset;
-        const Fit fit = data_member_fit(member, inner.offset, field->size);
-        if (!fit || fit != data_type_fit(record, inner.offset, field->size))
+        const Fit fit = type_member_fit(member, inner.offset, field->size);
+        if (!fit || fit != layout_fit(record, inner.offset, field->size))
             continue;
         inner.offset -= member->offset;
         g_array_append_val(own, inner);
@@ -74,7 +74,7 @@ static GArray *fields_of(const DataType *record, const DataMember *member, const
 static void write_line(const TypeWriter *writer, const TypeLine *line)
 {
     GString *out = writer->out;
-    const DataType *record = line->member.type;
+    const TypeLayout *record = line->member.type;
     while (record->kind == TYPE_ARRAY)
         record = record->element;
     for (u32 member = 0; member < writer->table->events->len; member++)
@@ -104,7 +104,7 @@ void type_layout_write(const TypeSamples *samples, const HotType *type, const Co
                        GString *out)
 {
     const HistogramTable *table = samples->table;
-    const DataType *whole = type->first.type;
+    const TypeLayout *whole = type->first.type;
     const PercentType *measure = &layout->style.measure;
     g_string_append_printf(out, "Annotate type: '%s' in %s (%" PRIu64 " samples):\n", whole->name,
                            type->binary->long_name, type->samples);

@@ -1,66 +1,66 @@
-#include "symbols/types/data_type.h"
+#include "symbols/types/type_layout.h"
 
 #include "base/text.h"
 
 enum { MOST_ALTERNATIVES = 3 };
 
-Fit data_member_fit(const DataMember *member, u64 offset, u32 size)
+Fit type_member_fit(const TypeMember *member, u64 offset, u32 size)
 {
     /* Code may load a whole word for any of the bit-fields in it. */
     if (member->bit_count && size <= sizeof(u64) && member->offset - offset < size)
         return FIT_PARTLY;
-    if (!data_member_covers(member, offset))
+    if (!type_member_covers(member, offset))
         return FIT_NONE;
     return member->bit_count || member->type->kind == TYPE_INCOMPLETE
                ? FIT_PARTLY
-               : data_type_fit(member->type, offset - member->offset, size);
+               : layout_fit(member->type, offset - member->offset, size);
 }
 
-Fit data_type_fit(const DataType *type, u64 offset, u32 size)
+Fit layout_fit(const TypeLayout *type, u64 offset, u32 size)
 {
     if (type->kind == TYPE_ARRAY)
-        return data_type_fit(type->element, offset % type->element->size, size);
-    if (data_type_is_scalar(type) && offset < type->size)
+        return layout_fit(type->element, offset % type->element->size, size);
+    if (layout_is_scalar(type) && offset < type->size)
         return !offset && size == type->size ? FIT_EXACTLY : FIT_PARTLY;
     Fit best = FIT_NONE;
     FOR_EACH_MEMBER(member, type)
     {
-        const Fit fit = data_member_fit(member, offset, size);
+        const Fit fit = type_member_fit(member, offset, size);
         best = MAX(best, fit);
     }
     return best;
 }
 
-bool data_type_holds(const DataType *type, u64 offset, const DataType *inner)
+bool layout_holds(const TypeLayout *type, u64 offset, const TypeLayout *inner)
 {
-    if (!offset && data_type_equal(type, inner))
+    if (!offset && layout_equal(type, inner))
         return true;
     if (type->kind == TYPE_ARRAY)
         return (offset < type->size || type->is_open_ended) &&
-               data_type_holds(type->element, offset % type->element->size, inner);
+               layout_holds(type->element, offset % type->element->size, inner);
     FOR_EACH_MEMBER(member, type)
-    if (data_member_covers(member, offset) &&
-        data_type_holds(member->type, offset - member->offset, inner))
+    if (type_member_covers(member, offset) &&
+        layout_holds(member->type, offset - member->offset, inner))
         return true;
     return false;
 }
 
-bool data_type_find_array(const DataType *type, u64 offset, u64 stride, InnerArray *array)
+bool layout_find_array(const TypeLayout *type, u64 offset, u64 stride, InnerArray *array)
 {
     if (type->kind == TYPE_ARRAY) {
         const u64 size = type->element->size;
         *array = (InnerArray){.element_size = size};
         if (stride % size == 0)
             return stride < type->size || type->is_open_ended;
-        if (!data_type_find_array(type->element, offset % size, stride, array))
+        if (!layout_find_array(type->element, offset % size, stride, array))
             return false;
         array->start += offset - offset % size;
         return true;
     }
     FOR_EACH_MEMBER(member, type)
     {
-        if (data_member_covers(member, offset) &&
-            data_type_find_array(member->type, offset - member->offset, stride, array)) {
+        if (type_member_covers(member, offset) &&
+            layout_find_array(member->type, offset - member->offset, stride, array)) {
             array->start += member->offset;
             return true;
         }
@@ -68,9 +68,9 @@ bool data_type_find_array(const DataType *type, u64 offset, u64 stride, InnerArr
     return false;
 }
 
-static void write_path(const DataType *type, u64 offset, u32 size, bool has_name, GString *out);
+static void write_path(const TypeLayout *type, u64 offset, u32 size, bool has_name, GString *out);
 
-static void write_member(const DataMember *member, u64 offset, u32 size, bool has_name,
+static void write_member(const TypeMember *member, u64 offset, u32 size, bool has_name,
                          GString *out)
 {
     if (member->name)
@@ -79,17 +79,17 @@ static void write_member(const DataMember *member, u64 offset, u32 size, bool ha
 }
 
 /* `has_name` says whether what is written so far ends in one. */
-static void write_path(const DataType *type, u64 offset, u32 size, bool has_name, GString *out)
+static void write_path(const TypeLayout *type, u64 offset, u32 size, bool has_name, GString *out)
 {
     if (type->kind == TYPE_ARRAY) {
         text_add(out, "[]");
         return write_path(type->element, offset % type->element->size, size, true, out);
     }
-    const Fit best = data_type_fit(type, offset, size);
-    const DataMember *found[MOST_ALTERNATIVES + 1];
+    const Fit best = layout_fit(type, offset, size);
+    const TypeMember *found[MOST_ALTERNATIVES + 1];
     unsigned count = 0;
     FOR_EACH_MEMBER(member, type)
-    if (best && count <= MOST_ALTERNATIVES && data_member_fit(member, offset, size) == best)
+    if (best && count <= MOST_ALTERNATIVES && type_member_fit(member, offset, size) == best)
         found[count++] = member;
     if (count == 1)
         write_member(found[0], offset, size, has_name, out);
@@ -105,7 +105,7 @@ static void write_path(const DataType *type, u64 offset, u32 size, bool has_name
     }
 }
 
-void data_type_write_field(const DataType *type, u64 offset, u32 size, GString *out)
+void layout_write_field(const TypeLayout *type, u64 offset, u32 size, GString *out)
 {
     write_path(type, offset, size, false, out);
 }
@@ -117,7 +117,7 @@ static bool is_name_at(const char *name, const char *typed)
            (!name[length] || (name[length] == '<' && g_str_has_suffix(name, ">")));
 }
 
-bool data_type_is_called(const DataType *type, const char *typed)
+bool layout_is_called(const TypeLayout *type, const char *typed)
 {
     if (is_name_at(type->name, typed))
         return true;
