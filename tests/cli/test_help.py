@@ -112,7 +112,7 @@ def test_called_as_perf(perch):
 
 def test_features_are_true(perch):
     assert len(perch.lines("check", "feature", "zstd,HAVE_LIBPFM", "debuginfod")) == 3
-    assert "bpf: [ OFF ]" in perch("check", "feature", "zstd,bpf", status=1)
+    assert "libbfd: [ OFF ]" in perch("check", "feature", "zstd,libbfd", status=1)
     assert perch("check", "feature", "-q", "libpython", env={"PATH": "/absent"}, status=1) == ""
     assert "unknown feature 'x'" in perch.refusal("check", "feature", "x")
 

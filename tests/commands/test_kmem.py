@@ -51,6 +51,16 @@ def test_allocations(perch, machine):
         "read_book+0x4 | 8/8 | 8/8 | 1 | 0 | 0.000% | 0 | 0",
     ]
     assert "Net total bytes allocated: 384" in lines and "read_book" not in perch(*words, "--live")
+
+    def names(*options):
+        return [line.split()[0] for line in perch.lines(*words[:-1], *options) if "%" in line[:-1]]
+
+    assert names("--caller", "-l", "1") == ["open_door+0x4"]
+    assert names("--caller", "-s", "callsite") == ["read_book+0x4", "open_door+0x4"]
+    assert names("--caller", "--raw-ip")[0] == hex(AT["open_door"])
+    assert names("--caller", "--time", "1.00003,") == ["read_book+0x4"]
+    assert "0xa480" in names("--alloc")
+    assert set(json.loads(perch(*words, "--slab", "--page", "--json"))) >= {"slabs", "pages"}
     (row,) = json.loads(perch(*words, "--page", "--json"))["pages"]["callers"]
     assert (row["caller"], row["count"], row["live_bytes"]) == ("read_book+0x4", 3, 2 * 4 * 4096)
 

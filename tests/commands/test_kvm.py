@@ -25,6 +25,12 @@ def test_exits_from_a_guest(perch, machine):
     assert rows() == [port, halt] == rows("-k", "time")[::-1]
     assert rows("--vcpu", "1") == ["HLT 1 100.00% 100.00% 140.00us 140.00us 140.00us"]
     assert rows("--event", "ioport") == ["0x3f8:POUT 3 100.00% 100.00% 8.00us 28.00us 18.00us"]
+    assert perch.lines("kvm", "stat", "report", "--duration", "10")[:3] == [
+        "1000120000 VM 7, vcpu 0: IO event took 20usec",
+        "1000230000 VM 7, vcpu 0: IO event took 30usec",
+        "Analyze events for all VMs, all VCPUs:",
+    ]
+    assert rows("-p", "8") == rows("--time", "1.0009,") == rows("--vcpu", "1")
     assert "no such exits" in perch.refusal("kvm", "stat", "report", "--vcpu", "2")
 
 

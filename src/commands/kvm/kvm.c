@@ -53,6 +53,8 @@ static const Option exit_options[] = {
     {0, "vcpu", "N", "only this virtual CPU", AT(exits.vcpu), option_number},
     {'k', "key", "KEYS", "order by sample, time, percent_time, max_t or min_t", AT(exits.order),
      parse_order},
+    {0, "duration", "USECS", "also list each exit that takes longer, unless the guest is idle",
+     AT(exits.slow_us), option_number},
     {.offset = AT(format), .include = format_options},
     NO_EFFECT("stdio", NULL, "it is always text"),
     OPTIONS_END,
@@ -137,11 +139,30 @@ static bool run_stat_record(Invocation *invocation, GError **error)
                              error);
 }
 
+static void write_slow_exit(void *context, const SlowExit *slow)
+{
+    const Settings *settings = context;
+    g_autoptr(GString) out = g_string_new(NULL);
+    slow_exit_write(slow, out);
+    terminal_write(&settings->invocation->terminal, out);
+}
+
+static bool parse_exit_options(Invocation *invocation, Settings *settings, GError **error)
+{
+    if (!invocation_parse(invocation, settings, error) ||
+        !format_options_check(invocation, "duration", "", error))
+        return false;
+    settings->exits.context = settings;
+    settings->exits.on_slow_exit =
+        invocation_has_any(invocation, "duration") ? write_slow_exit : NULL;
+    return true;
+}
+
 static bool write_exits(void *context, const VmExits *exits)
 {
     const Settings *settings = context;
-    const bool clears =
-        exits->options->refresh && settings->format == TABLE_TEXT && isatty(STDOUT_FILENO);
+    const bool clears = exits->options->refresh && !exits->options->on_slow_exit &&
+                        settings->format == TABLE_TEXT && isatty(STDOUT_FILENO);
     g_autoptr(GString) out = g_string_new(clears ? "\033[H\033[2J" : "");
     g_autoptr(GPtrArray) rows = vm_exits_sorted(exits);
     vm_exits_write(exits, rows,
@@ -171,8 +192,7 @@ static bool show_exits(void *context, Session *session, GError **error)
 static bool run_stat_report(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error) ||
-        !format_options_check(invocation, "", "", error))
+    if (!parse_exit_options(invocation, settings, error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     return session && show_exits(settings, session, error) &&
@@ -182,11 +202,9 @@ static bool run_stat_report(Invocation *invocation, GError **error)
 static bool run_stat_live(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error) ||
-        !format_options_check(invocation, "", "", error))
+    if (!parse_exit_options(invocation, settings, error))
         return false;
     settings->exits.refresh = write_exits;
-    settings->exits.context = settings;
     settings->exits.refresh_ns = MIN(settings->refresh_seconds, G_MAXUINT32) * NS_PER_SECOND;
     g_auto(EventList) events;
     event_list_init(&events);

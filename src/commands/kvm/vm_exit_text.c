@@ -26,6 +26,13 @@ static void add_columns(TablePrinter *printer, ExitGrouping grouping)
     printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
 }
 
+void slow_exit_write(const SlowExit *slow, GString *out)
+{
+    g_string_append_printf(
+        out, "%" PRIu64 " VM %d, vcpu %" PRId64 ": %s event took %" PRIu64 "usec\n", slow->ended_at,
+        slow->pid, slow->vcpu, slow->row->name, slow->duration / 1000);
+}
+
 void vm_exits_write(const VmExits *exits, const GPtrArray *rows, const char *pids,
                     TableOutput *output)
 {

@@ -1,5 +1,6 @@
 #include "commands/kvm/vm_exits.h"
 
+#include "base/text.h"
 #include "engine/tracepoint_pass.h"
 
 const char *const exit_grouping_names[] = {
@@ -70,6 +71,21 @@ static ExitRow *count(const VmExits *exits, const Vcpu *vcpu, const TraceHit *hi
     return row;
 }
 
+static void end_exit(const VmExits *exits, const Vcpu *vcpu, ExitRow *row, u64 since,
+                     const Sample *sample)
+{
+    const ExitOptions *options = exits->options;
+    const u64 duration = time_between(since, sample->time);
+    stats_add(&row->time, duration);
+    if (options->on_slow_exit && duration / 1000 > options->slow_us &&
+        !text_list_has("HLT hlt idle-halt WFx", " ", row->name))
+        options->on_slow_exit(options->context, &(SlowExit){.row = row,
+                                                            .ended_at = sample->time,
+                                                            .duration = duration,
+                                                            .pid = sample->pid,
+                                                            .vcpu = vcpu->has_id ? vcpu->id : -1});
+}
+
 /* kvm_mmio fires before the host handles a write, but after it has handled a read. */
 static void handle_hit(void *context, const TraceHit *hit)
 {
@@ -81,7 +97,7 @@ static void handle_hit(void *context, const TraceHit *hit)
         vcpu->id = (i64)hit_number(hit, VCPU);
     }
     if (hit->kind == VM_ENTRY && vcpu->row)
-        stats_add(&vcpu->row->time, time_between(vcpu->since, time));
+        end_exit(exits, vcpu, vcpu->row, vcpu->since, hit->sample);
     if (hit->kind == VM_ENTRY || hit->kind == VM_EXIT) {
         vcpu->row = NULL;
         vcpu->exited_at = hit->kind == VM_EXIT ? time : 0;
@@ -94,7 +110,7 @@ static void handle_hit(void *context, const TraceHit *hit)
     } else if (hit_number(hit, MODE) == MMIO_READ) {
         ExitRow *row = count(exits, vcpu, hit);
         if (row && vcpu->exited_at)
-            stats_add(&row->time, time_between(vcpu->exited_at, time));
+            end_exit(exits, vcpu, row, vcpu->exited_at, hit->sample);
     }
 }
 

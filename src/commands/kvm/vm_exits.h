@@ -18,6 +18,14 @@ typedef struct {
     Stats time; /* of the exits whose re-entry was recorded */
 } ExitRow;
 
+/* An exit that took longer than the options allow. */
+typedef struct {
+    const ExitRow *row;
+    u64 ended_at, duration;
+    i32 pid;
+    i64 vcpu; /* -1 if it is unknown */
+} SlowExit;
+
 typedef struct VmExits VmExits;
 
 typedef struct {
@@ -27,6 +35,9 @@ typedef struct {
     /* If set, it is called every `refresh_ns` of a live recording, and the rows are then reset.
      * Returning false stops the pass. */
     bool (*refresh)(void *context, const VmExits *exits);
+    /* If set, it is called for each exit that takes over `slow_us`, unless the guest was idle. */
+    void (*on_slow_exit)(void *context, const SlowExit *slow);
+    u64 slow_us;
     void *context;
     u64 refresh_ns;
 } ExitOptions;

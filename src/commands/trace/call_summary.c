@@ -9,28 +9,41 @@ static void thread_totals_free(ThreadTotals *totals)
     g_free(totals);
 }
 
-void call_summary_init(CallSummary *summary, bool is_by_thread)
+void call_summary_init(CallSummary *summary, SummaryMode mode)
 {
-    *summary = (CallSummary){.is_by_thread = is_by_thread,
-                             .threads = POINTERS_FREED_BY(thread_totals_free)};
+    *summary = (CallSummary){.mode = mode,
+                             .threads = POINTERS_FREED_BY(thread_totals_free),
+                             .by_cgroup = intern_table_new(sizeof(ThreadTotals *))};
 }
 
 void call_summary_clear(CallSummary *summary)
 {
     g_ptr_array_unref(summary->threads);
+    intern_table_free(summary->by_cgroup);
+}
+
+static ThreadTotals *find_totals(CallSummary *summary, Tracee *tracee)
+{
+    const u64 cgroup = summary->mode == SUMMARY_BY_CGROUP ? tracee->cgroup : 0;
+    void **slot = summary->mode == SUMMARY_BY_THREAD
+                      ? &tracee->summary
+                      : intern(summary->by_cgroup, &cgroup, sizeof cgroup);
+    if (!*slot) {
+        const ThreadTotals added = {.pid = tracee->pid,
+                                    .tid = tracee->tid,
+                                    .cgroup = cgroup,
+                                    .calls = ARRAY_OF(CallTotals),
+                                    .by_syscall = g_hash_table_new(NULL, NULL)};
+        g_ptr_array_add(summary->threads, *slot = g_memdup2(&added, sizeof added));
+    }
+    return tracee->summary = *slot;
 }
 
 static ThreadTotals *totals_of(CallSummary *summary, Tracee *tracee, u64 events)
 {
-    if (!tracee->summary && (summary->is_by_thread || !summary->threads->len)) {
-        const ThreadTotals added = {.pid = tracee->pid,
-                                    .tid = tracee->tid,
-                                    .calls = ARRAY_OF(CallTotals),
-                                    .by_syscall = g_hash_table_new(NULL, NULL)};
-        g_ptr_array_add(summary->threads, g_memdup2(&added, sizeof added));
-    }
-    ThreadTotals *totals = tracee->summary =
-        tracee->summary ?: summary->threads->pdata[summary->threads->len - 1];
+    ThreadTotals *totals = tracee->summary;
+    if (!totals || (summary->mode == SUMMARY_BY_CGROUP && totals->cgroup != tracee->cgroup))
+        totals = find_totals(summary, tracee);
     totals->comm = tracee->comm;
     totals->events += events;
     summary->events += events;
@@ -101,9 +114,11 @@ static int compare_threads(const void *a, const void *b)
     return COMPARE((*(ThreadTotals *const *)a)->events, (*(ThreadTotals *const *)b)->events);
 }
 
-void call_summary_finish(CallSummary *summary)
+void call_summary_finish(CallSummary *summary, const Tracees *tracees)
 {
-    FOR_EACH_POINTER(ThreadTotals, totals, summary->threads)
+    FOR_EACH_POINTER(ThreadTotals, totals, summary->threads) {
         g_array_sort(totals->calls, compare_calls);
+        totals->cgroup_path = g_hash_table_lookup(tracees->cgroup_paths, &totals->cgroup);
+    }
     g_ptr_array_sort(summary->threads, compare_threads);
 }

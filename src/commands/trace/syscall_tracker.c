@@ -192,6 +192,7 @@ static void visit_sample(SyscallTracker *tracker, Worker *worker)
     if (bound->binding.kind != SYS_EXIT || !tracee->comm || !tracee->call.syscall ||
         tracee->call.syscall->executes)
         tracee->comm = outer ? NULL : worker->stacks.thread.comm;
+    tracee->cgroup = sample->cgroup;
     if (tracker->handlers->on_call_sample &&
         (bound->binding.kind == SYS_ENTER || bound->binding.kind == SYS_EXIT))
         tracker->handlers->on_call_sample(tracker->handlers->context, tracee, worker);

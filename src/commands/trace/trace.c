@@ -44,9 +44,8 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) latency = g_ptr_array_new();
-    TraceSettings settings = {.input = INPUT_DEFAULTS,
-                              .latency = latency,
-                              .trace = {.lines = LINE_LAYOUT_DEFAULTS, .summarises_threads = true}};
+    TraceSettings settings = {
+        .input = INPUT_DEFAULTS, .latency = latency, .trace = {.lines = LINE_LAYOUT_DEFAULTS}};
     bool is_done = trace_options_parse(invocation, &settings, error);
     if (is_done && g_strcmp0(*invocation->words, "record") == 0 &&
         !str_equal(invocation->words[-1], "--"))

@@ -18,7 +18,8 @@ static const OutputKind kind_calls = {
              "| ?raw_syscalls:sys_e\\w+ +\\d+\\.\\d{3} |Stats:\\n  vfs_getname "
              "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": "
              "?\\d+,\\s*\"(threads|functions)\""
-             "|(comm,pid,tid,)?events,minor_faults,|Function +In +Calls |name,kind,binary,count,"};
+             "|(comm,pid,tid,|cgroup,)?events,minor_faults,|Function +In +Calls "
+             "|name,kind,binary,count,"};
 
 typedef struct {
     const TraceSettings *settings;
@@ -188,6 +189,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
          trace->shows_kernel_stacks))
         stacks->method = host_arch(NULL) ? STACKS_LIVE : STACKS_FRAME_POINTER;
     settings->record.sampling.fields |= PERF_SAMPLE_CPU;
+    settings->record.sampling.cgroups = trace->summary_mode == SUMMARY_BY_CGROUP;
 
     g_auto(EventList) events;
     event_list_init(&events);

@@ -40,11 +40,14 @@ static bool parse_duration(void *ns, const char *text, GError **error)
     return true;
 }
 
-static bool parse_summary_mode(void *by_thread, const char *text, GError **error)
+static bool parse_summary_mode(void *target, const char *text, GError **error)
 {
-    *(bool *)by_thread = str_equal(text, "thread");
-    return *(bool *)by_thread || str_equal(text, "total") ||
-           fail(error, ERROR_INVALID, "'%s' is neither thread nor total", text);
+    SummaryMode *mode = target;
+    *mode = str_equal(text, "total")    ? SUMMARY_TOTAL
+            : str_equal(text, "cgroup") ? SUMMARY_BY_CGROUP
+                                        : SUMMARY_BY_THREAD;
+    return *mode != SUMMARY_BY_THREAD || str_equal(text, "thread") ||
+           fail(error, ERROR_INVALID, "'%s' is not thread, total or cgroup", text);
 }
 
 static bool parse_stacks(void *target, const char *text, GError **error)
@@ -98,8 +101,10 @@ const Option trace_options[] = {
      option_flag},
     {0, "errno-summary", NULL, "a summary, with a count of each error",
      AT(trace.summary.shows_errors), option_flag},
-    {0, "summary-mode", "MODE", "a summary for each thread (default), or one total",
-     AT(trace.summarises_threads), parse_summary_mode},
+    {0, "summary-mode", "MODE", "a summary for each thread (default) or cgroup, or one total",
+     AT(trace.summary_mode), parse_summary_mode},
+    {0, "bpf-summary", NULL, "a summary (perch makes it from tracepoints, and runs no BPF)",
+     AT(implies_summary), option_flag},
     {0, "max-summary", "N", "a summary, of only N calls", AT(trace.summary.most_rows),
      option_count},
     {0, "sched", NULL, "add each thread's running time to the summary",
@@ -178,8 +183,10 @@ bool trace_options_resolve(Invocation *invocation, TraceSettings *settings, GErr
     if (settings->added_events && !settings->input.session.path && !settings->latency->len &&
         !parse_events(settings, settings->added_events, error))
         return false;
+    trace->lines.shows_binaries = invocation->verbosity;
     trace->lines.shows_contents = choice_or(settings->copies_contents, true);
     const bool wants_summary =
+        settings->implies_summary ||
         invocation_has_any(invocation, "latency errno-summary summary-mode max-summary json csv");
     trace->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
     trace->shows_summary =

@@ -16,7 +16,7 @@ typedef struct {
     u64 stack_copy_size; /* 0: not given */
     const char *output, *hidden_pids, *added_events;
     int bare_fault_options; /* how often -F had no value */
-    bool minor_faults, major_faults, only_summary, with_summary;
+    bool minor_faults, major_faults, only_summary, with_summary, implies_summary;
 } TraceSettings;
 
 extern const Option trace_options[];

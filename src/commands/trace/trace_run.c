@@ -141,6 +141,10 @@ static bool check_events(const Header *header, const TraceOptions *options, GErr
     for (guint i = 0; options->events && i < options->events->len; i++)
         if (!check_event(header, options->events->pdata[i], error))
             return false;
+    if (options->summary_mode == SUMMARY_BY_CGROUP &&
+        !(header_sample_type(header) & PERF_SAMPLE_CGROUP))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the samples have no cgroups (use 'perch trace record --all-cgroups')");
     return check_event(header, options->switch_on, error) &&
            check_event(header, options->switch_off, error) &&
            check_event(header, options->summary.shows_runtime ? "sched:sched_stat_runtime*" : NULL,
@@ -164,7 +168,7 @@ bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptio
         .is_wanted = is_wanted,
         .is_on = !options->switch_on};
     trace_lines_init(&run.lines, session);
-    call_summary_init(&run.summary, options->summarises_threads);
+    call_summary_init(&run.summary, options->summary_mode);
     syscall_tracker_run(
         session, tracker,
         &(TrackerHandlers){.context = &run,
@@ -173,7 +177,7 @@ bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptio
                            .on_event = handle_event,
                            .on_loss = handle_loss,
                            .flush = flush});
-    call_summary_finish(&run.summary);
+    call_summary_finish(&run.summary, tracker->tracees);
     if (options->shows_summary)
         call_summary_write(&run.summary, &options->summary, record_stats_lost(&session->stats),
                            out);

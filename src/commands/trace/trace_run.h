@@ -18,7 +18,8 @@ typedef struct {
     GArray *pids, *tids; /* int, ascending; NULL: any */
 
     /* How to show it. */
-    bool shows_lines, shows_summary, summarises_threads;
+    bool shows_lines, shows_summary;
+    SummaryMode summary_mode;
     bool shows_samples, shows_tool_stats;
     LineLayout lines;
     bool shows_kernel_stacks; /* of calls; other events always have them */

@@ -14,7 +14,8 @@ typedef struct {
 static const BuildFeature features[] = {
     {"aio", "HAVE_AIO_SUPPORT"},
     {"babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT"},
-    {"bpf", "HAVE_LIBBPF_SUPPORT"},
+    /* perch names BPF programs' code, and does without BPF what perf loads programs for. */
+    {"bpf", "HAVE_LIBBPF_SUPPORT", true},
     {"bpf_skeletons", "HAVE_BPF_SKEL"},
     {"debuginfod", "HAVE_DEBUGINFOD_SUPPORT", true, DEBUGINFOD_LIBRARY},
     {"dwarf", "HAVE_LIBDW_SUPPORT", true},

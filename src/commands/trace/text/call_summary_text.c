@@ -1,17 +1,19 @@
 #include "commands/trace/text/call_summary_text.h"
 #include "ui/table/stats_cells.h"
 
-enum { COMM, PID, TID, EVENTS, MINOR_FAULTS, MAJOR_FAULTS, RUNTIME };
+enum { CGROUP, COMM, PID, TID, EVENTS, MINOR_FAULTS, MAJOR_FAULTS, RUNTIME };
 enum { NAME, CALLS, FAILURES, ERRORS, TIME };
 
 #define MSEC 9, COLUMN_MILLISECONDS, .subheading = "(msec)", .group = "time"
 
-static void add_columns(TablePrinter *threads, TablePrinter *calls, bool is_by_thread,
+static void add_columns(TablePrinter *threads, TablePrinter *calls, SummaryMode mode,
                         const CallSummaryLayout *layout)
 {
-    static const char *const thread_keys[] = {"comm",         "pid",          "tid",       "events",
-                                              "minor_faults", "major_faults", "runtime_ns"};
-    for (unsigned id = is_by_thread ? COMM : EVENTS;
+    static const char *const thread_keys[] = {
+        "cgroup", "comm", "pid", "tid", "events", "minor_faults", "major_faults", "runtime_ns"};
+    if (mode == SUMMARY_BY_CGROUP)
+        printer_add_column(threads, CGROUP, &(TableColumn){.key = thread_keys[CGROUP]});
+    for (unsigned id = mode == SUMMARY_BY_THREAD ? COMM : EVENTS;
          id <= (layout->shows_runtime ? RUNTIME : MAJOR_FAULTS); id++)
         printer_add_column(threads, id, &(TableColumn){.key = thread_keys[id]});
     const TableColumn columns[] = {
@@ -66,15 +68,24 @@ static void write_calls(TablePrinter *printer, const GArray *calls, const CallSu
     printer_end(printer);
 }
 
+static char *cgroup_name(const ThreadTotals *totals)
+{
+    return totals->cgroup_path ? text_dup_printable(totals->cgroup_path)
+                               : g_strdup_printf("id:%" PRIu64, totals->cgroup);
+}
+
 static void write_thread_title(const CallSummary *summary, const ThreadTotals *thread,
                                const CallSummaryLayout *layout, GString *out)
 {
-    if (summary->is_by_thread)
-        g_string_append_printf(out, " %s (%d), %" PRIu64 " events, %.1f%%",
-                               thread->comm ?: "[unknown]", ABS(thread->tid), thread->events,
-                               percent_of(thread->events, summary->events));
+    g_autofree char *cgroup = cgroup_name(thread);
+    if (summary->mode == SUMMARY_BY_THREAD)
+        g_string_append_printf(out, " %s (%d)", thread->comm ?: "[unknown]", ABS(thread->tid));
     else
-        g_string_append_printf(out, " total, %" PRIu64 " events", thread->events);
+        g_string_append_printf(out, summary->mode == SUMMARY_TOTAL ? " total" : " cgroup %s",
+                               cgroup);
+    g_string_append_printf(out, ", %" PRIu64 " events", thread->events);
+    if (summary->mode != SUMMARY_TOTAL)
+        g_string_append_printf(out, ", %.1f%%", percent_of(thread->events, summary->events));
     if (thread->major_faults)
         g_string_append_printf(out, ", %" PRIu64 " majfaults", thread->major_faults);
     if (thread->minor_faults)
@@ -86,6 +97,9 @@ static void write_thread_title(const CallSummary *summary, const ThreadTotals *t
 
 static void set_thread_cells(TablePrinter *printer, const ThreadTotals *thread)
 {
+    g_autofree char *cgroup = cgroup_name(thread);
+    if (printer_shows(printer, CGROUP))
+        text_add(printer_compose(printer, CGROUP), cgroup);
     printer_set_text(printer, COMM, thread->comm);
     if (thread->pid < 0)
         printer_set_null(printer, PID);
@@ -105,7 +119,7 @@ void call_summary_write(const CallSummary *summary, const CallSummaryLayout *lay
     g_autoptr(TablePrinter) threads = printer_new(&output, &(TableStyle){.key = "threads"});
     g_autoptr(TablePrinter) calls =
         printer_new(&output, &(TableStyle){.key = "calls", .indent = "   ", .parent = threads});
-    add_columns(threads, calls, summary->is_by_thread, layout);
+    add_columns(threads, calls, summary->mode, layout);
     table_output_open_object(&output, NULL);
     table_output_members(&output, json_pack("{so}", "lost_samples", json_count(lost)));
     table_output_text(&output, "\n Summary of events:\n\n");

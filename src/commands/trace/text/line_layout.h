@@ -8,6 +8,7 @@ typedef struct {
     bool shows_names, shows_zeros, shows_prefixes; /* of arguments, and of constants */
     bool shows_numbers;                            /* in place of flags and constants */
     bool shows_contents;
+    bool shows_binaries; /* of the instructions that fault */
     bool uses_print_format, lists_bitmasks;
     u64 call_width;
     u64 most_frames; /* 0: no limit */

@@ -133,6 +133,8 @@ static void write_fault(TraceLines *lines, Worker *worker, bool is_major, GStrin
     const Frame frame = worker_sample_frame(worker);
     const Location *location = location_of(lines, frame);
     text_add(out, is_major ? "majfault [" : "minfault [");
+    if (lines->layout->shows_binaries)
+        g_string_append_printf(out, "%s@", location->binary->long_name);
     if (location_function(location))
         g_string_append_printf(out, "%s+0x%" PRIx64, location_function(location)->name,
                                place_symbol_offset(&(Place){.frame = frame, .location = location}));

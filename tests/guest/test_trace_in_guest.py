@@ -1,4 +1,4 @@
-"""What `trace` copies with kprobes."""
+"""What `trace` copies with kprobes, and its targets that take a whole system."""
 
 import re
 
@@ -26,3 +26,20 @@ def test_an_older_kernel_has_no_arguments_at_a_return(x86_64):
     text = trace_heap(x86_64)
     assert all(part in text for part in ANYWHERE)
     assert re.search(r"read\(fd: 3, buf: 0x\w+, count: 8\)", text)
+
+
+def test_wide_targets(x86_64):
+    x86_64.compile("calls", PROGRAMS / "calls.c", "-pthread")
+
+    def count(options, command):
+        text = x86_64.shell(f"perch trace -e getppid {options} -- {command} 2>&1")
+        return len(re.findall(r"calls/\d+ getppid\(\)", text))
+
+    assert count("-C 0", "taskset -c 1 ./calls spread") == 0
+    assert count("-u alice", "./calls spread") == 0
+    x86_64.shell("mkdir /sys/fs/cgroup/traced")
+    try:
+        script = "./calls spread; echo $$ >/sys/fs/cgroup/traced/cgroup.procs; exec ./calls spread"
+        assert count("-G traced", f"sh -c '{script}'") == 930
+    finally:
+        x86_64.shell("rmdir /sys/fs/cgroup/traced")
