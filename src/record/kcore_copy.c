@@ -63,11 +63,11 @@ static GArray *find_code(Bytes kallsyms)
 }
 
 /* Offsets are from the start of `code`. A run may span several of /proc/kcore's segments. */
-static void read_run(CodeRun run, GArray *segments, GByteArray *code, GElf_Ehdr *header)
+static void read_run(const char *kcore, CodeRun run, GArray *segments, GByteArray *code,
+                     GElf_Ehdr *header)
 {
     while (run.start < run.end) {
-        g_autoptr(GBytes) read =
-            kernel_memory_read(KERNEL_MEMORY, run.start, run.end - run.start, header);
+        g_autoptr(GBytes) read = kernel_memory_read(kcore, run.start, run.end - run.start, header);
         const Bytes bytes = bytes_view(read);
         if (!bytes.size)
             return;
@@ -102,7 +102,7 @@ static GBytes *pack_core(const GElf_Ehdr *like, GArray *segments, GByteArray *co
     return g_byte_array_free_to_bytes(core);
 }
 
-static GBytes *read_core(Bytes kallsyms, GError **error)
+static GBytes *read_core(const char *kcore, Bytes kallsyms, GError **error)
 {
     g_autoptr(GArray) runs = find_code(kallsyms);
     if (!runs->len)
@@ -114,20 +114,20 @@ static GBytes *read_core(Bytes kallsyms, GError **error)
     GElf_Ehdr header = {0};
     FOR_EACH(CodeRun, run, runs)
         if (segments->len < PN_XNUM / 2)
-            read_run(*run, segments, code, &header);
+            read_run(kcore, *run, segments, code, &header);
     if (!segments->len || header.e_ident[EI_CLASS] != (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32))
         return fail_null(error, ERROR_UNSUPPORTED,
-                         "cannot read the kernel's code in " KERNEL_MEMORY
-                         " (use --vmlinux in place of --kcore)");
+                         "cannot read the kernel's code in %s (use --vmlinux in place of --kcore)",
+                         kcore);
     return pack_core(&header, segments, code);
 }
 
-static bool check_readable(GError **error)
+static bool check_readable(const char *kcore, GError **error)
 {
-    auto_fd memory = open(KERNEL_MEMORY, O_RDONLY | O_CLOEXEC);
+    auto_fd memory = open(kcore, O_RDONLY | O_CLOEXEC);
     const int cause = errno;
     return memory >= 0 ||
-           fail(error, error_kind(cause), "--kcore cannot open " KERNEL_MEMORY ": %s (%s)",
+           fail(error, error_kind(cause), "--kcore cannot open %s: %s (%s)", kcore,
                 g_strerror(cause),
                 cause == ENOENT ? "it needs CONFIG_PROC_KCORE; use --vmlinux instead"
                                 : "it needs root, and a kernel that is not locked down");
@@ -140,18 +140,25 @@ static bool write_file(const char *folder, const char *name, GBytes *content, GE
     return output_file_write(path, &copy, 0, bytes_view(content), error);
 }
 
-bool kcore_copy_write(const char *folder, GError **error)
+bool kcore_copy_write_from(const char *kcore, const char *own, GError **error)
 {
-    if (!check_readable(error))
+    if (!check_readable(kcore, error))
         return false;
-    g_autoptr(GBytes) modules = file_read_at(AT_FDCWD, "/proc/modules");
-    g_autoptr(GBytes) kallsyms = file_read_at(AT_FDCWD, HOST_KALLSYMS);
-    g_autoptr(GBytes) core = read_core(bytes_view(kallsyms), error);
+    g_autofree char *beside = g_path_get_dirname(kcore);
+    auto_fd source = open(beside, O_PATH | O_CLOEXEC);
+    g_autoptr(GBytes) modules = file_read_at(source, "modules");
+    g_autoptr(GBytes) kallsyms = file_read_at(source, "kallsyms");
+    g_autoptr(GBytes) core = read_core(kcore, bytes_view(kallsyms), error);
     if (!core)
         return false;
-    g_autofree char *own = g_build_filename(folder, KCORE_FOLDER, NULL);
     if (mkdir(own, S_IRWXU) != 0)
         return fail(error, error_kind(errno), "cannot create %s: %s", own, g_strerror(errno));
     return write_file(own, "kcore", core, error) && write_file(own, "kallsyms", kallsyms, error) &&
            (!modules || write_file(own, "modules", modules, error));
+}
+
+bool kcore_copy_write(const char *folder, GError **error)
+{
+    g_autofree char *own = g_build_filename(folder, KCORE_FOLDER, NULL);
+    return kcore_copy_write_from(KERNEL_MEMORY, own, error);
 }

@@ -5,3 +5,5 @@
 
 /* Adds KCORE_FOLDER to the folder, with the files kcore, kallsyms and modules. */
 bool kcore_copy_write(const char *folder, GError **error);
+/* Makes the folder `own` with those files, from a kcore that has the other two beside it. */
+bool kcore_copy_write_from(const char *kcore, const char *own, GError **error);

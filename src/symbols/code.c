@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file/file.h"
+#include "symbols/cache/cached_kcore.h"
 #include "symbols/contents.h"
 #include "symbols/kernel/kernel_memory.h"
 #include "symbols/kernel/kernel_symbols.h"
@@ -44,7 +45,7 @@ static bool read_from_kernel_memory(Code *code, const Binary *binary, const Symb
                                     GError **error)
 {
     GElf_Ehdr header;
-    const char *copy = binary->options->kcore;
+    const char *copy = kcore_copy_of(binary);
     const u64 address = copy ? function->start + binary->contents->bias
                              : kernel_running_address(binary, function->start);
     g_autoptr(GBytes) bytes =

@@ -1,5 +1,6 @@
 #include "symbols/executed_code.h"
 
+#include "symbols/cache/cached_kcore.h"
 #include "symbols/contents.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/instructions/effect.h"
@@ -15,7 +16,7 @@ static Bytes read_kernel_code(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     const BinaryIdentity *identity = &binary->identity;
-    const char *copy = binary->options->kcore;
+    const char *copy = kcore_copy_of(binary);
     const ElfFile *file = !copy && binary->options->vmlinux && identity->anchor_address
                               ? contents_file(contents)
                               : NULL;

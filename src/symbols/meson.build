@@ -18,6 +18,7 @@ core_sources += files(
   'cache/cache_binary.c',
   'cache/cache_named_file.c',
   'cache/cache_temp_file.c',
+  'cache/cached_kcore.c',
   'cache/derived_cache.c',
   'cache/file_version.c',
   'cache/mapped_file.c',

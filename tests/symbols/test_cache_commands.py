@@ -5,13 +5,15 @@ import http.server
 import json
 import os
 import shutil
+import struct
 import tarfile
 import threading
 from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, background, build_id, run, wait_until
+from perfdata import KERNEL, Event, Recording
+from support import PROGRAMS, background, build_id, run, wait_until, x86_only
 
 # perch 0.1.0 recorded programs/chain.c as /mnt/chain, and wrote this cache and this archive.
 RELEASE = Path(__file__).parent / "release_0.1.0"
@@ -181,3 +183,36 @@ def test_the_running_kernel_and_its_modules(perch):
     assert perch.lines("buildid-list", "--kernel-maps")[0].split() == kernel
     first = json.loads(perch("buildid-list", "-m", "--json"))["builds"][0]
     assert list(first.values()) == [kernel[0], f"0x{ends[0]}", f"0x{ends[1]}", kernel[3]]
+
+
+@x86_only
+def test_a_kernels_code(perch):
+    text, identity = 0xFFFFFFFF81000000, bytes(range(20))
+    for folder in "proc", "sys/kernel":
+        Path("copy", folder).mkdir(parents=True)
+    note = struct.pack("=III4s", 4, len(identity), 3, b"GNU") + identity
+    Path("copy/sys/kernel/notes").write_bytes(note)
+    names = enumerate(["_stext", "work", "rest", "_etext"])
+    Path("copy/proc/kallsyms").write_text("".join(f"{text + 4 * n:x} T {s}\n" for n, s in names))
+    header = struct.pack("=16sHHIQQQIHHH6x", b"\x7fELF\2\1\1", 4, 62, 1, 0, 64, 0, 0, 64, 56, 1)
+    segment = struct.pack("=IIQQQQQQ", 1, 7, 120, text, 0, 16, 16, 0)
+    Path("copy/proc/kcore").write_bytes(header + segment + b"\x90" * 4 + b"\x0f\xa2" * 6)
+
+    recording = Recording([Event("cycles", "ip tid time period")])
+    recording.mmap(
+        "[kernel.kallsyms]_stext", text, 12, text, pid=-1, mode=KERNEL, build_id=identity.hex()
+    )
+    recording.sample(mode=KERNEL, ip=text + 4)
+    recording.write()
+
+    def copies_after(modules):
+        Path("copy/proc/modules").write_text(modules)
+        perch("buildid-cache", "--kcore", "copy/proc/kcore")
+        return len(os.listdir(f".debug/[kernel.kcore]/{identity.hex()}"))
+
+    assert copies_after("fuse 4096 0 - Live 0xffffffffc0000000\n") == 1
+    assert "cpuid" in perch("annotate", "--stdio", "work")
+    assert copies_after("fuse 4096 2 virtiofs, Live 0xffffffffc0000000\n") == 1
+    assert copies_after("fuse 4096 0 - Live 0xffffffffc0100000\n") == 2
+    perch("buildid-cache", "--purge-all")
+    assert os.listdir(".debug") == [".build-id"]

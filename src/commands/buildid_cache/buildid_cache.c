@@ -30,6 +30,8 @@ static const Option options[] = {
      AT(changes.added), option_text},
     {'u', "update", "FILES", "the same, in place of any copies of the same builds",
      AT(changes.updated), option_text},
+    {'k', "kcore", "FILE", "add the kernel's code, as it is now, from /proc/kcore",
+     AT(changes.kcore), option_text},
     {'r', "remove", "FILES", "remove the builds that these files are of", AT(changes.removed),
      option_text},
     {'p', "purge", "FILES", "remove every build that had one of these paths", AT(changes.purged),
@@ -56,7 +58,8 @@ static bool run(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "", settings.lists ? "missing" : "", error))
         return false;
-    const bool changes = invocation_has_any(invocation, "add update remove purge purge-all trim");
+    const bool changes =
+        invocation_has_any(invocation, "add update kcore remove purge purge-all trim");
     if (!changes && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 

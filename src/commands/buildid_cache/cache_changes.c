@@ -2,6 +2,7 @@
 
 #include "base/file/untrusted_file.h"
 #include "base/text.h"
+#include "commands/buildid_cache/kcore_changes.h"
 #include "profile/binaries/hit_binaries.h"
 #include "symbols/cache/build_id_cache.h"
 #include "symbols/cache/cache_named_file.h"
@@ -160,7 +161,9 @@ bool cache_changes_apply(Invocation *invocation, const CacheChanges *changes,
     return build_id_cache_check_owner(root, error) &&
            for_each_file(&cache, changes->removed, remove_build, error) &&
            for_each_file(&cache, changes->purged, purge, error) &&
-           (!changes->purges_all || remove_matching(&cache, NULL, NULL, error)) &&
+           (!changes->purges_all || (remove_matching(&cache, NULL, NULL, error) &&
+                                     kcore_cache_purge(root, cache.explain, error))) &&
+           (!changes->kcore || kcore_cache_add(root, changes->kcore, cache.explain, error)) &&
            for_each_file(&cache, changes->added, add, error) &&
            for_each_file(&cache, changes->updated, update, error) &&
            (!changes->trims || trim(&cache, error));

@@ -6,6 +6,7 @@
 typedef struct {
     /* The first four are lists of paths, with commas. Any may be NULL. */
     const char *added, *updated, *removed, *purged;
+    const char *kcore;
     bool purges_all, trims;
     u64 namespace_pid; /* the paths are in this process's mount namespace */
 } CacheChanges;

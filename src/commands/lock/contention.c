@@ -1,18 +1,18 @@
 #include "commands/lock/contention.h"
 
-#include "base/text.h"
+#include "commands/lock/lock_rows.h"
 #include "commands/lock/lock_types.h"
-#include "engine/tracepoint_pass.h"
 
 const char *const lock_figure_names[LOCK_FIGURES + 1] = {"acquired",   "contended", "avg_wait",
                                                          "wait_total", "wait_max",  "wait_min"};
 
-enum { WAIT_BEGINS = 1, WAIT_ENDS, LOCK_IS_TAKEN };
-enum { ADDRESS, FLAGS, NAME };
+enum { WAIT_BEGINS = 1, WAIT_ENDS, LOCK_IS_TAKEN, MUTEX_IS_OWNED, RWSEM_IS_OWNED };
 
 static const TraceSpec contention_specs[] = {
     {"lock:contention_begin", WAIT_BEGINS, {"lock_addr", "flags"}},
     {"lock:contention_end", WAIT_ENDS, {"lock_addr"}},
+    {"*:" MUTEX_OWNER_EVENT, MUTEX_IS_OWNED, {OWNER_FIELDS}},
+    {"*:" RWSEM_OWNER_EVENT, RWSEM_IS_OWNED, {OWNER_FIELDS}},
     {0},
 };
 
@@ -23,11 +23,6 @@ static const TraceSpec lockdep_specs[] = {
     {"lock:lock_acquire", LOCK_IS_TAKEN, {"lockdep_addr", NULL, "name"}},
     {0},
 };
-
-typedef struct {
-    const char *name;
-    bool is_wanted;
-} Lock;
 
 typedef struct {
     i64 task;
@@ -46,99 +41,6 @@ static gboolean wait_equal(const void *a, const void *b)
     return memcmp(a, b, offsetof(LockWait, since)) == 0;
 }
 
-/* The name of the kernel variable at an address, or "". Without CONFIG_KALLSYMS_ALL, data resolves
- * to a symbol such as _etext that ends the code before it. */
-static char *variable_at(const Session *session, u64 address)
-{
-    FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog)) {
-        if (binary->identity.kind != BINARY_KERNEL)
-            continue;
-        const Location *location = binary_locate(binary, address);
-        const Symbol *symbol = location_function(location);
-        if (symbol && !g_str_has_suffix(symbol->name, "text") && !strstr(symbol->name, "text_end"))
-            return g_strdup_printf(location->address == symbol->start ? "%s" : "%s+0x%" PRIx64,
-                                   symbol->name, location->address - symbol->start);
-    }
-    return g_strdup("");
-}
-
-static const Lock *lock_of(Contention *contention, const TraceHit *hit)
-{
-    const u64 address = hit_number(hit, ADDRESS);
-    Lock *lock = intern(contention->locks, &address, sizeof address);
-    if (G_LIKELY(lock->name))
-        return lock;
-    const Bytes given = trace_field_text(&hit->binding->fields[NAME], hit->sample->raw);
-    g_autofree char *name = given.size ? g_strndup((const char *)given.data, given.size)
-                                       : variable_at(contention->session, address);
-    *lock = (Lock){.name = text_printable(&contention->arena, name),
-                   .is_wanted = !contention->options->locks};
-    for (char **wanted = contention->options->locks; wanted && *wanted; wanted++) {
-        char *end;
-        lock->is_wanted |= **wanted && (str_equal(*wanted, name) ||
-                                        (g_ascii_strtoull(*wanted, &end, 16) == address && !*end));
-    }
-    return lock;
-}
-
-static bool stack_matches(const GPtrArray *stack, GStrv substrings)
-{
-    FOR_EACH_POINTER(CallSite, site, stack)
-        for (char **substring = substrings; site->function && *substring; substring++)
-            if (strstr(site->function, *substring))
-                return true;
-    return false;
-}
-
-static LockRow *row_by_caller(Contention *contention, const GPtrArray *stack, const char *type)
-{
-    const ContentionOptions *options = contention->options;
-    const guint first = (guint)MIN(options->skipped_frames, stack->len);
-    const guint depth = (guint)MIN(options->most_frames ?: 1, stack->len - first);
-    g_autofree const void **key = g_new(const void *, 1 + depth);
-    key[0] = type;
-    for (guint i = 0; i < depth; i++)
-        key[1 + i] = stack->pdata[first + i];
-    LockRow *row = intern(contention->rows_by_key, key, (1 + depth) * sizeof *key);
-    row->stack = (const CallSite *const *)intern_key(contention->rows_by_key, row).data + 1;
-    row->depth = depth;
-    return row;
-}
-
-/* The row that a wait counts in; NULL if the options filter it out. */
-static LockRow *row_for(Contention *contention, const TraceHit *hit)
-{
-    const ContentionOptions *options = contention->options;
-    const Lock *lock = lock_of(contention, hit);
-    const u64 address = hit_number(hit, ADDRESS);
-    const u32 flags = hit_has(hit, FLAGS) ? (u32)hit_number(hit, FLAGS) : G_MAXINT32 + 1U;
-    if (!hit->is_selected || !lock->is_wanted ||
-        (options->types.count && !lock_type_is_among(&options->types, flags)))
-        return NULL;
-    const GPtrArray *stack = options->grouping == BY_CALLER || options->stack_substrings
-                                 ? call_sites_of_stack(contention->sites, hit->worker)
-                                 : NULL;
-    if (options->stack_substrings && !stack_matches(stack, options->stack_substrings))
-        return NULL;
-
-    InternTable *rows = contention->rows_by_key;
-    const i32 tid = (i32)MAX(hit->task, 0);
-    LockRow *row = options->grouping == BY_CALLER
-                       ? row_by_caller(contention, stack, lock_type_name(flags))
-                   : options->grouping == BY_WAITER ? intern(rows, &tid, sizeof tid)
-                   : options->grouping == BY_LOCK_NAME && *lock->name
-                       ? intern(rows, lock->name, strlen(lock->name) + 1)
-                       : intern(rows, &address, sizeof address);
-    if (!row->name) {
-        row->address = address;
-        row->name = lock->name;
-        row->type = lock_type_name(flags);
-    }
-    row->tid = hit->sample->tid > 0 ? hit->sample->tid : tid;
-    row->comm = hit->sample->tid > 0 || !tid ? hit->worker->stacks.thread.comm : NULL;
-    return row;
-}
-
 static void end_wait(const LockWait *wait, const TraceHit *hit)
 {
     u64 *figures = wait->row->figures;
@@ -153,6 +55,10 @@ static void end_wait(const LockWait *wait, const TraceHit *hit)
 static void handle_hit(void *context, const TraceHit *hit)
 {
     Contention *contention = context;
+    if (hit->kind == MUTEX_IS_OWNED || hit->kind == RWSEM_IS_OWNED) {
+        lock_rows_note_owner(contention, hit, lock_owner_of_hit(hit, hit->kind == RWSEM_IS_OWNED));
+        return;
+    }
     LockWait wait = {
         .task = hit->task, .address = hit_number(hit, ADDRESS), .since = hit->sample->time};
     const LockWait *begun = g_hash_table_lookup(contention->waits, &wait);
@@ -162,7 +68,7 @@ static void handle_hit(void *context, const TraceHit *hit)
             end_wait(begun, hit);
         g_hash_table_remove(contention->waits, &wait);
     } else if (!begun || !lock_type_repeats_begin((u32)hit_number(hit, FLAGS))) {
-        wait.row = row_for(contention, hit);
+        wait.row = lock_row_for(contention, hit);
         if (wait.row)
             wait.row->figures[hit->kind == WAIT_BEGINS ? LOCK_CONTENDED : LOCK_ACQUIRED]++;
         if (hit->kind == WAIT_BEGINS)
@@ -174,7 +80,10 @@ static void handle_hit(void *context, const TraceHit *hit)
  */
 static void forget_waits(void *context)
 {
-    g_hash_table_remove_all(((Contention *)context)->waits);
+    Contention *contention = context;
+    g_hash_table_remove_all(contention->waits);
+    FOR_EACH_POINTER(LockOwner, owner, intern_values(contention->owners))
+        owner->lock = 0;
 }
 
 static int compare_rows(const void *a, const void *b, void *order)
@@ -183,17 +92,17 @@ static int compare_rows(const void *a, const void *b, void *order)
                             (*(LockRow *const *)b)->figures);
 }
 
-bool contention_read(Contention *contention, Session *session, const Filter *filter,
-                     const ContentionOptions *options, GError **error)
+static bool has_owners(const Session *session)
 {
-    *contention = (Contention){.session = session,
-                               .options = options,
-                               .sites = call_sites_new(session, lock_functions),
-                               .rows_by_key = intern_table_new(sizeof(LockRow)),
-                               .locks = intern_table_new(sizeof(Lock)),
-                               .waits = g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
-    const TraceSpec *specs =
-        session_has_tracepoint(session, "lock:contention_begin") ? contention_specs : lockdep_specs;
+    FOR_EACH_POINTER(Tracepoint, tracepoint, session->tracepoints)
+        if (trace_bind(contention_specs, tracepoint).kind == MUTEX_IS_OWNED)
+            return true;
+    return false;
+}
+
+static bool check_recording(const Session *session, const TraceSpec *specs,
+                            const ContentionOptions *options, GError **error)
+{
     if (!session_has_tracepoint(session, specs[0].tracepoint) ||
         !session_has_tracepoint(session, specs[1].tracepoint))
         return fail(error, ERROR_UNSUPPORTED,
@@ -204,16 +113,45 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
         return fail(error, ERROR_UNSUPPORTED,
                     "%s has no stacks to find callers in (use -l or -t, or record with -g)",
                     reader_path(session->reader));
+    if ((options->grouping == BY_CGROUP || options->cgroups) &&
+        !(header_sample_type(session->header) & PERF_SAMPLE_CGROUP))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s has no cgroups (use -b, or make it with 'perch lock record --all-cgroups')",
+                    reader_path(session->reader));
+    return options->grouping != BY_OWNER || has_owners(session) ||
+           fail(error, ERROR_UNSUPPORTED,
+                "%s has no owners (use -b, or make it with 'perch lock --lock-owner record')",
+                reader_path(session->reader));
+}
+
+bool contention_read(Contention *contention, Session *session, const Filter *filter,
+                     const ContentionOptions *options, GError **error)
+{
+    *contention = (Contention){.session = session,
+                               .options = options,
+                               .sites = call_sites_new(session, lock_functions),
+                               .rows_by_key = intern_table_new(sizeof(LockRow)),
+                               .locks = intern_table_new(sizeof(Lock)),
+                               .cgroup_names = intern_table_new(sizeof(char *)),
+                               .owners = intern_table_new(sizeof(LockOwner)),
+                               .waits = g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
+    const TraceSpec *specs =
+        session_has_tracepoint(session, "lock:contention_begin") ? contention_specs : lockdep_specs;
+    if (!check_recording(session, specs, options, error))
+        return false;
     tracepoint_pass_run(session, &(TracepointPass){.specs = specs,
                                                    .filter = filter,
                                                    .context = contention,
                                                    .on_hit = handle_hit,
-                                                   .on_loss = forget_waits});
+                                                   .on_loss = forget_waits,
+                                                   .on_cgroup = lock_rows_name_cgroup});
 
     contention->rows = g_ptr_array_copy(intern_values(contention->rows_by_key), NULL, NULL);
     g_ptr_array_sort_with_data(contention->rows, compare_rows, (void *)&options->order);
-    FOR_EACH_POINTER(LockRow, row, contention->rows)
+    FOR_EACH_POINTER(LockRow, row, contention->rows) {
         contention->untimed += row->figures[LOCK_CONTENDED] - row->timed;
+        row->cgroup_name = lock_rows_cgroup_name(contention, row->cgroup);
+    }
     return true;
 }
 
@@ -223,6 +161,8 @@ void contention_clear(Contention *contention)
     call_sites_free(contention->sites);
     intern_table_free(contention->rows_by_key);
     intern_table_free(contention->locks);
+    intern_table_free(contention->cgroup_names);
+    intern_table_free(contention->owners);
     g_hash_table_unref(contention->waits);
     arena_clear(&contention->arena);
 }

@@ -1,53 +1,33 @@
-#include "base/text.h"
-#include "cli/live_session.h"
-#include "cli/result_file.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/histogram_options.h"
-#include "cli/shared_options/measuring.h"
-#include "commands/lock/lock_text.h"
+#include "commands/lock/lock_analysis.h"
 #include "commands/lock/lock_types.h"
+#include "commands/lock/owner_probes.h"
 #include "commands/record/record.h"
 #include "commands/script/script.h"
 
-#define LOCK_TABLE                                                                   \
-    "# output: | +(Name +)?(acquired|contended|(avg|total|max|min) wait)\\b"         \
-    "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
-    "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"            \
-    "|tid,comm\\r\\n|address,name\\r\\n0x|\\{\\s*\"(threads|locks)\": "              \
-    "\\[\\s*(\\]|\\{\\s*\"(tid|address)\")"
-
-static const OutputKind kind_locks = {.name = "an output of perch lock", .start = LOCK_TABLE};
-
-/* Without a heading, there is only the shape of a row to go by. */
-static const OutputKind kind_lock_rows = {
-    .name = "an output of perch lock",
-    .start = LOCK_TABLE "|(.{20,} )?(?=[ \\d]{10}[ \\n]|[ \\d.]{9} [num]?[smh]) +\\d"
-                        "|\\d+(?<separator>[^\\w\\n]+ )(\\d+\\k<separator>)*\\S+\\k<separator>"};
+#define USUAL_CGROUP_ROOT "/sys/fs/cgroup"
 
 enum { USUAL_FRAMES = 8 };
-
-typedef struct {
-    Invocation *invocation;
-    InputSettings input;
-    MeasurementOptions measurement;
-    ContentionOptions contention;
-    LockLayout layout;
-    TableOutput table; /* the format and the separator */
-    const char *output;
-    ResultFile result;
-    unsigned verbosity;
-    bool by_thread, by_lock, by_name, is_live;
-} Settings;
-
-static const char *const tracepoints[] = {"lock:contention_begin|lock:lock_contended",
-                                          "lock:contention_end|lock:lock_acquired", NULL};
 
 static bool parse_figures(void *target, const char *text, GError **error)
 {
     return key_list_parse(target, text, lock_figure_names, error);
 }
 
-#define AT(member) offsetof(Settings, member)
+/* A cgroup is named from the root of its hierarchy, or by its folder. */
+static bool parse_cgroups(void *target, const char *text, GError **error)
+{
+    option_words(target, text, error);
+    for (char **name = *(GStrv *)target; *name; name++) {
+        g_autofree char *typed = *name;
+        const bool is_folder = g_str_has_prefix(typed, USUAL_CGROUP_ROOT "/");
+        *name = g_canonicalize_filename(typed + (is_folder ? strlen(USUAL_CGROUP_ROOT) : 0), "/");
+    }
+    return **(GStrv *)target || fail(error, ERROR_INVALID, "name a cgroup");
+}
+
+#define AT(member) offsetof(LockSettings, member)
 
 static const Option common_options[] = {
     {.offset = AT(input), .include = file_options},
@@ -57,10 +37,19 @@ static const Option common_options[] = {
      option_flag},
     {'v', "verbose", NULL, "tell callers apart by their stacks, and show the stacks", AT(verbosity),
      option_repeated},
+    {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(input.dumps),
+     option_flag},
     {0, "vmlinux", "FILE", "take the kernel's symbols from this image",
      AT(input.session.naming.vmlinux), option_existing_path},
     {0, "kallsyms", "FILE", "take the kernel's symbols from this list",
      AT(input.session.naming.kallsyms), option_existing_path},
+    OPTIONS_END,
+};
+
+static const Option family_options[] = {
+    {.include = common_options},
+    {0, "lock-owner", NULL, "before 'record': also record who holds each lock", AT(by_owner),
+     option_flag},
     OPTIONS_END,
 };
 
@@ -86,6 +75,11 @@ static const Option report_options[] = {
 static const Option contention_options[] = {
     {.include = lock_table_options},
     {'l', "lock-addr", NULL, "a row for each lock", AT(by_lock), option_flag},
+    {'o', "lock-owner", NULL, "a row for each thread that held the mutex or rwsem", AT(by_owner),
+     option_flag},
+    {0, "lock-cgroup", NULL, "a row for each cgroup", AT(by_cgroup), option_flag},
+    {'G', "cgroup-filter", "LIST", "only waits in these cgroups, or below them",
+     AT(contention.cgroups), parse_cgroups},
     {'Y', "type-filter", "LIST", "only such locks, as in mutex,rwsem:W", AT(contention.types),
      lock_types_parse},
     {'L', "lock-filter", "LIST", "only the locks of these addresses or names", AT(contention.locks),
@@ -105,7 +99,10 @@ static const Option contention_options[] = {
     {'C', "cpu", "LIST", "only these CPUs", AT(measurement.target.cpus), option_text},
     {'p', "pid", "LIST", "only these processes", AT(measurement.target.pids), option_text},
     {0, "tid", "LIST", "only these threads", AT(measurement.target.tids), option_text},
-    NO_EFFECT("map-nr-entries", "N", "perch's tables grow"),
+    {'M', "map-nr-entries", "N", "no effect: perch's tables grow", 0, option_without_effect},
+    REFUSED('J', "inject-delay", "TIME@LOCK",
+            "perch only watches, as stalling the holder of a kernel lock can hang the machine (-o "
+            "shows who holds one)"),
     OPTIONS_END,
 };
 
@@ -117,75 +114,18 @@ static const Option info_options[] = {
     OPTIONS_END,
 };
 
-static bool write_table(void *context, Session *session, GError **error)
+static bool check_no_owners(const LockSettings *settings, GError **error)
 {
-    Settings *settings = context;
-    Terminal *terminal = &settings->invocation->terminal;
-    g_auto(Filter) filter = {0};
-    if (!filter_init(&filter, &settings->input.filter, session->header, error))
-        return false;
-    g_auto(Contention) contention;
-    if (!contention_read(&contention, session, &filter, &settings->contention, error))
-        return false;
-    g_autoptr(GString) out = g_string_new(NULL);
-    settings->table.out = out;
-    settings->layout.omits_heading = settings->input.is_quiet;
-    if (settings->layout.figures.count)
-        lock_table_write(&contention, &settings->layout, &settings->table);
-    else
-        lock_list_write(&contention, &settings->table);
-    terminal_write(settings->result.terminal, out);
-    const u64 untimed = contention.untimed;
-    if (untimed && settings->layout.figures.count && !settings->input.is_quiet &&
-        terminal_close(terminal))
-        terminal_say("note: the times leave out %" PRIu64
-                     " wait%s of which only one end was recorded",
-                     untimed, plural(untimed));
-    return true;
-}
-
-static bool open_output(Invocation *invocation, Settings *settings, GError **error)
-{
-    return format_options_check(invocation, "", "field-separator", error) &&
-           result_file_open(&settings->result, invocation, settings->output,
-                            settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
-}
-
-static bool show_recording(Invocation *invocation, Settings *settings, GError **error)
-{
-    g_autoptr(Session) session = input_open(invocation, &settings->input, error);
-    return session && write_table(settings, session, error) &&
-           input_finish(invocation, &settings->input, session);
-}
-
-static bool show_live(Invocation *invocation, Settings *settings, GError **error)
-{
-    /* A wait may end on another CPU. */
-    TargetOptions *target = &settings->measurement.target;
-    settings->input.filter.cpus = g_steal_pointer(&target->cpus);
-    target->all_cpus |= settings->input.filter.cpus && !target->pids && !target->tids;
-    g_auto(EventList) events;
-    event_list_init(&events);
-    LiveSession live = {
-        .record = {.measurement = settings->measurement,
-                   .sampling = {.stacks.method = STACKS_FRAME_POINTER, .only_kernel_stacks = true}},
-        .events = &events,
-        .input = settings->input,
-        .read = write_table,
-        .context = settings};
-    signals_survive_repeat();
-    return measuring_complete_options(invocation, &(Selection){0}, settings->input.is_quiet,
-                                      &live.record.measurement, error) &&
-           live_session_add_tracepoints(&events, tracepoints, error) &&
-           live_session_run(invocation, &live, error);
+    return !settings->by_owner ||
+           fail_usage(settings->invocation, error, "--lock-owner is for record and contention");
 }
 
 static bool run_report(Invocation *invocation, GError **error)
 {
-    Settings *settings = invocation->settings;
+    LockSettings *settings = invocation->settings;
     if (!invocation_parse(invocation, settings, error) ||
         !invocation_excludes(invocation, "threads", "combine-locks", error) ||
-        !open_output(invocation, settings, error))
+        !check_no_owners(settings, error) || !lock_open_output(settings, error))
         return false;
     settings->contention.grouping = settings->by_thread ? BY_WAITER
                                     : settings->by_name ? BY_LOCK_NAME
@@ -195,68 +135,102 @@ static bool run_report(Invocation *invocation, GError **error)
         for (LockFigure figure = 0; figure < LOCK_FIGURES; figure++)
             key_list_add(&settings->layout.figures, figure);
     settings->layout.is_report = true;
-    return show_recording(invocation, settings, error);
+    return lock_show_recording(settings, error);
+}
+
+static bool choose_grouping(Invocation *invocation, LockSettings *settings, GError **error)
+{
+    ContentionOptions *options = &settings->contention;
+    options->grouping = settings->by_owner    ? BY_OWNER
+                        : settings->by_cgroup ? BY_CGROUP
+                        : settings->by_thread ? BY_WAITER
+                        : settings->by_lock   ? BY_LOCK
+                                              : BY_CALLER;
+    const bool shows_stacks = settings->verbosity && options->grouping == BY_CALLER;
+    options->most_frames = shows_stacks ? options->most_frames ?: USUAL_FRAMES : 0;
+    if (settings->by_owner && settings->verbosity)
+        return fail_usage(invocation, error,
+                          "a probe cannot take an owner's stack (find its thread without -v, and "
+                          "then use 'perch record -g --off-cpu -t TID')");
+    return invocation_excludes(invocation, "threads", "lock-addr lock-cgroup max-stack stack-skip",
+                               error) &&
+           invocation_excludes(invocation, "lock-addr",
+                               "lock-owner lock-cgroup max-stack stack-skip", error) &&
+           invocation_excludes(invocation, "lock-owner", "lock-cgroup max-stack stack-skip",
+                               error) &&
+           invocation_excludes(invocation, "lock-cgroup", "max-stack stack-skip", error);
 }
 
 static bool run_contention(Invocation *invocation, GError **error)
 {
-    Settings *settings = invocation->settings;
+    LockSettings *settings = invocation->settings;
     ContentionOptions *options = &settings->contention;
     if (!invocation_parse(invocation, settings, error) ||
-        !invocation_excludes(invocation, "threads", "lock-addr verbose max-stack stack-skip",
-                             error) ||
-        !invocation_excludes(invocation, "lock-addr", "verbose max-stack stack-skip", error) ||
+        !choose_grouping(invocation, settings, error) ||
         !invocation_excludes(invocation, "use-bpf", "input time", error) ||
-        !open_output(invocation, settings, error))
+        !lock_open_output(settings, error))
         return false;
-    options->grouping = settings->by_thread ? BY_WAITER : settings->by_lock ? BY_LOCK : BY_CALLER;
-    options->most_frames = settings->verbosity ? options->most_frames ?: USUAL_FRAMES : 0;
+    settings->copies_to_error_file = !settings->output && !settings->table.format;
     key_list_add(&options->order, LOCK_TOTAL_WAIT);
     if (!settings->layout.figures.count)
         settings->layout.figures = (KeyList){
             .keys = {LOCK_CONTENDED, LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MEAN_WAIT}, .count = 4};
     const TargetOptions *target = &settings->measurement.target;
     if (settings->is_live)
-        return show_live(invocation, settings, error);
+        return lock_show_live(settings, error);
     if (*invocation->words || target->all_cpus)
         return fail_usage(invocation, error, "a command, or -a, needs -b");
     settings->input.filter = (FilterOptions){.pids = target->pids,
                                              .tids = target->tids,
                                              .cpus = target->cpus,
                                              .time = settings->input.filter.time};
-    return show_recording(invocation, settings, error);
+    return lock_show_recording(settings, error);
 }
 
 static bool run_info(Invocation *invocation, GError **error)
 {
-    Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error) || !open_output(invocation, settings, error))
+    LockSettings *settings = invocation->settings;
+    if (!invocation_parse(invocation, settings, error) || !check_no_owners(settings, error) ||
+        !lock_open_output(settings, error))
         return false;
     const bool lists_both = settings->by_thread == settings->by_lock;
     if (lists_both && settings->table.format)
         return fail_usage(invocation, error, "--csv and --json hold one list (give -t or -m)");
     if (lists_both && str_equal(input_path(settings->input.session.path), "-"))
         return fail(error, ERROR_INVALID, "a pipe can be read only once (give -t or -m)");
-    if (lists_both) {
+    if (lists_both && !settings->input.dumps) {
         settings->contention.grouping = BY_WAITER;
         g_autoptr(Session) session = input_open(invocation, &settings->input, error);
-        if (!session || !write_table(settings, session, error))
+        if (!session || !lock_write_table(settings, session, error))
             return false;
     }
     settings->contention.grouping = lists_both || settings->by_lock ? BY_LOCK : BY_WAITER;
-    return show_recording(invocation, settings, error);
+    return lock_show_recording(settings, error);
 }
 
 static bool run_script(Invocation *invocation, GError **error)
 {
-    return script_run(invocation, &((Settings *)invocation->settings)->input, error);
+    LockSettings *settings = invocation->settings;
+    return check_no_owners(settings, error) && script_run(invocation, &settings->input, error);
+}
+
+static bool add_owner_events(G_GNUC_UNUSED const void *context, Selection *selection,
+                             RecordOptions *record, GError **error)
+{
+    return owner_probes_select(selection, record->measurement.warn, error);
 }
 
 static bool run_record(Invocation *invocation, GError **error)
 {
+    const LockSettings *settings = invocation->settings;
     static const char *const words[] = {"--call-graph=fp", NULL};
-    return record_run_preset(invocation,
-                             &(RecordPreset){.tracepoints = tracepoints, .words = words}, error);
+    return record_run_preset(
+        invocation,
+        &(RecordPreset){.tracepoints = lock_tracepoints,
+                        .words = words,
+                        .add_events = settings->by_owner ? add_owner_events : NULL,
+                        .earlier_options = "lock-owner"},
+        error);
 }
 
 static const Command *const subcommands[] = {
@@ -266,7 +240,7 @@ static const Command *const subcommands[] = {
     &(const Command){"lock report", NULL, "Show the waits for each lock", report_options,
                      .run = run_report},
     &(const Command){"lock contention", WORKLOAD_OPERANDS,
-                     "Show the waits by caller, lock or thread", contention_options,
+                     "Show the waits by caller, lock, thread, owner or cgroup", contention_options,
                      .runs_a_command = true, .run = run_contention},
     &(const Command){"lock info", NULL, "List the threads that waited, and the locks", info_options,
                      .run = run_info},
@@ -277,11 +251,12 @@ static const Command *const subcommands[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.invocation = invocation, .input = INPUT_DEFAULTS};
+    LockSettings settings = {.invocation = invocation, .input = INPUT_DEFAULTS};
     const bool is_done = invocation_run_subcommand(invocation, &settings, error) &&
                          result_file_finish(&settings.result, error);
     result_file_clear(&settings.result);
     g_strfreev(settings.contention.locks);
+    g_strfreev(settings.contention.cgroups);
     g_strfreev(settings.contention.stack_substrings);
     return is_done;
 }
@@ -291,6 +266,7 @@ static const Example examples[] = {
     {"lock contention", "by the function that took the lock"},
     {"lock contention -ab sleep 5", "both at once, with no file"},
     {"lock report", "by lock"},
+    {"lock contention -abo sleep 5", "by the thread that held the lock"},
     {"lock info", "the threads and the locks"},
     {"lock script", "every event"},
     {0},
@@ -300,7 +276,7 @@ const Command command_lock = {
     .name = "lock",
     .operands = "SUBCOMMAND",
     .summary = "Record and show waits for the kernel's locks",
-    .options = common_options,
+    .options = family_options,
     .run = run,
     .subcommands = subcommands,
     .examples = examples,

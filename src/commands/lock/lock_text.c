@@ -1,9 +1,22 @@
 #include "commands/lock/lock_text.h"
 
+#include "commands/lock/owner_probes.h"
 #include "ui/table/printer.h"
 
 /* The ids after the figures are labels, which tell one row from another. */
-enum { NAME = LOCK_FIGURES, TYPE, TYPE_IN_BRACKETS, CALLER, STACK, ADDRESS, SYMBOL, TID, COMM };
+enum {
+    NAME = LOCK_FIGURES,
+    TYPE,
+    TYPE_IN_BRACKETS,
+    CALLER,
+    STACK,
+    ADDRESS,
+    SYMBOL,
+    TID,
+    COMM,
+    OWNER,
+    CGROUP
+};
 
 #define WIDE_GAP "   "
 
@@ -23,6 +36,8 @@ static const TableColumn columns[] = {
     [SYMBOL] = {"symbol", "name", .gap = WIDE_GAP},
     [TID] = {"pid", "tid", 12},
     [COMM] = {"comm", "comm", .gap = WIDE_GAP},
+    [OWNER] = {"owner", "comm", .gap = WIDE_GAP},
+    [CGROUP] = {"cgroup", "cgroup", .gap = WIDE_GAP},
 };
 
 static void add_columns(TablePrinter *printer, LockGrouping grouping, const LockLayout *layout,
@@ -33,6 +48,8 @@ static void add_columns(TablePrinter *printer, LockGrouping grouping, const Lock
                                     is_text && !output->separator ? TYPE_IN_BRACKETS : TYPE, 0};
     const unsigned *labels = grouping == BY_CALLER   ? (const unsigned[]){TYPE, CALLER, STACK, 0}
                              : grouping == BY_WAITER ? (const unsigned[]){TID, COMM, 0}
+                             : grouping == BY_OWNER  ? (const unsigned[]){TID, OWNER, 0}
+                             : grouping == BY_CGROUP ? (const unsigned[]){CGROUP, 0}
                                                      : lock_labels;
     if (layout->is_report)
         printer_add_column(printer, NAME, &columns[NAME]);
@@ -93,7 +110,13 @@ static void write_row(TablePrinter *printer, const LockRow *row, const Contentio
     for (LockFigure figure = 0; figure < LOCK_FIGURES; figure++)
         printer_set_unsigned(printer, figure, row->figures[figure]);
     printer_set_text(printer, TYPE, row->type);
-    printer_set_signed(printer, TID, row->tid);
+    const char *unknown = is_text ? "[unknown]" : NULL;
+    if (is_text || row->tid != UNKNOWN_OWNER)
+        printer_set_signed(printer, TID, row->tid);
+    else
+        printer_set_null(printer, TID);
+    printer_set_text(printer, OWNER, row->comm ?: unknown);
+    printer_set_text(printer, CGROUP, row->cgroup_name ?: unknown);
     (is_text ? set_text_labels : set_keyed_labels)(printer, row, options->grouping);
     GString *stack = depth && output->separator ? printer_compose(printer, STACK) : NULL;
     for (u32 i = 0; stack && i < depth; i++)

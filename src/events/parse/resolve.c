@@ -289,7 +289,7 @@ static void give_names(const Resolver *resolver, EventSpec *spec, const char *mo
     g_autofree char *name = NULL;
     if (spec->names_itself)
         name = g_strdup(spec->event.name);
-    else if (spec->tracepoint && strpbrk(event->name.text, "*?["))
+    else if (spec->tracepoint && (event->terms || strpbrk(event->name.text, "*?[")))
         name = g_strconcat(spec->tracepoint, *modifiers ? ":" : "", modifiers, NULL);
     else if (!is_one_of_several)
         name = g_strdup(event->whole.text);
