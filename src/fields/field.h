@@ -62,6 +62,7 @@ typedef struct {
 typedef enum {
     MEAN_AVERAGE,
     MEAN_PERCENT, /* the average, of values that are 0 or 1 */
+    MEAN_RATIO,   /* the average, with a further decimal */
     MEAN_SUM,
     MEAN_SHARE, /* the average, as a percentage of the sum of all the rows' averages */
 } MeanForm;

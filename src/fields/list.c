@@ -75,6 +75,23 @@ static bool add_trace_fields(GArray *list, const char *text, const FieldScope *s
     return is_found;
 }
 
+static bool fail_unknown_key(const char *name, GError **error)
+{
+    static const char *const refused[][2] = {
+        {"simd", "perch does not take vector operations from Arm SPE (annotate shows them)"},
+        {"ipc_null", "it is an empty column (use ipc_lbr, with record -b)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        if (str_equal(name, refused[i][0]))
+            return fail(error, ERROR_UNSUPPORTED, "the key '%s' is not supported: %s", name,
+                        refused[i][1]);
+    g_autofree char *known = field_names(FIELD_IN_REPORT);
+    return fail(error, ERROR_INVALID,
+                "unknown key '%s'. The keys are %s, trace_fields, and the fields of recorded "
+                "tracepoints",
+                name, known);
+}
+
 bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, GError **error)
 {
     g_auto(GStrv) names = g_strsplit_set(text, ", ", -1);
@@ -85,13 +102,8 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
                            str_equal(field->name, *name);
         if (!**name || (!is_reserved && add_trace_fields(list, *name, scope)))
             continue;
-        if (!field) {
-            g_autofree char *known = field_names(FIELD_IN_REPORT);
-            return fail(error, ERROR_INVALID,
-                        "unknown key '%s'. The keys are %s, trace_fields, and the fields of "
-                        "recorded tracepoints",
-                        *name, known);
-        }
+        if (!field)
+            return fail_unknown_key(*name, error);
         if (field_is_plain_key(field) && !field->made_from &&
             !field_require_recorded(field->name, scope->events, error))
             return false;

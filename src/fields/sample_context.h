@@ -52,6 +52,7 @@ typedef struct {
     const char *parent;         /* see profile/collect/stack_patterns.h; NULL if there is none */
     u64 time;
     u64 weight;
+    NamespaceId cgroup_namespace;
     u16 event;
     u8 cut;        /* why the stack stops short, if it does */
     u8 wakeup : 4; /* a Wakeup */

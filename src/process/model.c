@@ -14,10 +14,17 @@ typedef struct ThreadName {
     const struct ThreadName *earlier;
 } ThreadName;
 
+typedef struct ThreadNamespace {
+    u64 since;
+    NamespaceId id;
+    const struct ThreadNamespace *earlier;
+} ThreadNamespace;
+
 /* One of the threads that have had a tid. */
 typedef struct Thread {
     u64 since, exited_at;
     const ThreadName *name;
+    const ThreadNamespace *cgroup_namespace;
     AddressSpace *space;
     ThreadLife *life;
     const struct Thread *earlier;
@@ -31,6 +38,7 @@ typedef struct {
 } Gap;
 
 typedef Thread *LatestThread;
+typedef const char *CgroupPath;
 
 typedef struct {
     const char *raw;
@@ -43,6 +51,7 @@ struct Model {
     InternTable *threads;   /* from a tid to its LatestThread */
     InternTable *comms;     /* from a raw name to the printable one */
     InternTable *comm_info; /* from a printable name's address to its CommInfo */
+    InternTable *cgroups;   /* from an id to its CgroupPath */
     AddressSpace kernel;
     GHashTable *guest_kernels; /* spaces, by the hypervisor's pid; that of 0 is for all others */
     GPtrArray *spaces;
@@ -143,6 +152,12 @@ static void rename_thread(Model *model, Thread *thread, const char *text, u64 mo
                               sizeof(ThreadName));
 }
 
+static void set_cgroup_namespace(Model *model, Thread *thread, NamespaceId id, u64 moment)
+{
+    const ThreadNamespace next = {.since = moment, .id = id, .earlier = thread->cgroup_namespace};
+    thread->cgroup_namespace = arena_copy(&model->arena, &next, sizeof next);
+}
+
 const char *model_comm(Model *model, const char *raw)
 {
     const char **comm = intern(model->comms, raw, strlen(raw));
@@ -187,6 +202,7 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .threads = intern_table_new(sizeof(Thread *)),
         .comms = intern_table_new(sizeof(char *)),
         .comm_info = intern_table_new(sizeof(CommInfo)),
+        .cgroups = intern_table_new(sizeof(char *)),
         .spaces = POINTERS_FREED_BY(address_space_clear),
         .guest_kernels = g_hash_table_new(NULL, NULL),
         .gaps = ARRAY_OF(Gap),
@@ -206,6 +222,7 @@ void model_free(Model *model)
     intern_table_free(model->threads);
     intern_table_free(model->comms);
     intern_table_free(model->comm_info);
+    intern_table_free(model->cgroups);
     arena_clear(&model->arena);
     g_free(model);
 }
@@ -239,9 +256,14 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
             if ((*latest)->name)
                 rename_thread(pruned, thread,
                               model_comm(pruned, model_raw_comm(model, (*latest)->name->text)), 0);
+            if ((*latest)->cgroup_namespace)
+                set_cgroup_namespace(pruned, thread, (*latest)->cgroup_namespace->id, 0);
             ++*size;
         }
     }
+    FOR_EACH_POINTER(CgroupPath, path, intern_values(model->cgroups))
+        *(char **)intern(pruned->cgroups, intern_key(model->cgroups, path).data, sizeof(u64)) =
+            arena_strdup(&pruned->arena, *path);
     return pruned;
 }
 
@@ -394,6 +416,7 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
                               ? current_thread(model, task.pid, task.pid)->space
                               : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
     Thread *child = start_thread(model, task.tid, space, moment);
+    child->cgroup_namespace = parent->cgroup_namespace;
     child->life->born_at = moment;
     child->life->creator = parent->life;
     child->life->origin = moment ? parent->life->origin : child->life->process;
@@ -433,12 +456,38 @@ static bool apply_gap(Model *model, const Record *record, u64 moment)
     return true;
 }
 
+static bool apply_cgroup(Model *model, const Record *record)
+{
+    Cursor body = record_body(record);
+    const u64 id = cursor_u64(&body);
+    const char *path = cursor_string(&body);
+    if (!body.overrun)
+        *(const char **)intern(model->cgroups, &id, sizeof id) =
+            text_printable(&model->arena, path);
+    return !body.overrun;
+}
+
+static bool apply_namespaces(Model *model, const Record *record, u64 moment)
+{
+    Cursor body = record_body(record);
+    const i32 pid = (i32)cursor_u32(&body), tid = (i32)cursor_u32(&body);
+    const Words links = cursor_words(&body, cursor_u64(&body), 2);
+    const size_t at = (size_t)2 * CGROUP_NS_INDEX;
+    if (at < links.count)
+        set_cgroup_namespace(model, current_thread(model, pid, tid),
+                             (NamespaceId){.device = (u32)words_at(links, at),
+                                           .inode = (u32)words_at(links, at + 1)},
+                             moment);
+    return !body.overrun;
+}
+
 bool model_wants(const Record *record)
 {
     const u32 type = record->type;
     u64 since;
     return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
            type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_KSYMBOL ||
+           type == PERF_RECORD_CGROUP || type == PERF_RECORD_NAMESPACES ||
            type == RECORD_BUILD_ID || record_decode_gap(record, &since);
 }
 
@@ -452,6 +501,10 @@ bool model_apply(Model *model, const Record *record, u64 moment)
         return apply_task(model, record, moment);
     case PERF_RECORD_KSYMBOL:
         return kernel_apply_ksymbol(&model->kernel, model->catalog, record, moment);
+    case PERF_RECORD_CGROUP:
+        return apply_cgroup(model, record);
+    case PERF_RECORD_NAMESPACES:
+        return apply_namespaces(model, record, moment);
     case PERF_RECORD_LOST:
         return apply_gap(model, record, moment);
     case RECORD_BUILD_ID:
@@ -501,7 +554,20 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
         view.comm = name->text;
         view.since = MAX(view.since, name->since);
     }
+    const ThreadNamespace *entered = thread->cgroup_namespace;
+    for (; entered && entered->since > moment; entered = entered->earlier)
+        view.until = MIN(view.until, entered->since);
+    if (entered) {
+        view.cgroup_namespace = entered->id;
+        view.since = MAX(view.since, entered->since);
+    }
     return view;
+}
+
+const char *model_cgroup_path(const Model *model, u64 id)
+{
+    const char **path = intern_find(model->cgroups, &id, sizeof id);
+    return path ? *path : NULL;
 }
 
 bool model_comm_was_replaced(const Model *model, const char *comm)

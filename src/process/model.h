@@ -15,7 +15,8 @@ typedef struct {
     const char *first_comm;    /* if `comm` is NULL, the first name that the thread gets later */
     const AddressSpace *space; /* NULL if the process is unknown */
     const ThreadLife *life;    /* NULL if the thread is unknown */
-    u64 since, until;          /* the times for which this view is valid */
+    NamespaceId cgroup_namespace;
+    u64 since, until; /* the times for which this view is valid */
 } ThreadView;
 
 /* `is_64_bit` describes the recording's kernel. */
@@ -53,6 +54,8 @@ const char *model_comm(Model *model, const char *raw);
 const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name was later renamed, as a launcher is at its exec. */
 bool model_comm_was_replaced(const Model *model, const char *comm);
+/* Printable; NULL if no record has named the cgroup. */
+const char *model_cgroup_path(const Model *model, u64 id);
 const AddressSpace *model_kernel(const Model *model);
 /* Where a guest's code is, for one of the guests' CPU modes; NULL if it cannot be named.
  * `hypervisor` may be NULL. */

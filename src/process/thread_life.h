@@ -4,6 +4,11 @@
 
 #include "base/types.h"
 
+/* As stat(2) identifies a namespace. Zeros if it is unknown. */
+typedef struct {
+    u32 device, inode;
+} NamespaceId;
+
 /* What a process runs from an exec on. A child shares it until its own. */
 typedef struct Execution {
     const struct ThreadLife *process; /* that began it */

@@ -82,6 +82,8 @@ void histogram_view_by_thread(const HistogramView *view, HistogramView *threads)
     threads->event = view->event;
     const ReportOptions shown = threads->options;
     threads->options = (ReportOptions){.sort = "comm",
+                                       .socket = shown.socket,
+                                       .excludes_other = shown.excludes_other,
                                        .children = CHOICE_NO,
                                        .group = shown.group,
                                        .hybrid_merge = shown.hybrid_merge,

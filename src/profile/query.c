@@ -356,7 +356,7 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
     }
     if (options->hides_idle && query_can_show_wall(session->header) &&
-        !(query->profile.needs & NEEDS_ACCESS)) {
+        !(query->profile.needs & (NEEDS_ACCESS | NEEDS_HISTORY))) {
         query->profile.needs |= NEEDS_SLEEP | NEEDS_LIFE;
         query->detail |= DETAIL_SYMBOLS;
     }

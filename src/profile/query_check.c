@@ -62,6 +62,14 @@ static bool check_stacks(const Query *query, const Session *session, GError **er
                 "%s is for samples, and not for branches (add --no-branch-stack)", name);
 }
 
+static bool has_namespaces(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event->attr.flags & ATTR_NAMESPACES)
+            return true;
+    return false;
+}
+
 static bool check_key(const Query *query, const Field *key, const Session *session, GError **error)
 {
     const char *lack = NULL;
@@ -75,6 +83,11 @@ static bool check_key(const Query *query, const Field *key, const Session *sessi
         lack = "needs a recording";
     else if (key->needs & NEEDS_CPU && !(header_sample_type(session->header) & PERF_SAMPLE_CPU))
         lack = SAMPLE_CPU_ADVICE;
+    else if (key->sample_type & PERF_SAMPLE_CGROUP &&
+             !(header_sample_type(session->header) & PERF_SAMPLE_CGROUP))
+        lack = "needs samples that say which cgroup they are from (sample with --all-cgroups)";
+    else if (key->needs & NEEDS_CGROUP_NAMESPACE && !has_namespaces(session->header))
+        lack = "needs the threads' namespaces (sample with --namespaces)";
     return !lack || fail(error, ERROR_UNSUPPORTED, "the key '%s' %s", key->name, lack);
 }
 

@@ -8,7 +8,8 @@ static void add_tally(Histogram *histogram, const Tally *tally, Row *own, u32 ke
 {
     const GArray *keys = histogram->query->keys;
     const Field *field = &g_array_index(keys, Field, key);
-    const FieldInput input = histogram_field_input(histogram, tally, tally->place, tally->place);
+    const FieldInput input = histogram_field_input(histogram, tally, tally->place,
+                                                   tally_target(histogram->profile, tally));
     const Mean each = field->measure(field, &input);
     for (Row *row = own; row; row = row->parent) {
         row->means = row->means ?: arena_new(&histogram->arena, Mean, keys->len);

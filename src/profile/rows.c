@@ -66,7 +66,8 @@ static void write_mean(const Row *row, u32 key, const Field *field, GString *out
     else if (is_percentage(field))
         text_percent(out, value, 0);
     else
-        text_decimal(out, value, field->mean_form == MEAN_AVERAGE);
+        text_decimal(out, value,
+                     field->mean_form == MEAN_RATIO ? 2 : field->mean_form == MEAN_AVERAGE);
 }
 
 /* Puts the larger first. */

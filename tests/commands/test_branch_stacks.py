@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from perfdata import IN_USER, Event, Recording
-from support import corpus_file
+from support import corpus_file, symbols, x86_only
 
 MAIN, WORK, LEAF = 0x1000, 0x2000, 0x3000
 ANY, ANY_CALL = 1 << 3, 1 << 4
@@ -111,6 +111,20 @@ def test_real_branch_stacks_add_up(perch):
     assert sum(row["counts"][0]["period"] for row in perch.rows(*given, "--total-cycles")) == cycles
     rows = perch.rows(*given, "--branch-history")
     assert sum(row["counts"][0]["samples"] for row in rows) == len(stacks)
+
+
+@x86_only
+def test_instructions_for_each_cycle(perch):
+    Path("code.s").write_text(
+        ".globl _start\n_start: nop; movl $1, %eax; addq %rax, %rbx\nend: jmp _start\n"
+    )
+    program = perch.compile("code", "-nostdlib", "-static-pie", "code.s")
+    start, end = (symbols(program)[name] for name in ("_start", "end"))
+    recording = Recording([Event(fields="ip tid time branches", branch_type=ANY)])
+    recording.mmap(program, 0, 1 << 20)
+    recording.sample(branches=[(end, start, False, cycles) for cycles in (2, 3, 9)])
+    recording.write()
+    assert perch.lines("report", "--total-cycles", "-F", "ipc_lbr,dso") == ["1.60 code"]
 
 
 def diff(perch, options: str) -> list[str]:

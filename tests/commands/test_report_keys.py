@@ -2,11 +2,12 @@
 
 import pytest
 
-from perfdata import Event, Recording
+from perfdata import Event, Recording, padded
 from synthetic import CLOCK, FAULTS, samples_of, write
 
 CPU_COUNT, CPU_TOPOLOGY = 7, 13
 GUEST_KERNEL, GUEST_USER = 4, 5
+NAMESPACES, CGROUP = 16, 19
 
 
 def report(perch, options: str) -> list[str]:
@@ -116,3 +117,31 @@ def test_a_recording_of_switches_shows_latency(perch):
     write(samples_of({("f",): 2}), [Event(flags="sample_id_all context_switch")])
     assert "# Overhead   Latency  Command" in perch("report")
     assert "Latency" not in perch("report", "-s", "comm")
+
+
+def test_cgroups(perch):
+    recording = Recording([Event(fields="ip tid time period cgroup")])
+    recording.side(CGROUP, recording.words([5]) + padded("/web\x1b"))
+    for cgroup in 5, 5, 5, 6:
+        recording.sample(cgroup=cgroup)
+    recording.write()
+    assert report(perch, "-s cgroup") == ["75.00% /web\\x1b", "25.00% [unknown]"]
+    assert "--namespaces" in perch.refusal("report", "-s", "cgroup_id")
+
+
+def test_a_cgroup_namespace_is_inherited_and_can_be_left(perch):
+    recording = Recording([Event(flags="sample_id_all namespaces")])
+
+    def enter(pid: int, inode: int, time: int) -> None:
+        links = recording.words([7, *[0] * 12, 3, inode])
+        recording.side(NAMESPACES, recording.pack("ii", pid, pid) + links, pid=pid, time=time)
+
+    enter(100, 0xA, 1)
+    recording.fork(200, 100, time=2)
+    enter(200, 0xB, 5)
+    for pid, time in (100, 3), (200, 4), (200, 6), (100, 7):
+        recording.sample(pid=pid, time=time)
+    recording.write()
+    assert report(perch, "-s cgroup_id") == ["75.00% 3/0xa", "25.00% 3/0xb"]
+    assert "--all-cgroups" in perch.refusal("report", "-s", "cgroup")
+    assert "not supported" in perch.refusal("report", "-s", "simd")

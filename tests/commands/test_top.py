@@ -246,3 +246,13 @@ def test_the_symbols_are_dumped_at_the_end(perch, pid, phases):
         live.process.send_signal(signal.SIGINT)
         rest = live.process.stdout.read()
     assert re.search(rf"dso: {phases}.*\n( .*\n)* {symbols(phases)['early']:x}-\w+ early\n", rest)
+
+
+def test_cgroups_and_namespaces_are_keys(perch, pid):
+    namespace = os.stat(f"/proc/{pid}/ns/cgroup")
+    with top(perch, *QUICK, "-p", pid, "--namespaces", "-s", "cgroup_id") as live:
+        live.until(rf"100.00% {namespace.st_dev}/{namespace.st_ino:#x}")
+    if " cgroup" not in Path("/proc/self/mounts").read_text():
+        pytest.skip("needs a mounted cgroup hierarchy")
+    with top(perch, *QUICK, "-p", pid, "--all-cgroups", "-s", "cgroup") as live:
+        live.until(r"100.00% /")

@@ -18,6 +18,7 @@ FLAG_BITS = {
     "use_clockid": 25,
     "context_switch": 26,
     "write_backward": 27,
+    "namespaces": 28,
     "defer": 38,
 }
 TRAILER = ("tid", "time", "id", "stream_id", "cpu", "identifier")

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 #include "fields/place_text.h"
+#include "symbols/executed_code.h"
+
+enum { LONGEST_BLOCK = 1 << 16 };
 
 PUBLIC_FIELD_WRITER(write_block_range)
 {
@@ -15,6 +18,19 @@ PUBLIC_FIELD_WRITER(write_block_range)
 Mean measure_block_cycles(G_GNUC_UNUSED const Field *field, const FieldInput *input)
 {
     return (Mean){.sum = input->context->branch_cycles, .count = 1};
+}
+
+Mean measure_block_instructions(G_GNUC_UNUSED const Field *field, const FieldInput *input)
+{
+    const Binary *binary = input->place->location->binary;
+    const u64 last = input->target->frame.offset;
+    u64 at = input->place->frame.offset, count = 1;
+    if (!binary_user_file(binary) || last - at > LONGEST_BLOCK)
+        return (Mean){0};
+    for (u32 size; at < last && (size = executed_instruction_size(binary, at)); at += size)
+        count++;
+    return at == last ? (Mean){.sum = (double)count, .count = input->context->branch_cycles}
+                      : (Mean){0};
 }
 
 Mean measure_predictions(G_GNUC_UNUSED const Field *field, const FieldInput *input)

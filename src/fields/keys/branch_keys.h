@@ -6,6 +6,8 @@
 /* "[a.c:10 -> a.c:14]" */
 FieldWriter write_block_range;
 FieldMeasure measure_block_cycles;
+/* Instructions for each cycle; nothing for a block whose code cannot be read. */
+FieldMeasure measure_block_instructions;
 
 FieldMeasure measure_predictions, measure_aborts, measure_history_cycles;
 

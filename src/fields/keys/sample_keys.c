@@ -23,6 +23,20 @@ PUBLIC_FIELD_WRITER(write_comm_without_digits)
     }
 }
 
+PUBLIC_FIELD_WRITER(write_cgroup)
+{
+    if (field_is_recorded(field, &input->event->attr))
+        text_add(out, model_cgroup_path(input->model, field_value(field, input)) ?: "[unknown]");
+    else
+        text_add(out, "N/A");
+}
+
+PUBLIC_FIELD_WRITER(write_cgroup_namespace)
+{
+    const NamespaceId id = input->context->cgroup_namespace;
+    g_string_append_printf(out, "%u/0x%x", id.device, id.inode);
+}
+
 i32 cpu_socket(const GArray *places, i32 cpu)
 {
     return (u32)cpu < places->len ? g_array_index(places, CpuPlace, cpu).socket : -1;

@@ -3,7 +3,8 @@
 
 #include "fields/field.h"
 
-FieldWriter write_parent, write_comm_without_digits, write_socket;
+FieldWriter write_parent, write_comm_without_digits, write_socket, write_cgroup,
+    write_cgroup_namespace;
 FieldNumber socket_of, binary_size_of;
 
 /* For the average of the number that the key is made from. */

@@ -21,6 +21,8 @@ static SampleContext *set_context(const TallyWriter *writer, const Worker *worke
         .execution = life ? thread_execution_at(life, worker->current->moment) : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % shared->query->time_quantum : 0,
         .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
+        .cgroup_namespace = needs & NEEDS_CGROUP_NAMESPACE ? worker->stacks.thread.cgroup_namespace
+                                                           : (NamespaceId){0},
         .event = (u16)worker->event->index,
         .wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT,
         .pid = needs & NEEDS_PID ? sample->pid : 0,

@@ -10,7 +10,6 @@ typedef struct {
 } GuestCpu;
 
 struct LineHistory {
-    InternTable *cgroups;    /* const char *, by id */
     InternTable *guest_cpus; /* by sample id */
     InternTable *last_lines; /* Scope, by tid */
     GHashTable *sources;     /* SourceFile, by path */
@@ -23,8 +22,7 @@ LineHistory *line_history_new(const Session *session)
 {
     LineHistory *history = g_new(LineHistory, 1);
     const NamingOptions *naming = &session->options.naming;
-    *history = (LineHistory){.cgroups = intern_table_new(sizeof(char *)),
-                             .guest_cpus = intern_table_new(sizeof(GuestCpu)),
+    *history = (LineHistory){.guest_cpus = intern_table_new(sizeof(GuestCpu)),
                              .last_lines = intern_table_new(sizeof(Scope)),
                              .sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                               (GDestroyNotify)source_file_free),
@@ -35,7 +33,6 @@ LineHistory *line_history_new(const Session *session)
 
 void line_history_free(LineHistory *history)
 {
-    intern_table_free(history->cgroups);
     intern_table_free(history->guest_cpus);
     intern_table_free(history->last_lines);
     g_hash_table_unref(history->sources);
@@ -62,23 +59,10 @@ static void read_guest_cpus(const LineHistory *history, Cursor body)
 void line_history_follow(LineHistory *history, const Worker *worker)
 {
     const Record *record = &worker->current->record;
-    Cursor body = record_body(record);
-    if (record->type == PERF_RECORD_CGROUP) {
-        const u64 id = cursor_u64(&body);
-        *(const char **)intern(history->cgroups, &id, sizeof id) =
-            text_printable(&history->arena, cursor_string(&body));
-    } else if (record->type == RECORD_ID_INDEX) {
-        read_guest_cpus(history, body);
-    } else if (record->type == PERF_RECORD_SAMPLE) {
+    if (record->type == RECORD_ID_INDEX)
+        read_guest_cpus(history, record_body(record));
+    else if (record->type == PERF_RECORD_SAMPLE)
         group_counts_follow(history->counts, worker);
-    }
-}
-
-void cgroup_text_write(const LineHistory *history, Worker *worker)
-{
-    const char **path = intern_find(history->cgroups, &worker->sample.cgroup, sizeof(u64));
-    text_char(&worker->out, ' ');
-    text_add(&worker->out, path ? *path : "[unknown]");
 }
 
 void guest_text_write(const LineHistory *history, Worker *worker, ScriptParts shown)

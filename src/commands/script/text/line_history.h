@@ -5,7 +5,7 @@
 #include "engine/worker.h"
 #include "fields/script_parts.h"
 
-#define HISTORY_FIELDS (SHOW_CGROUP | SHOW_MACHINE_PID | SHOW_VCPU | SHOW_SRCCODE | SHOW_METRIC)
+#define HISTORY_FIELDS (SHOW_MACHINE_PID | SHOW_VCPU | SHOW_SRCCODE | SHOW_METRIC)
 
 typedef struct LineHistory LineHistory;
 
@@ -14,7 +14,6 @@ void line_history_free(LineHistory *history);
 /* Call this for every record, shown or not. */
 void line_history_follow(LineHistory *history, const Worker *worker);
 
-void cgroup_text_write(const LineHistory *history, Worker *worker);
 /* machine_pid and vcpu, which only the samples that perf injects from a guest have. */
 void guest_text_write(const LineHistory *history, Worker *worker, ScriptParts shown);
 /* A line of source code, unless the thread's last sample had the same. */

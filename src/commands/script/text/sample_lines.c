@@ -189,7 +189,8 @@ void sample_lines_write(LineWriter *writer, Worker *worker, const EventLayout *l
         write_memory_access(writer, worker, shown);
     write_numbers(layout->before_ip, &worker->sample, out);
     if (shown & SHOW_CGROUP)
-        cgroup_text_write(writer->history, worker);
+        text_add(g_string_append_c(&worker->out, ' '),
+                 model_cgroup_path(worker->session->model, worker->sample.cgroup) ?: "[unknown]");
     if (shown & SHOW_IP)
         write_place(writer, worker, layout);
     if (shown & SHOW_ADDR && layout->is_of_branches)
