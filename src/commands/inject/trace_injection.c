@@ -49,13 +49,23 @@ static bool is_about_an_event(u32 type)
            type == RECORD_ID_INDEX || type == RECORD_EVENT_UPDATE;
 }
 
+static bool is_orphan(const TraceInjection *injection, const Worker *worker)
+{
+    return injection->keeps_only_synthesized && !worker->event->is_synthesized;
+}
+
+bool trace_injection_drops(const TraceInjection *injection, const Worker *worker)
+{
+    const u32 type = worker->current->record.type;
+    return describes_trace(type) || (is_orphan(injection, worker) && is_about_an_event(type));
+}
+
 void trace_injection_pack(const TraceInjection *injection, const Worker *worker, GByteArray *out)
 {
     const Record *record = &worker->current->record;
-    const bool is_orphan = injection->keeps_only_synthesized && !worker->event->is_synthesized;
-    if (describes_trace(record->type) || (is_orphan && is_about_an_event(record->type)))
+    if (trace_injection_drops(injection, worker))
         return;
-    if (!is_orphan || record->type >= RECORD_ATTR)
+    if (!is_orphan(injection, worker) || record->type >= RECORD_ATTR)
         return pack_bytes(out, record->bytes, record->size);
     const Cursor body = record_body(record);
     const size_t size = saturating_subtract(cursor_left(&body), sample_trailer_size(worker->event));

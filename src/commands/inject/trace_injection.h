@@ -13,6 +13,7 @@ bool trace_injection_init(TraceInjection *injection, const Header *header, bool 
                           GError **error);
 void trace_injection_clear(TraceInjection *injection);
 
+bool trace_injection_drops(const TraceInjection *injection, const Worker *worker);
 /* Adds the worker's record to `out`, as the copy should have it, if at all. */
 void trace_injection_pack(const TraceInjection *injection, const Worker *worker, GByteArray *out);
 
