@@ -36,6 +36,7 @@ def test_wide_targets(x86_64):
         return len(re.findall(r"calls/\d+ getppid\(\)", text))
 
     assert count("-C 0", "taskset -c 1 ./calls spread") == 0
+    x86_64.shell("sleep 100 >/dev/null 2>&1 &", user="alice")
     assert count("-u alice", "./calls spread") == 0
     x86_64.shell("mkdir /sys/fs/cgroup/traced")
     try:

@@ -114,11 +114,11 @@ static int compare_threads(const void *a, const void *b)
     return COMPARE((*(ThreadTotals *const *)a)->events, (*(ThreadTotals *const *)b)->events);
 }
 
-void call_summary_finish(CallSummary *summary, const Tracees *tracees)
+void call_summary_finish(CallSummary *summary, const Model *model)
 {
     FOR_EACH_POINTER(ThreadTotals, totals, summary->threads) {
         g_array_sort(totals->calls, compare_calls);
-        totals->cgroup_path = g_hash_table_lookup(tracees->cgroup_paths, &totals->cgroup);
+        totals->cgroup_path = model_cgroup_path(model, totals->cgroup);
     }
     g_ptr_array_sort(summary->threads, compare_threads);
 }

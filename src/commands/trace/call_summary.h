@@ -43,6 +43,6 @@ void call_summary_clear(CallSummary *summary);
 void call_summary_add_call(CallSummary *summary, Tracee *tracee);
 void call_summary_add_event(CallSummary *summary, Tracee *tracee, const OtherEvent *event);
 /* Puts the busiest thread last, and each one's longest calls first. */
-void call_summary_finish(CallSummary *summary, const Tracees *tracees);
+void call_summary_finish(CallSummary *summary, const Model *model);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallSummary, call_summary_clear)

@@ -177,7 +177,7 @@ bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptio
                            .on_event = handle_event,
                            .on_loss = handle_loss,
                            .flush = flush});
-    call_summary_finish(&run.summary, tracker->tracees);
+    call_summary_finish(&run.summary, session->model);
     if (options->shows_summary)
         call_summary_write(&run.summary, &options->summary, record_stats_lost(&session->stats),
                            out);

@@ -46,16 +46,13 @@ static void tracee_free(void *item)
 void tracees_init(Tracees *tracees)
 {
     *tracees = (Tracees){.threads = g_hash_table_new_full(NULL, NULL, NULL, tracee_free),
-                         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_release),
-                         .cgroup_paths =
-                             g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+                         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_release)};
 }
 
 void tracees_clear(Tracees *tracees)
 {
     g_hash_table_unref(tracees->threads);
     g_hash_table_unref(tracees->processes);
-    g_hash_table_unref(tracees->cgroup_paths);
     g_clear_pointer(&tracees->first_descriptors, g_hash_table_unref);
 }
 
@@ -140,15 +137,6 @@ static void apply_exit(Tracees *tracees, const TaskRecord *task)
     }
 }
 
-static void apply_cgroup(Tracees *tracees, const Record *record)
-{
-    Cursor body = record_body(record);
-    const u64 id = cursor_u64(&body);
-    const char *path = cursor_string(&body);
-    if (!body.overrun)
-        g_hash_table_insert(tracees->cgroup_paths, g_memdup2(&id, sizeof id), g_strdup(path));
-}
-
 void tracees_apply(Tracees *tracees, const Record *record, bool is_64_bit_kernel)
 {
     TaskRecord task;
@@ -163,8 +151,6 @@ void tracees_apply(Tracees *tracees, const Record *record, bool is_64_bit_kernel
     else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
              record_decode_comm(record, &comm))
         fd_table_apply_exec(find_process(tracees, comm.pid)->descriptors);
-    else if (record->type == PERF_RECORD_CGROUP)
-        apply_cgroup(tracees, record);
     else if (is_mapping && record_decode_mmap(record, &mmap) && str_equal(mmap.path, VDSO_NAME))
         find_process(tracees, mmap.pid)->is_compat = is_64_bit_kernel && mmap.start <= G_MAXUINT32;
 }

@@ -29,7 +29,6 @@ typedef struct {
 
 typedef struct {
     GHashTable *threads, *processes; /* by id */
-    GHashTable *cgroup_paths;        /* untrusted, by u64 id */
     Tracee *latest;
     FdTable *first_descriptors; /* for the first process that appears; may be NULL */
     u64 listed_descriptors;     /* how many got their names from /proc */
@@ -46,7 +45,7 @@ Tracee *tracees_find(Tracees *tracees, i32 pid, i32 tid);
 /* Unlike tracees_find, does not add a thread that is new: that is NULL. */
 Tracee *tracees_look_up(const Tracees *tracees, i32 tid);
 
-/* Applies a fork, exec, exit, mmap or cgroup record. */
+/* Applies a fork, exec, exit or mmap record. */
 void tracees_apply(Tracees *tracees, const Record *record, bool is_64_bit_kernel);
 /* Call this after a loss of events, which may have closed descriptors. */
 void tracees_forget_descriptors(Tracees *tracees);

@@ -70,7 +70,7 @@ static void write_calls(TablePrinter *printer, const GArray *calls, const CallSu
 
 static char *cgroup_name(const ThreadTotals *totals)
 {
-    return totals->cgroup_path ? text_dup_printable(totals->cgroup_path)
+    return totals->cgroup_path ? g_strdup(totals->cgroup_path)
                                : g_strdup_printf("id:%" PRIu64, totals->cgroup);
 }
 
