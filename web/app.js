@@ -29,8 +29,10 @@ class App {
       sharing: data.sharing && new SharingView(store, data.sharing),
     };
     this.tabs = TABS.filter(
-      (tab) => this.panels[tab] && (tab !== "source" || !store.view.comparison),
+      (tab) =>
+        this.panels[tab] && (tab !== "source" || !(store.view.comparison || data.slices?.chart)),
     );
+    if (data.slices?.chart) setText("cpus-tab", "Chart");
     for (const tab of TABS) {
       byId(`${tab}-tab`).onclick = () => this.open(tab);
       byId(`${tab}-tab`).hidden = !this.tabs.includes(tab);

@@ -4,6 +4,7 @@
 const CPU_HEIGHT = 34;
 const SLICE_HEIGHT = 20;
 const CPU_LABEL_WIDTH = 64;
+const CHART_LABEL_WIDTH = 190;
 /** More would only be a blur. */
 const MOST_ARROWS = 120;
 const ARROW_HEAD = 6;
@@ -31,21 +32,26 @@ class CpuPainter {
     this.hues = schedule.slices.tasks.map(
       ({ name }) => (62 + 137.5 * (ranks.get(name) ?? 0)) % 360,
     );
-    byId("cpu-lanes").style.height = `${schedule.lanes.length * CPU_HEIGHT}px`;
+    const { chart } = schedule.slices;
+    const cpusHeight = schedule.lanes.length * CPU_HEIGHT;
+    this.chartLanes = chart ? new ChartLanes(chart, cpusHeight + CPU_HEIGHT - SLICE_HEIGHT) : null;
+    this.labelWidth = chart ? CHART_LABEL_WIDTH : CPU_LABEL_WIDTH;
+    this.height = this.chartLanes ? this.chartLanes.top + this.chartLanes.height : cpusHeight;
+    byId("cpu-lanes").style.height = `${this.height}px`;
   }
 
   get pixelNs() {
-    return (this.window.to - this.window.from) / Math.max(1, this.canvas.width - CPU_LABEL_WIDTH);
+    return (this.window.to - this.window.from) / Math.max(1, this.canvas.width - this.labelWidth);
   }
 
   /** @param {number} time */
   xOf(time) {
-    return CPU_LABEL_WIDTH + (time - this.window.from) / this.pixelNs;
+    return this.labelWidth + (time - this.window.from) / this.pixelNs;
   }
 
   /** @param {number} x */
   timeAt(x) {
-    return this.window.from + (x - CPU_LABEL_WIDTH) * this.pixelNs;
+    return this.window.from + (x - this.labelWidth) * this.pixelNs;
   }
 
   /** @param {number} chosen a slice */
@@ -53,7 +59,7 @@ class CpuPainter {
     const { canvas, schedule } = this;
     const palette = this.store.palette();
     this.paintAxis();
-    canvas.setHeight(schedule.lanes.length * CPU_HEIGHT);
+    canvas.setHeight(this.height);
     const context = canvas.begin();
     const [first, end] = rowsInView(canvas.scroller, CPU_HEIGHT, schedule.lanes.length);
     context.font = palette.font;
@@ -64,10 +70,11 @@ class CpuPainter {
       for (const slice of woken) this.paintArrow(slice, palette.muted);
     if (chosen !== NO_SLICE) this.paintArrow(chosen, palette.accent);
     for (let lane = first; lane < end; lane++) {
-      canvas.fill(palette.card, 0, lane * CPU_HEIGHT, CPU_LABEL_WIDTH, CPU_HEIGHT);
+      canvas.fill(palette.card, 0, lane * CPU_HEIGHT, this.labelWidth, CPU_HEIGHT);
       context.fillStyle = palette.text;
       context.fillText(`CPU ${schedule.cpus[lane]}`, 10, (lane + 0.5) * CPU_HEIGHT);
     }
+    this.chartLanes?.paint(this, chosen);
   }
 
   paintAxis() {
@@ -96,7 +103,7 @@ class CpuPainter {
    */
   paintLane(lane, chosen, woken) {
     const { canvas, schedule, store } = this;
-    const { task, tasks, waker } = schedule.slices;
+    const { task, tasks, waker, chart } = schedule.slices;
     const palette = store.palette();
     const top = lane * CPU_HEIGHT + (CPU_HEIGHT - SLICE_HEIGHT) / 2;
     const tids = store.selectedTids();
@@ -106,13 +113,16 @@ class CpuPainter {
     for (let place = schedule.placeAt(lane, this.window.from); place < slices.length; place++) {
       const slice = slices[place];
       if (schedule.start[slice] > this.window.to) break;
-      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(schedule.start[slice]));
+      const left = Math.max(this.labelWidth, this.xOf(schedule.start[slice]));
       const width = Math.max(1, Math.min(canvas.width, this.xOf(schedule.end[slice])) - left);
       if (waker[slice] >= 0 && woken.length <= MOST_ARROWS) woken.push(slice);
       if (left + width < paintedTo + 1 && slice !== chosen) continue;
       paintedTo = left + width;
       const isLeftOut = tids.size > 0 && !tids.has(tasks[task[slice]].tid);
-      const colour = palette.tint(isLeftOut ? null : this.hues[task[slice]], (task[slice] % 3) - 1);
+      const colour =
+        chart && schedule.highlighted.has(slice)
+          ? chart.kinds[chart.highlightedKind].colour
+          : palette.tint(isLeftOut ? null : this.hues[task[slice]], (task[slice] % 3) - 1);
       if (slice === chosen) canvas.fill(palette.accent, left, top - 3, width, SLICE_HEIGHT + 6);
       canvas.fill(colour, left, top, width > 4 ? width - 1 : width, SLICE_HEIGHT);
       if (width < 24) continue;
@@ -133,7 +143,7 @@ class CpuPainter {
     const palette = this.store.palette();
     context.strokeStyle = palette.thumb;
     context.beginPath();
-    for (let x = CPU_LABEL_WIDTH - SLICE_HEIGHT; x < canvas.width; x += STRIPE_SPACING) {
+    for (let x = this.labelWidth - SLICE_HEIGHT; x < canvas.width; x += STRIPE_SPACING) {
       context.moveTo(x, top + SLICE_HEIGHT - 0.5);
       context.lineTo(x + SLICE_HEIGHT, top + 0.5);
     }
@@ -143,7 +153,7 @@ class CpuPainter {
       const right = Math.min(canvas.width, this.xOf(to));
       if (to < window.from || right < paintedTo + 0.5) continue;
       if (from > window.to) break;
-      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(from));
+      const left = Math.max(this.labelWidth, this.xOf(from));
       canvas.fill(palette.raised, left, top, right - left, SLICE_HEIGHT);
       paintedTo = right;
     }

@@ -23,6 +23,8 @@ class CpuView {
       onOpen: ({ longest }) => this.zoomToSlice(longest),
     });
     setText("cpu-notes", this.notes().join("\n"));
+    showLegend("chart-legend", this.painter.chartLanes?.legend() ?? []);
+    for (const id of ["wake-ups", "cpu-legend"]) byId(id).hidden = !slices.cpu.length;
 
     const lanes = byId("cpu-lanes");
     const { extent } = this.painter.canvas;
@@ -54,8 +56,8 @@ class CpuView {
   }
 
   notes() {
-    const { isPartial, omitted } = this.schedule.slices;
-    const notes = [];
+    const { isPartial, omitted, chart } = this.schedule.slices;
+    const notes = [...(chart?.notes ?? [])];
     if (isPartial) {
       notes.push(
         "Only some threads were recorded, so others may have run where a lane is striped (perch sched record -a sees them all).",
@@ -77,7 +79,7 @@ class CpuView {
     const { cpuWindow, range } = this.store.state;
     this.painter.window =
       cpuWindow ?? timesOf(range ?? { from: 0, to: this.scale.slots }, this.scale);
-    this.delays.render();
+    if (this.schedule.lanes.length) this.delays.render();
     this.paint();
   }
 
@@ -87,7 +89,7 @@ class CpuView {
     if (chosen === NO_SLICE)
       return setText(
         "cpu-status",
-        "Click a task to see what woke it; drag to move; Ctrl+wheel to zoom",
+        `${schedule.lanes.length ? "Click a task to see what woke it" : "Point at a bar for its details"}; drag to move; Ctrl+wheel to zoom`,
       );
     const facts = schedule
       .factsOf(chosen)
@@ -152,19 +154,29 @@ class CpuView {
     );
   }
 
-  /** @param {MouseEvent} event */
-  sliceAt(event) {
-    const { x, y } = this.painter.canvas.locate(event);
-    const lane = x < CPU_LABEL_WIDTH ? -1 : Math.floor(y / CPU_HEIGHT);
-    return this.schedule.sliceNear(lane, this.painter.timeAt(x), 2 * this.painter.pixelNs);
+  /**
+   * The slice or the bar under the pointer, as a tooltip shows it.
+   * @param {MouseEvent} event
+   */
+  itemAt(event) {
+    const { schedule, painter } = this;
+    const { x, y } = painter.canvas.locate(event);
+    if (x < painter.labelWidth) return null;
+    const [time, tolerance] = [painter.timeAt(x), 2 * painter.pixelNs];
+    const slice = schedule.sliceNear(Math.floor(y / CPU_HEIGHT), time, tolerance);
+    if (slice === NO_SLICE) return painter.chartLanes?.barAt(y, time, tolerance);
+    return {
+      title: schedule.nameOf(schedule.slices.task[slice]),
+      facts: schedule.factsOf(slice),
+      slice,
+    };
   }
 
   /** @param {PointerEvent} event */
   hover(event) {
-    const { schedule } = this;
-    const slice = this.sliceAt(event);
-    if (slice === NO_SLICE) hideTooltip();
-    else showTooltip(event, schedule.nameOf(schedule.slices.task[slice]), schedule.factsOf(slice));
+    const item = this.itemAt(event);
+    if (item) showTooltip(event, item.title, item.facts);
+    else hideTooltip();
   }
 
   /** @param {PointerEvent} event */
@@ -185,7 +197,7 @@ class CpuView {
 
   /** @param {PointerEvent} event */
   release(event) {
-    if (this.drag && !this.drag.hasMoved) this.chosen = this.sliceAt(event);
+    if (this.drag && !this.drag.hasMoved) this.chosen = this.itemAt(event)?.slice ?? NO_SLICE;
     this.drag = null;
     this.paint();
   }

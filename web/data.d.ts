@@ -32,7 +32,7 @@ interface PageData {
   /** At least one. The first is the one to start with. */
   views: View[];
   listings: Listing[];
-  /** Null unless the scheduler's switches were recorded. */
+  /** Null unless the scheduler's switches were recorded, or it is the page of `timechart`. */
   slices: Slices | null;
   /** Only where memory accesses were recorded. */
   sharing?: Sharing;
@@ -110,6 +110,34 @@ interface Slices {
   isPartial: boolean;
   /** How many later ones there was no room for. */
   omitted: number;
+  /** Only in the page of `timechart`. There may then be no slices. */
+  chart?: Chart;
+}
+
+interface Chart {
+  /** The order of the CPUs' own lanes, which are drawn from the slices. */
+  cpus: number[];
+  /** Slices. */
+  highlighted: number[];
+  highlightedKind: number;
+  kinds: { label: string; colour: string; place: "whole" | "bottom" | "above" | "below" }[];
+  lanes: ChartLane[];
+  /** What it leaves out. */
+  notes: string[];
+}
+
+/** Its bars, in order of time. */
+interface ChartLane {
+  label: string;
+  /** From the end of the one before, or from slot 0. */
+  gap: number[];
+  length: number[];
+  kind: number[];
+  /** The slice that is running, or that follows the wait, or NO_SLICE. Empty but for a task. */
+  slice: number[];
+  /** How high it is, and what it says, as "2400 MHz". Empty for a task. */
+  percent: number[];
+  value: string[];
 }
 
 /** `unnamed` stands for all of one binary's code that has no name, and for `[truncated]`. */

@@ -25,6 +25,21 @@ const END_STATES = {
  * @property {number} longest a slice
  */
 
+/**
+ * The first index at which a test holds, given that it holds from there on; or `count`.
+ * @param {number} count
+ * @param {(index: number) => boolean} holds
+ */
+function firstWhere(count, holds) {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 class Schedule {
   /** @param {Slices} slices */
   constructor(slices) {
@@ -32,7 +47,9 @@ class Schedule {
     let time = 0;
     this.start = Float64Array.from(slices.gap, (gap) => (time += gap));
     this.end = this.start.map((start, slice) => start + slices.length[slice]);
-    this.cpus = [...new Set(slices.cpu)].sort((a, b) => a - b);
+    const used = [...new Set(slices.cpu)].sort((a, b) => a - b);
+    this.cpus = [...new Set([...(slices.chart?.cpus ?? []), ...used])];
+    this.highlighted = new Set(slices.chart?.highlighted);
     this.laneOf = new Map(this.cpus.map((cpu, lane) => [cpu, lane]));
     /** @type {number[][]} */
     this.lanes = this.cpus.map(() => []);
@@ -59,13 +76,7 @@ class Schedule {
    */
   placeAt(lane, time) {
     const slices = this.lanes[lane];
-    let [low, high] = [0, slices.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.end[slices[middle]] <= time) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return firstWhere(slices.length, (place) => this.end[slices[place]] > time);
   }
 
   /**

@@ -106,7 +106,7 @@ class Store {
   firstTab() {
     const { slices, sharing, views } = this.data;
     if (sharing?.lines.length) return "sharing";
-    if (slices && views[0].name.startsWith("sched:")) return "cpus";
+    if (slices && (slices.chart || views[0].name.startsWith("sched:"))) return "cpus";
     return this.hasStacks ? "flame" : "functions";
   }
 

@@ -7,6 +7,8 @@ static void add_slice(CpuHistory *history, const Task *task, TaskState state)
                                .start = slice->start,
                                .end = history->last,
                                .delay = slice_delay(slice),
+                               .blocked_at = slice_blocked_at(slice),
+                               .left_in = slice->previous_stack,
                                .wakeup = slice->wakeup,
                                .preemptor = slice->preemptor,
                                .end_state = state,

@@ -7,12 +7,20 @@
 typedef struct {
     const Task *task;
     u64 start, end;
-    u64 delay; /* or UNKNOWN_DURATION */
+    u64 delay;           /* or UNKNOWN_DURATION */
+    u64 blocked_at;      /* see slice_blocked_at */
+    const char *left_in; /* the stack with which the task had last left a CPU, or NULL */
     SchedWakeup wakeup;
     const Task *preemptor; /* as in TimeSlice */
     TaskState end_state;   /* empty if the task was still running when the recording ended */
     u32 cpu;
 } CpuSlice;
+
+/* 0 if unknown. */
+static inline u64 cpu_slice_ready_at(const CpuSlice *slice)
+{
+    return slice->delay == UNKNOWN_DURATION ? 0 : slice->start - slice->delay;
+}
 
 /* A time in which a CPU is known to have run nothing. Where only some threads were recorded, or
  * switches were lost, a CPU has times that are in neither a slice nor one of these. */

@@ -135,6 +135,11 @@ static void emit(const Schedule *schedule, const SchedEvent *event)
         schedule->handler(schedule->context, event);
 }
 
+static const char *stack_of(const Schedule *schedule, Worker *worker)
+{
+    return schedule->name_stack ? schedule->name_stack(schedule->naming, worker) : NULL;
+}
+
 static void switch_in(Schedule *schedule, Task *task, SchedEvent event)
 {
     SchedCpu *cpu = &g_array_index(schedule->cpus, SchedCpu, event.cpu);
@@ -172,6 +177,7 @@ static void switch_out(Schedule *schedule, Task *task, const SchedEvent *event)
     task->slice =
         (TimeSlice){.previous_end = event->time,
                     .previous_state = event->state,
+                    .previous_stack = task_is_idle(task) ? NULL : stack_of(schedule, event->worker),
                     .preemptor = is_ready && !task_is_idle(event->other) ? event->other : NULL,
                     .ready_at = is_ready ? event->time : 0};
     task->cpu = (i32)event->cpu;
@@ -229,7 +235,8 @@ static void add_sample(Schedule *schedule, Worker *worker)
         event.is_in_interrupt = task_is_idle(other) || value & (IN_HARD_IRQ | IN_SOFT_IRQ);
         wake(task, (SchedWakeup){.time = event.time,
                                  .task = event.is_in_interrupt ? NULL : other,
-                                 .cpu = event.cpu});
+                                 .cpu = event.cpu,
+                                 .stack = stack_of(schedule, worker)});
     } else if (binding->kind == SCHED_MIGRATION) {
         event.from = (i32)value;
         event.to = (i32)trace_binding_number(binding, SLOT_DESTINATION, raw);

@@ -25,12 +25,14 @@ typedef struct {
     u64 time;
     const Task *task; /* NULL for an interrupt */
     u32 cpu;
+    const char *stack; /* see Schedule.name_stack */
 } SchedWakeup;
 
 /* An unbroken run of a task on a CPU, and the wait before it. */
 typedef struct {
     u64 previous_end; /* of the task's slice before this one */
     TaskState previous_state;
+    const char *previous_stack;
     const Task *preemptor; /* took the CPU then, while this task was still runnable; or NULL */
     SchedWakeup wakeup;
     u64 ready_at, migrated_at, start;
@@ -74,6 +76,10 @@ typedef struct {
     u64 gaps; /* switches away from a task whose switch-in is missing */
     bool has_runtimes;
     bool is_partial; /* only some threads were recorded */
+    /* If set, names the stacks of switches and wake-ups, with text that lasts. It may return NULL.
+     */
+    const char *(*name_stack)(void *naming, Worker *worker);
+    void *naming;
 
     SchedHandler *handler;
     void *context;
@@ -124,6 +130,12 @@ static inline u64 known_duration(u64 earlier, u64 later)
 static inline u64 slice_delay(const TimeSlice *slice)
 {
     return known_duration(slice->ready_at, slice->start);
+}
+
+/* When the task began an uninterruptible sleep before the slice; 0 if it did not. */
+static inline u64 slice_blocked_at(const TimeSlice *slice)
+{
+    return slice->previous_state.letters[0] == 'D' ? slice->previous_end : 0;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Schedule, schedule_clear)

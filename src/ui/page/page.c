@@ -4,6 +4,7 @@
 #include "ui/page/page_cpus.h"
 #include "ui/page/page_listings.h"
 #include "ui/report/false_sharing_table.h"
+#include "ui/time_axis.h"
 
 const OutputKind kind_page = {.name = "a page of perch's",
                               .start = "<!doctype html>(?s:.*?)<title>perch</title>"};
@@ -17,15 +18,6 @@ typedef struct {
     InternTable *threads;
 } Page;
 
-/* The first of 1, 2, 5, 10, 20 ... microseconds that is at least `least` nanoseconds. */
-static u64 round_length(u64 least)
-{
-    u64 length = 1000;
-    for (unsigned step = 0; length < least; step++)
-        length = step % 3 == 1 ? length / 2 * 5 : length * 2;
-    return length;
-}
-
 static void choose_scale(Page *page, const SampleWalk *walk)
 {
     const u64 last = walk->end;
@@ -34,7 +26,7 @@ static void choose_scale(Page *page, const SampleWalk *walk)
     const u64 slots = CLAMP((u64)MOST_SLOTS * SAMPLES_AT_MOST_SLOTS / walk->timed_count,
                             FEWEST_SLOTS, MOST_SLOTS);
     page->start -= page->start % 1000;
-    page->slot_ns = round_length((last - page->start) / slots + 1);
+    page->slot_ns = round_duration((last - page->start) / slots + 1);
     const u64 used = (last - page->start) / page->slot_ns + 1;
     g_autoptr(GString) start = g_string_new(NULL);
     text_time(start, page->start, 0, false);
@@ -143,7 +135,7 @@ void page_write(const PageContent *content, Terminal *terminal)
     g_ptr_array_set_size(walk->tables, 0);
     page_listings_write(content->listings, content->omits_source, page.data.listings);
     if (content->cpus && page.slot_ns)
-        page_cpus_write(content->cpus, page.start, page.data.schedule);
+        page_cpus_write(content->cpus, content->chart, page.start, page.data.schedule);
     page_data_describe(&page.data, profile, filter, NULL);
     page_data_write(&page.data, terminal);
     page_data_clear(&page.data);

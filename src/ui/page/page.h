@@ -4,7 +4,7 @@
 #include "base/file/output_file.h"
 #include "profile/annotation/hot_listings.h"
 #include "profile/false_sharing/false_sharing.h"
-#include "profile/sched/cpu_history.h"
+#include "profile/sched/timechart.h"
 #include "ui/page/page_data.h"
 
 extern const OutputKind kind_page;
@@ -20,6 +20,7 @@ typedef struct {
     /* Each of these may be NULL. */
     const Histogram *wall; /* has one table */
     const CpuHistory *cpus;
+    const Timechart *chart; /* of the same history */
     const Sharing *sharing;
 } PageContent;
 

@@ -1,6 +1,7 @@
 #include "ui/page/page_cpus.h"
 
 #include "ui/json_text.h"
+#include "ui/page/page_timechart.h"
 
 /* This many take about 4 MB of the page. */
 enum { MOST_SLICES = 250000 };
@@ -38,9 +39,10 @@ static void write_idle_times(const GArray *all, u64 start, u64 end, GString *out
     text_char(out, '}');
 }
 
-void page_cpus_write(const CpuHistory *history, u64 start, GString *out)
+void page_cpus_write(const CpuHistory *history, const Timechart *chart, u64 start, GString *out)
 {
-    const GArray *slices = history->slices;
+    g_autoptr(GArray) none = ARRAY_OF(CpuSlice);
+    const GArray *slices = history->slices ?: none;
     const CpuSlice *slice = (const CpuSlice *)slices->data;
     const size_t count = MIN(slices->len, MOST_SLICES);
     g_autoptr(GArray) numbers = ARRAY_OF(u32);
@@ -67,8 +69,10 @@ void page_cpus_write(const CpuHistory *history, u64 start, GString *out)
     JSON_COLUMN(out, "preemptor", i, count)
         json_text_number(out,
                          slice[i].preemptor ? task_number(&tasks, slice[i].preemptor) : NO_TASK);
-    write_idle_times(history->idle_times, start,
-                     count < slices->len ? slice[count].start : UINT64_MAX, out);
+    const u64 end = count < slices->len ? slice[count].start : UINT64_MAX;
+    write_idle_times(history->idle_times ?: none, start, end, out);
+    if (chart)
+        page_timechart_write(chart, start, end, out);
     json_text_members(out, json_pack("{so sb sI}", "tasks", tasks.list, "isPartial",
                                      history->schedule.is_partial, "omitted",
                                      (json_int_t)(slices->len - count)));
