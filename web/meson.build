@@ -6,6 +6,7 @@ page_source = custom_target(
     'app.js',
     'call-tree.js',
     'changes.js',
+    'chart-lanes.js',
     'controls.css',
     'cpu-painter.js',
     'cpu-view.js',

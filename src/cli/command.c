@@ -10,7 +10,6 @@ static const struct {
     {"daemon", "see 'perch record --switch-output'"},
     {"ftrace", "see 'perch trace' and 'perch probe'"},
     {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
-    {"timechart", "see 'perch sched record', and then 'perch report --html'"},
 };
 
 const char *command_word(const Command *command)

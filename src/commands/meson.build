@@ -12,6 +12,7 @@ commands = [
   'trace',
   'probe',
   'sched',
+  'timechart',
   'kwork',
   'lock',
   'kmem',

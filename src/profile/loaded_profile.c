@@ -66,6 +66,13 @@ static Profile *collect(Session *session, const ProfileQuery *query)
 bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
                          const ReportOptions *options, GError **error)
 {
+    return loaded_profile_read_visiting(loaded, session, filter, options, NULL, error);
+}
+
+bool loaded_profile_read_visiting(LoadedProfile *loaded, Session *session,
+                                  const FilterOptions *filter, const ReportOptions *options,
+                                  const Visitor *visitor, GError **error)
+{
     *loaded = (LoadedProfile){0};
     if (!filter_init(&loaded->filter, filter, session->header, error) ||
         !query_init(&loaded->query, options, &loaded->filter, session, error) ||
@@ -75,7 +82,9 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
         return fail(error, ERROR_INVALID,
                     "--wall cannot be used with latency or parallelism, as waits have neither");
     catalog_set_detail(session->catalog, loaded->query.detail);
-    if (options->extra_needs.cpu_history)
+    if (visitor)
+        loaded->query.profile.also_visit = visitor;
+    else if (options->extra_needs.cpu_history)
         loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
     loaded->profile = collect(session, &loaded->query.profile);

@@ -17,6 +17,10 @@ typedef struct {
 /* Call loaded_profile_clear afterwards, even if this fails. */
 bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
                          const ReportOptions *options, GError **error);
+/* The same, and shares the pass with a sequential visitor, in place of the history of the CPUs. */
+bool loaded_profile_read_visiting(LoadedProfile *loaded, Session *session,
+                                  const FilterOptions *filter, const ReportOptions *options,
+                                  const Visitor *visitor, GError **error);
 void loaded_profile_clear(LoadedProfile *loaded);
 
 /* Adapts options for a view that draws each event's stacks by thread, and shows no rows. */

@@ -4,6 +4,7 @@
 #include "commands/report/report_words.h"
 #include "commands/timechart/timechart_record.h"
 #include "profile/loaded_profile.h"
+#include "profile/sched/lanes.h"
 #include "ui/caller_names.h"
 #include "ui/page/page.h"
 #include "ui/timechart/timechart_svg.h"
@@ -77,7 +78,7 @@ static bool check_chart(const Settings *settings, const Timechart *chart, GError
     if (!chart->history->first && settings->input.filter.time)
         return fail(error, ERROR_NOT_FOUND, "%s has nothing to draw in that --time", path);
     if (settings->chart.processes->len &&
-        !(lanes->len && g_array_index(lanes, Lane, lanes->len - 1).comm))
+        !(lanes->len && g_array_index(lanes, ChartLane, lanes->len - 1).comm))
         return fail(error, ERROR_NOT_FOUND, "no thread that -p names is active in %s", path);
     return (lanes->len && chart->history->first) ||
            fail(error, ERROR_NOT_FOUND,

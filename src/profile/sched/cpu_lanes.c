@@ -49,7 +49,7 @@ static void add_schedule(Timechart *chart)
     for (guint cpu = 0; cpu < by_cpu->len; cpu++) {
         g_autoptr(GArray) known = g_array_index(by_cpu, GArray *, cpu);
         if (known)
-            ARRAY_ADD(Lane, chart->lanes, .kind = LANE_CPU, .id = (i32)cpu,
+            ARRAY_ADD(ChartLane, chart->lanes, .kind = LANE_CPU, .id = (i32)cpu,
                       .bars = mark_gaps(chart, known));
     }
 }
@@ -71,15 +71,15 @@ static void add_power(Timechart *chart, const PowerHistory *history, LaneKind la
                                     .value = span->value});
             largest = MAX(largest, span->value);
         }
-        ARRAY_ADD(Lane, chart->lanes, .kind = lane, .id = (i32)cpu, .bars = bars);
+        ARRAY_ADD(ChartLane, chart->lanes, .kind = lane, .id = (i32)cpu, .bars = bars);
     }
     for (guint i = first; i < chart->lanes->len; i++)
-        bars_set_levels(g_array_index(chart->lanes, Lane, i).bars, largest);
+        bars_set_levels(g_array_index(chart->lanes, ChartLane, i).bars, largest);
 }
 
 static int compare_lanes(const void *left, const void *right, void *topology)
 {
-    const Lane *a = left, *b = right;
+    const ChartLane *a = left, *b = right;
     const GArray *places = topology;
     const CpuPlace unknown = {.socket = INT32_MAX};
     const CpuPlace *x = (guint)a->id < places->len ? &g_array_index(places, CpuPlace, a->id)

@@ -21,24 +21,24 @@ static void add_wait(const Timechart *chart, GArray *bars, u64 blocked_at, u64 r
             (Bar){.start = ready_at, .end = end, .kind = BAR_WAITING, .level = 1, .slice = next});
 }
 
-/* Returns a Candidate for each task that ran. */
+/* Returns a ChartThread for each task that ran. */
 static GArray *running_tasks(const SystemHistory *history)
 {
-    g_autoptr(GArray) by_task = ARRAY_OF(Candidate);
+    g_autoptr(GArray) by_task = ARRAY_OF(ChartThread);
     FOR_EACH(CpuSlice, slice, history->cpus.slices) {
         const Task *task = slice->task;
-        Candidate *candidate = ARRAY_SLOT(Candidate, by_task, task->number);
+        ChartThread *candidate = ARRAY_SLOT(ChartThread, by_task, task->number);
         const u64 length =
             time_between(MAX(slice->start, history->first), MIN(slice->end, history->last));
         const double percent = percent_of(length, history->last - history->first);
-        *candidate = (Candidate){.thread = task,
-                                 .comm = task->comm,
-                                 .pid = task->pid,
-                                 .tid = task->tid,
-                                 .percent = candidate->percent + percent};
+        *candidate = (ChartThread){.thread = task,
+                                   .comm = task->comm,
+                                   .pid = task->pid,
+                                   .tid = task->tid,
+                                   .percent = candidate->percent + percent};
     }
-    GArray *candidates = ARRAY_OF(Candidate);
-    FOR_EACH(Candidate, candidate, by_task)
+    GArray *candidates = ARRAY_OF(ChartThread);
+    FOR_EACH(ChartThread, candidate, by_task)
         if (candidate->thread)
             g_array_append_vals(candidates, candidate, 1);
     return candidates;
@@ -50,10 +50,10 @@ void timechart_add_tasks(Timechart *chart)
     g_autoptr(GArray) chosen = running_tasks(chart->history);
     g_autofree GArray **bars_of = g_new0(GArray *, history->schedule.task_count + 1);
     timechart_choose_threads(chart, chosen);
-    FOR_EACH(Candidate, candidate, chosen) {
+    FOR_EACH(ChartThread, candidate, chosen) {
         const Task *task = candidate->thread;
         bars_of[task->number] = ARRAY_OF(Bar);
-        ARRAY_ADD(Lane, chart->lanes, .kind = LANE_TASK, .id = task->tid, .comm = task->comm,
+        ARRAY_ADD(ChartLane, chart->lanes, .kind = LANE_TASK, .id = task->tid, .comm = task->comm,
                   .task = task, .bars = bars_of[task->number]);
     }
     FOR_EACH(CpuSlice, slice, history->slices) {
@@ -63,7 +63,7 @@ void timechart_add_tasks(Timechart *chart)
         add_wait(chart, bars, slice->blocked_at, cpu_slice_ready_at(slice), slice);
         timechart_add_bar(chart, bars, timechart_running_bar(chart, slice));
     }
-    FOR_EACH(Candidate, candidate, chosen) {
+    FOR_EACH(ChartThread, candidate, chosen) {
         const Task *task = candidate->thread;
         if (!task->slice.start)
             add_wait(chart, bars_of[task->number], slice_blocked_at(&task->slice),
@@ -117,15 +117,15 @@ void timechart_add_io(Timechart *chart)
         calls += thread->calls->len;
         bytes += thread->bytes;
     }
-    g_autoptr(GArray) chosen = ARRAY_OF(Candidate);
+    g_autoptr(GArray) chosen = ARRAY_OF(ChartThread);
     FOR_EACH_POINTER(IoThread, thread, threads)
         if (thread->calls->len)
-            ARRAY_ADD(Candidate, chosen, .thread = thread, .comm = thread->comm, .pid = thread->pid,
-                      .tid = thread->tid,
+            ARRAY_ADD(ChartThread, chosen, .thread = thread, .comm = thread->comm,
+                      .pid = thread->pid, .tid = thread->tid,
                       .percent = MAX(percent_of(thread->calls->len, calls),
                                      percent_of(thread->bytes, bytes)));
     timechart_choose_threads(chart, chosen);
-    FOR_EACH(Candidate, candidate, chosen)
-        ARRAY_ADD(Lane, chart->lanes, .kind = LANE_IO, .id = candidate->tid,
+    FOR_EACH(ChartThread, candidate, chosen)
+        ARRAY_ADD(ChartLane, chart->lanes, .kind = LANE_IO, .id = candidate->tid,
                   .comm = candidate->comm, .bars = io_bars(chart, candidate->thread));
 }

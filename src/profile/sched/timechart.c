@@ -1,5 +1,6 @@
+#include "profile/sched/timechart.h"
+
 #include "base/text.h"
-#include "profile/sched/lanes.h"
 
 /* A thread that is this active has a lane, however many others have. */
 #define ACTIVE_PERCENT 1.0
@@ -36,7 +37,7 @@ void bars_set_levels(GArray *bars, u64 largest_value)
     }
 }
 
-static bool is_named(const Candidate *candidate, const GPtrArray *processes)
+static bool is_named(const ChartThread *candidate, const GPtrArray *processes)
 {
     char pid[16], tid[16];
     g_snprintf(pid, sizeof pid, "%d", candidate->pid);
@@ -50,12 +51,12 @@ static bool is_named(const Candidate *candidate, const GPtrArray *processes)
 
 static int compare_activity(const void *a, const void *b)
 {
-    return COMPARE(((const Candidate *)b)->percent, ((const Candidate *)a)->percent);
+    return COMPARE(((const ChartThread *)b)->percent, ((const ChartThread *)a)->percent);
 }
 
 static int compare_places(const void *left, const void *right)
 {
-    const Candidate *a = left, *b = right;
+    const ChartThread *a = left, *b = right;
     return COMPARE(a->percent < ACTIVE_PERCENT, b->percent < ACTIVE_PERCENT) ?: COMPARE(a->pid < 0 ? a->tid : a->pid, b->pid < 0 ? b->tid : b->pid)
                ?: COMPARE(a->tid, b->tid);
 }
@@ -65,31 +66,19 @@ void timechart_choose_threads(Timechart *chart, GArray *candidates)
     const TimechartOptions *options = chart->options;
     guint kept = 0;
     g_array_sort(candidates, compare_activity);
-    FOR_EACH(Candidate, candidate, candidates)
+    FOR_EACH(ChartThread, candidate, candidates)
         if (options->processes->len
                 ? is_named(candidate, options->processes)
                 : kept < options->least_threads || candidate->percent >= ACTIVE_PERCENT)
-            g_array_index(candidates, Candidate, kept++) = *candidate;
+            g_array_index(candidates, ChartThread, kept++) = *candidate;
     chart->omitted_threads += candidates->len - kept;
     g_array_set_size(candidates, kept);
     g_array_sort(candidates, compare_places);
 }
 
-Timechart timechart_of(const SystemHistory *history, const TimechartOptions *options)
-{
-    Timechart chart = {.history = history, .options = options, .lanes = ARRAY_OF(Lane)};
-    timechart_add_cpus(&chart);
-    if (!options->least_threads && !options->processes->len)
-        return chart;
-    if (history->cpus.slices)
-        timechart_add_tasks(&chart);
-    timechart_add_io(&chart);
-    return chart;
-}
-
 void timechart_clear(Timechart *chart)
 {
-    FOR_EACH(Lane, lane, chart->lanes)
+    FOR_EACH(ChartLane, lane, chart->lanes)
         g_array_unref(lane->bars);
     g_array_unref(chart->lanes);
 }

@@ -37,7 +37,7 @@ typedef struct {
     const char *comm; /* of a thread */
     const Task *task; /* of LANE_TASK */
     GArray *bars;     /* in order, and without overlaps */
-} Lane;
+} ChartLane;
 
 typedef struct {
     GPtrArray *processes; /* if there are any, only the threads of these names or ids */
@@ -56,9 +56,24 @@ typedef struct {
     guint omitted_threads;
 } Timechart;
 
-/* The history must be finished. */
-Timechart timechart_of(const SystemHistory *history, const TimechartOptions *options);
 void timechart_clear(Timechart *chart);
+
+/* Adds the part of a bar that is inside the chart. */
+void timechart_add_bar(const Timechart *chart, GArray *bars, Bar bar);
+Bar timechart_running_bar(const Timechart *chart, const CpuSlice *slice);
+/* Sets each bar's level from its value. */
+void bars_set_levels(GArray *bars, u64 largest_value);
+
+/* A thread that could have a lane. */
+typedef struct {
+    const void *thread;
+    const char *comm;
+    i32 pid, tid;
+    double percent; /* how active it was */
+} ChartThread;
+
+/* Leaves those that get one, in order of their ids, but with the barely active last. */
+void timechart_choose_threads(Timechart *chart, GArray *candidates);
 
 static inline bool bar_is_running(const Bar *bar)
 {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ui/short_name.h"
+#include "ui/xml_text.h"
 
 /* NARROWEST, LABEL_INSET and CHARACTER_WIDTH are in hundredths of a pixel. */
 enum { WIDTH = 1200, MARGIN = 10, TOP = 40, ROW_HEIGHT = 17, NARROWEST = 10 };
@@ -30,16 +31,6 @@ static void write_length(GString *out, const char *attribute, u64 hundredths)
 {
     g_string_append_printf(out, " %s=\"%" PRIu64 ".%02" PRIu64 "\"", attribute, hundredths / 100,
                            hundredths % 100);
-}
-
-/* XML has no way at all to write U+FFFE and U+FFFF. */
-static void write_escaped(GString *out, const char *text)
-{
-    g_autofree char *markup = g_markup_escape_text(text, -1);
-    g_autoptr(GString) escaped = g_string_new(markup);
-    g_string_replace(escaped, "\xef\xbf\xbe", "\\xef\\xbf\\xbe", 0);
-    g_string_replace(escaped, "\xef\xbf\xbf", "\\xef\\xbf\\xbf", 0);
-    text_add(out, escaped->str);
 }
 
 /* The kind of code gives the hue, and the name a shade of it that is the same in every graph. */
@@ -84,7 +75,7 @@ static void draw_frame(const Drawing *drawing, u32 node)
     const u64 y = TOP + (u64)sums->depth * ROW_HEIGHT;
     GString *out = drawing->out;
     text_add(out, "<g><title>");
-    write_escaped(out, name);
+    xml_text_write(out, name);
     text_add(out, " (");
     write_weight(drawing, sums->total);
     text_add(out, ", ");
@@ -103,7 +94,7 @@ static void draw_frame(const Drawing *drawing, u32 node)
         text_add(out, "<text");
         write_length(out, "x", x + LABEL_INSET);
         g_string_append_printf(out, " y=\"%" PRIu64 "\">", y + ROW_HEIGHT - 5);
-        write_escaped(out, label->str);
+        xml_text_write(out, label->str);
         text_add(out, "</text>");
     }
     text_add(out, "</g>\n");
@@ -123,7 +114,7 @@ static void draw_heading(const Drawing *drawing)
         "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
         "<text x=\"%d\" y=\"24\" font-family=\"sans-serif\" font-size=\"15\">",
         WIDTH, height, WIDTH, height, MARGIN);
-    write_escaped(out, table_name(conversion->histogram, conversion->table));
+    xml_text_write(out, table_name(conversion->histogram, conversion->table));
     text_add(out, ": ");
     write_weight(drawing, drawing->flame->nodes->total);
     text_add(out, "</text>\n");

@@ -6,7 +6,7 @@
 /* This many take about 5 MB of the page. */
 enum { MOST_BARS = 600000 };
 
-static size_t bars_before(const Lane *lane, u64 end)
+static size_t bars_before(const ChartLane *lane, u64 end)
 {
     return UPPER_BOUND(Bar, start, lane->bars->data, lane->bars->len, end - 1);
 }
@@ -15,7 +15,7 @@ static size_t bars_before(const Lane *lane, u64 end)
 static u64 count_bars(const Timechart *chart, u64 end)
 {
     u64 count = 0;
-    FOR_EACH(Lane, lane, chart->lanes)
+    FOR_EACH(ChartLane, lane, chart->lanes)
         count += lane->kind == LANE_CPU ? 0 : bars_before(lane, end);
     return count;
 }
@@ -42,7 +42,8 @@ static i64 slice_number(const Timechart *chart, const Bar *bar, u64 end)
                : -1;
 }
 
-static void write_lane(const Timechart *chart, const Lane *lane, u64 start, u64 end, GString *out)
+static void write_lane(const Timechart *chart, const ChartLane *lane, u64 start, u64 end,
+                       GString *out)
 {
     const size_t count = bars_before(lane, end);
     const Bar *bar = (const Bar *)lane->bars->data;
@@ -96,11 +97,11 @@ static json_t *notes_of(const Timechart *chart, u64 omitted_bars)
 static void write_cpus(const Timechart *chart, GString *out)
 {
     json_text_add(out, "\"cpus\":[");
-    FOR_EACH(Lane, lane, chart->lanes)
+    FOR_EACH(ChartLane, lane, chart->lanes)
         if (lane->kind == LANE_CPU)
             json_text_number(out, lane->id);
     text_add(out, "],\"highlighted\":[");
-    FOR_EACH(Lane, lane, chart->lanes)
+    FOR_EACH(ChartLane, lane, chart->lanes)
         FOR_EACH(Bar, bar, lane->bars)
             if (lane->kind == LANE_CPU && bar->kind == BAR_HIGHLIGHTED)
                 json_text_number(out, slice_number(chart, bar, UINT64_MAX));
@@ -111,7 +112,7 @@ void page_timechart_write(const Timechart *chart, u64 start, u64 end, GString *o
 {
     end = end_that_fits(chart, end);
     json_text_add(out, "\"chart\":{\"lanes\":[");
-    FOR_EACH(Lane, lane, chart->lanes)
+    FOR_EACH(ChartLane, lane, chart->lanes)
         if (lane->kind != LANE_CPU)
             write_lane(chart, lane, start, end, out);
     text_char(out, ']');

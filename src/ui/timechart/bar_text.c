@@ -19,7 +19,7 @@ const BarStyle bar_styles[BAR_KINDS] = {
     [BAR_FAILED] = {"failed", "#dd5145"},
 };
 
-void lane_write_label(const Lane *lane, GString *out)
+void lane_write_label(const ChartLane *lane, GString *out)
 {
     if (lane->comm)
         g_string_append_printf(out, "%s (%d)", lane->comm, lane->id);

@@ -14,7 +14,7 @@ typedef struct {
 extern const BarStyle bar_styles[BAR_KINDS];
 
 /* "CPU 0", "idle state" or "make (1234)". */
-void lane_write_label(const Lane *lane, GString *out);
+void lane_write_label(const ChartLane *lane, GString *out);
 
 /* What a bar that has a value says of it, as "C2", "2400 MHz" or "4096 bytes in 2 calls". */
 void bar_write_value(const Bar *bar, GString *out);

@@ -47,7 +47,7 @@ static void add_group(const Bar *first, const Bar *end, GArray *boxes)
     }
 }
 
-void boxes_of(const Lane *lane, u64 step, GArray *boxes)
+void boxes_of(const ChartLane *lane, u64 step, GArray *boxes)
 {
     g_array_set_size(boxes, 0);
     const Bar *bars = (const Bar *)lane->bars->data;
@@ -65,7 +65,7 @@ static u64 count_boxes(const Timechart *chart, u64 step)
 {
     g_autoptr(GArray) boxes = ARRAY_OF(Box);
     u64 count = 0;
-    FOR_EACH(Lane, lane, chart->lanes) {
+    FOR_EACH(ChartLane, lane, chart->lanes) {
         if (step)
             boxes_of(lane, step, boxes);
         count += step ? boxes->len : lane->bars->len;

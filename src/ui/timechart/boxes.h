@@ -13,7 +13,7 @@ typedef struct {
 
 /* Bars that are shorter than `step`, and start within it, become a box for each of their kinds,
  * whose area is theirs. Replaces the contents of `boxes`. */
-void boxes_of(const Lane *lane, u64 step, GArray *boxes);
+void boxes_of(const ChartLane *lane, u64 step, GArray *boxes);
 
 /* The step at which a chart has at most about `most` boxes: 0 if that needs no merging, and else
  * `finest` or more. */

@@ -27,7 +27,7 @@ typedef struct {
     GString *out, *text;
 } Drawing;
 
-static int lane_height(const Lane *lane)
+static int lane_height(const ChartLane *lane)
 {
     return lane->kind == LANE_IO ? 28 : lane->kind == LANE_CPU ? 20 : 14;
 }
@@ -36,7 +36,7 @@ static GArray *place_lanes(const Timechart *chart)
 {
     GArray *tops = ARRAY_OF(int);
     int top = LANES_TOP;
-    FOR_EACH(Lane, lane, chart->lanes) {
+    FOR_EACH(ChartLane, lane, chart->lanes) {
         top += tops->len && lane->comm && lane[-1].kind != lane->kind ? SECTION_GAP : 0;
         g_array_append_val(tops, top);
         top += lane_height(lane) + LANE_GAP;
@@ -85,7 +85,7 @@ static void end_with_title(const Drawing *drawing, const char *element)
     g_string_append_printf(drawing->out, "</title></%s>\n", element);
 }
 
-static void draw_box(const Drawing *drawing, const Lane *lane, int top, const Box *box)
+static void draw_box(const Drawing *drawing, const ChartLane *lane, int top, const Box *box)
 {
     GString *out = drawing->out;
     const double x = x_of(drawing, box->start), width = x_of(drawing, box->end) - x;
@@ -112,7 +112,7 @@ static void draw_box(const Drawing *drawing, const Lane *lane, int top, const Bo
         write_text(out, "on", x + 3, top + height / 2.0 + 4, label->str);
 }
 
-static void draw_lane(const Drawing *drawing, const Lane *lane, int top, GArray *boxes)
+static void draw_lane(const Drawing *drawing, const ChartLane *lane, int top, GArray *boxes)
 {
     GString *out = drawing->out;
     text_add(out, "<g class=\"lane\">\n");
@@ -130,22 +130,23 @@ static void draw_lane(const Drawing *drawing, const Lane *lane, int top, GArray 
 typedef struct {
     const CpuSlice *woken;
     int from, to;
-} Arrow;
+} WakeupArrow;
 
 static int compare_delays(const void *a, const void *b)
 {
-    return COMPARE(((const Arrow *)b)->woken->delay, ((const Arrow *)a)->woken->delay);
+    return COMPARE(((const WakeupArrow *)b)->woken->delay, ((const WakeupArrow *)a)->woken->delay);
 }
 
-/* An Arrow for each wake-up of one task with a lane by another, those with the longest delay first.
+/* A WakeupArrow for each wake-up of one task with a lane by another, those with the longest delay
+ * first.
  */
 static GArray *find_arrows(const Drawing *drawing)
 {
     const Timechart *chart = drawing->chart;
-    GArray *arrows = ARRAY_OF(Arrow);
+    GArray *arrows = ARRAY_OF(WakeupArrow);
     g_autoptr(GArray) middles = ARRAY_OF(int); /* by task */
     for (guint i = 0; i < chart->lanes->len; i++) {
-        const Lane *lane = &g_array_index(chart->lanes, Lane, i);
+        const ChartLane *lane = &g_array_index(chart->lanes, ChartLane, i);
         if (lane->task)
             *ARRAY_SLOT(int, middles, lane->task->number) =
                 g_array_index(drawing->tops, int, i) + lane_height(lane) / 2;
@@ -159,13 +160,13 @@ static GArray *find_arrows(const Drawing *drawing)
         const int from = *ARRAY_SLOT(int, middles, slice->wakeup.task->number);
         const int to = *ARRAY_SLOT(int, middles, slice->task->number);
         if (from && to)
-            ARRAY_ADD(Arrow, arrows, .woken = slice, .from = from, .to = to);
+            ARRAY_ADD(WakeupArrow, arrows, .woken = slice, .from = from, .to = to);
     }
     g_array_sort(arrows, compare_delays);
     return arrows;
 }
 
-static void draw_arrow(const Drawing *drawing, const Arrow *arrow)
+static void draw_arrow(const Drawing *drawing, const WakeupArrow *arrow)
 {
     GString *out = drawing->out;
     const int back = arrow->from < arrow->to ? -4 : 4;
@@ -195,7 +196,7 @@ static void draw_axis(const Drawing *drawing, int bottom)
 static void draw_legend(const Drawing *drawing)
 {
     u64 kinds = 0;
-    FOR_EACH(Lane, lane, drawing->chart->lanes)
+    FOR_EACH(ChartLane, lane, drawing->chart->lanes)
         FOR_EACH(Bar, bar, lane->bars)
             kinds |= BIT(bar->kind);
     double x = MARGIN;
@@ -278,11 +279,11 @@ void timechart_svg_write(const Timechart *chart, u64 width, Terminal *terminal)
     const int bottom = g_array_index(tops, int, tops->len - 1);
     draw_heading(&drawing, bottom + LINE * (int)notes->len + MARGIN);
     for (guint i = 0; i < chart->lanes->len && terminal_write_if_full(terminal, out); i++)
-        draw_lane(&drawing, &g_array_index(chart->lanes, Lane, i), g_array_index(tops, int, i),
+        draw_lane(&drawing, &g_array_index(chart->lanes, ChartLane, i), g_array_index(tops, int, i),
                   boxes);
     draw_axis(&drawing, bottom);
     for (guint i = 0; i < MIN(arrows->len, MOST_WAKEUPS); i++)
-        draw_arrow(&drawing, &g_array_index(arrows, Arrow, i));
+        draw_arrow(&drawing, &g_array_index(arrows, WakeupArrow, i));
     for (guint i = 0; i < notes->len; i++)
         write_text(out, "note", MARGIN, bottom + LINE * (i + 1.0), notes->pdata[i]);
     text_add(out, "</svg>\n");

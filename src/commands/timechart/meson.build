@@ -1,0 +1,1 @@
+program_sources += files('timechart.c', 'timechart_record.c')
