@@ -156,6 +156,16 @@ def test_what_a_table_has(waits, rows, words, expected):
     assert rows(*words.split()) == expected
 
 
+def test_names_from_a_vmlinux(perch, waits):
+    functions = (
+        f".globl {name}; .type {name}, %function; {name}: .skip 256; .size {name}, 256\n"
+        for name in synthetic_kernel.FUNCTIONS
+    )
+    Path("kernel.s").write_text("".join(functions))
+    perch.compile("vmlinux", "kernel.s", "-nostdlib", "-static", "-e_stext")
+    assert "open_door+0x4" in perch("lock", "contention", "--vmlinux", "vmlinux")
+
+
 def test_locks_of_one_name(new_recording, rows, monkeypatch):
     names = ["lock:lock_contended", "lock:lock_acquired"]
     for name in names:

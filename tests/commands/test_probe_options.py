@@ -203,3 +203,11 @@ def test_a_module_by_its_file(perch, module):
     assert perch.lines("probe", f"{module}.xz", "-F") == ["first", "open_door", "start"]
     words = "probe", "-m", "m.ko.xz", "--symfs", "root", "-D", "open_door door->b key"
     assert perch.lines(*words) == [door]
+
+
+def test_a_modules_mangled_names(perch):
+    Path("rust.c").write_text("void _ZN4door4openEv(void) {}")
+    perch.compile("rust.ko", "rust.c", "-r", "-nostdlib")
+    words = "probe", "-m", "rust.ko", "--funcs=*"
+    assert perch(*words, "--no-demangle", "--demangle-kernel") == "door::open\n"
+    assert perch(*words, "--no-demangle-kernel") == "_ZN4door4openEv\n"

@@ -58,7 +58,9 @@ def test_a_line_for_each_call(perch, calls):
         re.sub(r"0x\w{8,}", "ADDRESS", re.sub(r"<.*?>", "", line)) for line in shown(text)[-9:]
     ]
     assert re.fullmatch(
-        r"openat\(dfd: CWD, filename: .*, flags: WRONLY\|CREAT\|TRUNC, mode: 0640\) = 3", lines[0]
+        r"openat\(dfd: CWD, filename: .*, flags: CREAT\|TRUNC\|WRONLY, "
+        r"mode: IRUSR\|IWUSR\|IRGRP\) = 3",
+        lines[0],
     )
     assert lines[1:5] == [
         "write(fd: 3, buf: ADDRESS, count: 5) = 5",
@@ -81,7 +83,8 @@ def test_a_descriptor_has_the_path_that_it_was_opened_with(perch, calls, path_so
     unquoted = path.replace(r"\"", '"')
     lines = shown(trace(perch, "--no-contents", "-e", "openat,write,close", calls, "files"))[-4:]
     assert [re.sub(r"0x\w+", "ADDRESS", line) for line in lines] == [
-        f'openat(dfd: CWD, filename: "{path}", flags: WRONLY|CREAT|TRUNC, mode: 0640) = 3',
+        f'openat(dfd: CWD, filename: "{path}", flags: CREAT|TRUNC|WRONLY, '
+        "mode: IRUSR|IWUSR|IRGRP) = 3",
         f"write(fd: 3<{unquoted}>, buf: ADDRESS, count: 5) = 5",
         f"close(fd: 3<{unquoted}>) = 0",
         "close(fd: 3) = -1 EBADF (Bad file descriptor)",

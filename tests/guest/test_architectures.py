@@ -142,7 +142,8 @@ def test_system_calls_have_their_names_and_arguments(guest):
     guest.compile("calls", PROGRAMS / "calls.c", "-pthread")
     text = guest.run("trace", "./calls", "files").stderr
     calls = [
-        r"openat\(dfd: CWD, filename: \S+, flags: WRONLY\|CREAT\|TRUNC, mode: 0640\) += 3",
+        r"openat\(dfd: CWD, filename: \S+, flags: CREAT\|TRUNC\|WRONLY, "
+        r"mode: IRUSR\|IWUSR\|IRGRP\) += 3",
         r"write\(fd: 3\S*, buf: 0x\w+, count: 5\) += 5",
         r"lseek\(fd: 3\S*, offset: -2, whence: END\) += 3|_llseek\(fd: 3",
         r"close\(fd: 3\) += -1 EBADF",

@@ -58,6 +58,8 @@ static const Option options[] = {
      option_flag},
     {0, "demangle", NULL, "list C++ and Rust names readably (default; or --no-demangle)",
      AT(demangles), option_flag},
+    {0, "demangle-kernel", NULL, "the same for the kernel's names (default: as --demangle)",
+     AT(demangles_kernel), option_choice},
     {.offset = AT(format), .include = format_options},
     {'q', "quiet", NULL, "say nothing but errors", AT(is_quiet), option_flag},
     {'v', "verbose", NULL, "also show what the kernel is told", AT(is_verbose), option_flag},

@@ -45,10 +45,13 @@ bool probe_show_functions(const ProbeSettings *settings, const ProbeTarget *targ
     const char *filter = settings->filter ?: "!_*";
     if (!name_filter_check(filter, error))
         return false;
+    const bool demangles =
+        choice_or(target->kind == PROBE_KERNEL ? settings->demangles_kernel : CHOICE_UNSET,
+                  settings->demangles);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH(FunctionCopy, function, target->program->functions) {
-        char *name = (char *)(settings->demangles ? function->name : function->raw);
+        char *name = (char *)(demangles ? function->name : function->raw);
         if (function->kind == FUNCTION_PLAIN && name_filter_passes(filter, NULL, name) &&
             g_hash_table_add(seen, name))
             g_ptr_array_add(names, name);

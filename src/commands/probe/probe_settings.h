@@ -11,6 +11,7 @@ typedef struct {
     const char *lines, *filter;
     TableFormat format;
     bool is_dry, is_quiet, is_verbose, demangles, with_globals, with_ranges;
+    Choice demangles_kernel;
     bool uses_cache, is_for_bootconfig;
     GString *out;
     GString *messages; /* perf reports changes on standard error */

@@ -9,7 +9,7 @@ enum { USUAL = ABI_GENERIC | ABI_ARM | ABI_POWER, EVERY = USUAL | ABI_OTHER };
 #define ALL_BITS 0xffffffff
 #define OPEN_FLAGS(varying)                                             \
     "0x40=CREAT EXCL NOCTTY TRUNC APPEND NONBLOCK DSYNC ASYNC " varying \
-    " NOATIME CLOEXEC SYNC PATH TMPFILE"
+    " NOATIME CLOEXEC SYNC PATH TMPFILE 1=WRONLY RDWR"
 #define MAP_FLAGS(varying) \
     "0x10=FIXED ANONYMOUS " varying " 0x8000=POPULATE NONBLOCK STACK HUGETLB SYNC FIXED_NOREPLACE"
 #define SIGNALS                                                                                 \
@@ -80,17 +80,19 @@ static const struct ConstantSource {
     {"message", "MSG_", EVERY, 0, "",
      "OOB PEEK DONTROUTE CTRUNC PROBE TRUNC DONTWAIT EOR WAITALL FIN SYN CONFIRM RST ERRQUEUE "
      "NOSIGNAL MORE WAITFORONE 0x4000000=ZEROCOPY 0x20000000=FASTOPEN CMSG_CLOEXEC"},
+    {"mode", "S_", EVERY, 0170000,
+     "010000=IFIFO 020000=IFCHR 040000=IFDIR 060000=IFBLK 0100000=IFREG 0140000=IFSOCK",
+     "0777=IRWXUGO 0444=IRUGO 0222=IWUGO 0111=IXUGO 04000=ISUID 02000=ISGID 01000=ISVTX 0700=IRWXU "
+     "0400=IRUSR 0200=IWUSR 0100=IXUSR 070=IRWXG 040=IRGRP 020=IWGRP 010=IXGRP 07=IRWXO 04=IROTH "
+     "02=IWOTH 01=IXOTH"},
     {"mount", "MS_", EVERY, 0, "",
      "RDONLY NOSUID NODEV NOEXEC SYNCHRONOUS REMOUNT MANDLOCK DIRSYNC NOSYMFOLLOW 0x400=NOATIME "
      "NODIRATIME BIND MOVE REC SILENT POSIXACL UNBINDABLE PRIVATE SLAVE SHARED RELATIME "
      "0x1000000=STRICTATIME LAZYTIME"},
     {"msync", "MS_", USUAL, 0, "", "ASYNC INVALIDATE SYNC"},
-    {"open", "O_", ABI_GENERIC, 3, "RDONLY WRONLY RDWR",
-     OPEN_FLAGS("DIRECT LARGEFILE DIRECTORY NOFOLLOW")},
-    {"open", "O_", ABI_ARM, 3, "RDONLY WRONLY RDWR",
-     OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")},
-    {"open", "O_", ABI_POWER, 3, "RDONLY WRONLY RDWR",
-     OPEN_FLAGS("DIRECTORY NOFOLLOW LARGEFILE DIRECT")},
+    {"open", "O_", ABI_GENERIC, 3, "RDONLY", OPEN_FLAGS("DIRECT LARGEFILE DIRECTORY NOFOLLOW")},
+    {"open", "O_", ABI_ARM, 3, "RDONLY", OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")},
+    {"open", "O_", ABI_POWER, 3, "RDONLY", OPEN_FLAGS("DIRECTORY NOFOLLOW LARGEFILE DIRECT")},
     {"policy", "SCHED_", EVERY, 0xff, "NORMAL FIFO RR BATCH 5=IDLE DEADLINE EXT",
      "0x40000000=RESET_ON_FORK"},
     {"poll_events", "POLL", USUAL, 0, "", POLL_EVENTS},
@@ -184,8 +186,9 @@ void constant_set_write(const ConstantSet *set, u64 value, bool with_prefix, GSt
         }
     }
     for (const NamedConstant *flag = set->flags; flag->name; flag++) {
-        if (value & flag->value)
-            write_name(prefix, flag->name, start, out);
+        if ((value & flag->value) != flag->value)
+            continue;
+        write_name(prefix, flag->name, start, out);
         value &= ~(u64)flag->value;
     }
     if (value || out->len == start) {

@@ -98,7 +98,7 @@ static bool shows_argument(const Call *call, u32 index, const LineLayout *layout
     enum { CREATES = 0x40, IS_TEMPORARY = 0x400000 };
     const Parameter *parameter = &call->syscall->parameters[index];
     /* Unless a file is to be made, its mode is whatever the register held. */
-    if (parameter->format == AS_OCTAL && call->syscall->fd_effect == FD_EFFECT_OPEN &&
+    if (str_equal(parameter->name, "mode") && call->syscall->fd_effect == FD_EFFECT_OPEN &&
         parameter[-1].constants)
         return call->arguments[index - 1] & (CREATES | IS_TEMPORARY);
     return call->arguments[index] || layout_keeps_zeros(layout) || parameter->format == AS_FD ||
