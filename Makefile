@@ -12,7 +12,7 @@ unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
 .PHONY: all profile event-tables fuzz lint lint-all bench picture install dist deb clean
-.PHONY: test test-parallel test-alone test-setup test-quick test-slow test-newest test-guest test-stress recordings
+.PHONY: test test-parallel test-alone test-setup test-quick test-slow test-newest test-guest test-stress test-perf-suite option-coverage recordings
 
 all:
 	@scripts/install-packages build
@@ -45,7 +45,7 @@ test-quick:
 	@scripts/test-quick
 
 test-slow:
-	@scripts/run-targets test-newest test-stress test-guest
+	@scripts/run-targets test-newest test-stress test-guest test-perf-suite
 
 test-newest:
 	@scripts/install-packages build test
@@ -54,6 +54,20 @@ test-newest:
 test-guest: all
 	@scripts/install-packages test guests $(GUESTS:%=guest-%)
 	@GUESTS='$(GUESTS)' scripts/test-guest
+
+test-perf-suite: all
+	@scripts/install-packages test guests guest-x86-64 perf-suite
+	@scripts/fetch-perf build-perf
+	@scripts/build-guest x86-64-recent
+	@scripts/fetch-kernel-debug x86-64-recent
+	@scripts/as-profiler /usr/bin/python3 -m pytest tests/guest/test_perf_suite.py -n 0
+
+option-coverage: export PERF = $(CURDIR)/build-perf/perf
+option-coverage: all test-setup
+	@scripts/install-packages guests guest-x86-64
+	@scripts/build-guest x86-64
+	@rm -rf build/option-coverage
+	@scripts/as-profiler /usr/bin/python3 scripts/option_coverage.py $(PERF) build/option-coverage
 
 recordings: GUESTS = $(OTHER_ARCHITECTURES)
 recordings:

@@ -5,7 +5,8 @@ options each uses, and some run again with one option left out (tests/lib/option
 
 usage: option_coverage.py PERF FOLDER [PYTEST-ARGUMENT...]
 
-FOLDER keeps what has been found, so that a later run with other tests adds to it.
+The arguments choose tests, in place of all those of this machine and of the x86-64 guest. FOLDER
+keeps what has been found, so that a later run adds to it.
 """
 
 import json
@@ -22,6 +23,11 @@ PERCH = ROOT / "build/perch"
 COMMANDS = "record report script stat top annotate trace diff".split()
 WANTED_PERCENT = 95
 MOST_TRIALS = 12  # for each option
+ALL_TESTS = [
+    ["-m", "not alone", "--ignore=tests/test_install.py", "--ignore=tests/test_units.py"],
+    ["-m", "alone", "-n", "0"],
+    ["tests/guest", "-m", "x86_64 and not perf_suite", "-k", "not asan and not tsan", "-n", "0"],
+]
 
 TESTED, NO_EFFECT = "tested", "no effect"
 UNTESTED, REFUSED, MISSING = "untested", "refused", "missing"
@@ -114,10 +120,10 @@ def main(perf: str, folder: Path, arguments: list[str]) -> int:
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "options").write_text(json.dumps(own))
-    if arguments:
-        run_tests(folder, "uses", arguments)
+    for tests in [arguments] if arguments else ALL_TESTS:
+        run_tests(folder, "uses", tests)
         plan_trials(folder, matches.keys() - verdicts.keys())
-        run_tests(folder, "trials", arguments)
+        run_tests(folder, "trials", tests)
 
     # One without effect needs only a test that passes with it.
     used = {use["option"]: use["test"] for use in read_lines(folder / "uses")}

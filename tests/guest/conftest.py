@@ -11,7 +11,7 @@ def pytest_generate_tests(metafunc):
     sanitized = [] if metafunc.definition.get_closest_marker("optimised_only") else ["build-asan"]
     sanitized += ["build-tsan"] if metafunc.definition.get_closest_marker("threaded") else []
     native = (pytest.mark.x86_64, ["build", *sanitized])
-    guests = dict.fromkeys(["x86_64", "recent", "large"], native)
+    guests = dict.fromkeys(["x86_64", "recent", "four_cpus", "large"], native)
     guests["arm64"] = (pytest.mark.arm64, ["build-arm64"])
     for guest, (mark, builds) in guests.items():
         if guest in metafunc.fixturenames:
@@ -54,6 +54,12 @@ def x86_64(request, machines, tmp_path, monkeypatch):
 def recent(request, machines, tmp_path, monkeypatch):
     """The same under Linux 6.12, which lays out modules and BPF trampolines in newer ways."""
     yield from started(Guest(machines["x86-64-recent"], request.param, tmp_path), monkeypatch)
+
+
+@pytest.fixture
+def four_cpus(request, machines, tmp_path, monkeypatch):
+    """The same under Linux 6.12, with four CPUs."""
+    yield from started(Guest(machines["x86-64-four-cpus"], request.param, tmp_path), monkeypatch)
 
 
 @pytest.fixture
