@@ -10,6 +10,7 @@ core_sources += files(
   'unique_names.c',
   'where.c',
   'keys/branch_keys.c',
+  'keys/memory_keys.c',
   'keys/sample_keys.c',
   'keys/type_keys.c',
 )

@@ -368,13 +368,24 @@ static void add_children(TreeBuilder *builder, CallNode *node, u32 first)
     builder->path_count = first;
 }
 
-const CallNode *tree_builder_build(TreeBuilder *builder, const Row *row, u64 whole)
+static const CallNode *build(TreeBuilder *builder, const Row *row, u64 whole)
 {
     CallNode *root = arena_new(&builder->nodes, CallNode, 1);
     builder->least_period = graph_least_period(builder->options, whole);
     builder->path_count = 1;
-    list_own_tallies(builder, row);
     (builder->options->order == ORDER_CALLER ? start_inwards : start_outwards)(builder, row);
     add_children(builder, root, 1);
     return root;
+}
+
+const CallNode *tree_builder_build(TreeBuilder *builder, const Row *row, u64 whole)
+{
+    list_own_tallies(builder, row);
+    return build(builder, row, whole);
+}
+
+const CallNode *tree_builder_build_of(TreeBuilder *builder, const GArray *tallies, u64 whole)
+{
+    g_array_append_vals(g_array_set_size(builder->own, 0), tallies->data, tallies->len);
+    return build(builder, &(Row){0}, whole);
 }

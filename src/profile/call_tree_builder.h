@@ -27,5 +27,7 @@ void tree_builder_free(TreeBuilder *builder);
 
 /* The threshold is a share of `whole`. */
 const CallNode *tree_builder_build(TreeBuilder *builder, const Row *row, u64 whole);
+/* Likewise for any RowTallies. */
+const CallNode *tree_builder_build_of(TreeBuilder *builder, const GArray *tallies, u64 whole);
 /* Where the trees are. Clear it to free them. */
 Arena *tree_builder_nodes(TreeBuilder *builder);

@@ -38,6 +38,7 @@ program_sources += files(
   'collect/tally_writer.c',
   'false_sharing/access_conflicts.c',
   'false_sharing/false_sharing.c',
+  'false_sharing/sharing_sides.c',
   'sched/cpu_history.c',
   'sched/cpu_lanes.c',
   'sched/lanes.c',

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/parallelism.h"
+#include "fields/keys/memory_keys.h"
 #include "fields/keys/sample_keys.h"
 #include "system/topology.h"
 
@@ -150,6 +151,7 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
     }
     if (!parse_list(query->columns, "--fields", options->fields, scope, error))
         return false;
+    memory_keys_break_down(query->columns);
     add_all(query->columns, sort);
     if (options->parent)
         field_list_add(query->columns, field_find("parent", FIELD_IN_REPORT));

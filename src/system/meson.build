@@ -9,6 +9,7 @@ core_sources += files(
   'kallsyms.c',
   'kernel_enums.c',
   'modules.c',
+  'numa_nodes.c',
   'process.c',
   'sysfs.c',
   'topology.c',

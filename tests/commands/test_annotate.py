@@ -282,3 +282,17 @@ def test_the_browser_says_why_there_is_no_code(browse, addresses):
     screen = browse("report --no-summary --objdump absent")
     screen.shows("work")
     screen.press("a").shows(r"Cannot annotate.*\n.*absent")
+
+
+def test_skip_empty(perch, addresses):
+    recording = Recording([Event(fields="identifier ip tid time period", id=n) for n in (1, 2)])
+    recording.mmap(perch.home / "app", BASE, 0x10000)
+    recording.sample(ip=addresses["imul"])
+    recording.write()
+    assert measures(perch("annotate", "--group")) == {"imul": "100.00 0.00"}
+    assert measures(perch("annotate", "--group", "--skip-empty")) == {"imul": "100.00"}
+
+
+def test_the_dump_is_reports(perch, addresses):
+    text = perch("annotate", "-D")
+    assert text.count("PERF_RECORD_SAMPLE") == 6 and "Disassembly" not in text

@@ -411,3 +411,31 @@ def test_spe_is_recorded_through_the_aux_area(perch, options):
     # perf cannot read packets that name a thread, but are of no one CPU.
     if HAS_NEWEST_PERF and "--per-thread" not in options:
         assert perfs_operations("-F", "addr,weight") == expected
+
+
+def test_breakdowns_by_cache_memory_and_tlb(perch):
+    """As columns they divide a row's latency, and as sort keys they make rows."""
+    a.sampled(
+        "cpu/mem-loads/P",
+        [
+            (100, 0x10, 0, 10, a.LOAD | a.L1 | a.TLB_HIT),
+            (100, 0x10, 0, 30, a.LOAD | (2 | 64) << 5 | a.TLB_HIT),  # L3, as older kernels say it
+            (100, 0x20, 0, 60, a.LOAD | a.RAM | a.TLB_MISS),
+        ],
+    ).write()
+
+    def rows(*words):
+        return perch.lines("mem", "report", *words)
+
+    assert rows("-F", "cache") == ["10.00% 0.00% 0.00% 0.00% 30.00% 0.00% 60.00%"]
+    assert rows("-F", "memory") == ["60.00% 0.00% 0.00% 0.00% 0.00% 0.00% 40.00%"]
+    assert rows("-F", "dtlb") == ["40.00% 0.00% 0.00% 60.00% 0.00%"]
+    assert rows("-s", "cache,dtlb") == [
+        "60.00% 1 Other Miss",
+        "30.00% 1 L3 L1-Hit",
+        "10.00% 1 L1 L1-Hit",
+    ]
+    assert rows("-s", "symbol_iaddr") == [
+        f"60.00% 1 [.] {0x20:#018x}",
+        f"40.00% 2 [.] {0x10:#018x}",
+    ]

@@ -1,10 +1,12 @@
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/stdio_or_tui.h"
 #include "commands/mem/memory_record.h"
 #include "commands/report/report_page.h"
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
+#include "ui/report/false_sharing_graphs.h"
 #include "ui/report/false_sharing_table.h"
 #include "ui/tui/browser.h"
 #include "ui/warnings.h"
@@ -14,6 +16,8 @@ typedef struct {
     SharingLayout layout;
     AnnotationOptions annotation;
     PageSettings page; /* its SharingOptions serve every output */
+    GraphOptions graph;
+    unsigned node_detail;
     Choice browses;
     TableFormat format;
 } Settings;
@@ -40,6 +44,11 @@ static const Option report_options[] = {
      AT(page.sharing.side_keys), parse_side_keys},
     {'d', "display", "KIND", "rank by tot, lcl or rmt HITMs, or by peer snoops",
      AT(page.sharing.snoop), parse_snoop},
+    {'g', "call-graph", "[LIST]",
+     "each side's callers, as in report (default for text, if stacks were recorded)", AT(graph),
+     option_graph},
+    {'N', "node-info", NULL, "show each NUMA node's share of a side; twice, its CPUs",
+     AT(node_detail), option_repeated},
     {0, "show-all", NULL, "every line that two threads touched, contended or not",
      AT(page.sharing.shows_all), option_flag},
     {0, "double-cl", NULL, "take pairs of lines as one, as some prefetchers do",
@@ -59,6 +68,7 @@ static const Option report_options[] = {
     {.offset = AT(page), .include = page_options},
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = stitch_options},
     OPTIONS_END,
 };
 
@@ -69,7 +79,9 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
         options = histogram_view_options(options);
     else
         options.sort = "op";
-    options.graph.type = GRAPH_NONE;
+    options.graph = settings->graph;
+    if (settings->browses == CHOICE_YES || settings->format || settings->layout.only_totals)
+        options.graph.type = GRAPH_NONE;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &options, error) ||
         (!settings->format && !input_has_samples(session, loaded.histogram, error)))
@@ -77,6 +89,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     g_autoptr(Sharing) sharing =
         sharing_new(loaded.profile, &loaded.query, &settings->page.sharing);
     settings->layout.shows_source = settings->annotation.source != CHOICE_NO;
+    settings->layout.nodes = MIN(settings->node_detail, NODES_WITH_CPUS);
     if (settings->browses == CHOICE_YES)
         return browser_run(&(BrowserOptions){.query = &loaded.query,
                                              .profile = loaded.profile,
@@ -86,6 +99,8 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
                                              .terminal = &invocation->terminal},
                            error);
     g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(SideGraphs) graphs = settings->layout.graphs =
+        side_graphs_new(loaded.histogram, &invocation->terminal);
     sharing_write(sharing, &settings->layout,
                   &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);
@@ -95,8 +110,14 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     return true;
 }
 
-static bool check_recording(const Invocation *invocation, const Session *session, GError **error)
+static bool check_recording(const Invocation *invocation, const Settings *settings,
+                            const Session *session, GError **error)
 {
+    if (invocation_has_any(invocation, "call-graph") && settings->graph.type != GRAPH_NONE &&
+        !query_can_show_children(session))
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "--call-graph: this recording has no stacks (make one with 'perch c2c record -g')");
     return sharing_check_recording(session, error) &&
            (!sharing_is_estimated(session->header) || !invocation_has_any(invocation, "display") ||
             fail(error, ERROR_UNSUPPORTED,
@@ -108,12 +129,14 @@ static bool run_report(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS, .page.shows_sharing = true};
     if (!invocation_parse(invocation, &settings, error) ||
-        !format_options_check(invocation, "stats html source", "", error) ||
-        !invocation_excludes(invocation, "html", "stats full-source-path", error) ||
-        !stdio_or_tui_choose(invocation, &settings.browses, "csv json html stats", error))
+        !format_options_check(invocation, "stats html source call-graph", "", error) ||
+        !invocation_excludes(invocation, "html", "stats full-source-path call-graph node-info",
+                             error) ||
+        !stdio_or_tui_choose(invocation, &settings.browses, "csv json html stats call-graph",
+                             error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
-    return session && check_recording(invocation, session, error) &&
+    return session && check_recording(invocation, &settings, session, error) &&
            (settings.page.path ? report_page(invocation, session, &settings.input,
                                              &(ReportOptions){.inlines = true},
                                              &settings.annotation, &settings.page, error)

@@ -1,7 +1,7 @@
 #include "commands/kmem/allocations.h"
 
 #include "engine/tracepoint_pass.h"
-#include "system/cpu_list.h"
+#include "system/numa_nodes.h"
 
 const char *const kmem_key_names[KMEM_KEYS + 1] = {
     "bytes", "hit", "live", "pingpong", "frag", "order", "migtype", "gfp", "ptr|page", "callsite"};
@@ -181,30 +181,13 @@ static void handle_hit(void *context, const TraceHit *hit)
     (hit->kind <= SLAB_FREES ? handle_slab_hit : handle_page_hit)(context, hit);
 }
 
-static GArray *nodes_by_cpu(const Header *header)
-{
-    GArray *nodes = ARRAY_OF(int);
-    Cursor in = header_feature(header, FEATURE_NUMA_TOPOLOGY);
-    for (u32 count = cursor_u32(&in); count && !in.overrun; count--) {
-        const int node = (int)cursor_u32(&in);
-        cursor_skip(&in, 2 * sizeof(u64)); /* its memory */
-        g_autoptr(GArray) cpus = cpu_list_parse(feature_string(&in), NULL) ?: ARRAY_OF(int);
-        FOR_EACH(int, cpu, cpus) {
-            while (nodes->len <= (guint)*cpu)
-                ARRAY_ADD(int, nodes, -1);
-            g_array_index(nodes, int, *cpu) = node;
-        }
-    }
-    return nodes;
-}
-
 void allocations_read(Allocations *allocations, Session *session, const Filter *filter)
 {
     *allocations =
         (Allocations){.pages.is_of_pages = true,
                       .session = session,
                       .page_size = session->formats ? trace_formats_page_size(session->formats) : 0,
-                      .nodes = nodes_by_cpu(session->header),
+                      .nodes = numa_nodes_by_cpu(session->header),
                       .sites = call_sites_new(session, page_functions),
                       .flag_names = intern_table_new(sizeof(char *))};
     Allocator *both[] = {&allocations->slabs, &allocations->pages};

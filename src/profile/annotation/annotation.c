@@ -157,8 +157,9 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
     }
 }
 
-static void add_types(Annotation *annotation, const Binary *binary)
+void annotation_add_types(Annotation *annotation, const Binary *binary)
 {
+    annotation->has_types = true;
     g_autoptr(GString) text = g_string_new(NULL);
     const TypeOutcome first = data_access_at(binary, annotation->start).outcome;
     if (first == UNKNOWN_WITHOUT_CODE || first == UNKNOWN_WITHOUT_DEBUG_INFO)
@@ -233,7 +234,7 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     if (reads_source)
         add_notes(annotation);
     if (options->shows_types)
-        add_types(annotation, binary);
+        annotation_add_types(annotation, binary);
     return g_steal_pointer(&annotation);
 }
 

@@ -41,6 +41,7 @@ typedef struct {
     u32 line_count;   /* of distinct source lines */
     GPtrArray *files; /* SourceFiles, by their numbers */
     GPtrArray *notes; /* messages about missing or changed source */
+    bool has_types;
     Code code;
     Arena arena;
     GStringChunk *names;
@@ -50,6 +51,8 @@ typedef struct {
 Annotation *annotation_new(const Session *session, const Binary *binary, const Symbol *function,
                            const AnnotationOptions *options, GError **error);
 void annotation_free(Annotation *annotation);
+/* Does what the options' `shows_types` would have. */
+void annotation_add_types(Annotation *annotation, const Binary *binary);
 
 static inline const Instruction *annotation_instruction(const Annotation *annotation, u32 index)
 {

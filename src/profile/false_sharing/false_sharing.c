@@ -1,6 +1,7 @@
 #include "profile/false_sharing/false_sharing.h"
 
-#include "profile/false_sharing/access_conflicts.h"
+#include "profile/false_sharing/sharing_sides.h"
+#include "system/numa_nodes.h"
 
 const char *const snoop_kind_names[] = {"tot", "lcl", "rmt", "peer", NULL};
 const char *const side_key_names[] = {"pid", "tid", "iaddr", "srcline", "dso", NULL};
@@ -18,46 +19,6 @@ typedef struct {
     const Tally *first;
     GArray *accesses; /* NULL unless the line may have been contended */
 } Candidate;
-
-static bool is_snoop(u64 source, SnoopKind kind)
-{
-    if (kind == SNOOP_PEER)
-        return source & SOURCE_FROM_PEER;
-    return source_hit_modified(source) &&
-           (kind == SNOOP_MODIFIED || source_is_remote(source) == (kind == SNOOP_REMOTE));
-}
-
-static bool was_snooped(const Sharing *sharing, const Access *access)
-{
-    return is_snoop(access->source, sharing->options.snoop.keys[0]);
-}
-
-static void add_accesses(AccessCounts *traffic, const Tally *tally, u64 count)
-{
-    const u64 source = tally->named_access->access->source;
-    traffic->samples += count;
-    traffic->loads += source & SOURCE_READS ? count : 0;
-    traffic->load_cycles += source & SOURCE_READS ? count * tally->context->weight : 0;
-    traffic->stores += source & SOURCE_WRITES ? count : 0;
-    traffic->locked += source & SOURCE_LOCKS ? count : 0;
-    for (SnoopKind kind = 0; kind < SNOOP_KINDS; kind++)
-        traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
-}
-
-static void add_line_access(const Sharing *sharing, AccessCounts *traffic,
-                            const LineAccess *line_access)
-{
-    const Hit *hit = line_access->hit;
-    add_accesses(traffic, hit->tally, 1);
-    if (sharing->is_estimate ? !line_access->conflict
-                             : !was_snooped(sharing, hit->tally->named_access->access))
-        return;
-    traffic->contended++;
-    traffic->contended_writes += line_access->writes;
-    traffic->on_same_bytes += line_access->conflict == CONFLICT_ON_SAME_BYTES;
-    traffic->on_other_bytes += line_access->conflict == CONFLICT_ON_OTHER_BYTES;
-    traffic->weight += sharing->is_estimate ? hit->period : 1;
-}
 
 /* A line is private to its process, unless it is in the kernel or in a shared mapping. */
 static Candidate *candidate_of(const Sharing *sharing, InternTable *candidates, const Tally *tally)
@@ -80,17 +41,17 @@ static void find_candidates(Sharing *sharing, const Query *query, InternTable *c
         if (event_is_estimated(profile_event(sharing->profile, tally)) != sharing->is_estimate)
             continue;
         sharing->period_by_certainty[access->certainty] += tally->period;
-        sharing->whole += sharing->is_estimate           ? tally->period
-                          : was_snooped(sharing, access) ? tally->samples
-                                                         : 0;
-        add_accesses(&sharing->traffic, tally, tally->samples);
+        sharing->whole += sharing->is_estimate                  ? tally->period
+                          : access_was_snooped(sharing, access) ? tally->samples
+                                                                : 0;
+        access_counts_add(&sharing->traffic, tally, tally->samples);
         if (!access_has_address(access) || !access->address ||
             !query_selects(query, sharing->profile, tally))
             continue;
         Candidate *line = line_of[tally->number] = candidate_of(sharing, candidates, tally);
         line->first = line->first ?: tally;
-        if (!line->accesses &&
-            (line->first->context->tid != tally->context->tid || was_snooped(sharing, access)))
+        if (!line->accesses && (line->first->context->tid != tally->context->tid ||
+                                access_was_snooped(sharing, access)))
             line->accesses = ARRAY_OF(LineAccess);
     }
 }
@@ -109,86 +70,6 @@ static LineAccess line_access_of(const Sharing *sharing, const Hit *hit)
                         .to = offset + MAX(access->size, 1),
                         .writes = access_changes_memory(access),
                         .hit = hit};
-}
-
-static bool is_library_header(const char *file)
-{
-    return g_str_has_prefix(file, "/usr/include/") || g_str_has_prefix(file, "/usr/lib/") ||
-           g_str_has_prefix(file, "/rustc/") || strstr(file, "/include/c++/");
-}
-
-static Place place_in_user_code(const Profile *profile, const Tally *tally)
-{
-    Place place = *profile_place(profile, tally->place);
-    for (u32 level = place.location->depth; level--;) {
-        const Scope *scope = &place.location->scopes[level];
-        if (scope->file && !is_library_header(scope->file)) {
-            const u32 number = tally->place + (place.location->depth > 1) + level;
-            place.scope =
-                (Scope){.symbol = place.scope.symbol, .file = scope->file, .line = scope->line};
-            place.names.file = profile_place(profile, number)->names.file;
-        }
-    }
-    return place;
-}
-
-static SharingSide *side_of(const Sharing *sharing, InternTable *sides,
-                            const LineAccess *line_access)
-{
-    const Tally *tally = line_access->hit->tally;
-    const Place place = place_in_user_code(sharing->profile, tally);
-    const bool by_code = sharing_splits_by_code(sharing);
-    const bool by_line =
-        by_code && place.scope.file && !sharing_splits_by(sharing, SIDE_BY_INSTRUCTION);
-    const u64 key[] = {
-        line_access->from,
-        sharing_splits_by(sharing, SIDE_BY_PID) ? (u64)tally->context->pid : 0,
-        sharing_splits_by(sharing, SIDE_BY_TID) ? (u64)tally->context->tid : 0,
-        by_code || sharing_splits_by(sharing, SIDE_BY_BINARY) ? place.frame.binary : 0,
-        by_code ? (uintptr_t)place.scope.symbol : 0,
-        by_line ? (uintptr_t)place.scope.file : 0,
-        by_line   ? place.scope.line
-        : by_code ? place.frame.offset
-                  : 0,
-    };
-    SharingSide *side = intern(sides, key, sizeof key);
-    if (!side->tally)
-        *side = (SharingSide){.tally = tally, .place = place, .offset = line_access->from};
-    side->size = MAX(side->size, tally->named_access->access->size);
-    return side;
-}
-
-static bool is_new(InternTable *seen, const void *owner, i32 number)
-{
-    bool *is_known = intern(seen, (const i64[]){(intptr_t)owner, number}, 2 * sizeof(i64));
-    const bool was_known = *is_known;
-    *is_known = true;
-    return !was_known;
-}
-
-static int compare_sides(const void *left, const void *right)
-{
-    const SharingSide *a = left, *b = right;
-    int order = COMPARE(a->offset, b->offset);
-    order = order ?: COMPARE(b->traffic.weight, a->traffic.weight);
-    return order ?: COMPARE(b->traffic.samples, a->traffic.samples);
-}
-
-static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *accesses)
-{
-    g_autoptr(InternTable) sides = intern_table_new(sizeof(SharingSide));
-    g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
-    FOR_EACH(LineAccess, line_access, accesses) {
-        const Tally *tally = line_access->hit->tally;
-        SharingSide *side = side_of(sharing, sides, line_access);
-        add_line_access(sharing, &side->traffic, line_access);
-        side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
-        line->thread_count += is_new(seen, line, line_access->tid);
-    }
-    line->sides = ARRAY_OF(SharingSide);
-    FOR_EACH_POINTER(SharingSide, side, intern_values(sides))
-        g_array_append_vals(line->sides, side, 1);
-    g_array_sort(line->sides, compare_sides);
 }
 
 static SharingKind classify(const Sharing *sharing, const AccessCounts *traffic)
@@ -213,7 +94,7 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
     SharedLine line = {.address = candidate->first->named_access->access->address &
                                   -(u64)sharing->line_size};
     FOR_EACH(LineAccess, line_access, candidate->accesses)
-        add_line_access(sharing, &line.traffic, line_access);
+        access_counts_add_hit(sharing, &line.traffic, line_access);
     line.kind = classify(sharing, &line.traffic);
     sharing->shared_count++;
     if (line.kind != SHARING_NONE) {
@@ -223,7 +104,7 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
     if (sharing->options.shows_all ||
         (line.kind != SHARING_NONE &&
          percent_of(line.traffic.weight, sharing->whole) >= LEAST_PERCENT)) {
-        find_sides(sharing, &line, candidate->accesses);
+        sharing_sides_find(sharing, &line, candidate->accesses);
         g_array_append_val(sharing->lines, line);
     }
 }
@@ -271,6 +152,9 @@ static void complete_options(Sharing *sharing)
         options->side_keys = (KeyList){.keys = {SIDE_BY_TID, SIDE_BY_LINE}, .count = 2};
     sharing->line_size = CACHE_LINE_SIZE << options->pairs_lines;
     sharing->is_estimate = sharing_is_estimated(session->header);
+    sharing->node_of_cpu = numa_nodes_by_cpu(session->header);
+    FOR_EACH(int, node, sharing->node_of_cpu)
+        sharing->has_several_nodes |= *node > 0;
 }
 
 Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options)
@@ -306,7 +190,8 @@ double sharing_unknown_percent(const Sharing *sharing)
 void sharing_free(Sharing *sharing)
 {
     FOR_EACH(SharedLine, line, sharing->lines)
-        g_array_unref(line->sides);
+        sharing_sides_free(line->sides);
+    g_array_unref(sharing->node_of_cpu);
     g_array_unref(sharing->lines);
     g_free(sharing);
 }

@@ -230,6 +230,12 @@ static void open_body(DebugInfo *info, DebugUnit *unit)
             "inlined calls are missing, as no .dwo or .dwp file of this build was found");
 }
 
+Dwarf_Die *debug_info_body(DebugInfo *info, DebugUnit *unit)
+{
+    open_body(info, unit);
+    return debug_unit_body(unit);
+}
+
 const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
 {
     open_body(info, unit);

@@ -45,7 +45,8 @@ const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);
 Dwarf_Die *debug_info_subprogram_at(DebugInfo *info, DebugUnit *unit, u64 address);
 bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address);
 
-/* The DIE that holds the unit's entries. For a split unit, call debug_info_inlines first. */
+/* The DIE that holds the unit's entries. Only the first opens a split unit that is not yet open. */
+Dwarf_Die *debug_info_body(DebugInfo *info, DebugUnit *unit);
 static inline Dwarf_Die *debug_unit_body(DebugUnit *unit)
 {
     return unit->body ? &unit->body->root : &unit->root;

@@ -112,11 +112,8 @@ Dwarf_Die *variable_index_find(VariableIndex *index, const Symbol *symbol, Debug
     Dwarf_Die *entry = user ? find_in_user(index, symbol, user) : find_defined(index, symbol);
     while (!entry && index->reach < (user ? reach_from_user(symbol) : REACH_ALL)) {
         index->reach++;
-        FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(index->info)) {
-            if (unit->is_skeleton)
-                debug_info_inlines(index->info, unit);
-            add_scope(index, debug_unit_body(unit), NULL, 0);
-        }
+        FOR_EACH_POINTER(DebugUnit, unit, debug_info_units(index->info))
+            add_scope(index, debug_info_body(index->info, unit), NULL, 0);
         entry = find_defined(index, symbol);
     }
     return entry;

@@ -196,6 +196,26 @@ static void add_scope(const Walk *walk, Dwarf_Die *scope, bool is_inlined, unsig
     }
 }
 
+/* A large result is built where a hidden argument points. The compiler may change how a function is
+ * called if no other unit can call it, or in a copy that it makes. */
+static void add_result(const Walk *walk, Dwarf_Die *function)
+{
+    enum { LARGEST_IN_REGISTERS = 16, X86_RDI = 5, ARM64_X8 = 8 };
+    const u32 entry = walk->code->entry;
+    const TypeLayout *type = type_reader_type_of(walk->program->types, function);
+    const u8 number = walk->program->arch->machine == EM_X86_64 ? X86_RDI : ARM64_X8;
+    if (entry == NO_OPERATION || !type || type->kind != TYPE_RECORD ||
+        type->size <= LARGEST_IN_REGISTERS || !dwarf_hasattr_integrate(function, DW_AT_external) ||
+        program_function_is_clone(walk->program, decoded_function_at(walk->code, entry)->address))
+        return;
+    for (const RegisterVariable *each = walk->variables->in_registers[entry]; each;
+         each = each->next)
+        if (each->number == number)
+            return;
+    add_to_register(walk, (OperationRange){.first = entry, .end = entry + 1}, number,
+                    value_pointer(type, 0));
+}
+
 FunctionVariables function_variables_read(ProgramTypes *program, const DebugUnit *unit,
                                           Dwarf_Die *function, const DecodedFunction *code)
 {
@@ -203,12 +223,13 @@ FunctionVariables function_variables_read(ProgramTypes *program, const DebugUnit
                                        g_new0(const RegisterVariable *, code->operations->len),
                                    .in_frame = ARRAY_OF(FrameVariable),
                                    .callees = g_new0(Dwarf_Die, code->operations->len)};
-    add_scope(&(Walk){.program = program,
-                      .unit = unit,
-                      .code = code,
-                      .variables = &variables,
-                      .frame_base = frame_base_of(function)},
-              function, false, 0);
+    const Walk walk = {.program = program,
+                       .unit = unit,
+                       .code = code,
+                       .variables = &variables,
+                       .frame_base = frame_base_of(function)};
+    add_scope(&walk, function, false, 0);
+    add_result(&walk, function);
     return variables;
 }
 

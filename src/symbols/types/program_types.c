@@ -83,6 +83,13 @@ const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 
     return global->type;
 }
 
+bool program_function_is_clone(const ProgramTypes *program, u64 address)
+{
+    const Symbol *symbol = lookup_symbol(program->binary, address);
+    return !symbol ||
+           g_strstr_len((const char *)symbol->raw_name.data, (gssize)symbol->raw_name.size, ".");
+}
+
 static void read_got(ProgramTypes *program, const ElfSection *got, const ElfSection *relocations)
 {
     const ElfFile *file = program->file;

@@ -30,6 +30,9 @@ void program_types_clear(ProgramTypes *program);
 const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address,
                                     u64 *offset);
 
+/* Whether the function at an address is a specialised copy, such as "parse.isra.0". */
+bool program_function_is_clone(const ProgramTypes *program, u64 address);
+
 /* The address that the loader puts in a slot of the GOT, if the binary defines that; or 0. */
 u64 program_got_entry(ProgramTypes *program, u64 slot);
 

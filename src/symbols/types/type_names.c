@@ -4,12 +4,18 @@
 
 enum { DEEPEST_SCOPE = 64, LANGUAGE_C17 = 0x2c };
 
+typedef struct {
+    Dwarf_Die entry;
+    bool is_ambiguous;
+} TaggedType;
+
 struct TypeNames {
     DebugInfo *info;
     GHashTable *walked;       /* the addresses of units' root DIEs */
     GHashTable *qualified;    /* by the address of a DIE */
     InternTable *definitions; /* Dwarf_Die, by qualified name; it owns all the names */
     guint searched_units;
+    InternTable *tags; /* TaggedType, by name, from units in C; NULL until one is wanted */
 };
 
 TypeNames *type_names_new(DebugInfo *info)
@@ -27,6 +33,7 @@ void type_names_free(TypeNames *names)
     g_hash_table_unref(names->walked);
     g_hash_table_unref(names->qualified);
     intern_table_free(names->definitions);
+    g_clear_pointer(&names->tags, intern_table_free);
     g_free(names);
 }
 
@@ -97,11 +104,37 @@ Dwarf_Die *type_names_find_definition(TypeNames *names, Dwarf_Die *declaration)
         const GPtrArray *units = debug_info_units(names->info);
         if (names->searched_units == units->len)
             return NULL;
-        DebugUnit *unit = units->pdata[names->searched_units++];
-        if (unit->is_skeleton)
-            debug_info_inlines(names->info, unit);
-        if (!die_is_in_c(debug_unit_body(unit)))
-            walk(names, debug_unit_body(unit), NULL, false, 0);
+        Dwarf_Die *root = debug_info_body(names->info, units->pdata[names->searched_units++]);
+        if (!die_is_in_c(root))
+            walk(names, root, NULL, false, 0);
     }
     return definition;
+}
+
+static void add_tag(InternTable *tags, Dwarf_Die *entry)
+{
+    const char *name = die_string(entry, DW_AT_name);
+    if (!name || !dwarf_hasattr(entry, DW_AT_byte_size))
+        return;
+    TaggedType *known = intern(tags, name, strlen(name));
+    if (!known->entry.addr)
+        known->entry = *entry;
+    known->is_ambiguous |=
+        die_number(entry, DW_AT_byte_size) != die_number(&known->entry, DW_AT_byte_size) ||
+        die_number(entry, DW_AT_decl_line) != die_number(&known->entry, DW_AT_decl_line);
+}
+
+Dwarf_Die *type_names_find_tag(TypeNames *names, Dwarf_Die *declaration)
+{
+    const char *name = die_is_in_c(declaration) ? die_string(declaration, DW_AT_name) : NULL;
+    if (name && !names->tags) {
+        names->tags = intern_table_new(sizeof(TaggedType));
+        const GPtrArray *units = debug_info_units(names->info);
+        FOR_EACH_POINTER(DebugUnit, unit, units)
+            FOR_EACH_CHILD(entry, debug_info_body(names->info, unit))
+                if (dwarf_tag(entry) == DW_TAG_structure_type)
+                    add_tag(names->tags, entry);
+    }
+    TaggedType *found = name ? intern_find(names->tags, name, strlen(name)) : NULL;
+    return found && !found->is_ambiguous ? &found->entry : NULL;
 }

@@ -16,5 +16,9 @@ const char *type_names_qualify(TypeNames *names, Dwarf_Die *type);
  * Returns that description of a class that is only declared; or NULL. */
 Dwarf_Die *type_names_find_definition(TypeNames *names, Dwarf_Die *declaration);
 
+/* Likewise for a structure in C, where the name must be one structure's in the whole binary. This
+ * reads every unit. */
+Dwarf_Die *type_names_find_tag(TypeNames *names, Dwarf_Die *declaration);
+
 /* Whether the DIE is from a unit in C, which has neither namespaces nor exceptions. */
 bool die_is_in_c(Dwarf_Die *entry);

@@ -208,6 +208,28 @@ static bool is_qualifier(int tag)
            tag == DW_TAG_atomic_type;
 }
 
+static const TypeLayout *type_at(TypeReader *reader, Dwarf_Die *entry, const char *alias)
+{
+    alias = type_is_pointer(entry) || dwarf_hasattr(entry, DW_AT_name) ? NULL : alias;
+    const void *key[] = {entry->addr, alias};
+    ReadType *read = intern(reader->types, (const void *)key, sizeof key);
+    if (!read->entry.addr) {
+        read->entry = *entry;
+        read_type(reader, read, alias);
+    }
+    return &read->type;
+}
+
+const TypeLayout *type_reader_complete(TypeReader *reader, const TypeLayout *type)
+{
+    Dwarf_Die *entry = &((ReadType *)type)->entry;
+    Dwarf_Die *definition =
+        type->kind == TYPE_INCOMPLETE && dwarf_tag(entry) == DW_TAG_structure_type
+            ? type_names_find_tag(reader->names, entry)
+            : NULL;
+    return definition ? type_at(reader, definition, NULL) : type;
+}
+
 /* `alias` is the nearest typedef, which names a type that has no name of its own. */
 static const TypeLayout *follow(TypeReader *reader, Dwarf_Die *user, const char *alias)
 {
@@ -225,14 +247,7 @@ static const TypeLayout *follow(TypeReader *reader, Dwarf_Die *user, const char 
             entry = described;
         else if (dwarf_hasattr(&entry, DW_AT_declaration))
             entry = *(type_names_find_definition(reader->names, &entry) ?: &entry);
-        alias = type_is_pointer(&entry) || dwarf_hasattr(&entry, DW_AT_name) ? NULL : alias;
-        const void *key[] = {entry.addr, alias};
-        ReadType *read = intern(reader->types, (const void *)key, sizeof key);
-        if (!read->entry.addr) {
-            read->entry = entry;
-            read_type(reader, read, alias);
-        }
-        type = &read->type;
+        type = type_at(reader, &entry, alias);
     }
     reader->depth--;
     g_autoptr(GString) key = type && own ? alias_key(type, own) : NULL;

@@ -16,6 +16,10 @@ const TypeLayout *type_reader_type_of(TypeReader *reader, Dwarf_Die *entry);
 /* What a pointer points at, or what a function returns. NULL for void. */
 const TypeLayout *type_reader_target(TypeReader *reader, const TypeLayout *type);
 
+/* With link-time optimisation, code reaches into structures that its own unit only declares.
+ * Returns the definition of such a type, or else the type. It is slow the first time. */
+const TypeLayout *type_reader_complete(TypeReader *reader, const TypeLayout *type);
+
 /* The pointers that start at an offset in a type; a union may have several. */
 typedef struct {
     enum { POINTERS_NONE, POINTERS_AGREE, POINTERS_DIFFER } found;

@@ -211,6 +211,8 @@ DataAccess type_state_run(TypeState *state, const FlowPoint *point,
     if (memory->kind == MEMORY_DATA || memory->kind == MEMORY_PUSH_OR_POP)
         run.address =
             evaluate(state, &memory->address, origin_of_result(point->index, OPERATION_REGISTERS));
+    if (run.address.kind == VALUE_POINTER)
+        run.address.type = type_reader_complete(point->program->types, run.address.type);
     run.access = describe_access(&run);
     if (memory->writes && value_is_stack_slot(&run.address))
         forget_spills(state, &run.address, memory->size);

@@ -163,7 +163,7 @@ static void write_instruction(const Instruction *instruction, const CodeStyle *s
         text_align(out, start, -3 * USUAL_INSTRUCTION_BYTES);
     }
     text_add(out, instruction->text);
-    if (instruction->data_type) {
+    if (instruction->data_type && !style->hides_types) {
         text_align(out, start, -TYPE_COLUMN);
         g_string_append_printf(out, "  # data-type: %s", instruction->data_type);
     }

@@ -7,7 +7,7 @@
 typedef struct {
     PercentType measure;
     Choice children; /* by default the browser shows them, and text does not */
-    bool hides_source;
+    bool hides_source, hides_types;
     bool shows_bytes, shows_locations, shows_offsets, full_paths;
 } CodeStyle;
 

@@ -1,6 +1,9 @@
 #include "ui/report/false_sharing_table.h"
 
+#include "fields/keys/type_keys.h"
 #include "fields/place_text.h"
+#include "ui/report/false_sharing_graphs.h"
+#include "ui/report/false_sharing_nodes.h"
 #include "ui/short_name.h"
 #include "ui/table/printer.h"
 
@@ -28,6 +31,8 @@ typedef enum {
     SYMBOL,
     SOURCE_FILE,
     SOURCE_LINE,
+    DATA_TYPE,
+    NODES,
     /* Of either. */
     DATA,
     SAMPLES,
@@ -60,6 +65,8 @@ static const TableColumn columns[] = {
     [SYMBOL] = {"Symbol", "symbol", -1},
     [SOURCE_FILE] = {NULL, "file"},
     [SOURCE_LINE] = {"Source:Line", "line", -1},
+    [DATA_TYPE] = {"Data Type", "data_type", -1},
+    [NODES] = {NULL, "nodes", -1},
     [DATA] = {"Data", "data", -1},
     [SAMPLES] = {"Samples", "samples"},
     [CONTENDED] = {NULL, "contended"},
@@ -77,13 +84,13 @@ static const TableColumn columns[] = {
 #define TRAFFIC SHARE_OF_ALL, SAMPLES, CONTENDED, LOADS, STORES, LOCKED, SNOOPS
 static const SharingColumn line_text[] = {INDEX,  SHARE_OF_ALL, KIND, ADDRESS, SAMPLES,
                                           SNOOPS, THREADS,      DATA, END};
-static const SharingColumn side_text[] = {SHARE_OF_LINE, OFFSET, SIZE, DATA, ACCESS,
-                                          SAMPLES,       SNOOPS, CPUS, PID,  TID,
-                                          SOURCE_LINE,   SYMBOL, DSO,  END};
+static const SharingColumn side_text[] = {
+    SHARE_OF_LINE, OFFSET, SIZE, DATA,        DATA_TYPE, ACCESS, SAMPLES, SNOOPS,
+    CPUS,          PID,    TID,  SOURCE_LINE, SYMBOL,    DSO,    NODES,   END};
 static const SharingColumn line_keys[] = {ADDRESS, KIND, THREADS, TRAFFIC, END};
-static const SharingColumn side_keys[] = {OFFSET, SIZE,        DATA,        ACCESS,  CPUS,
-                                          PID,    TID,         COMM,        DSO,     CODE,
-                                          SYMBOL, SOURCE_FILE, SOURCE_LINE, TRAFFIC, END};
+static const SharingColumn side_keys[] = {
+    OFFSET, SIZE,   DATA,        ACCESS,      CPUS,    PID,       TID,   COMM, DSO,
+    CODE,   SYMBOL, SOURCE_FILE, SOURCE_LINE, TRAFFIC, DATA_TYPE, NODES, END};
 static const SharingColumn total_keys[] = {TRAFFIC, END};
 
 typedef struct {
@@ -91,6 +98,7 @@ typedef struct {
     const SharingLayout *layout;
     TableOutput *output;
     ShortNames *names; /* of the functions in the table of sides, in text */
+    bool hides_types;
 } SharingTables;
 
 static TablePrinter *new_table(const SharingTables *tables, const TableStyle *style,
@@ -111,15 +119,21 @@ static TablePrinter *new_table(const SharingTables *tables, const TableStyle *st
         [SYMBOL] = !by_code,
         [SOURCE_FILE] = !by_code,
         [SOURCE_LINE] = !by_code || (is_text && !tables->layout->shows_source),
+        [DATA_TYPE] = !by_code || tables->hides_types,
+        [NODES] = !sharing->has_several_nodes && !tables->layout->nodes,
         [LOCAL_HITM] = hides_snoops,
         [REMOTE_HITM] = hides_snoops,
         [PEER] = hides_snoops || (is_text && !sharing->traffic.snoops[SNOOP_PEER]),
         [CYCLES] = hides_snoops,
     };
     TablePrinter *printer = printer_new(tables->output, style);
-    for (; *order; order++)
+    for (; *order; order++) {
+        TableColumn column = columns[*order];
+        if (*order == NODES)
+            column.heading = sharing_nodes_heading(sharing, tables->layout->nodes);
         if (!is_hidden[*order])
-            printer_add_column(printer, *order, &columns[*order]);
+            printer_add_column(printer, *order, &column);
+    }
     return printer;
 }
 
@@ -178,6 +192,49 @@ static const char *access_name(const AccessCounts *traffic)
                               : "write";
 }
 
+static DataAccess access_of(const Sharing *sharing, const Tally *tally)
+{
+    return sampled_data_access(profile_place(sharing->profile, tally->place),
+                               profile_event(sharing->profile, tally), tally->named_access);
+}
+
+/* A side's instructions all touch the same byte, so any of them may tell its type. */
+static DataAccess typed_access(const Sharing *sharing, const SharingSide *side)
+{
+    FOR_EACH_POINTER(Tally, tally, side->tallies) {
+        const DataAccess access = access_of(sharing, tally);
+        if (access.type)
+            return access;
+    }
+    return (DataAccess){0};
+}
+
+/* A variable's name says more than its type. */
+static bool needs_types(const Sharing *sharing, const SharedLine *line)
+{
+    FOR_EACH(SharingSide, side, line->sides)
+        if (!side->tally->named_access->variable && typed_access(sharing, side).type)
+            return true;
+    return false;
+}
+
+static void set_type_and_nodes(const SharingTables *tables, const SharingSide *side,
+                               TablePrinter *printer)
+{
+    const DataAccess access =
+        printer_shows(printer, DATA_TYPE) ? typed_access(tables->sharing, side) : (DataAccess){0};
+    if (access.type)
+        data_access_write_offset(&access, NULL, printer_compose(printer, DATA_TYPE));
+    else
+        printer_set_null(printer, DATA_TYPE);
+    if (!printer_shows(printer, NODES))
+        return;
+    if (tables->output->format == TABLE_TEXT)
+        sharing_nodes_write(side, tables->layout->nodes, printer_compose(printer, NODES));
+    else
+        printer_set_json(printer, NODES, sharing_nodes_json(side));
+}
+
 /* Text joins or shortens some of a side's values. */
 static void compose_side(const SharingTables *tables, const SharingSide *side,
                          TablePrinter *printer)
@@ -231,6 +288,7 @@ static void set_side(const SharingTables *tables, const SharedLine *line, guint 
             printer_set_null(printer, SOURCE_LINE);
     }
     set_traffic(tables, &side->traffic, printer);
+    set_type_and_nodes(tables, side, printer);
     if (tables->output->format == TABLE_TEXT)
         compose_side(tables, side, printer);
 }
@@ -242,6 +300,7 @@ static void write_text_table(SharingTables tables, const SharedLine *line, bool 
                               .heading_indent = is_indented ? "# " : NULL,
                               .gap = "  ",
                               .trims_lines = true};
+    tables.hides_types = !line || !needs_types(tables.sharing, line);
     g_autoptr(TablePrinter) printer = new_table(&tables, &style, line ? side_text : line_text);
     g_autoptr(ShortNames) names = tables.names = short_names_new("...");
     const guint count = (line ? line->sides : tables.sharing->lines)->len;
@@ -259,6 +318,9 @@ static void write_text_table(SharingTables tables, const SharedLine *line, bool 
     for (guint i = 0; i < count; i++) {
         line ? set_side(&tables, line, i, printer) : set_line(&tables, i, printer);
         printer_write_row(printer);
+        if (line && tables.layout->graphs)
+            side_graphs_write(tables.layout->graphs, &g_array_index(line->sides, SharingSide, i),
+                              tables.output->out);
     }
 }
 

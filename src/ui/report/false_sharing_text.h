@@ -3,7 +3,11 @@
 
 #include "profile/false_sharing/false_sharing.h"
 
+typedef enum { NODES_ALONE, NODES_WITH_SHARES, NODES_WITH_CPUS, NODE_DETAILS } NodeDetail;
+
 typedef struct {
+    NodeDetail nodes;
+    struct SideGraphs *graphs; /* NULL: none */
     bool shows_whole_symbols, shows_source, full_source_path;
     bool only_totals;
 } SharingLayout;

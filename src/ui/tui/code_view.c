@@ -221,6 +221,14 @@ static void search(Browser *browser)
         find_next(browser);
 }
 
+static void toggle_types(Browser *browser)
+{
+    CodeView *view = current_view(browser);
+    view->style->hides_types = view->annotation->has_types && !view->style->hides_types;
+    if (!view->annotation->has_types && view->place)
+        annotation_add_types(view->annotation, view->place->location->binary);
+}
+
 static void toggle_style(Browser *browser)
 {
     CodeView *view = current_view(browser);
@@ -270,6 +278,7 @@ static const Binding bindings[] = {
     {KEYS('l', 'k'), "l k", "show each instruction's file and line, or hide them", toggle_style},
     {KEYS('o'), "o", "offsets, or addresses", toggle_style},
     {KEYS('r'), "r", "show the instructions' bytes, or hide them", toggle_style},
+    {KEYS('T'), "T", "show the type and the field that each touches, or hide them", toggle_types},
     {KEYS('j'), "j", "hide the jump arrows, or show them", toggle_style},
     {KEYS('t'), "t", "shares, periods or samples", toggle_style},
     {KEYS('p'), "p", "shares of the function, or of the whole profile", toggle_style},

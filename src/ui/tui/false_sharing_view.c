@@ -91,6 +91,15 @@ static void open_line(Browser *browser)
         sharing_view_open(browser, line);
 }
 
+static void switch_nodes(Browser *browser)
+{
+    SharingView *view = (SharingView *)browser_view(browser);
+    SharingLayout *layout = &browser->options.sharing_layout;
+    layout->nodes = (layout->nodes + 1) % NODE_DETAILS;
+    g_strfreev(view->rows);
+    view->rows = sharing_table_lines(view->sharing, view->line, layout);
+}
+
 static const Binding line_bindings[] = {
     {KEYS(PRESS_ENTER, 'd'), "Enter d", "the line's offsets, threads and code", open_line,
      "details"},
@@ -99,6 +108,7 @@ static const Binding line_bindings[] = {
 
 static const Binding side_bindings[] = {
     {KEYS('a', PRESS_ENTER), "a Enter", "annotate the function", annotate_at_cursor, "annotate"},
+    {KEYS('n'), "n", "NUMA nodes alone, with their shares, or with their CPUs", switch_nodes},
     {0},
 };
 
