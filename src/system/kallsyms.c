@@ -35,6 +35,21 @@ bool kallsyms_next(Cursor *text, KallsymsLine *line)
     return false;
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+    return COMPARE(((const KallsymsLine *)a)->address, ((const KallsymsLine *)b)->address);
+}
+
+GArray *kallsyms_sorted_lines(Bytes text)
+{
+    GArray *lines = ARRAY_OF(KallsymsLine);
+    Cursor cursor = cursor_over(text, false);
+    for (KallsymsLine line; kallsyms_next(&cursor, &line);)
+        g_array_append_val(lines, line);
+    array_sort_if_needed(lines, compare_addresses);
+    return lines;
+}
+
 u64 kallsyms_host_text_start(void)
 {
     FILE *file = fopen(HOST_KALLSYMS, "re");

@@ -18,6 +18,8 @@ typedef struct {
 
 /* Steps over lines that do not parse; false at the end. */
 bool kallsyms_next(Cursor *text, KallsymsLine *line);
+/* Every KallsymsLine, by address. Aliases keep their order. */
+GArray *kallsyms_sorted_lines(Bytes text);
 
 /* The address of the running kernel's KERNEL_ANCHOR; 0 if addresses are hidden from this user. */
 u64 kallsyms_host_text_start(void);

@@ -13,21 +13,6 @@ typedef struct {
     GArray *modules; /* Module */
 } Kernel;
 
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(((const KallsymsLine *)a)->address, ((const KallsymsLine *)b)->address);
-}
-
-static GArray *sorted_lines(Bytes text)
-{
-    GArray *lines = ARRAY_OF(KallsymsLine);
-    Cursor cursor = cursor_over(text, false);
-    for (KallsymsLine line; kallsyms_next(&cursor, &line);)
-        g_array_append_val(lines, line);
-    array_sort_if_needed(lines, compare_addresses);
-    return lines;
-}
-
 /* kallsyms has no sizes, so a symbol ends where the next of its module starts. The last one is
  * given the rest of its page. */
 static u64 end_of(const Kernel *kernel, const KallsymsLine *line)
@@ -93,7 +78,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!text)
         return fail(error, error_kind(errno), "cannot read " HOST_KALLSYMS ": %s",
                     g_strerror(errno));
-    g_autoptr(GArray) lines = sorted_lines(bytes_view(text));
+    g_autoptr(GArray) lines = kallsyms_sorted_lines(bytes_view(text));
     if (!lines->len || !g_array_index(lines, KallsymsLine, lines->len - 1).address)
         return fail(error, ERROR_PERMISSION,
                     "the kernel hides its addresses from this user (run perch with sudo, or see "
