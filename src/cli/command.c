@@ -7,8 +7,6 @@
 static const struct {
     const char *name, *advice;
 } lacking[] = {
-    {"daemon", "see 'perch record --switch-output'"},
-    {"ftrace", "see 'perch trace' and 'perch probe'"},
     {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
 };
 

@@ -84,7 +84,8 @@ bool preference_is_used(const Command *const *commands, const char *key)
     for (; *commands; commands++)
         if (has_key((*commands)->config_keys, key))
             return true;
-    return has_key(general_keys, key) || g_str_has_prefix(key, "pager.");
+    return has_key(general_keys, key) || g_str_has_prefix(key, "pager.") ||
+           str_equal(key, "daemon.base") || g_str_has_prefix(key, "session-");
 }
 
 void preferences_begin(Invocation *invocation)

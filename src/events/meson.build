@@ -34,6 +34,7 @@ core_sources += files(
   'tracepoint/trace_expression.c',
   'tracepoint/trace_field.c',
   'tracepoint/trace_layout.c',
+  'tracepoint/trace_page.c',
   'tracepoint/trace_printer.c',
   'tracepoint/trace_symbolic.c',
   'tracepoint/tracepoint.c',

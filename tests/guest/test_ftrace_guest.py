@@ -93,6 +93,15 @@ def test_listing_and_unknown_functions(guest):
     assert "matches 'absent'" in guest.refusal("ftrace", "-T", "absent", "true")
 
 
+@pytest.mark.optimised_only
+def test_noirqs_and_the_configured_tracer(guest):
+    """Whether an interrupt comes during a traced call is chance, so this looks at the setting."""
+    Path("run").write_text(f"cat {TRACEFS}/instances/*/options/funcgraph-irqs")
+    assert ftrace(guest, f"profile -T {EACH} --graph-opts noirqs sh run").startswith("0\n")
+    Path(".perfconfig").write_text("[ftrace]\ntracer = function\n")
+    assert ftrace(guest, "-D 100000 true").startswith("# tracer: function\n")
+
+
 def test_profile(guest):
     assert counts(guest, f"{BOTH} ./known 400") == {EACH: 400, FOURTH: 100}
     heading, first, second = ftrace(guest, f"profile {BOTH} -s name ./known 1").splitlines()

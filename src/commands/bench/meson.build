@@ -9,6 +9,7 @@ program_sources += files(
   'futex_wake.c',
   'mem.c',
   'mem_functions.c',
+  'mem_trial.c',
   'sched_messaging.c',
   'sched_pipe.c',
   'syscall.c',

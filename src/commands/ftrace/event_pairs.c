@@ -9,7 +9,7 @@ typedef struct {
     u64 time;
     u64 type; /* 0 where events were lost */
     int thread;
-} Hit;
+} TracepointHit;
 
 typedef struct {
     RawEvents *events;
@@ -26,13 +26,13 @@ static void note_hit(void *context, u64 time, Bytes raw)
     const RawEvents *events = pairing->events;
     /* Every CPU's idle thread has the id 0. */
     const int thread = (int)trace_field_number(&events->tid, raw) ?: -(int)events->cpu_index;
-    ARRAY_ADD(Hit, pairing->hits, .time = time, .type = trace_field_number(&events->type, raw),
-              .thread = thread);
+    ARRAY_ADD(TracepointHit, pairing->hits, .time = time,
+              .type = trace_field_number(&events->type, raw), .thread = thread);
     pairing->latest = MAX(pairing->latest, time);
 }
 
 /* One tracepoint may be both ends, for the time between its hits. */
-static void pair(Pairing *pairing, const Hit *hit)
+static void pair(Pairing *pairing, const TracepointHit *hit)
 {
     void *thread = GINT_TO_POINTER(hit->thread);
     const u64 *start = g_hash_table_lookup(pairing->starts, thread);
@@ -48,16 +48,16 @@ static void pair(Pairing *pairing, const Hit *hit)
 
 static int compare_times(const void *a, const void *b)
 {
-    return COMPARE(((const Hit *)a)->time, ((const Hit *)b)->time);
+    return COMPARE(((const TracepointHit *)a)->time, ((const TracepointHit *)b)->time);
 }
 
 static void pair_until(Pairing *pairing, u64 time)
 {
     GArray *hits = pairing->hits;
     array_sort_if_needed(hits, compare_times);
-    const guint count = (guint)UPPER_BOUND(Hit, time, hits->data, hits->len, time);
+    const guint count = (guint)UPPER_BOUND(TracepointHit, time, hits->data, hits->len, time);
     for (guint i = 0; i < count; i++)
-        pair(pairing, &g_array_index(hits, Hit, i));
+        pair(pairing, &g_array_index(hits, TracepointHit, i));
     if (count)
         g_array_remove_range(hits, 0, count);
 }
@@ -94,7 +94,7 @@ bool event_pairs_time(Invocation *invocation, FtraceOptions *options, char *cons
 {
     g_auto(FtraceRun) run = {0};
     g_auto(RawEvents) events = {0};
-    g_autoptr(GArray) hits = ARRAY_OF(Hit);
+    g_autoptr(GArray) hits = ARRAY_OF(TracepointHit);
     g_autoptr(GHashTable) starts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Pairing pairing = {.events = &events, .hits = hits, .starts = starts, .histogram = histogram};
     options->tracer = NO_TRACER;

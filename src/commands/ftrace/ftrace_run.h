@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/ftrace/ftrace_options.h"
-#include "commands/ftrace/tracer.h"
+#include "commands/ftrace/tracer_settings.h"
 
 typedef struct {
     Invocation *invocation;

@@ -17,21 +17,13 @@ typedef struct {
     MessageFunction *explain;
 } Tracer;
 
-typedef enum {
-    SETTING_OWN,
-    SETTING_SHARED,    /* its file is in each instance, but some kernels have one value for all */
-    SETTING_TOP_LEVEL, /* its file is only at the top level, and holds for all */
-} SettingScope;
-
 /* Leaves tracing off. Close the tracer even if this fails; a zeroed one may be closed too. */
 bool tracer_open(Tracer *tracer, const char *name, MessageFunction *explain, GError **error);
 /* Its files must have been closed. */
 void tracer_close(Tracer *tracer);
 
-/* Makes `value` the content of a file. Each of its lines is one write, as a function's name must
- * be. */
-bool tracer_set(Tracer *tracer, SettingScope scope, const char *file, const char *value,
-                GError **error);
+/* Fails if anyone else would get a change to what all instances share. */
+bool tracer_claim_shared_settings(Tracer *tracer, GError **error);
 bool tracer_switch(const Tracer *tracer, bool on);
 
 bool tracer_has(const Tracer *tracer, const char *file);
