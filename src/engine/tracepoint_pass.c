@@ -28,15 +28,6 @@ static void visit_sample(const TracepointPassState *state, Worker *worker)
                                             .is_selected = is_selected});
 }
 
-static void visit_cgroup(const TracepointPass *pass, const Record *record)
-{
-    Cursor body = record_body(record);
-    const u64 id = cursor_u64(&body);
-    const char *name = cursor_string(&body);
-    if (!body.overrun)
-        pass->on_cgroup(pass->context, id, name);
-}
-
 static void visit(void *context, Worker *worker)
 {
     TracepointPassState *state = context;
@@ -46,8 +37,6 @@ static void visit(void *context, Worker *worker)
         pass->also_visit->visit(pass->also_visit->context, worker);
     if (record->type == PERF_RECORD_SAMPLE)
         visit_sample(state, worker);
-    else if (pass->on_cgroup && record->type == PERF_RECORD_CGROUP)
-        visit_cgroup(pass, record);
     else if (pass->on_loss && record_reports_lost_samples(record))
         pass->on_loss(pass->context);
     /* A live recorder writes its ticks as LOST records with a count of 0. */

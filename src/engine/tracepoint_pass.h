@@ -20,8 +20,7 @@ typedef struct {
     const Filter *filter;
     void *context;
     void (*on_hit)(void *context, const TraceHit *hit);
-    void (*on_loss)(void *context);                             /* may be NULL */
-    void (*on_cgroup)(void *context, u64 id, const char *name); /* may be NULL */
+    void (*on_loss)(void *context); /* may be NULL */
     /* Called periodically in a live recording; may be NULL. Returning false stops the pass. */
     bool (*on_tick)(void *context, u64 time);
     const Visitor *also_visit; /* if set, a sequential visitor that shares the pass */

@@ -99,8 +99,15 @@ bool dynamic_events_add(int tracefs, const ProbeDefinition *definition, GError *
         return true;
     const int cause = errno;
     g_autofree char *reason = logged_reason(tracefs, command);
-    return fail(error, cause == EINVAL || cause == EILSEQ ? ERROR_INVALID : error_kind(cause),
-                "the kernel refuses '%s': %s", command, reason ?: likely_reason(cause));
+    /* That is all that the kernel says of a function that must not be probed. */
+    const bool may_be_forbidden = definition->kind == PROBE_KERNEL && cause == EINVAL && reason &&
+                                  g_str_has_prefix(reason, "Failed to register");
+    return fail(
+        error, cause == EINVAL || cause == EILSEQ ? ERROR_INVALID : error_kind(cause),
+        "the kernel refuses '%s': %s%s", command, reason ?: likely_reason(cause),
+        may_be_forbidden
+            ? " (it may be notrace, or in /sys/kernel/debug/kprobes/blacklist: probe a caller)"
+            : "");
 }
 
 bool dynamic_events_remove(int tracefs, const char *group, const char *event)

@@ -132,7 +132,6 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                                .sites = call_sites_new(session, lock_functions),
                                .rows_by_key = intern_table_new(sizeof(LockRow)),
                                .locks = intern_table_new(sizeof(Lock)),
-                               .cgroup_names = intern_table_new(sizeof(char *)),
                                .owners = intern_table_new(sizeof(LockOwner)),
                                .waits = g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
     const TraceSpec *specs =
@@ -143,14 +142,13 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                                                    .filter = filter,
                                                    .context = contention,
                                                    .on_hit = handle_hit,
-                                                   .on_loss = forget_waits,
-                                                   .on_cgroup = lock_rows_name_cgroup});
+                                                   .on_loss = forget_waits});
 
     contention->rows = g_ptr_array_copy(intern_values(contention->rows_by_key), NULL, NULL);
     g_ptr_array_sort_with_data(contention->rows, compare_rows, (void *)&options->order);
     FOR_EACH_POINTER(LockRow, row, contention->rows) {
         contention->untimed += row->figures[LOCK_CONTENDED] - row->timed;
-        row->cgroup_name = lock_rows_cgroup_name(contention, row->cgroup);
+        row->cgroup_name = model_cgroup_path(session->model, row->cgroup);
     }
     return true;
 }
@@ -161,7 +159,6 @@ void contention_clear(Contention *contention)
     call_sites_free(contention->sites);
     intern_table_free(contention->rows_by_key);
     intern_table_free(contention->locks);
-    intern_table_free(contention->cgroup_names);
     intern_table_free(contention->owners);
     g_hash_table_unref(contention->waits);
     arena_clear(&contention->arena);

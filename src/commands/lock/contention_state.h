@@ -52,7 +52,7 @@ typedef struct {
     const Session *session;
     const ContentionOptions *options;
     CallSites *sites;
-    InternTable *rows_by_key, *locks, *cgroup_names;
+    InternTable *rows_by_key, *locks;
     GHashTable *waits;
     InternTable *owners; /* by task: the LockOwner of the lock that it last found taken */
     Arena arena;

@@ -103,22 +103,9 @@ static LockRow *row_by_cgroup(Contention *contention, u64 cgroup)
     return row;
 }
 
-void lock_rows_name_cgroup(void *context, u64 id, const char *name)
-{
-    Contention *contention = context;
-    *(const char **)intern(contention->cgroup_names, &id, sizeof id) =
-        text_printable(&contention->arena, name);
-}
-
-const char *lock_rows_cgroup_name(const Contention *contention, u64 id)
-{
-    const char *const *name = intern_find(contention->cgroup_names, &id, sizeof id);
-    return name ? *name : NULL;
-}
-
 static bool is_in_cgroups(Contention *contention, u64 id)
 {
-    const char *name = lock_rows_cgroup_name(contention, id);
+    const char *name = model_cgroup_path(contention->session->model, id);
     contention->without_cgroup += !name;
     for (char **wanted = contention->options->cgroups; name && *wanted; wanted++)
         if (g_str_has_prefix(name, *wanted) &&

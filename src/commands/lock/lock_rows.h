@@ -15,9 +15,5 @@ typedef struct {
 /* NULL if the options filter the wait out. */
 LockRow *lock_row_for(Contention *contention, const TraceHit *hit);
 
-/* These note what later waits will need. */
+/* Keeps what a probe saw, for the task's next wait. */
 void lock_rows_note_owner(Contention *contention, const TraceHit *hit, LockOwner owner);
-void lock_rows_name_cgroup(void *contention, u64 id, const char *name);
-
-/* NULL if the recording does not name it. */
-const char *lock_rows_cgroup_name(const Contention *contention, u64 id);
