@@ -40,6 +40,7 @@ void live_source_synthesize(LiveSource *source, GByteArray *out, GByteArray *sid
     if (measurement->target.kind == TARGET_COMMAND && !measurement->has_started) {
         const pid_t pid = measurement->workload.pid;
         pack_comm(out, first, &(CommRecord){.pid = pid, .tid = pid, .name = "perf-exec"});
+        synthesize_namespaces(pid, pid, first, out);
         return;
     }
     g_autoptr(InternTable) build_ids = synthesize_build_ids_new();

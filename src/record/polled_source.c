@@ -1,6 +1,7 @@
 #include "record/polled_source.h"
 
 #include "perfdata/sample.h"
+#include "record/filter/sample_filter.h"
 
 bool polled_source_open(PolledSource *source, const OpenRequest *request,
                         const TargetOptions *options, GError **error)
@@ -16,6 +17,8 @@ bool polled_source_open(PolledSource *source, const OpenRequest *request,
 bool polled_source_map(PolledSource *source, const GPtrArray *specs, RingSizes *sizes,
                        GError **error)
 {
+    if (sample_filter_is_needed(specs))
+        return fail(error, ERROR_UNSUPPORTED, "the term nr is only for perch's commands");
     if (!(source->rings = rings_open(&source->counters, sizes, error)))
         return false;
     rings_header_init(&source->header, specs);

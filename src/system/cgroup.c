@@ -2,6 +2,7 @@
 
 #include "base/file/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
@@ -61,6 +62,13 @@ bool cgroup_id(const char *name, u64 *id, GError **error)
     return folder >= 0;
 }
 
+/* A cgroup has dozens of files, so do not open each to find its folders. */
+static int is_child(const struct dirent *entry)
+{
+    return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+           !str_equal(entry->d_name, ".") && !str_equal(entry->d_name, "..");
+}
+
 static void visit_tree(int parent, const char *entry, const char *name, CgroupVisitor *visit,
                        void *context)
 {
@@ -68,10 +76,12 @@ static void visit_tree(int parent, const char *entry, const char *name, CgroupVi
     if (folder < 0)
         return;
     visit(context, id_of(folder), name);
-    g_autoptr(GPtrArray) children = file_list(folder, ".");
-    FOR_EACH_POINTER(char, child, children) {
-        g_autofree char *path = g_build_filename(name, child, NULL);
-        visit_tree(folder, child, path, visit, context);
+    g_autofree struct dirent **children = NULL;
+    const int count = scandirat(folder, ".", &children, is_child, versionsort);
+    for (int i = 0; i < count; i++) {
+        g_autofree struct dirent *child = children[i];
+        g_autofree char *path = g_build_filename(name, child->d_name, NULL);
+        visit_tree(folder, child->d_name, path, visit, context);
     }
 }
 

@@ -29,11 +29,12 @@ def test_kcore_lets_another_machine_show_the_code(x86_64, perf):
 
 def test_a_cgroup_that_another_process_makes_is_named(x86_64):
     x86_64.compile("known", PROGRAMS / "known.c")
+    workload = "echo $$ >pid; until [ -e moved ]; do sleep 0.1; done; exec ./known 5"
     x86_64.shell(
-        f"""mkfifo pid moved
-        perch record --all-cgroups -e {EACH_CALL} sh -c 'echo $$ >pid; cat moved; exec ./known 5' &
-        read pid <pid; mkdir /sys/fs/cgroup/late; echo $pid >/sys/fs/cgroup/late/cgroup.procs
-        : >moved; wait; rmdir /sys/fs/cgroup/late"""
+        f"""perch record --all-cgroups -e {EACH_CALL} --filter 'comm == known' sh -c '{workload}' &
+        until [ -s pid ]; do sleep 0.1; done
+        mkdir /sys/fs/cgroup/late; cat pid >/sys/fs/cgroup/late/cgroup.procs
+        touch moved; wait; rmdir /sys/fs/cgroup/late"""
     )
     dump = x86_64.host("report", "-D")
     (number,) = re.findall(r"CGROUP cgroup: (\d+) /late", dump)

@@ -38,6 +38,12 @@ def test_samples_have_their_cgroup(perch, options):
     assert [names[number] for number in sampled] == [own]
 
 
+def test_a_command_has_its_namespaces_from_the_start(perch):
+    perch("record", "-e", "faults", "--namespaces", "true")
+    (row,) = perch.rows("-s", "cgroup_id")
+    assert f"{os.stat('/proc/self/ns/cgroup').st_ino:#x}" in row["keys"]["cgroup_id"]
+
+
 def test_a_filter_takes_a_cgroup_by_name(perch):
     words = ["record", "-e", "faults", "--all-cgroups", "--filter"]
     assert "filtered" not in perch.run(*words, f"cgroup == {own_cgroup()}", "true").stderr

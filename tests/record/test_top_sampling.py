@@ -31,9 +31,3 @@ def test_an_overwritten_buffer_gives_its_latest_samples_and_counts_the_rest(perc
 def test_a_filter_applies(perch):
     words = ["--filter", "ip == 0", "-d", "0.05"]
     assert first_match(perch, r"PerfTop: +(\d+) irqs", *words)[1] == "0"
-
-
-def test_all_cgroups(perch):
-    assert (
-        first_match(perch, r"sample_type: \S*CGROUP|PerfTop", "-v", "--all-cgroups")[0] != "PerfTop"
-    )

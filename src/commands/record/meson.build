@@ -1,1 +1,1 @@
-program_sources += files('record.c', 'record_options.c', 'record_summary.c')
+program_sources += files('record.c', 'record_options.c', 'record_settings.c', 'record_summary.c')

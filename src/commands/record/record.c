@@ -131,7 +131,7 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                                       &options->measurement, error) &&
            (!preset->add_events ||
             preset->add_events(preset->context, &settings->selection, options, error)) &&
-           (record_options_complete(invocation, settings, error) ||
+           (record_settings_complete(invocation, settings, error) ||
             invocation_mark_usage_error(invocation)) &&
            record(invocation, settings, error);
 }

@@ -1,24 +1,7 @@
 /* The options of `record`. */
 #pragma once
 
-#include "cli/command.h"
-#include "events/selection.h"
-#include "record/recorder.h"
+#include "commands/record/record_settings.h"
 
-typedef struct {
-    RecordOptions record;
-    Selection selection;
-    unsigned verbosity;
-    u64 priority;
-    const char *switch_events; /* in the syntax of -e; or NULL */
-    const char *vmlinux;
-    const char *debuginfod; /* URLs; "" for those of the environment; or NULL */
-    bool only_sets_up_filter;
-    bool is_quiet, is_dry_run;
-    bool leaves_notes_to_summary; /* of losses, and of waits without stacks */
-} RecordSettings;
-
+/* They fill a RecordSettings. */
 extern const Option record_options[];
-
-/* Derives the settings that follow from the parsed options, and refuses those that conflict. */
-bool record_options_complete(Invocation *invocation, RecordSettings *settings, GError **error);

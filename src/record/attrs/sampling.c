@@ -4,19 +4,14 @@
 #include "events/names.h"
 #include "kernel/perf_event_open.h"
 #include "record/attrs/counter_reload.h"
+#include "record/attrs/event_stacks.h"
 #include "record/auxtrace/trace_events.h"
 #include "record/filter/sample_condition.h"
 #include "system/host.h"
 
 enum {
-    DEFAULT_FREQUENCY = 4000,
     LEAST_OVERWRITING_FREQUENCY = 100,
     MOST_OVERWRITING_FREQUENCY = 1000,
-    LEAST_LIVE_COPY = 16 << 10,
-    SMALL_RING = 8 << 20,
-    COPY_IN_SMALL_RING = 8 << 10,
-    LARGEST_LIVE_COPY = 32 << 10,
-    RING_FILLS_PER_SECOND = 16,
 };
 
 static bool has_cycles(const EventSources *sources)
@@ -103,57 +98,6 @@ static void set_rate(EventSpec *spec, const SamplingOptions *options)
     attr->sample_type |= choice_or(options->has_period, period <= 1) ? PERF_SAMPLE_PERIOD : 0;
 }
 
-/*
- * The kernel reserves room for a whole stack copy, however little of it is used. So size the copy
- * by how fast the ring buffer may fill: hits can come at any rate, and a flight recorder's samples
- * stay in the ring buffer.
- */
-static u64 live_copy_size(const EventSpec *spec, const SamplingOptions *options)
-{
-    const Attr *attr = &spec->event.attr;
-    const bool is_unbounded =
-        (attr_takes_every_hit(attr) && !spec->wait) || attr->flags & ATTR_WRITE_BACKWARD;
-    if (is_unbounded && options->likely_ring_size < SMALL_RING)
-        return MIN(COPY_IN_SMALL_RING, options->likely_ring_size / 4);
-    const u64 rate = is_unbounded              ? UINT64_MAX
-                     : attr->flags & ATTR_FREQ ? attr->period
-                     : attr_is_clock(attr)     ? NS_PER_SECOND / attr->period
-                                               : DEFAULT_FREQUENCY;
-    const u64 affordable = options->likely_ring_size * RING_FILLS_PER_SECOND / MAX(rate, 1);
-    return MIN(CLAMP(affordable & -4096, LEAST_LIVE_COPY, LARGEST_LIVE_COPY),
-               options->likely_ring_size / 4);
-}
-
-static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError **error)
-{
-    Attr *attr = &spec->event.attr;
-    const SamplingTerms *own = &spec->sampling;
-    StackOptions stacks = options->stacks;
-    if (own->call_graph && !stack_options_parse(&stacks, own->call_graph, error))
-        return false;
-    if (!own->call_graph && !stacks.method && own->max_stack)
-        stacks.method = STACKS_FRAME_POINTER;
-    if (own->call_graph && !stacks.method && own->stack_size)
-        return stack_data_apply(own->stack_size, attr, error);
-    stacks.copy_size = own->stack_size ?: stacks.copy_size;
-    stacks.max_depth = own->max_stack ?: stacks.max_depth;
-    stacks.defers &=
-        options->may_defer && !options->only_kernel_stacks && !(attr->flags & ATTR_WRITE_BACKWARD);
-    if (stacks.method)
-        attr->flags |= (options->only_user_stacks ? ATTR_EXCLUDE_CALLCHAIN_KERNEL : 0) |
-                       (options->only_kernel_stacks ? ATTR_EXCLUDE_CALLCHAIN_USER : 0);
-    /* Without the user's part of the stack, there is nothing to copy. */
-    if (stacks.method && options->only_kernel_stacks)
-        stacks.method = STACKS_FRAME_POINTER;
-    if (stacks.method == STACKS_ANY)
-        stacks.method = host_arch(NULL) && !attr_is_dummy(attr) && !stacks.max_depth
-                            ? STACKS_LIVE
-                            : STACKS_FRAME_POINTER;
-    if (stacks.method == STACKS_LIVE && !stacks.copy_size)
-        stacks.copy_size = live_copy_size(spec, options);
-    return stack_options_apply(&stacks, attr, error);
-}
-
 static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError **error)
 {
     Attr *attr = &spec->event.attr;
@@ -172,7 +116,7 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
         (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
         (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
         (attr->sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0);
-    return set_stacks(spec, options, error);
+    return event_stacks_configure(spec, options, error);
 }
 
 /* A switch or a wake-up has its stack, and none of the optional fields of other samples. */

@@ -188,6 +188,27 @@ static size_t copy_side_band(RingReader *reader, const GByteArray *out, guint st
     return out->len - start;
 }
 
+static void inspect_side_band(RingReader *reader, const Record *record)
+{
+    TaskRecord task;
+    CommRecord comm;
+    LostRecord lost;
+    KsymbolRecord symbol;
+    if (record->type == PERF_RECORD_FORK && record_decode_task(record, &task))
+        target_processes_add(reader->targets, task.pid);
+    if (record_is_exec(record) && reader->containers && record_decode_comm(record, &comm))
+        containers_handle_exec(reader->containers, comm.pid);
+    if (record->type == PERF_RECORD_KSYMBOL && reader->kernel_code &&
+        record_decode_ksymbol(record, &symbol))
+        kernel_code_handle_ksymbol(reader->kernel_code, &symbol);
+    if (record->type == PERF_RECORD_CGROUP && reader->cgroups)
+        cgroup_names_add(reader->cgroups, record);
+    if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost)) {
+        record_set_misc(record, MISC_LOST_SIDE_BAND);
+        reader->lost_side_band += lost.count;
+    }
+}
+
 static void drain_side_band_rings(void *context, GByteArray *out)
 {
     RingReader *reader = context;
@@ -203,24 +224,9 @@ static void drain_side_band_rings(void *context, GByteArray *out)
             kernel_code_handle_loss(reader->kernel_code);
         ring->was_full = false;
     }
-    TaskRecord task;
-    CommRecord comm;
-    LostRecord lost;
-    KsymbolRecord symbol;
     Cursor rest = cursor_over(bytes_from(out, start), false);
-    for (Record record; record_next(&rest, &record);) {
-        if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
-            target_processes_add(reader->targets, task.pid);
-        if (record_is_exec(&record) && reader->containers && record_decode_comm(&record, &comm))
-            containers_handle_exec(reader->containers, comm.pid);
-        if (record.type == PERF_RECORD_KSYMBOL && reader->kernel_code &&
-            record_decode_ksymbol(&record, &symbol))
-            kernel_code_handle_ksymbol(reader->kernel_code, &symbol);
-        if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
-            record_set_misc(&record, MISC_LOST_SIDE_BAND);
-            reader->lost_side_band += lost.count;
-        }
-    }
+    for (Record record; record_next(&rest, &record);)
+        inspect_side_band(reader, &record);
 }
 
 size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)

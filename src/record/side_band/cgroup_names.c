@@ -58,6 +58,12 @@ void cgroup_names_synthesize(CgroupNames *names, GByteArray *out)
     cgroup_names_synthesize_unknown(names, out);
 }
 
+void cgroup_names_add(CgroupNames *names, const Record *record)
+{
+    const u64 id = record_word(record, 0);
+    ((KnownCgroup *)intern(names->known, &id, sizeof id))->is_written = true;
+}
+
 void cgroup_names_find_unknown(CgroupNames *names, Bytes records)
 {
     Cursor rest = cursor_over(records, false);

@@ -13,6 +13,9 @@ void cgroup_names_free(CgroupNames *names);
 /* Appends a record for every cgroup, for the start of a file. */
 void cgroup_names_synthesize(CgroupNames *names, GByteArray *out);
 
+/* Call it for each CGROUP record from the kernel. */
+void cgroup_names_add(CgroupNames *names, const Record *record);
+
 /* Looks for samples in cgroups that have had no record. */
 void cgroup_names_find_unknown(CgroupNames *names, Bytes records);
 /* If there were any, appends records for the cgroups that are new. */

@@ -54,16 +54,18 @@ static void synthesize_mappings(pid_t pid, pid_t tid, const Event *event, Intern
     }
 }
 
-static void synthesize_namespaces(const ThreadStatus *thread, const Event *event, GByteArray *out)
+void synthesize_namespaces(pid_t pid, pid_t tid, const Event *event, GByteArray *out)
 {
+    if (!(event->attr.flags & ATTR_NAMESPACES))
+        return;
     /* In the order of the kernel's records. */
     static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
     size_t start = pack_record_start(out, PERF_RECORD_NAMESPACES, 0);
-    pack_u32(out, (u32)thread->pid);
-    pack_u32(out, (u32)thread->tid);
+    pack_u32(out, (u32)pid);
+    pack_u32(out, (u32)tid);
     pack_u64(out, G_N_ELEMENTS(names));
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", thread->tid, names[i]);
+        g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", tid, names[i]);
         struct stat status;
         const bool is_known = stat(path, &status) == 0;
         pack_u64(out, is_known ? status.st_dev : 0);
@@ -81,8 +83,7 @@ static void synthesize_thread(const ThreadStatus *thread, const Event *event, GB
             .pid = thread->pid, .parent_pid = parent, .tid = thread->tid, .parent_tid = parent});
     pack_comm(out, event,
               &(CommRecord){.pid = thread->pid, .tid = thread->tid, .name = thread->comm});
-    if (event->attr.flags & ATTR_NAMESPACES)
-        synthesize_namespaces(thread, event, out);
+    synthesize_namespaces(thread->pid, thread->tid, event, out);
 }
 
 pid_t synthesize_threads(pid_t pid, const Event *event, GByteArray *out)

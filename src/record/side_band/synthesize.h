@@ -14,4 +14,7 @@ void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, G
 /* The same without the mappings. Returns one of the threads that has not exited, or 0. */
 pid_t synthesize_threads(pid_t pid, const Event *event, GByteArray *out);
 
+/* Appends nothing unless the event records namespaces. */
+void synthesize_namespaces(pid_t pid, pid_t tid, const Event *event, GByteArray *out);
+
 InternTable *synthesize_build_ids_new(void);
