@@ -1,5 +1,12 @@
 /* Each function touches the fields that its comment lists, and no others. It is never run. */
 #define KEPT __attribute__((noinline))
+#define ITEM_OF(at) ((struct item *)((char *)(at) - __builtin_offsetof(struct item, link)))
+#ifdef __x86_64__
+#define GENERAL_REGISTERS \
+    "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"
+#else
+#define GENERAL_REGISTERS "x0"
+#endif
 
 struct stats {
     int hits, misses;
@@ -144,7 +151,7 @@ KEPT long either(node_t *a, node_t *b, int which)
 /* struct item (weight) */
 KEPT long container(struct link *link)
 {
-    struct item *item = (struct item *)((char *)link - __builtin_offsetof(struct item, link));
+    struct item *item = ITEM_OF(link);
     __asm__("" : "+r"(item));
     return item->weight;
 }
@@ -188,6 +195,27 @@ KEPT long dispatch(node_t *node, int kind)
     }
 }
 
+/* struct node (next), struct node (value) */
+KEPT long spilled(node_t *node)
+{
+    return node
+        ->next[({
+            __asm__ volatile("" : : : GENERAL_REGISTERS);
+            0;
+        })]
+        .value;
+}
+
+/* struct table (items.next), struct item (link.next), struct item (key) */
+KEPT long through_list(struct table *from)
+{
+    long sum = 0;
+    for (struct item *item = ITEM_OF(from->items.next); &item->link != &from->items;
+         item = ITEM_OF(item->link.next))
+        sum += item->key;
+    return sum;
+}
+
 /* double */
 KEPT double scalars(const double *all, long i)
 {
@@ -205,7 +233,7 @@ KEPT long opaque(void *pointer)
 /* (unknown: cast) */
 KEPT long beyond(struct link *link)
 {
-    return ((struct item *)((char *)link - __builtin_offsetof(struct item, link)))->weight;
+    return ITEM_OF(link)->weight;
 }
 
 /* (unknown: cast) */

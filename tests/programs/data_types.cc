@@ -54,6 +54,26 @@ KEPT long through_method(Square *square)
     return square->inner.get()->side;
 }
 
+/* struct geometry::Square (inner.item), struct geometry::Square (side), struct geometry::Square
+ * (width) */
+KEPT long in_cases(Square *square, int kind)
+{
+    switch (square->inner.get()->side + kind) {
+    case 0:
+        return square->inner.get()->width;
+    case 1:
+        return square->inner.get()->width * 3;
+    case 2:
+        return square->inner.get()->width + 5;
+    case 3:
+        return square->inner.get()->width ^ 7;
+    case 4:
+        return square->inner.get()->width / 9;
+    default:
+        return 0;
+    }
+}
+
 /* (unknown: cast) */
 KEPT long downcast(Shape *shape)
 {

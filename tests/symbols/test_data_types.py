@@ -54,6 +54,7 @@ def check(perch, source):
         ("gcc", f"-O2 {LIBRARY}"),
         ("gcc", f"-O0 -gdwarf-4 {LIBRARY}"),
         ("gcc", "-O2 -gdwarf-4 -fno-pie -no-pie -nostdlib -e chase"),
+        ("gcc", "-O2 -shared -fPIC -nostdlib"),  # globals are reached through the GOT
         ("gcc", f"-O2 -gsplit-dwarf {LIBRARY}"),
         ("clang", f"-O2 {LIBRARY}"),
         ("clang", f"-O0 {LIBRARY}"),

@@ -36,7 +36,7 @@ static MemoryKind kind_of(const ZydisDecodedOperand *memory, Sum *address)
         return memory->mem.type == ZYDIS_MEMOP_TYPE_MEM ? MEMORY_DATA : MEMORY_COMPUTED;
     if (is_fixed && address->constant == CANARY_OFFSET)
         return MEMORY_CANARY;
-    address->is_address |= is_fixed;
+    address->is_address |= address->base == NO_REGISTER;
     return memory->mem.segment == ZYDIS_REGISTER_GS ? MEMORY_DATA : MEMORY_THREAD_LOCAL;
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct {
     GArray *operations;   /* by address */
-    bool *is_jump_target; /* for each, whether a direct jump leads there */
+    bool *is_jump_target; /* for each, whether a jump is known to lead there */
+    GArray *cases;        /* u32: the operations that x86-64's jump tables lead to */
     u32 entry;
 } DecodedFunction;
 

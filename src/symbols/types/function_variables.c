@@ -19,7 +19,7 @@ typedef struct {
     const TypeLayout *type;
     OperationRange range;
     u64 start, size;
-    bool is_inlined;
+    bool is_inlined, is_from_list;
 } Piece;
 
 static bool is_between(const Dwarf_Op *operation, unsigned first, unsigned last)
@@ -82,8 +82,9 @@ static void add_object(const Walk *walk, const Piece *piece, u8 base, u64 offset
     const Arch *arch = walk->program->arch;
     if (base == CFA_REGISTER || base == arch->sp || base == arch->fp || base == walk->frame_base)
         ARRAY_ADD(FrameVariable, walk->variables->in_frame, .first = piece->range.first,
-                  .end = piece->range.end, .base = base, .offset = offset, .size = piece->size,
-                  .piece = piece->start, .type = piece->type);
+                  .end = piece->range.end, .base = base,
+                  .is_spilled = piece->is_from_list && piece->size <= sizeof(u64), .offset = offset,
+                  .size = piece->size, .piece = piece->start, .type = piece->type);
     /* gcc also says that a copy of p->x is at p + x, which is no reason to take p for its like. */
     if (base < SCRATCH_REGISTER && piece->type->kind == TYPE_RECORD &&
         piece->size == piece->type->size && !offset)
@@ -144,7 +145,8 @@ static void add_variable(const Walk *walk, Dwarf_Die *variable, const GArray *sc
     for (ptrdiff_t next = 0;
          (next = split_unit_locations(walk->unit->body, &location, next, &base, &start, &end,
                                       &operations, &count)) > 0;) {
-        if (end != (Dwarf_Addr)-1) {
+        piece.is_from_list = end != (Dwarf_Addr)-1;
+        if (piece.is_from_list) {
             piece.range = range_of(walk, start, end);
             add_location(walk, piece, operations, count);
             continue;

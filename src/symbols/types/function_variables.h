@@ -15,8 +15,9 @@ typedef struct RegisterVariable {
 
 /* A variable, or `size` bytes of one from `piece` on, at `base` + `offset`. */
 typedef struct {
-    u32 first, end; /* of the operations for which that holds */
-    u8 base;        /* a register, or CFA_REGISTER */
+    u32 first, end;  /* of the operations for which that holds */
+    u8 base;         /* a register, or CFA_REGISTER */
+    bool is_spilled; /* it is a word that has other locations at other times */
     u64 offset, size, piece;
     const TypeLayout *type;
 } FrameVariable;

@@ -34,7 +34,8 @@ static Object in_variable(const FlowPoint *point, const FrameVariable *variable,
                : (Object){0};
 }
 
-/* Variables that are in scope together may share a slot, if their values never do. */
+/* Variables that are in scope together may share a slot, if their values never do. A spilled one
+ * shares it only with those that have the same value. */
 static Object in_frame(const FlowPoint *point, const TrackedValue *value)
 {
     Object found = {.why_not = value->stride ? UNKNOWN_OFFSET : UNTYPED_STACK_OPERATION};
@@ -44,9 +45,10 @@ static Object in_frame(const FlowPoint *point, const TrackedValue *value)
         const Object object = in_variable(point, variable, value);
         if (!object.type || (found.type && object_holds(&found, &object)))
             continue;
-        if (found.type && !object_holds(&object, &found))
+        const bool conflicts = found.type && !object_holds(&object, &found);
+        if (conflicts && !variable->is_spilled)
             return (Object){.why_not = UNKNOWN_AMBIGUOUS};
-        found = object;
+        found = conflicts ? found : object;
     }
     return found;
 }
@@ -168,7 +170,11 @@ TrackedValue referent_refine(const FlowPoint *point, TrackedValue tracked, Track
     const u64 size = declared.type->size;
     if (!value_has_same_base(&tracked, &declared)) {
         const Object object = object_of(point, &tracked);
-        if (object.type && is_inside(point, tracked, &declared))
+        /* A register that is only the base of the variable's address is no more of its type. */
+        if (object.type &&
+            (is_inside(point, tracked, &declared) ||
+             (declared.offset && !tracked.offset && object.type->kind == TYPE_RECORD &&
+              -declared.offset < object.type->size)))
             return tracked;
         declared.is_bounded &= !object.type;
         return declared;

@@ -15,9 +15,9 @@ typedef struct {
 typedef struct {
     FlowPoint point;
     const DecodedFunction *code;
-    Block **blocks;   /* by their first operations; NULL until a path leads there */
-    GArray *indirect; /* u32: the blocks that no direct jump leads to */
-    Block *dispatch;  /* covers all computed jumps; NULL until one is met */
+    Block **blocks;      /* by their first operations; NULL until a path leads there */
+    const GArray *cases; /* u32: the blocks that computed jumps lead to */
+    Block *dispatch;     /* covers all computed jumps; NULL until one is met */
     DataAccess *accesses;
     bool is_stale;
     Arena arena;
@@ -100,7 +100,7 @@ static void run_block(TypeFlow *flow, u32 index)
     }
 }
 
-static bool starts_indirectly(const DecodedFunction *code, u32 index)
+static bool is_unreached(const DecodedFunction *code, u32 index)
 {
     if (decoded_function_at(code, index)->is_padding || index == code->entry)
         return false;
@@ -110,17 +110,17 @@ static bool starts_indirectly(const DecodedFunction *code, u32 index)
     return !code->is_jump_target[index] && !(index && decoded_function_runs_on(code, index - 1));
 }
 
-static void settle(TypeFlow *flow, bool inherits_dispatch)
+static void settle(TypeFlow *flow)
 {
     for (unsigned sweep = 0; flow->is_stale && sweep < MOST_SWEEPS; sweep++) {
         flow->is_stale = false;
         for (u32 index = 0; index < flow->code->operations->len; index++)
             if (flow->blocks[index] && flow->blocks[index]->is_stale)
                 run_block(flow, index);
-        if (!inherits_dispatch || !flow->dispatch || !flow->dispatch->is_stale)
+        if (!flow->dispatch || !flow->dispatch->is_stale)
             continue;
         flow->dispatch->is_stale = false;
-        FOR_EACH(u32, index, flow->indirect)
+        FOR_EACH(u32, index, flow->cases)
             flow_to(flow, *index, *index, &flow->dispatch->state);
     }
 }
@@ -128,7 +128,7 @@ static void settle(TypeFlow *flow, bool inherits_dispatch)
 /* Starts a block of which nothing is known, and which tells nothing to the blocks that it joins. */
 static void start_afresh(TypeFlow *flow, u32 index)
 {
-    flow_to(flow, index, index, &(TypeState){.escaped_from = G_MAXINT64});
+    flow_to(flow, index, index, &(TypeState){.escaped_from = G_MAXINT64, .is_partial = true});
 }
 
 static void start_at_entry(TypeFlow *flow)
@@ -140,40 +140,47 @@ static void start_at_entry(TypeFlow *flow)
     flow_to(flow, 0, flow->code->entry, &state);
 }
 
-/* Code that no direct jump leads to is a switch's case, which starts as a computed jump ends. But
- * in a language with exceptions it may be a landing pad. */
+/* Runs the code that the entry is not known to lead to: landing pads, and the targets of asm goto.
+ */
+static void run_the_rest(TypeFlow *flow, const GArray *unreached)
+{
+    FOR_EACH(u32, index, unreached)
+        if (!flow->blocks[*index])
+            start_afresh(flow, *index);
+    settle(flow);
+    for (u32 index = 0; index < flow->code->operations->len; index++) {
+        if (flow->code->is_jump_target[index] && !flow->blocks[index]) {
+            start_afresh(flow, index);
+            settle(flow);
+        }
+    }
+}
+
+/* Where no jump table is found, code that nothing leads to is taken for a switch's case. But in a
+ * language with exceptions it may be a landing pad. */
 DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, DecodedFunction *code,
                           FunctionVariables *variables)
 {
     const u32 count = code->operations->len;
-    const bool inherits_dispatch = die_is_in_c(debug_unit_body(unit));
     g_autofree Block **blocks = g_new0(Block *, count);
-    g_autoptr(GArray) indirect = ARRAY_OF(u32);
+    g_autoptr(GArray) unreached = ARRAY_OF(u32);
     TypeFlow flow = {.point = {.program = program, .unit = unit, .variables = variables},
                      .code = code,
                      .blocks = blocks,
-                     .indirect = indirect,
+                     .cases = !code->cases->len && die_is_in_c(debug_unit_body(unit)) ? unreached
+                                                                                      : code->cases,
                      .accesses = g_new(DataAccess, count)};
     find_callees(program, code, variables);
     for (u32 index = 0; index < count; index++) {
         const bool has_access = decoded_function_at(code, index)->memory.kind;
         flow.accesses[index] =
             (DataAccess){.outcome = has_access ? UNKNOWN_POINTER : UNTYPED_NO_ACCESS};
-        if (starts_indirectly(code, index))
-            g_array_append_val(indirect, index);
+        if (is_unreached(code, index))
+            g_array_append_val(unreached, index);
     }
     start_at_entry(&flow);
-    settle(&flow, inherits_dispatch);
-    FOR_EACH(u32, index, indirect)
-        if (!blocks[*index])
-            start_afresh(&flow, *index);
-    settle(&flow, inherits_dispatch);
-    for (u32 index = 0; index < count; index++) {
-        if (code->is_jump_target[index] && !blocks[index]) {
-            start_afresh(&flow, index);
-            settle(&flow, inherits_dispatch);
-        }
-    }
+    settle(&flow);
+    run_the_rest(&flow, unreached);
     for (u32 index = 0; flow.is_stale && index < count; index++)
         if (flow.accesses[index].type)
             flow.accesses[index] = (DataAccess){.outcome = UNKNOWN_AMBIGUOUS};

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { MOST_ALTERNATIVES = 3 };
+enum { MOST_ALTERNATIVES = 3, MOST_PATHS = 64 };
 
 Fit type_member_fit(const TypeMember *member, u64 offset, u32 size)
 {
@@ -68,46 +68,66 @@ bool layout_find_array(const TypeLayout *type, u64 offset, u64 stride, InnerArra
     return false;
 }
 
-static void write_path(const TypeLayout *type, u64 offset, u32 size, bool has_name, GString *out);
-
-static void write_member(const TypeMember *member, u64 offset, u32 size, bool has_name,
-                         GString *out)
+/* The kernel gives a run of members a second name, with a union of them and a structure of them. */
+static bool is_longer_name(const GPtrArray *paths, const char *path)
 {
-    if (member->name)
-        g_string_append_printf(out, "%s%s", has_name ? "." : "", member->name);
-    write_path(member->type, offset - member->offset, size, has_name || member->name, out);
+    FOR_EACH_POINTER(char, other, paths)
+        if (g_str_has_suffix(path, other))
+            return true;
+    return false;
 }
 
-/* `has_name` says whether what is written so far ends in one. */
-static void write_path(const TypeLayout *type, u64 offset, u32 size, bool has_name, GString *out)
+/* Adds the path of each field that the access suits best. Each name in a path follows a dot. */
+static void find_paths(const TypeLayout *type, u64 offset, u32 size, GString *path,
+                       GPtrArray *paths)
 {
+    const size_t length = path->len;
     if (type->kind == TYPE_ARRAY) {
-        text_add(out, "[]");
-        return write_path(type->element, offset % type->element->size, size, true, out);
-    }
-    const Fit best = layout_fit(type, offset, size);
-    const TypeMember *found[MOST_ALTERNATIVES + 1];
-    unsigned count = 0;
-    FOR_EACH_MEMBER(member, type)
-    if (best && count <= MOST_ALTERNATIVES && type_member_fit(member, offset, size) == best)
-        found[count++] = member;
-    if (count == 1)
-        write_member(found[0], offset, size, has_name, out);
-    if (count <= 1)
+        find_paths(type->element, offset % type->element->size, size, g_string_append(path, "[]"),
+                   paths);
+        g_string_truncate(path, length);
         return;
-    text_add(out, has_name ? ".{" : "{");
-    for (unsigned i = 0; i < count; i++) {
-        if (i < MOST_ALTERNATIVES)
-            write_member(found[i], offset, size, false, out);
-        else
-            text_add(out, "...");
-        text_char(out, i + 1 < count ? '|' : '}');
     }
+    const Fit best = type->member_count ? layout_fit(type, offset, size) : FIT_NONE;
+    if (!best && length && paths->len <= MOST_PATHS && !is_longer_name(paths, path->str))
+        g_ptr_array_add(paths, g_strdup(path->str));
+    FOR_EACH_MEMBER(member, type)
+    {
+        if (!best || type_member_fit(member, offset, size) != best)
+            continue;
+        if (member->name)
+            g_string_append_printf(path, ".%s", member->name);
+        find_paths(member->type, offset - member->offset, size, path, paths);
+        g_string_truncate(path, length);
+    }
+}
+
+/* The length of the whole names that all the paths start with. */
+static size_t shared_length(const GPtrArray *paths)
+{
+    const char *first = paths->pdata[0];
+    size_t length = strlen(first);
+    FOR_EACH_POINTER(char, path, paths)
+        while (length &&
+               (strncmp(path, first, length) != 0 || path[length] != '.' || first[length] != '.'))
+            length--;
+    return length;
 }
 
 void layout_write_field(const TypeLayout *type, u64 offset, u32 size, GString *out)
 {
-    write_path(type, offset, size, false, out);
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    g_autoptr(GString) path = g_string_new(NULL);
+    find_paths(type, offset, size, path, paths);
+    if (paths->len <= 1)
+        return text_add(out, paths->len ? (char *)paths->pdata[0] + 1 : "");
+    const size_t shared = shared_length(paths);
+    text_bytes(out, (char *)paths->pdata[0] + 1, shared);
+    for (guint i = 0; i < MIN(paths->len, MOST_ALTERNATIVES + 1); i++)
+        g_string_append_printf(out, "%c%s", i ? '|' : '{',
+                               i < MOST_ALTERNATIVES ? (char *)paths->pdata[i] + shared + 1
+                                                     : "...");
+    text_char(out, '}');
 }
 
 static bool is_name_at(const char *name, const char *typed)

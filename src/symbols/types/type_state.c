@@ -39,12 +39,11 @@ static void declare(TypeState *state, const FlowPoint *point, const RegisterVari
             declare_copies(state, *tracked, declared);
         if (!value_equal(tracked, &declared))
             *tracked = referent_refine(point, *tracked, declared);
-    } else if (value_is_unknown(tracked)) {
+    } else if (tracked->kind && value_is_unknown(tracked)) {
         /* What was added to make a variable is part of the index, and no member's offset. */
-        *tracked =
-            value_unknown(declared.cause, tracked->kind && !tracked->offset
-                                              ? tracked->origin
-                                              : origin_of_join(point->index, variable->number));
+        *tracked = value_unknown(declared.cause,
+                                 !tracked->offset ? tracked->origin
+                                                  : origin_of_join(point->index, variable->number));
     }
 }
 
@@ -58,7 +57,7 @@ static TrackedValue evaluate(const TypeState *state, const Sum *sum, u32 origin)
     TrackedValue value = register_value(state, sum->base);
     if (sum->index != NO_REGISTER)
         value = value_add(value, state->registers[sum->index], sum->scale, origin);
-    if (sum->is_address)
+    if (sum->is_address && value.kind == VALUE_NUMBER)
         value.kind = VALUE_ADDRESS;
     value.offset += sum->constant;
     return value;
@@ -113,6 +112,8 @@ static TrackedValue load(const RunningOperation *run, u64 beyond, u32 origin)
                              : NULL;
     if (spill)
         return spill->value;
+    if (address.kind == VALUE_UNSET || (address.kind == VALUE_FRAME && run->state->is_partial))
+        return (TrackedValue){.kind = VALUE_UNSET};
     const u64 entry = address.kind == VALUE_ADDRESS && !address.stride
                           ? program_got_entry(point->program, address.offset)
                           : 0;
@@ -148,7 +149,7 @@ static void set_register(const RunningOperation *run, u8 number, TrackedValue va
 {
     TypeState *state = run->state;
     TrackedValue *old = &state->registers[number];
-    if (number == run->point->program->arch->sp && !value_is_stack_slot(&value))
+    if (number == run->point->program->arch->sp && value.kind && !value_is_stack_slot(&value))
         value = (TrackedValue){
             .kind = VALUE_FRAME, .frame = run->point->index + 1, .offset = old->offset};
     if (value.kind == VALUE_FRAME && !is_frame_register(run->point, number)) {
@@ -246,7 +247,13 @@ static bool join_value(TrackedValue *value, const FlowPoint *point, TrackedValue
 bool type_state_join(TypeState *state, const FlowPoint *point, const TypeState *other,
                      bool closes_loop)
 {
-    bool has_changed = other->escaped_from < state->escaped_from;
+    const bool is_completed = state->is_partial && !other->is_partial;
+    bool has_changed = is_completed || other->escaped_from < state->escaped_from;
+    if (is_completed) {
+        state->is_partial = false;
+        state->spill_count = other->spill_count;
+        memcpy(state->spills, other->spills, sizeof state->spills);
+    }
     state->escaped_from = MIN(state->escaped_from, other->escaped_from);
     for (u32 number = 0; number < SCRATCH_REGISTER; number++)
         has_changed |= join_value(&state->registers[number], point, other->registers[number],
@@ -257,9 +264,10 @@ bool type_state_join(TypeState *state, const FlowPoint *point, const TypeState *
         if (match)
             has_changed |= join_value(&spill->value, point, match->value, closes_loop,
                                       OPERATION_REGISTERS + i);
-        else
+        if (!match && other->is_partial == state->is_partial) {
             *spill = state->spills[--state->spill_count];
-        has_changed |= !match;
+            has_changed = true;
+        }
     }
     return has_changed;
 }

@@ -15,6 +15,7 @@ typedef struct {
     TrackedValue registers[OPERATION_REGISTERS];
     /* Other code may have the address of the frame from here up, so nothing there is remembered. */
     i64 escaped_from;
+    bool is_partial; /* no path that is understood leads here, so any slot may hold a spill */
     u32 spill_count;
     Spill spills[MOST_SPILLS];
 } TypeState;

@@ -18,11 +18,6 @@ static TrackedValue with_stride(TrackedValue value, u64 stride, u32 origin)
     return value;
 }
 
-static TrackedValue as_operand(TrackedValue value, u32 origin)
-{
-    return value.kind == VALUE_UNSET ? value_unknown(UNKNOWN_POINTER, origin) : value;
-}
-
 bool value_has_same_base(const TrackedValue *a, const TrackedValue *b)
 {
     return a->kind == b->kind && a->frame == b->frame &&
@@ -41,8 +36,10 @@ static TrackedValue distance(TrackedValue left, TrackedValue right, u32 origin)
 
 TrackedValue value_add(TrackedValue left, TrackedValue right, i64 scale, u32 origin)
 {
-    left = as_operand(left, origin);
-    right = as_operand(right, ~origin);
+    if (left.kind == VALUE_UNSET || (right.kind == VALUE_UNSET && !value_has_base(&left)))
+        return (TrackedValue){.kind = VALUE_UNSET};
+    if (right.kind == VALUE_UNSET)
+        right = value_unknown(UNKNOWN_POINTER, origin);
     if (value_has_base(&right) && scale == -1)
         return distance(left, right, origin);
     /* What is subtracted from a pointer may be another. */
