@@ -18,6 +18,7 @@ from typing import Any
 from perch_dispatch import Dispatcher
 from perch_recording import recording
 from perch_starter import write_starter
+from perf_trace_context import perf_script_context
 
 
 def messages(descriptor: int) -> Iterator[list[Any]]:
@@ -34,7 +35,7 @@ def load(path: str) -> dict[str, Any]:
     sys.modules["perch_host"] = sys.modules["__main__"]
     script = sys.modules["__main__"] = types.ModuleType("__main__")
     names = vars(script)
-    names["__file__"] = path
+    names.update(__file__=path, perf_script_context=perf_script_context)
     sys.path.insert(1, os.path.dirname(os.path.abspath(path)))
     with open(path, "rb") as source:
         exec(compile(source.read(), path, "exec"), names)

@@ -116,6 +116,7 @@ class Dispatcher:
 
     def begin(self) -> None:
         self.call("trace_begin")
+        recording.choose_itrace("")
         if self.database:
             self.database.begin()
 
@@ -136,6 +137,7 @@ class Dispatcher:
             self.call(*message)
             return
         sample = Sample._make(message)
+        recording.sampled_frame = sample.frame
         if recording.events[sample.event].tracepoint and sample.fields:
             self.trace(sample)
         elif self.database:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # for Python 3.9
 
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -47,12 +48,19 @@ class Event:
         return int.from_bytes(self.attr[8:16], sys.byteorder)
 
 
+class Code(NamedTuple):
+    file: str | None
+    line: int
+    instruction: str  # in hexadecimal
+
+
 @dataclass
 class Frame:
     """`names` are members of a sample's dict, and `chain` the entries of a call chain."""
 
     names: dict[str, Any]
     chain: list[dict[str, Any]]
+    code: Code | None
 
 
 def identifier(text: str) -> str:
@@ -72,9 +80,19 @@ class Recording:
         self.syscalls: list[str | None] = []
         self.events: dict[int, Event] = {}
         self.frames: dict[int, Frame] = {}
+        self.sampled_frame = 0  # of the sample that is being handled
+        self.reply: int | None = None  # a descriptor, while perch waits for --itrace's letters
         # By pid: the name of what it runs, since when, and whether an exec says so.
         self.programs: dict[int, tuple[str, int, bool]] = {}
         self.births: dict[int, int] = {}  # by tid: the time, which tells apart threads of one tid
+
+    def choose_itrace(self, letters: str) -> bool:
+        if self.reply is None:
+            return False
+        with open(self.reply, "w", encoding="ascii") as reply:
+            self.reply = None
+            print(letters, file=reply)
+        return True
 
     def consume(self, message: list[Any]) -> bool:
         """False if the message is not one that describes the recording."""
@@ -89,6 +107,9 @@ class Recording:
             self.add_fork(*message[1:])
         elif kind == "syscalls":
             self.syscalls = message[1]
+        elif kind == "reply":
+            self.reply = message[1]
+            os.set_inheritable(message[1], False)
         else:
             return False
         return True
@@ -139,6 +160,7 @@ class Recording:
         binding: int | None,
         offset: int,
         functions: list[str | None],
+        *code: Any,
     ) -> None:
         names: dict[str, Any] = {"dso": dso, "dso_bid": build_id} if dso else {}
         if functions[-1]:
@@ -148,7 +170,7 @@ class Recording:
             symbol = {"start": start, "end": start + size, "binding": binding, "name": function}
             chain.append({"sym": symbol, "sym_off": offset} if function else {})
             chain[-1].update({"dso": dso} if dso else {})
-        self.frames[key] = Frame(names, chain)
+        self.frames[key] = Frame(names, chain, Code(*code) if code else None)
 
 
 recording = Recording()

@@ -89,7 +89,8 @@ def test_scripts_without_wrappers(script):
 
 def test_exports_stand_in_for_perfs_scripts(script):
     synthetic.write(synthetic.samples_of({("main", "needle"): 3}))
-    script("--symfs", ".", "report", "flamegraph", "--allow-download")
+    told = script("--symfs", ".", "report", "flamegraph", "--allow-download").stderr
+    assert "wrote flamegraph.html" in told
     assert Path("flamegraph.html").read_text().lower().startswith("<!doctype html>")
     script("--symfs", ".", "report", "gecko", "--save-only", "it.json", "-i", "perf.data")
     assert "needle" in json.dumps(json.loads(Path("it.json").read_text()))

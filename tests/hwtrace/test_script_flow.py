@@ -85,3 +85,31 @@ def test_a_script_sees_branches(perch, descent):
     print(*map(event["sample"].get, ["flags", "flags_disp", "addr_symbol"]))"""
     Path("it.py").write_text(code)
     assert perch.lines("script", "--itrace=c", "it.py")[1] == "bc call descend"
+
+
+def test_a_script_chooses_its_samples_and_reads_their_code(perch, descent, own):
+    code = """from perf_trace_context import perf_config_get, perf_sample_insn
+from perf_trace_context import perf_sample_srccode, perf_set_itrace_options
+def trace_begin():
+    print(perf_set_itrace_options(perf_script_context, "i0nsI"), perf_config_get("a.b"))
+def process_event(event):
+    insn = perf_sample_insn(perf_script_context) or b""
+    print(event["ev_name"], insn.hex(), *perf_sample_srccode(perf_script_context), sep="|")"""
+    Path("it.py").write_text(code)
+    Path(".perfconfig").write_text("[a]\nb = c=d\n")
+    first, second, *_ = perch("script", "it.py").splitlines()
+    name, insn, file, line, text = second.split("|")
+    assert first == "0 c=d" and name.startswith("instructions")
+    assert insn and own.steps[0].code.startswith(bytes.fromhex(insn))
+    assert (
+        Path(file).name == "traced.c" and Path(file).read_text().splitlines()[int(line) - 1] == text
+    )
+    assert perch("script", "--itrace=b", "it.py").startswith("1 c=d\nbranches")
+    Path("it.py").write_text(code.replace("i0nsI", "?"))
+    assert "the script's --itrace: " in perch.run("script", "it.py", status=1).stderr
+
+
+def test_a_script_hears_of_gaps(perch, own):
+    write(steps.Run(own.steps[:100], []))
+    Path("it.py").write_text("def auxtrace_error(kind, code, cpu, pid, *rest): print(code, pid)")
+    assert perch.lines("script", "it.py")[0] == "5 100"

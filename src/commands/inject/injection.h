@@ -1,16 +1,9 @@
-/* One pass of `inject`, which takes each record through the changes that were asked for. */
+/* Checks a recording, and copies it with the changes that were asked for. */
 #pragma once
 
+#include "commands/inject/injection_options.h"
 #include "engine/session.h"
 #include "record/destination.h"
-
-typedef struct {
-    bool converts_jit_code, adds_build_ids, adds_all_build_ids, strips;
-    bool maps_lazily, maps_with_build_ids, unwinds, shuffles, merges_delays;
-    GHashTable *known_build_ids;
-    OutputFlags output_flags;
-    MessageFunction *notify; /* tells of what the copy lacks */
-} InjectionOptions;
 
 bool injection_run(Session *session, const InjectionOptions *options, const Destination *output,
                    GError **error);

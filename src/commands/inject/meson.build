@@ -5,6 +5,7 @@ program_sources += files(
   'jit_injection.c',
   'known_build_ids.c',
   'mmap_rewriter.c',
+  'record_copy.c',
   'sample_pieces.c',
   'sample_rewriter.c',
   'sched_stat.c',

@@ -5,6 +5,7 @@ program_sources += files(
   'languages/perl_messages.c',
   'languages/python_events.c',
   'languages/python_messages.c',
+  'languages/python_records.c',
   'languages/script_language.c',
   'languages/script_messages.c',
   'languages/script_runner.c',

@@ -4,6 +4,7 @@
 #include "engine/worker.h"
 #include "fields/place.h"
 #include "perfdata/auxtrace/synthesized.h"
+#include "symbols/executed_code.h"
 #include "symbols/symbol_table.h"
 
 #include <elf.h>
@@ -28,6 +29,14 @@ static inline int symbol_binding(const Symbol *symbol)
     return symbol->rank & RANK_LOCAL    ? STB_LOCAL
            : symbol->rank & RANK_GLOBAL ? STB_GLOBAL
                                         : STB_WEAK;
+}
+
+/* `size` is 0 unless a trace gave it. No bytes if the code is not known. */
+static inline Bytes instruction_bytes(const Binary *binary, u64 offset, u32 size)
+{
+    u64 first;
+    const Bytes around = executed_code_around(binary, offset, &first);
+    return bytes_slice(around, offset - first, size ?: executed_instruction_size(binary, offset));
 }
 
 static inline FlowDetail worker_flow_detail(const Worker *worker)

@@ -36,19 +36,17 @@ static bool write_list(Invocation *invocation, const ScriptSettings *settings)
     return terminal_write(&invocation->terminal, list);
 }
 
-static bool show_samples(Invocation *invocation, const ScriptSettings *settings, Session *session,
+static bool show_samples(Invocation *invocation, ScriptSettings *settings, Session **session,
                          const ScriptSelection *selection, GError **error)
 {
-    const Choice inlines = !invocation_has_any(invocation, "inline") ? CHOICE_UNSET
-                           : settings->input.inlines                 ? CHOICE_YES
-                                                                     : CHOICE_NO;
     if (settings->script.path)
-        return script_file_run(invocation, &settings->script, session, selection, inlines, error);
+        return script_file_run(invocation, &settings->script, &settings->input, session, selection,
+                               error);
     if (settings->starter.path)
-        return script_file_generate(invocation, &settings->starter, session, error);
+        return script_file_generate(invocation, &settings->starter, *session, error);
     if (!settings->checks_order)
-        return script_text_write(invocation, session, &settings->layout, selection, error);
-    order_check_write(session, &invocation->terminal);
+        return script_text_write(invocation, *session, &settings->layout, selection, error);
+    order_check_write(*session, &invocation->terminal);
     return true;
 }
 
@@ -69,7 +67,7 @@ static bool show_recording(Invocation *invocation, ScriptSettings *settings, GEr
         !script_selection_init(&selection, &input->filter, &settings->selection, session, error))
         return false;
     return (!input_show_preamble(invocation, input, session) ||
-            show_samples(invocation, settings, session, &selection, error)) &&
+            show_samples(invocation, settings, &session, &selection, error)) &&
            (!selection.dlfilter || dlfilter_stop(selection.dlfilter, error)) &&
            input_finish(invocation, input, session);
 }
@@ -93,14 +91,15 @@ static char **find_named_script(Invocation *invocation)
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     g_autoptr(GPtrArray) given = g_ptr_array_new();
     ScriptSettings settings = {.selection.dlfilter_arguments = arguments};
-    const OptionTargets targets = {
-        .settings = &settings, .invocation = &(Invocation){0}, .given = given};
+    Invocation general = {0};
+    const OptionTargets targets = {.settings = &settings, .invocation = &general, .given = given};
     char **words = invocation->words;
     if (options_parse(ALL_OPTIONS_OF(invocation->command), &targets, true, &words, NULL) !=
             OPTIONS_PARSED ||
         !*words || settings.script.path || !named_run_starts_at(*words))
         return NULL;
     g_ptr_array_extend(invocation->given, given, NULL, NULL);
+    invocation->is_quiet = general.is_quiet;
     return words;
 }
 

@@ -173,9 +173,7 @@ static const __u8 *insn(void *ctx, __u32 *length)
         return NULL;
     const Frame frame = worker_sample_frame(worker);
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
-    const u32 size =
-        worker_flow_detail(worker).size ?: executed_instruction_size(binary, frame.offset);
-    const Bytes code = code_from(worker, frame, size);
+    const Bytes code = instruction_bytes(binary, frame.offset, worker_flow_detail(worker).size);
     *length = (u32)code.size;
     return code.size ? code.data : NULL;
 }

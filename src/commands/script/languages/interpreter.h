@@ -7,6 +7,7 @@
 typedef struct {
     GPid pid;
     Terminal pipe; /* for commands/script/languages/script_messages.h */
+    int reply;     /* the other end of its REPLY_FD */
 } ScriptInterpreter;
 
 /*
@@ -17,5 +18,7 @@ typedef struct {
 bool interpreter_start(ScriptInterpreter *interpreter, const ScriptLanguage *language,
                        const char *script, char *const *words, bool is_live, int output,
                        GError **error);
+/* Waits for the line that it sends on REPLY_FD. Empty if it ends without one. */
+char *interpreter_read_reply(const ScriptInterpreter *interpreter);
 /* Waits for it to end, and returns its exit status. */
 int interpreter_finish(ScriptInterpreter *interpreter);

@@ -1,6 +1,7 @@
 #include "commands/script/languages/python_messages.h"
 
 #include "commands/script/languages/python_events.h"
+#include "commands/script/languages/python_records.h"
 #include "commands/script/sample_facts.h"
 #include "fields/field.h"
 #include "fields/place_text.h"
@@ -30,7 +31,13 @@ static void write_frame(const ScriptFrame *frame, GString *out)
         const char *name = frame->functions->pdata[i];
         json_text_value(out, name ? json_string(name) : json_null());
     }
-    text_add(out, "]]");
+    text_char(out, ']');
+    if (frame->line) {
+        json_text_value(out, frame->line->file ? json_untrusted(frame->line->file) : json_null());
+        json_text_count(out, frame->line->line);
+        json_text_hex(out, frame->instruction);
+    }
+    text_char(out, ']');
 }
 
 static void write_comm(ScriptWriter *writer, Worker *worker)
@@ -210,50 +217,16 @@ static void write_sample(ScriptWriter *writer, Worker *worker, u64 frame_key)
     text_char(out, ']');
 }
 
-static void write_task(const Record *record, u64 time, GString *out)
-{
-    CommRecord comm;
-    TaskRecord task;
-    if (record->type == PERF_RECORD_FORK && record_decode_task(record, &task))
-        json_text_value(out, json_pack("[s o iii]", "fork", json_count(time), task.pid, task.tid,
-                                       task.parent_pid));
-    else if (record->type == PERF_RECORD_COMM && !record_is_command_line(record) &&
-             record_decode_comm(record, &comm) && comm.pid == comm.tid)
-        json_text_value(out, json_pack("[s o i b o]", "comm", json_count(time), comm.pid,
-                                       record_is_exec(record), json_untrusted(comm.name)));
-}
-
-static void write_other(Worker *worker)
-{
-    GString *out = &worker->out;
-    const Record *record = &worker->current->record;
-    const Sample *at = &worker->sample;
-    Cursor body = record_body(record);
-    if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-        const bool is_wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-        const i32 pid = is_wide ? (i32)cursor_u32(&body) : -1,
-                  tid = is_wide ? (i32)cursor_u32(&body) : -1;
-        json_text_value(out, json_pack("[s o iiiiii bb]", "context_switch", json_count(at->time),
-                                       at->cpu, at->pid, at->tid, pid, tid, -1,
-                                       record->misc & PERF_RECORD_MISC_SWITCH_OUT,
-                                       record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT));
-    } else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
-        const u64 time = cursor_u64(&body), id = cursor_u64(&body), stream = cursor_u64(&body);
-        json_text_value(out,
-                        json_pack("[s ooo iii]",
-                                  record->type == PERF_RECORD_THROTTLE ? "throttle" : "unthrottle",
-                                  json_count(time), json_count(id), json_count(stream), at->cpu,
-                                  at->pid, at->tid));
-    } else {
-        write_task(record, at->time, out);
-    }
-}
-
 static void write_opening(const Session *session, GString *out)
 {
     python_syscalls_write(session, out);
     python_events_write(session, out);
     json_text_add(out, "[\"ready\"]");
+}
+
+static void write_reply_offer(GString *out)
+{
+    json_text_value(out, json_pack("[si]", "reply", REPLY_FD));
 }
 
 static void enclose(GString *messages)
@@ -263,9 +236,10 @@ static void enclose(GString *messages)
 
 const ScriptEncoding python_encoding = {
     .write_opening = write_opening,
+    .write_reply_offer = write_reply_offer,
     .write_events = python_events_write,
     .write_frame = write_frame,
     .write_sample = write_sample,
-    .write_other = write_other,
+    .write_other = python_record_write,
     .enclose = enclose,
 };

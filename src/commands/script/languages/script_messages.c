@@ -7,7 +7,7 @@
 typedef struct {
     Session *session;
     const ScriptSelection *selection;
-    Choice inlines;
+    FrameDetail detail;
     const ScriptEncoding *encoding;
     Terminal *pipe;
     ScriptWriter *writers;
@@ -60,7 +60,8 @@ static void prepare(void *context)
 {
     const Sender *sender = context;
     const Session *session = sender->session;
-    SymbolDetail detail = DETAIL_SYMBOLS | sender->selection->detail;
+    SymbolDetail detail =
+        DETAIL_SYMBOLS | sender->selection->detail | (sender->detail.has_code ? DETAIL_LINES : 0);
     FOR_EACH_POINTER(Event, event, session->header->events) {
         const Tracepoint *tracepoint = session_tracepoint(session, event->index);
         CommonFields *common = ARRAY_SLOT(CommonFields, sender->common, event->index);
@@ -70,7 +71,9 @@ static void prepare(void *context)
                 .flags = tracepoint_field(tracepoint, "common_flags"),
                 .preempt_count = tracepoint_field(tracepoint, "common_preempt_count"),
                 .lock_depth = tracepoint_field(tracepoint, "common_lock_depth")};
-        detail |= choice_or(sender->inlines, attr_copies_stacks(&event->attr)) ? DETAIL_INLINES : 0;
+        detail |= choice_or(sender->detail.inlines, attr_copies_stacks(&event->attr))
+                      ? DETAIL_INLINES
+                      : 0;
     }
     catalog_set_detail(session->catalog, detail);
     g_autoptr(GString) events = g_string_new(NULL);
@@ -78,14 +81,17 @@ static void prepare(void *context)
     send_batch(sender->encoding, sender->pipe, events);
 }
 
-void script_messages_open(const Session *session, const ScriptEncoding *encoding, Terminal *pipe)
+void script_messages_open(const Session *session, const ScriptEncoding *encoding, bool offers_reply,
+                          Terminal *pipe)
 {
     g_autoptr(GString) out = g_string_new(NULL);
+    if (offers_reply)
+        encoding->write_reply_offer(out);
     encoding->write_opening(session, out);
     send_batch(encoding, pipe, out);
 }
 
-void script_messages_write(Session *session, const ScriptSelection *selection, Choice inlines,
+void script_messages_write(Session *session, const ScriptSelection *selection, FrameDetail detail,
                            const ScriptEncoding *encoding, Terminal *pipe)
 {
     const unsigned workers = pool_size(session->pool);
@@ -97,7 +103,7 @@ void script_messages_write(Session *session, const ScriptSelection *selection, C
     g_autofree ScriptWriter *writers = g_new0(ScriptWriter, workers);
     for (ScriptWriter *writer = writers; writer < writers + workers; writer++) {
         writer->encoding = encoding;
-        writer->inlines = inlines;
+        writer->detail = detail;
         writer->common = common;
         writer->numbers = numbers;
         writer->frames_out = g_string_new(NULL);
@@ -107,7 +113,7 @@ void script_messages_write(Session *session, const ScriptSelection *selection, C
     }
     Sender sender = {.session = session,
                      .selection = selection,
-                     .inlines = inlines,
+                     .detail = detail,
                      .encoding = encoding,
                      .pipe = pipe,
                      .writers = writers,

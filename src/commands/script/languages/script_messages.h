@@ -6,9 +6,8 @@
 #include "ui/terminal.h"
 
 /* Sends the messages that come before the first sample. */
-void script_messages_open(const Session *session, const ScriptEncoding *encoding, Terminal *pipe);
+void script_messages_open(const Session *session, const ScriptEncoding *encoding, bool offers_reply,
+                          Terminal *pipe);
 
-/* `inlines` says whether inlined calls are frames. If it is unset, they are for events that copy
- * the stack. */
-void script_messages_write(Session *session, const ScriptSelection *selection, Choice inlines,
+void script_messages_write(Session *session, const ScriptSelection *selection, FrameDetail detail,
                            const ScriptEncoding *encoding, Terminal *pipe);

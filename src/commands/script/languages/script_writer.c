@@ -23,6 +23,10 @@ static void describe_frame(ScriptWriter *writer, const SentFrame *sent, Frame fr
             function ? place_symbol_offset(&(Place){.frame = frame, .location = location}) : 0,
         .binding = function && binary_is_file(location->binary) ? symbol_binding(function) : -1,
         .functions = functions,
+        .line = writer->detail.has_code ? location->scopes : NULL,
+        .instruction = writer->detail.has_code
+                           ? instruction_bytes(location->binary, frame.offset, 0)
+                           : (Bytes){0},
     };
     writer->encoding->write_frame(&described, writer->frames_out);
 }
@@ -49,7 +53,7 @@ u32 script_writer_chain(ScriptWriter *writer, Worker *worker)
     const Attr *attr = &worker->current->event->attr;
     if (!attr_has_stacks(attr))
         return 0;
-    const bool inlines = choice_or(writer->inlines, attr_copies_stacks(attr));
+    const bool inlines = choice_or(writer->detail.inlines, attr_copies_stacks(attr));
     const Stack stack = worker_recorded_stack(worker, writer->stack, writer->addresses);
     worker_count_cut(worker, &stack);
     for (u32 i = 0; i < stack.depth; i++) {

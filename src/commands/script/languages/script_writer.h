@@ -3,6 +3,15 @@
 
 #include "engine/worker.h"
 
+/* The descriptor on which an interpreter may send a line with the letters of --itrace. */
+enum { REPLY_FD = 5 };
+
+/* How much a script is told of frames. */
+typedef struct {
+    Choice inlines; /* if it is unset, inlined calls are frames for events that copy the stack */
+    bool has_code;  /* each frame's source line and instruction */
+} FrameDetail;
+
 /* A frame is described once, and samples refer to its key. */
 typedef struct {
     u64 key;
@@ -11,6 +20,8 @@ typedef struct {
     u64 start, size, offset; /* the function's, and the frame's in it */
     int binding;             /* an STB_ constant, or -1 */
     GPtrArray *functions;    /* names, innermost first; NULL if unknown */
+    const Scope *line;       /* NULL unless `has_code` */
+    Bytes instruction;
 } ScriptFrame;
 
 typedef struct {
@@ -29,6 +40,8 @@ typedef struct ScriptWriter ScriptWriter;
 typedef struct {
     /* Describes the events, and says that the script can start. */
     void (*write_opening)(const Session *session, GString *out);
+    /* Says that REPLY_FD is open; NULL if the language does not reply. */
+    void (*write_reply_offer)(GString *out);
     void (*write_events)(const Session *session, GString *out);
     void (*write_frame)(const ScriptFrame *frame, GString *out);
     void (*write_sample)(ScriptWriter *writer, Worker *worker, u64 frame_key);
@@ -40,7 +53,7 @@ typedef struct {
 /* Each worker has one. New frames are sent before the samples that use them. */
 struct ScriptWriter {
     const ScriptEncoding *encoding;
-    Choice inlines;
+    FrameDetail detail;
     const GArray *common;     /* CommonFields, by event */
     const GPtrArray *numbers; /* Field: those that are not among a sample's leading ones */
     GString *frames_out, *scratch;

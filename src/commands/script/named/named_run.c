@@ -131,6 +131,10 @@ static bool add_export(const NamedRun *run, WordRange arguments, GError **error)
         text_add(run->command, " -i");
         add_word(run->command, settings.input);
     }
+    if (!run->invocation->is_quiet) {
+        text_add(run->command, " && printf >&2 'perch: wrote %s\\n'");
+        add_word(run->command, settings.output);
+    }
     return true;
 }
 

@@ -1,7 +1,7 @@
 #include "commands/script/text/block_text.h"
 
 #include "base/text.h"
-#include "fields/place.h"
+#include "commands/script/sample_facts.h"
 
 /* Code runs this far without a branch only where the branches between were filtered out. */
 enum { LONGEST_BLOCK = 16 << 10, BRANCH_WIDTH = 30 };
@@ -25,13 +25,10 @@ static BlockInstruction instruction_at(Worker *worker, u64 address)
 {
     const Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
-    u64 first;
-    const Bytes around = executed_code_around(binary, frame.offset, &first);
-    const u32 size = executed_instruction_size(binary, frame.offset);
     return (BlockInstruction){.address = address,
                               .frame = frame,
                               .binary = binary,
-                              .bytes = bytes_slice(around, frame.offset - first, size)};
+                              .bytes = instruction_bytes(binary, frame.offset, 0)};
 }
 
 static void write_label(BlockWriter *writer, const BlockInstruction *instruction)

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "commands/script/sample_facts.h"
 #include "symbols/instructions/disassembly.h"
 
 typedef struct {
@@ -125,10 +126,7 @@ const char *instruction_disassembly(InstructionTexts *texts, const Binary *binar
 static const char *make_text(InstructionTexts *texts, const Binary *binary, u64 offset, u32 size,
                              ScriptParts shown)
 {
-    u64 first;
-    const Bytes around = executed_code_around(binary, offset, &first);
-    const Bytes bytes =
-        bytes_slice(around, offset - first, size ?: executed_instruction_size(binary, offset));
+    const Bytes bytes = instruction_bytes(binary, offset, size);
     if (!bytes.size)
         return shown & SHOW_INSNLEN ? " ilen: 0" : "";
     g_autoptr(GString) text = g_string_new(NULL);
