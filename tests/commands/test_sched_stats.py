@@ -64,6 +64,14 @@ def test_text_and_csv(perch: Perch) -> None:
     assert "CPUs of -C" in perch.refusal("sched", "stats", "report", "-C", "7")
 
 
+def test_levels_of_one_name_stay_apart(perch: Perch, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("schedstats.NAMES", ["NUMA", "NUMA"])
+    recording()
+    assert {key[:2] for key in rows(perch, "diff", "perf.data", "perf.data")} == {
+        (None, level) for level in (None, 0, 1)
+    }
+
+
 def test_counters_wrap(perch: Perch) -> None:
     write("perf.data", snapshot(1, 0, base=2**32 - 5) + snapshot(2, 1, base=2**32 - 5))
     assert rows(perch, "report")[0, 0, "busy_lb_count"]["count"] == 45**2

@@ -206,6 +206,11 @@ def test_a_real_program(perch: Perch) -> None:
     )
 
 
+def test_callchain_records_stacks(perch: Perch) -> None:
+    perch("timechart", "record", "--no-all-cpus", "-T", "--callchain", "sleep", "0.01")
+    assert any("nanosleep;" in stack for stack in perch.stacks())
+
+
 def test_real_io(perch: Perch) -> None:
     copy = "dd if=/dev/zero of=/dev/null bs=12345 count=1"
     perch("timechart", "record", "--no-all-cpus", "-I", *copy.split())

@@ -1,32 +1,10 @@
 #include "cli/live_session.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/measuring.h"
-#include "commands/kwork/kwork_text.h"
+#include "commands/kwork/views.h"
 #include "commands/record/record.h"
 
 #define ALL_CLASSES (BIT(WORK_CLASSES) - 1)
-
-typedef struct Settings Settings;
-
-/* A subcommand that analyses. */
-typedef struct {
-    u64 classes; /* those that it can show */
-    u64 needed;  /* the recording must have one of these */
-    /* Returns how many runs it leaves out, as one of their events is missing. */
-    u64 (*show)(const Settings *settings, WorkQuery query, TableOutput *output);
-} View;
-
-struct Settings {
-    Invocation *invocation;
-    const View *view;
-    InputSettings input;
-    TableFormat format;
-    u64 classes;
-    const char *name;
-    KeyList order;
-    u64 most_frames;
-    bool shows_summary, shows_stacks, is_live;
-};
 
 static bool parse_classes(void *target, const char *text, GError **error)
 {
@@ -54,7 +32,7 @@ static bool parse_task_order(void *order, const char *text, GError **error)
     return key_list_parse(order, text, (const char *[]){"rate", "runtime", "tid", NULL}, error);
 }
 
-#define AT(member) offsetof(Settings, member)
+#define AT(member) offsetof(KworkSettings, member)
 
 static const Option common_options[] = {
     {'k', "kwork", "LIST", "only these of irq, softirq, workqueue and sched", AT(classes),
@@ -113,101 +91,7 @@ static const Option top_options[] = {
     OPTIONS_END,
 };
 
-static u64 show_sums(const Settings *settings, WorkQuery query, bool of_delays, TableOutput *output)
-{
-    g_auto(WorkSums) sums;
-    work_sums_read(&sums, query, of_delays, settings->order);
-    work_sums_write(&sums, settings->shows_summary, output);
-    return sums.works.unmatched + sums.unraised;
-}
-
-static u64 show_report(const Settings *settings, WorkQuery query, TableOutput *output)
-{
-    return show_sums(settings, query, false, output);
-}
-
-static u64 show_latency(const Settings *settings, WorkQuery query, TableOutput *output)
-{
-    return show_sums(settings, query, true, output);
-}
-
-static u64 show_timehist(const Settings *settings, WorkQuery query, TableOutput *output)
-{
-    g_autoptr(CallerNames) callers =
-        settings->shows_stacks ? caller_names_new(query.session->catalog, settings->most_frames)
-                               : NULL;
-    query.callers = callers;
-    output->json_style = JSON_STYLE_COMPACT;
-    g_auto(Works) works = work_runs_write(query, output);
-    return works.unmatched;
-}
-
-static u64 show_top(const Settings *settings, WorkQuery query, TableOutput *output)
-{
-    g_auto(Usage) usage;
-    usage_read(&usage, query, settings->order);
-    usage_write(&usage, output);
-    return usage.works.unmatched + usage.schedule.gaps;
-}
-
-/* "irq,softirq" */
-static char *class_list(u64 classes)
-{
-    GString *list = g_string_new(NULL);
-    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
-        if (classes & BIT(class))
-            g_string_append_printf(list, list->len ? ",%s" : "%s", work_class_names[class]);
-    return g_string_free(list, false);
-}
-
-static bool check_recording(const Settings *settings, const Session *session, GError **error)
-{
-    const u64 needed = settings->view->needed & settings->classes ?: settings->view->needed;
-    const u64 fields = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
-    g_autofree char *names = class_list(needed);
-    if (!(work_classes_recorded(session) & needed) ||
-        (header_sample_type(session->header) & fields) != fields)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "%s has no events of %s with times and CPUs (make one with 'perch kwork "
-                    "record')",
-                    reader_path(session->reader), names);
-    return !settings->shows_stacks ||
-           header_sample_type(session->header) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
-           fail(error, ERROR_UNSUPPORTED,
-                "%s has no stacks (make one with 'perch kwork record -g')",
-                reader_path(session->reader));
-}
-
-static bool write_view(void *context, Session *session, GError **error)
-{
-    const Settings *settings = context;
-    Terminal *terminal = &settings->invocation->terminal;
-    g_auto(Filter) filter = {0};
-    if (!check_recording(settings, session, error) ||
-        !filter_init(&filter, &settings->input.filter, session->header, error))
-        return false;
-    g_autoptr(GString) out = g_string_new(NULL);
-    TableOutput output = {.format = settings->format, .out = out, .terminal = terminal};
-    table_output_open_object(&output, NULL);
-    const WorkQuery query = {.session = session,
-                             .filter = &filter,
-                             .classes = settings->classes,
-                             .name = settings->name};
-    const u64 skipped = settings->view->show(settings, query, &output);
-    table_output_members(&output, json_pack("{so so}", "lost_samples",
-                                            json_count(record_stats_lost(&session->stats)),
-                                            "skipped_runs", json_count(skipped)));
-    table_output_close_object(&output);
-    terminal_write(terminal, out);
-    if (skipped && terminal_close(terminal))
-        invocation_notifier(settings->invocation)(
-            "note: left out %" PRIu64 " run%s of which an event is missing, as at the recording's "
-            "two ends",
-            skipped, plural(skipped));
-    return true;
-}
-
-static bool show_live(Invocation *invocation, Settings *settings, GError **error)
+static bool show_live(Invocation *invocation, KworkSettings *settings, GError **error)
 {
     g_auto(EventList) events;
     event_list_init(&events);
@@ -215,7 +99,7 @@ static bool show_live(Invocation *invocation, Settings *settings, GError **error
     LiveSession live = {.record.measurement.target.all_cpus = true,
                         .events = &events,
                         .input = settings->input,
-                        .read = write_view,
+                        .read = work_view_write,
                         .context = settings};
     if (settings->shows_stacks)
         live.record.sampling =
@@ -231,9 +115,9 @@ static bool show_live(Invocation *invocation, Settings *settings, GError **error
            live_session_run(invocation, &live, error);
 }
 
-static bool analyse(Invocation *invocation, const View *view, GError **error)
+static bool analyse(Invocation *invocation, const WorkView *view, GError **error)
 {
-    Settings *settings = invocation->settings;
+    KworkSettings *settings = invocation->settings;
     if (!invocation_parse(invocation, settings, error) ||
         !format_options_check(invocation, "", "with-summary", error) ||
         !invocation_excludes(invocation, "use-bpf", "input force time dump-raw-trace", error))
@@ -241,7 +125,7 @@ static bool analyse(Invocation *invocation, const View *view, GError **error)
     settings->view = view;
     settings->classes &= view->classes;
     settings->shows_stacks |= invocation_has_any(invocation, "max-stack");
-    g_autofree char *names = class_list(view->classes);
+    g_autofree char *names = work_class_list(view->classes);
     if (!settings->classes)
         return fail_usage(invocation, error, "'perch %s' is only of %s", invocation->command->name,
                           names);
@@ -252,43 +136,33 @@ static bool analyse(Invocation *invocation, const View *view, GError **error)
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     return session &&
            (!input_show_preamble(invocation, &settings->input, session) ||
-            write_view(settings, session, error)) &&
+            work_view_write(settings, session, error)) &&
            input_finish(invocation, &settings->input, session);
 }
 
-#define INTERRUPTS (BIT(WORK_IRQ) | BIT(WORK_SOFTIRQ))
-#define WORKS (INTERRUPTS | BIT(WORK_QUEUED))
-#define RAISED_WORKS (BIT(WORK_SOFTIRQ) | BIT(WORK_QUEUED))
-
 static bool run_report(Invocation *invocation, GError **error)
 {
-    static const View view = {.classes = WORKS, .needed = WORKS, .show = show_report};
-    return analyse(invocation, &view, error);
+    return analyse(invocation, &work_report, error);
 }
 
 static bool run_latency(Invocation *invocation, GError **error)
 {
-    static const View view = {
-        .classes = RAISED_WORKS, .needed = RAISED_WORKS, .show = show_latency};
-    return analyse(invocation, &view, error);
+    return analyse(invocation, &work_latency, error);
 }
 
 static bool run_timehist(Invocation *invocation, GError **error)
 {
-    static const View view = {.classes = WORKS, .needed = WORKS, .show = show_timehist};
-    return analyse(invocation, &view, error);
+    return analyse(invocation, &work_timehist, error);
 }
 
 static bool run_top(Invocation *invocation, GError **error)
 {
-    static const View view = {
-        .classes = INTERRUPTS | BIT(WORK_SCHED), .needed = BIT(WORK_SCHED), .show = show_top};
-    return analyse(invocation, &view, error);
+    return analyse(invocation, &work_top, error);
 }
 
 static bool run_record(Invocation *invocation, GError **error)
 {
-    const u64 classes = ((const Settings *)invocation->settings)->classes;
+    const u64 classes = ((const KworkSettings *)invocation->settings)->classes;
     g_autoptr(GPtrArray) tracepoints = work_tracepoints(classes);
     return record_run_preset(invocation,
                              &(RecordPreset){.tracepoints = (const char **)tracepoints->pdata,
@@ -317,10 +191,10 @@ static const Command *const subcommands[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.invocation = invocation,
-                         .input = INPUT_DEFAULTS,
-                         .classes = ALL_CLASSES,
-                         .most_frames = 5};
+    KworkSettings settings = {.invocation = invocation,
+                              .input = INPUT_DEFAULTS,
+                              .classes = ALL_CLASSES,
+                              .most_frames = 5};
     return invocation_run_subcommand(invocation, &settings, error);
 }
 

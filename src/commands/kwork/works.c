@@ -23,6 +23,15 @@ static const TraceSpec specs[] = {
     {0},
 };
 
+char *work_class_list(u64 classes)
+{
+    GString *list = g_string_new(NULL);
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        if (classes & BIT(class))
+            g_string_append_printf(list, list->len ? ",%s" : "%s", work_class_names[class]);
+    return g_string_free(list, false);
+}
+
 GPtrArray *work_tracepoints(u64 classes)
 {
     GPtrArray *names = g_ptr_array_new();

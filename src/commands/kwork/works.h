@@ -51,6 +51,8 @@ typedef struct {
 Works works_read(const WorkQuery *query);
 void works_clear(Works *works);
 
+/* As "irq,softirq". */
+char *work_class_list(u64 classes);
 /* The tracepoints to record for some classes, as measuring_find_tracepoints takes them. */
 GPtrArray *work_tracepoints(u64 classes);
 /* The classes that a recording has. */

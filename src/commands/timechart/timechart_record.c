@@ -25,7 +25,7 @@ const Option timechart_record_options[] = {
     {.offset = AT(parts), .include = chart_part_options},
     {'I', "io-only", NULL, "only the system calls that read, write and poll", AT(only_io),
      option_flag},
-    {'g', "callchain", NULL, "record stacks, to show where tasks block and wake others",
+    {0, "callchain", NULL, "as -g: record stacks, to show where tasks block and wake others",
      AT(has_stacks), option_flag},
     {.offset = AT(record), .include = record_options},
     OPTIONS_END,

@@ -3,7 +3,8 @@
 bool schedstat_levels_match(const SchedstatLine *a, const SchedstatLine *b)
 {
     /* On a hybrid processor, domain 0 is SMT for some CPUs and a cluster for others. */
-    return a->name && b->name ? a->name == b->name : a->domain == b->domain;
+    return a->name && b->name ? a->name == b->name && a->namesakes == b->namesakes
+                              : a->domain == b->domain;
 }
 
 static bool follows(const SchedstatLine *line, const SchedstatLine *previous)
@@ -73,6 +74,8 @@ GArray *schedstat_growth(const GArray *snapshots, const GArray *cpus, GError **e
     GArray *growth = ARRAY_OF(SchedstatLine);
     for (guint i = 0; i < count; i++) {
         subtract(&after[i], &before[i]);
+        for (guint earlier = i; earlier-- && after[earlier].cpu == after[i].cpu;)
+            after[i].namesakes += after[earlier].name == after[i].name;
         add_to_sums(growth, &after[i]);
     }
     return g_array_append_vals(growth, after, count);

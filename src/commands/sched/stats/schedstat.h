@@ -16,7 +16,8 @@ typedef struct {
     u64 jiffies;
     const char *name;        /* of the domain */
     const char *mask, *cpus; /* the domain's CPUs, in hexadecimal and as a list */
-    u32 cpu_count;           /* how many CPUs the counters are the sum of */
+    u32 namesakes; /* how many of the CPU's domains before it have that name, as NUMA's do */
+    u32 cpu_count; /* how many CPUs the counters are the sum of */
     u64 counters[MOST_DOMAIN_COUNTERS];
 } SchedstatLine;
 
