@@ -31,7 +31,7 @@ def test_a_cgroup_that_another_process_makes_is_named(x86_64):
     x86_64.compile("known", PROGRAMS / "known.c")
     workload = "echo $$ >pid; until [ -e moved ]; do sleep 0.1; done; exec ./known 5"
     x86_64.shell(
-        f"""perch record --all-cgroups -e {EACH_CALL} --filter 'comm == known' sh -c '{workload}' &
+        f"""perch record --all-cgroups -e {EACH_CALL} sh -c '{workload}' &
         until [ -s pid ]; do sleep 0.1; done
         mkdir /sys/fs/cgroup/late; cat pid >/sys/fs/cgroup/late/cgroup.procs
         touch moved; wait; rmdir /sys/fs/cgroup/late"""
