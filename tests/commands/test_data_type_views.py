@@ -177,3 +177,17 @@ def test_a_real_recording(perch):
     perch("mem", "record", "-o", "perf.data", "./app")
     for words in (["report", "-q"], ["mem", "report", "-q"]):
         assert perch.lines(*words, "-s", "typeoff")[0].endswith("struct cell +0x8 (next)")
+
+
+def test_a_sample_where_paths_meet_is_not_guessed(perch):
+    source = perch.home / "app.c"
+    source.write_text(
+        "struct pair { volatile long a, b; };\n"
+        "long either(struct pair *p, int x) { if (x) p->a = 1; return p->b; }\n"
+    )
+    flags = "-Os -fno-pie -no-pie -nostdlib -e either".split()
+    text = run("objdump", "-d", perch.compile("app", source, *flags)).stdout
+    recording = start(perch, Event())
+    recording.sample(ip=int(re.search(r"je +(\w+)", text)[1], 16))
+    recording.write()
+    assert rows(perch, "-s", "typeoff") == ["100.00% (unknown: jump target)"]

@@ -87,3 +87,29 @@ def test_rust(perch):
     home = {"HOME": str(Path.home())}  # for rustup
     run("rustc", "-g", "-O", "--crate-type=cdylib", source, "-o", "app", env=home)
     check(perch, source)
+
+
+def test_what_link_time_optimisation_reaches_into(perch):
+    Path("user.c").write_text(
+        "struct queue; long length(struct queue *);\n"
+        "struct server { int id; struct queue *queue; };\n"
+        "/* struct server (queue), struct queue (length) */\n"
+        "KEPT long waiting(struct server *server) { return length(server->queue); }\n"
+    )
+    Path("queue.c").write_text(
+        "struct queue { long size, length; };\n"
+        '__attribute__((visibility("hidden"))) long length(struct queue *q) { return q->length; }\n'
+    )
+    run("gcc", "-O2", "-g", "-flto", "-DKEPT=", *LIBRARY.split(), "user.c", "queue.c", "-o", "app")
+    check(perch, Path("user.c"))
+
+
+def test_a_result_that_is_built_in_memory(perch):
+    source = perch.home / "app.c"
+    source.write_text(
+        "struct triple { long a; char b; long c; };\n"
+        "/* struct triple (a), struct triple (b), struct triple (c) */\n"
+        "KEPT struct triple make(long x) { return (struct triple){x, x + 1, x + 2}; }\n"
+    )
+    perch.compile("app", source, "-DKEPT=", *LIBRARY.split(), compiler="clang")
+    check(perch, source)

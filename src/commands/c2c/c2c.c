@@ -130,8 +130,8 @@ static bool run_report(Invocation *invocation, GError **error)
     Settings settings = {.input = INPUT_DEFAULTS, .page.shows_sharing = true};
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "stats html source call-graph", "", error) ||
-        !invocation_excludes(invocation, "html", "stats full-source-path call-graph node-info",
-                             error) ||
+        !invocation_excludes(invocation, "html",
+                             "stats full-source-path call-graph node-info code-with-type", error) ||
         !stdio_or_tui_choose(invocation, &settings.browses, "csv json html stats call-graph",
                              error))
         return false;
