@@ -8,7 +8,8 @@ typedef const Location *KnownLocation;
 static const char *source_of_names(const BinaryContents *contents)
 {
     if (contents->kallsyms)
-        return contents->kallsyms->entries->len ? "kallsyms" : NULL;
+        return contents->kallsyms->is_searched || contents->kallsyms->entries->len ? "kallsyms"
+                                                                                   : NULL;
     if (contents->jit_dump || contents->jit_map)
         return contents->jit_dump ? "its jitdump" : "its JIT map";
     if (!contents->file || !contents->has_names)

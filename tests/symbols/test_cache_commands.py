@@ -211,6 +211,7 @@ def test_a_kernels_code(perch):
         return len(os.listdir(f".debug/[kernel.kcore]/{identity.hex()}"))
 
     assert copies_after("fuse 4096 0 - Live 0xffffffffc0000000\n") == 1
+    assert "kallsyms" in perch.run("report", "--verbose").stderr
     assert "cpuid" in perch("annotate", "--stdio", "work")
     assert copies_after("fuse 4096 2 virtiofs, Live 0xffffffffc0000000\n") == 1
     assert copies_after("fuse 4096 0 - Live 0xffffffffc0100000\n") == 2

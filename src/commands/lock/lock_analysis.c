@@ -74,7 +74,7 @@ bool lock_write_table(void *context, Session *session, GError **error)
 bool lock_open_output(LockSettings *settings, GError **error)
 {
     Invocation *invocation = settings->invocation;
-    invocation->verbosity = settings->verbosity;
+    invocation->verbosity = settings->input.is_quiet ? 0 : settings->verbosity;
     return invocation_excludes(invocation, "dump-raw-trace", "output json csv use-bpf", error) &&
            format_options_check(invocation, "", "field-separator", error) &&
            result_file_open(&settings->result, invocation, settings->output,
