@@ -165,5 +165,6 @@ def test_perf_reads_the_same(perch: Perch) -> None:
 
     kernel()
     perch("sched", "stats", "record", *WORKLOAD, env=PROC)
-    theirs = run("unshare", "-m", PERF, "sched", "stats", "report").stdout
-    assert counters(perch("sched", "stats", "report")) == counters(theirs) != []
+    theirs = run("unshare", "-m", PERF, "sched", "stats", "report")
+    assert counters(perch("sched", "stats", "report")) == counters(theirs.stdout) != []
+    assert theirs.stderr == ""

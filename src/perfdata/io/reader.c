@@ -250,7 +250,8 @@ static bool read_file_header(Reader *reader, GError **error)
             note_damage(reader, "the details after its records are cut or damaged", offset);
     }
     /* perch updates the size as it records, and writes the final features only at the end. */
-    const bool may_be_unfinished = reader->damage.what || !header->features[FEATURE_EVENT_DESC];
+    const bool may_be_unfinished =
+        reader->damage.what || (header->events->len && !header->features[FEATURE_EVENT_DESC]);
     if (may_be_unfinished && header_read_early_features(header, file) && !reader->damage.what) {
         note_damage(reader, "the recorder did not finish it", file_size);
         file->end = file_size;

@@ -100,7 +100,7 @@ Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int comp
                        .attr_size = PERF_ATTR_SIZE_VER0};
     FOR_EACH_POINTER(Event, event, events)
         writer->attr_size = MAX(writer->attr_size, attr_encode(&event->attr).size);
-    writer->features[FEATURE_EVENT_DESC] = describe_events(writer);
+    writer->features[FEATURE_EVENT_DESC] = events->len ? describe_events(writer) : NULL;
     writer->features[FEATURE_GROUP_DESC] = describe_groups(events);
     if (compression_level) {
         writer->compressor = ZSTD_createCCtx();
