@@ -39,6 +39,7 @@ program_sources += files(
   'false_sharing/access_conflicts.c',
   'false_sharing/false_sharing.c',
   'false_sharing/sharing_sides.c',
+  'false_sharing/side_types.c',
   'sched/cpu_history.c',
   'sched/cpu_lanes.c',
   'sched/lanes.c',

@@ -79,6 +79,7 @@ core_sources += files(
   'types/access_finder.c',
   'types/decoded_function.c',
   'types/function_variables.c',
+  'types/pointer_field.c',
   'types/program_types.c',
   'types/referent.c',
   'types/type_flow.c',
@@ -86,7 +87,9 @@ core_sources += files(
   'types/type_names.c',
   'types/type_reader.c',
   'types/type_state.c',
+  'types/type_transfer.c',
   'types/value.c',
+  'types/value_merge.c',
 )
 if has_zydis
   core_sources += files(

@@ -53,6 +53,7 @@ struct table table;
 node_t nodes[100];
 struct stats shared_stats;
 volatile long sink;
+int ticks;
 
 KEPT void escape(void *pointer)
 {
@@ -214,6 +215,12 @@ KEPT long through_list(struct table *from)
          item = ITEM_OF(item->link.next))
         sum += item->key;
     return sum;
+}
+
+/* int (variable ticks) */
+KEPT int scalar_variable(void)
+{
+    return ticks;
 }
 
 /* double */

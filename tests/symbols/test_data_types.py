@@ -14,7 +14,7 @@ pytestmark = x86_only
 BASE = 0x10000000
 LIBRARY = "-shared -fPIC -fno-semantic-interposition -nostdlib"
 ARM64 = "--target=aarch64-linux-gnu -fuse-ld=lld"
-MATTERS = r"(?!struct alloc::)[^(].* \(|\(unknown: (?!no code|unnamed)"
+MATTERS = r"(?!struct alloc::)[^(].* \((?!variable)|\(unknown: (?!no code|unnamed)"
 
 
 def touched(perch, functions):

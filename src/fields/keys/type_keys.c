@@ -85,6 +85,8 @@ void data_access_write_offset(const DataAccess *access, const char *no_field, GS
     g_autoptr(GString) field = g_string_new(NULL);
     layout_write_field(access->type, access->offset, access->size, field);
     g_string_append_printf(out, " +%#" PRIx64, access->offset);
+    if (!field->len && access->variable)
+        g_string_printf(field, "variable %s", access->variable);
     if (field->len || no_field)
         g_string_append_printf(out, " (%s)", field->len ? field->str : no_field);
 }

@@ -104,7 +104,8 @@ DataAccess data_access_at(const Binary *binary, u64 address)
 static bool is_same_field(const DataAccess *a, const DataAccess *b)
 {
     return a->outcome == b->outcome &&
-           (!a->type || (layout_equal(a->type, b->type) && a->offset == b->offset));
+           (!a->type || (layout_equal(a->type, b->type) && a->offset == b->offset &&
+                         a->variable == b->variable));
 }
 
 DataAccess data_access_before(const Binary *binary, u64 address)

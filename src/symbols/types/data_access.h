@@ -28,6 +28,7 @@ typedef struct {
     const TypeLayout *type; /* NULL unless it is TYPED; never an array */
     u64 offset; /* into the type. An index that varies counts as that of the first element */
     const char *mnemonic; /* NULL if there is no access */
+    const char *variable; /* NULL unless the code names a global one */
     u16 size;
     u8 outcome; /* a TypeOutcome */
 } DataAccess;

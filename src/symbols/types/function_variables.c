@@ -1,5 +1,7 @@
 #include "symbols/types/function_variables.h"
 
+#include "symbols/types/pointer_field.h"
+
 enum { DEEPEST_SCOPE = 256 };
 
 typedef struct {
@@ -63,8 +65,7 @@ static void add_to_register(const Walk *walk, OperationRange range, u8 number, T
 /* The piece's value is a register's, plus `addend`. */
 static void add_value(const Walk *walk, const Piece *piece, u8 number, u64 addend)
 {
-    const PointerField field =
-        type_reader_pointer_at(walk->program->types, piece->type, piece->start);
+    const PointerField field = pointer_field_at(walk->program->types, piece->type, piece->start);
     if (piece->type->kind == TYPE_SCALAR && !addend)
         add_to_register(walk, piece->range, number, value_unknown(UNKNOWN_POINTER, 0));
     if (field.found != POINTERS_AGREE ||

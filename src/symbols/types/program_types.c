@@ -7,12 +7,6 @@
 
 enum { LOWEST_FIXED_ADDRESS = 1 << 20 };
 
-typedef struct {
-    bool is_known;
-    const TypeLayout *type;
-    u64 offset;
-} GlobalVariable;
-
 static bool can_decode(ProgramTypes *program)
 {
     const GElf_Ehdr *header = &program->file->header;
@@ -64,8 +58,7 @@ static bool is_code(const ElfFile *file, u64 address)
     return section && section->header.sh_flags & SHF_EXECINSTR;
 }
 
-const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address,
-                                    u64 *offset)
+const GlobalVariable *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address)
 {
     const u64 key[] = {user->offset, address};
     GlobalVariable *global = intern(program->globals, key, sizeof key);
@@ -77,10 +70,10 @@ const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 
                            : NULL;
     if (entry)
         *global = (GlobalVariable){.type = type_reader_type_of(program->types, entry),
+                                   .name = symbol->name,
                                    .offset = address - symbol->start};
     global->is_known = true;
-    *offset = global->offset;
-    return global->type;
+    return global;
 }
 
 bool program_function_is_clone(const ProgramTypes *program, u64 address)

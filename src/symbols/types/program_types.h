@@ -26,9 +26,15 @@ typedef struct {
 TypeOutcome program_types_init(ProgramTypes *program, const Binary *binary);
 void program_types_clear(ProgramTypes *program);
 
-/* The type of the variable at an address that `user` refers to, and the offset in it; or NULL. */
-const TypeLayout *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address,
-                                    u64 *offset);
+typedef struct {
+    const TypeLayout *type; /* NULL if no variable is there */
+    const char *name;
+    u64 offset; /* into it */
+    bool is_known;
+} GlobalVariable;
+
+/* For an address that the code of `user` refers to. */
+const GlobalVariable *program_global_at(ProgramTypes *program, DebugUnit *user, u64 address);
 
 /* Whether the function at an address is a specialised copy, such as "parse.isra.0". */
 bool program_function_is_clone(const ProgramTypes *program, u64 address);

@@ -12,15 +12,37 @@ typedef struct {
     const TrackedValue *registers;
 } FlowPoint;
 
+/* An object, and a position relative to it. */
+typedef struct {
+    const TypeLayout *type; /* NULL if it is not known */
+    const char *name;       /* of a global variable */
+    u64 offset, stride;
+    bool is_variable; /* so its extent is known */
+    bool is_bounded;
+    TypeOutcome why_not;
+} ReferentObject;
+
+/* A position within an object. */
+typedef struct {
+    const TypeLayout *type;
+    u64 offset;
+    const char *variable;
+    TypeOutcome outcome;
+    /* With a stride: how far it is into the array that the stride moves through. */
+    u64 into_array, element_size;
+} ReferentPosition;
+
+ReferentObject referent_object(const FlowPoint *point, const TrackedValue *value);
+/* The second also allows for an index that is one too low. */
+ReferentPosition referent_position_in(ReferentObject object);
+ReferentPosition referent_position(const FlowPoint *point, TrackedValue value);
+
 /* `address` is the value of the operand's Sum. */
 DataAccess referent_access(const FlowPoint *point, TrackedValue address,
                            const MemoryOperand *operand);
 
-/* What a register holds, given that it also holds a variable that is declared as a pointer. A
- * pointer to a member says less than one into the object that has the member. */
-TrackedValue referent_refine(const FlowPoint *point, TrackedValue tracked, TrackedValue declared);
-
-/* What a register holds where two paths meet. On the way round a loop, a pointer that has moved is
- * taken to be in an array. */
-TrackedValue referent_join(const FlowPoint *point, TrackedValue first, TrackedValue second,
-                           bool closes_loop, u32 origin);
+/* `offset` may be negative. */
+static inline u64 offset_in_element(u64 offset, u64 size)
+{
+    return (i64)offset < 0 ? size - 1 - ~offset % size : offset % size;
+}

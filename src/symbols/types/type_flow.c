@@ -2,7 +2,7 @@
 
 #include "symbols/elf/plt.h"
 #include "symbols/types/type_names.h"
-#include "symbols/types/type_state.h"
+#include "symbols/types/type_transfer.h"
 
 enum { MOST_SWEEPS = 256 };
 
@@ -77,7 +77,7 @@ static void locate_frame(const TypeFlow *flow, u32 index, TypeState *state)
         (index == flow->code->entry ||
          program_cfa_at(flow->point.program, decoded_function_at(flow->code, index)->address, &base,
                         &offset)))
-        state->registers[base] = (TrackedValue){.kind = VALUE_FRAME, .offset = (u64)-offset};
+        state->registers[base] = (TrackedValue){.kind = VALUE_FRAME, .offset = -(u64)offset};
 }
 
 static void run_block(TypeFlow *flow, u32 index)
@@ -89,7 +89,7 @@ static void run_block(TypeFlow *flow, u32 index)
     for (;; index++) {
         const MachineOperation *operation = decoded_function_at(code, index);
         const FlowPoint point = point_at(flow, index, &state);
-        flow->accesses[index] = type_state_run(&state, &point, operation);
+        flow->accesses[index] = type_transfer_run(&state, &point, operation);
         flow_to(flow, index, decoded_function_target(code, index), &state);
         if (operation->control == CONTROL_COMPUTED_JUMP)
             join_into(flow, &flow->dispatch, code->operations->len, &state, true);

@@ -20,13 +20,5 @@ const TypeLayout *type_reader_target(TypeReader *reader, const TypeLayout *type)
  * Returns the definition of such a type, or else the type. It is slow the first time. */
 const TypeLayout *type_reader_complete(TypeReader *reader, const TypeLayout *type);
 
-/* The pointers that start at an offset in a type; a union may have several. */
-typedef struct {
-    enum { POINTERS_NONE, POINTERS_AGREE, POINTERS_DIFFER } found;
-    const TypeLayout *target; /* if they agree; NULL for void */
-} PointerField;
-
-PointerField type_reader_pointer_at(TypeReader *reader, const TypeLayout *type, u64 offset);
-
 /* Whether a typedef of that name has led to the type so far. */
 bool type_reader_knows_alias(const TypeReader *reader, const TypeLayout *type, const char *name);

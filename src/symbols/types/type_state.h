@@ -34,9 +34,18 @@ static inline u32 origin_of_join(u32 index, u32 number)
     return origin_of_result(index, number) + ORIGINS_PER_OPERATION;
 }
 
-/* Applies an operation to the state, which must be the point's. Returns the operation's access. */
-DataAccess type_state_run(TypeState *state, const FlowPoint *point,
-                          const MachineOperation *operation);
+static inline bool flow_point_is_frame_register(const FlowPoint *point, u8 number)
+{
+    const Arch *arch = point->program->arch;
+    return number == arch->sp || number == arch->fp;
+}
+
+/* Adds what DWARF says of a register. */
+void type_state_declare(TypeState *state, const FlowPoint *point, const RegisterVariable *variable);
+
+const Spill *type_state_find_spill(const TypeState *state, u32 frame, u64 offset);
+/* Forgets those that have escaped, and those in `size` bytes at `slot`, which may be NULL. */
+void type_state_forget_spills(TypeState *state, const TrackedValue *slot, u64 size);
 
 /* Makes the point's state cover `other` too. Returns whether that changed it. */
 bool type_state_join(TypeState *state, const FlowPoint *point, const TypeState *other,

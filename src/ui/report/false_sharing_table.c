@@ -1,7 +1,7 @@
 #include "ui/report/false_sharing_table.h"
 
-#include "fields/keys/type_keys.h"
 #include "fields/place_text.h"
+#include "profile/false_sharing/side_types.h"
 #include "ui/report/false_sharing_graphs.h"
 #include "ui/report/false_sharing_nodes.h"
 #include "ui/short_name.h"
@@ -192,37 +192,12 @@ static const char *access_name(const AccessCounts *traffic)
                               : "write";
 }
 
-static DataAccess access_of(const Sharing *sharing, const Tally *tally)
-{
-    return sampled_data_access(profile_place(sharing->profile, tally->place),
-                               profile_event(sharing->profile, tally), tally->named_access);
-}
-
-/* A side's instructions all touch the same byte, so any of them may tell its type. */
-static DataAccess typed_access(const Sharing *sharing, const SharingSide *side)
-{
-    FOR_EACH_POINTER(Tally, tally, side->tallies) {
-        const DataAccess access = access_of(sharing, tally);
-        if (access.type)
-            return access;
-    }
-    return (DataAccess){0};
-}
-
-/* A variable's name says more than its type. */
-static bool needs_types(const Sharing *sharing, const SharedLine *line)
-{
-    FOR_EACH(SharingSide, side, line->sides)
-        if (!side->tally->named_access->variable && typed_access(sharing, side).type)
-            return true;
-    return false;
-}
-
 static void set_type_and_nodes(const SharingTables *tables, const SharingSide *side,
                                TablePrinter *printer)
 {
-    const DataAccess access =
-        printer_shows(printer, DATA_TYPE) ? typed_access(tables->sharing, side) : (DataAccess){0};
+    const DataAccess access = printer_shows(printer, DATA_TYPE)
+                                  ? sharing_side_access(tables->sharing, side)
+                                  : (DataAccess){0};
     if (access.type)
         data_access_write_offset(&access, NULL, printer_compose(printer, DATA_TYPE));
     else
@@ -300,7 +275,7 @@ static void write_text_table(SharingTables tables, const SharedLine *line, bool 
                               .heading_indent = is_indented ? "# " : NULL,
                               .gap = "  ",
                               .trims_lines = true};
-    tables.hides_types = !line || !needs_types(tables.sharing, line);
+    tables.hides_types = !line || !sharing_line_needs_types(tables.sharing, line);
     g_autoptr(TablePrinter) printer = new_table(&tables, &style, line ? side_text : line_text);
     g_autoptr(ShortNames) names = tables.names = short_names_new("...");
     const guint count = (line ? line->sides : tables.sharing->lines)->len;
