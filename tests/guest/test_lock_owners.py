@@ -40,7 +40,7 @@ def test_cgroups(recent):
 def test_a_module_that_is_not_yet_loaded(recent):
     text = recent.shell(
         """module=$(echo /lib/modules/$(uname -r)/kernel/arch/x86/kernel/cpuid.ko*)
-        perch probe -m $module 'cpuid_read n=$arg3:u32'
+        perch probe -m $module 'cpuid_read n=%dx:u32'
         modprobe cpuid
         perch trace -e probe:cpuid_read dd if=/dev/cpu/0/cpuid of=/dev/null bs=32 count=1 2>&1
         perch buildid-list --kernel-maps

@@ -192,7 +192,8 @@ def test_a_kernels_code(perch):
         Path("copy", folder).mkdir(parents=True)
     note = struct.pack("=III4s", 4, len(identity), 3, b"GNU") + identity
     Path("copy/sys/kernel/notes").write_bytes(note)
-    names = enumerate(["_stext", "work", "rest", "_etext"])
+    # A list as long as a real one is searched in place.
+    names = enumerate(["_stext", "work", "rest", "_etext", *(f"data_{n}" for n in range(40000))])
     Path("copy/proc/kallsyms").write_text("".join(f"{text + 4 * n:x} T {s}\n" for n, s in names))
     header = struct.pack("=16sHHIQQQIHHH6x", b"\x7fELF\2\1\1", 4, 62, 1, 0, 64, 0, 0, 64, 56, 1)
     segment = struct.pack("=IIQQQQQQ", 1, 7, 120, text, 0, 16, 16, 0)
