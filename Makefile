@@ -58,6 +58,8 @@ test-guest: all
 test-perf-suite: all
 	@scripts/install-packages test guests guest-x86-64 perf-suite
 	@scripts/fetch-perf build-perf
+	@test -d build-perf/with-symbols || micromamba create --quiet --yes --override-channels --channel conda-forge \
+		--prefix '$(CURDIR)/build-perf/with-symbols' linux-perf
 	@scripts/build-guest x86-64-recent
 	@scripts/fetch-kernel-debug x86-64-recent
 	@scripts/as-profiler /usr/bin/python3 -m pytest tests/guest/test_perf_suite.py -n 0

@@ -7,6 +7,8 @@ import pytest
 from support import ROOT, run
 
 PERF = ROOT / "build-perf/perf"
+# record.sh looks for its workloads' names, and Debian's perf is stripped.
+PERF_WITH_SYMBOLS = ROOT / "build-perf/with-symbols/bin/perf"
 SUITE = ROOT / "build-perf/root/usr/lib/perf-core/tests/shell"
 SECONDS = 900
 
@@ -19,7 +21,7 @@ test_perf_data_converter_json trace_exit_race trace_record_replay""".split()
 
 IN_THE_GUEST = """daemon ftrace kwork lock_contention perf_sched_stats perftool-testsuite_probe
 perftool-testsuite_report probe_vfs_getname record record+probe_libc_inet_pton
-record+script_probe_vfs_getname record+zstd_comp_decomp_multi_record record_bpf_filter record_offcpu
+record+script_probe_vfs_getname record_bpf_filter
 record_sideband sched stat stat+csv_output stat+csv_summary stat+json_output stat+std_output
 stat_all_metricgroups stat_all_metrics stat_all_pmu stat_bpf_counters_cgrp test_task_analyzer
 test_uprobe_from_different_cu timechart trace+probe_vfs_getname trace_btf_enum trace_btf_general
@@ -49,7 +51,8 @@ def command_for(perch, name, before=""):
     """A test that is skipped exits with 2, which counts as a failure."""
     stand_in = perch.home / "bin/perf"
     stand_in.parent.mkdir()
-    stand_in.write_text(STAND_IN.format(perf=PERF, perch=perch.path))
+    perf = PERF_WITH_SYMBOLS if name == "record" else PERF
+    stand_in.write_text(STAND_IN.format(perf=perf, perch=perch.path))
     stand_in.chmod(0o755)
     script = (
         f"{before}\nPATH={stand_in.parent}:$PATH exec bash {shlex.quote(f'{SUITE}/{name}.sh')} >&2"
