@@ -187,6 +187,7 @@ def test_styles_of_disassembly(perch, addresses):
         ("--objdump false", "cannot annotate work and 1 more in app"),
         ("--percent-type sideways", "local-period"),
         ("-d absent", "none of the samples asked for"),
+        ("--gtk", "perch report --gtk"),
         ("--percent-limit 70", "leaves no function"),
         ("-n --show-total-period", "cannot be used together"),
     ],

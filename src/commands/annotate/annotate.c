@@ -79,6 +79,8 @@ static const Option options[] = {
      option_colour},
     {'q', "quiet", NULL, "print no notes, and warn only of damage", AT(input.is_quiet),
      option_flag},
+    REFUSED(0, "gtk", NULL,
+            "'perch report --gtk' opens the web page, which has each function's code"),
     OPTIONS_END,
 };
 
