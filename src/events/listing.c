@@ -1,8 +1,9 @@
 #include "events/listing.h"
 
 #include "events/names.h"
-#include "events/spec.h"
 #include "events/tables/pfm.h"
+#include "events/tool_events.h"
+#include "system/hwmon.h"
 #include "system/tracefs.h"
 
 typedef struct {
@@ -26,11 +27,6 @@ static void add(const Listing *list, ListedEvent entry)
 
 static void add_standard(const Listing *list)
 {
-    static const char *const tool_descriptions[TOOL_COUNT] = {
-        [TOOL_DURATION] = "Time by the wall clock, for stat",
-        [TOOL_USER_TIME] = "The command's time in user code, for stat",
-        [TOOL_SYSTEM_TIME] = "The command's time in the kernel, for stat",
-    };
     for (const NamedEvent *event = named_events; event->name; event++)
         add(list, (ListedEvent){.kind = event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE
                                                                           : LISTED_SOFTWARE,
@@ -38,10 +34,9 @@ static void add_standard(const Listing *list)
                                 .alias = event->alias,
                                 .brief = event->description,
                                 .attr = {.type = event->type, .config = event->config}});
-    for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++)
-        add(list, (ListedEvent){.kind = LISTED_TOOL,
-                                .name = tool_event_names[tool],
-                                .brief = tool_descriptions[tool]});
+    for (const NamedToolEvent *event = tool_events; event->name; event++)
+        add(list,
+            (ListedEvent){.kind = LISTED_TOOL, .name = event->name, .brief = event->description});
     for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
         for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
             u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
@@ -63,6 +58,20 @@ static void add_aliases(const Listing *list, const Pmu *pmu)
                                     .alias = arena_strdup(list->strings, name),
                                     .pmu = pmu->name,
                                     .definition = alias.terms});
+}
+
+static void add_sensors(const Listing *list)
+{
+    g_autoptr(GArray) sensors = hwmon_sensors();
+    FOR_EACH(Sensor, sensor, sensors) {
+        char *name = g_strdup_printf("%s/%s/", sensor->device, sensor->name);
+        char *brief = g_strdup_printf("%s in %s, from %s, for stat", sensor->description,
+                                      sensor->unit, sensor->chip);
+        add(list, (ListedEvent){.kind = LISTED_SENSOR,
+                                .name = keep(list, name),
+                                .alias = sensor->alias,
+                                .brief = keep(list, brief)});
+    }
 }
 
 static void add_form(const Listing *list, const Pmu *pmu)
@@ -160,6 +169,8 @@ GArray *listing_collect(EventSources *sources, u64 kinds)
         add_aliases(all, pmu);
         add_form(all, pmu);
     }
+    if (kinds & BIT(LISTED_SENSOR))
+        add_sensors(all);
     if (kinds & LISTED_FROM_TABLES && event_sources_table(sources, NULL)) {
         add_vendor_events(all, sources, sources->table);
         add_metrics(all, sources->table);

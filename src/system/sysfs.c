@@ -5,10 +5,15 @@
 
 #include <fcntl.h>
 
+static char *under_root(const char *relative)
+{
+    return g_build_filename(g_getenv("SYSFS_PATH") ?: "/sys", relative, NULL);
+}
+
 G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments)
 {
     g_autofree char *relative = g_strdup_vprintf(format, arguments);
-    return g_build_filename(g_getenv("SYSFS_PATH") ?: "/sys", relative, NULL);
+    return under_root(relative);
 }
 
 char *sysfs_text(const char *format, ...)
@@ -18,6 +23,13 @@ char *sysfs_text(const char *format, ...)
     g_autofree char *path = path_of(format, arguments);
     va_end(arguments);
     return file_read_text(AT_FDCWD, path);
+}
+
+bool sysfs_write(const char *path, const char *text)
+{
+    g_autofree char *full = under_root(path);
+    auto_fd fd = open(full, O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && file_write_all(fd, text, strlen(text));
 }
 
 i64 sysfs_parse_number(char *text, i64 otherwise)

@@ -12,6 +12,9 @@ GPtrArray *sysfs_list(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A list of CPUs, as cpu_list_parse returns it; or NULL. */
 #define sysfs_cpus(...) sysfs_parse_cpus(sysfs_text(__VA_ARGS__))
 
+/* Writes to a file that exists. On failure, errno says why. */
+bool sysfs_write(const char *path, const char *text);
+
 /* These free `text`, which may be NULL. */
 i64 sysfs_parse_number(char *text, i64 otherwise);
 GArray *sysfs_parse_cpus(char *text);

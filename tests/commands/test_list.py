@@ -3,7 +3,7 @@
 import json
 import os
 
-from machines import machine
+from machines import MACHINES, describe, machine
 
 
 def names(perch, *words, **options):
@@ -53,3 +53,18 @@ def test_output_goes_through_a_link(perch):
 def test_deprecated_events_are_hidden(perch):
     env = machine("skylake")
     assert set(names(perch, "pmu", env=env)) < set(names(perch, "pmu", "--deprecated", env=env))
+
+
+def test_one_kind_of_core(perch):
+    env = describe("sys", *MACHINES["hybrid"])
+    assert "cpu_core/slots/" in names(perch, "pmu", env=env)
+    assert names(perch, "--cputype", "atom", "pmu", env=env) == ["cpu_atom/topdown-retiring/"]
+    assert "no cores of the kind 'big'" in perch.refusal("list", "--cputype", "big")
+
+
+def test_debug_tells_the_sources_and_quiet_drops_notes(perch):
+    env = describe("sys", *MACHINES["zen4"])
+    log = perch.run("list", "--debug", "sw", env=env).stderr
+    assert "AuthenticAMD-25-11-1" in log and "PMU amd_l3, of type 12" in log
+    assert "no event tables" in perch.run("list", "metric", env=env).stderr
+    assert perch.run("list", "-q", "metric", env=env).stderr == ""

@@ -41,7 +41,8 @@ def test_the_layout_is_perfs(perch, known):
         ]
 
     words = ["stat", "-e", "task-clock,software/config=99/", known]
-    assert shape(perch.run(*words).stderr) == shape(run("perf", *words).stderr)
+    theirs = run("perf", *words).stderr.replace("CPUs utilized", "CPUs  CPUs_utilized")  # as perf 7
+    assert shape(perch.run(*words).stderr) == shape(theirs)
 
 
 def test_derived_figures(perch, known):
@@ -299,7 +300,13 @@ def test_damaged_counts_are_refused(perch):
         ("-D 20-10 true", "rising"),
         ("--pre false true", "failed"),
         ("-e cs/cpu=0/ true", "add -a"),
-        ("--iostat true", "--iostat is not supported"),
+        ("--per-cache=3 -a true", "such as L2"),
+        ("--record-tpebs true", "perch record -W"),
+        ("--tpebs-mode max true", "perch record -W"),
+        ("-b 17 true", "bpftool"),
+        ("-C 4000 true", "No supported events found: CPU 4000 is offline"),
+        ("--pmu-filter absent true", "no PMU 'absent'"),
+        ("-M page_fault_per_second true", "page_faults_per_second"),
     ],
 )
 def test_refusals(perch, words, message):
@@ -310,3 +317,26 @@ def test_a_seccomp_filter_is_named(perch):
     deny = perch.compile("deny", PROGRAMS / "deny_perf_events.c")
     for command in ("stat", "record"):
         assert "seccomp" in run(deny, perch.path, command, "true", status=1).stderr
+
+
+def test_script_lists_stored_readings(perch, known):
+    pid = perch("stat", "record", "-e", EACH_FOURTH, "sh", "-c", f"echo $$; {known}")
+    heading, row = perch.lines("script")
+    assert heading == "CPU THREAD VAL ENA RUN TIME EVENT"
+    assert re.fullmatch(rf"-1 {int(pid)} 250 (\d+) \1 \d+ {re.escape(EACH_FOURTH)}", row)
+    assert "--comms is for samples" in perch.refusal("script", "--comms", "sh")
+    with open("perf.data", "rb") as stored:
+        assert "stats for 'pipe':" in perch.run("stat", "report", "-i-", stdin=stored).stderr
+
+
+def test_the_layouts_of_intervals(perch):
+    def log(*options):
+        words = ["-e", "cs", "-I", "1", "--interval-count", "2", *options, "sleep", "1000"]
+        return perch.run("stat", *words).stderr
+
+    assert log("--interval-clear").count("\033[H\033[2J") == 2
+    assert log("-x,", "--summary").splitlines()[-1].startswith("summary,")
+    unlabelled = log("-x,", "--summary", "--no-csv-summary").splitlines()
+    assert [line.count(",") for line in unlabelled] == [7, 7, 6]
+    perch("config", "stat.no-csv-summary=true")
+    assert "summary" not in log("-x,", "--summary")

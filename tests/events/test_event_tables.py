@@ -234,7 +234,7 @@ def test_only_metrics_and_topdown_levels(perch, known):
     def output(*options):
         return perch.run("stat", "--metric-only", *options, known, env=env).stderr
 
-    assert output("--topdown", "-x,") == "%  top\n25.00\n"
+    assert output("--topdown", "-x,") == "%  top,\n25.00,\n"
     assert json.loads(output("--td-level", "2", "-j")) == {"%  top": 25, "deep": 1000}
     assert re.search(r"time +%  top\n +[\d.]+ +25.00\n", output("--topdown", "-I", "60000"))
     assert re.search(r"CPUs utilized\n +0.\d+\n", output("-e", "task-clock,cs"))

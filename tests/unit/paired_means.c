@@ -1,6 +1,6 @@
 #include "suites.h"
 
-#include "commands/stat/paired_means.h"
+#include "commands/stat/compare/paired_means.h"
 
 #include <math.h>
 

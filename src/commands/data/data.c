@@ -21,6 +21,7 @@ typedef struct {
     ReportOptions report;
     Choice counts_samples, wall;
     u64 shortest_slice;
+    bool has_side_band, has_time_of_day;
 } Settings;
 
 static bool parse_weight(void *counts_samples, const char *text, GError **error)
@@ -55,6 +56,9 @@ static const Option options[] = {
      AT(counts_samples), parse_weight},
     {'F', "fields", "LIST", "for --to-json: add these numbers to each sample", AT(fields),
      option_text, .complete = complete_numbers},
+    {0, "all", NULL, "for --to-json and --to-ctf: also the comm, fork, exit and mmap records",
+     AT(has_side_band), option_flag},
+    {0, "tod", NULL, "for --to-ctf: times of day", AT(has_time_of_day), option_flag},
     {0, "min-slice", "TIME",
      "leave shorter calls out of a trace (default: so that viewers open it)", AT(shortest_slice),
      parse_shortest},
@@ -67,6 +71,11 @@ static const Option options[] = {
     {'q', "quiet", NULL, "warn only of damage", AT(input.is_quiet), option_flag},
     OPTIONS_END,
 };
+
+static MessageFunction *notifier(const Settings *settings)
+{
+    return settings->input.is_quiet ? message_discard : terminal_say;
+}
 
 /* Walks the table `chosen`, or with NULL, as many tables as the format can hold. */
 static SampleWalk *walk_tables(const ExportFormat *format, const Histogram *histogram,
@@ -135,7 +144,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     stack_tree_finish(walk->tree);
     /* The walk has its own copy of the samples. */
     g_clear_pointer(&loaded.profile->hits, g_array_unref);
-    MessageFunction *note = settings->input.is_quiet ? message_discard : terminal_say;
+    MessageFunction *note = notifier(settings);
     if (!event && settings->wall != CHOICE_YES)
         note_events_left_out(loaded.histogram, walk, note);
     format->write(&(Conversion){
@@ -156,7 +165,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
 }
 
 static bool stream_samples(const Settings *settings, const ExportFormat *format, Session *session,
-                           Terminal *terminal, GError **error)
+                           Terminal *terminal, ExportFolder *folder, GError **error)
 {
     g_auto(Filter) filter = {0};
     if (!filter_init(&filter, &settings->input.filter, session->header, error))
@@ -167,8 +176,16 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
         g_prefix_error(error, "--fields: ");
         return false;
     }
-    return format->stream(session, &filter, numbers, terminal) ||
-           input_fail_without_samples(session, error);
+    const SampleListing listing = {.session = session,
+                                   .filter = &filter,
+                                   .numbers = numbers,
+                                   .has_side_band = settings->has_side_band,
+                                   .has_time_of_day = settings->has_time_of_day,
+                                   .note = notifier(settings),
+                                   .terminal = terminal,
+                                   .folder = folder};
+    return format->stream(&listing, error) ||
+           (!*error && input_fail_without_samples(session, error));
 }
 
 static bool write_calls(const Settings *settings, Session *session, Terminal *terminal,
@@ -184,11 +201,10 @@ static bool write_calls(const Settings *settings, Session *session, Terminal *te
     if (filter_looks_at_places(&filter))
         return fail(error, ERROR_UNSUPPORTED,
                     "a timeline of calls cannot be filtered by --symbols or --dsos");
-    return call_timeline_write(
-               session, &filter,
-               &(Conversion){.shortest_slice = settings->shortest_slice,
-                             .note = settings->input.is_quiet ? message_discard : terminal_say,
-                             .terminal = terminal}) ||
+    return call_timeline_write(session, &filter,
+                               &(Conversion){.shortest_slice = settings->shortest_slice,
+                                             .note = notifier(settings),
+                                             .terminal = terminal}) ||
            input_fail_without_samples(session, error);
 }
 
@@ -202,8 +218,32 @@ static bool convert(const Settings *settings, const ExportFormat *format, Sessio
 {
     if (wants_calls(settings, format) && call_timeline_is_possible(session->header))
         return write_calls(settings, session, terminal, error);
-    return (format->write ? convert_profile : stream_samples)(settings, format, session, terminal,
-                                                              error);
+    return format->write ? convert_profile(settings, format, session, terminal, error)
+                         : stream_samples(settings, format, session, terminal, NULL, error);
+}
+
+static bool write_file(Invocation *invocation, const Settings *settings, const ExportFormat *format,
+                       Session *session, const char *path, GError **error)
+{
+    g_auto(ResultFile) result = {0};
+    return result_file_open(&result, invocation, path, &format->kind, error) &&
+           convert(settings, format, session, result.terminal, error) &&
+           input_is_unchanged(session, error) && result_file_finish(&result, error);
+}
+
+static bool write_folder(Invocation *invocation, const Settings *settings,
+                         const ExportFormat *format, Session *session, const char *path,
+                         GError **error)
+{
+    g_auto(ExportFolder) folder = {0};
+    if (!export_folder_open(&folder, path, &format->folder, &format->kind,
+                            invocation_output_flags(invocation), error) ||
+        !stream_samples(settings, format, session, NULL, &folder, error) ||
+        !input_is_unchanged(session, error))
+        return false;
+    const char *change = invocation->terminal.changed_input;
+    return change ? fail(error, ERROR_DAMAGED, "%s", change)
+                  : export_folder_publish(&folder, error);
 }
 
 /* Returns NULL, with an error, unless exactly one format was given, with options that apply. */
@@ -223,7 +263,8 @@ static const ExportFormat *choose_format(Invocation *invocation, const Settings 
     if (!chosen)
         return fail_null(error, ERROR_INVALID, "give a format, such as --to-folded FILE");
     g_autofree char *refused = g_strconcat(
-        chosen->stream ? "event hybrid-merge wall inline " : "fields ",
+        chosen->stream ? "event hybrid-merge wall inline " : "all ",
+        chosen->takes_fields ? "" : "fields ", chosen->takes_tod ? "" : "tod ",
         chosen->takes_weight ? "" : "weight ", chosen->takes_min_slice ? "" : "min-slice", NULL);
     const bool is_valid =
         invocation_excludes(invocation, chosen->option, refused, error) &&
@@ -249,10 +290,9 @@ static bool run(Invocation *invocation, GError **error)
     settings.input.session.usual_itrace =
         wants_calls(&settings, format) ? CALL_TIMELINE_ITRACE : PROFILE_ITRACE;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
-    g_auto(ResultFile) result = {0};
-    return session && result_file_open(&result, invocation, path, &format->kind, error) &&
-           convert(&settings, format, session, result.terminal, error) &&
-           input_is_unchanged(session, error) && result_file_finish(&result, error) &&
+    return session &&
+           (format->folder.index ? write_folder : write_file)(invocation, &settings, format,
+                                                              session, path, error) &&
            input_finish(invocation, &settings.input, session);
 }
 

@@ -2,6 +2,7 @@
 #include "commands/list/listing_text.h"
 #include "kernel/perf_event_open.h"
 #include "probe/probe_cache.h"
+#include "system/cpu_id.h"
 
 #include <fnmatch.h>
 
@@ -10,9 +11,9 @@
 
 typedef struct {
     char *const *words; /* kinds such as "sw", globs, or parts of names; none for all */
-    bool includes_deprecated;
+    bool includes_deprecated, debugs;
     ListingLayout layout;
-    const char *pmu, *path;
+    const char *pmu, *core_kind, *path;
 } Settings;
 
 #define AT(member) offsetof(Settings, member)
@@ -26,6 +27,9 @@ static const Option options[] = {
     {0, "deprecated", NULL, "include events that the vendor has deprecated",
      AT(includes_deprecated), option_flag},
     {0, "unit", "PMU", "only this PMU's events", AT(pmu), option_text},
+    {0, "cputype", "KIND", "leave out other kinds of core than this, such as core or atom",
+     AT(core_kind), option_text},
+    {0, "debug", NULL, "say where the names come from", AT(debugs), option_flag},
     {'j', "json", NULL, "write JSON", AT(layout.is_json), option_flag},
     {0, "raw-dump", NULL, "write only the names, on one line", AT(layout.is_raw), option_flag},
     {'o', "output", "FILE", "write to FILE", AT(path), option_text},
@@ -49,6 +53,8 @@ static u64 kinds_named(const char *word)
     } names[] = {
         {"hw", "hardware", BIT(LISTED_HARDWARE)},
         {"sw", "software", BIT(LISTED_SOFTWARE) | BIT(LISTED_TOOL)},
+        {"tool", "tools", BIT(LISTED_TOOL)},
+        {"hwmon", "sensors", BIT(LISTED_SENSOR)},
         {"cache", "hwcache", BIT(LISTED_CACHE)},
         {"pmu", "pmus", BIT(LISTED_PMU) | BIT(LISTED_VENDOR)},
         {"tracepoint", "tracepoints", BIT(LISTED_TRACEPOINT)},
@@ -104,6 +110,14 @@ static bool is_on_pmu(const ListedEvent *entry, const EventSources *sources, con
     return false;
 }
 
+static bool is_of_other_core(const ListedEvent *entry, const EventSources *sources)
+{
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
+        if (sources->only_core && entry->pmu && pmu->is_core && str_equal(pmu->name, entry->pmu))
+            return !str_equal(pmu->name, sources->only_core);
+    return false;
+}
+
 static bool is_available(const ListedEvent *entry, const EventSources *sources)
 {
     return (entry->kind != LISTED_HARDWARE && entry->kind != LISTED_CACHE) ||
@@ -129,7 +143,7 @@ static GArray *search(const Settings *settings, EventSources *sources)
         if ((is_marked[i] || !*settings->words) &&
             (settings->includes_deprecated || !entry->is_deprecated) &&
             (!settings->pmu || is_on_pmu(entry, sources, settings->pmu)) &&
-            is_available(entry, sources))
+            !is_of_other_core(entry, sources) && is_available(entry, sources))
             g_array_append_vals(found, entry, 1);
     }
     return found;
@@ -137,7 +151,7 @@ static GArray *search(const Settings *settings, EventSources *sources)
 
 /* Unreadable tracepoints are an error only if nothing else was found. */
 static bool report_missing_sources(const Settings *settings, EventSources *sources, bool has_found,
-                                   GError **error)
+                                   MessageFunction *note, GError **error)
 {
     const u64 kinds = kinds_searched(settings->words);
     g_autoptr(GError) cause = NULL;
@@ -146,19 +160,33 @@ static bool report_missing_sources(const Settings *settings, EventSources *sourc
     if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, &cause) < 0) {
         if (!has_found)
             return fail(error, (ErrorKind)cause->code, "%s", cause->message);
-        terminal_say("note: %s", cause->message);
+        note("note: %s", cause->message);
     }
-    if (has_found)
+    const bool lacks_tables = !(kinds & ~LISTED_FROM_TABLES) && !sources->table->is_from_vendor;
+    if (has_found && !lacks_tables)
         return true;
     if (kinds == BIT(LISTED_SDT))
-        terminal_say("note: no cached file has markers (see 'perch buildid-cache --add')");
-    else if (!(kinds & ~LISTED_FROM_TABLES) && !sources->table->metrics->len)
-        terminal_say("note: " NO_TABLES_ADVICE);
+        note("note: no cached file has markers (see 'perch buildid-cache --add')");
+    else if (lacks_tables)
+        note("note: " NO_TABLES_ADVICE);
     else if (!(kinds & ~(BIT(LISTED_HARDWARE) | BIT(LISTED_CACHE))))
-        terminal_say("note: this machine has no such hardware counters ('perch test' says more)");
+        note("note: this machine has no such hardware counters ('perch test' says more)");
     else
-        terminal_say("note: no event matches");
+        note("note: no event matches");
     return true;
+}
+
+static void explain_sources(const EventSources *sources)
+{
+    g_autofree char *id = cpu_id(0);
+    terminal_say("the processor is %s", id ?: "unknown");
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
+        terminal_say("the kernel has the PMU %s, of type %u%s", pmu->name, pmu->type,
+                     pmu->is_core ? ", in the cores" : "");
+    if (sources->table && sources->table->is_from_vendor)
+        terminal_say("the vendor's tables have %u events", sources->table->events->len);
+    else if (sources->table)
+        terminal_say("no vendor's tables were found for it");
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -170,7 +198,11 @@ static bool run(Invocation *invocation, GError **error)
     settings.words = invocation->words;
     g_auto(EventSources) sources;
     event_sources_init(&sources);
+    if (settings.core_kind && !event_sources_choose_core(&sources, settings.core_kind, error))
+        return false;
     g_autoptr(GArray) found = search(&settings, &sources);
+    if (settings.debugs)
+        explain_sources(&sources);
     g_autoptr(GString) text = g_string_new(NULL);
     settings.layout.tracefs = sources.tracefs;
     listing_text_write(found, &settings.layout, text);
@@ -181,7 +213,8 @@ static bool run(Invocation *invocation, GError **error)
     if (!result_file_finish(&result, error))
         return false;
     terminal_close(&invocation->terminal);
-    return report_missing_sources(&settings, &sources, found->len, error);
+    return report_missing_sources(&settings, &sources, found->len, invocation_notifier(invocation),
+                                  error);
 }
 
 static const Example examples[] = {
@@ -193,7 +226,8 @@ static const Example examples[] = {
 
 const Command command_list = {
     .name = "list",
-    .operands = "[hw | sw | cache | pmu | tracepoint | sdt | metric | metricgroup | PATTERN]...",
+    .operands =
+        "[hw | sw | cache | pmu | tracepoint | sdt | hwmon | metric | metricgroup | PATTERN]...",
     .summary = "List the events and metrics of this machine",
     .options = options,
     .run = run,

@@ -11,6 +11,7 @@ static const char *const kind_names[LISTED_KIND_COUNT] = {
     [LISTED_HARDWARE] = "Hardware event",
     [LISTED_SOFTWARE] = "Software event",
     [LISTED_TOOL] = "Tool event",
+    [LISTED_SENSOR] = "Sensor event",
     [LISTED_CACHE] = "Hardware cache event",
     [LISTED_PMU] = "Kernel PMU event",
     [LISTED_VENDOR] = "Vendor event",

@@ -1,17 +1,20 @@
 #include "commands/stat/aggregation.h"
 
 #include "base/text.h"
+#include "commands/stat/cpu_domains.h"
+#include "commands/stat/root_ports.h"
 #include "events/core_time.h"
-#include "perfdata/topology.h"
 #include "system/process.h"
 
 #include <math.h>
 
 #define NOT_SHOWN G_MAXUINT32
+#define CORE_LABEL "S%d-D%d-C%d"
 
 /* What one run adds to a total. */
-typedef struct {
+typedef struct RunSum {
     CountTotal *total;
+    const struct RunSum *core; /* if set, the sum to use in place of this one */
     double scaled, raw, enabled, due, running;
     unsigned cpu_count;
 } RunSum;
@@ -93,50 +96,83 @@ void aggregation_free(Aggregation *aggregation)
     g_free(aggregation);
 }
 
-static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
+static char *label_of(const AggregationOptions *options, const i32 *key, const ThreadStatus *thread)
 {
-    if (split == SPLIT_CORE)
-        return g_strdup_printf("S%d-D%d-C%d", key[0], key[1], key[2]);
-    if (split == SPLIT_DIE)
-        return g_strdup_printf("S%d-D%d", key[0], key[1]);
-    if (split == SPLIT_SOCKET || split == SPLIT_NODE)
-        return g_strdup_printf("%c%d", split == SPLIT_SOCKET ? 'S' : 'N', key[0]);
-    if (split != SPLIT_THREAD)
-        return g_strdup_printf("CPU%d", key[0]);
     g_autofree char *comm = text_dup_printable(thread->comm);
-    return g_strdup_printf("%s-%d", comm, thread->tid);
+    switch (options->split) {
+    case SPLIT_CORE:
+        return g_strdup_printf(CORE_LABEL, key[0], key[1], key[2]);
+    case SPLIT_CACHE:
+        return g_strdup_printf("S%d-D%d-L%d-ID%d", key[0], key[1], key[2], key[3]);
+    case SPLIT_CLUSTER:
+        return g_strdup_printf("S%d-D%d-CLS%d", key[0], key[1], key[2]);
+    case SPLIT_DIE:
+        return g_strdup_printf("S%d-D%d", key[0], key[1]);
+    case SPLIT_SOCKET:
+        return g_strdup_printf("S%d", key[0]);
+    case SPLIT_NODE:
+        return g_strdup_printf("N%d", key[0]);
+    case SPLIT_THREAD:
+        return g_strdup_printf("%s-%d", comm, thread->tid);
+    case SPLIT_PORT:
+        return root_port_name(&g_array_index(options->ports, RootPort, key[0]));
+    default:
+        return g_strdup_printf("CPU%d", key[0]);
+    }
+}
+
+static CpuPlace place_of(const AggregationOptions *options, int cpu)
+{
+    return options->places && (guint)cpu < options->places->len
+               ? g_array_index(options->places, CpuPlace, cpu)
+               : (CpuPlace){.socket = -1, .die = -1, .core = -1, .node = -1};
+}
+
+static i32 port_of(const GArray *ports, const Count *count)
+{
+    for (guint i = 0; ports && i < ports->len; i++) {
+        const RootPort *port = &g_array_index(ports, RootPort, i);
+        if (port->pmu == count->spec->pmu && port->cpu == count->cpu)
+            return (i32)i;
+    }
+    return 0;
 }
 
 static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
 {
-    const Split split = aggregation->options.split;
-    const GArray *places = aggregation->options.places;
+    const AggregationOptions *options = &aggregation->options;
+    const Split split = options->split;
     /* What has no CPU of its own, such as the duration, goes with the first count. */
     const int cpu =
         count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
-    const CpuPlace place = places && (guint)cpu < places->len
-                               ? g_array_index(places, CpuPlace, cpu)
-                               : (CpuPlace){.socket = -1, .die = -1, .core = -1, .node = -1};
+    const CpuPlace place = place_of(options, cpu);
+    const CpuDomain domain = options->domains && (guint)cpu < options->domains->len
+                                 ? g_array_index(options->domains, CpuDomain, cpu)
+                                 : (CpuDomain){.id = -1};
     const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
                                      ? &g_array_index(counts->threads, ThreadStatus, count->thread)
                                      : &(ThreadStatus){0};
-    const i32 keys[][3] = {
+    const i32 keys[][4] = {
         [SPLIT_CPU] = {cpu},
         [SPLIT_CORE] = {place.socket, place.die, place.core},
+        [SPLIT_CACHE] = {place.socket, place.die, domain.level, domain.id},
+        [SPLIT_CLUSTER] = {place.socket, place.die, domain.id},
         [SPLIT_DIE] = {place.socket, place.die},
         [SPLIT_SOCKET] = {place.socket},
         [SPLIT_NODE] = {place.node},
         [SPLIT_THREAD] = {thread->tid},
+        [SPLIT_PORT] = {port_of(options->ports, count)},
     };
     Aggregate *aggregate = intern(aggregation->by_key, keys[split], sizeof keys[split]);
     if (aggregate->label)
         return aggregate;
     *aggregate = (Aggregate){.aggregation = aggregation,
-                             .label = label_of(split, keys[split], thread),
+                             .label = label_of(options, keys[split], thread),
                              .totals = ARRAY_OF(CountTotal)};
     memcpy(aggregate->key, keys[split], sizeof aggregate->key);
     FOR_EACH(MergedEvent, merged, aggregation->events)
-        ARRAY_ADD(CountTotal, aggregate->totals, .aggregate = aggregate, .merged = merged);
+        ARRAY_ADD(CountTotal, aggregate->totals, .aggregate = aggregate, .merged = merged,
+                  .label = aggregate->label);
     g_ptr_array_add(aggregation->aggregates, aggregate);
     return aggregate;
 }
@@ -192,7 +228,9 @@ static double *times_due(const CountSet *counts, const CountSet *before)
 static void add_count(RunSum *sum, const Count *count, double due)
 {
     const MergedEvent *merged = sum->total->merged;
-    const double value = (double)count->value, running = (double)count->running;
+    /* A temperature or a voltage may be below zero. */
+    const double value = count->spec->is_gauge ? (double)(i64)count->value : (double)count->value;
+    const double running = (double)count->running;
     sum->raw += value;
     sum->scaled += running > 0 && running < due ? value * due / running : value;
     /* The events of the different kinds of core divide a thread's time between them. */
@@ -203,9 +241,8 @@ static void add_count(RunSum *sum, const Count *count, double due)
     sum->cpu_count += count->spec == merged->spec;
 }
 
-static void add_run(const Aggregation *aggregation, const RunSum *sum)
+static void add_run(const Aggregation *aggregation, CountTotal *total, const RunSum *sum)
 {
-    CountTotal *total = sum->total;
     total->is_present = true;
     total->cpu_count = sum->cpu_count;
     total->enabled += sum->enabled;
@@ -216,15 +253,34 @@ static void add_run(const Aggregation *aggregation, const RunSum *sum)
         average_add(&total->value, aggregation->options.scales ? sum->scaled : sum->raw);
 }
 
+/* For an event with the term `percore`. Every CPU of the core gets the sum, for its metrics. */
+static void add_to_core(const AggregationOptions *options, InternTable *cores, RunSum *own,
+                        const Count *count, double due)
+{
+    const CpuPlace place = place_of(options, count->cpu);
+    const i64 key[] = {place.socket, place.die, place.core, place.first_thread,
+                       (intptr_t)own->total->merged};
+    RunSum *core = intern(cores, key, sizeof key);
+    core->total = core->total ?: own->total;
+    add_count(core, count, due);
+    own->core = core;
+    if (options->repeats_cores)
+        return;
+    g_autofree char *label = g_strdup_printf(CORE_LABEL, place.socket, place.die, place.core);
+    own->total->label = g_intern_string(label);
+    own->total->is_hidden = core->total != own->total;
+}
+
 static int compare_aggregates(const void *left, const void *right)
 {
     const i32 *a = (*(Aggregate *const *)left)->key, *b = (*(Aggregate *const *)right)->key;
-    return COMPARE(a[0], b[0]) ?: COMPARE(a[1], b[1]) ?: COMPARE(a[2], b[2]);
+    return COMPARE(a[0], b[0]) ?: COMPARE(a[1], b[1]) ?: COMPARE(a[2], b[2]) ?: COMPARE(a[3], b[3]);
 }
 
 void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before)
 {
     g_autoptr(InternTable) sums = intern_table_new(sizeof(RunSum));
+    g_autoptr(InternTable) cores = intern_table_new(sizeof(RunSum));
     g_autofree double *due = times_due(counts, before);
     for (guint i = 0; i < counts->counts->len; i++) {
         const Count count = count_since(counts, before, i);
@@ -235,10 +291,14 @@ void aggregation_add(Aggregation *aggregation, const CountSet *counts, const Cou
             &g_array_index(aggregate_of(aggregation, counts, &count)->totals, CountTotal, index);
         RunSum *sum = intern(sums, (const void *)&total, sizeof(CountTotal *));
         sum->total = total;
-        add_count(sum, &count, due[i]);
+        if (aggregation->options.split == SPLIT_CPU && count.spec->sums_core == CHOICE_YES &&
+            place_of(&aggregation->options, count.cpu).core >= 0)
+            add_to_core(&aggregation->options, cores, sum, &count, due[i]);
+        else
+            add_count(sum, &count, due[i]);
     }
     FOR_EACH_POINTER(RunSum, sum, intern_values(sums))
-        add_run(aggregation, sum);
+        add_run(aggregation, sum->total, sum->core ?: sum);
     if (!counts->counts->len && aggregation->options.split == SPLIT_NONE)
         aggregate_of(aggregation, counts, &(Count){0});
     g_ptr_array_sort(aggregation->aggregates, compare_aggregates);

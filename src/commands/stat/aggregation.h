@@ -8,17 +8,24 @@ typedef enum {
     SPLIT_NONE,
     SPLIT_CPU,
     SPLIT_CORE,
+    SPLIT_CACHE,
+    SPLIT_CLUSTER,
     SPLIT_DIE,
     SPLIT_SOCKET,
     SPLIT_NODE,
-    SPLIT_THREAD
+    SPLIT_THREAD,
+    SPLIT_PORT
 } Split;
 
 typedef struct {
     Split split;
-    const GArray *places; /* CpuPlace */
-    bool scales;          /* a multiplexed count is scaled up to the whole time */
+    u32 cache_level;       /* 0: the last */
+    const GArray *places;  /* CpuPlace */
+    const GArray *domains; /* CpuDomain, to split by cache or cluster */
+    const GArray *ports;   /* RootPort, to split by those */
+    bool scales;           /* a multiplexed count is scaled up to the whole time */
     bool merges_core_kinds, keeps_pmus_apart;
+    bool repeats_cores; /* the sum of a core is shown for each of its CPUs */
 } AggregationOptions;
 
 /* A quantity over several runs. */
@@ -50,10 +57,10 @@ typedef struct {
     InternTable *by_key;
 } Aggregation;
 
-/* What counts are added up over: a CPU, core, die, socket, node or thread, or everything. */
+/* What counts are added up over: one of the things that Split names, or everything. */
 typedef struct {
     const Aggregation *aggregation;
-    i32 key[3];
+    i32 key[4];
     char *label;
     GArray *totals; /* a CountTotal for each MergedEvent */
 } Aggregate;
@@ -67,6 +74,8 @@ typedef struct {
     double due;              /* how much of `enabled` was on its kind of core */
     unsigned cpu_count;
     bool is_present;
+    bool is_hidden;    /* it is the sum of a core, which another CPU's row shows */
+    const char *label; /* its aggregate's, or that core's */
 } CountTotal;
 
 /* The events must have been opened, since that can change their names. */

@@ -2,7 +2,7 @@
 
 static bool has_row(const CountTotal *total)
 {
-    return total->is_present || !total->merged->is_supported;
+    return (total->is_present && !total->is_hidden) || !total->merged->is_supported;
 }
 
 /* A metric is shown beside the first of its events that the aggregate has. */
@@ -15,7 +15,8 @@ static const CountTotal *place_of_metric(const Aggregate *aggregate, const Chose
     return NULL;
 }
 
-static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *metrics)
+static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *metrics,
+                     bool names_metrics)
 {
     const Aggregate *aggregate = total->aggregate;
     CountRow row = {
@@ -34,7 +35,7 @@ static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *met
     }
     if (row.is_continued)
         return;
-    row.derived = derived_metric_for_event(total);
+    row.derived = derived_metric_for_event(total, names_metrics);
     g_array_append_val(rows, row);
 }
 
@@ -45,13 +46,14 @@ static int compare_rows(const void *left, const void *right)
     return COMPARE(a->merged, b->merged) ?: by_value ? COMPARE(b->value.mean, a->value.mean) : 0;
 }
 
-GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros)
+GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros,
+                   bool names_metrics)
 {
     GArray *rows = ARRAY_OF(CountRow);
     FOR_EACH_POINTER(Aggregate, aggregate, aggregation->aggregates)
         FOR_EACH(CountTotal, total, aggregate->totals)
-            if (has_row(total) && (!hides_zeros || total->value.mean > 0))
-                add_rows(rows, total, metrics);
+            if (has_row(total) && (!hides_zeros || total->value.mean != 0))
+                add_rows(rows, total, metrics, names_metrics);
     /* CPUs and threads are compared within an event. Cores and sockets each have a block. The sort
      * is stable, so a continued row stays in its place. */
     if (aggregation->options.split == SPLIT_CPU || aggregation->options.split == SPLIT_THREAD)

@@ -12,5 +12,7 @@ typedef struct {
     DerivedMetric derived;
 } CountRow;
 
-/* With `hides_zeros`, rows that counted nothing are left out. */
-GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros);
+/* With `hides_zeros`, rows that counted nothing are left out. For `names_metrics`, see
+ * derived_metric_for_event. */
+GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros,
+                   bool names_metrics);

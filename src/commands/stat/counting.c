@@ -1,5 +1,11 @@
 #include "commands/stat/counting.h"
 
+#include "system/sysfs.h"
+
+#include <math.h>
+
+#define UNREADABLE INT64_MIN
+
 /* Reading a running command's CPU times takes a walk through /proc, so do it only if needed. */
 static bool shows_usage(const CountSet *counts)
 {
@@ -23,8 +29,39 @@ static void read_times(const Measurement *measurement, u64 origin, CountSet *cou
         process_add_cpu_times(command->pid, &counts->user_time, &counts->system_time);
 }
 
+/* For each event: a constant's value, the reading that a meter of energy starts from, or 0. */
+static i64 *read_bases(const GPtrArray *specs, CountedScope scope)
+{
+    i64 *bases = g_new0(i64, specs->len);
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        double value;
+        if (spec->tool == TOOL_CONSTANT && tool_constant(spec->tool_source, scope, &value))
+            bases[spec->event.index] = isfinite(value) ? (i64)value : UNREADABLE;
+        else if (spec->tool == TOOL_SENSOR && !spec->is_gauge)
+            bases[spec->event.index] = sysfs_number(UNREADABLE, "%s", spec->tool_source);
+    }
+    return bases;
+}
+
+static i64 read_tool(const EventSpec *spec, i64 base, const CountSet *counts)
+{
+    if (spec->tool == TOOL_CONSTANT || base == UNREADABLE)
+        return base;
+    if (spec->tool == TOOL_SENSOR) {
+        const i64 now = sysfs_number(UNREADABLE, "%s", spec->tool_source);
+        /* A meter that has gone back has wrapped around, at a value that is not known. */
+        return spec->is_gauge ? now : base >= 0 && now >= base ? now - base : UNREADABLE;
+    }
+    if (spec->tool == TOOL_DURATION)
+        return (i64)counts->time_on;
+    return !counts->has_usage             ? UNREADABLE
+           : spec->tool == TOOL_USER_TIME ? (i64)counts->user_time
+                                          : (i64)counts->system_time;
+}
+
 /* `origin` is the time on the measurement's clock at which the counts' clock is zero. */
-static void read_counts(const Measurement *measurement, u64 origin, CountSet *counts)
+static void read_counts(const Measurement *measurement, u64 origin, const i64 *bases,
+                        CountSet *counts)
 {
     g_array_set_size(counts->counts, 0);
     FOR_EACH(EventDescriptor, descriptor, measurement->counters.descriptors) {
@@ -35,13 +72,13 @@ static void read_counts(const Measurement *measurement, u64 origin, CountSet *co
     }
     read_times(measurement, origin, counts);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
-        const u64 values[] = {[TOOL_DURATION] = counts->time_on,
-                              [TOOL_USER_TIME] = counts->user_time,
-                              [TOOL_SYSTEM_TIME] = counts->system_time};
-        const u64 time = spec->tool == TOOL_DURATION || counts->has_usage ? counts->time_on : 0;
-        if (spec->tool)
-            ARRAY_ADD(Count, counts->counts, .spec = spec, .cpu = -1, .value = values[spec->tool],
-                      .enabled = time, .running = time);
+        if (!spec->tool)
+            continue;
+        const i64 value = read_tool(spec, bases[spec->event.index], counts);
+        const bool is_known = value != UNREADABLE;
+        const u64 time = is_known ? counts->time_on : 0;
+        ARRAY_ADD(Count, counts->counts, .spec = spec, .cpu = -1,
+                  .value = is_known ? (u64)value : 0, .enabled = time, .running = time);
     }
 }
 
@@ -52,6 +89,7 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
         event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
         event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     }
+    g_autofree i64 *bases = read_bases(specs, options->scope);
     if (!measurement_attach(measurement, (OpenRequest){.specs = specs, .allows_unsupported = true},
                             error) ||
         !measurement_start(measurement, error))
@@ -69,13 +107,13 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
         if (now >= end || (now >= due && ++shown == options->interval_count)) {
             measurement_end(measurement, MEASUREMENT_STOPPED);
         } else if (interval && now >= due) {
-            read_counts(measurement, origin, &counts);
+            read_counts(measurement, origin, bases, &counts);
             if (!visit(context, &counts, error))
                 return false;
             due = origin + ((measurement_clock(measurement) - origin) / interval + 1) * interval;
         }
     }
     measurement_end_command(measurement);
-    read_counts(measurement, origin, &counts);
+    read_counts(measurement, origin, bases, &counts);
     return visit(context, &counts, error);
 }

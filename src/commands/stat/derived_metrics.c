@@ -1,6 +1,7 @@
 #include "commands/stat/derived_metrics.h"
 
 #include "events/names.h"
+#include "events/tables/common_metrics.h"
 
 #include <math.h>
 
@@ -105,13 +106,26 @@ static DerivedMetric ratio_metric(const CountTotal *total)
                            .unit = ratio->unit};
 }
 
-DerivedMetric derived_metric_for_event(const CountTotal *total)
+static DerivedMetric with_name(DerivedMetric derived, const VendorMetric *metric)
 {
-    const char *unit = total->merged->spec->unit;
-    DerivedMetric derived = ratio_metric(total);
-    if (!isfinite(derived.value) && !(unit && *unit))
-        derived = rate_metric(per_nanosecond(total) * NS_PER_SECOND);
-    return isfinite(derived.value) ? derived : (DerivedMetric){0};
+    derived.name = metric ? metric->name : NULL;
+    derived.unit = metric ? metric->unit : derived.unit;
+    return derived;
+}
+
+DerivedMetric derived_metric_for_event(const CountTotal *total, bool is_named)
+{
+    const EventSpec *spec = total->merged->spec;
+    const VendorMetric *metric = is_named ? common_metric_of(&spec->event.attr) : NULL;
+    const DerivedMetric ratio = ratio_metric(total);
+    if (isfinite(ratio.value))
+        return with_name(ratio, metric);
+    const double rate = per_nanosecond(total);
+    if (!isfinite(rate) || spec->is_gauge || (spec->unit && *spec->unit))
+        return (DerivedMetric){0};
+    return metric && !ratio.unit
+               ? with_name((DerivedMetric){.value = rate * metric->scale, .decimals = 1}, metric)
+               : rate_metric(rate * NS_PER_SECOND);
 }
 
 typedef struct {
@@ -133,7 +147,7 @@ static double operand_value(const void *context, const char *event)
         const double value = total_value(total);
         if (spec->origin != origin)
             continue;
-        if (spec->tool)
+        if (tool_event_is_time(spec->tool))
             return (spec->tool == TOOL_DURATION ? duration : value) / NS_PER_SECOND;
         sum = isnan(value) ? sum : isnan(sum) ? value : sum + value;
     }

@@ -16,8 +16,9 @@ typedef struct {
 /* "GHz", or for a metric its unit, two spaces and its name. */
 char *derived_metric_title(const DerivedMetric *derived);
 
-/* The usual rate or ratio for one event, from its aggregate's counts alone; or none. */
-DerivedMetric derived_metric_for_event(const CountTotal *total);
+/* The usual rate or ratio for one event, from its aggregate's counts alone; or none. With
+ * `is_named`, it has the name and the unit that it has under -M, if any. */
+DerivedMetric derived_metric_for_event(const CountTotal *total, bool is_named);
 
 DerivedMetric derived_metric_evaluate(const Aggregate *aggregate, const ChosenMetric *metric);
 

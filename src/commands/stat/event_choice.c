@@ -1,5 +1,6 @@
 #include "commands/stat/event_choice.h"
 
+#include "commands/stat/root_ports.h"
 #include "events/core_time.h"
 #include "kernel/perf_event_open.h"
 #include "system/cgroup.h"
@@ -37,25 +38,13 @@ static bool add_details(EventList *list, unsigned detail, GError **error)
     return true;
 }
 
-static bool choose_core_kind(const char *kind, EventSources *sources, GError **error)
-{
-    g_autofree char *name = g_strconcat("cpu_", kind, NULL);
-    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
-        if (pmu->is_core && (str_equal(pmu->name, kind) || str_equal(pmu->name, name)))
-            sources->only_core = pmu->name;
-    return sources->only_core ||
-           fail(error, ERROR_NOT_FOUND, "--cputype: this machine has no cores of the kind '%s'",
-                kind);
-}
-
 /* Adds the events and metrics that were asked for, in one cgroup or with NULL in none. */
 static bool add_events(const EventChoice *choice, bool of_whole_cpus, const char *cgroup,
                        EventList *list, GPtrArray *metrics, GError **error)
 {
     const guint first = list->specs->len;
     const bool wants_defaults = !selection_has_events(&choice->selection) &&
-                                !choice->metrics.names->len && !choice->metrics.topdown_level &&
-                                !choice->counts_nothing;
+                                !metrics_are_wanted(&choice->metrics) && !choice->counts_nothing;
     if (!selection_begin(&choice->selection, list, error) ||
         (wants_defaults && !add_defaults(list, of_whole_cpus, error)) ||
         !add_details(list, choice->detail, error))
@@ -75,8 +64,14 @@ GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, Eve
                               GError **error)
 {
     g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
-    if (choice->core_kind && !choose_core_kind(choice->core_kind, &list->sources, error))
+    if ((choice->core_kind &&
+         !event_sources_choose_core(&list->sources, choice->core_kind, error)) ||
+        (choice->pmus && !event_sources_choose_pmus(&list->sources, choice->pmus, error)))
         return NULL;
+    if (choice->ports)
+        return root_ports_add_events(choice->ports, list, metrics, error)
+                   ? g_steal_pointer(&metrics)
+                   : NULL;
     g_autoptr(GPtrArray) cgroups =
         choice->each_cgroup ? cgroups_named(choice->each_cgroup, error) : NULL;
     if (choice->each_cgroup && !cgroups)

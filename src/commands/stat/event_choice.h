@@ -8,7 +8,8 @@ typedef struct {
     Selection selection;
     MetricOptions metrics;
     unsigned detail;
-    const char *core_kind, *each_cgroup;
+    const char *core_kind, *pmus, *each_cgroup;
+    const GArray *ports; /* RootPorts, whose traffic is counted in place of all else; or NULL */
     bool counts_nothing;
 } EventChoice;
 

@@ -1,7 +1,7 @@
 #include "commands/stat/stat_output.h"
 
 #include "base/file/file.h"
-#include "commands/stat/compared_text.h"
+#include "commands/stat/compare/compared_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,9 +19,10 @@ static const OutputKind kind_counts = {
              "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
              "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
              "|\\{\"event\" : \"elapsed\", |event,unit,runs,old-mean,"
-             "|(interval,)?((cpu|core|die|socket|node|thread),)?"
+             "|(interval,)?((cpu|core|cache|cluster|die|socket|node|thread|port),)?"
              "((counters,)?counter-value,unit,event,"
-             "|(CPUs utilized|GHz|insn per cycle|of all |\\w+end cycles idle|%  \\w)"
+             "|(CPUs utilized|GHz|insn per cycle|of all |\\w+end cycles idle|%  \\w"
+             "|Inbound Read|[\\w/#]+  \\w)"
              ".*\\r\\n.*\\.\\d{6}[,\\r])"};
 
 #define SPLIT_PARSER(name, value)                                                 \
@@ -40,10 +41,22 @@ static bool choose_split(Split *split, Split value, GError **error)
 
 SPLIT_PARSER(by_cpu, SPLIT_CPU)
 SPLIT_PARSER(by_core, SPLIT_CORE)
+SPLIT_PARSER(by_cluster, SPLIT_CLUSTER)
 SPLIT_PARSER(by_die, SPLIT_DIE)
 SPLIT_PARSER(by_socket, SPLIT_SOCKET)
 SPLIT_PARSER(by_node, SPLIT_NODE)
 SPLIT_PARSER(by_thread, SPLIT_THREAD)
+
+static bool by_cache(void *target, const char *text, GError **error)
+{
+    AggregationOptions *options = target;
+    guint64 level = 0;
+    if (text && (g_ascii_toupper(*text) != 'L' ||
+                 !g_ascii_string_to_unsigned(text + 1, 10, 1, G_MAXUINT8, &level, NULL)))
+        return fail(error, ERROR_INVALID, "'%s' is not a level of cache, such as L2", text);
+    options->cache_level = (u32)level;
+    return choose_split(&options->split, SPLIT_CACHE, error);
+}
 
 static bool parse_separator(void *target, const char *text, GError **error)
 {
@@ -55,10 +68,15 @@ static bool parse_separator(void *target, const char *text, GError **error)
 const Option stat_output_options[] = {
     {'A', "no-aggr", NULL, "a row for each CPU", AT(aggregation.split), by_cpu},
     {0, "per-core", NULL, "rows for each core", AT(aggregation.split), by_core},
+    {0, "per-cache", "[LEVEL]", "rows for each cache of a level, such as L2 (default: the last)",
+     AT(aggregation), by_cache},
+    {0, "per-cluster", NULL, "rows for each cluster of cores", AT(aggregation.split), by_cluster},
     {0, "per-die", NULL, "rows for each die", AT(aggregation.split), by_die},
     {0, "per-socket", NULL, "rows for each socket", AT(aggregation.split), by_socket},
     {0, "per-node", NULL, "rows for each NUMA node", AT(aggregation.split), by_node},
     {0, "per-thread", NULL, "a row for each thread", AT(aggregation.split), by_thread},
+    {0, "percore-show-thread", NULL, "with -A, show the sum of a percore event for each CPU",
+     AT(aggregation.repeats_cores), option_flag},
     {0, "no-merge", NULL, "a row for each PMU that an event is on",
      AT(aggregation.keeps_pmus_apart), option_flag},
     {0, "hybrid-merge", NULL, "one row for all kinds of core", AT(aggregation.merges_core_kinds),
@@ -67,8 +85,8 @@ const Option stat_output_options[] = {
      option_choice},
     {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(style.hides_zeros),
      option_flag},
-    {0, "metric-only", NULL, "show only metrics and ratios, in columns", AT(style.only_metrics),
-     option_flag},
+    {0, "metric-only", NULL, "show only metrics and ratios, in columns", AT(only_metrics),
+     option_choice},
     {'x', "field-separator", "SEP", "write CSV without a heading, with this between the fields",
      AT(style.separator), parse_separator},
     {'j', "json-output", NULL, "write a JSON object for each row", AT(style.format), option_flag,
@@ -83,6 +101,15 @@ const Option stat_output_options[] = {
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
     OPTIONS_END,
 };
+
+bool stat_output_take_split(StatOutput *output, const char *word)
+{
+    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+    for (const Option *option = stat_output_options; option->name; option++)
+        if (g_str_has_prefix(word, "--per-") && str_equal(option->name, parts[0] + strlen("--")))
+            return option->parse((u8 *)output + option->offset, parts[1], NULL);
+    return false;
+}
 
 static bool open_file(Invocation *invocation, StatOutput *output, GError **error)
 {
@@ -106,6 +133,7 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
         return false;
     if (output->path && output->log_fd)
         return fail(error, ERROR_INVALID, "--output and --log-fd cannot be used together");
+    output->style.only_metrics = choice_or(output->only_metrics, output->style.only_metrics);
     output->aggregation.scales = choice_or(output->scales, true);
     output->aggregation.keeps_pmus_apart |= output->aggregation.split == SPLIT_CPU;
     if (output->is_quiet)
@@ -156,8 +184,10 @@ static void write_block(StatOutput *output, const StatBlock *block, GString *out
 /* `block` has its aggregation and its stamp. */
 static bool show(StatOutput *output, StatBlock block, GError **error)
 {
+    /* Programs know the usual rates and ratios by their units alone. */
+    const bool is_for_people = !output->style.format && !output->style.separator;
     g_autoptr(GArray) rows =
-        count_rows(block.aggregation, output->metrics, output->style.hides_zeros);
+        count_rows(block.aggregation, output->metrics, output->style.hides_zeros, is_for_people);
     g_autoptr(GPtrArray) metric_rows = POINTERS_FREED_BY(g_array_unref);
     if (output->style.only_metrics)
         FOR_EACH_POINTER(Aggregate, aggregate, block.aggregation->aggregates)

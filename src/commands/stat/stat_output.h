@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "commands/stat/compared_commands.h"
+#include "commands/stat/compare/compared_commands.h"
 #include "commands/stat/stat_text.h"
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     AggregationOptions aggregation;
     StatStyle style;
     const char *path, *log_fd;
-    Choice scales;
+    Choice scales, only_metrics;
     bool appends, is_quiet, shows_summary, clears_screen;
 
     /* For the caller to set before the first counts. */
@@ -31,6 +31,9 @@ typedef struct {
 #define STAT_OUTPUT_DEFAULTS ((StatOutput){.style.groups_digits = true, .fd = -1})
 
 extern const Option stat_output_options[];
+
+/* If the word is one of the --per- options, applies it and returns true. */
+bool stat_output_take_split(StatOutput *output, const char *word);
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
 /* An existing output file is replaced only when the first counts arrive. */

@@ -7,11 +7,12 @@
 enum {
     STAMP_WIDTH = 16,
     LABEL_WIDTH = 10,
+    DOMAIN_LABEL_WIDTH = 16,
     THREAD_LABEL_WIDTH = 25,
     VALUE_WIDTH = 18,
     LEAST_UNIT_WIDTH = 4,
     LEAST_NAME_WIDTH = 32,
-    METRIC_WIDTH = 35,
+    METRIC_WIDTH = 48,
     LEAST_METRIC_COLUMN_WIDTH = 10,
     PERCENT_PER_MARK = 5,
 };
@@ -34,8 +35,9 @@ enum {
 };
 
 static const char *const split_names[] = {
-    [SPLIT_CPU] = "cpu",       [SPLIT_CORE] = "core", [SPLIT_DIE] = "die",
-    [SPLIT_SOCKET] = "socket", [SPLIT_NODE] = "node", [SPLIT_THREAD] = "thread",
+    [SPLIT_CPU] = "cpu",       [SPLIT_CORE] = "core",       [SPLIT_DIE] = "die",
+    [SPLIT_SOCKET] = "socket", [SPLIT_NODE] = "node",       [SPLIT_THREAD] = "thread",
+    [SPLIT_CACHE] = "cache",   [SPLIT_CLUSTER] = "cluster", [SPLIT_PORT] = "port",
 };
 
 static bool is_padded(const StatBlock *block)
@@ -50,25 +52,27 @@ static TablePrinter *new_table(const StatBlock *block, TableOutput *output)
     TablePrinter *printer = printer_new(output, &(TableStyle){.gap = only_metrics ? "  " : " ",
                                                               .trims_lines = !only_metrics,
                                                               .escape = ESCAPE_BY_QUOTES});
+    const int width =
+        split == SPLIT_CACHE || split == SPLIT_CLUSTER ? DOMAIN_LABEL_WIDTH : LABEL_WIDTH;
     const TableColumn columns[] = {
         [STAMP] = {only_metrics ? "time" : "#           time", "interval", STAMP_WIDTH},
         [LABEL] = {split_names[split], split_names[split],
-                   split == SPLIT_THREAD && !only_metrics ? THREAD_LABEL_WIDTH : -LABEL_WIDTH},
+                   split == SPLIT_THREAD && !only_metrics ? THREAD_LABEL_WIDTH : -width},
     };
     for (unsigned id = block->stamp ? STAMP : LABEL; id <= LABEL; id++)
         printer_add_column(printer, id, &columns[id]);
     return printer;
 }
 
-static void set_stamp_and_label(const StatBlock *block, const Aggregate *aggregate,
-                                TablePrinter *printer)
+static void set_stamp_and_label(const StatBlock *block, const char *label, TablePrinter *printer)
 {
     if (block->stamp == STAMP_TIME)
         printer_set_real(printer, STAMP, (double)block->time / NS_PER_SECOND, 9);
     else if (block->stamp == STAMP_SUMMARY && !block->style->omits_summary_label)
         printer_set_text(printer, STAMP, "summary");
-    const bool is_number = block->style->format && block->aggregation->options.split == SPLIT_CPU;
-    printer_set_text(printer, LABEL, aggregate->label + (is_number ? strlen("CPU") : 0));
+    const bool is_number = block->style->format && block->aggregation->options.split == SPLIT_CPU &&
+                           g_str_has_prefix(label, "CPU");
+    printer_set_text(printer, LABEL, label + (is_number ? strlen("CPU") : 0));
 }
 
 static void add_count_columns(const StatBlock *block, TablePrinter *printer)
@@ -171,7 +175,7 @@ static void write_counts(const StatBlock *block, bool with_heading, TableOutput 
     g_autoptr(TablePrinter) printer = new_table(block, output);
     add_count_columns(block, printer);
     FOR_EACH(CountRow, row, block->rows) {
-        printer_set_text(printer, LABEL, row->total->aggregate->label);
+        printer_set_text(printer, LABEL, row->total->label);
         set_names(row->total->merged, printer);
         printer_measure_row(printer);
     }
@@ -182,7 +186,7 @@ static void write_counts(const StatBlock *block, bool with_heading, TableOutput 
                                 ? newlocale(LC_NUMERIC_MASK, "", NULL)
                                 : NULL;
     FOR_EACH(CountRow, row, block->rows) {
-        set_stamp_and_label(block, row->total->aggregate, printer);
+        set_stamp_and_label(block, row->total->label, printer);
         printer_set_unsigned(printer, CPUS, row->total->cpu_count);
         if (!row->is_continued)
             set_count(block, row, locale, printer);
@@ -219,6 +223,7 @@ static void write_metrics(const StatBlock *block, guint index, bool with_heading
                           TableOutput *output)
 {
     const GArray *derived_list = block->metric_rows->pdata[index];
+    const Aggregate *aggregate = block->aggregation->aggregates->pdata[index];
     if (!derived_list->len && output->format)
         return;
     g_autoptr(GPtrArray) titles = metric_titles(derived_list);
@@ -234,6 +239,9 @@ static void write_metrics(const StatBlock *block, guint index, bool with_heading
         set_metric_value(block, &g_array_index(derived_list, DerivedMetric, i), LABEL + 1 + i,
                          printer);
     }
+    /* As in perf, -x ends each metric with the separator. */
+    if (derived_list->len && block->style->separator)
+        printer_add_column(printer, LABEL + 1 + derived_list->len, &(TableColumn){.heading = ""});
     /* Text has a line for the aggregate even if there is no metric to put on it. */
     if (!derived_list->len)
         printer_add_column(
@@ -242,7 +250,7 @@ static void write_metrics(const StatBlock *block, guint index, bool with_heading
     printer_begin(printer);
     if (with_heading)
         printer_write_heading(printer);
-    set_stamp_and_label(block, block->aggregation->aggregates->pdata[index], printer);
+    set_stamp_and_label(block, aggregate->label, printer);
     printer_write_row(printer);
     printer_end(printer);
 }

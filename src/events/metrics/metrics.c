@@ -1,12 +1,11 @@
 #include "events/metrics/metrics.h"
 
 #include "base/suggestion.h"
+#include "events/tables/common_metrics.h"
 #include "system/cpu_id.h"
 #include "system/sysfs.h"
-#include "system/topology.h"
 
 #include <math.h>
-#include <unistd.h>
 
 typedef struct {
     FormulaScope scope; /* first, so that a pointer to it is a pointer to the Chooser */
@@ -15,6 +14,22 @@ typedef struct {
     GPtrArray *metrics;                        /* ChosenMetric */
     const VendorMetric *outermost, *innermost; /* of the formulas being expanded */
 } Chooser;
+
+static ChosenMetric *chosen_metric_new(const VendorMetric *definition)
+{
+    const ChosenMetric metric = {
+        .definition = definition, .events = g_ptr_array_new(), .origins = ARRAY_OF(u32)};
+    return g_memdup2(&metric, sizeof metric);
+}
+
+ChosenMetric *chosen_metric_of_event(const VendorMetric *definition, const EventSpec *spec)
+{
+    ChosenMetric *metric = chosen_metric_new(definition);
+    metric->formula = formula_event(&(FormulaScope){.arena = &metric->arena}, spec->typed);
+    formula_list_events(metric->formula, metric->events);
+    g_array_append_val(metric->origins, spec->origin);
+    return metric;
+}
 
 void chosen_metric_free(ChosenMetric *metric)
 {
@@ -44,12 +59,6 @@ static const Formula *expand(Chooser *chooser, const VendorMetric *metric, GErro
     return formula;
 }
 
-static double count_places(size_t depth)
-{
-    g_autoptr(GArray) places = topology_of_host();
-    return topology_count(places, depth);
-}
-
 /* How many operations an Arm core can issue in a cycle. */
 static double issue_width(const EventSources *sources)
 {
@@ -58,38 +67,13 @@ static double issue_width(const EventSources *sources)
     return slots ? (double)slots : NAN;
 }
 
-static bool has_persistent_memory(void)
-{
-    g_autoptr(GPtrArray) tables = sysfs_list("firmware/acpi/tables");
-    return g_ptr_array_find_with_equal_func(tables, "NFIT", g_str_equal, NULL);
-}
-
 /* The facts about this machine that a formula names as "#NAME". False for an unknown name. */
 static bool constant_value(const Chooser *chooser, const char *name, double *value)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
-    if (str_equal(key, "smt_on"))
-        *value = sysfs_number(0, "devices/system/cpu/smt/active") != 0;
-    else if (str_equal(key, "core_wide"))
-        *value = chooser->options->counts_whole_cores;
-    else if (str_equal(key, "num_packages"))
-        *value = count_places(BY_SOCKET);
-    else if (str_equal(key, "num_dies"))
-        *value = count_places(BY_DIE);
-    else if (str_equal(key, "num_cores"))
-        *value = count_places(BY_CORE);
-    else if (str_equal(key, "num_cpus"))
-        *value = (double)sysconf(_SC_NPROCESSORS_CONF);
-    else if (str_equal(key, "num_cpus_online"))
-        *value = (double)sysconf(_SC_NPROCESSORS_ONLN);
-    else if (str_equal(key, "system_tsc_freq"))
-        *value = cpu_tsc_frequency();
-    else if (str_equal(key, "slots"))
-        *value = issue_width(&chooser->list->sources);
-    else if (str_equal(key, "has_pmem"))
-        *value = has_persistent_memory();
-    else
-        return false;
+    if (!str_equal(key, "slots"))
+        return tool_constant(key, chooser->options->scope, value);
+    *value = issue_width(&chooser->list->sources);
     return true;
 }
 
@@ -187,7 +171,7 @@ static bool parse_formula(Chooser *chooser, ChosenMetric *metric, GError **error
         return false;
     formula_list_events(metric->formula, metric->events);
     if (!metric->events->len) /* a metric is shown on an event's line, so it needs one */
-        g_ptr_array_add(metric->events, (char *)g_intern_string(tool_event_names[TOOL_DURATION]));
+        g_ptr_array_add(metric->events, (char *)g_intern_string(DURATION_EVENT));
     return true;
 }
 
@@ -209,9 +193,8 @@ static bool fail_unknown_metric(const VendorTable *table, const char *name, GErr
     Suggestion suggestion = {.typed = name};
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics)
         is_named(metric, name, &suggestion);
-    g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list metric')");
-    if (!table->metrics->len && !table->events->len)
-        return fail(error, ERROR_UNSUPPORTED, NO_TABLES_ADVICE);
+    g_autofree char *hint = suggestion_hint(
+        &suggestion, table->is_from_vendor ? " (see 'perch list metric')" : ": " NO_TABLES_ADVICE);
     return fail(error, ERROR_NOT_FOUND, "unknown metric '%s'%s", name, hint);
 }
 
@@ -227,9 +210,7 @@ static bool add_named(const EventSources *sources, const char *name, GPtrArray *
         FOR_EACH_POINTER(ChosenMetric, metric, metrics)
             chosen = metric->definition == definition ? metric : chosen;
         if (!chosen) {
-            chosen = g_new(ChosenMetric, 1);
-            *chosen = (ChosenMetric){
-                .definition = definition, .events = g_ptr_array_new(), .origins = ARRAY_OF(u32)};
+            chosen = chosen_metric_new(definition);
             g_ptr_array_add(metrics, chosen);
         }
         chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;
@@ -247,11 +228,34 @@ static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metri
         g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefixes[i], level);
         is_known |= add_named(sources, name, metrics);
     }
-    if (!sources->table->metrics->len)
+    if (!sources->table->is_from_vendor)
         return fail(error, ERROR_UNSUPPORTED, NO_TABLES_ADVICE);
     return is_known ||
            fail(error, ERROR_UNSUPPORTED,
                 "this processor's tables have no top-down metrics of level %" PRIu64, level);
+}
+
+static bool add_group(const EventSources *sources, const char *group, const char *subject,
+                      GPtrArray *metrics, GError **error)
+{
+    return add_named(sources, group, metrics) ||
+           fail(error, ERROR_UNSUPPORTED, "this processor has no events that count %s", subject);
+}
+
+/* The metrics that have options of their own. */
+static bool add_presets(const MetricOptions *options, EventSources *sources, GPtrArray *metrics,
+                        GError **error)
+{
+    if ((options->topdown_level || options->of_smis || options->of_transactions) &&
+        !event_sources_table(sources, error))
+        return false;
+    for (u64 level = 1; level <= options->topdown_level; level++)
+        if (!add_topdown(sources, level, metrics, error))
+            return false;
+    return (!options->of_smis ||
+            add_group(sources, SMI_METRICS, "system management interrupts", metrics, error)) &&
+           (!options->of_transactions ||
+            add_group(sources, TRANSACTION_METRICS, "memory transactions", metrics, error));
 }
 
 static int compare_event_counts(const void *a, const void *b)
@@ -302,9 +306,8 @@ GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError 
                   fail_unknown_metric(sources->table, *name, error)))
                 return NULL;
     }
-    for (u64 level = 1; level <= options->topdown_level; level++)
-        if (!event_sources_table(sources, error) || !add_topdown(sources, level, metrics, error))
-            return NULL;
+    if (!add_presets(options, sources, metrics, error))
+        return NULL;
     Chooser chooser = {.options = options, .list = list, .metrics = metrics};
     if (!run_step(&chooser, parse_formula, error))
         return NULL;

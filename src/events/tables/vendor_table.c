@@ -1,6 +1,7 @@
 #include "events/tables/vendor_table.h"
 
 #include "base/file/file.h"
+#include "events/tables/common_metrics.h"
 #include "system/cpu_id.h"
 
 #include <errno.h>
@@ -168,28 +169,33 @@ static char *installed_folder(void)
     return NULL;
 }
 
+static bool read_tables(VendorTable *table, const GPtrArray *pmus, GError **error)
+{
+    const char *chosen = g_getenv(FOLDER_VARIABLE) ?: "";
+    g_autofree char *folder = *chosen ? mapfile_folder(chosen) : installed_folder();
+    if (!folder)
+        return !*chosen || fail(error, ERROR_NOT_FOUND,
+                                FOLDER_VARIABLE " is %s, which has no " MAPFILE, chosen);
+
+    g_autofree char *path = g_build_filename(folder, MAPFILE, NULL), *map = NULL;
+    g_autoptr(json_t) standard = json_object();
+    Loader loader = {.table = table, .folder = folder, .standard = standard, .error = error};
+    return (g_file_get_contents(path, &map, NULL, error) || error_from_glib(error)) &&
+           read_folder(&loader, folder, read_standard, NULL) &&
+           read_for_each_core(&loader, map, pmus);
+}
+
 VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
 {
     g_autoptr(VendorTable) table = g_new(VendorTable, 1);
     *table = (VendorTable){.events = g_ptr_array_new(),
                            .metrics = g_ptr_array_new(),
                            .events_by_name = g_hash_table_new(g_str_hash, g_str_equal)};
-    const char *chosen = g_getenv(FOLDER_VARIABLE) ?: "";
-    g_autofree char *folder = *chosen ? mapfile_folder(chosen) : installed_folder();
-    if (!folder && *chosen)
-        return fail_null(error, ERROR_NOT_FOUND, FOLDER_VARIABLE " is %s, which has no " MAPFILE,
-                         chosen);
-    if (!folder)
-        return g_steal_pointer(&table);
-
-    g_autofree char *path = g_build_filename(folder, MAPFILE, NULL), *map = NULL;
-    g_autoptr(json_t) standard = json_object();
-    Loader loader = {.table = table, .folder = folder, .standard = standard, .error = error};
-    return (g_file_get_contents(path, &map, NULL, error) || error_from_glib(error)) &&
-                   read_folder(&loader, folder, read_standard, NULL) &&
-                   read_for_each_core(&loader, map, pmus)
-               ? g_steal_pointer(&table)
-               : NULL;
+    if (!read_tables(table, pmus, error))
+        return NULL;
+    table->is_from_vendor = table->events->len || table->metrics->len;
+    common_metrics_add(pmus, table->metrics);
+    return g_steal_pointer(&table);
 }
 
 void vendor_table_free(VendorTable *table)

@@ -8,12 +8,14 @@
     "PERCH_EVENT_TABLES)"
 
 typedef struct {
-    GPtrArray *events, *metrics;
+    GPtrArray *events, *metrics; /* the metrics end with those of common_metrics.h */
+    bool is_from_vendor;         /* it has more than those */
     GHashTable *events_by_name;
     Arena arena;
 } VendorTable;
 
-/* The table is empty if there is no folder of tables, or none in it for this processor. */
+/* The table has only the common metrics if there is no folder of tables, or none in it for this
+ * processor. */
 VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error);
 void vendor_table_free(VendorTable *table);
 

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "profile/stacks/sample_walk.h"
+#include "ui/export/export_folder.h"
 #include "ui/terminal.h"
 
 /* In the order of --help. */
 #define EXPORT_FORMATS(X) \
     X(json_format)        \
+    X(ctf_format)         \
     X(folded_format)      \
     X(flame_svg_format)   \
     X(pprof_format)       \
@@ -30,6 +32,17 @@ typedef struct {
     Terminal *terminal;
 } Conversion;
 
+/* All that a format is given which lists every sample as it is read. */
+typedef struct {
+    Session *session;
+    const Filter *filter;
+    const GPtrArray *numbers;            /* the Fields of -F */
+    bool has_side_band, has_time_of_day; /* --all and --tod */
+    MessageFunction *note;
+    Terminal *terminal;
+    ExportFolder *folder; /* in place of the terminal, for a format that is a folder */
+} SampleListing;
+
 typedef enum {
     HOLDS_ONE_EVENT,
     HOLDS_ALL_EVENTS,
@@ -42,18 +55,18 @@ typedef struct {
     /* These are arrays, so that a static table of options can point at them. */
     char option[32], help[128];
     OutputKind kind;
+    FolderLayout folder; /* zeroed, unless it is one */
     bool is_binary;
-    bool takes_weight, takes_min_slice; /* those options apply */
-    bool has_call_timeline;             /* an instruction trace is written by call_timeline_write */
+    bool takes_weight, takes_min_slice, takes_fields, takes_tod; /* those options apply */
+    bool has_call_timeline; /* an instruction trace is written by call_timeline_write */
     EventCapacity capacity;
     ExtraNeeds needs; /* beyond stacks, symbols, and what the walk needs */
     WalkParts walk;
     TreeShape shape;
     void (*write)(const Conversion *conversion);
-    /* In place of `write`, for a format that lists every sample as it is read. Returns false, and
-     * writes nothing, if no sample passes the filter. `numbers` are the Fields of -F. */
-    bool (*stream)(Session *session, const Filter *filter, const GPtrArray *numbers,
-                   Terminal *terminal);
+    /* In place of `write`. If nothing passes the filter, it writes nothing, and returns false with
+     * no error. */
+    bool (*stream)(const SampleListing *listing, GError **error);
 } ExportFormat;
 
 #define DECLARE_FORMAT(name) extern const ExportFormat name;

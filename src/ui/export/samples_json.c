@@ -3,6 +3,7 @@
 
 #include "engine/driver.h"
 #include "ui/command_text.h"
+#include "ui/export/side_band_members.h"
 #include "ui/json_text.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     InternTable *frames, *strings;
     Arena arena;
+    GString *records; /* side-band ones, of the current slice */
     Frame stack[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
 } SampleWriter;
@@ -25,6 +27,7 @@ typedef struct {
     Terminal *terminal;
     SampleWriter *writers;
     GString *opening; /* the headers, which are written with the first sample */
+    GString *records; /* side-band ones, which are written after the samples */
 } Converter;
 
 static void write_key(GString *out, int depth, const char *key)
@@ -148,9 +151,31 @@ static void write_chosen_numbers(const Converter *converter, const Worker *worke
     }
 }
 
-static void visit(void *context, Worker *worker)
+static void write_side_band(const Filter *filter, const Worker *worker, GString *out)
 {
-    const Converter *converter = context;
+    SideBandValues values;
+    const SideBandLayout *layout = side_band_members(worker, filter, &values);
+    if (!layout)
+        return;
+    text_add(out, ",\n\t\t{");
+    write_key(out, 3, "type");
+    write_string(out, layout->name);
+    write_key(out, 3, "timestamp");
+    text_signed(out, (i64)worker->sample.time, 0);
+    for (size_t i = 0; layout->members[i].name; i++) {
+        write_key(out, 3, layout->members[i].name);
+        if (layout->members[i].kind == MEMBER_TEXT)
+            write_string(out, values.text);
+        else if (layout->members[i].kind == MEMBER_ADDRESS)
+            g_string_append_printf(out, "\"0x%" PRIx64 "\"", (u64)values.numbers[i]);
+        else
+            text_signed(out, values.numbers[i], 0);
+    }
+    text_add(out, "\n\t\t}");
+}
+
+static void write_sample(const Converter *converter, Worker *worker)
+{
     const Session *session = converter->session;
     const Sample *sample = &worker->sample;
     const char *comm = worker->stacks.thread.comm;
@@ -186,10 +211,21 @@ static void visit(void *context, Worker *worker)
     text_add(out, "\n\t\t}");
 }
 
+static void visit(void *context, Worker *worker)
+{
+    const Converter *converter = context;
+    if (worker->current->record.type == PERF_RECORD_SAMPLE)
+        write_sample(converter, worker);
+    else
+        write_side_band(converter->filter, worker, converter->writers[worker->number].records);
+}
+
 static bool flush(void *context, Worker *worker)
 {
     const Converter *converter = context;
-    GString *out = &worker->out;
+    GString *out = &worker->out, *records = converter->writers[worker->number].records;
+    text_bytes(converter->records, records->str, records->len);
+    g_string_truncate(records, 0);
     if (out->len && converter->opening->len) {
         g_string_erase(out, 0, 1); /* the first has no comma before it */
         g_string_prepend(out, converter->opening->str);
@@ -246,9 +282,10 @@ static void write_headers(const Session *session, GString *out)
     text_add(out, "\n\t\t]");
 }
 
-static bool write_samples_json(Session *session, const Filter *filter, const GPtrArray *numbers,
-                               Terminal *terminal)
+static bool write_samples_json(const SampleListing *listing, G_GNUC_UNUSED GError **error)
 {
+    Session *session = listing->session;
+    g_autoptr(GString) records = g_string_new(NULL);
     g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
     write_headers(session, out);
     text_add(out, "\n\t},\n\t\"samples\": [");
@@ -258,23 +295,32 @@ static bool write_samples_json(Session *session, const Filter *filter, const GPt
     for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
         writer->frames = intern_table_new(sizeof(FrameMembers));
         writer->strings = intern_table_new(sizeof(char *));
+        writer->records = g_string_new(NULL);
     }
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
     Converter converter = {.session = session,
-                           .filter = filter,
-                           .numbers = numbers,
-                           .terminal = terminal,
+                           .filter = listing->filter,
+                           .numbers = listing->numbers,
+                           .terminal = listing->terminal,
                            .writers = writers,
-                           .opening = out};
-    drive_ordered(session, &(Visitor){.context = &converter, .visit = visit, .flush = flush});
+                           .opening = out,
+                           .records = records};
+    drive_ordered(session, &(Visitor){.context = &converter,
+                                      .visit = visit,
+                                      .flush = flush,
+                                      .wants_every_record = listing->has_side_band});
     for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
         intern_table_free(writer->frames);
         intern_table_free(writer->strings);
         arena_clear(&writer->arena);
+        g_string_free(writer->records, true);
     }
-    if (out->len)
+    if (out->len && !records->len)
         return false;
-    terminal_write(terminal, g_string_append(out, "\n\t]\n}\n"));
+    if (listing->has_side_band) /* the first has no comma before it */
+        text_add(g_string_append(out, "\n\t],\n\t\"records\": ["),
+                 records->str + (records->len > 0));
+    terminal_write(listing->terminal, g_string_append(out, "\n\t]\n}\n"));
     return true;
 }
 
@@ -282,5 +328,6 @@ const ExportFormat json_format = {
     .option = "to-json",
     .help = "every sample, as perf writes it; a FILE of - is standard output",
     .kind = {.name = "an export of samples", .start = "\\{\\s*\"linux-perf-json-version\""},
+    .takes_fields = true,
     .stream = write_samples_json,
 };

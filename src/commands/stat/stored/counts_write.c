@@ -1,9 +1,11 @@
-#include "commands/stat/counts_file.h"
+#include "commands/stat/stored/counts_file.h"
 
+#include "commands/stat/cpu_domains.h"
 #include "events/tracepoint/tracing_data.h"
 #include "perfdata/pack.h"
 #include "record/host_features.h"
 #include "system/process.h"
+#include "system/topology.h"
 
 enum { THREADS_IN_A_RECORD = 2048, CPUS_IN_A_RECORD = 32000 };
 
@@ -109,6 +111,21 @@ static void pack_round(const CountsWriter *file, const CountSet *counts, GByteAr
     pack_record_end(out, start, NULL);
 }
 
+static GBytes *pack_additions(const CountSet *counts)
+{
+    GByteArray *out = g_byte_array_new();
+    pack_u32(out, counts->specs->len);
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs)
+        pack_u32(out, (spec->is_gauge ? STORED_GAUGE : 0) |
+                          (spec->sums_core == CHOICE_YES ? STORED_SUMS_CORE : 0));
+    g_autoptr(GArray) places = counts->threads->len ? ARRAY_OF(CpuPlace) : topology_of_host();
+    g_autoptr(GArray) clusters = cluster_domains_of_host(places);
+    pack_u32(out, clusters->len);
+    FOR_EACH(CpuDomain, cluster, clusters)
+        pack_u32(out, (u32)cluster->id);
+    return g_byte_array_free_to_bytes(out);
+}
+
 static bool begin_file(CountsWriter *file, const CountSet *counts, GByteArray *records,
                        GError **error)
 {
@@ -118,7 +135,7 @@ static bool begin_file(CountsWriter *file, const CountSet *counts, GByteArray *r
     /* perf will not open a file that has tracepoints without their formats. */
     writer_set_feature(file->writer, FEATURE_TRACING_DATA,
                        tracing_data_collect(counts->specs, file->sources->tracefs));
-    writer_set_feature(file->writer, FEATURE_STAT, g_bytes_new(NULL, 0));
+    writer_set_feature(file->writer, FEATURE_STAT, pack_additions(counts));
     pack_preamble(file, counts, records);
     return writer_begin(file->writer, error);
 }

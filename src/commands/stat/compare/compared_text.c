@@ -1,4 +1,4 @@
-#include "commands/stat/compared_text.h"
+#include "commands/stat/compare/compared_text.h"
 
 #include "ui/table/printer.h"
 

@@ -1,4 +1,4 @@
-#include "commands/stat/paired_means.h"
+#include "commands/stat/compare/paired_means.h"
 
 #include <math.h>
 

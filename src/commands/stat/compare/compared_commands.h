@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "commands/stat/aggregation.h"
-#include "commands/stat/paired_means.h"
+#include "commands/stat/compare/paired_means.h"
 
 #include <sys/types.h>
 

@@ -1,5 +1,6 @@
-#include "commands/stat/compared_commands.h"
+#include "commands/stat/compare/compared_commands.h"
 
+#include "events/tool_events.h"
 #include <errno.h>
 #include <math.h>
 #include <unistd.h>
@@ -71,7 +72,7 @@ static void list_counts(ComparedCommands *commands, const Aggregation *run)
         const EventSpec *spec = merged->spec;
         ARRAY_ADD(ComparedCount, commands->counts, .name = g_strdup(merged->name),
                   .unit = spec->unit ?: "", .is_supported = merged->is_supported,
-                  .is_time = spec->tool || attr_is_clock(&spec->event.attr));
+                  .is_time = tool_event_is_time(spec->tool) || attr_is_clock(&spec->event.attr));
     }
 }
 

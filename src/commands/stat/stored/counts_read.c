@@ -1,6 +1,7 @@
-#include "commands/stat/counts_file.h"
+#include "commands/stat/stored/counts_file.h"
 
 #include "base/text.h"
+#include "commands/stat/cpu_domains.h"
 #include "events/core_time.h"
 #include "events/logical.h"
 #include "events/names.h"
@@ -94,11 +95,30 @@ static void recover_origins(GPtrArray *specs, const Header *header)
     }
 }
 
+static Cursor take_list(Cursor *additions)
+{
+    return cursor_split(additions, sizeof(u32) * (u64)cursor_u32(additions));
+}
+
+GArray *counts_read_clusters(const Header *header)
+{
+    GArray *clusters = ARRAY_OF(CpuDomain);
+    Cursor additions = header_feature(header, FEATURE_STAT);
+    take_list(&additions);
+    for (Cursor ids = take_list(&additions); cursor_left(&ids);)
+        ARRAY_ADD(CpuDomain, clusters, .id = (i32)cursor_u32(&ids));
+    return clusters;
+}
+
 static GPtrArray *specs_of(const Header *header, InternTable *kinds)
 {
     GPtrArray *specs = POINTERS_FREED_BY(event_spec_free);
+    Cursor additions = header_feature(header, FEATURE_STAT), all_flags = take_list(&additions);
     FOR_EACH_POINTER(Event, event, header->events) {
         EventSpec *spec = event_spec_new(&event->attr);
+        const u32 flags = cursor_u32(&all_flags);
+        spec->is_gauge = flags & STORED_GAUGE;
+        spec->sums_core = flags & STORED_SUMS_CORE ? CHOICE_YES : CHOICE_NO;
         spec->event.name = g_strdup(event->name) ?: event_name_from_attr(&event->attr);
         spec->event.index = event->index;
         spec->event.leader = event->leader;

@@ -31,6 +31,13 @@ typedef struct {
 bool counts_writer_add(CountsWriter *file, const CountSet *counts, GError **error);
 void counts_writer_clear(CountsWriter *file);
 
+/* perf leaves the feature STAT empty. perch stores there what the format has no place for: a count
+ * and the flags of each event, then a count and the cluster of each CPU, in 32 bits each. */
+enum { STORED_GAUGE = 1 << 0, STORED_SUMS_CORE = 1 << 1 };
+
+/* A CpuDomain for each CPU; none if they were not stored. */
+GArray *counts_read_clusters(const Header *header);
+
 /* Visits each round of counts. `config` is filled in before the first. */
 bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void *context,
                  GError **error);
