@@ -3,13 +3,6 @@
 #include "base/error.h"
 #include "fields/field.h"
 
-/* The commands of perf that perch lacks, and what to use instead. */
-static const struct {
-    const char *name, *advice;
-} lacking[] = {
-    {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
-};
-
 const char *command_word(const Command *command)
 {
     const char *space = strrchr(command->name, ' ');
@@ -35,10 +28,6 @@ const Command *command_find(const Command *const *list, const char *name, GError
         return fail_null(error, ERROR_INVALID, "'%s' could be %s", name, matches->str);
     if (!found && is_family)
         return fail_null(error, ERROR_NOT_FOUND, "'%s' is not one of its subcommands", name);
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
-        if (str_equal(lacking[i].name, name))
-            return fail_null(error, ERROR_UNSUPPORTED, "perf's command '%s' is not in perch (%s)",
-                             name, lacking[i].advice);
     return found
                ?: fail_null(error, ERROR_NOT_FOUND,
                             "'%s' is not a perch command (see 'perch help')", name);

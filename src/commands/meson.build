@@ -9,6 +9,7 @@ commands = [
   'diff',
   'data',
   'stat',
+  'iostat',
   'trace',
   'ftrace',
   'probe',

@@ -3,7 +3,7 @@
 #include "events/names.h"
 #include "events/tables/pfm.h"
 #include "events/tool_events.h"
-#include "system/hwmon.h"
+#include "system/devices/hwmon.h"
 #include "system/tracefs.h"
 
 typedef struct {

@@ -2,12 +2,6 @@
 
 #include "system/cpu_list.h"
 
-const char *const tool_event_names[TOOL_COUNT] = {
-    [TOOL_DURATION] = "duration_time",
-    [TOOL_USER_TIME] = "user_time",
-    [TOOL_SYSTEM_TIME] = "system_time",
-};
-
 EventSpec *event_spec_new(const Attr *attr)
 {
     EventSpec spec = {.event = {.attr = *attr, .ids = ARRAY_OF(u64)}, .scale = 1};

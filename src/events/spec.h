@@ -6,9 +6,14 @@
 #include "perfdata/event.h"
 
 /* Events that `stat` measures by itself. */
-typedef enum { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_COUNT } ToolEvent;
-
-extern const char *const tool_event_names[TOOL_COUNT];
+typedef enum {
+    TOOL_NONE,
+    TOOL_DURATION,
+    TOOL_USER_TIME,
+    TOOL_SYSTEM_TIME,
+    TOOL_CONSTANT,
+    TOOL_SENSOR
+} ToolEvent;
 
 /* The sampling settings in an event's own terms. Zero leaves one to the command's options. */
 typedef struct {
@@ -35,8 +40,10 @@ typedef struct {
     const char *unit;
     double scale;
     bool is_gauge;
+    Choice sums_core; /* `stat -A` adds up the hardware threads of each core */
     ToolEvent tool;
-    WaitKind wait; /* set for an off-CPU event, whose samples become durations */
+    const char *tool_source; /* a constant's name, or a sensor's file in sysfs */
+    WaitKind wait;           /* set for an off-CPU event, whose samples become durations */
     SamplingTerms sampling;
     /* For the dummy events that serve a hardware trace. */
     bool is_always_on;  /* as the tracking event is */

@@ -1,7 +1,7 @@
 #include "events/tool_events.h"
 
 #include "system/cpu_id.h"
-#include "system/hwmon.h"
+#include "system/devices/hwmon.h"
 #include "system/sysfs.h"
 #include "system/topology.h"
 

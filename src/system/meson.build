@@ -14,4 +14,5 @@ core_sources += files(
   'sysfs.c',
   'topology.c',
   'tracefs.c',
+  'devices/hwmon.c',
 )

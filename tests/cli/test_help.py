@@ -124,6 +124,5 @@ def test_a_library_that_will_not_load_is_off(perch):
     assert "[ OFF ]" in text and "install libpfm.so.4" in text
 
 
-def test_each_of_perfs_commands_is_there_or_says_so(perch, perf):
-    for name in set(perf("--list-cmds").split()) - set(perch("--list-cmds").split()):
-        assert f"perf's command '{name}' is not in perch (" in perch.refusal(name)
+def test_each_of_perfs_commands_is_there(perch, perf):
+    assert set(perf("--list-cmds").split()) <= set(perch("--list-cmds").split())

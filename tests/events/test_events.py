@@ -249,7 +249,6 @@ def test_leader_sampling(perch, perf, known):
         ("cpu/event=x/", 4, "takes a number"),
         ("cpu/event=1", 11, "closing '/'"),
         ("cycles/cmask=1/", 7, "generic event"),
-        ("cs/percore/", 3, "'percore' is not supported"),
         ("cs/@sink/", 3, "not supported"),
         ("cs:uz", 4, "unknown modifier 'z'"),
         ("cs:R", 3, "retire latencies"),

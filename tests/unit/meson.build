@@ -13,7 +13,7 @@ executable(
     'sort.c',
     'text.c',
     'threads.c',
-    '../../src/commands/stat/paired_means.c',
+    '../../src/commands/stat/compare/paired_means.c',
   ),
   copied_files_source,
   dependencies: core,

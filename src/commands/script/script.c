@@ -5,6 +5,7 @@
 #include "commands/script/named/named_script.h"
 #include "commands/script/order_check.h"
 #include "commands/script/text/script_text.h"
+#include "commands/stat/stored/counts_listing.h"
 #include "perfdata/auxtrace/synthesized.h"
 
 /* The samples that inject has made of a trace will do as well as the trace. */
@@ -39,6 +40,8 @@ static bool write_list(Invocation *invocation, const ScriptSettings *settings)
 static bool show_samples(Invocation *invocation, ScriptSettings *settings, Session **session,
                          const ScriptSelection *selection, GError **error)
 {
+    if ((*session)->header->features[FEATURE_STAT])
+        return counts_listing_write(invocation, (*session)->reader, error);
     if (settings->script.path)
         return script_file_run(invocation, &settings->script, &settings->input, session, selection,
                                error);

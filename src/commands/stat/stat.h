@@ -1,9 +1,7 @@
 /* For the commands that are presets of `stat`. */
 #pragma once
 
-#include "cli/command.h"
+#include "commands/stat/stat_options.h"
 
-extern const Option stat_options[];
-
-/* The invocation's command must have those options. */
+/* The invocation's command must have stat_options. */
 bool stat_run(Invocation *invocation, GError **error);

@@ -1,7 +1,5 @@
 #include "commands/stat/stat_options.h"
 
-#include "commands/stat/stat.h"
-
 enum { COMPARED_RUNS = 10 };
 
 /* The rest would measure more than the commands, cut their runs short, or split their rows. */

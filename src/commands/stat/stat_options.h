@@ -25,6 +25,8 @@ typedef struct {
     Measurement measurement;
 } StatSettings;
 
+extern const Option stat_options[];
+
 /* These parse what follows the word "record", and the two commands of --compare. */
 bool stat_options_parse_record(Invocation *invocation, StatSettings *settings, GError **error);
 bool stat_options_parse_compared(Invocation *invocation, StatSettings *settings, GError **error);

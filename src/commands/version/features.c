@@ -13,7 +13,7 @@ typedef struct {
  * capability, whichever library provides it. */
 static const BuildFeature features[] = {
     {"aio", "HAVE_AIO_SUPPORT"},
-    {"babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT"},
+    {"babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT", true},
     /* perch names BPF programs' code, and does without BPF what perf loads programs for. */
     {"bpf", "HAVE_LIBBPF_SUPPORT", true},
     {"bpf_skeletons", "HAVE_BPF_SKEL"},

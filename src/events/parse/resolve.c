@@ -7,6 +7,7 @@
 #include "events/parse/modifiers.h"
 #include "events/parse/terms.h"
 #include "events/tables/pfm.h"
+#include "events/tool_events.h"
 #include "system/tracefs.h"
 
 #include <linux/hw_breakpoint.h>
@@ -160,15 +161,14 @@ static bool add_tracepoints(Resolver *resolver)
     return true;
 }
 
+/* "NAME", or as in "tool/NAME/". */
 static bool add_tool_event(Resolver *resolver)
 {
-    for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++) {
-        if (str_equal(resolver->head, tool_event_names[tool])) {
-            EventSpec *spec = add(
-                resolver, &(Attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, NULL);
-            spec->tool = tool;
-            spec->unit = "ns";
-        }
+    const Term *first = resolver->event->terms;
+    tool_events_find(NULL, resolver->head, resolver->found);
+    if (!resolver->found->len && first) {
+        tool_events_find(resolver->head, first->name.text, resolver->found);
+        resolver->named_term = resolver->found->len ? first : NULL;
     }
     return resolver->found->len;
 }
@@ -272,6 +272,19 @@ static bool look_up(Resolver *resolver)
     return add_named(resolver);
 }
 
+/* An event that none of the chosen PMUs has is of another family, and stays. */
+static void keep_chosen_pmus(const Resolver *resolver)
+{
+    const char *pattern = resolver->sources->only_pmu;
+    GPtrArray *found = resolver->found;
+    bool has_any = false;
+    FOR_EACH_POINTER(EventSpec, spec, found)
+        has_any |= pattern && spec->pmu && pmu_matches(spec->pmu, pattern);
+    for (guint i = found->len; has_any && i-- > 0;)
+        if (!pmu_matches(((EventSpec *)found->pdata[i])->pmu, pattern))
+            g_ptr_array_remove_index(found, i);
+}
+
 static bool check_modifiers(Resolver *resolver, const char *letters, size_t at)
 {
     size_t offset;
@@ -314,6 +327,7 @@ static bool complete(Resolver *resolver, const char *group_modifiers, EventList 
     g_autofree char *own = g_strconcat(early, event->modifiers.text, NULL);
     g_autofree char *all = g_strconcat(own, group_modifiers, NULL);
 
+    keep_chosen_pmus(resolver);
     u32 origin = list->origin_count++;
     FOR_EACH_POINTER(EventSpec, spec, resolver->found) {
         for (const Term *term = event->terms; term; term = term->next) {
@@ -325,7 +339,7 @@ static bool complete(Resolver *resolver, const char *group_modifiers, EventList 
         /* Any CPU of a socket can read its uncore, so keep the CPUs that the user named. */
         if (spec->pmu && (spec->pmu->is_core || !spec->cpus))
             event_spec_restrict_cpus(spec, spec->pmu->cpus);
-        spec->origin = spec->tracepoint ? list->origin_count++ : origin;
+        spec->origin = spec->tracepoint || spec->tool ? list->origin_count++ : origin;
         event_spec_give_usual_unit(spec);
         modifiers_apply(all, spec);
         give_names(resolver, spec, own);

@@ -13,7 +13,6 @@ typedef enum {
     NAME,
     CPUS,
     WITHOUT_EFFECT,
-    UNSUPPORTED,
     NEEDS_AUX_TRACE
 } TermKind;
 
@@ -42,7 +41,7 @@ static const struct CommonTerm {
     {"name", NAME},
     {"cpu", CPUS},
     {"metric-id", WITHOUT_EFFECT}, /* perf's own name for an event inside a metric */
-    {"percore", UNSUPPORTED},
+    {"percore", SWITCH, offsetof(EventSpec, sums_core)},
     {"aux-output", NEEDS_AUX_TRACE},
     {"aux-sample-size", NEEDS_AUX_TRACE},
     {0},
@@ -68,7 +67,7 @@ void terms_offer(const Pmu *pmu, Suggestion *suggestion)
     FOR_EACH_POINTER(char, name, formats)
         suggestion_offer(suggestion, name);
     for (const struct CommonTerm *term = common_terms; term->name; term++)
-        if (term->kind < UNSUPPORTED)
+        if (term->kind != NEEDS_AUX_TRACE)
             suggestion_offer(suggestion, term->name);
     suggestion_offer(suggestion, "config");
 }
@@ -112,8 +111,6 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     const char *value = term->value.text;
     void *target = (u8 *)spec + common->offset;
     u64 number;
-    if (common->kind == UNSUPPORTED)
-        return fail(error, ERROR_UNSUPPORTED, "the term '%s' is not supported", common->name);
     if (common->kind == NEEDS_AUX_TRACE)
         return fail(error, ERROR_UNSUPPORTED,
                     "the term '%s' is not supported: it ties an event to a hardware trace (leave "

@@ -32,7 +32,7 @@ static bool decode(const Record *record, SideBandValues *values)
     bool is_whole;
     if (record->type == PERF_RECORD_COMM) {
         is_whole = record_decode_comm(record, &comm);
-        *values = (SideBandValues){{comm.pid, comm.tid}, comm.name};
+        *values = (SideBandValues){.numbers = {comm.pid, comm.tid}, .text = comm.name};
     } else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
         is_whole = record_decode_task(record, &task);
         *values = (SideBandValues){.numbers = {task.pid, task.parent_pid, task.tid, task.parent_tid,
@@ -40,8 +40,8 @@ static bool decode(const Record *record, SideBandValues *values)
     } else {
         is_whole = record_decode_mmap(record, &mmap);
         *values = (SideBandValues){
-            {mmap.pid, mmap.tid, (i64)mmap.start, (i64)mmap.size, (i64)mmap.file_offset},
-            mmap.path};
+            .numbers = {mmap.pid, mmap.tid, (i64)mmap.start, (i64)mmap.size, (i64)mmap.file_offset},
+            .text = mmap.path};
     }
     return is_whole;
 }

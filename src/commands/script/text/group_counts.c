@@ -70,7 +70,7 @@ void group_counts_write_metric(const GroupCounts *counts, const Event *event, GS
     FOR_EACH(CountTotal, total, counts->aggregate.totals) {
         if (total->merged->spec->event.index != event->index)
             continue;
-        const DerivedMetric metric = derived_metric_for_event(total);
+        const DerivedMetric metric = derived_metric_for_event(total, false);
         /* A clock's first count is of a time that is not known. */
         if (!metric.unit || (attr_is_clock(&event->attr) && counts->run.duration.mean == 0))
             return;

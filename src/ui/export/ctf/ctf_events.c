@@ -53,7 +53,9 @@ static unsigned element_size(const TraceField *field, const Session *session)
 
 static Integer integer_of(const TraceField *field, const Session *session)
 {
-    Integer type = {trace_field_is_number(field) ? field->size : element_size(field, session), 'u'};
+    Integer type = {.size =
+                        trace_field_is_number(field) ? field->size : element_size(field, session),
+                    .style = 'u'};
     if (!trace_field_is_number(field) && !field->is_dynamic && field->size % type.size)
         type.size = 1;
     if (field->is_address)
@@ -203,7 +205,7 @@ static void declare_sample(const Fields *fields, const Session *session, const E
         if (event->attr.sample_type & member->recorded_by)
             declare_integer(fields, member->name, member->type);
     if (attr_has_stacks(&event->attr))
-        declare_sequence(fields, "perf_callchain", (Integer){8, 'x'});
+        declare_sequence(fields, "perf_callchain", (Integer){.size = 8, .style = 'x'});
     if (is_read_by_leader)
         return;
     const Tracepoint *tracepoint = session_tracepoint(session, event->index);
@@ -211,7 +213,7 @@ static void declare_sample(const Fields *fields, const Session *session, const E
         declare_trace_fields(fields, tracepoint->common_fields, session);
         declare_trace_fields(fields, tracepoint->fields, session);
     } else if (event->attr.sample_type & PERF_SAMPLE_RAW) {
-        declare_sequence(fields, "raw_data", (Integer){1, 'x'});
+        declare_sequence(fields, "raw_data", (Integer){.size = 1, .style = 'x'});
     }
 }
 

@@ -1,4 +1,4 @@
-#include "system/hwmon.h"
+#include "system/devices/hwmon.h"
 
 #include "system/sysfs.h"
 

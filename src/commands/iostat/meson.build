@@ -1,0 +1,1 @@
+program_sources += files('iostat.c')
