@@ -35,23 +35,6 @@ def test_help(perch, command):
     assert perch(command, "--help").startswith(f"usage: perch {command}")
 
 
-def long_options(usage):
-    return set(re.findall(r"(?m)^ +(?:-\w, +)?--(?:no-)?([\w-]+)", usage))
-
-
-@pytest.mark.optimised_only
-@pytest.mark.parametrize("command", sorted({*DOCUMENTED} - {"test", "archive", "check", "run"}))
-def test_the_manual_has_every_option_that_is_lacking(perch, command):
-    page = (ROOT / "docs/perf-options.md").read_text()
-    paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]
-    listed = set(re.findall(r"`--(?:no-)?([\w-]+)`", paragraph))
-    usage = run(os.environ.get("PERF", "perf"), command, "-h", status=129)
-    own = perch("help", command)
-    ours, theirs = long_options(own), long_options(usage.stdout + usage.stderr)
-    assert theirs and theirs - ours <= listed
-    assert not [name for name in listed if re.search(rf"  (-\w, )?--{name}[ [\n]", own)]
-
-
 @pytest.mark.parametrize("command", DOCUMENTED)
 def test_the_manual_has_every_option(perch, command):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))

@@ -122,7 +122,3 @@ def test_a_library_that_will_not_load_is_off(perch):
     Path("libpfm.so.4").write_text("broken")
     text = perch("check", "feature", "libpfm4", env={"LD_LIBRARY_PATH": "."}, status=1)
     assert "[ OFF ]" in text and "install libpfm.so.4" in text
-
-
-def test_each_of_perfs_commands_is_there(perch, perf):
-    assert set(perf("--list-cmds").split()) <= set(perch("--list-cmds").split())

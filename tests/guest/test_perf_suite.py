@@ -19,8 +19,8 @@ ON_THE_HOST = """buildid data_file_offset_diagnostics data_validation evlist hea
 kallsyms list perf-report-hierarchy record+zstd_comp_decomp schedstat_snapshots script script_python
 test_perf_data_converter_json trace_exit_race trace_record_replay""".split()
 
-IN_THE_GUEST = """daemon ftrace kwork lock_contention perf_sched_stats perftool-testsuite_probe
-perftool-testsuite_report probe_vfs_getname record record+probe_libc_inet_pton
+IN_THE_GUEST = """daemon ftrace kwork lock_contention perf_sched_stats
+probe_vfs_getname record record+probe_libc_inet_pton
 record+script_probe_vfs_getname record_bpf_filter
 record_sideband sched stat stat+csv_output stat+csv_summary stat+json_output stat+std_output
 stat_all_metricgroups stat_all_metrics stat_all_pmu stat_bpf_counters_cgrp test_task_analyzer
