@@ -79,6 +79,7 @@ core_sources += files(
   'types/access_finder.c',
   'types/decoded_function.c',
   'types/function_variables.c',
+  'types/moved_stack.c',
   'types/pointer_field.c',
   'types/program_types.c',
   'types/referent.c',

@@ -49,6 +49,10 @@ struct buffer {
     long words[];
 };
 
+struct tallies {
+    int by_byte[128], by_letter[26];
+};
+
 struct table table;
 node_t nodes[100];
 struct stats shared_stats;
@@ -102,6 +106,15 @@ KEPT long top_of_stack(struct table *from)
     return from->slots[from->count - 1];
 }
 
+/* struct tallies (by_byte[]) */
+KEPT int counting_down(volatile struct tallies *tallies)
+{
+    int sum = 1;
+    for (int i = 127; i >= 0; i--)
+        sum ^= tallies->by_byte[i] * sum;
+    return sum;
+}
+
 /* struct node (stats.hits), struct table (slots[]), struct stats (misses) */
 KEPT long globals(long i)
 {
@@ -122,6 +135,15 @@ KEPT void on_aligned_stack(long key)
     struct item item __attribute__((aligned(64)));
     item.key = key;
     escape(&item);
+}
+
+/* struct node (value) */
+KEPT long in_large_frame(void)
+{
+    node_t many[200];
+    escape(many);
+    escape(many);
+    return many[3].value;
 }
 
 /* struct node (next) */

@@ -48,6 +48,13 @@ def check(perch, source):
     assert found == expected
 
 
+def check_text(perch, text, *flags, compiler):
+    source = perch.home / "app.c"
+    source.write_text(text)
+    perch.compile("app", source, "-DKEPT=", *flags, *LIBRARY.split(), compiler=compiler)
+    check(perch, source)
+
+
 @pytest.mark.parametrize(
     "compiler, flags",
     [
@@ -105,11 +112,36 @@ def test_what_link_time_optimisation_reaches_into(perch):
 
 
 def test_a_result_that_is_built_in_memory(perch):
-    source = perch.home / "app.c"
-    source.write_text(
+    text = (
         "struct triple { long a; char b; long c; };\n"
         "/* struct triple (a), struct triple (b), struct triple (c) */\n"
         "KEPT struct triple make(long x) { return (struct triple){x, x + 1, x + 2}; }\n"
     )
-    perch.compile("app", source, "-DKEPT=", *LIBRARY.split(), compiler="clang")
-    check(perch, source)
+    check_text(perch, text, compiler="clang")
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", ""), ("clang", ARM64)])
+def test_an_indexs_constant_does_not_name_the_array_beside(perch, compiler, flags):
+    text = """
+struct tallies { int by_byte[128], by_letter[26]; };
+/* (unknown: ambiguous) */
+KEPT int letter(struct tallies *t, char *c) { return t->by_letter[*c - 'a']; }
+/* (unknown: ambiguous) */
+KEPT int earlier(struct tallies *t, long i) { return t->by_letter[i - 2]; }
+/* (unknown: ambiguous) */
+KEPT int from_end(struct tallies *t, long i) { return t->by_byte[128 - i]; }
+/* struct tallies (by_byte[]) */
+KEPT int later(struct tallies *t, long i) { return t->by_byte[i + 2]; }
+"""
+    check_text(perch, text, *flags.split(), compiler=compiler)
+
+
+def test_a_variable_is_not_misplaced_while_arguments_are_pushed(perch):
+    text = """
+struct four { long a, b, c, d; };
+void fill(struct four *);
+long eight(long, long, long, long, long, long, long, long);
+/* struct four (d) */
+KEPT long pushes(void) { struct four x; fill(&x); return eight(1, 2, 3, 4, 5, 6, x.a, x.d) + 1; }
+"""
+    check_text(perch, text, compiler="clang")

@@ -99,18 +99,47 @@ ReferentPosition referent_position_in(ReferentObject object)
     return position;
 }
 
-/* For a[i - 1], the code has an address in whatever comes before the array. */
+static ReferentPosition steps_away(const FlowPoint *point, TrackedValue value, i64 steps)
+{
+    value.offset += (u64)steps * value_step(&value);
+    return referent_position_in(referent_object(point, &value));
+}
+
+/* Code adds an index's constant to the array's address, so for a[i - 2] or a[c - '0'] it has an
+ * address in whatever comes before the array, and for a[N - i] in what comes after. */
+static bool may_be_in_another_array(const FlowPoint *point, TrackedValue value,
+                                    const ReferentPosition *own)
+{
+    enum { SMALL_CONSTANT = 8, LARGEST_CONSTANT = 256 };
+    const u64 step = value_step(&value), constant = own->into_array / step;
+    if (value.stride < 0)
+        return !constant && steps_away(point, value, -1).into_array >= step;
+    const i64 reach = constant > SMALL_CONSTANT              ? LARGEST_CONSTANT
+                      : constant                             ? SMALL_CONSTANT
+                      : own->into_array >= own->element_size ? 1
+                                                             : 0;
+    for (i64 steps = 1; steps <= reach; steps++) {
+        const ReferentPosition other = steps_away(point, value, steps);
+        if (other.type && other.into_array < step)
+            return true;
+    }
+    return false;
+}
+
 ReferentPosition referent_position(const FlowPoint *point, TrackedValue value)
 {
-    const ReferentPosition own = referent_position_in(referent_object(point, &value));
-    if (!value.stride || (own.type && own.into_array < own.element_size))
+    const ReferentPosition own = steps_away(point, value, 0);
+    if (!value.stride)
         return own;
-    value.offset += value_step(&value);
-    const ReferentPosition next = referent_position_in(referent_object(point, &value));
-    if (!next.type || next.into_array >= next.element_size ||
-        next.element_size != value_step(&value))
-        return own;
-    return own.type ? (ReferentPosition){.outcome = UNKNOWN_AMBIGUOUS} : next;
+    if (own.type)
+        return may_be_in_another_array(point, value, &own)
+                   ? (ReferentPosition){.outcome = UNKNOWN_AMBIGUOUS}
+                   : own;
+    const ReferentPosition next = steps_away(point, value, 1); /* as in a[i - 1] */
+    return next.type && next.into_array < next.element_size &&
+                   next.element_size == value_step(&value)
+               ? next
+               : own;
 }
 
 /* A pointer to bytes or words that is used for something larger has been cast. */

@@ -1,8 +1,9 @@
 #include "symbols/types/type_flow.h"
 
 #include "symbols/elf/plt.h"
+#include "symbols/types/moved_stack.h"
 #include "symbols/types/type_names.h"
-#include "symbols/types/type_transfer.h"
+#include "symbols/types/type_state.h"
 
 enum { MOST_SWEEPS = 256 };
 
@@ -19,6 +20,7 @@ typedef struct {
     const GArray *cases; /* u32: the blocks that computed jumps lead to */
     Block *dispatch;     /* covers all computed jumps; NULL until one is met */
     DataAccess *accesses;
+    u64 *depths; /* of the stack */
     bool is_stale;
     Arena arena;
 } TypeFlow;
@@ -89,6 +91,7 @@ static void run_block(TypeFlow *flow, u32 index)
     for (;; index++) {
         const MachineOperation *operation = decoded_function_at(code, index);
         const FlowPoint point = point_at(flow, index, &state);
+        flow->depths[index] = -state.registers[point.program->arch->sp].offset;
         flow->accesses[index] = type_transfer_run(&state, &point, operation);
         flow_to(flow, index, decoded_function_target(code, index), &state);
         if (operation->control == CONTROL_COMPUTED_JUMP)
@@ -163,10 +166,12 @@ DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, DecodedFunctio
 {
     const u32 count = code->operations->len;
     g_autofree Block **blocks = g_new0(Block *, count);
+    g_autofree u64 *depths = g_new0(u64, count);
     g_autoptr(GArray) unreached = ARRAY_OF(u32);
     TypeFlow flow = {.point = {.program = program, .unit = unit, .variables = variables},
                      .code = code,
                      .blocks = blocks,
+                     .depths = depths,
                      .cases = !code->cases->len && die_is_in_c(debug_unit_body(unit)) ? unreached
                                                                                       : code->cases,
                      .accesses = g_new(DataAccess, count)};
@@ -184,6 +189,7 @@ DataAccess *type_flow_run(ProgramTypes *program, DebugUnit *unit, DecodedFunctio
     for (u32 index = 0; flow.is_stale && index < count; index++)
         if (flow.accesses[index].type)
             flow.accesses[index] = (DataAccess){.outcome = UNKNOWN_AMBIGUOUS};
+    moved_stack_untype(&flow.point, code, depths, flow.accesses);
     arena_clear(&flow.arena);
     return flow.accesses;
 }

@@ -50,3 +50,7 @@ void type_state_forget_spills(TypeState *state, const TrackedValue *slot, u64 si
 /* Makes the point's state cover `other` too. Returns whether that changed it. */
 bool type_state_join(TypeState *state, const FlowPoint *point, const TypeState *other,
                      bool closes_loop);
+
+/* Applies an operation to the state, which must be the point's. Returns the operation's access. */
+DataAccess type_transfer_run(TypeState *state, const FlowPoint *point,
+                             const MachineOperation *operation);

@@ -1,6 +1,6 @@
-#include "symbols/types/type_transfer.h"
-
+/* What one operation does to a TypeState. */
 #include "symbols/types/pointer_field.h"
+#include "symbols/types/type_state.h"
 #include "symbols/types/value_merge.h"
 
 /* An operation that is being run. */

@@ -90,8 +90,9 @@ TrackedValue value_widen(TrackedValue first, TrackedValue second, u32 origin)
     first.is_bounded = second.is_bounded |= first.is_bounded;
     if (value_equal(&first, &second))
         return first;
-    const u64 apart = magnitude((i64)(second.offset - first.offset));
-    return with_stride(
-        first, common_divisor(common_divisor(value_step(&first), value_step(&second)), apart),
-        origin);
+    const i64 apart = (i64)(second.offset - first.offset);
+    const u64 step =
+        common_divisor(common_divisor(value_step(&first), value_step(&second)), magnitude(apart));
+    const bool descends = first.stride <= 0 && second.stride <= 0 && apart <= 0;
+    return with_stride(first, descends ? -step : step, origin);
 }

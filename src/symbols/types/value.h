@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     const TypeLayout *type;
     u64 offset;
-    i32 stride;
+    i32 stride; /* negative if it counts down from the offset */
     /* values that have the same origin have the same n, so x * 4 + x has a stride of 5. */
     u32 origin;
     u32 frame;
