@@ -83,6 +83,14 @@ def test_all_adds_side_band_records(perch):
     assert (mmap["start"], mmap["filename"], fork["ppid"]) == ("0x1000", "/absent", 100)
 
 
+def test_what_was_there_before_gets_the_first_time(perch):
+    recording = Recording()
+    recording.comm("app")
+    recording.sample(time=5 * SECOND)
+    recording.write()
+    assert [time for time, *_ in converted(perch, "--all")] == ["5.000000000"] * 2
+
+
 def test_times_of_day(perch):
     recording = two_cpus()
     recording.features[CLOCK_DATA] = recording.pack("IIQQ", 1, 1, 1700000000 * SECOND + 5, SECOND)

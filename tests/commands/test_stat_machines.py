@@ -161,6 +161,26 @@ def test_scaling_and_zeros(perch, machine):
     assert perch.counts(*words, env=env) == {"num_packages": 2}
 
 
+@pytest.mark.parametrize(
+    "options, pattern",
+    [
+        ("--all-user -e cs", r"^cs\S*: .*exclude_kernel: 1"),
+        ("--all-kernel -e cs", r"^cs\S*: .*exclude_user: 1"),
+        ("-M insn_per_cycle", r"^  cycles: "),
+        ("--metric-no-group -M insn_per_cycle", r"^cycles: "),
+        ("--null", r"\A\n Performance counter stats for 'true':\n\n +[\d.]+ seconds time"),
+    ],
+)
+def test_what_the_kernel_is_asked_for(perch, machine, options, pattern):
+    log = perch.run("stat", "-v", *options.split(), "true", env=machine()).stderr
+    assert re.search(pattern, log, re.MULTILINE)
+
+
+def test_sync_comes_before_each_run_and_quiet_shows_no_counts(perch, machine):
+    result = perch.run("stat", "-r2", "--sync", "--quiet", "echo", "ran", env=machine())
+    assert (result.stdout, result.stderr) == ("synced\nran\n" * 2, "")
+
+
 def metrics(rows):
     return {row["metric-unit"]: row["metric-value"] for row in rows if "metric-unit" in row}
 

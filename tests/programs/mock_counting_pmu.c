@@ -2,7 +2,7 @@
  * Preloaded, it stands in for every counter, so that nothing real is watched. At each reading an
  * event has gone up by its config1, or else its config, or else 1000, times its CPU's number plus
  * one. With a config2, it has run for only half of the time. The CPUs that are online are those
- * of $SYSFS_PATH.
+ * of $SYSFS_PATH, and sync only says that it was called.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -21,6 +21,11 @@ enum { READINGS = 4, NS_PER_READING = 1000000 };
 __attribute__((constructor)) static void spare_the_workload(void)
 {
     unsetenv("LD_PRELOAD");
+}
+
+void sync(void)
+{
+    dprintf(STDOUT_FILENO, "synced\n");
 }
 
 int redirect(const char *path, int flags, int mode) __asm__("open64");

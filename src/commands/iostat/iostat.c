@@ -25,7 +25,7 @@ static bool run(Invocation *invocation, GError **error)
 static const Example examples[] = {
     {"iostat list", "the root ports"},
     {"iostat -I 1000", "each second's traffic on all of them"},
-    {"iostat 0000:17,0000:3a -- ./program", "two of them, while a program runs"},
+    {"iostat 0000:17,0000:3a ./program", "two of them, while a program runs"},
     {0},
 };
 

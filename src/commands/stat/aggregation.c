@@ -1,15 +1,10 @@
 #include "commands/stat/aggregation.h"
 
-#include "base/text.h"
-#include "commands/stat/cpu_domains.h"
-#include "commands/stat/root_ports.h"
 #include "events/core_time.h"
-#include "system/process.h"
 
 #include <math.h>
 
 #define NOT_SHOWN G_MAXUINT32
-#define CORE_LABEL "S%d-D%d-C%d"
 
 /* What one run adds to a total. */
 typedef struct RunSum {
@@ -96,80 +91,16 @@ void aggregation_free(Aggregation *aggregation)
     g_free(aggregation);
 }
 
-static char *label_of(const AggregationOptions *options, const i32 *key, const ThreadStatus *thread)
-{
-    g_autofree char *comm = text_dup_printable(thread->comm);
-    switch (options->split) {
-    case SPLIT_CORE:
-        return g_strdup_printf(CORE_LABEL, key[0], key[1], key[2]);
-    case SPLIT_CACHE:
-        return g_strdup_printf("S%d-D%d-L%d-ID%d", key[0], key[1], key[2], key[3]);
-    case SPLIT_CLUSTER:
-        return g_strdup_printf("S%d-D%d-CLS%d", key[0], key[1], key[2]);
-    case SPLIT_DIE:
-        return g_strdup_printf("S%d-D%d", key[0], key[1]);
-    case SPLIT_SOCKET:
-        return g_strdup_printf("S%d", key[0]);
-    case SPLIT_NODE:
-        return g_strdup_printf("N%d", key[0]);
-    case SPLIT_THREAD:
-        return g_strdup_printf("%s-%d", comm, thread->tid);
-    case SPLIT_PORT:
-        return root_port_name(&g_array_index(options->ports, RootPort, key[0]));
-    default:
-        return g_strdup_printf("CPU%d", key[0]);
-    }
-}
-
-static CpuPlace place_of(const AggregationOptions *options, int cpu)
-{
-    return options->places && (guint)cpu < options->places->len
-               ? g_array_index(options->places, CpuPlace, cpu)
-               : (CpuPlace){.socket = -1, .die = -1, .core = -1, .node = -1};
-}
-
-static i32 port_of(const GArray *ports, const Count *count)
-{
-    for (guint i = 0; ports && i < ports->len; i++) {
-        const RootPort *port = &g_array_index(ports, RootPort, i);
-        if (port->pmu == count->spec->pmu && port->cpu == count->cpu)
-            return (i32)i;
-    }
-    return 0;
-}
-
 static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
 {
-    const AggregationOptions *options = &aggregation->options;
-    const Split split = options->split;
-    /* What has no CPU of its own, such as the duration, goes with the first count. */
-    const int cpu =
-        count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
-    const CpuPlace place = place_of(options, cpu);
-    const CpuDomain domain = options->domains && (guint)cpu < options->domains->len
-                                 ? g_array_index(options->domains, CpuDomain, cpu)
-                                 : (CpuDomain){.id = -1};
-    const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
-                                     ? &g_array_index(counts->threads, ThreadStatus, count->thread)
-                                     : &(ThreadStatus){0};
-    const i32 keys[][4] = {
-        [SPLIT_CPU] = {cpu},
-        [SPLIT_CORE] = {place.socket, place.die, place.core},
-        [SPLIT_CACHE] = {place.socket, place.die, domain.level, domain.id},
-        [SPLIT_CLUSTER] = {place.socket, place.die, domain.id},
-        [SPLIT_DIE] = {place.socket, place.die},
-        [SPLIT_SOCKET] = {place.socket},
-        [SPLIT_NODE] = {place.node},
-        [SPLIT_THREAD] = {thread->tid},
-        [SPLIT_PORT] = {port_of(options->ports, count)},
-    };
-    Aggregate *aggregate = intern(aggregation->by_key, keys[split], sizeof keys[split]);
+    const SplitKey key = split_key_of(&aggregation->options, counts, count);
+    Aggregate *aggregate = intern(aggregation->by_key, &key, sizeof key);
     if (aggregate->label)
         return aggregate;
     *aggregate = (Aggregate){.aggregation = aggregation,
-                             .label = label_of(options, keys[split], thread),
+                             .key = key,
+                             .label = split_label(&aggregation->options, key, counts, count),
                              .totals = ARRAY_OF(CountTotal)};
-    memcpy(aggregate->key, keys[split], sizeof aggregate->key);
     FOR_EACH(MergedEvent, merged, aggregation->events)
         ARRAY_ADD(CountTotal, aggregate->totals, .aggregate = aggregate, .merged = merged,
                   .label = aggregate->label);
@@ -257,7 +188,7 @@ static void add_run(const Aggregation *aggregation, CountTotal *total, const Run
 static void add_to_core(const AggregationOptions *options, InternTable *cores, RunSum *own,
                         const Count *count, double due)
 {
-    const CpuPlace place = place_of(options, count->cpu);
+    const CpuPlace place = split_place_of(options, count->cpu);
     const i64 key[] = {place.socket, place.die, place.core, place.first_thread,
                        (intptr_t)own->total->merged};
     RunSum *core = intern(cores, key, sizeof key);
@@ -273,7 +204,8 @@ static void add_to_core(const AggregationOptions *options, InternTable *cores, R
 
 static int compare_aggregates(const void *left, const void *right)
 {
-    const i32 *a = (*(Aggregate *const *)left)->key, *b = (*(Aggregate *const *)right)->key;
+    const i32 *a = (*(Aggregate *const *)left)->key.parts,
+              *b = (*(Aggregate *const *)right)->key.parts;
     return COMPARE(a[0], b[0]) ?: COMPARE(a[1], b[1]) ?: COMPARE(a[2], b[2]) ?: COMPARE(a[3], b[3]);
 }
 
@@ -292,7 +224,7 @@ void aggregation_add(Aggregation *aggregation, const CountSet *counts, const Cou
         RunSum *sum = intern(sums, (const void *)&total, sizeof(CountTotal *));
         sum->total = total;
         if (aggregation->options.split == SPLIT_CPU && count.spec->sums_core == CHOICE_YES &&
-            place_of(&aggregation->options, count.cpu).core >= 0)
+            split_place_of(&aggregation->options, count.cpu).core >= 0)
             add_to_core(&aggregation->options, cores, sum, &count, due[i]);
         else
             add_count(sum, &count, due[i]);

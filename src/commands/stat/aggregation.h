@@ -2,31 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "commands/stat/counts.h"
-
-typedef enum {
-    SPLIT_NONE,
-    SPLIT_CPU,
-    SPLIT_CORE,
-    SPLIT_CACHE,
-    SPLIT_CLUSTER,
-    SPLIT_DIE,
-    SPLIT_SOCKET,
-    SPLIT_NODE,
-    SPLIT_THREAD,
-    SPLIT_PORT
-} Split;
-
-typedef struct {
-    Split split;
-    u32 cache_level;       /* 0: the last */
-    const GArray *places;  /* CpuPlace */
-    const GArray *domains; /* CpuDomain, to split by cache or cluster */
-    const GArray *ports;   /* RootPort, to split by those */
-    bool scales;           /* a multiplexed count is scaled up to the whole time */
-    bool merges_core_kinds, keeps_pmus_apart;
-    bool repeats_cores; /* the sum of a core is shown for each of its CPUs */
-} AggregationOptions;
+#include "commands/stat/split.h"
 
 /* A quantity over several runs. */
 typedef struct {
@@ -60,7 +36,7 @@ typedef struct {
 /* What counts are added up over: one of the things that Split names, or everything. */
 typedef struct {
     const Aggregation *aggregation;
-    i32 key[4];
+    SplitKey key;
     char *label;
     GArray *totals; /* a CountTotal for each MergedEvent */
 } Aggregate;

@@ -7,6 +7,7 @@ program_sources += files(
   'event_choice.c',
   'root_ports.c',
   'smi_freeze.c',
+  'split.c',
   'stat.c',
   'stat_options.c',
   'stat_output.c',

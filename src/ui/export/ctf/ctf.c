@@ -15,6 +15,8 @@ typedef struct {
     StackSpace *spaces; /* one for each worker */
     CtfStreams *streams;
     GByteArray *is_used; /* by an event's id */
+    GString *waiting;    /* the events before the first that has a time */
+    bool has_begun;
     GError *failure;
 } Converter;
 
@@ -64,20 +66,48 @@ static void visit(void *context, Worker *worker)
     memcpy(out->str + start, &event, sizeof event);
 }
 
-static bool flush(void *context, Worker *worker)
+static void add_events(Converter *converter, GString *events, u64 usual_time)
 {
-    Converter *converter = context;
-    GString *out = &worker->out;
     CtfEvent event;
-    for (size_t at = 0; at < out->len && !converter->failure; at += sizeof event + event.size) {
-        memcpy(&event, out->str + at, sizeof event);
+    for (size_t at = 0; at < events->len && !converter->failure; at += sizeof event + event.size) {
+        memcpy(&event, events->str + at, sizeof event);
+        event.time = event.time ?: usual_time;
         while (converter->is_used->len <= event.id)
             g_byte_array_append(converter->is_used, &(u8){0}, 1);
         converter->is_used->data[event.id] = true;
-        ctf_streams_add(converter->streams, &event, out->str + at + sizeof event,
+        ctf_streams_add(converter->streams, &event, events->str + at + sizeof event,
                         &converter->failure);
     }
-    g_string_truncate(out, 0);
+    g_string_truncate(events, 0);
+}
+
+/* Finds the time of the first event that is not a synthesized record. */
+static bool find_start(const GString *events, u64 *start)
+{
+    CtfEvent event;
+    for (size_t at = 0; at < events->len; at += sizeof event + event.size) {
+        memcpy(&event, events->str + at, sizeof event);
+        *start = event.time;
+        if (event.time || event.id >= FIRST_SAMPLE_ID)
+            return true;
+    }
+    return false;
+}
+
+/* Synthesized records wait for a time, or the trace would seem to begin when the machine booted. */
+static bool flush(void *context, Worker *worker)
+{
+    Converter *converter = context;
+    u64 start = 0;
+    if (converter->has_begun) {
+        add_events(converter, &worker->out, 0);
+        return !converter->failure;
+    }
+    converter->has_begun = find_start(&worker->out, &start);
+    text_bytes(converter->waiting, worker->out.str, worker->out.len);
+    g_string_truncate(&worker->out, 0);
+    if (converter->has_begun)
+        add_events(converter, converter->waiting, start);
     return !converter->failure;
 }
 
@@ -147,16 +177,21 @@ static bool write_ctf(const SampleListing *listing, GError **error)
         return false;
     g_autofree StackSpace *spaces = g_new(StackSpace, pool_size(session->pool));
     g_autoptr(GByteArray) is_used = g_byte_array_new();
+    g_autoptr(GString) waiting = g_string_new(NULL);
     g_auto(CtfStreams) streams;
     ctf_streams_init(&streams, listing->folder,
                      header_sample_type(session->header) & PERF_SAMPLE_CPU);
-    Converter converter = {
-        .listing = listing, .spaces = spaces, .streams = &streams, .is_used = is_used};
+    Converter converter = {.listing = listing,
+                           .spaces = spaces,
+                           .streams = &streams,
+                           .is_used = is_used,
+                           .waiting = waiting};
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
     drive_ordered(session, &(Visitor){.context = &converter,
                                       .visit = visit,
                                       .flush = flush,
                                       .wants_every_record = listing->has_side_band});
+    add_events(&converter, waiting, 0);
     if (converter.failure) {
         g_propagate_error(error, converter.failure);
         return false;
