@@ -153,6 +153,12 @@ def test_a_filter_chooses_among_an_events_pmus(perch, machine):
     assert list(perch.counts("--no-merge", *words, env=env).values()) == [1, 10, 100, 136]
 
 
+def test_a_count_without_times_is_shown_once_for_each_cgroup(perch, machine):
+    untimed = "software/config=3,config1=1,config2=2/"
+    rows = perch.stat("--for-each-cgroup", "/,/", "-e", untimed, "true", env=machine())
+    assert [(row["cgroup"], row["value"]) for row in rows] == [("/", 136)]
+
+
 def test_scaling_and_zeros(perch, machine):
     env, half = machine(), "software/config=50,config2=1,name=half/"
     assert perch.counts("-e", half, "true", env=env) == {"half": 100}

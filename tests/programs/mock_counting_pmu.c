@@ -1,8 +1,8 @@
 /*
  * Preloaded, it stands in for every counter, so that nothing real is watched. At each reading an
  * event has gone up by its config1, or else its config, or else 1000, times its CPU's number plus
- * one. With a config2, it has run for only half of the time. The CPUs that are online are those
- * of $SYSFS_PATH, and sync only says that it was called.
+ * one. With a config2 of 1, it has run for only half of the time, and with 2 it has no times. The
+ * CPUs that are online are those of $SYSFS_PATH, and sync only says that it was called.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -48,7 +48,7 @@ long imitate(long number, long a, long b, long c, long d, long e, long f)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
         return -1;
     for (uint64_t i = 1; i <= READINGS; i++) {
-        const uint64_t enabled = i * NS_PER_READING;
+        const uint64_t enabled = attr->config2 == 2 ? 0 : i * NS_PER_READING;
         const uint64_t reading[] = {i * step, enabled, attr->config2 ? enabled / 2 : enabled};
         send(ends[1], reading, sizeof reading, 0);
     }

@@ -31,9 +31,10 @@ double average_relative_error(const Average *average)
     return average->mean > 0 ? 100 * average_error(average) / average->mean : 0;
 }
 
+/* Linux 6.12 may give a cgroup's event no time at all, although it has counted. */
 double total_value(const CountTotal *total)
 {
-    return total->running > 0 ? total->value.mean : NAN;
+    return total->running > 0 || total->value.mean > 0 ? total->value.mean : NAN;
 }
 
 static bool are_merged(const AggregationOptions *options, const EventSpec *spec,

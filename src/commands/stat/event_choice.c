@@ -60,6 +60,16 @@ static bool add_events(const EventChoice *choice, bool of_whole_cpus, const char
     return true;
 }
 
+/* Patterns may overlap. */
+static void remove_repeats(GPtrArray *names)
+{
+    guint first;
+    for (guint i = names->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(names, names->pdata[i], g_str_equal, &first) &&
+            first < i)
+            g_ptr_array_remove_index(names, i);
+}
+
 GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, EventList *list,
                               GError **error)
 {
@@ -76,6 +86,8 @@ GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, Eve
         choice->each_cgroup ? cgroups_named(choice->each_cgroup, error) : NULL;
     if (choice->each_cgroup && !cgroups)
         return NULL;
+    if (cgroups)
+        remove_repeats(cgroups);
     for (guint i = 0; i < (cgroups ? cgroups->len : 1); i++)
         if (!add_events(choice, of_whole_cpus, cgroups ? g_intern_string(cgroups->pdata[i]) : NULL,
                         list, metrics, error))
