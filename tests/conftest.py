@@ -6,8 +6,8 @@ import textwrap
 
 import pytest
 
+import tmux
 from support import PROGRAMS, ROOT, Perch, ProgramStore, quick_tests, run
-from tmux import terminal
 
 QUICK_TESTS = quick_tests()
 
@@ -91,7 +91,9 @@ def browse(perch):
     panes = []
 
     def start(arguments, before="", stays=True, **options):
-        pane = stack.enter_context(terminal(f"{before} exec {perch.path} {arguments}", **options))
+        pane = stack.enter_context(
+            tmux.terminal(f"{before} exec {perch.path} {arguments}", **options)
+        )
         panes.extend([pane] * stays)
         return pane
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
-#include "profile/query_check.h"
+#include "profile/query/query_check.h"
 #include "profile/waits/idle_threads.h"
 
 static void count_sample(void *table, Worker *worker)

@@ -4,14 +4,12 @@
 #include "base/text.h"
 #include "engine/parallelism.h"
 #include "fields/keys/memory_keys.h"
-#include "fields/keys/sample_keys.h"
 #include "system/topology.h"
 
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
 /* System calls and page faults, by the names of old kernels and of new ones. */
 #define DEFAULT_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
-#define BLOCK_COLUMNS "overhead,period,avg_cycles_share,avg_cycles,block_range,dso"
 
 typedef struct {
     bool has_stacks, has_branches, has_only_tracepoints, has_estimates;
@@ -59,6 +57,8 @@ static const char *default_keys(const ReportOptions *options, RecordedKinds reco
         return memory_keys(&options->memory, recorded.has_estimates);
     if (options->wall)
         return "state,comm,dso,symbol";
+    if (options->is_of_blocks)
+        return "avg_cycles_share,avg_cycles,block_range,dso";
     if (options->has_branch_history)
         return "srcline,symbol,dso,callchain_branch_predicted,callchain_branch_abort,"
                "callchain_branch_cycles";
@@ -236,7 +236,7 @@ static ReportOptions with_defaults(ReportOptions options, RecordedKinds recorded
     options.has_branch_history |= options.graph.wants_branches && recorded.has_branches;
     if (options.is_of_blocks) {
         options.branches = CHOICE_YES;
-        options.fields = options.fields ?: BLOCK_COLUMNS;
+        options.show_period = true;
     }
     /* A branch is not a caller, and only the sampled instruction's address is kept. */
     if (options.has_branch_history || names_key(&options, "addr"))
@@ -306,6 +306,49 @@ static bool is_by_type(const Query *query)
     return false;
 }
 
+static Needs needs_of_mode(const Query *query)
+{
+    return (query->is_of_branches ? NEEDS_BRANCH : 0) |
+           (query->options.is_of_blocks ? NEEDS_BLOCK : 0) |
+           (query->options.has_branch_history ? NEEDS_HISTORY : 0);
+}
+
+/* Works out what the profile must be collected and named with. */
+static void find_needs(Query *query, const Filter *filter, const Session *session, bool uses_stacks)
+{
+    const ReportOptions *options = &query->options;
+    const ExtraNeeds *extra_needs = &options->extra_needs;
+    query->profile =
+        (ProfileQuery){.needs = filter->needs | extra_needs->needs | needs_of_mode(query),
+                       .with_stacks = query->has_children || query->has_graphs ||
+                                      (uses_stacks && extra_needs->stacks),
+                       .with_hits = extra_needs->hits,
+                       .time_quantum = options->time_quantum ?: DEFAULT_TIME_QUANTUM,
+                       .also_visit = options->also_visit,
+                       .filter = filter};
+    query->detail =
+        filter->detail | extra_needs->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+    query->searches_cells = options->symbol_filter && options->may_search_cells;
+    FOR_EACH(Field, key, query->keys) {
+        query->searches_cells &= !key->write_identity;
+        query->profile.needs |= key->needs;
+        /* A tracepoint may print a kernel address as a name. */
+        query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
+    }
+    if (options->hides_idle && query_can_show_wall(session->header) &&
+        !(query->profile.needs & (NEEDS_ACCESS | NEEDS_HISTORY))) {
+        query->profile.needs |= NEEDS_SLEEP | NEEDS_LIFE;
+        query->detail |= DETAIL_SYMBOLS;
+    }
+    prepare_patterns(query);
+    prepare_sockets(query, session);
+    query->profile.with_stacks |= uses_stacks && query->profile.needs & NEEDS_SLEEP;
+    if (query->has_graphs)
+        query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
+    if (query->profile.with_stacks && query->detail && options->inlines)
+        query->detail |= DETAIL_INLINES;
+}
+
 bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
@@ -338,37 +381,7 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         return query_init(query, &without_callers, filter, session, error);
     }
 
-    const ExtraNeeds *extra_needs = &options->extra_needs;
-    query->profile = (ProfileQuery){.needs = filter->needs | extra_needs->needs |
-                                             (by_branch ? NEEDS_BRANCH : 0) |
-                                             (options->has_branch_history ? NEEDS_HISTORY : 0),
-                                    .with_stacks = query->has_children || query->has_graphs ||
-                                                   (uses_stacks && extra_needs->stacks),
-                                    .with_hits = extra_needs->hits,
-                                    .time_quantum = options->time_quantum ?: DEFAULT_TIME_QUANTUM,
-                                    .also_visit = options->also_visit,
-                                    .filter = filter};
-    query->detail =
-        filter->detail | extra_needs->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
-    query->searches_cells = options->symbol_filter && options->may_search_cells;
-    FOR_EACH(Field, key, query->keys) {
-        query->searches_cells &= !key->write_identity;
-        query->profile.needs |= key->needs;
-        /* A tracepoint may print a kernel address as a name. */
-        query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
-    }
-    if (options->hides_idle && query_can_show_wall(session->header) &&
-        !(query->profile.needs & (NEEDS_ACCESS | NEEDS_HISTORY))) {
-        query->profile.needs |= NEEDS_SLEEP | NEEDS_LIFE;
-        query->detail |= DETAIL_SYMBOLS;
-    }
-    prepare_patterns(query);
-    prepare_sockets(query, session);
-    query->profile.with_stacks |= uses_stacks && query->profile.needs & NEEDS_SLEEP;
-    if (query->has_graphs)
-        query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
-    if (query->profile.with_stacks && query->detail && options->inlines)
-        query->detail |= DETAIL_INLINES;
+    find_needs(query, filter, session, uses_stacks);
     return prepare_latency(query, session, error) && prepare_accesses(query, session, error);
 }
 
@@ -378,101 +391,4 @@ void query_clear(Query *query)
     g_clear_pointer(&query->order, g_array_unref);
     g_clear_pointer(&query->keys, g_array_unref);
     g_clear_pointer(&query->cpu_places, g_array_unref);
-}
-
-static bool is_in_binary(const Zoom *zoom, const Place *place)
-{
-    return !zoom->binary || str_equal(zoom->binary, place->location->binary->long_name);
-}
-
-static bool zoom_selects(const ReportOptions *options, const Profile *profile, const Tally *tally)
-{
-    const Zoom *zoom = &options->zoom;
-    const SampleContext *context = tally->context;
-    const Place *own = profile_place(profile, tally->place);
-    /* A stack that only passes through the binary counts too, unless percentages are relative. */
-    bool has_binary = is_in_binary(zoom, own);
-    FOR_EACH_IN_STACK(node, profile, has_binary || options->relative ? NO_STACK : tally->stack)
-        has_binary |= is_in_binary(zoom, profile_place(profile, node->place));
-    return has_binary &&
-           !(own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL ? zoom->hides_kernel
-                                                            : zoom->hides_user) &&
-           (!zoom->comm || g_strcmp0(zoom->comm, context->comm) == 0) &&
-           (!zoom->has_tid || zoom->tid == context->tid);
-}
-
-/* A filter may also use the longer name that tells a function or binary from others of the same
- * name. */
-static bool selects_place(const Filter *filter, const Place *place)
-{
-    if (!filter_looks_at_places(filter))
-        return true;
-    Filter rest = *filter;
-    if (rest.symbols && place->names.function &&
-        g_hash_table_contains(rest.symbols, place->names.function))
-        rest.symbols = NULL;
-    if (rest.dsos && place->names.binary && g_hash_table_contains(rest.dsos, place->names.binary))
-        rest.dsos = NULL;
-    return filter_selects_place(&rest, place->location);
-}
-
-bool query_hides_as_idle(const Query *query, const Profile *profile, const Tally *tally)
-{
-    return query->clock && query->options.hides_idle && profile->idle_threads &&
-           g_hash_table_contains(profile->idle_threads, tally->context->life);
-}
-
-bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
-{
-    const Filter *filter = query->profile.filter;
-    const SampleContext *context = tally->context;
-    const Place *own = profile_place(profile, tally->place);
-    return !(query->is_of_accesses && tally->named_access->access->certainty == ADDRESS_NONE) &&
-           !query_hides_as_idle(query, profile, tally) &&
-           (!query->options.excludes_other || context->parent) &&
-           (!query->options.socket ||
-            cpu_socket(query->cpu_places, context->cpu) == query->socket) &&
-           zoom_selects(&query->options, profile, tally) &&
-           filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
-           filter_selects_parallelism(filter, context->parallelism) &&
-           (selects_place(filter, own) ||
-            (query->profile.needs & NEEDS_BRANCH &&
-             selects_place(filter, profile_place(profile, tally_target(profile, tally)))));
-}
-
-bool query_shows_place(const Query *query, const Place *place)
-{
-    const Symbol *symbol = place->scope.symbol;
-    const char *wanted = query->searches_cells ? NULL : query->options.symbol_filter;
-    return is_in_binary(&query->options.zoom, place) &&
-           (symbol ? !wanted || strstr(place_function_name(place), wanted)
-                   : !wanted && !query->profile.filter->hide_unresolved);
-}
-
-static const char *sole_item(GHashTable *set)
-{
-    g_autoptr(GList) items = set && g_hash_table_size(set) == 1 ? g_hash_table_get_keys(set) : NULL;
-    return items ? items->data : NULL;
-}
-
-const char *query_fixed_value(const Query *query, const Field *field)
-{
-    const Filter *filter = query->profile.filter;
-    if (query->options.hierarchy || field->trace_field)
-        return NULL;
-    if (str_equal(field->name, "comm"))
-        return sole_item(filter->comms);
-    if (str_equal(field->name, "dso"))
-        return sole_item(filter->dsos);
-    return str_equal(field->name, "symbol") ? sole_item(filter->symbols) : NULL;
-}
-
-bool query_leaves_out(const Query *query, const Field *field)
-{
-    bool is_all_fixed = true;
-    FOR_EACH(Field, key, query->keys)
-        is_all_fixed &= query_fixed_value(query, key) != NULL;
-    /* Filters select samples by their own function. With children, the callers have rows too. */
-    bool has_other_values = query->has_children && str_equal(field->name, "symbol");
-    return query_fixed_value(query, field) && !is_all_fixed && !has_other_values;
 }

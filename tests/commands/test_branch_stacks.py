@@ -77,6 +77,7 @@ def test_total_cycles(perch):
         "24.00% 24 8.70% 4.0 [work+10 -> work+30] [JIT] tid 100",
         "21.00% 21 15.22% 7.0 [work+0 -> work+30] [JIT] tid 100",
     ]
+    assert report(perch, "--total-cycles -s sym")[0] == "75.00% 75 [.] work"
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,14 @@
 """top, on processes that the tests start. Whole CPUs and users are tried in the guests."""
 
-import contextlib
 import os
 import re
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROOT, background, content, ordinary_user, symbols
-from support import wait_until, x86_only
+from live_top import top
+from support import PROGRAMS, ROOT, background, ordinary_user, symbols, wait_until, x86_only
 
 optimised_only = pytest.mark.optimised_only
 QUICK = ["-e", "cpu-clock:u", "-F", "1000", "-d", "0.05"]
@@ -25,36 +23,6 @@ def phases(recorder):
 def pid(perch, phases):
     with background(phases, home=perch.home) as process:
         yield process.pid
-
-
-class Top:
-    def __init__(self, process):
-        self.process = process
-
-    def refreshes(self):
-        """The text of each, as it comes."""
-        text = ""
-        for line in self.process.stdout:
-            if "PerfTop:" in line and text.strip():
-                yield text
-                text = ""
-            text += line
-
-    def until(self, pattern):
-        for _, text in zip(range(1500), self.refreshes()):
-            if found := re.search(pattern, "\n".join(content(text))):
-                return found
-        pytest.fail(f"{pattern} did not come")
-
-
-@contextlib.contextmanager
-def top(perch, *words, before=()):
-    command = [*before, perch.path, "top", *words]
-    with background(*command, home=perch.home, stdout=subprocess.PIPE, text=True) as process:
-        yield Top(process)
-        process.send_signal(signal.SIGINT)
-        process.stdout.read()
-        assert process.wait() == 0
 
 
 @pytest.mark.threaded

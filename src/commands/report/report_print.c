@@ -16,6 +16,9 @@ static bool adds_latency(const ReportSettings *settings, const Session *session)
 {
     const ReportOptions *report = &settings->report;
     const Header *header = session->header;
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event->is_traced)
+            return false;
     return !settings->format && !settings->layout.separator && !settings->layout.is_quiet &&
            !report->sort && !report->fields && !report->memory.is_on && !session->trace &&
            !header_has_waits(header) && !(header_sample_type(header) & PERF_SAMPLE_BRANCH_STACK) &&

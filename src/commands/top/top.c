@@ -11,7 +11,7 @@
 #include "commands/top/top_stdio.h"
 #include "kernel/priority.h"
 #include "profile/histogram_view.h"
-#include "profile/query_check.h"
+#include "profile/query/query_check.h"
 #include "ui/explanation.h"
 #include "ui/warnings.h"
 

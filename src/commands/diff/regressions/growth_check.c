@@ -1,4 +1,4 @@
-#include "commands/diff/growth_check.h"
+#include "commands/diff/regressions/growth_check.h"
 
 #include "base/text.h"
 #include "ui/terminal.h"

@@ -1,4 +1,4 @@
-#include "commands/diff/regressions.h"
+#include "commands/diff/regressions/regressions.h"
 
 #include "base/text.h"
 #include "symbols/function_identity.h"

@@ -1,4 +1,4 @@
-#include "profile/query_check.h"
+#include "profile/query/query_check.h"
 
 #include "base/error.h"
 #include "perfdata/topology.h"
