@@ -6,7 +6,13 @@
 
 /* The keys that this file reads itself. Every other key is a ConfigKey of some command. */
 static const ConfigKey general_keys[] = {
-    {"buildid.dir"}, {"record.build-id"}, {"call-graph.record-mode"}, {"call-graph.dump-size"}, {0},
+    {"buildid.dir"},
+    {"record.build-id"},
+    {"record.call-graph"},
+    {"top.call-graph"},
+    {"call-graph.record-mode"},
+    {"call-graph.dump-size"},
+    {0},
 };
 
 /* Maps every spelling of a boolean to "true" or "false". Other values are returned as they are. */
@@ -142,9 +148,12 @@ void preferences_explain(const Invocation *invocation, const ConfigKey *keys)
     }
 }
 
-void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks)
+void preferences_choose_stacks(const Invocation *invocation, const char *own_key,
+                               StackOptions *stacks)
 {
-    const char *mode = preference(invocation->preferences, "call-graph.record-mode");
+    const char *key =
+        preference(invocation->preferences, own_key) ? own_key : "call-graph.record-mode";
+    const char *mode = preference(invocation->preferences, key);
     if (!mode || stacks->method != STACKS_ANY)
         return;
     g_autofree char *text = g_strjoin(
@@ -157,7 +166,7 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
     if (stack_options_parse(&preferred, text, &error))
         *stacks = preferred;
     else
-        terminal_say("warning: the setting call-graph.record-mode is ignored: %s", error->message);
+        terminal_say("warning: the setting %s is ignored: %s", key, error->message);
 }
 
 void preferences_apply_to_recording(const Invocation *invocation, RecordOptions *options)
@@ -168,5 +177,5 @@ void preferences_apply_to_recording(const Invocation *invocation, RecordOptions 
     options->sampling.omits_build_ids |= str_equal(value, "skip");
     options->skips_cache |=
         str_equal(value, "no-cache") || g_strcmp0(g_getenv(CACHE_VARIABLE), "/dev/null") == 0;
-    preferences_choose_stacks(invocation, &options->sampling.stacks);
+    preferences_choose_stacks(invocation, "record.call-graph", &options->sampling.stacks);
 }

@@ -23,7 +23,8 @@ void preferences_begin(Invocation *invocation);
 void preferences_apply(const Invocation *invocation, const ConfigKey *keys, void *settings);
 /* For -v: names those of the keys that are set. */
 void preferences_explain(const Invocation *invocation, const ConfigKey *keys);
-/* Applies call-graph.record-mode, which says what a bare -g means. */
-void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
-/* For every command that records: applies call-graph.record-mode and record.build-id. */
+/* Applies `own_key`, or else call-graph.record-mode, which says what a bare -g means. */
+void preferences_choose_stacks(const Invocation *invocation, const char *own_key,
+                               StackOptions *stacks);
+/* For every command that records: applies record.call-graph and record.build-id. */
 void preferences_apply_to_recording(const Invocation *invocation, RecordOptions *options);

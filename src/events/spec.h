@@ -18,6 +18,7 @@ typedef enum {
 /* The sampling settings in an event's own terms. Zero leaves one to the command's options. */
 typedef struct {
     u64 period, frequency, stack_size, max_stack;
+    u64 stack_data;   /* how many bytes of the user's stack to copy, in place of a call chain */
     u64 usual_period; /* the vendor's suggested period, used if nothing else sets one */
     u64 most_samples;
     double ratio_to_previous; /* of its period to that of the member before it */

@@ -122,6 +122,7 @@ void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample
     at = put_if(at, type & PERF_SAMPLE_WEIGHT, sample->weight);
     at = put_if(at, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
     at = put_if(at, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
+    at = put_if(at, type & PERF_SAMPLE_CGROUP, sample->cgroup);
     const struct perf_event_header header = {
         .type = PERF_RECORD_SAMPLE, .misc = sample->misc, .size = (u16)(at - first)};
     memcpy(first, &header, sizeof header);

@@ -25,13 +25,15 @@ void sleep_cause_pack(GByteArray *out, size_t start, const SleepCause *cause)
     pack_record_end(out, start, NULL);
 }
 
-SleepCause sleep_cause_decode(const Record *record, const Sample *sample)
+SleepCause sleep_cause_decode(const Record *record, const Attr *attr, const Sample *sample)
 {
     const SleepCause unknown = {.site = {.syscall = "", .wchan = ""}};
     if (!sample->chain.data)
         return unknown;
     Cursor rest = record_body(record);
     rest.at = sample->chain.data + sample->chain.count * sizeof(u64);
+    if (attr->sample_type & PERF_SAMPLE_CGROUP)
+        cursor_u64(&rest);
     if (cursor_u32(&rest) != SLEEP_CAUSE_MAGIC)
         return unknown;
     SleepCause cause = {0};

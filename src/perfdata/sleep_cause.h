@@ -59,4 +59,4 @@ enum { LONGEST_SLEEP_NAME = 47, LONGEST_WAKER_CHAIN = 256, LARGEST_SLEEP_CAUSE =
 void sleep_cause_pack(GByteArray *out, size_t start, const SleepCause *cause);
 
 /* Points into the record. Nothing is known of a sample that has no cause, or a damaged one. */
-SleepCause sleep_cause_decode(const Record *record, const Sample *sample);
+SleepCause sleep_cause_decode(const Record *record, const Attr *attr, const Sample *sample);

@@ -79,7 +79,7 @@ bool destination_create_any(Destination *destination, const char *path, OutputFl
     g_autofree char *resolved = is_standard ? NULL : output_target_resolve(path, error);
     if (!is_standard && !resolved)
         return false;
-    if (resolved && (is_folder || replaces_folder(resolved))) {
+    if (resolved && (is_folder || (!g_str_has_suffix(path, "/") && replaces_folder(resolved)))) {
         /* A shell completes a folder's name with a slash. */
         for (size_t end = strlen(resolved); end > 1 && resolved[end - 1] == '/';)
             resolved[--end] = '\0';

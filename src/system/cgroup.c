@@ -1,6 +1,7 @@
 #include "system/cgroup.h"
 
 #include "base/file/file.h"
+#include "base/quantity.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -90,6 +91,33 @@ void cgroups_visit(CgroupVisitor *visit, void *context)
     g_autofree char *root = hierarchy_root(NULL);
     if (root)
         visit_tree(AT_FDCWD, root, "/", visit, context);
+}
+
+typedef struct {
+    const char *root;
+    GHashTable *ids;
+} ThreadSearch;
+
+static void add_threads(void *context, u64 id, const char *name)
+{
+    const ThreadSearch *search = context;
+    g_autofree char *path = g_build_filename(search->root, name, NULL);
+    auto_fd folder = open(path, O_PATH | O_CLOEXEC);
+    g_autoptr(GBytes) list =
+        file_read_at(folder, "cgroup.threads") ?: file_read_at(folder, "tasks");
+    g_auto(GStrv) tids = g_strsplit(list ? g_bytes_get_data(list, NULL) : "", "\n", -1);
+    u64 tid;
+    for (char **line = tids; *line; line++)
+        if (number_parse(*line, &tid))
+            g_hash_table_insert(search->ids, GINT_TO_POINTER((int)tid), g_memdup2(&id, sizeof id));
+}
+
+GHashTable *cgroups_by_thread(void)
+{
+    g_autofree char *root = hierarchy_root(NULL);
+    ThreadSearch search = {.root = root, .ids = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    cgroups_visit(add_threads, &search);
+    return search.ids;
 }
 
 typedef struct {

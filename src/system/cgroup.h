@@ -15,5 +15,8 @@ bool cgroup_id(const char *name, u64 *id, GError **error);
 typedef void CgroupVisitor(void *context, u64 id, const char *name);
 void cgroups_visit(CgroupVisitor *visit, void *context);
 
+/* Maps the id of each thread to a pointer to that of its cgroup. */
+GHashTable *cgroups_by_thread(void);
+
 /* Expands a comma-separated list. A regular expression stands for every cgroup that it matches. */
 GPtrArray *cgroups_named(const char *list, GError **error);

@@ -140,6 +140,11 @@ def test_settings_of_record(perch, known):
     assert Path("kept/.build-id").is_dir() and not Path(".debug").exists()
 
 
+def test_the_stacks_of_record_alone(perch):
+    perch("config", "call-graph.record-mode=fp", "record.call-graph=dwarf,2048")
+    assert "sample_stack_user: 2048" in perch.run("record", "--dry-run", "-gv", "true").stderr
+
+
 @pytest.mark.parametrize("setting", ["record.build-id=no-cache", "buildid.dir=/dev/null"])
 def test_every_recorder_can_be_kept_from_the_cache(perch, known, setting):
     perch("config", setting)

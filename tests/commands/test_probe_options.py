@@ -42,6 +42,13 @@ def test_a_marker_is_an_event(perch, app):
     assert 'arg1=12 arg2="pears" arg3=-5' in perch("script", "-i", "out")
 
 
+def test_a_marker_switches_the_output(perch, app):
+    perch("buildid-cache", "-a", app)
+    script = f"{app}; until ls perf.data.*; do sleep 0.01; done"
+    perch("record", "-e", "cs", "--switch-output-event", "sdt_shop:sale", "sh", "-c", script)
+    assert len(list(perch.home.glob("perf.data.*"))) == 2
+
+
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -no-pie"])
 def test_a_markers_arguments_by_name(perch, flags):
     perch.compile("app", PROGRAMS / "probed.c", *flags.split(), "-s")

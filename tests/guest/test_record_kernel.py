@@ -46,3 +46,11 @@ def test_an_older_kernel_takes_deferred_stacks_at_once(x86_64):
     said = x86_64.run("record", "-e", EACH_CALL, "--call-graph", "fp,defer", "./known", "40").stderr
     assert said.count("deferring them needs Linux 6.19") == 1
     assert share(x86_64.stacks("--no-inline"), "syscall;.*libc_start") == 100
+
+
+def test_the_recorder_can_leave_out_its_own_hits(x86_64):
+    def commands(*options):
+        x86_64("record", "-aN", "-e", "syscalls:sys_enter_ppoll", *options, "sleep", "0.3")
+        return x86_64.host.run("script", "-F", "comm").stdout
+
+    assert "perch" in commands() and "perch" not in commands("--exclude-perf")

@@ -38,6 +38,26 @@ def test_samples_have_their_cgroup(perch, options):
     assert [names[number] for number in sampled] == [own]
 
 
+def test_waits_have_their_cgroup(perch):
+    own = own_cgroup()
+    perch("record", "--off-cpu", "--all-cgroups", "sleep", "0.05")
+    rows = perch.rows("--wall", "--no-children", "-s", "cgroup,syscall")
+    assert any(r["keys"]["cgroup"] == own and "nanosleep" in r["keys"]["syscall"] for r in rows)
+
+
+def test_a_wait_from_before_the_recording_has_its_cgroup(perch):
+    own = own_cgroup()
+    with background("sleep", "100") as sleeper:
+        wait_until(lambda: "nanosleep" in Path(f"/proc/{sleeper.pid}/wchan").read_text())
+        perch("record", "--off-cpu", "--all-cgroups", "-p", sleeper.pid, "sleep", "0.1")
+    assert [row["keys"]["cgroup"] for row in perch.rows("--wall", "-s", "cgroup")] == [own]
+
+
+def test_a_stack_size_does_not_undo_call_graph_no(perch):
+    said = perch.run("record", "--dry-run", "-gv", "-e", "cs/call-graph=no,stack-size=64/", "true")
+    assert "sample_type: IP" in said.stderr and "STACK_USER" not in said.stderr
+
+
 def test_a_command_has_its_namespaces_from_the_start(perch):
     perch("record", "-e", "faults", "--namespaces", "true")
     (row,) = perch.rows("-s", "cgroup_id")
@@ -82,15 +102,25 @@ def test_buildid_all_lists_binaries_that_are_not_hit(perch, known):
     assert list(perch.home.glob(f".debug/**/{build_id(known)}/elf"))
 
 
-def test_debuginfod_caches_the_debug_files_of_what_was_hit(perch):
+@pytest.mark.parametrize("is_setting", [False, True])
+def test_debuginfod_caches_the_debug_files_of_what_was_hit(perch, is_setting):
     app = perch.compile("app", CHAIN, QUICK)
     served = perch.home / "server/buildid" / build_id(app)
     served.mkdir(parents=True)
     run("objcopy", "--only-keep-debug", app, served / "debuginfo")
     run("strip", app)
-    perch.record(f"--debuginfod=file://{perch.home}/server", app)
+    choice = f"debuginfod=file://{perch.home}/server"
+    if is_setting:
+        perch("config", f"record.{choice}")
+    perch.record(*([] if is_setting else [f"--{choice}"]), app)
     shutil.rmtree(perch.home / "server")
     assert perch.rows("-s", "sym")[0]["keys"]["symbol"] == "leaf"
+
+
+@pytest.mark.parametrize("urls, options", [("file:///nowhere", ["-N"]), ("system", []), ("", [])])
+def test_the_debuginfod_setting_stops_no_recording(perch, urls, options):
+    Path(".perfconfig").write_text(f"[record]\ndebuginfod = {urls}\n")
+    assert perch.run("record", "--dry-run", *options, "true").stderr == ""
 
 
 def kernel_build_id() -> str:
@@ -148,6 +178,7 @@ def test_a_recording_replaces_an_earlier_folder(perch):
     make_folder(perch, "perf.data")
     make_folder(perch, "perf.data.old")
     perch.run("record", "./missing", status=range(1, 128))
+    perch.refusal("record", "-o", "perf.data/", "true")
     assert Path("perf.data/kcore_dir/kcore").read_text() == "perf.data"
     perch("record", "-e", "cs", "true")
     assert Path("perf.data.old/kcore_dir/kcore").read_text() == "perf.data"

@@ -68,6 +68,7 @@ def test_the_recording_ends_when_every_event_has_had_its_samples(perch):
         ("ip", "is not a comparison"),
         ("", "is not a comparison"),
         ("ip > 1,", "is not a comparison"),
+        ("ip > 1 && tid > 1", "a comma joins"),
         ("ip > one", "'one' is not a value of ip"),
         ("uid == 0", "with -u"),
     ],

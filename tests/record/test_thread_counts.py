@@ -59,10 +59,14 @@ def test_no_samples_leaves_the_other_records(perch, options):
     assert "MMAP2" in perch("script", "--show-mmap-events")
 
 
+def test_whole_cpus_are_recorded_without_counts(perch):
+    said = perch.run("record", "--dry-run", "-v", "-asdg", "true").stderr
+    assert "--stat does not apply" in said and "CALLCHAIN" in said and "inherit_stat" not in said
+
+
 @pytest.mark.parametrize(
     "options, message",
     [
-        ("-s -a", "not whole CPUs"),
         ("-s --overwrite", "overwritten"),
         ("-s -e {cs,faults}:S", "modifier S"),
         ("-n -e {cs,faults}:S", "modifier S"),

@@ -126,24 +126,22 @@ char *measuring_program(const MeasurementOptions *options)
                                : NULL;
 }
 
-static bool add_probes(Selection *selection, const MeasurementOptions *options, GError **error)
+bool measuring_add_probes(Selection *selection, SelectionStep *step,
+                          const MeasurementOptions *options, GError **error)
 {
-    FOR_EACH(SelectionStep, step, selection->steps) {
-        const bool has_markers = step->kind == STEP_EVENTS && marker_events_may_be_in(step->text);
-        if (step->kind != STEP_PROBE && !has_markers)
-            continue;
-        selection->probes = selection->probes ?: temporary_probes_new();
-        g_autofree char *program = measuring_program(options);
-        g_autoptr(LoadedFiles) files = loaded_files_new(program, measuring_first_task(options));
-        g_autofree char *events =
-            has_markers
-                ? marker_events_add(selection->probes, step->text, files, options->warn, error)
-                : probe_option_add(selection->probes, step->text, program, options->warn, error);
-        if (!events)
-            return false;
+    const bool has_markers = step->kind == STEP_EVENTS && marker_events_may_be_in(step->text);
+    if (step->kind != STEP_PROBE && !has_markers)
+        return true;
+    selection->probes = selection->probes ?: temporary_probes_new();
+    g_autofree char *program = measuring_program(options);
+    g_autoptr(LoadedFiles) files = loaded_files_new(program, measuring_first_task(options));
+    g_autofree char *events =
+        has_markers
+            ? marker_events_add(selection->probes, step->text, files, options->warn, error)
+            : probe_option_add(selection->probes, step->text, program, options->warn, error);
+    if (events)
         step->text = g_intern_string(events);
-    }
-    return true;
+    return events;
 }
 
 static void write_group_member(const GPtrArray *specs, const Event *event, GString *out)
@@ -191,7 +189,11 @@ bool measuring_complete_options(const Invocation *invocation, Selection *selecti
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
     selection->wants_guests = invocation->guests && !invocation->guests->hides_guests;
     selection->only_guests = invocation->guests && invocation->guests->hides_host;
-    return !selection->steps || add_probes(selection, options, error);
+    if (selection->steps)
+        FOR_EACH(SelectionStep, step, selection->steps)
+            if (!measuring_add_probes(selection, step, options, error))
+                return false;
+    return true;
 }
 
 void measuring_clear(Selection *selection)

@@ -18,6 +18,9 @@ extern const Option event_filter_options[], basic_target_options[], timing_optio
 bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
                                 MeasurementOptions *options, GError **error);
 /* Also removes those probes. */
+/* Adds the probes that a step needs, which last as long as the selection, and names them in it. */
+bool measuring_add_probes(Selection *selection, SelectionStep *step,
+                          const MeasurementOptions *options, GError **error);
 void measuring_clear(Selection *selection);
 
 /* The first id of -p or -t; or 0. */

@@ -62,7 +62,10 @@ static bool choose_switch_events(RecordSettings *settings, EventList *events, GE
         return true;
     event_list_init(events);
     settings->record.switch_events = events->specs;
-    return switch_trigger_parse(settings->switch_events, events, error);
+    SelectionStep step = {.kind = STEP_EVENTS, .text = settings->switch_events};
+    return measuring_add_probes(&settings->selection, &step, &settings->record.measurement,
+                                error) &&
+           switch_trigger_parse(step.text, events, error);
 }
 
 static bool record(Invocation *invocation, RecordSettings *settings, GError **error)
@@ -187,11 +190,14 @@ static const Example examples[] = {
     {0},
 };
 
+static const ConfigKey config_keys[] = {{"record.debuginfod", "--debuginfod="}, {0}};
+
 const Command command_record = {
     .name = "record",
     .operands = WORKLOAD_OPERANDS,
     .summary = "Record the profile of a command, a process or the system in perf.data",
     .options = record_options,
+    .config_keys = config_keys,
     .runs_a_command = true,
     .run = run,
     .examples = examples,

@@ -88,7 +88,7 @@ static bool add_switch_events(void *target, const char *text, G_GNUC_UNUSED GErr
 
 static bool parse_servers(void *urls, const char *text, G_GNUC_UNUSED GError **error)
 {
-    *(const char **)urls = !text || str_equal(text, "system") ? "" : text;
+    *(const char **)urls = !text || str_equal(text, "system") ? "" : *text ? text : NULL;
     return true;
 }
 

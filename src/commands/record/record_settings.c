@@ -50,8 +50,12 @@ static bool complete_caching(const Invocation *invocation, RecordSettings *setti
     RecordOptions *record = &settings->record;
     record->sampling.omits_build_ids &= !invocation_has_any(invocation, "no-no-buildid");
     record->skips_cache &= !invocation_has_any(invocation, "no-no-buildid-cache");
-    if ((settings->vmlinux || settings->debuginfod) &&
-        (record->skips_cache || record->sampling.omits_build_ids))
+    const bool caches = !record->skips_cache && !record->sampling.omits_build_ids;
+    /* The setting record.debuginfod is for those recordings that can use it. */
+    if (settings->debuginfod && !invocation_has_any(invocation, "debuginfod") &&
+        !(caches && debug_files_check_servers(settings->debuginfod, NULL)))
+        settings->debuginfod = NULL;
+    if ((settings->vmlinux || settings->debuginfod) && !caches)
         return fail(error, ERROR_INVALID, "--%s adds to the build-id cache, which %s turns off",
                     settings->vmlinux ? "vmlinux" : "debuginfod",
                     record->sampling.omits_build_ids ? "-B" : "-N");
@@ -74,6 +78,10 @@ bool record_settings_complete(Invocation *invocation, RecordSettings *settings, 
     if (is_wide && target->per_thread)
         record->measurement.warn("warning: --per-thread does not apply to whole CPUs");
     target->per_thread &= !is_wide;
+    if (is_wide && record->sampling.counts_threads)
+        record->measurement.warn("warning: --stat does not apply to whole CPUs (report --sort tid "
+                                 "divides the samples by thread)");
+    record->sampling.counts_threads &= !is_wide;
     if (target->per_thread && target->inherit == CHOICE_YES)
         return fail(error, ERROR_INVALID, "--per-thread and --inherit cannot be used together");
     if (target->per_thread)
@@ -92,9 +100,6 @@ bool record_settings_complete(Invocation *invocation, RecordSettings *settings, 
     if (trace->area_size && trace->snapshot_size > trace->area_size)
         return fail(error, ERROR_INVALID,
                     "a snapshot cannot be larger than the AUX area (raise the second size of -m)");
-    if (record->sampling.counts_threads && is_wide)
-        return fail(error, ERROR_INVALID,
-                    "--stat counts threads, and not whole CPUs (give a command, -p, -t or -u)");
     return complete_caching(invocation, settings, error) && check_output(record, error) &&
            complete_off_cpu(invocation, &record->sampling, error);
 }

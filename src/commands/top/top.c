@@ -200,7 +200,7 @@ static bool complete_options(const Invocation *invocation, Settings *settings, G
     settings->input.session.naming.explain = settings->verbosity ? terminal_say : NULL;
     if (report->has_branch_history && !settings->sampling.branches)
         settings->sampling.branches = PERF_SAMPLE_BRANCH_ANY;
-    preferences_choose_stacks(invocation, &settings->sampling.stacks);
+    preferences_choose_stacks(invocation, "top.call-graph", &settings->sampling.stacks);
     measuring_complete_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
     settings->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;

@@ -27,6 +27,7 @@ static const struct CommonTerm {
     {"period", NUMBER, SAMPLING(period)},
     {"freq", NUMBER, SAMPLING(frequency)},
     {"stack-size", NUMBER, SAMPLING(stack_size)},
+    {"stack-data", NUMBER, SAMPLING(stack_data)},
     {"max-stack", NUMBER, SAMPLING(max_stack)},
     {"nr", NUMBER, SAMPLING(most_samples)},
     {"ratio-to-prev", RATIO, SAMPLING(ratio_to_previous)},

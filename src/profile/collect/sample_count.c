@@ -106,7 +106,8 @@ static void find_code_before_futex(StackReader *stacks, SleepContext *sleep)
 
 static Bytes read_sleep(TallyWriter *writer, Worker *worker, SleepContext *sleep)
 {
-    const SleepCause cause = sleep_cause_decode(&worker->current->record, &worker->sample);
+    const SleepCause cause = sleep_cause_decode(&worker->current->record,
+                                                &worker->current->event->attr, &worker->sample);
     *sleep = (SleepContext){
         .futex = cause.site.futex, .reason = cause.site.reason, .waker_kind = cause.waker.kind};
     g_strlcpy(sleep->syscall, cause.site.syscall, sizeof sleep->syscall);

@@ -32,13 +32,13 @@ bool event_stacks_configure(EventSpec *spec, const SamplingOptions *options, GEr
 {
     Attr *attr = &spec->event.attr;
     const SamplingTerms *own = &spec->sampling;
+    if (own->stack_data)
+        return stack_data_apply(own->stack_data, attr, error);
     StackOptions stacks = options->stacks;
     if (own->call_graph && !stack_options_parse(&stacks, own->call_graph, error))
         return false;
     if (!own->call_graph && !stacks.method && own->max_stack)
         stacks.method = STACKS_FRAME_POINTER;
-    if (own->call_graph && !stacks.method && own->stack_size)
-        return stack_data_apply(own->stack_size, attr, error);
     stacks.copy_size = own->stack_size ?: stacks.copy_size;
     stacks.max_depth = own->max_stack ?: stacks.max_depth;
     stacks.defers &=

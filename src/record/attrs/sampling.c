@@ -125,6 +125,7 @@ static SamplingOptions wait_event_options(const EventSpec *spec, const SamplingO
     SamplingOptions own = {.stacks = options->stacks,
                            .fields = options->fields & PERF_SAMPLE_CPU,
                            .likely_ring_size = options->likely_ring_size};
+    own.cgroups = options->cgroups && spec->wait == WAIT_ASLEEP;
     /* The system call's arguments are in the registers, which a copy of the stack comes with. */
     if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
         own.fields |= PERF_SAMPLE_RAW;

@@ -56,6 +56,10 @@ GArray *sample_conditions_parse(const EventSpec *spec, GError **error)
     if (spec->event.attr.sample_type & PERF_SAMPLE_READ)
         return fail_null(error, ERROR_INVALID, "%s cannot have both a filter and the modifier S",
                          spec->event.name);
+    if (strstr(text, "&&"))
+        return fail_null(error, ERROR_INVALID,
+                         "the filter of %s: a comma joins what must all hold, and not &&",
+                         spec->event.name);
     g_autoptr(GArray) conditions = ARRAY_OF(Condition);
     g_auto(GStrv) lists = g_strsplit(*text ? text : " ", ",", -1);
     for (char **list = lists; *list; list++) {

@@ -40,7 +40,8 @@ static void write_part(WaitWriter *writer, const OffCpuWait *wait, WaitKind kind
                          misc_with_cut(cpu_mode_of(chain) | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
                      .time = end,
                      .period = end - start,
-                     .chain = chain};
+                     .chain = chain,
+                     .cgroup = wait->cgroup};
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
     sample_pack_plain(writer->out->records, writer->events[kind], &sample);
     if (kind == WAIT_ASLEEP) {

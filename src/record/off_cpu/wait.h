@@ -7,6 +7,7 @@
 typedef struct {
     u64 start, end;
     u64 asleep_at, awake_at; /* the wake-up is between these */
+    u64 cgroup;              /* 0 if it is not known */
     i32 pid, tid, cpu;
     bool is_first; /* the wait from the thread's creation to its first run */
     bool is_of_preemption;

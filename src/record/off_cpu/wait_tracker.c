@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "kernel/clock.h"
+#include "system/cgroup.h"
 #include "system/process.h"
 
 /* A thread's last switches follow its EXIT record, and must not begin a wait. */
@@ -17,7 +18,7 @@ enum { MOST_ATTEMPTS = 3, IDLE_PER_WORK = 19 };
 
 typedef struct {
     ThreadChangeKind kind;
-    u64 time;
+    u64 time, cgroup;
     i32 pid, tid, cpu;
     CutReason cut;
     GBytes *chain; /* the thread's, or its waker's; or NULL */
@@ -50,6 +51,7 @@ typedef struct {
     bool is_unreadable;
     bool was_woken_early; /* before it had been switched out */
     bool was_inspected;   /* during this wait */
+    u64 cgroup;           /* the last that is known */
     OffCpuWait wait;
     ThreadExit exit;
     RecentExits exits; /* only in a main thread */
@@ -62,8 +64,9 @@ struct WaitTracker {
     pthread_mutex_t adding; /* held by wait_tracker_add */
     GArray *changes;
     GHashTable *threads;
-    GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
-    GArray *unexplained; /* ThreadId */
+    GHashTable *to_poll;       /* the pids, by tid, of threads that ran since their last reading */
+    GHashTable *first_cgroups; /* of the threads not yet seen, as of the start; or NULL */
+    GArray *unexplained;       /* ThreadId */
     ThreadExit last_process_exit;
     u64 statistics_due_at, states_due_at;
     u64 round_at, round_before, watermark, unsure_until;
@@ -93,6 +96,8 @@ WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups, u64 thre
                          .unexplained = ARRAY_OF(ThreadId)};
     FOR_EACH_POINTER(Event, event, events)
         waits.writer.events[event_wait_kind(event)] = event;
+    if (waits.writer.events[WAIT_ASLEEP]->attr.sample_type & PERF_SAMPLE_CGROUP)
+        waits.first_cgroups = cgroups_by_thread();
     g_array_set_clear_func(waits.changes, thread_change_clear);
     return g_memdup2(&waits, sizeof waits);
 }
@@ -103,6 +108,7 @@ void wait_tracker_free(WaitTracker *waits)
     g_array_unref(waits->changes);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->to_poll);
+    g_clear_pointer(&waits->first_cgroups, g_hash_table_unref);
     g_array_unref(waits->unexplained);
     g_free(waits);
 }
@@ -112,6 +118,7 @@ static ThreadChange change_of(ThreadChangeKind kind, const Sample *sample)
     return (ThreadChange){
         .kind = kind,
         .time = sample->time,
+        .cgroup = sample->cgroup,
         .pid = sample->pid,
         .tid = sample->tid,
         .cpu = sample->cpu,
@@ -176,6 +183,17 @@ static Thread *find_thread(const WaitTracker *waits, i32 tid)
     return g_hash_table_lookup(waits->threads, GINT_TO_POINTER(tid));
 }
 
+static Thread *add_thread(WaitTracker *waits, i32 tid)
+{
+    g_autofree void *cgroup = NULL;
+    if (waits->first_cgroups)
+        g_hash_table_steal_extended(waits->first_cgroups, GINT_TO_POINTER(tid), NULL, &cgroup);
+    Thread *thread = g_new0(Thread, 1);
+    thread->cgroup = cgroup ? *(u64 *)cgroup : 0;
+    g_hash_table_insert(waits->threads, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
 void wait_tracker_begin_round(WaitTracker *waits, u64 time)
 {
     waits->round_before = waits->round_at;
@@ -191,6 +209,7 @@ static void begin_wait(Thread *thread, const ThreadChange *change, bool is_aslee
     *wait = (OffCpuWait){.start = change->time,
                          .asleep_at = change->time,
                          .awake_at = is_asleep ? UINT64_MAX : change->time,
+                         .cgroup = thread->cgroup,
                          .pid = change->pid,
                          .tid = change->tid,
                          .cpu = change->cpu,
@@ -343,6 +362,7 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
     case CHANGE_BORN:
         run_delay_estimate(&thread->delay, &waits->writer);
         thread->delay = (RunDelay){.is_known = true};
+        thread->cgroup = 0;
         thread->state = IS_UNSEEN;
         begin_wait(thread, change, false);
         thread->wait.is_first = true;
@@ -368,6 +388,7 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
         wait_clear(&thread->wait);
         thread->wait = (OffCpuWait){
             .cut = change->cut, .chain = g_steal_pointer(&change->chain), .site = change->site};
+        thread->cgroup = change->cgroup ?: thread->cgroup;
         thread->state = IS_LEAVING;
         break;
     case CHANGE_INSPECTED:
@@ -425,8 +446,7 @@ static void apply_changes_until(WaitTracker *waits, u64 time)
             pause_all(waits, change);
         else if (!thread && change->kind != CHANGE_WOKEN && change->kind != CHANGE_STATE &&
                  change->kind != CHANGE_INSPECTED)
-            g_hash_table_insert(waits->threads, GINT_TO_POINTER(change->tid),
-                                thread = g_new0(Thread, 1));
+            thread = add_thread(waits, change->tid);
         if (thread)
             apply_change(waits, thread, change);
     }

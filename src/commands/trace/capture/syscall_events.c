@@ -145,7 +145,7 @@ static void select_calls(const EventChooser *chooser, Moment moment, const char 
     g_autofree char *all_filter = number_filter(&all);
     if (number_set_is_empty(&copying))
         return select_event(chooser, event, plain_terms, all_filter);
-    g_autofree char *terms = g_strdup_printf(NO_STACK "stack-size=%" PRIu64 ",", copy_size);
+    g_autofree char *terms = g_strdup_printf("stack-data=%" PRIu64 ",", copy_size);
     g_autofree char *plain_filter = number_filter(&plain);
     g_autofree char *copying_filter = number_filter(&copying);
     if (!chooser->options->splits_events || !plain_filter || !copying_filter)
