@@ -4,10 +4,17 @@
 #include "profile/quality.h"
 #include "symbols/explanation.h"
 
-static const char *stack_method(const Attr *attr)
+enum { MOST_NAMES = 3 };
+
+/* NULL for an event that has no samples. */
+static const char *stack_method(const Session *session, const Attr *attr)
 {
+    if (attr_is_dummy(attr))
+        return NULL;
     if (!attr_has_stacks(attr))
-        return "no stacks (record with -g to get them)";
+        return session->options.is_own ? "no stacks"
+               : session->trace ? "no stacks (add g or G to --itrace to get them from the trace)"
+                                : "no stacks (record with -g to get them)";
     if (attr_has_flow_detail(attr))
         return "stacks from the trace";
     if (attr_has_branch_calls(attr))
@@ -18,6 +25,18 @@ static const char *stack_method(const Attr *attr)
                                     : "stacks that the kernel found by frame pointers";
 }
 
+static void explain_method(const Session *session, const char *method, MessageFunction *say)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    guint count = 0;
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (g_strcmp0(stack_method(session, &event->attr), method) == 0 && count++ < MOST_NAMES)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", event->name);
+    if (count > MOST_NAMES)
+        g_string_append_printf(names, " and %u more", count - MOST_NAMES);
+    say("the event%s %s %s %s", plural(count), names->str, count == 1 ? "has" : "have", method);
+}
+
 void explain_start(const Session *session)
 {
     MessageFunction *say = session->options.naming.explain;
@@ -25,13 +44,18 @@ void explain_start(const Session *session)
         return;
     const Header *header = session->header;
     const unsigned threads = pool_size(session->pool);
-    if (session->reader)
+    if (!session->reader || session->options.is_own)
+        say("reading events as they come, with %u thread%s", threads, plural(threads));
+    else
         say("reading %s, from %s (%s, Linux %s), with %u thread%s", reader_path(session->reader),
             header_string(header, FEATURE_HOSTNAME) ?: "an unknown host", session->machine,
             header_string(header, FEATURE_OS_RELEASE) ?: "unknown", threads, plural(threads));
-    FOR_EACH_POINTER(Event, event, header->events)
-        if (!attr_is_dummy(&event->attr))
-            say("the event %s has %s", event->name, stack_method(&event->attr));
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH_POINTER(Event, event, header->events) {
+        const char *method = stack_method(session, &event->attr);
+        if (method && g_hash_table_add(told, (char *)method))
+            explain_method(session, method, say);
+    }
 }
 
 static void explain_cuts(const Session *session, MessageFunction *say)

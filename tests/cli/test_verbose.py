@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from perfdata import Event, Recording
 from support import PROGRAMS, build_id, run
 
 READERS = ["report", "script", "annotate --stdio", "diff perf.data perf.data"]
@@ -61,6 +62,37 @@ def test_it_says_why_stacks_are_cut(perch, app):
 
 def test_quiet(perch, app):
     assert said(perch, "script", "-q") == ""
+    assert perch.run("script", "-q", "-g", "python").stderr == ""
+
+
+def test_events_whose_stacks_are_alike_share_a_line(perch):
+    events = [Event(f"e{id}", "identifier ip tid" + " chain" * (id == 2), id) for id in range(1, 7)]
+    recording = Recording(events)
+    recording.sample()
+    text = perch.run("script", "-v", "-i", recording.write()).stderr
+    assert "the events e1, e3, e4 and 2 more have no stacks (record with -g" in text
+    assert "the event e2 has stacks that the kernel found" in text and text.count("the event") == 2
+
+
+def test_a_live_analysis_names_no_file(perch):
+    text = perch.run("trace", "-v", "-e", "close", "-o", "calls", "true").stderr
+    assert "reading events as they come" in text and "record with" not in text
+
+
+@pytest.mark.parametrize("command", ["trace {} record", "script {} record flamegraph"])
+def test_they_reach_the_recorder_from_before_its_name(perch, command):
+    def told(option):
+        return perch.run(*command.format(option).split(), "-o", "perf.data", "true").stderr
+
+    assert told("-q") == "" and "sample_type: " in told("-v")
+
+
+def test_c2c_keeps_its_notes_back(perch):
+    recording = Recording([Event(fields="ip tid time addr cpu weight data_src")])
+    recording.sample(ip=0x1000, addr=0x2000, time=1, weight=5, data_src=0x142)
+    recording.write()
+    assert "note: " in perch.run("c2c", "report", "--stdio").stderr
+    assert perch.run("c2c", "report", "--stdio", "-q").stderr == ""
 
 
 def test_a_flat_symfs(perch, app):

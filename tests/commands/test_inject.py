@@ -116,6 +116,22 @@ def test_every_kind_of_address_is_moved(perch):
     assert stack[6::3] == ["2001", "3000"] and "cgroup: 9" in perch("script", "-D", "-i", "moved")
 
 
+def test_kernel_code_that_ends_before_its_record_says_keeps_its_name(perch):
+    """A module's size includes its data, and a trampoline is said to fill a page."""
+    code = 0xFFFFFFFFC0000000
+    recording = Recording()
+    recording.mmap("/lib/modules/next.ko", code + 0x1000, 0x1000, pid=-1, mode=KERNEL)
+    recording.mmap("/lib/modules/first.ko", code, 0x8000, pid=-1, mode=KERNEL, time=1)
+    trampoline = recording.pack("QIHH", code + 0x9040, 4096, 1, 0) + b"bpf_trampoline_\0"
+    recording.side(KSYMBOL, trampoline, KERNEL, time=2)
+    for time, offset in enumerate((0x10, 0x1010, 0x9050), 3):
+        recording.sample(mode=KERNEL, ip=code + offset, time=time)
+    perch("inject", "--aslr", "-i", recording.write(), "-o", "moved")
+    for file in "perf.data", "moved":
+        names = perch("script", "-i", file, "-F", "ip,dso").split()[1::2]
+        assert names == ["([first])", "([next])", "(bpf_trampoline_)"]
+
+
 @pytest.fixture
 def mapped(perch):
     """A child hits both sides of a hole in its parent's mapping, and nothing hits a library."""

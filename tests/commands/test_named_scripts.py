@@ -68,7 +68,8 @@ def test_both_at_once(script, known):
         ("record echo -F 99", "-a -F 99"),
         ("record echo -F 99 sleep 1", "-F 99 sleep 1"),
         ("record echo -p 1", "-p 1"),
-        ("--all-cpus rec echo sleep 1", "-a sleep 1"),
+        ("--all-cpus rec echo sleep 1", "--all-cpus sleep 1"),
+        ("-q record echo sleep 1", "-q sleep 1"),
     ],
 )
 def test_the_whole_system_is_the_default_target(script, words, given):

@@ -52,6 +52,7 @@ def names(text):
         ("--switch-on kvm:kvm_entry", "close kvm_exit getpid"),
         ("--switch-off kvm:kvm_exit", "read kvm_entry close"),
         ("--switch-off kvm:kvm_exit --show-on-off-events", "read kvm_entry close kvm_exit"),
+        ("--switch-on kvm:kvm_entry --switch-off kvm:kvm_exit", "close"),
         ("-s", ""),
     ],
 )

@@ -1,11 +1,13 @@
 """--switch-on, --switch-off and --disable-order, which depend on the order of the samples."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 import synthetic
 from perfdata import Event, Recording
+from support import unpacked
 from synthetic import CLOCK, FIELDS
 
 ON, OFF = Event("start:u", FIELDS, id=2, config=2), Event("stop", FIELDS, id=3, config=3)
@@ -53,12 +55,21 @@ def test_a_report_by_itself(perch, switched, options, kept):
     assert sorted(re.findall(r"\[\.\] (\w+)", text)) == sorted(kept.split())
 
 
+def test_a_page_of_what_is_between(perch, switched):
+    def has_the_last(*words):
+        perch("report", "--symfs", ".", "--html", "it.html", *words)
+        return b'"off3"' in unpacked(Path("it.html").read_bytes())
+
+    assert has_the_last() and not has_the_last("--switch-off", "stop")
+
+
 @pytest.mark.parametrize(
     "options, cause",
     [
         ("--switch-on star", "--switch-on: star is not among the recorded events"),
         ("--switch-off cycles", "--switch-off: cycles is not among"),
         ("--show-on-off-events", "needs --switch-on or --switch-off"),
+        ("--disable-order --stitch-lbr", "cannot be used together"),
     ],
 )
 def test_refusals(perch, switched, options, cause):

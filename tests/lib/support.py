@@ -1,5 +1,6 @@
 """Running programs, and reading what perch prints."""
 
+import base64
 import contextlib
 import fcntl
 import hashlib
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -231,6 +233,14 @@ def symbols(path):
     return {
         name: int(address, 16) for address, _, name in (line.split(maxsplit=2) for line in lines)
     }
+
+
+def unpacked(data):
+    """The data, and then all that is compressed or encoded in it."""
+    with contextlib.suppress(zlib.error):
+        data += zlib.decompress(data, zlib.MAX_WBITS | 32)
+    blobs = re.findall(rb"[A-Za-z0-9+/]{200,}={0,2}", data)
+    return data + b"".join(unpacked(base64.b64decode(blob)) for blob in blobs if len(blob) % 4 == 0)
 
 
 def build_id(path):

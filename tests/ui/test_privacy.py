@@ -1,17 +1,14 @@
 """Files that are made to be sent around hold neither arguments nor source text, unless asked."""
 
-import base64
-import contextlib
 import json
 import re
 import shutil
-import zlib
 from pathlib import Path
 
 import pytest
 
 from page import Page, chromium, errors
-from support import PROGRAMS
+from support import PROGRAMS, unpacked
 
 SECRET, SOURCE = "hunter2", "/* line: "
 EXPORTS = [f"data convert --to-{name}" for name in "json folded svg pprof firefox trace".split()]
@@ -21,13 +18,6 @@ PAGES = ["report --html", "diff perf.data perf.data --html"]
 @pytest.fixture(scope="module")
 def app(recorder):
     return recorder.compile("app", PROGRAMS / "chain.c")
-
-
-def unpacked(data):
-    with contextlib.suppress(zlib.error):
-        data += zlib.decompress(data, zlib.MAX_WBITS | 32)
-    blobs = re.findall(rb"[A-Za-z0-9+/]{200,}={0,2}", data)
-    return data + b"".join(unpacked(base64.b64decode(blob)) for blob in blobs if len(blob) % 4 == 0)
 
 
 def output(perch, command, *options):

@@ -102,13 +102,14 @@ const Option event_time_options[] = {
     OPTIONS_END,
 };
 
+#define SWITCH(member) offsetof(EventSwitchOptions, member)
+
 const Option event_switch_options[] = {
-    {0, "switch-on", "EVENT", "leave out the samples until this event comes",
-     AT(session.event_switch.on), option_text, .complete = complete_events},
-    {0, "switch-off", "EVENT", "leave out those after this one, until the next --switch-on",
-     AT(session.event_switch.off), option_text, .complete = complete_events},
-    {0, "show-on-off-events", NULL, "keep the samples that switch",
-     AT(session.event_switch.shows_own), option_flag},
+    {0, "switch-on", "EVENT", "leave out everything until this event comes", SWITCH(on),
+     option_text, .complete = complete_events},
+    {0, "switch-off", "EVENT", "leave out what follows this one, until the next --switch-on",
+     SWITCH(off), option_text, .complete = complete_events},
+    {0, "show-on-off-events", NULL, "keep the events that switch", SWITCH(shows_own), option_flag},
     OPTIONS_END,
 };
 
@@ -168,7 +169,7 @@ const Option itrace_options[] = {
 const Option analysis_options[] = {
     {.include = file_options},
     {.include = filter_options},
-    {.include = event_switch_options},
+    {.offset = AT(session.event_switch), .include = event_switch_options},
     {.include = naming_options},
     NO_EFFECT("addr2line-style", "STYLE", "perch reads DWARF itself"),
     NO_EFFECT("unwind-style", "STYLE", "perch has one unwinder"),
@@ -258,7 +259,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     if (settings->dumps &&
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
-    if (!invocation_excludes(invocation, "no-itrace", "itrace", error))
+    if (!invocation_excludes(invocation, "no-itrace", "itrace", error) ||
+        !invocation_excludes(invocation, "disable-order", "stitch-lbr latency parallelism", error))
         return NULL;
     options->naming.explain = invocation->verbosity ? terminal_say : NULL;
     settings->is_quiet |= invocation->is_quiet;

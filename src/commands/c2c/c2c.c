@@ -104,7 +104,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     sharing_write(sharing, &settings->layout,
                   &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);
-    if (settings->format != TABLE_JSON)
+    if (settings->format != TABLE_JSON && !settings->input.is_quiet)
         FOR_EACH_POINTER(HistogramTable, table, loaded.histogram->tables)
             warnings_print_quality(table);
     return true;

@@ -8,9 +8,14 @@
 
 enum { ALIGNMENT = 64 << 10 };
 
+/* Where a mapping now is. */
+typedef struct {
+    u64 start, size;
+} MovedRange;
+
 void address_shuffle_init(AddressShuffle *shuffle)
 {
-    *shuffle = (AddressShuffle){.moves = intern_table_new(sizeof(u64)),
+    *shuffle = (AddressShuffle){.moves = intern_table_new(sizeof(MovedRange)),
                                 .next = {FIRST_USER_ADDRESS, FIRST_KERNEL_ADDRESS}};
 }
 
@@ -20,16 +25,17 @@ void address_shuffle_clear(AddressShuffle *shuffle)
 }
 
 /* Every process uses one table, so a child's inherited mappings need no care. Mappings that
- * overlapped are apart afterwards, and each address follows the one that it was in. */
+ * overlapped are apart afterwards, and each address follows the one that it was in. The kernel's
+ * are known by their starts alone, as the model may end one sooner than its record does. */
 u64 address_shuffle_within(AddressShuffle *shuffle, u64 address, u64 start, u64 end, bool is_kernel)
 {
-    const u64 size = MIN(end - start, LARGEST_MAPPING), key[] = {start, size};
-    u64 *moved = intern(shuffle->moves, key, sizeof key);
-    if (!*moved) {
-        *moved = shuffle->next[is_kernel];
+    const u64 size = MIN(end - start, LARGEST_MAPPING), key[] = {start, is_kernel ? 0 : size};
+    MovedRange *moved = intern(shuffle->moves, key, sizeof key);
+    if (!moved->start || size > moved->size) {
+        *moved = (MovedRange){.start = shuffle->next[is_kernel], .size = size};
         shuffle->next[is_kernel] += (size / ALIGNMENT + 2) * ALIGNMENT;
     }
-    return address - start <= size ? *moved + (address - start) : 0;
+    return address - start <= size ? moved->start + (address - start) : 0;
 }
 
 void address_shuffle_mmap(AddressShuffle *shuffle, MmapRecord *mmap, bool is_kernel)

@@ -118,6 +118,9 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
+    /* As in 'sched -q record'. */
+    settings->is_quiet |= invocation->is_quiet;
+    settings->verbosity += invocation->verbosity;
     if (settings->only_sets_up_filter) {
         if (!settings->is_quiet)
             terminal_say("note: --filter needs no set-up, as perch filters samples without BPF");

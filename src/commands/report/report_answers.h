@@ -7,7 +7,7 @@
 /* The options that apply to all three. */
 #define ANSWER_OPTIONS                                                               \
     "input force stdio json quiet inline demangle max-stack symfs kallsyms vmlinux " \
-    "ignore-vmlinux itrace no-itrace "                                               \
+    "ignore-vmlinux itrace no-itrace stitch-lbr demangle-kernel "                    \
     "time wall"
 #define ANSWER_FILTERS " comms pid tid symbols dsos cpu where hide-unresolved"
 /* The browser's annotation options are among these, as it can open on a summary. */

@@ -151,7 +151,11 @@ static bool take_operand(Invocation *invocation, ScriptSettings *settings, GErro
     if (!word || settings->script.path)
         return true;
     if (!script_language_of_path(word))
-        return fail_usage(invocation, error, NO_SUCH_SCRIPT, word);
+        return fail_usage(invocation, error,
+                          g_file_test(word, G_FILE_TEST_EXISTS)
+                              ? "'%s' is not a .py or .pl script (name a recording with -i)"
+                              : NO_SUCH_SCRIPT,
+                          word);
     g_ptr_array_add(invocation->given, "script");
     return parse_script(settings, *invocation->words++, error);
 }

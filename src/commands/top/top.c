@@ -100,7 +100,7 @@ static const Option options[] = {
     {.offset = AT(browser.code_style), .include = code_style_options},
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
-    {.offset = AT(input), .include = event_switch_options},
+    {.offset = AT(input.session.event_switch), .include = event_switch_options},
     {0, "force", NULL, "read JIT maps that belong to another user", AT(input.session.naming.force),
      option_flag},
     {.offset = AT(browses), .include = stdio_or_tui_options},

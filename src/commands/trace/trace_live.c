@@ -151,7 +151,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     MeasurementOptions *measurement = &settings->record.measurement;
     const TraceOptions *trace = &settings->trace;
-    if (!measuring_complete_options(invocation, &settings->selection, settings->input.is_quiet,
+    if (!measuring_complete_options(invocation, &settings->selection, invocation->is_quiet,
                                     measurement, error))
         return false;
     g_autoptr(GArray) hidden = settings->hidden_pids

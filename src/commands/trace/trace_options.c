@@ -80,12 +80,7 @@ const Option trace_options[] = {
      parse_duration},
     {0, "failure", NULL, "only calls that failed", AT(trace.only_failures), option_flag},
     {0, "max-events", "N", "stop after N events", AT(trace.most_lines), option_count},
-    {0, "switch-on", "EVENT", "show nothing until this event comes", AT(trace.switch_on),
-     option_text},
-    {0, "switch-off", "EVENT", "show nothing after this event comes", AT(trace.switch_off),
-     option_text},
-    {0, "show-on-off-events", NULL, "show the --switch-on and --switch-off events too",
-     AT(trace.shows_switches), option_flag},
+    {.offset = AT(trace.event_switch), .include = event_switch_options},
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
     {.offset = AT(input), .include = force_options},
@@ -157,7 +152,6 @@ const Option trace_options[] = {
     {0, "tool_stats", NULL, "at the end, say how many paths came from the kernel and from /proc",
      AT(trace.shows_tool_stats), option_flag},
     {.offset = AT(record.ring_size), .include = ring_options},
-    {'q', "quiet", NULL, "give no notes, and warn only of damage", AT(input.is_quiet), option_flag},
     NO_EFFECT("sort-events", NULL, "events are always in order"),
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
     REFUSED(0, "map-dump", "NAME", "perch runs no BPF program of yours (use 'bpftool map dump')"),
@@ -198,7 +192,7 @@ bool trace_options_resolve(Invocation *invocation, TraceSettings *settings, GErr
         !invocation_allows_only(
             invocation, "latency",
             "pid tid uid all-cpus inherit delay filter-pids duration output clobber "
-            "csv json call-graph max-stack inline mmap-pages quiet",
+            "csv json call-graph max-stack inline mmap-pages",
             error) ||
         !invocation_excludes(invocation, "input",
                              "stack-copy add-events probe filter cgroup pf uid all-cpus cpu "

@@ -8,7 +8,7 @@ typedef struct {
     TraceLines lines;
     CallSummary summary;
     InternTable *is_wanted; /* caches a Choice for the address of each Syscall and Event */
-    bool is_on;             /* as --switch-on and --switch-off have it */
+    EventSwitch event_switch;
     u64 line_count, captured_paths;
 } TraceRun;
 
@@ -20,7 +20,7 @@ static bool has_reached_limit(const TraceRun *run)
 static bool admits_thread(const TraceRun *run, const Tracee *tracee)
 {
     const TraceOptions *options = run->options;
-    return run->is_on && !has_reached_limit(run) &&
+    return !has_reached_limit(run) &&
            (!options->pids || sorted_ints_have(options->pids, tracee->pid)) &&
            (!options->tids || sorted_ints_have(options->tids, tracee->tid));
 }
@@ -69,7 +69,7 @@ static void handle_call(void *context, Tracee *tracee, Worker *worker)
     const TraceOptions *options = run->options;
     const Call *call = &tracee->call;
     run->captured_paths += tracee->texts->len;
-    if (!admits_thread(run, tracee) || !wants_call(run, call->syscall))
+    if (!run->event_switch.is_on || !admits_thread(run, tracee) || !wants_call(run, call->syscall))
         return;
     run->lines.origin = run->lines.origin ?: call->start ?: call->end;
     if (options->shows_summary)
@@ -84,7 +84,7 @@ static void handle_call(void *context, Tracee *tracee, Worker *worker)
 static void handle_call_sample(void *context, const Tracee *tracee, const Worker *worker)
 {
     TraceRun *run = context;
-    if (!admits_thread(run, tracee))
+    if (!run->event_switch.is_on || !admits_thread(run, tracee))
         return;
     trace_lines_write_sample(&run->lines, tracee, worker);
     terminal_write_if_full(run->terminal, run->lines.out);
@@ -95,16 +95,10 @@ static void handle_event(void *context, Tracee *tracee, const OtherEvent *event)
     Worker *worker = event->worker;
     TraceRun *run = context;
     const TraceOptions *options = run->options;
-    const char *name = worker->event->name;
-    const bool is_switch =
-        g_strcmp0(name, run->is_on ? options->switch_off : options->switch_on) == 0;
-    const bool turns_off = is_switch && run->is_on;
-    run->is_on |= is_switch;
     const bool is_for_summary = event->kind == OTHER_RUNTIME && options->summary.shows_runtime;
-    const bool is_admitted = admits_thread(run, tracee) &&
-                             (!is_switch || options->shows_switches) &&
+    const bool is_admitted = event_switch_admits(&run->event_switch, worker->event) &&
+                             admits_thread(run, tracee) &&
                              (is_for_summary || wants_event(run, worker->event));
-    run->is_on &= !turns_off;
     if (is_admitted && options->shows_summary)
         call_summary_add_event(&run->summary, tracee, event);
     if (!is_admitted || !options->shows_lines || is_for_summary ||
@@ -145,8 +139,7 @@ static bool check_events(const Header *header, const TraceOptions *options, GErr
         !(header_sample_type(header) & PERF_SAMPLE_CGROUP))
         return fail(error, ERROR_UNSUPPORTED,
                     "the samples have no cgroups (use 'perch trace record --all-cgroups')");
-    return check_event(header, options->switch_on, error) &&
-           check_event(header, options->switch_off, error) &&
+    return event_switch_check(&options->event_switch, header, error) &&
            check_event(header, options->summary.shows_runtime ? "sched:sched_stat_runtime*" : NULL,
                        error);
 }
@@ -166,7 +159,7 @@ bool trace_run(Session *session, const TrackerOptions *tracker, const TraceOptio
                   .has_durations = !options->hides_calls &&
                                    session_has_tracepoint(session, "raw_syscalls:sys_exit")},
         .is_wanted = is_wanted,
-        .is_on = !options->switch_on};
+        .event_switch = event_switch_start(&options->event_switch)};
     trace_lines_init(&run.lines, session);
     call_summary_init(&run.summary, options->summary_mode);
     syscall_tracker_run(

@@ -13,8 +13,8 @@ typedef struct {
     bool hides_calls, only_failures;
     u64 least_duration;
     u64 most_lines; /* 0: no limit */
-    const char *switch_on, *switch_off;
-    bool shows_switches;
+    /* Not the session's, as calls must be followed while they are not shown. */
+    EventSwitchOptions event_switch;
     GArray *pids, *tids; /* int, ascending; NULL: any */
 
     /* How to show it. */

@@ -83,6 +83,7 @@ bool script_file_generate(Invocation *invocation, const ScriptFile *starter, con
         return true;
     if (!invocation_publish(invocation, &file, error))
         return false;
-    fprintf(stderr, "generated %s script: %s\n", starter->language->name, starter->path);
+    if (!invocation->is_quiet)
+        fprintf(stderr, "generated %s script: %s\n", starter->language->name, starter->path);
     return true;
 }

@@ -100,8 +100,12 @@ static bool add_record(const NamedRun *run, WordRange words, bool is_live, GErro
     text_add(command, run->script->record   ? "set --"
                       : run->script->export ? "perf record -g"
                                             : "perf record");
-    text_add(command, !has_one || invocation_has_any(run->invocation, "all-cpus") ? " -a" : "");
-    text_add(command, is_live ? " -q -o -" : "");
+    text_add(command, has_one ? "" : " -a");
+    if (is_live)
+        text_add(command, has_one && invocation_has_any(run->invocation, "all-cpus") ? " -a -q -o -"
+                                                                                     : " -q -o -");
+    else
+        add_words(command, run->options); /* at most -a, -q and -v */
     add_words(command, words);
     if (run->script->record)
         add_sourcing(command, run->script->record);
