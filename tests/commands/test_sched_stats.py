@@ -2,13 +2,14 @@
 
 import json
 import os
+import signal
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from schedstats import proc_text, snapshot, write
-from support import HAS_NEWEST_PERF, PERF, Perch, content, run
+from support import HAS_NEWEST_PERF, PERF, Perch, content, run, wait_until
 
 SWITCH = Path("proc/sys/kernel/sched_schedstats")
 WORKLOAD = ("sh", "-c", f"cp after proc/schedstat; cp {SWITCH} meanwhile")
@@ -96,6 +97,17 @@ def test_diff_matches_counters_by_name(perch: Perch) -> None:
     assert dropped["count2"] is None
 
 
+def test_diff_has_what_only_the_second_has(perch: Perch) -> None:
+    one_level = [snapshot(*at, 16, domains=(0,)) for at in ((100, 0), (5100, 2))]
+    write("perf.data.old", one_level[0] + one_level[1], 16)
+    recording()
+    found = rows(perch, "diff")
+    for key, count in ((0, "busy_lb_imbalance_load"), 42**2), ((1, "busy_lb_count"), 45**2):
+        row = found[(None, *key)]
+        assert (row["count1"], row["count2"], row["change_percent"]) == (None, 3 * count, None)
+    assert perch("sched", "stats", "diff").count("<Category busy>") == 2
+
+
 @pytest.mark.parametrize(
     "after",
     [
@@ -140,6 +152,14 @@ def test_recording(perch: Perch, version: int) -> None:
     assert "DOMAIN_CPUS: 0-1,32\n" in perch("sched", "stats", "report")
     kernel(version)
     assert rows(perch, *WORKLOAD, env=PROC) == rows(perch, "report")
+
+
+def test_the_statistics_go_off_after_a_kill(perch: Perch) -> None:
+    kernel()
+    workload = f"cp {SWITCH} meanwhile; kill -9 $PPID"
+    perch("sched", "stats", "sh", "-c", workload, env=PROC, status=-signal.SIGKILL)
+    assert Path("meanwhile").read_text() == "1\n"
+    wait_until(lambda: SWITCH.read_text() == "0\n")
 
 
 def test_options_of_recording(perch: Perch) -> None:

@@ -59,6 +59,28 @@ def test_each_cpu_and_thread_has_a_lane(perch: Perch, machine: tuple[str, int, s
     }
 
 
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_tasks_that_ran_from_the_start(perch: Perch, has_gap: bool) -> None:
+    recording = Traced(["sched:sched_switch", "sched:sched_waking"])
+    recording.comm("hog", 7)
+
+    def switch(time: int, leaves: int, comes: int) -> None:
+        tasks = {"prev_pid": leaves, "prev_comm": NAMES[leaves], "next_comm": NAMES[comes]}
+        recording.hit("sched_switch", time, leaves, prev_state=SLEEPING, next_pid=comes, **tasks)
+
+    recording.hit("sched_waking", 0, 7, 1, pid=7, comm="hog")
+    recording.hit("sched_waking", 1, 0, 2, pid=9, comm="late")
+    switch(30, CLIENT, 0)
+    switch(100, SERVER if has_gap else 0, CLIENT)
+    recording.write()
+    found = lanes(perch)
+    if has_gap:
+        assert "hog (7)" not in found and "running" not in str(found)
+    else:
+        assert found["CPU 0"] == found[f"client ({CLIENT})"] == [("running", 0, 30)]
+        assert found["CPU 1"] == found["hog (7)"] == [("running", 0, 100)] and not found["CPU 2"]
+
+
 def test_titles_and_wake_ups(perch: Perch) -> None:
     build()
     svg = draw(perch, "--kallsyms", "kallsyms")

@@ -84,6 +84,23 @@ static void fuzz_recording(Bytes input)
         "mem report --stdio",
         "c2c report --stdio",
         "inject -o /dev/null",
+        /* These need more than the general seeds have; see special_recordings in seeds.py. */
+        "kwork report -S",
+        "kwork latency",
+        "kwork timehist -g",
+        "kwork top",
+        "timechart -t -o -",
+        "timechart --html -",
+        "sched timehist -IS",
+        "sched stats report",
+        "report --tasks",
+        "report --mmaps",
+        "report --stdio --threads",
+        "report --stdio --branch-history",
+        "report --stdio --total-cycles",
+        "report --stdio --stitch-lbr",
+        "trace --contents -o /dev/null",
+        "data convert --all --to-ctf ctf",
     };
     if (!input.size--)
         return;

@@ -40,7 +40,7 @@ def snapshot(
     return records
 
 
-def write(path: str, records: list[bytes], version: int = 17, order: str = "<") -> None:
+def as_file(records: list[bytes], version: int = 17, order: str = "<") -> bytes:
     def words(*values: int) -> bytes:
         return struct.pack(f"{order}{len(values)}I", *values)
 
@@ -57,12 +57,16 @@ def write(path: str, records: list[bytes], version: int = 17, order: str = "<") 
     table = (first, len(features[0]), first + len(features[0]), len(features[1]))
     present = 1 << CPU_COUNT | 1 << CPU_DOMAINS
     header = (0x32454C4946524550, 104, 144, 104, 0, 104, len(data), 0, 0, present, 0, 0, 0)
-    Path(path).write_bytes(
+    return (
         struct.pack(order + "13Q", *header)
         + data
         + struct.pack(order + "4Q", *table)
         + b"".join(features)
     )
+
+
+def write(path: str, records: list[bytes], version: int = 17, order: str = "<") -> None:
+    Path(path).write_bytes(as_file(records, version, order))
 
 
 def proc_text(jiffies: int, step: int, version: int) -> str:

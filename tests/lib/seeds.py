@@ -2,31 +2,36 @@
 
 import gzip
 import io
+import re
 import struct
 import subprocess
 import sys
 import tarfile
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import accesses
 import coresight as cs
 import intel_pt
 import perfdata as pd
+import schedstats
 from emulated import PROCESSORS
 from go_binary import go_binary
 from jitdump import Jitdump
 from synthetic import CLOCK, RUN_QUEUE, SLEEPS
 from tracepoints import FORMATS, Traced
 
-READERS = 30  # of tests/fuzz/targets.c
+TARGETS = (Path(__file__).parents[1] / "fuzz/targets.c").read_text()
+READERS = re.findall(r'"(.+)",', TARGETS.split("readers[] = {")[1].split("};")[0])
+GENERAL_READERS = READERS.index("kwork report -S")
 
 
 def sampled(order):
     fields = "identifier ip tid time cpu period read chain raw branches user_regs stack"
     events = [
         pd.Event("cpu-clock", fields, 1, register_mask=0x1C0),
-        pd.Event("offcpu-time", fields, 2),
+        pd.Event("offcpu-time", fields, 2, register_mask=0x1C0),
     ]
     recording = pd.Recording(events, order)
     recording.features[pd.GROUPS] = (
@@ -120,7 +125,86 @@ def recordings():
         waits(">").as_file(),
         sampled("<").as_pipe(pd.COMPRESSED),
     ]
-    return [file + bytes([reader]) for file in files for reader in range(READERS)]
+    return [file + bytes([reader]) for file in files for reader in range(GENERAL_READERS)]
+
+
+def kernel_activity(*systems: str) -> bytes:
+    """Two tasks take turns on two CPUs, with each of these events in each turn."""
+    names = [
+        name for name in FORMATS if name.startswith(("sched:sched_s", "sched:sched_w", *systems))
+    ]
+    recording = Traced(names, fields="ip tid time id cpu period chain raw")
+    for turn, (leaves, comes) in enumerate([(0, 1), (0, 2), (1, 0), (2, 1)]):
+        values = dict(prev_pid=leaves, next_pid=comes, prev_state=turn, pid=3 - comes, state=turn)
+        for step, name in enumerate(names):
+            time, event = 100 * turn + step, name.split(":")[1]
+            recording.hit(event, time, comes, turn % 2, [pd.IN_KERNEL, 8], name=b"eth0", **values)
+    return recording.as_file()
+
+
+ANY_BRANCH, CALL_STACK = 1 << 3, 1 << 11
+
+
+def last_branches(kind: int) -> bytes:
+    """Calls that outgrow a ring of four LBRs, and each thread's counts."""
+    hw_index, pmu_caps, read_record = 1 << 17, 28, 8
+    fields = "ip tid time period chain branches"
+    recording = pd.Recording([pd.Event(fields=fields, branch_type=kind | hw_index)])
+    caps = recording.string("branches") + recording.string("4")
+    recording.features[pmu_caps] = recording.pack("I", 1) + caps
+    accesses.start(recording)
+    calls = [(accesses.CODE + 16 * n + 4, accesses.CODE + 16 * n + 16, 0, n + 1) for n in range(9)]
+    for depth in 3, 6, 9, 5:
+        ip = calls[depth - 1][1] + 2
+        branches = dict(branches=calls[:depth][::-1][:4], hw_index=depth % 4)
+        recording.sample(ip=ip, chain=[pd.IN_USER, ip], time=depth, **branches)
+    recording.side(read_record, recording.pack("iiQ", 100, 100, 7), time=20)
+    return recording.as_file()
+
+
+class CallsWithStacks(Traced):
+    """Every word of the stack, and every other argument, points into the stack."""
+
+    STACK, SP_BIT = 0x7000, 7
+
+    def __init__(self) -> None:
+        calls = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
+        super().__init__(calls, fields="ip tid time id cpu period raw user_regs stack")
+        for event in self.events:
+            event.register_mask, event.stack_size = 1 << self.SP_BIT, 168
+        # write, fstat, poll, rt_sigaction, readv, select, nanosleep, connect, sendmsg, epoll_wait
+        for time, number in enumerate([1, 5, 7, 13, 19, 23, 35, 42, 46, 232]):
+            arguments = [self.STACK, 2] * 3 if number in (7, 35) else [3, self.STACK, 2] * 2
+            self.hit("sys_enter", 2 * time, 100, id=number, args=arguments)
+            self.hit("sys_exit", 2 * time + 1, 100, id=number, ret=2)
+
+    def sample(self, event: int = 0, mode: int = pd.KERNEL, **values: Any) -> None:
+        stack = self.words([self.STACK + 16, 2] * 10)
+        super().sample(event, mode, user_regs=[self.STACK], stack=stack, **values)
+
+
+def special_recordings() -> list[bytes]:
+    """Each with only the readers that it suits."""
+    counters = schedstats.as_file(schedstats.snapshot(1, 0) + schedstats.snapshot(9, 1))
+    suited = [
+        (kernel_activity("irq", "workqueue"), "kwork|ctf"),
+        (
+            kernel_activity("power", "syscalls:sys_enter_read", "syscalls:sys_exit_read"),
+            "timechart|-IS",
+        ),
+        (counters, "sched stats"),
+        (last_branches(CALL_STACK), "--threads|--stitch-lbr"),
+        (last_branches(ANY_BRANCH), "--branch-history|--total-cycles"),
+        (sampled(">").as_file(), "--branch-history|ctf"),
+        (waits("<").as_file(), "--tasks|--mmaps|ctf"),
+        (CallsWithStacks().as_file(), "--contents"),
+    ]
+    return [
+        file + bytes([number])
+        for file, pattern in suited
+        for number, reader in enumerate(READERS)
+        if re.search(pattern, reader)
+    ]
 
 
 def jitdump(order):
@@ -186,6 +270,7 @@ def texts(lines):
 
 SEEDS = {
     "recording": recordings,
+    "recording/special": special_recordings,
     "events": lambda: texts(
         """{cycles,instructions:u}:S,r1a:kpp,L1-dcache-load-misses
         software/config=1,name='a b',period=9/u,mem:0x1000/8:rw,duration_time

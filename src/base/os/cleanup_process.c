@@ -66,3 +66,10 @@ int cleanup_process_start(const char *name, const GArray *kept, void (*work)(con
         fd_close(&ends[0]);
     return ends[0];
 }
+
+void cleanup_process_finish(int socket_fd)
+{
+    char nothing;
+    if (shutdown(socket_fd, SHUT_WR) == 0)
+        TEMP_FAILURE_RETRY(read(socket_fd, &nothing, 1));
+}

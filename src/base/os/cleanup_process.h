@@ -9,3 +9,5 @@
  * only the descriptors in `kept`, an array of int. */
 int cleanup_process_start(const char *name, const GArray *kept, void (*work)(const void *context),
                           const void *context);
+/* Has the process run its work now, and waits until it has. The socket is still to be closed. */
+void cleanup_process_finish(int socket_fd);

@@ -14,4 +14,5 @@ program_sources += files(
   'summary_text.c',
   'timehist.c',
   'timehist_text.c',
+  'views.c',
 )

@@ -25,10 +25,23 @@ static void add_idle_time(CpuHistory *history, const Task *idle, u32 cpu)
                   .cpu = cpu);
 }
 
+static void note_first_task(CpuHistory *history, const SchedEvent *event)
+{
+    const bool is_switch = event->kind == SCHED_SWITCH;
+    *ARRAY_SLOT(CpuSlice, history->first_slices, event->cpu) =
+        (CpuSlice){.task = is_switch ? event->task : event->other,
+                   .end = is_switch ? event->time : 0,
+                   .delay = UNKNOWN_DURATION,
+                   .end_state = event->state,
+                   .cpu = event->cpu};
+}
+
 static void handle_event(void *context, const SchedEvent *event)
 {
     CpuHistory *history = context;
     history->last = event->time;
+    if (!g_array_index(history->schedule.cpus, SchedCpu, event->cpu).current)
+        note_first_task(history, event);
     if (event->kind != SCHED_SWITCH)
         return;
     if (task_is_idle(event->task))
@@ -43,10 +56,32 @@ const Visitor *cpu_history_init(CpuHistory *history, Session *session, const Fil
     if (!sched_has_switches(session))
         return NULL;
     history->slices = ARRAY_OF(CpuSlice);
+    history->first_slices = ARRAY_OF(CpuSlice);
     history->idle_times = ARRAY_OF(IdleTime);
     schedule_init(&history->schedule, session, filter);
     history->visitor = schedule_visitor(&history->schedule, handle_event, history);
     return &history->visitor;
+}
+
+void cpu_history_extend(CpuHistory *history, u64 first, u64 last)
+{
+    const Schedule *schedule = &history->schedule;
+    /* Only a recording with every switch shows that there was none earlier. */
+    if (!history->slices || schedule->is_partial || schedule->gaps ||
+        record_stats_lost(&schedule->session->stats))
+        return;
+    history->last = last;
+    FOR_EACH(CpuSlice, slice, history->first_slices) {
+        const bool has_switched = slice->end;
+        slice->start = first;
+        slice->end = slice->end ?: last;
+        if (!slice->task || slice->start >= slice->end)
+            continue;
+        if (!task_is_idle(slice->task))
+            g_array_append_vals(history->slices, slice, 1);
+        else if (!has_switched)
+            ARRAY_ADD(IdleTime, history->idle_times, .end = last, .cpu = slice->cpu);
+    }
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -82,6 +117,7 @@ void cpu_history_clear(CpuHistory *history)
     if (!history->slices)
         return;
     g_array_unref(history->slices);
+    g_array_unref(history->first_slices);
     g_array_unref(history->idle_times);
     schedule_clear(&history->schedule);
 }

@@ -33,13 +33,17 @@ typedef struct {
 typedef struct {
     Schedule schedule;
     Visitor visitor;
-    GArray *slices;     /* in order of their starts, once finished */
-    GArray *idle_times; /* on each CPU, in order of time */
+    GArray *slices;       /* in order of their starts, once finished */
+    GArray *idle_times;   /* on each CPU, in order of time */
+    GArray *first_slices; /* by CPU: what ran until its first switch, which may never come */
     u64 last;
 } CpuHistory;
 
 /* Returns the visitor to run over the recording; NULL if the recording has no switches. */
 const Visitor *cpu_history_init(CpuHistory *history, Session *session, const Filter *filter);
+/* Before finishing: lets each CPU's first and last task run to those ends of the recording, where
+ * that is certain. */
+void cpu_history_extend(CpuHistory *history, u64 first, u64 last);
 /* Returns the CpuSlices; NULL if there are none. */
 const GArray *cpu_history_finish(CpuHistory *history);
 void cpu_history_clear(CpuHistory *history);

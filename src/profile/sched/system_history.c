@@ -137,6 +137,7 @@ static bool overlaps(const SystemHistory *history, u64 start, u64 end)
 void system_history_finish(SystemHistory *history)
 {
     GArray *slices = history->cpus.slices, *idle_times = history->cpus.idle_times;
+    cpu_history_extend(&history->cpus, history->first, history->last);
     cpu_history_finish(&history->cpus);
     history->first = MAX(history->first, history->wanted.first);
     history->last = MIN(history->last, history->wanted.last);

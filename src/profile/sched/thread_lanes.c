@@ -65,7 +65,7 @@ void timechart_add_tasks(Timechart *chart)
     }
     FOR_EACH(ChartThread, candidate, chosen) {
         const Task *task = candidate->thread;
-        if (!task->slice.start)
+        if (!task->slice.start && task->cpu >= 0) /* or else it never left its CPU */
             add_wait(chart, bars_of[task->number], slice_blocked_at(&task->slice),
                      task->slice.ready_at, NULL);
     }

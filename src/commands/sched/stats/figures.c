@@ -137,3 +137,26 @@ GArray *figures_of(const SchedstatLine *line)
     }
     return naming.figures;
 }
+
+const Figure *figure_named(const GArray *figures, const char *name)
+{
+    FOR_EACH(Figure, figure, figures)
+        if (figure->name == name)
+            return figure;
+    return NULL;
+}
+
+GArray *figures_union(const GArray *first, const GArray *second)
+{
+    GArray *all = g_array_copy((GArray *)first);
+    guint place = 0;
+    FOR_EACH(Figure, figure, second) {
+        const Figure *known = figure_named(all, figure->name);
+        if (known)
+            place = (guint)(known - (const Figure *)all->data);
+        else
+            g_array_insert_vals(all, place, figure, 1);
+        place++;
+    }
+    return all;
+}

@@ -15,3 +15,8 @@ typedef struct {
 
 /* Returns the Figures of a line of schedstat_growth. */
 GArray *figures_of(const SchedstatLine *line);
+/* `name` is interned. NULL if there is none. */
+const Figure *figure_named(const GArray *figures, const char *name);
+/* Returns those of `first`, and each that only `second` has, after the one that it follows there.
+ */
+GArray *figures_union(const GArray *first, const GArray *second);

@@ -1,6 +1,7 @@
 #include "commands/sched/stats/snapshots.h"
 
 #include "base/file/file.h"
+#include "base/os/cleanup_process.h"
 #include "commands/sched/stats/schedstat.h"
 #include "perfdata/topology.h"
 
@@ -105,15 +106,14 @@ static bool statistics_are_off(void)
     return g_strcmp0(value, "0") == 0;
 }
 
-static bool switch_statistics(bool on, GError **error)
+static bool set_switch(int fd, bool on)
 {
-    g_autofree char *path = proc_path(SWITCH);
-    auto_fd fd = open(path, O_WRONLY | O_CLOEXEC);
-    return (fd >= 0 && file_write_all(fd, on ? "1\n" : "0\n", 2)) ||
-           fail(error, error_kind(errno),
-                "cannot switch the scheduler's statistics %s: %s (run 'sudo sysctl "
-                "kernel.sched_schedstats=%d')",
-                on ? "on" : "off", g_strerror(errno), on);
+    return pwrite(fd, on ? "1\n" : "0\n", 2, 0) == 2;
+}
+
+static void switch_off_after_perch(const void *fd)
+{
+    set_switch(*(const int *)fd, false);
 }
 
 static bool measure(Measurement *measurement, GArray *lines, GError **error)
@@ -130,16 +130,26 @@ static bool measure(Measurement *measurement, GArray *lines, GError **error)
     return take_snapshot(lines, error);
 }
 
-/* Signals are held by now, so none can leave the statistics on. */
+/* The statistics slow every switch a little, so they must not stay on, even after SIGKILL. */
 static bool measure_with_statistics(Measurement *measurement, GArray *lines, GError **error)
 {
-    const bool were_off = statistics_are_off();
-    if (were_off && !switch_statistics(true, error))
-        return false;
+    if (!statistics_are_off())
+        return measure(measurement, lines, error);
+    g_autofree char *path = proc_path(SWITCH);
+    auto_fd fd = open(path, O_WRONLY | O_CLOEXEC);
+    g_autoptr(GArray) kept = g_array_append_vals(ARRAY_OF(int), &fd, 1);
+    auto_fd lifeline =
+        fd < 0 ? -1 : cleanup_process_start("schedstats-off", kept, switch_off_after_perch, &fd);
+    if (lifeline < 0 || !set_switch(fd, true))
+        return fail(error, error_kind(errno),
+                    "cannot switch the scheduler's statistics on: %s (run 'sudo sysctl "
+                    "kernel.sched_schedstats=1')",
+                    g_strerror(errno));
     const bool is_measured = measure(measurement, lines, error);
-    g_autoptr(GError) failure = NULL;
-    if (were_off && !switch_statistics(false, &failure))
-        measurement->options->warn("warning: %s", failure->message);
+    cleanup_process_finish(lifeline);
+    if (!statistics_are_off())
+        measurement->options->warn("warning: the scheduler's statistics are still on (run 'sudo "
+                                   "sysctl kernel.sched_schedstats=0')");
     return is_measured;
 }
 

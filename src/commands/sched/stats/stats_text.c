@@ -31,7 +31,7 @@ static const NumberedColumn report_columns[] = {
 };
 
 static const NumberedColumn diff_columns[] = {
-    {FIRST + COUNT, {"", "count1", 12, .gap = ":"}},
+    {FIRST + COUNT, {"", "count1", 12, .gap = ":", .null_text = "-"}},
     {SECOND + COUNT, {"", "count2", 11, .gap = ",", .null_text = "-"}},
     {CHANGE,
      {"", "change_percent", 12, COLUMN_PERCENT, .gap = "  |", .suffix = " |", .null_text = "-"}},
@@ -129,20 +129,20 @@ static void set_figure_cells(TablePrinter *printer, unsigned first, const Figure
         printer_set_real(printer, first + JIFFIES, figure->jiffies, 2);
 }
 
-/* Counters are matched by name, so that two kernels can be compared. */
-static void set_second_cells(TablePrinter *printer, const Figure *figure, const GArray *others)
+/* Either may be NULL. */
+static void set_diff_cells(TablePrinter *printer, const Figure *first, const Figure *second)
 {
+    printer_set_null(printer, FIRST + COUNT);
     printer_set_null(printer, SECOND + COUNT);
     printer_set_null(printer, CHANGE);
-    FOR_EACH(Figure, other, others) {
-        if (other->name != figure->name)
-            continue;
-        set_figure_cells(printer, SECOND, other);
-        if (figure->value > 0)
-            printer_set_real(printer, CHANGE, 100 * (other->value / figure->value - 1), 2);
-        else if (other->value == 0)
-            printer_set_real(printer, CHANGE, 0, 2);
-    }
+    if (first)
+        set_figure_cells(printer, FIRST, first);
+    if (second)
+        set_figure_cells(printer, SECOND, second);
+    if (first && second && first->value > 0)
+        printer_set_real(printer, CHANGE, 100 * (second->value / first->value - 1), 2);
+    else if (first && second && second->value == 0)
+        printer_set_real(printer, CHANGE, 0, 2);
 }
 
 static void set_label_cells(const StatsTable *table, const SchedstatLine *line,
@@ -160,21 +160,25 @@ static void set_label_cells(const StatsTable *table, const SchedstatLine *line,
                     table->explains ? figure->meaning : figure->name);
 }
 
-/* `other` is the line to compare with, or NULL. */
-static void write_line(const StatsTable *table, const SchedstatLine *line,
-                       const SchedstatLine *other)
+/* In a diff, either line may be NULL. Counters are matched by name, so that two kernels can be
+ * compared. */
+static void write_line(const StatsTable *table, const SchedstatLine *first,
+                       const SchedstatLine *second)
 {
-    g_autoptr(GArray) figures = figures_of(line),
-                      others = other ? figures_of(other) : ARRAY_OF(Figure);
+    g_autoptr(GArray) firsts = first ? figures_of(first) : ARRAY_OF(Figure),
+                      seconds = second ? figures_of(second) : ARRAY_OF(Figure),
+                      rows = figures_union(firsts, seconds);
     const char *section = NULL;
-    write_heading(table, line);
-    FOR_EACH(Figure, figure, figures) {
-        if (figure->section != section)
-            write_rule(table->output, section = figure->section);
-        set_label_cells(table, line, figure);
-        set_figure_cells(table->printer, FIRST, figure);
+    write_heading(table, first ?: second);
+    FOR_EACH(Figure, row, rows) {
+        if (row->section != section)
+            write_rule(table->output, section = row->section);
+        set_label_cells(table, first ?: second, row);
         if (table->is_diff)
-            set_second_cells(table->printer, figure, others);
+            set_diff_cells(table->printer, figure_named(firsts, row->name),
+                           figure_named(seconds, row->name));
+        else
+            set_figure_cells(table->printer, FIRST, row);
         printer_write_row(table->printer);
     }
     write_rule(table->output, NULL);
@@ -186,6 +190,13 @@ static const SchedstatLine *summary_like(const SchedstatLine *line, const GArray
         if (other->cpu == ALL_CPUS && schedstat_levels_match(line, other))
             return other;
     return NULL;
+}
+
+static void write_new_levels(const StatsTable *table, const GArray *first, const GArray *second)
+{
+    FOR_EACH(SchedstatLine, line, second)
+        if (line->cpu == ALL_CPUS && !summary_like(line, first))
+            write_line(table, NULL, line);
 }
 
 void stats_write(const GArray *first, const GArray *second, bool explains, TableOutput *output)
@@ -202,5 +213,7 @@ void stats_write(const GArray *first, const GArray *second, bool explains, Table
     FOR_EACH(SchedstatLine, line, first)
         if (!second || line->cpu == ALL_CPUS)
             write_line(&table, line, second ? summary_like(line, second) : NULL);
+    if (second)
+        write_new_levels(&table, first, second);
     printer_end(printer);
 }
