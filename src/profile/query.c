@@ -38,16 +38,11 @@ bool query_can_show_children(const Session *session)
 
 static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
 {
-    const char *estimated =
-        mode->is_by_type ? "type,typeoff,op" : "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb";
-    const char *measured = mode->is_by_type
-                               ? "mem,snoop,tlb,type"
-                               : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,"
-                                 "locked,blocked,local_ins_lat";
-    g_autofree char *keys = g_strconcat(are_estimated ? estimated : measured,
-                                        mode->shows_physical_address ? ",phys_daddr" : "",
-                                        mode->shows_page_size ? ",data_page_size" : "", NULL);
-    return g_intern_string(keys);
+    if (mode->is_by_type)
+        return are_estimated ? "type,typeoff,op" : "mem,snoop,tlb,type";
+    return are_estimated ? "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb"
+                         : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,"
+                           "blocked,local_ins_lat";
 }
 
 static const char *default_keys(const ReportOptions *options, RecordedKinds recorded,
@@ -88,6 +83,12 @@ static void add_row_sum_if(GArray *list, RowSum row_sum, bool is_wanted)
 {
     if (is_wanted)
         field_list_add(list, field_for_row_sum(row_sum));
+}
+
+static void add_key_if(GArray *list, const char *name, bool is_wanted)
+{
+    if (is_wanted)
+        field_list_add(list, field_find(name, FIELD_IN_REPORT));
 }
 
 static void add_all(GArray *list, const GArray *more)
@@ -138,6 +139,9 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
         field_list_parse(sort, defaults, scope, NULL);
     if (!parse_list(sort, "--sort", options->sort, scope, error))
         return false;
+    add_key_if(sort, "type", options->memory.is_by_type);
+    add_key_if(sort, "phys_daddr", options->memory.shows_physical_address);
+    add_key_if(sort, "data_page_size", options->memory.shows_page_size);
 
     if (!columns_are_given) {
         add_shares(query, sort, filter);
@@ -153,8 +157,7 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
         return false;
     memory_keys_break_down(query->columns);
     add_all(query->columns, sort);
-    if (options->parent)
-        field_list_add(query->columns, field_find("parent", FIELD_IN_REPORT));
+    add_key_if(query->columns, "parent", options->parent);
     add_all(query->order, sort);
     add_all(query->order, query->columns);
     FOR_EACH(Field, field, query->order)

@@ -1,6 +1,7 @@
 """The options by which annotate and c2c choose samples, find code and show names."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -56,6 +57,37 @@ def test_annotates_filters(perch, recording, words, expected):
     assert titles(perch, *words.split()) == expected
 
 
+def test_dsos(perch, recording):
+    other = shutil.copy("app", perch.home / "other")
+    recording.mmap(other, a.CODE, 0x10000, pid=200)
+    recording.sample(pid=200, tid=200, time=10**9, ip=symbols(other)[LONG_NAME])
+    recording.write()
+    assert titles(perch, "-d", "other") == [LONG_NAME]
+
+
+@pytest.mark.parametrize("command", ["annotate", "mem report", "c2c report"])
+def test_force_reads_another_users_file(perch, recording, command):
+    os.chown("perf.data", 12345, 12345)
+    assert "not owned" in perch.refusal(*command.split())
+    assert FIRST in perch(*command.split(), "-f")
+
+
+@pytest.mark.parametrize("command", ["annotate", "mem report", "c2c report"])
+def test_verbose_says_where_names_came_from(perch, recording, command):
+    assert f"file: {perch.home}/app" in perch.run(*command.split(), "-v").stderr
+
+
+def test_options_without_effect(perch, recording):
+    assert perch("annotate", "-m", "--addr2line", "absent") == perch("annotate")
+
+
+def test_another_objdump(perch, recording):
+    script = Path("intel-objdump")
+    script.write_text('#!/bin/sh\nexec objdump -M intel "$@"\n')
+    script.chmod(0o755)
+    assert "eax,[rdi+0x1]" in perch("annotate", "--objdump", "./intel-objdump")
+
+
 def test_quiet_drops_the_notes(perch, recording):
     Path("app.cc").unlink()
     assert "note: cannot find" in perch("annotate") and "note:" not in perch("annotate", "-q")
@@ -74,23 +106,40 @@ def test_a_binary_under_symfs(perch, recording):
 
 
 def test_stdio_and_tui(perch, browse, recording):
-    browse("annotate --stdio -C 0", size=(120, 40)).shows("Source code & Disassembly")
+    screen = browse("annotate --stdio -C 0", size=(120, 40), stays=False)
+    screen.shows("Source code & Disassembly")
+    assert screen.status() == 0
     assert "terminal" in perch.refusal("annotate", "--tui")
 
 
-def test_a_kernel_that_was_moved(perch):
-    linked = "-Wl,-Ttext=0xffffffff81000000,-e,chase,--defsym,_text=0xffffffff81000000"
+def test_tui_overrides_the_configuration(perch, browse, recording):
+    perch("config", "tui.annotate=off")
+    browse("annotate --tui").shows("Enter follow")
+
+
+def sample_a_moved_kernel(perch, recording, source, name, compiler="gcc"):
+    linked = f"-Wl,-Ttext=0xffffffff81000000,-e,{name},--defsym,_text=0xffffffff81000000"
     flags = ["-nostdlib", "-static", "-fno-pie", "-mcmodel=kernel", linked]
-    at = symbols(perch.compile("kernel", PROGRAMS / "data_types.c", *flags))
-    text, function = at["_text"] + 0x200000, at["globals"] + 0x200000
-    recording = Recording()
+    at = symbols(perch.compile("kernel", source, *flags, compiler=compiler))
+    text, function = at["_text"] + 0x200000, at[name] + 0x200000
     recording.mmap("[kernel.kallsyms]_text", text, 0x1000, text, pid=-1, mode=KERNEL)
-    recording.sample(mode=KERNEL, ip=function)
+    recording.sample(mode=KERNEL, ip=function, time=1)
     recording.write()
+
+
+def test_a_kernel_that_was_moved(perch):
+    sample_a_moved_kernel(perch, Recording(), PROGRAMS / "data_types.c", "globals")
     listing = perch("annotate", "-k", "kernel", "--code-with-type")
     assert "# data-type: struct table +0x8 (slots[])" in listing
-    ignoring = perch.run("annotate", "-k", "kernel", "--ignore-vmlinux", status=(0, 1, 2))
-    assert "slots" not in ignoring.stdout
+
+
+def test_the_kernels_names_and_image(perch, recording):
+    Path("kernel.cc").write_text("void work() {}")
+    sample_a_moved_kernel(perch, recording, perch.home / "kernel.cc", "_Z4workv", compiler="g++")
+    own = {FIRST, LONG_NAME}
+    assert set(titles(perch, "-k", "kernel")) == own | {"work"}
+    assert set(titles(perch, "-k", "kernel", "--no-demangle-kernel")) == own | {"_Z4workv"}
+    assert set(titles(perch, "-k", "kernel", "--ignore-vmlinux")) == own
 
 
 def c2c(perch, *words):

@@ -85,6 +85,7 @@ def test_a_types_fields(perch, sampled):
         (["--data-type", "--percent-limit=50"], {"next": "25.00", "value": "75.00"}),
         (["--data-type=node", "--percent-type=global-period"], {"next": "15.00", "value": "45.00"}),
         (["--data-type", "-s", "follow"], {"next": "100.00"}),
+        (["--data-type", "follow"], {"next": "100.00"}),
     ],
 )
 def test_which_types_and_measures(perch, sampled, words, expected):
@@ -167,6 +168,7 @@ def test_mem_and_c2c_name_the_heaps_fields(perch, at):
         recording.sample(tid=tid, time=1, ip=ip, addr=a.HEAP + offset, weight=9, data_src=source)
     recording.write()
     assert perch.lines("mem", "report", "-T") == ["100.00% 2 L3 hit HitM N/A struct node"]
+    assert perch.lines("mem", "report", "-T", "-s", "op") == ["100.00% 2 LOAD struct node"]
     sides = json.loads(perch("c2c", "report", "--json"))["lines"][0]["sides"]
     assert [side["data_type"] for side in sides] == [NEXT, VALUE]
     assert f"[heap] {VALUE} read" in " ".join(perch.lines("c2c", "report"))

@@ -207,6 +207,8 @@ def test_rows_are_weighed_by_latency(perch, order):
     assert report(perch, "-C", "1", "-s", "weight,data") == [["100.00%", "2", "300", "[heap]"]]
     assert report(perch, "-t", "store", "-s", "op") == [["100.00%", "1", "STORE"]]
     assert report(perch, "-p", "--data-page-size")[0][-2:] == ["[.] 0x0000000000005000", "4K"]
+    chosen = report(perch, "-s", "op", "-p", "--data-page-size")
+    assert chosen == report(perch, "-s", "op,phys_daddr,data_page_size")
     # Without --mem-mode, samples keep their periods.
     assert perch.lines("report", "-s", "op") == ["80.00% LOAD", "20.00% STORE"]
 

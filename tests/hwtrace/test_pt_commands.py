@@ -86,6 +86,14 @@ def test_a_report_counts_every_instruction_of_a_short_trace(perch, truth, progra
     perch("report", "--html", "page.html", "--itrace=i100ig", *whole)
 
 
+def test_annotate_counts_the_instructions_that_are_asked_for(perch, whole):
+    def total(letters):
+        text = perch("annotate", f"--itrace={letters}", "-n", "--no-source", *whole, "leaf")
+        return sum(map(int, re.findall(r"(?m)^ +(\d+) +: +\w+:", text)))
+
+    assert total("i1i") > total("i7i") > 0
+
+
 def slices_of(text):
     """Each slice as (name, depth, start, end), in nanoseconds."""
     slices, open_ = [], []

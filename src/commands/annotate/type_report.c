@@ -50,16 +50,30 @@ static bool explain_nothing(const TypeTotals *totals, const TypeReport *report, 
                 commonest(totals, TYPED)->explanation);
 }
 
+static bool has_function(const Histogram *histogram, const char *name, GError **error)
+{
+    return code_report_check(histogram, &(CodeReport){.name = name}, error);
+}
+
 bool type_report_write(const Histogram *histogram, const TypeReport *report, const CodeReport *code,
                        Terminal *terminal, GError **error)
 {
     TypeTotals totals = {0};
-    if (code->name && !code_report_check(histogram, &(CodeReport){.name = code->name}, error))
+    if (code->name && !has_function(histogram, code->name, error))
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
     FOR_EACH_POINTER(HistogramTable, table, histogram->tables) {
         g_autoptr(TypeSamples) samples = type_samples_new(histogram, table, code->name);
         write_table(samples, report, code, &totals, out);
+    }
+    /* In perf's `annotate --data-type WORD`, the word is a function. */
+    if (!totals.named && *report->name && !code->name &&
+        has_function(histogram, report->name, NULL)) {
+        TypeReport all = *report;
+        CodeReport function = *code;
+        all.name = "";
+        function.name = report->name;
+        return type_report_write(histogram, &all, &function, terminal, error);
     }
     terminal_write(terminal, out);
     terminal_close(terminal);
