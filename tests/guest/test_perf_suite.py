@@ -37,6 +37,11 @@ done
 exec {perch} "${{words[@]}}"
 """
 
+# That perf is older, and a fraction of a second would make its workloads endless.
+IN_WHOLE_SECONDS = f"""#!/bin/bash
+exec {PERF_WITH_SYMBOLS} "${{@/#[01].*/1}}"
+"""
+
 # In a mount namespace of the test's own.
 PREPARE_GUEST = """
 ip link set lo up
@@ -47,16 +52,19 @@ mount -t debugfs none /sys/kernel/debug
 """
 
 
+def write_script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
 def command_for(perch, name, before=""):
     """A test that is skipped exits with 2, which counts as a failure."""
-    stand_in = perch.home / "bin/perf"
-    stand_in.parent.mkdir()
-    perf = PERF_WITH_SYMBOLS if name == "record" else PERF
-    stand_in.write_text(STAND_IN.format(perf=perf, perch=perch.path))
-    stand_in.chmod(0o755)
-    script = (
-        f"{before}\nPATH={stand_in.parent}:$PATH exec bash {shlex.quote(f'{SUITE}/{name}.sh')} >&2"
-    )
+    folder = perch.home / "bin"
+    folder.mkdir()
+    perf = write_script(folder / "workload", IN_WHOLE_SECONDS) if name == "record" else PERF
+    write_script(folder / "perf", STAND_IN.format(perf=perf, perch=perch.path))
+    script = f"{before}\nPATH={folder}:$PATH exec bash {shlex.quote(f'{SUITE}/{name}.sh')} >&2"
     return "unshare", "-m", "sh", "-ec", script
 
 
