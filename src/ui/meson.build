@@ -40,6 +40,8 @@ program_sources += files(
   'recording/sample_text.c',
   'recording/synthesized_text.c',
   'report/columns.c',
+  'report/false_sharing_cells.c',
+  'report/false_sharing_columns.c',
   'report/false_sharing_graphs.c',
   'report/false_sharing_nodes.c',
   'report/false_sharing_table.c',
