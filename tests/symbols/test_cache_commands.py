@@ -128,6 +128,26 @@ def test_unpacking_takes_only_the_builds_and_only_into_the_cache(perch, old_cach
     assert not cached_item(RELEASE_ID, "probes").exists()
 
 
+@pytest.mark.parametrize("name", ["\x1b[2J.data", ".hidden.data", "-rf.data"])
+def test_unpacking_odd_names(perch, old_cache, name):
+    shutil.rmtree(".debug")
+    with tarfile.open("odd.tar", "w") as tar:
+        for path in name, "x/ab/kallsyms":
+            tar.add("perf.data", path)
+    assert "is not an archive" in perch.refusal("archive", "--unpack", "perf.data")
+    os.remove("perf.data")
+    assert "left out 1 file" in perch.run("archive", "--unpack", "odd.tar").stderr
+    assert Path("perf.data").exists() and not Path(name).exists() and not Path(".debug/x").exists()
+
+
+def test_changes_may_be_repeated(perch):
+    for add, remove in "ar", "up":
+        perch("buildid-cache", f"-{add}", "/bin/ls", f"-{add}", "/bin/cat,/bin/true")
+        assert len(perch.lines("buildid-cache", "-l")) == 3
+        perch("buildid-cache", f"-{remove}", "/bin/ls", f"-{remove}", "/bin/cat,/bin/true")
+        assert not perch.lines("buildid-cache", "-l")
+
+
 def test_excluding_builds(perch, old_cache):
     for text, is_packed in (RELEASE_BUILD, False), ("12" * 20 + "\n   [vdso]\n", True):
         Path("known").write_text(text)
@@ -206,9 +226,9 @@ def test_a_kernels_code(perch):
     recording.sample(mode=KERNEL, ip=text + 4)
     recording.write()
 
-    def copies_after(modules):
+    def copies_after(modules, *words):
         Path("copy/proc/modules").write_text(modules)
-        perch("buildid-cache", "--kcore", "copy/proc/kcore")
+        perch("buildid-cache", "--kcore", "copy/proc/kcore", *words)
         return len(os.listdir(f".debug/[kernel.kcore]/{identity.hex()}"))
 
     assert copies_after("fuse 4096 0 - Live 0xffffffffc0000000\n") == 1
@@ -216,5 +236,8 @@ def test_a_kernels_code(perch):
     assert "cpuid" in perch("annotate", "--stdio", "work")
     assert copies_after("fuse 4096 2 virtiofs, Live 0xffffffffc0000000\n") == 1
     assert copies_after("fuse 4096 0 - Live 0xffffffffc0100000\n") == 2
+    Path("copy/proc/kcore").write_bytes(header + segment + b"\x90" * 4 + b"\x0f\x31" * 6)
+    assert copies_after("fuse 4096 0 - Live 0xffffffffc0100000\n", "-f") == 2
+    assert "rdtsc" in perch("annotate", "--stdio", "work")
     perch("buildid-cache", "--purge-all")
     assert os.listdir(".debug") == [".build-id"]

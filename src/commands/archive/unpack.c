@@ -34,6 +34,10 @@ static PerfArchive *open_archive(const char *path, bool force, GError **error)
     struct stat status;
     if (!force && stat(path, &status) == 0 && !file_owner_is_trusted(&status))
         return fail_null(error, ERROR_PERMISSION, NOT_OWNED, path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !perf_archive_is_at(path))
+        return fail_null(error, ERROR_INVALID,
+                         "%s is not an archive (a recording needs no unpacking: give it to -i)",
+                         path);
     PerfArchive *archive = perf_archive_open_any(path, error);
     if (!archive)
         g_prefix_error(error, "cannot read %s: ", path);
@@ -82,6 +86,12 @@ static bool unpack_recording(Invocation *invocation, GBytes *recording, const ch
     return is_written;
 }
 
+/* Someone else chose the name, which must not hide, or pass for an option or a terminal's code. */
+static const char *usable_name(const char *name)
+{
+    return g_regex_match_simple("^[.-]|[[:cntrl:]]", name, G_REGEX_RAW, 0) ? "perf.data" : name;
+}
+
 bool archive_unpack(Invocation *invocation, const UnpackOptions *options, GError **error)
 {
     g_autofree char *path = g_strdup(options->path) ?: find_only_archive(error);
@@ -107,5 +117,5 @@ bool archive_unpack(Invocation *invocation, const UnpackOptions *options, GError
                unsuited, plural(unsuited), path);
     if (!recording)
         return !options->output || fail(error, ERROR_NOT_FOUND, "%s has no recording for -o", path);
-    return unpack_recording(invocation, recording, options->output ?: name, error);
+    return unpack_recording(invocation, recording, options->output ?: usable_name(name), error);
 }

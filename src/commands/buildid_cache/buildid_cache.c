@@ -27,22 +27,23 @@ static bool parse_servers(void *fetches, const char *urls, GError **error)
 
 static const Option options[] = {
     {'a', "add", "FILES", "add these binaries or debug files, or all of a recording's, for good",
-     AT(changes.added), option_text},
+     AT(changes.added), option_list},
     {'u', "update", "FILES", "the same, in place of any copies of the same builds",
-     AT(changes.updated), option_text},
+     AT(changes.updated), option_list},
     {'k', "kcore", "FILE", "add the kernel's code, as it is now, from /proc/kcore",
      AT(changes.kcore), option_text},
     {'r', "remove", "FILES", "remove the builds that these files are of", AT(changes.removed),
-     option_text},
+     option_list},
     {'p', "purge", "FILES", "remove every build that had one of these paths", AT(changes.purged),
-     option_text},
+     option_list},
     {'P', "purge-all", NULL, "remove every build, perf's too", AT(changes.purges_all), option_flag},
     {0, "trim", NULL, "bring what record added within PERCH_CACHE_LIMIT (default: 2G)",
      AT(changes.trims), option_flag},
     {'l', "list", NULL, "list the builds", AT(lists), option_flag},
     {'M', "missing", "RECORDING", "list those of its builds that the cache lacks",
      AT(input.session.path), option_text},
-    {'f', "force", NULL, "read a recording that belongs to another user",
+    {'f', "force", NULL,
+     "read another user's recording; with -k, replace a copy of the same kernel",
      AT(input.session.naming.force), option_flag},
     {0, "target-ns", "PID", "find the files as this process would", AT(changes.namespace_pid),
      option_count},
@@ -54,7 +55,11 @@ static const Option options[] = {
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.input.session.naming.ignores_jit_dumps = true};
+    g_autoptr(GPtrArray) added = g_ptr_array_new(), updated = g_ptr_array_new(),
+                         removed = g_ptr_array_new(), purged = g_ptr_array_new();
+    Settings settings = {
+        .input.session.naming.ignores_jit_dumps = true,
+        .changes = {.added = added, .updated = updated, .removed = removed, .purged = purged}};
     if (!invocation_parse(invocation, &settings, error) ||
         !format_options_check(invocation, "", settings.lists ? "missing" : "", error))
         return false;

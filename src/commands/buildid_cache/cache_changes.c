@@ -123,10 +123,10 @@ static char *name_of(const Cache *cache, const char *typed, const char *path)
                                 : g_canonicalize_filename(typed, cache->namespace_pid ? "/" : NULL);
 }
 
-static bool for_each_file(const Cache *cache, const char *list, CacheOperation *operation,
-                          GError **error)
+static bool for_each_in_list(const Cache *cache, const char *list, CacheOperation *operation,
+                             GError **error)
 {
-    g_auto(GStrv) words = g_strsplit(list ?: "", ",", -1);
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
     for (char **typed = words; *typed; typed++) {
         g_autofree char *path =
             cache->namespace_pid ? g_strdup_printf("/proc/%" PRIu64 "/root/%s",
@@ -136,6 +136,15 @@ static bool for_each_file(const Cache *cache, const char *list, CacheOperation *
         if (**typed && !operation(cache, &(NamedFile){.path = path, .name = name}, error))
             return false;
     }
+    return true;
+}
+
+static bool for_each_file(const Cache *cache, const GPtrArray *lists, CacheOperation *operation,
+                          GError **error)
+{
+    FOR_EACH_POINTER(char, list, lists)
+        if (!for_each_in_list(cache, list, operation, error))
+            return false;
     return true;
 }
 
@@ -163,7 +172,8 @@ bool cache_changes_apply(Invocation *invocation, const CacheChanges *changes,
            for_each_file(&cache, changes->purged, purge, error) &&
            (!changes->purges_all || (remove_matching(&cache, NULL, NULL, error) &&
                                      kcore_cache_purge(root, cache.explain, error))) &&
-           (!changes->kcore || kcore_cache_add(root, changes->kcore, cache.explain, error)) &&
+           (!changes->kcore || kcore_cache_add(root, changes->kcore, input->session.naming.force,
+                                               cache.explain, error)) &&
            for_each_file(&cache, changes->added, add, error) &&
            for_each_file(&cache, changes->updated, update, error) &&
            (!changes->trims || trim(&cache, error));

@@ -4,9 +4,8 @@
 #include "cli/shared_options/input.h"
 
 typedef struct {
-    /* The first four are lists of paths, with commas. Any may be NULL. */
-    const char *added, *updated, *removed, *purged;
-    const char *kcore;
+    GPtrArray *added, *updated, *removed, *purged; /* each of lists of paths, with commas */
+    const char *kcore;                             /* or NULL */
     bool purges_all, trims;
     u64 namespace_pid; /* the paths are in this process's mount namespace */
 } CacheChanges;

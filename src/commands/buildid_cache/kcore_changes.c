@@ -71,7 +71,8 @@ static bool add_symbols(const char *root, BuildId id, const char *folder, GError
     return !listing || cache_import(root, &file, error) != IMPORT_FAILED;
 }
 
-bool kcore_cache_add(const char *root, const char *kcore, MessageFunction *explain, GError **error)
+bool kcore_cache_add(const char *root, const char *kcore, bool replaces, MessageFunction *explain,
+                     GError **error)
 {
     g_autofree char *source = g_path_get_dirname(kcore);
     g_autofree char *notes_path = g_build_filename(source, "../sys/kernel/notes", NULL);
@@ -83,7 +84,7 @@ bool kcore_cache_add(const char *root, const char *kcore, MessageFunction *expla
                     "copy of both /proc and /sys)",
                     notes_path);
     g_autofree char *same = find_same(root, &id, source);
-    if (same) {
+    if (same && !replaces) {
         explain("the same kcore is in %s", same);
         return true;
     }
@@ -94,6 +95,8 @@ bool kcore_cache_add(const char *root, const char *kcore, MessageFunction *expla
                         g_date_time_get_microsecond(now) / 10000);
     if (!write_copy(kcore, folder, error))
         return false;
+    if (same)
+        remove_tree(same);
     explain("added %s", folder);
     return add_symbols(root, id, folder, error);
 }

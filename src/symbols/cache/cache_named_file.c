@@ -54,6 +54,9 @@ bool cache_named_file(const char *root, const char *path, const char *name, bool
 
 ImportResult cache_import(const char *root, const CachedFile *file, GError **error)
 {
+    /* The first byte names a folder of links, and the rest a link in it. */
+    if (file->id.size < 2)
+        return IMPORT_UNSUITED;
     const bool is_elf = text_list_has(CACHED_ELF " " CACHED_DEBUG " " CACHED_VDSO, " ", file->item);
     g_autoptr(ElfFile) elf = is_elf ? elf_file_from_bytes(g_bytes_ref(file->content)) : NULL;
     if (is_elf ? !elf || !elf_file_is_build(elf, &file->id)
