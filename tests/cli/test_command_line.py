@@ -149,6 +149,21 @@ def test_a_terminal_gets_a_pager_and_colour(perch, recording):
     assert on_terminal(perch, "script", "-i", "perf.data", PERF_PAGER="head -1").count("\n") == 1
 
 
+def test_paginate_overrides_the_setting(perch, recording):
+    perch("config", "pager.report=false")
+    command = ["report", "-i", "perf.data"]
+    assert "paged" not in on_terminal(perch, *command, PAGER="sed 's/^/paged /'")
+    assert "paged" in on_terminal(perch, "-p", *command, PAGER="sed 's/^/paged /'")
+
+
+def test_folders_named_before_the_command(perch):
+    os.makedirs("root/scripts/python/bin")
+    (perch.home / "root/scripts/python/bin/mine-report").touch()
+    assert perch.lines("--exec-path=root", "script", "-l")[-1].strip() == "mine"
+    perch("--buildid-dir", perch.home / "cache", "buildid-cache", "-a", "/bin/true")
+    assert os.listdir("cache/.build-id") and not os.path.exists(".debug")
+
+
 def test_long_work_shows_progress_and_clears_it(perch):
     recording = Recording()
     recording.sample(time=1)

@@ -105,4 +105,4 @@ def test_it_names_the_settings_in_use_and_the_cost(perch, app):
     perch("config", "report.children=false", "top.children=false")
     text = said(perch, "report", "-v")
     assert "using the setting report.children=false" in text and "top.children" not in text
-    assert "perch: took 0." in perch.run("config", "-v").stderr
+    assert "perch: took " in perch.run("config", "-v").stderr

@@ -97,6 +97,15 @@ def test_an_option_removes(perch, mixed, words, gone, kept):
     assert gone in perch(*plain) and gone not in text and kept in text
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["--addr2line /absent", "--addr2line-style llvm", "--unwind-style libdw", "--guestmodules x"],
+)
+def test_an_option_changes_nothing(perch, mixed, words):
+    plain = ["script", "-i", mixed / "perf.data", "-F", "+srcline"]
+    assert perch(*plain, *words.split()) == perch(*plain)
+
+
 @pytest.mark.parametrize("command", [["script"], ["inject", "-o", "copy"]])
 def test_force_reads_another_users_file(perch, mixed, command):
     os.chown(shutil.copy(mixed / "perf.data", "."), 12345, 12345)
