@@ -32,8 +32,28 @@ Bytes trace_field_text(const TraceField *field, Bytes raw)
                       : bytes_of_string("");
 }
 
+/* "{1,2}", as the kernel prints it. */
+static void print_elements(const TraceField *array, Bytes raw, GString *out)
+{
+    TraceField element = {.size = array->element_size,
+                          .swap = array->swap,
+                          .is_signed = array->is_signed,
+                          .is_address = array->is_address};
+    element.is_array = element.is_dynamic = element.is_string = array->has_string_elements;
+    const size_t count = trace_field_bytes(array, raw).size / element.size;
+    text_char(out, '{');
+    for (u32 i = 0; i < count; i++) {
+        element.offset = array->offset + i * element.size;
+        text_add(out, i ? "," : "");
+        trace_field_print(&element, raw, out);
+    }
+    text_char(out, '}');
+}
+
 void trace_field_print(const TraceField *field, Bytes raw, GString *out)
 {
+    if (field->element_size)
+        return print_elements(field, raw, out);
     if (trace_field_is_number(field)) {
         u64 value = trace_field_number(field, raw);
         if (field->is_address) {

@@ -7,8 +7,9 @@
 
 typedef struct {
     const char *name;
-    GArray *common, *own; /* TraceField */
-    bool has_signed_bits; /* the kernel's print format shows such a field wrongly */
+    GArray *common, *own;  /* TraceField */
+    bool has_signed_bits;  /* the kernel's print format shows such a field wrongly */
+    bool has_probe_arrays; /* libtraceevent prints their elements as zeros */
 } TraceFormatLayout;
 
 /* Fills the two arrays. The names are in the arena. False if the text is damaged or cut short. */
