@@ -92,8 +92,10 @@ static bool add_variable(FetchWriter *writer, const char *name, const char *expr
 {
     const CodeSite *site = &writer->fetches->site;
     FetchArg arg;
-    if (!variable_fetch_arg(writer->target->program, site, expression,
-                            g_str_has_suffix(type, "string") || strchr(type, '['), &arg, error))
+    const ValueShape shape = strchr(type, '[')                  ? SHAPE_ARRAY
+                             : g_str_has_suffix(type, "string") ? SHAPE_STRING
+                                                                : SHAPE_NUMBER;
+    if (!variable_fetch_arg(writer->target->program, site, expression, shape, &arg, error))
         return false;
     if (writer->point->is_return && arg.source != FROM_ADDRESS)
         return fail(error, ERROR_INVALID,

@@ -40,6 +40,8 @@ def test_waits_for_locks(perch, machine):
         == rows("con", "-L", "b000")
         == rows("con")[1:]
     )
+    for name, is_unknown in ("mmap_lock", True), ("b000", False):
+        assert ("matches no lock" in perch.run("lock", "con", "-L", name).stderr) == is_unknown
     assert rows("con", "-C", "0") == rows("con") and rows("con", "-C", "1") == []
     assert rows("con", "-l", "-E", "1") == [f"{mutex} 000000000000d000 (mutex)"]
     assert rows("con", "-t", "-k", "contended", "-F", "contended,wait_total", "-x", ",") == [

@@ -218,3 +218,32 @@ def test_a_modules_mangled_names(perch):
     words = "probe", "-m", "rust.ko", "--funcs=*"
     assert perch(*words, "--no-demangle", "--demangle-kernel") == "door::open\n"
     assert perch(*words, "--no-demangle-kernel") == "_ZN4door4openEv\n"
+
+
+def test_arrays(perch):
+    Path("app.c").write_text(
+        """struct item { long long wide[2]; short small[3]; char bytes[3], *names[2]; int *more; };
+        __attribute__((noinline)) void take(struct item *item) { asm("" :: "r"(item) : "memory"); }
+        int main(void) {
+            char first[] = "ab", second[] = "c";
+            take(&(struct item){{0x1122334455, 1}, {1, -2, 3}, {0, 65, 4}, {first, second},
+                                (int[]){7, 8}});
+        }"""
+    )
+    perch.compile("app", "app.c")
+    shown = {
+        "wide:x64[2]": "{0x1122334455,0x1}",
+        "small:s16[3]": "{1,-2,3}",
+        "bytes:u8[3]": "{0,65,4}",
+        "names:string[2]": "{ab,c}",
+        "more:u32[2]": "{7,8}",
+        "more[1]:x32": "0x8",
+    }
+    probe = "take" + "".join(f" a{i}=item->{value}" for i, value in enumerate(shown))
+    perch("record", "-o", "perf.data", "--probe", probe, "./app")
+    script, trace = perch("script"), perch("trace", "-i", "perf.data")
+    for i, text in enumerate(shown.values()):
+        assert f"a{i}={text}" in script and f"a{i}: {text}" in trace
+    assert "neither an array nor a pointer" in perch.refusal(
+        "probe", "-x", "app", "-D", "take item->small[0]:s16[2]"
+    )

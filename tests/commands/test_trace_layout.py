@@ -134,3 +134,13 @@ def test_settings_that_choose_what_is_traced(perch):
 
 def test_map_dump_is_refused(perch):
     assert "bpftool map dump" in perch.refusal("trace", "--map-dump", "pids", "true")
+
+
+def test_a_calls_own_tracepoint_shows_arguments_as_the_call_does(perch):
+    text = perch.run("trace", "-e", "syscalls:sys_enter_openat", "touch", "made").stderr
+    assert re.search(r"\(dfd: CWD, filename: 0x\w+, flags: CREAT\|NOCTTY\|NONBLOCK\|WRONLY, ", text)
+
+
+def test_a_live_trace_gives_no_advice_on_its_own_events(perch):
+    text = perch.run("trace", "-v", "-e", "close", "true").stderr
+    assert "close(fd: 3" in text and "record with -g" not in text and "/proc/self" not in text

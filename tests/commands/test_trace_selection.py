@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from perfdata import KERNEL, padded
-from support import PROGRAMS, content
+from support import PROGRAMS, background, content
 from tracepoints import Traced
 
 CALLS = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
@@ -109,7 +109,7 @@ def test_a_filter_and_a_limit_for_one_event(perch, calls):
     (line,) = trace("-e", "syscalls:sys_enter_mmap", "--filter", "len == 12288 && flags == 0x22")[
         -1:
     ]
-    assert "len: 0x3000" in line
+    assert "len: 12288, prot: READ|WRITE, flags: PRIVATE|ANONYMOUS, fd: -1" in line
     assert len(trace("-e", "syscalls:sys_enter_close", "--filter", "fd != 3")) == 0
     assert len(trace("-e", "syscalls:sys_enter_close/nr=2/")) == 2
 
@@ -141,3 +141,28 @@ def test_running_time(perch):
     assert re.search(
         r"events, 100.0%, [\d.]+ msec", perch.run("trace", "-s", "--sched", "true").stderr
     )
+
+
+def test_a_small_buffer_loses_events_and_says_so(perch):
+    script = "kill -STOP $PPID; dd if=/dev/zero of=/dev/null bs=1 count=100; kill -CONT $PPID"
+    text = perch.run("trace", "-m", "2", "-s", "--json", "sh", "-c", script).stderr
+    assert int(re.search(r'"lost_samples": ?(\d+)', text)[1]) > 100
+
+
+def test_a_recordings_process_is_not_the_running_one_of_that_id(perch):
+    with background("sh", "-c", "while sleep 0.05; do :; done") as running:
+        recording = Traced(CALLS)
+        recording.hit("sys_enter", 0, running.pid, id=110, args=[])
+        recording.hit("sys_exit", 1, running.pid, id=110, ret=77)
+        text = perch("trace", "-i", recording.write(), "-p", running.pid, "--max-events", "1")
+    assert re.search(r"getppid\(\) += 77", text)
+
+
+@pytest.mark.parametrize("option", ["--sort-events", "--proc-map-timeout=1"])
+def test_options_with_no_effect(perch, option):
+    recording = Traced(CALLS)
+    recording.hit("sys_exit", 1, 100, id=110, ret=77)
+    recording.hit("sys_enter", 0, 100, id=110, args=[])
+    path = recording.write()
+    text = perch("trace", "-i", path, option)
+    assert text == perch("trace", "-i", path) and "ms): " in text

@@ -100,6 +100,7 @@ def test_choosing_what_is_copied(perch, structures):
     assert setting("--no-contents") == setting("--stack-copy", "8") == ["0", "0"]
     assert setting("--call-graph", "dwarf") == ["{", "{"]
     assert setting("--call-graph", "fp")[0] == "{"
+    assert "together" in perch.refusal("trace", "--stack-copy", "8", "--no-contents", structures)
     assert "at most 65528" in perch.refusal("trace", "--stack-copy", "70000", structures)
 
 

@@ -1,6 +1,7 @@
 """What `trace` copies with kprobes, and its targets that take a whole system."""
 
 import re
+import shlex
 
 import pytest
 
@@ -8,8 +9,17 @@ from support import PROGRAMS
 
 pytestmark = pytest.mark.optimised_only
 
-ANYWHERE = ['write(fd: 4, buf: "heap", count: 4)', '{sa_family=AF_UNIX, sun_path="nowhere"}']
-AT_RETURN = ['read(fd: 3, buf: "heap", count: 8)', "{st_mode=S_IFIFO|0600, st_size=0, ...}"]
+ANYWHERE = [
+    'write(fd: 4, buf: "heap", count: 4)',
+    '{sa_family=AF_UNIX, sun_path="nowhere"}',
+    'buff: "sent"',
+    'upeer_sockaddr: {sa_family=AF_UNIX, sun_path=@"',
+]
+AT_RETURN = [
+    'read(fd: 3, buf: "heap", count: 8)',
+    "{st_mode=S_IFIFO|0600, st_size=0, ...}",
+    'ubuf: "sent"',
+]
 
 
 def trace_heap(guest):
@@ -32,10 +42,13 @@ def test_wide_targets(x86_64):
     x86_64.compile("calls", PROGRAMS / "calls.c", "-pthread")
 
     def count(options, command):
-        text = x86_64.shell(f"perch trace -e getppid {options} -- {command} 2>&1")
+        text = x86_64.run("trace", "-e", "getppid", *shlex.split(f"{options} -- {command}")).stderr
         return len(re.findall(r"calls/\d+ getppid\(\)", text))
 
     assert count("-C 0", "taskset -c 1 ./calls spread") == 0
+    x86_64.shell("mkfifo /tmp/start /tmp/end")
+    x86_64.shell("(cat /tmp/start; ./calls spread; echo >/tmp/end) >/dev/null 2>&1 &")
+    assert count("-a", "sh -c 'echo >/tmp/start; cat /tmp/end; rm /tmp/start /tmp/end'") == 930
     x86_64.shell("sleep 100 >/dev/null 2>&1 &", user="alice")
     assert count("-u alice", "./calls spread") == 0
     x86_64.shell("mkdir /sys/fs/cgroup/traced")

@@ -98,6 +98,27 @@ CALLS use_sockets(void)
     recvmsg(ends[1], &message, 0);
 }
 
+CALLS use_heap_with_sockets(void)
+{
+    struct {
+        char sent[8], received[8];
+        struct sockaddr_un server, peer;
+    } *heap = calloc(1, sizeof *heap);
+    strcpy(heap->sent, "sent");
+    const int server = socket(AF_UNIX, SOCK_STREAM, 0), client = socket(AF_UNIX, SOCK_STREAM, 0);
+    /* Given only a family, the kernel chooses an abstract name. */
+    heap->server.sun_family = AF_UNIX;
+    IGNORE(bind(server, (void *)&heap->server, sizeof(sa_family_t)));
+    IGNORE(bind(client, (void *)&heap->server, sizeof(sa_family_t)));
+    socklen_t size = sizeof heap->server;
+    IGNORE(getsockname(server, (void *)&heap->server, &size));
+    IGNORE(listen(server, 1));
+    IGNORE(connect(client, (void *)&heap->server, size));
+    IGNORE(send(client, heap->sent, 4, 0));
+    IGNORE(recv(accept(server, (void *)&heap->peer, &size), heap->received, 8, MSG_DONTWAIT));
+    memset(heap, 'x', sizeof *heap);
+}
+
 CALLS use_heap(void)
 {
     struct {
@@ -113,6 +134,7 @@ CALLS use_heap(void)
     IGNORE(read(heap->ends[0], heap->read, 8));
     fstat(heap->ends[0], &heap->status);
     IGNORE(connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&heap->local, sizeof heap->local));
+    use_heap_with_sockets();
     memset(heap, 'x', sizeof *heap);
 }
 

@@ -48,6 +48,7 @@ typedef struct {
     GPtrArray *rows;
     u64 untimed;        /* waits of which only one end was recorded */
     u64 without_cgroup; /* waits that the filter left out, as their cgroup has no name */
+    bool has_wanted_lock;
 
     const Session *session;
     const ContentionOptions *options;

@@ -37,6 +37,10 @@ static void copy_to_error_file(const GString *text)
 
 static void note_omissions(const Contention *contention)
 {
+    if (contention->options->locks && !contention->has_wanted_lock)
+        terminal_say(
+            "note: -L matches no lock that was waited for. Only a global variable has a name, so "
+            "find a lock such as mmap_lock by its callers (-S) or its address (-l)");
     if (contention->untimed)
         terminal_say("note: the times leave out %" PRIu64
                      " wait%s of which only one end was recorded",

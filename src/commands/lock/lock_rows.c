@@ -35,6 +35,7 @@ static const Lock *lock_of(Contention *contention, const TraceHit *hit)
         lock->is_wanted |= **wanted && (str_equal(*wanted, name) ||
                                         (g_ascii_strtoull(*wanted, &end, 16) == address && !*end));
     }
+    contention->has_wanted_lock |= lock->is_wanted;
     return lock;
 }
 

@@ -199,6 +199,8 @@ bool trace_options_resolve(Invocation *invocation, TraceSettings *settings, GErr
                              "inherit delay control call-graph mmap-pages",
                              error))
         return false;
+    if (settings->stack_copy_size && !trace->lines.shows_contents)
+        return fail(error, ERROR_INVALID, "--stack-copy and --no-contents cannot be used together");
     if (settings->input.session.path && *invocation->words)
         return fail(error, ERROR_INVALID, "-i and a command cannot be used together");
     return !trace->hides_calls || selection_has_events(&settings->selection) ||

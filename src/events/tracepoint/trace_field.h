@@ -12,6 +12,8 @@ typedef struct {
     bool is_text;                 /* an array of char; a string of u8 may be binary data */
     bool is_dynamic, is_relative; /* the field holds the offset and length of its data */
     u8 bits;                      /* of a signed bit-field; otherwise 0 */
+    u8 element_size;              /* of an array that a probe fetched; otherwise 0 */
+    bool has_string_elements;     /* each is the offset and length of a string */
 } TraceField;
 
 static inline bool trace_field_is_number(const TraceField *field)

@@ -40,6 +40,32 @@ static bool read_declaration(char *text, Arena *arena, TraceField *field)
     return *field->name && *text;
 }
 
+/* A probe's arrays are declared as "u16 name[]" although they have a size, or as
+ * "__data_loc char[][2] name". */
+static void recognise_probe_array(bool has_no_count, TraceField *field)
+{
+    static const char *const types[] = {"u8 s8", "u16 s16", "u32 s32", "u64 s64"};
+    for (unsigned i = 0; has_no_count && field->size && i < G_N_ELEMENTS(types); i++)
+        if (text_list_has(types[i], " ", field->type))
+            field->element_size = (u8)BIT(i);
+    if (field->size && g_str_has_prefix(field->type, "__data_loc char[][")) {
+        field->element_size = sizeof(u32);
+        field->has_string_elements = true;
+    }
+    if (field->element_size)
+        field->is_string = field->is_text = field->is_dynamic = false;
+}
+
+/* A probe's x32 is declared as u32, so only the print format tells them apart. */
+static void mark_hexadecimal(const char *print_format, GArray *fields)
+{
+    FOR_EACH(TraceField, field, fields) {
+        g_autofree char *label =
+            g_strconcat(" ", field->name, field->element_size ? "={0x" : "=0x", NULL);
+        field->is_address |= strstr(print_format, label) != NULL;
+    }
+}
+
 /* "field:DECLARATION; offset:8; size:4; signed:1;", where old kernels lack the last. */
 static bool read_field(const char *line, Arena *arena, TraceField *field)
 {
@@ -52,7 +78,11 @@ static bool read_field(const char *line, Arena *arena, TraceField *field)
         (*parts[SIGNED] && !read_number(parts[SIGNED], "signed:", &is_signed)))
         return false;
     field->is_signed = is_signed;
-    return read_declaration(g_strchug(strchr(parts[DECLARATION], ':') + 1), arena, field);
+    const bool has_no_count = g_str_has_suffix(parts[DECLARATION], "[]");
+    if (!read_declaration(g_strchug(strchr(parts[DECLARATION], ':') + 1), arena, field))
+        return false;
+    recognise_probe_array(has_no_count, field);
+    return true;
 }
 
 /* If `name` is a signed_bits_mark, makes the last of the fields signed, and returns true. */
@@ -89,8 +119,11 @@ bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceFormatLayout 
         const Bytes bytes = cursor_line(&text);
         g_autofree char *line = g_strstrip(g_strndup((const char *)bytes.data, bytes.size));
         TraceField field = {.swap = swap};
-        if (g_str_has_prefix(line, "print fmt:"))
+        if (g_str_has_prefix(line, "print fmt:")) {
+            if (layout->has_probe_arrays)
+                mark_hexadecimal(line, layout->own);
             return fields == layout->own;
+        }
         if (!is_plain(bytes) ||
             (number < G_N_ELEMENTS(heading) && !g_str_has_prefix(line, heading[number])))
             return false;
@@ -106,6 +139,7 @@ bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceFormatLayout 
             layout->has_signed_bits |= fields == layout->own;
         else
             g_array_append_val(fields, field);
+        layout->has_probe_arrays |= field.element_size != 0;
     }
     return false;
 }

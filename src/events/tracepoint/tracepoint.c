@@ -166,7 +166,7 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
         return;
     tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
     tracepoint->is_unsafe = source->is_unsafe;
-    if (formats->namer && !layout.has_signed_bits && !source->is_unsafe)
+    if (formats->namer && !layout.has_signed_bits && !layout.has_probe_arrays && !source->is_unsafe)
         compile_printer(formats, source, tracepoint);
 }
 

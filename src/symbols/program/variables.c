@@ -208,13 +208,16 @@ static bool step_to_element(ExpressionWalk *walk, GError **error)
     return true;
 }
 
-static bool end_as_text(ExpressionWalk *walk, GError **error)
+static bool end_as_sequence(ExpressionWalk *walk, ValueShape shape, GError **error)
 {
     Dwarf_Die target;
     const bool is_pointer = type_is_pointer(&walk->part.type);
     const bool has_target = type_of(&walk->part.type, &target);
-    if ((!is_pointer && dwarf_tag(&walk->part.type) != DW_TAG_array_type) ||
-        (has_target && type_size(&target) != 1))
+    const bool has_elements = is_pointer || dwarf_tag(&walk->part.type) == DW_TAG_array_type;
+    if (shape == SHAPE_ARRAY && !has_elements)
+        return fail(error, ERROR_INVALID, "'%s' is neither an array nor a pointer",
+                    walk->expression);
+    if (shape == SHAPE_STRING && (!has_elements || (has_target && type_size(&target) != 1)))
         return fail(
             error, ERROR_INVALID,
             "'%s' is not a string, as it is neither an array of characters nor a pointer to them",
@@ -234,7 +237,8 @@ static bool end_as_number(ExpressionWalk *walk, GError **error)
     if (!size || size > sizeof(u64) || (size & (size - 1)) ||
         dwarf_tag(&walk->part.type) == DW_TAG_array_type)
         return fail(error, ERROR_INVALID,
-                    "'%s' is not a number (name a member or an element, or add :string)",
+                    "'%s' is not a number (name a member or an element, or add a type such as "
+                    ":string or :u32[4])",
                     walk->expression);
     if (!locate_part(walk, size, error))
         return false;
@@ -252,7 +256,7 @@ static bool end_as_number(ExpressionWalk *walk, GError **error)
 }
 
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
-                        bool is_text, FetchArg *arg, GError **error)
+                        ValueShape shape, FetchArg *arg, GError **error)
 {
     ExpressionWalk walk = {
         .program = program, .site = site, .expression = expression, .at = expression};
@@ -264,7 +268,8 @@ bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expr
                        ? step_to_member(&walk, walk.at + 2, error)
                        : fail(error, ERROR_INVALID,
                               "'%s' is not a variable followed by ->, . or [N]", expression);
-    if (!is_right || !(is_text ? end_as_text : end_as_number)(&walk, error))
+    if (!is_right || !(shape == SHAPE_NUMBER ? end_as_number(&walk, error)
+                                             : end_as_sequence(&walk, shape, error)))
         return false;
     *arg = walk.arg;
     return fetch_arg_can_be_fetched(arg) ||

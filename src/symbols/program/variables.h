@@ -16,7 +16,9 @@ bool variable_can_be_fetched(Program *program, const CodeSite *site, Variable *v
 /* The addresses in its scope at which a local variable can be fetched, as FileRanges. */
 GArray *variable_ranges(Program *program, const CodeSite *site, Variable *variable);
 
-/* For a C expression such as "list->items[2].name". With `is_text`, the last load reads the first
- * character. */
+typedef enum { SHAPE_NUMBER, SHAPE_STRING, SHAPE_ARRAY } ValueShape;
+
+/* For a C expression such as "list->items[2].name". Of a string or an array, the last load reads
+ * the first element. */
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
-                        bool is_text, FetchArg *arg, GError **error);
+                        ValueShape shape, FetchArg *arg, GError **error);

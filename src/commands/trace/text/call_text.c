@@ -49,7 +49,7 @@ static void write_descriptor(i32 fd, const char *name, const LineLayout *layout,
     text_char(out, '>');
 }
 
-static void write_argument(const Call *call, u32 index, const LineLayout *layout, GString *out)
+void call_write_argument(const Call *call, u32 index, const LineLayout *layout, GString *out)
 {
     const Parameter *parameter = &call->syscall->parameters[index];
     const u64 value = call->arguments[index];
@@ -123,7 +123,7 @@ static void write_name_and_arguments(const Call *call, const CallData *data,
         }
         if (!layout->shows_contents || is_unused_futex_time(call, i) ||
             !call_data_write(data, i, out))
-            write_argument(call, i, layout, out);
+            call_write_argument(call, i, layout, out);
     }
     text_char(out, ')');
 }

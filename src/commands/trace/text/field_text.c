@@ -60,10 +60,37 @@ static bool is_left_out(const TraceField *field, Bytes raw, const LineLayout *la
             !layout_keeps_zeros(layout) && !g_str_has_prefix(field->type, "enum "));
 }
 
+/* NULL unless the tracepoint is one of syscalls:sys_enter_*. */
+static const Syscall *entered_call(const Tracepoint *tracepoint, Bytes raw,
+                                   const TracepointStyle *style)
+{
+    const TraceField *first = (const TraceField *)tracepoint->fields->data;
+    return tracepoint->fields->len && str_equal(first->name, "__syscall_nr") &&
+                   g_str_has_prefix(tracepoint->name, "syscalls:sys_enter_")
+               ? syscall_table_find(style->syscalls, (u32)trace_field_number(first, raw))
+               : NULL;
+}
+
+/* The format gives every argument as an unsigned word, so that AT_FDCWD would be 4294967196. */
+static bool write_as_argument(const Syscall *syscall, const TraceField *field, Bytes raw,
+                              const LineLayout *layout, GString *out)
+{
+    for (u32 i = 0; syscall && trace_field_is_number(field) && i < syscall->parameter_count; i++) {
+        if (!str_equal(syscall->parameters[i].name, field->name))
+            continue;
+        Call call = {.syscall = syscall};
+        call.arguments[i] = trace_field_number(field, raw);
+        call_write_argument(&call, i, layout, out);
+        return true;
+    }
+    return false;
+}
+
 void fields_write(const Tracepoint *tracepoint, Bytes raw, const TracepointStyle *style,
                   GString *out)
 {
     const LineLayout *layout = style->layout;
+    const Syscall *syscall = entered_call(tracepoint, raw, style);
     const size_t start = out->len;
     FOR_EACH(TraceField, field, tracepoint->fields) {
         if (is_left_out(field, raw, layout))
@@ -81,7 +108,7 @@ void fields_write(const Tracepoint *tracepoint, Bytes raw, const TracepointStyle
         else if (is_bitmask(field))
             (layout->lists_bitmasks ? write_bit_list : write_bits_in_hex)(
                 field, trace_field_bytes(field, raw), style->word_size, out);
-        else
+        else if (!write_as_argument(syscall, field, raw, layout, out))
             trace_field_print(field, raw, out);
     }
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "commands/trace/text/line_layout.h"
+#include "events/syscalls/syscall_table.h"
 #include "events/tracepoint/tracepoint.h"
 #include "system/kernel_enums.h"
 
 typedef struct {
     const LineLayout *layout;
     KernelEnums *enums; /* NULL if the events are from another kernel */
-    u32 word_size;      /* of the kernel */
+    SyscallTable *syscalls;
+    u32 word_size; /* of the kernel */
 } TracepointStyle;
 
 void fields_write(const Tracepoint *tracepoint, Bytes raw, const TracepointStyle *style,

@@ -16,6 +16,7 @@ void trace_lines_init(TraceLines *lines, const Session *session)
     lines->fields = (TracepointStyle){
         .layout = lines->layout,
         .enums = is_this_kernel ? kernel_enums_new() : NULL,
+        .syscalls = syscall_table_new(session->machine, false),
         .word_size = arch_name_is_64_bit(session->machine) ? sizeof(u64) : sizeof(u32)};
     lines->frames = g_new(Frame, STACK_CAPACITY);
     catalog_set_detail(session->catalog,
@@ -27,6 +28,7 @@ void trace_lines_clear(TraceLines *lines)
 {
     frame_texts_free(lines->texts);
     g_clear_pointer(&lines->fields.enums, kernel_enums_free);
+    syscall_table_free(lines->fields.syscalls);
     g_free(lines->frames);
 }
 
