@@ -168,6 +168,20 @@ def test_a_print_format_that_its_parser_cannot_survive(perch, monkeypatch, print
     assert odd.endswith("pid=7") and usual == "reason HLT rip 0x0"
 
 
+@pytest.mark.parametrize(
+    "printed, shown",
+    [
+        ('"(%s) %d", __print_dynamic_array(data, 1), REC->pid', "(68 69 00) 7"),
+        ('"%s", only_in_the_kernel(REC->pid)', "pid=7 data=hi"),
+    ],
+)
+def test_a_print_format_with_a_function_that_its_parser_lacks(perch, monkeypatch, printed, shown):
+    monkeypatch.setitem(FORMATS, "odd:one", ("int pid, text data", printed))
+    recording = Traced(["odd:one"])
+    recording.hit("one", 1, 100, pid=7, data=b"hi")
+    assert perch.lines("script", "-F", "trace", "-i", recording.write()) == [shown]
+
+
 def test_a_format_whose_fields_are_cut_short(perch):
     Path("perf.data").write_bytes(
         conversation().as_file().replace(b"prev_comm[16]", b"prev_comm[\x016]")

@@ -5,5 +5,8 @@
 
 struct tep_handle;
 
+/* The format, rewritten where the library would misread it. */
+GString *format_for_library(struct tep_handle *tep, Bytes format);
+
 /* Sets `is_unsafe` in each TraceFormatText that the child did not get through. */
 void format_check_mark_unsafe(struct tep_handle *tep, GArray *formats);

@@ -177,11 +177,8 @@ static bool walk(const TraceCompiler *compiler, const struct tep_print_arg *argu
 GArray *trace_guards_compile(const TraceCompiler *compiler)
 {
     g_autoptr(GArray) guards = ARRAY_OF(Guard);
-    /* Where it could not parse the print format, the library prints only the fields. */
-    bool is_parsed = !(compiler->event->flags & TEP_EVENT_FL_FAILED);
-    return !is_parsed || walk_list(compiler, compiler->event->print_fmt.args, guards)
-               ? g_steal_pointer(&guards)
-               : NULL;
+    return walk_list(compiler, compiler->event->print_fmt.args, guards) ? g_steal_pointer(&guards)
+                                                                        : NULL;
 }
 
 bool trace_guards_pass(const GArray *guards, Bytes raw)

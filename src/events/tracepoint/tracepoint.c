@@ -128,25 +128,12 @@ u32 trace_formats_page_size(const TraceFormats *formats)
     return formats->data.page_size;
 }
 
-/* The library passes a plain %p on to printf, which would drop half of a wider machine's pointer.
- */
-static GString *with_whole_pointers(const TraceFormats *formats, Bytes format)
-{
-    GString *text = g_string_new_len((const char *)format.data, (gssize)format.size);
-    if (formats->data.long_size <= sizeof(void *))
-        return text;
-    for (size_t at = 0; at + 1 < text->len; at++)
-        if (text->str[at] == '%' && text->str[++at] == 'p' && !g_ascii_isalnum(text->str[at + 1]))
-            g_string_insert(g_string_erase(text, (gssize)at - 1, 2), (gssize)at - 1, "0x%llx");
-    return text;
-}
-
 static void compile_printer(TraceFormats *formats, const TraceFormatText *source,
                             Tracepoint *tracepoint)
 {
-    g_autoptr(GString) text = with_whole_pointers(formats, source->text);
+    g_autoptr(GString) text = format_for_library(formats->tep, source->text);
     tep_parse_format(formats->tep, &tracepoint->parsed, text->str, text->len, source->system);
-    if (!tracepoint->parsed)
+    if (!tracepoint->parsed || tracepoint->parsed->flags & TEP_EVENT_FL_FAILED)
         return;
     const TraceCompiler compiler = {.event = tracepoint->parsed,
                                     .arena = &formats->arena,
