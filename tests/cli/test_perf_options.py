@@ -36,10 +36,10 @@ def listed_under(heading):
 def test_an_option_works_or_its_refusal_has_advice(perch, command):
     words = command.split("/")
     theirs = options_of(usage_of("perf", command) + usage_of(PERF, command)) - {"-h", "--help"}
-    own = options_of("".join(perch("help", *words[:end]) for end in range(1, len(words) + 1)))
+    own = options_of("".join(perch(*words[:end], "--help") for end in range(1, len(words) + 1)))
     assert theirs
     for option in sorted(theirs - own):
-        assert f"{option}: not supported: " in perch.refusal(*words, option)
+        assert f"{option}: not supported: " in perch.refusal(*words, option, "--help")
         assert len(option) == 2 or option in listed_under("Refused")
 
 

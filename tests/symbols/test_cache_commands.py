@@ -128,6 +128,15 @@ def test_unpacking_takes_only_the_builds_and_only_into_the_cache(perch, old_cach
     assert not cached_item(RELEASE_ID, "probes").exists()
 
 
+def test_unpacking_replaces_no_cached_file(perch, old_cache):
+    own = cached_item(RELEASE_ID).read_bytes()
+    Path("elf").write_bytes(own + bytes(100))
+    with tarfile.open("larger.tar", "w") as tar:
+        tar.add("elf", f"mnt/chain/{RELEASE_ID}/elf")
+    perch("archive", "--unpack", "larger.tar")
+    assert cached_item(RELEASE_ID).read_bytes() == own
+
+
 @pytest.mark.parametrize("name", ["\x1b[2J.data", ".hidden.data", "-rf.data"])
 def test_unpacking_odd_names(perch, old_cache, name):
     shutil.rmtree(".debug")

@@ -99,8 +99,8 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
                                              .terminal = &invocation->terminal},
                            error);
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(SideGraphs) graphs = settings->layout.graphs =
-        side_graphs_new(loaded.histogram, &invocation->terminal);
+    g_autoptr(SideGraphs) graphs = side_graphs_new(loaded.histogram, &invocation->terminal);
+    settings->layout.graphs = graphs;
     sharing_write(sharing, &settings->layout,
                   &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);

@@ -12,7 +12,7 @@ typedef struct {
     u64 kill_at; /* 0 unless it has been told to stop */
 } DaemonSession;
 
-void daemon_session_clear(void *session);
+void daemon_session_clear(void *context);
 
 /* With NULL, it is to stop. A recorder that already runs those arguments is left alone. */
 void daemon_session_configure(DaemonSession *session, const char *run);

@@ -52,12 +52,13 @@ void sched_stat_free(SchedStat *merger)
     g_free(merger);
 }
 
-static void keep_switch(const SchedStat *merger, void *thread, const Attr *stored, Bytes record)
+static void keep_switch(const SchedStat *merger, void *thread, const Attr *stored, const u8 *record,
+                        size_t size)
 {
-    LastSwitch *last = g_malloc(sizeof *last + record.size);
+    LastSwitch *last = g_malloc(sizeof *last + size);
     last->layout = sample_layout(stored->sample_type);
-    last->size = record.size;
-    memcpy(last->bytes, record.data, record.size);
+    last->size = size;
+    memcpy(last->bytes, record, size);
     g_hash_table_insert(merger->switches, thread, last);
 }
 
@@ -80,7 +81,7 @@ void sched_stat_merge(SchedStat *merger, const Worker *worker, const Attr *store
         return;
     void *thread = GUINT_TO_POINTER((u32)trace_binding_number(binding, THREAD, sample->raw));
     if (binding->kind == SWITCH)
-        keep_switch(merger, thread, stored, bytes_from(out, start));
+        keep_switch(merger, thread, stored, out->data + start, out->len - start);
     g_byte_array_set_size(out, start);
     LastSwitch *last = g_hash_table_lookup(merger->switches, thread);
     if (binding->kind == EXIT)

@@ -56,7 +56,7 @@ static void write_value(DataWriter *writer, const DataType *type, u64 address, B
     for (u32 i = 0; i < type->member_count; i++) {
         const DataMember *member = &type->members[i];
         const Bytes own = bytes_slice(bytes, member->offset, member->type->size);
-        if (member->is_result && writer->moment == ON_ENTRY)
+        if (!own.data || (member->is_result && writer->moment == ON_ENTRY))
             continue;
         text_add(out, i ? ", " : "");
         if (!call->omits_member_names) {

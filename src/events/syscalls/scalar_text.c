@@ -40,9 +40,9 @@ static Bytes up_to_nul(Bytes bytes)
 static void write_ipv4(Cursor *address, GString *out)
 {
     const u16 port = cursor_u16(address);
-    const u8 *host = cursor_bytes(address, sizeof(struct in_addr)).data;
+    const u32 host = cursor_u32(address);
     g_string_append_printf(out, ", sin_port=htons(%u), sin_addr=inet_addr(\"%u.%u.%u.%u\")", port,
-                           host[0], host[1], host[2], host[3]);
+                           host >> 24, host >> 16 & 0xff, host >> 8 & 0xff, host & 0xff);
 }
 
 static void write_ipv6(Cursor *address, bool swap, GString *out)
@@ -51,7 +51,8 @@ static void write_ipv6(Cursor *address, bool swap, GString *out)
     const u32 flow = cursor_u32(address);
     struct in6_addr host;
     char text[INET6_ADDRSTRLEN];
-    memcpy(&host, cursor_bytes(address, sizeof host).data, sizeof host);
+    for (size_t i = 0; i < sizeof host; i++)
+        host.s6_addr[i] = cursor_u8(address);
     g_string_append_printf(
         out,
         ", sin6_port=htons(%u), sin6_flowinfo=htonl(%u), inet_pton(AF_INET6, \"%s\", &sin6_addr)",

@@ -62,8 +62,8 @@ ImportResult cache_import(const char *root, const CachedFile *file, GError **err
     if (is_elf ? !elf || !elf_file_is_build(elf, &file->id)
                : !text_list_has(CACHED_KALLSYMS " " CACHED_JIT, " ", file->item))
         return IMPORT_UNSUITED;
-    const bool is_present =
-        is_elf ? has_as_good(root, file) : build_id_cache_has(root, &file->id, file->item);
+    /* Anyone can give a file any build id, so what the user has is never replaced. */
+    const bool is_present = build_id_cache_has(root, &file->id, file->item);
     if (!is_present && !build_id_cache_add(root, file, error))
         return IMPORT_FAILED;
     build_id_cache_pin(root, &file->id);
