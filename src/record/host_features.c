@@ -72,8 +72,7 @@ static bool pack_capabilities(GByteArray *out, const Pmu *pmu)
     return true;
 }
 
-/* The PMU that is named "cpu" has a feature of its own. */
-static void set_capabilities(Writer *writer, const GPtrArray *pmus)
+HostCapabilities host_capabilities(const GPtrArray *pmus)
 {
     g_autoptr(GByteArray) own = g_byte_array_new();
     g_autoptr(GByteArray) others = g_byte_array_new();
@@ -87,10 +86,8 @@ static void set_capabilities(Writer *writer, const GPtrArray *pmus)
         }
     }
     g_byte_array_prepend(others, (const u8 *)&count, sizeof count);
-    if (own->len)
-        writer_set_feature(writer, FEATURE_CPU_PMU_CAPS, g_bytes_new(own->data, own->len));
-    if (count)
-        writer_set_feature(writer, FEATURE_PMU_CAPS, g_bytes_new(others->data, others->len));
+    return (HostCapabilities){.of_cpu = own->len ? g_bytes_new(own->data, own->len) : NULL,
+                              .of_others = count ? g_bytes_new(others->data, others->len) : NULL};
 }
 
 static void set_kinds_of_core(Writer *writer, const GPtrArray *pmus, const GArray *places)
@@ -187,7 +184,9 @@ void host_features_add(Writer *writer, char *const *command_line, const GPtrArra
     set_command_line(writer, command_line);
     set_cpus(writer, pmus);
     set_nodes(writer);
-    set_capabilities(writer, pmus);
+    const HostCapabilities capabilities = host_capabilities(pmus);
+    writer_set_feature(writer, FEATURE_CPU_PMU_CAPS, capabilities.of_cpu);
+    writer_set_feature(writer, FEATURE_PMU_CAPS, capabilities.of_others);
     if (pmus->len)
         set_pmus(writer, pmus);
 }

@@ -87,6 +87,7 @@ def test_total_cycles(perch):
         ([(WORK + 9, WORK, False, 0)] * 2, ANY, "--total-cycles", "count of cycles"),
         (looping(), 1 << 11, "--branch-history", "no branch stacks"),
         (looping(), ANY, "--branch-history -b", "cannot be used together"),
+        (looping(), ANY, "--total-cycles --no-branch-stack", "cannot be used together"),
         (looping(), ANY, "-s callchain_branch_cycles", "needs --branch-history"),
         (looping(), ANY, "-p work", "--no-branch-stack"),
     ],

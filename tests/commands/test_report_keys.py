@@ -36,6 +36,15 @@ def test_the_size_of_a_binary(perch):
     assert perch.rows("-s", "dso_size")[0]["keys"] == {"dso_size": perch.path.stat().st_size}
 
 
+def test_the_kernel_has_no_file_to_give_a_size(perch):
+    start = 0xFFFFFFFF81000000
+    recording = Recording()
+    recording.mmap("[kernel.kallsyms]_text", start, 0x7EFFFFFF, pid=-1, mode=1)
+    recording.sample(ip=start + 16, mode=1)
+    recording.write()
+    assert report(perch, "-s dso_size,dso") == ["100.00% - [kernel.kallsyms]"]
+
+
 def test_guests_shares(perch):
     recording = Recording()
     for mode, period in (GUEST_KERNEL, 50), (GUEST_USER, 30), (2, 20):
@@ -113,9 +122,17 @@ def test_skip_empty(perch):
     assert zeros[-3:] == ["page-faults stats:", "SAMPLE events: 0", "LOST_SAMPLES events: 0"]
 
 
-def test_a_recording_of_switches_shows_latency(perch):
-    write(samples_of({("f",): 2}), [Event(flags="sample_id_all context_switch")])
-    assert "# Overhead   Latency  Command" in perch("report")
+@pytest.mark.parametrize(
+    "options, heading",
+    [
+        ("--latency true", "# Overhead   Latency  Command"),
+        ("--switch-events true", "# Overhead  Command"),
+        ("--switch-events -- true --latency", "# Overhead  Command"),
+    ],
+)
+def test_latency_is_shown_if_it_was_asked_of_record(perch, options, heading):
+    perch("record", "-o", "perf.data", "-e", "page-faults:u", "-c", "1", *options.split())
+    assert heading in perch("report")
     assert "Latency" not in perch("report", "-s", "comm")
 
 

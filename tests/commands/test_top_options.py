@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from live_top import top
+from machines import describe, pmu
 from support import PROGRAMS, background, content, wait_until, x86_only
 
 CLOCK = "-e cpu-clock -F 2000"
@@ -169,6 +170,19 @@ def test_verbose_shows_the_branches_asked_for(perch, pids, capfd, options, kinds
     with top(perch, *words, before=["env", f"LD_PRELOAD={mock}"]) as live:
         live.until("PerfTop")
     assert re.search(rf"branch_sample_type: {kinds}\b", capfd.readouterr().err)
+
+
+@x86_only
+@pytest.mark.optimised_only
+def test_lbr_call_stacks_are_stitched(perch):
+    mock = perch.compile("mock.so", "-shared", "-fPIC", PROGRAMS / "mock_branch_stacks.c")
+    sysfs = describe("sys", "", {"cpu": pmu(4, **{"caps/branches": 2})})["SYSFS_PATH"]
+    mocked = ["env", f"LD_PRELOAD={mock}", f"SYSFS_PATH={sysfs}"]
+    options = "-e cpu-clock:u -d 0.03 --call-graph lbr,folded,0,caller --no-children --stitch-lbr"
+    with background(perch.compile("app", PROGRAMS / "lbrs_in_registers.c")) as app:
+        with top(perch, *options.split(), "-p", app.pid, before=mocked) as live:
+            stacks = ("\n".join(content(text)) for _, text in zip(range(200), live.refreshes()))
+            assert any("first;second;third;fourth" in text for text in stacks)
 
 
 def test_tui_overrides_the_configuration(perch, browse, pids):

@@ -1,6 +1,9 @@
 /*
  * Preloaded, it lets a clock have branch stacks, all of them empty. It asks the kernel for a weight
  * instead, which is one word of zero in the same place.
+ *
+ * An LBR call stack has two calls, which the program sets: see lbrs_in_registers.c. It asks for
+ * seven registers, which follow the word PERF_SAMPLE_REGS_ABI_64, and that is 2.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,9 +19,16 @@ long imitate(long number, long a, long b, long c, long d, long e, long f)
         return next(number, a, b, c, d, e, f);
     struct perf_event_attr *attr = (struct perf_event_attr *)a;
     const __u64 asked = attr->sample_type;
-    if (asked & PERF_SAMPLE_BRANCH_STACK)
+    const __u64 registers = attr->sample_regs_user;
+    if (asked & PERF_SAMPLE_BRANCH_STACK &&
+        attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) {
+        attr->sample_type ^= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER;
+        attr->sample_regs_user = 0x7f << 16; /* x86-64's r8 to r14 */
+    } else if (asked & PERF_SAMPLE_BRANCH_STACK) {
         attr->sample_type ^= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT;
+    }
     const long fd = next(number, a, b, c, d, e, f);
     attr->sample_type = asked;
+    attr->sample_regs_user = registers;
     return fd;
 }

@@ -184,6 +184,9 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            invocation_allows_only(invocation, "tasks", RAW_VIEW_OPTIONS " csv json mmaps", error) &&
            invocation_allows_only(invocation, "mmaps", RAW_VIEW_OPTIONS " csv json tasks", error) &&
            invocation_excludes(invocation, "total-cycles", "branch-history wall mem-mode", error) &&
+           (settings->report.branches != CHOICE_NO || !settings->report.is_of_blocks ||
+            fail_usage(invocation, error,
+                       "--total-cycles and --no-branch-stack cannot be used together")) &&
            (settings->report.branches != CHOICE_YES ||
             invocation_excludes(invocation, "branch-history", "branch-stack", error)) &&
            (settings->shows_thread_counts || !invocation_has_any(invocation, "pretty") ||

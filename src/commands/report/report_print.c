@@ -10,8 +10,17 @@
 #include "ui/recording/record_counts.h"
 #include "ui/report/report_csv_json.h"
 
-/* As in perf, the plain report of a recording with switches has latencies. A hardware trace has
- * switches only for decoding. */
+/* Only the command line tells --latency from the other reasons to record switches. */
+static bool was_recorded_for_latency(const Header *header)
+{
+    g_autoptr(GPtrArray) words = header_command_line(header);
+    for (char **word = (char **)words->pdata; *word && !str_equal(*word, "--"); word++)
+        if (str_equal(*word, "--latency"))
+            return true;
+    return false;
+}
+
+/* Output that programs read keeps its columns. */
 static bool adds_latency(const ReportSettings *settings, const Session *session)
 {
     const ReportOptions *report = &settings->report;
@@ -19,9 +28,10 @@ static bool adds_latency(const ReportSettings *settings, const Session *session)
     FOR_EACH_POINTER(Event, event, header->events)
         if (event->is_traced)
             return false;
-    return !settings->format && !settings->layout.separator && !settings->layout.is_quiet &&
-           !report->sort && !report->fields && !report->memory.is_on && !session->trace &&
-           !header_has_waits(header) && !(header_sample_type(header) & PERF_SAMPLE_BRANCH_STACK) &&
+    return was_recorded_for_latency(header) && !settings->format && !settings->layout.separator &&
+           !settings->layout.is_quiet && !report->sort && !report->fields &&
+           !report->memory.is_on && !session->trace && !header_has_waits(header) &&
+           !(header_sample_type(header) & PERF_SAMPLE_BRANCH_STACK) &&
            parallelism_check(session, NULL);
 }
 

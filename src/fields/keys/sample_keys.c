@@ -59,7 +59,7 @@ PUBLIC_FIELD_WRITER(write_socket)
 i64 binary_size_of(G_GNUC_UNUSED const Field *field, const FieldInput *input)
 {
     const Binary *binary = input->place->location->binary;
-    return (i64)(binary_is_file(binary) ? binary_image(binary).size : binary->identity.size);
+    return binary_is_file(binary) ? (i64)binary_image(binary).size : 0;
 }
 
 Mean measure_number(const Field *field, const FieldInput *input)

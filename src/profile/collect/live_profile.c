@@ -6,6 +6,7 @@
 #include "profile/collect/symbolize.h"
 #include "profile/collect/tally_table.h"
 #include "record/auxtrace/trace_events.h"
+#include "record/host_features.h"
 #include "record/side_band/live_processes.h"
 #include "symbols/jit/jit.h"
 
@@ -39,6 +40,16 @@ struct LiveProfile {
     GRand *random;
 };
 
+/* Tracepoints need their formats, and --stitch-lbr the number of LBRs. */
+static void add_features(Header *header, const EventList *events)
+{
+    const HostCapabilities capabilities = host_capabilities(events->sources.pmus);
+    header->features[FEATURE_CPU_PMU_CAPS] = capabilities.of_cpu;
+    header->features[FEATURE_PMU_CAPS] = capabilities.of_others;
+    header->features[FEATURE_TRACING_DATA] =
+        tracing_data_collect(events->specs, events->sources.tracefs);
+}
+
 LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReaderOptions reader,
                                const SessionOptions *session, const EventList *events,
                                GError **error)
@@ -56,8 +67,7 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
         !live_source_start_thread(&live->source, live->synthesized, error))
         return NULL;
     Header *header = &live->source.reader.header;
-    header->features[FEATURE_TRACING_DATA] =
-        tracing_data_collect(events->specs, events->sources.tracefs);
+    add_features(header, events);
     NamingOptions naming = session->naming;
     naming.is_live = naming.has_monotonic_clock = true;
     live_processes_init(&live->processes, header, naming, &(HeldBinariesOptions){.is_live = true},

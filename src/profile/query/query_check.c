@@ -22,7 +22,7 @@ static bool check_branches(const Query *query, const Header *header, GError **er
     const ReportOptions *options = &query->options;
     if (options->has_branch_history && !branch_kinds(header))
         return fail(error, ERROR_UNSUPPORTED,
-                    "--branch-history: the samples have no branch stacks (sample with -b)");
+                    "the samples have no branch stacks to take a history from (sample with -b)");
     if (options->has_branch_history && options->ignored_callees)
         return fail(error, ERROR_INVALID,
                     "--branch-history and --ignore-callees cannot be used together");
