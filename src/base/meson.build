@@ -15,6 +15,7 @@ core_sources += files(
   'file/output_target.c',
   'file/untrusted_file.c',
   'os/cleanup_process.c',
+  'os/descriptors.c',
   'os/memory.c',
   'os/resources.c',
   'os/thread.c',

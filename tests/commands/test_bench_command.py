@@ -138,6 +138,24 @@ def test_too_few_descriptors(perch):
     assert "raise ulimit -n" in run("sh", "-c", script, status=1).stderr
 
 
+@pytest.mark.optimised_only  # a sanitizer needs far more addresses
+def test_many_threads_fit_in_32_bits(perch):
+    script = f"ulimit -s 8192 -v 3000000; exec {perch.path} bench sched messaging -t -l 1"
+    assert "400 threads run" in run("bash", "-c", script, env={"MALLOC_ARENA_MAX": "1"}).stdout
+
+
+def test_a_process_holds_only_its_groups_sockets(perch):
+    calls = traced(perch, "sched messaging -g 3 -l 1", "close_range")[1]
+    ranges = re.findall(r"close_range\((\d+), (\d+),", calls)
+    assert sum(int(last) - int(first) + 1 for first, last in ranges) == 3 * 40 * (2 * 40)
+
+
+@pytest.mark.parametrize("words", ["futex hash -t 4", "futex lock-pi -t 4", "epoll ctl -t 4"])
+def test_every_thread_works_however_short_the_time(perch, words):
+    counts = re.findall(r"(\d+) ops", perch("bench", *words.split(), "-r", "1us"))
+    assert len(counts) >= 4 and "0" not in counts
+
+
 def test_a_killed_process_ends_the_rest(perch):
     with perch.background(
         *"bench sched pipe -l 1000000000".split(), stderr=subprocess.PIPE

@@ -1,33 +1,23 @@
 #include "base/os/cleanup_process.h"
 
 #include "base/file/file.h"
+#include "base/os/descriptors.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-
-static void close_between(int first, int end)
-{
-    struct rlimit limit;
-    if (first >= end || close_range((unsigned)first, (unsigned)end - 1, 0) == 0 ||
-        getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    for (int fd = first; fd < end && (rlim_t)fd < limit.rlim_cur; fd++) /* before Linux 5.9 */
-        close(fd);
-}
 
 /* An inherited pipe would keep its reader waiting, and an inherited event would stay busy. */
 static void close_all_but(const GArray *ascending)
 {
     int first = 0;
     FOR_EACH(int, fd, ascending) {
-        close_between(first, *fd);
+        descriptors_close_between(first, *fd);
         first = *fd + 1;
     }
-    close_between(first, INT_MAX);
+    descriptors_close_between(first, INT_MAX);
 }
 
 static void wait_for_close(int socket_fd)

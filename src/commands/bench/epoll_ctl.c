@@ -28,7 +28,7 @@ static void work(Workers *workers, size_t index)
     const size_t fds = (size_t)load->options->fds_each;
     u64 counts[MOST_EPOLL_COUNTS] = {0};
     unsigned seed = (unsigned)index;
-    while (workers_have_time(workers)) {
+    do {
         if (load->options->is_random) {
             const size_t which = (size_t)rand_r(&seed) % fds;
             change(thread, which, (size_t)rand_r(&seed) % G_N_ELEMENTS(changes), counts);
@@ -38,7 +38,7 @@ static void work(Workers *workers, size_t index)
                     change(thread, which, kind, counts);
         }
         bench_sleep(PAUSE_NS);
-    }
+    } while (workers_have_time(workers));
     memcpy(thread->counts, counts, sizeof counts);
 }
 

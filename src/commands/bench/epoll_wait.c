@@ -27,7 +27,7 @@ static u32 events_of(const EpollLoad *load)
 static void take_events(const Workers *workers, const EpollLoad *load, EpollThread *thread)
 {
     u64 count = 0;
-    while (workers_have_time(workers)) {
+    do {
         struct epoll_event event;
         const int ready =
             epoll_wait(thread->epoll, &event, 1, load->options->is_nonblocking ? 0 : -1);
@@ -40,7 +40,7 @@ static void take_events(const Workers *workers, const EpollLoad *load, EpollThre
                 epoll_change(thread->epoll, EPOLL_CTL_MOD, event.data.fd, events_of(load)),
                 "watch a descriptor again");
         count++;
-    }
+    } while (workers_have_time(workers));
     thread->counts[0] = count;
 }
 
@@ -59,13 +59,13 @@ static void make_events(const Workers *workers, const EpollLoad *load)
 {
     enum { PAUSE_NS = 500 };
     g_autoptr(GArray) fds = g_array_copy(load->eventfds);
-    while (workers_have_time(workers)) {
+    do {
         if (load->options->is_random)
             shuffle(fds);
         FOR_EACH(int, fd, fds)
             eventfd_write(*fd, 1);
         bench_sleep(PAUSE_NS);
-    }
+    } while (workers_have_time(workers));
     eventfd_write(load->end, 1);
 }
 

@@ -58,11 +58,13 @@ static void look_up(Workers *workers, size_t index)
     const Settings *settings = load->settings;
     u32 *words = words_of(load, index);
     u64 count = 0;
-    for (; workers_have_time(workers); count += settings->own_futexes)
+    do {
         for (size_t i = 0; i < settings->own_futexes; i++)
             bench_require(futex_call(&settings->futex, &words[i], FUTEX_WAIT, 1) == 0 ||
                               errno == EAGAIN,
                           "wait for a futex");
+        count += settings->own_futexes;
+    } while (workers_have_time(workers));
     load->counts[index] = count;
 }
 
@@ -73,11 +75,12 @@ static void lock_and_unlock(Workers *workers, size_t index)
     const FutexOptions *futex = &load->settings->futex;
     u32 *word = words_of(load, index);
     u64 count = 0;
-    for (; workers_have_time(workers); count++) {
+    do {
         bench_require(futex_call(futex, word, FUTEX_LOCK_PI, 0) == 0, "lock a futex");
         bench_sleep(HELD_NS);
         bench_require(futex_call(futex, word, FUTEX_UNLOCK_PI, 0) == 0, "unlock a futex");
-    }
+        count++;
+    } while (workers_have_time(workers));
     load->counts[index] = count;
 }
 

@@ -1,5 +1,6 @@
 /* hackbench's load: in each group, every sender writes to every receiver. */
 #include "base/file/file.h"
+#include "base/os/descriptors.h"
 #include "commands/bench/workers.h"
 
 #include <sys/socket.h>
@@ -50,6 +51,16 @@ static void send_one(const Inbox *inbox)
     bench_require(file_write_all(inbox->ends[1], message, sizeof message), "send a message");
 }
 
+/* A process closes its descriptors as it exits, on the clock. If each had every group's, that time
+ * would grow with the square of the groups. They were made, and so are numbered, in order. */
+static void close_other_groups(Workers *workers, size_t index)
+{
+    const Inbox *all = ((const Messaging *)workers->context)->inboxes,
+                *own = all + index / GROUP * SIDE, *last = all + workers->count / GROUP * SIDE - 1;
+    descriptors_close_between(all->ends[0], own->ends[0]);
+    descriptors_close_between(own[SIDE - 1].ends[1] + 1, last->ends[1] + 1);
+}
+
 /* A group's receivers come before its senders. */
 static void work(Workers *workers, size_t index)
 {
@@ -79,6 +90,7 @@ static bool measure(Bench *bench, const void *context, G_GNUC_UNUSED GError **er
     }
     const u64 ns = workers_run(
         &(Workers){.count = groups * GROUP,
+                   .prepare = settings->is_threaded ? NULL : close_other_groups,
                    .work = work,
                    .context = &(Messaging){.loops = settings->loops, .inboxes = inboxes},
                    .are_processes = !settings->is_threaded});

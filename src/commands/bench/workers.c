@@ -72,10 +72,25 @@ static void create_process(Member *member)
     _exit(STATUS_OK);
 }
 
+/* With the usual 8 MiB stacks, 400 threads would not fit in a 32-bit address space. */
 static void create_thread(Member *member)
 {
-    errno = pthread_create(&member->thread, NULL, run_member, member);
+    enum { STACK_SIZE = 256 << 10 };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    errno = pthread_create(&member->thread, &attributes, run_member, member);
     bench_require(!errno, "start a thread");
+    pthread_attr_destroy(&attributes);
+}
+
+/* One that exited has said why. */
+static void exit_after_failure(pid_t pid, int status)
+{
+    if (WIFSIGNALED(status))
+        terminal_say("process %d of the benchmark was ended: %s", pid,
+                     g_strsignal(WTERMSIG(status)));
+    _exit(STATUS_FAILED);
 }
 
 /* Processes are watched meanwhile, as one may fail in its preparation. */
@@ -88,9 +103,10 @@ static void wait_until_ready(const Workers *workers)
             total += more;
             continue;
         }
+        int status = 0;
         FOR_EACH(Member, member, workers->members)
-            if (member->pid && waitpid(member->pid, NULL, WNOHANG))
-                _exit(STATUS_FAILED);
+            if (member->pid && waitpid(member->pid, &status, WNOHANG))
+                exit_after_failure(member->pid, status);
     }
 }
 
@@ -125,12 +141,8 @@ static void join_processes(const GArray *members)
         int status;
         const pid_t pid = (pid_t)TEMP_FAILURE_RETRY(wait(&status));
         bench_require(pid > 0, "wait for a process");
-        if (!g_hash_table_remove(running, GINT_TO_POINTER(pid)) || !status)
-            continue;
-        if (WIFSIGNALED(status))
-            terminal_say("process %d of the benchmark was ended: %s", pid,
-                         g_strsignal(WTERMSIG(status)));
-        _exit(STATUS_FAILED);
+        if (g_hash_table_remove(running, GINT_TO_POINTER(pid)) && status)
+            exit_after_failure(pid, status);
     }
 }
 

@@ -37,6 +37,7 @@ u64 workers_run(Workers *workers);
  * was. */
 u64 workers_run_for(Workers *workers, Bench *bench, u64 ns);
 
+/* Ask after each round, so that a thread that gets a CPU late still does one. */
 static inline bool workers_have_time(const Workers *workers)
 {
     return !atomic_load_explicit(&workers->is_time_up, memory_order_relaxed);
