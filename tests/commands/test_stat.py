@@ -17,7 +17,8 @@ from support import content, environment, run, stat_rows, wait_until
 def test_counts_are_exact_and_children_are_followed(perch, known):
     command = ["sh", "-c", f"{known} 1000 & {known} 200; wait"]
     assert perch.counts("-e", EACH_FOURTH, *command) == {EACH_FOURTH: 300}
-    assert perch.counts("-e", EACH_FOURTH, "-i", *command) == {EACH_FOURTH: 0}
+    for option in "-i", "--no-inherit":
+        assert perch.counts("-e", EACH_FOURTH, option, *command) == {EACH_FOURTH: 0}
     assert perch.counts("-e", f"{{cs/no-inherit/,{EACH_FOURTH}}}", *command)[EACH_FOURTH] == 0
 
 
@@ -206,7 +207,8 @@ def test_where_the_counts_go(perch):
     for options in ([], ["--append"]):
         assert perch.run("stat", "-x,", "-e", "cs", "-o", "log", *options, "true").stderr == ""
     assert len(content(Path("log").read_text())) == 2
-    assert perch("stat", "-x,", "-e", "cs", "--log-fd", "1", "echo", "first").startswith("first\n")
+    shared = perch("stat", "-x,", "-e", "cs", "--log-fd", "1", "echo", "first")
+    assert re.fullmatch(r"first\n\d+,,cs.*\n", shared)
     assert perch("stat", "-e", "cs", "-o", "log", "ls", "/proc/self/fd").split() == list("0123")
     assert "No space" in perch.refusal("stat", "-o", "/dev/full", "true")
 

@@ -159,6 +159,22 @@ def test_a_count_without_times_is_shown_once_for_each_cgroup(perch, machine):
     assert [(row["cgroup"], row["value"]) for row in rows] == [("/", 136)]
 
 
+def test_a_cpu_list_and_a_cgroup_choose_what_is_counted(perch, machine):
+    env = machine()
+    assert perch.counts("-C", "1,4-5", "-e", ONE, "true", env=env) == {"one": 2 + 5 + 6}
+    (row,) = perch.stat("-e", ONE, "-G", "/", "true", env=env)
+    assert (row["cgroup"], row["value"]) == ("/", 136)
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--affinity", "--no-affinity", "--metric-no-threshold", "--bpf-counters --bpf-attr-map map"],
+)
+def test_options_without_effect(perch, machine, options):
+    env, words = machine(), ["-a", "-M", "insn_per_cycle", "true"]
+    assert perch.stat(*options.split(), *words, env=env) == perch.stat(*words, env=env)
+
+
 def test_scaling_and_zeros(perch, machine):
     env, half = machine(), "software/config=50,config2=1,name=half/"
     assert perch.counts("-e", half, "true", env=env) == {"half": 100}
@@ -172,6 +188,8 @@ def test_scaling_and_zeros(perch, machine):
     [
         ("--all-user -e cs", r"^cs\S*: .*exclude_kernel: 1"),
         ("--all-kernel -e cs", r"^cs\S*: .*exclude_user: 1"),
+        ("-g -e cs,faults", r"^  faults: "),
+        ("--group -e cs,faults", r"^  faults: "),
         ("-M insn_per_cycle", r"^  cycles: "),
         ("--metric-no-group -M insn_per_cycle", r"^cycles: "),
         ("--null", r"\A\n Performance counter stats for 'true':\n\n +[\d.]+ seconds time"),
@@ -212,6 +230,12 @@ def test_common_metrics_need_no_tables(perch, machine):
     assert len(metrics(perch.stat("-M", ",".join(names), "true", env=env))) >= len(names) == 16
     only = perch.run("stat", "-x;", "--metric-only", "-M", "branch_miss_rate", "true", env=env)
     assert only.stderr == "%  branch_miss_rate;\n125.00;\n"
+
+
+def test_a_chosen_metric_is_shown_once(perch, machine):
+    text = perch.run("stat", "-M", "Default", "true", env=machine()).stderr
+    names = re.findall(r"# .*  (\w+)$", text, re.MULTILINE)
+    assert "cs_per_second" in names and len(names) == len(set(names))
 
 
 @pytest.mark.parametrize("option", ["-T", "--transaction"])

@@ -236,6 +236,8 @@ def test_only_metrics_and_topdown_levels(perch, known):
 
     assert output("--topdown", "-x,") == "%  top,\n25.00,\n"
     assert json.loads(output("--td-level", "2", "-j")) == {"%  top": 25, "deep": 1000}
+    assert json.loads(output("--td-level", "0", "-j")) == {"%  top": 25, "deep": 1000}
+    assert "of level 3" in perch.run("stat", "--td-level", "4", known, env=env, status=1).stderr
     assert re.search(r"time +%  top\n +[\d.]+ +25.00\n", output("--topdown", "-I", "60000"))
     assert re.search(r"CPUs utilized\n +0.\d+\n", output("-e", "task-clock,cs"))
 

@@ -15,6 +15,14 @@ static const CountTotal *place_of_metric(const Aggregate *aggregate, const Chose
     return NULL;
 }
 
+static bool is_chosen(const GPtrArray *metrics, const char *name)
+{
+    FOR_EACH_POINTER(ChosenMetric, metric, metrics)
+        if (g_strcmp0(metric->definition->name, name) == 0)
+            return true;
+    return false;
+}
+
 static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *metrics,
                      bool names_metrics)
 {
@@ -36,6 +44,9 @@ static void add_rows(GArray *rows, const CountTotal *total, const GPtrArray *met
     if (row.is_continued)
         return;
     row.derived = derived_metric_for_event(total, names_metrics);
+    /* The metric is beside another of its events, and its name must have one value. */
+    if (is_chosen(metrics, row.derived.name))
+        row.derived = (DerivedMetric){0};
     g_array_append_val(rows, row);
 }
 

@@ -29,6 +29,14 @@ static bool parse_topdown(void *level, G_GNUC_UNUSED const char *text, G_GNUC_UN
     return true;
 }
 
+static bool parse_topdown_level(void *level, const char *text, GError **error)
+{
+    if (!option_number(level, text, error))
+        return false;
+    *(u64 *)level = *(u64 *)level ?: DEEPEST_TOPDOWN_LEVEL;
+    return true;
+}
+
 static bool parse_ports(void *ports, const char *text, G_GNUC_UNUSED GError **error)
 {
     *(const char **)ports = g_strcmp0(text, "default") == 0 ? NULL : text;
@@ -42,6 +50,9 @@ static bool parse_ports(void *ports, const char *text, G_GNUC_UNUSED GError **er
 #define AT(member) offsetof(StatSettings, member)
 
 const Option stat_options[] = {
+    /* In record and top, -g asks for call chains. */
+    {'g', "group", NULL, "put all the events in one group", AT(choice.selection.groups_all),
+     option_flag},
     {.offset = AT(choice.selection), .include = selection_options},
     {'d', "detailed", NULL, "add cache events; repeat it for more", AT(choice.detail),
      option_repeated},
@@ -49,8 +60,8 @@ const Option stat_options[] = {
      option_list, .complete = complete_metrics},
     {0, "topdown", NULL, "work out the vendor's top-down metrics", AT(choice.metrics.topdown_level),
      parse_topdown},
-    {0, "td-level", "N", "to this level (default: 1)", AT(choice.metrics.topdown_level),
-     option_count},
+    {0, "td-level", "N", "to this level, or with 0 the deepest (default: 1)",
+     AT(choice.metrics.topdown_level), parse_topdown_level},
     {'T', "transaction", NULL, "work out the metrics of memory transactions",
      AT(choice.metrics.of_transactions), option_flag},
     {0, "smi-cost", NULL, "work out the share of system management interrupts",

@@ -219,7 +219,7 @@ static bool add_named(const EventSources *sources, const char *name, GPtrArray *
     return is_known;
 }
 
-static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metrics, GError **error)
+static bool add_topdown_level(const EventSources *sources, u64 level, GPtrArray *metrics)
 {
     /* As Intel, Arm and AMD call them. */
     const char *const prefixes[] = {"TopdownL", "Topdown_L", "PipelineL"};
@@ -228,9 +228,17 @@ static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metri
         g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefixes[i], level);
         is_known |= add_named(sources, name, metrics);
     }
+    return is_known;
+}
+
+static bool add_topdown(const EventSources *sources, u64 last, GPtrArray *metrics, GError **error)
+{
     if (!sources->table->is_from_vendor)
         return fail(error, ERROR_UNSUPPORTED, NO_TABLES_ADVICE);
-    return is_known ||
+    u64 level = 1;
+    while (level <= last && add_topdown_level(sources, level, metrics))
+        level++;
+    return level > (last == DEEPEST_TOPDOWN_LEVEL ? 1 : last) ||
            fail(error, ERROR_UNSUPPORTED,
                 "this processor's tables have no top-down metrics of level %" PRIu64, level);
 }
@@ -249,10 +257,9 @@ static bool add_presets(const MetricOptions *options, EventSources *sources, GPt
     if ((options->topdown_level || options->of_smis || options->of_transactions) &&
         !event_sources_table(sources, error))
         return false;
-    for (u64 level = 1; level <= options->topdown_level; level++)
-        if (!add_topdown(sources, level, metrics, error))
-            return false;
-    return (!options->of_smis ||
+    return (!options->topdown_level ||
+            add_topdown(sources, options->topdown_level, metrics, error)) &&
+           (!options->of_smis ||
             add_group(sources, SMI_METRICS, "system management interrupts", metrics, error)) &&
            (!options->of_transactions ||
             add_group(sources, TRANSACTION_METRICS, "memory transactions", metrics, error));

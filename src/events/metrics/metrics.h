@@ -6,6 +6,8 @@
 #include "events/parse/parse.h"
 #include "events/tool_events.h"
 
+#define DEEPEST_TOPDOWN_LEVEL UINT64_MAX
+
 typedef struct {
     const VendorMetric *definition;
     const Formula *formula;
