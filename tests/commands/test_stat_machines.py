@@ -232,6 +232,18 @@ def test_common_metrics_need_no_tables(perch, machine):
     assert only.stderr == "%  branch_miss_rate;\n125.00;\n"
 
 
+def test_a_name_has_the_same_value_beside_its_event_as_with_metrics(perch, machine):
+    env = machine()
+
+    def named(*options):
+        text = perch.run("stat", *options, "true", env=env).stderr
+        return {name: float(value) for value, name in re.findall(r"# +(\S+) \S+  (\w+)", text)}
+
+    chosen = named("-M", "Default,Default2,Default3,Default4")
+    assert len(chosen) == 16 and named("-ddd") == pytest.approx(chosen, abs=0.01)
+    assert perch.stat("-ddd", "true", env=env)[-1]["metric-unit"] == "G/sec"
+
+
 def test_a_chosen_metric_is_shown_once(perch, machine):
     text = perch.run("stat", "-M", "Default", "true", env=machine()).stderr
     names = re.findall(r"# .*  (\w+)$", text, re.MULTILINE)

@@ -6,9 +6,10 @@
 #include <math.h>
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define READS(cache, result)                                                                   \
-    PERF_TYPE_HW_CACHE, CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_READ, \
+#define CACHE_EVENT(cache, op, result)                                                         \
+    PERF_TYPE_HW_CACHE, CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_##op, \
                                      PERF_COUNT_HW_CACHE_RESULT_##result)
+#define READS(cache, result) CACHE_EVENT(cache, READ, result)
 
 typedef struct {
     u32 type;
@@ -18,6 +19,7 @@ typedef struct {
 static const struct Ratio {
     GenericEvent dividend, divisor;
     const char *unit;
+    bool needs_name; /* CSV and JSON have the event's rate instead */
 } ratios[] = {
     {{HARDWARE(INSTRUCTIONS)}, {HARDWARE(CPU_CYCLES)}, "insn per cycle"},
     /* The rest are percentages. */
@@ -30,6 +32,7 @@ static const struct Ratio {
     {{READS(LL, MISS)}, {READS(LL, ACCESS)}, "of all LL-cache accesses"},
     {{READS(DTLB, MISS)}, {READS(DTLB, ACCESS)}, "of all dTLB cache accesses"},
     {{READS(ITLB, MISS)}, {READS(ITLB, ACCESS)}, "of all iTLB cache accesses"},
+    {{CACHE_EVENT(L1D, PREFETCH, MISS)}, {CACHE_EVENT(L1D, PREFETCH, ACCESS)}, "%", true},
     {.unit = NULL},
 };
 
@@ -85,7 +88,7 @@ static DerivedMetric rate_metric(double per_second)
 }
 
 /* The result has no unit if the event has no ratio. */
-static DerivedMetric ratio_metric(const CountTotal *total)
+static DerivedMetric ratio_metric(const CountTotal *total, bool is_named)
 {
     const EventSpec *spec = total->merged->spec;
     const double value = total_value(total),
@@ -95,7 +98,7 @@ static DerivedMetric ratio_metric(const CountTotal *total)
     if (is_event(spec, (GenericEvent){HARDWARE(CPU_CYCLES)}))
         return (DerivedMetric){.value = per_nanosecond(total), .decimals = 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
-    while (ratio->unit && !is_event(spec, ratio->dividend))
+    while (ratio->unit && (!is_event(spec, ratio->dividend) || (ratio->needs_name && !is_named)))
         ratio++;
     const CountTotal *whole = ratio->unit ? find_divisor(total, &ratio->divisor) : NULL;
     const double quotient = whole ? value / total_value(whole) : NAN;
@@ -117,7 +120,7 @@ DerivedMetric derived_metric_for_event(const CountTotal *total, bool is_named)
 {
     const EventSpec *spec = total->merged->spec;
     const VendorMetric *metric = is_named ? common_metric_of(&spec->event.attr) : NULL;
-    const DerivedMetric ratio = ratio_metric(total);
+    const DerivedMetric ratio = ratio_metric(total, is_named);
     if (isfinite(ratio.value))
         return with_name(ratio, metric);
     const double rate = per_nanosecond(total);
@@ -177,7 +180,7 @@ GArray *derived_metrics_of(const Aggregate *aggregate, const GPtrArray *metrics)
         return derived_list;
     FOR_EACH(CountTotal, total, aggregate->totals) {
         const MergedEvent *merged = total->merged;
-        DerivedMetric derived = ratio_metric(total);
+        DerivedMetric derived = ratio_metric(total, false);
         derived.value = isfinite(derived.value) ? derived.value : NAN;
         derived.subject = merged->spec->cgroup ?: merged->name;
         if (derived.unit && merged->is_supported)
