@@ -183,7 +183,8 @@ def test_even_buckets(guest):
 def test_the_time_between_events(guest):
     answer = latency(guest, "-e sys_enter_getppid,syscalls:sys_exit_getppid ./known 500")
     assert answer["count"] == 500
-    assert latency(guest, "-e sys_enter_getppid,sys_enter_getppid ./known 5")["count"] == 4
+    # perf needs -b for -e, and here it changes nothing.
+    assert latency(guest, "-b -e sys_enter_getppid,sys_enter_getppid ./known 5")["count"] == 4
 
 
 def leaves_all_as_it_was(guest):
