@@ -32,7 +32,7 @@ static const BuildFeature features[] = {
     {"libarchive", "HAVE_LIBARCHIVE_SUPPORT", true, ARCHIVE_LIBRARY},
     {"libaudit", "HAVE_LIBAUDIT_SUPPORT", true, SECCOMP_LIBRARY, .means = "by libseccomp"},
     {"libbfd", "HAVE_LIBBFD_SUPPORT"},
-    {"libbpf-strings", "HAVE_LIBBPF_STRINGS_SUPPORT", true, .means = WITHOUT_BPF},
+    {"libbpf-strings", "HAVE_LIBBPF_STRINGS_SUPPORT"},
     {"libcapstone", "HAVE_LIBCAPSTONE_SUPPORT", true, .program = "objdump", .means = "by objdump"},
     {"libcrypto", "HAVE_LIBCRYPTO_SUPPORT", true, .means = OWN_CODE},
     {"libdw-dwarf-unwind", "HAVE_LIBDW_SUPPORT", true},
