@@ -7,6 +7,7 @@ it runs the planned tests again, each with one option left out of perch's comman
 import contextlib
 import functools
 import json
+import os
 import re
 import shlex
 import signal
@@ -66,6 +67,14 @@ def watches_the_system(command, parts):
         not key and words != ["record"] for key, words in parts
     )
     return command in MEASURING and "dry-run" not in keys and (keys & SYSTEM_WIDE or not has_target)
+
+
+def end_processes_at_home(home):
+    """Without an option that was to stop it, a test's workload may run for ever."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"HOME={home}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                os.kill(int(process.name), signal.SIGKILL)
 
 
 class Interceptor:
@@ -175,8 +184,10 @@ class Trials(Interceptor):
         return None
 
     @pytest.fixture(autouse=True)
-    def option_trial(self, request):
+    def option_trial(self, request, tmp_path):
         """Its parameter is the trial's place in the plan."""
+        yield
+        end_processes_at_home(tmp_path)
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc):
