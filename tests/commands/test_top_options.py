@@ -43,6 +43,7 @@ def refresh(perch, pids: list[int], options: str, shown: str = "PerfTop: [1-9]")
         ("-e cpu-clock -c 500000", r"\[500000 cpu-clock\]", None),
         ("-e cpu-clock --freq 2345", r"\[2345Hz cpu-clock\]", None),
         (f"{CLOCK} -s comm,sym --hierarchy", r"% phases\n[\d.]+% \[\.\] early", None),
+        (f"{CLOCK} -s comm --entries 1", r"% (dd|phases)", r"% \w+\n.*% \w+"),
         (f"{CLOCK} --count-filter 100000", "Nothing passes", "% phases"),
         (f"{CLOCK} --percent-limit 99.9", "Nothing passes", "% phases"),
         (f"{CLOCK} --hide_kernel_symbols", "early", r"\[k\]"),

@@ -27,6 +27,11 @@ class Guest(Perch):
         """The output of a script, which stops at its first failure. perch is on its PATH."""
         return self.execute("sh", "-ec", script, **options).stdout
 
+    def top(self, *words, until):
+        """What top prints, up to the sixth line that has the pattern."""
+        script = f"\"$@\" | awk '{{print}} /{until}/ && ++n > 5 {{exit}}'"
+        return self.execute("sh", "-c", script, "sh", self.path, "top", *words).stdout
+
     def compile(self, output, *words, **options):
         if "triplet" in self.machine.facts:
             options["compiler"] = str(self.machine.files / "cc")

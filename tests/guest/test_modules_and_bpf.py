@@ -226,9 +226,12 @@ def test_each_file_of_a_series_names_the_programs(guest):
     assert sum(count["[unknown]"] for count in counts) == 0
 
 
-def test_top_names_programs(guest):
-    shown = guest.shell(
-        """./bpf attach earlier; ./bpf own 100000 later & spinner=$!
-        timeout -s INT 10 perch top --stdio -d 1 -E 10 -F 500 -p $spinner || true"""
-    )
-    assert re.search(r"\[k\] bpf_prog_\w{16}_earlier_inner", shown) and "_later_inner" in shown
+@pytest.mark.parametrize("options, names_earlier", [("", True), ("--no-bpf-event", False)])
+def test_top_names_programs(guest, options, names_earlier):
+    guest.shell("./bpf attach earlier")
+    pid = guest.shell("./bpf own 100000 later >/dev/null 2>&1 & echo $!")
+    words = f"-d 0.5 -E 30 -F 500 -p {pid} {options}".split()
+    shown = guest.top(*words, until=r"\[k\] .*(earlier_inner|0x)")
+    assert "[k]" in shown
+    assert bool(re.search(r"\[k\] bpf_prog_\w{16}_earlier_inner", shown)) == names_earlier
+    assert not names_earlier or "_later_inner" in shown

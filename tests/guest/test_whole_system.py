@@ -227,18 +227,23 @@ def test_wide_stacks_need_no_frame_pointers(x86_64, words):
         ("-a -g", {"first", "second"}),
         ("-C 1", {"second"}),
         ("-u alice", {"first"}),
+        ("-e cpu-clock -G own", {"second"}),
     ],
 )
 def test_top(guest, target, expected):
     guest.compile("first", PROGRAMS / "phases.c", "-pthread")
-    script = f"""cp first second
+    script = """cp first second
         taskset -c 0 setpriv --reuid alice ./first >/dev/null 2>&1 &
         until grep -q first /proc/$!/comm; do sleep 0.1; done
         taskset -c 1 ./second >/dev/null 2>&1 &
         until grep -q second /proc/$!/comm; do sleep 0.1; done
-        perch top {target} -F 200 -d 0.5 -E 100 -s comm,sym |
-            awk '{{print}} /] early/ && ++n > 5 {{exit}}'"""
-    assert set(re.findall(r"(\w+) +\[\.\] early", guest.shell(script))) == expected
+        mkdir /sys/fs/cgroup/own; echo $! >/sys/fs/cgroup/own/cgroup.procs"""
+    guest.shell(script)
+    try:
+        shown = guest.top(*f"{target} -F 200 -d 0.5 -E 100 -s comm,sym".split(), until="] early")
+    finally:
+        guest.shell("cd /sys/fs/cgroup; cat own/cgroup.procs >cgroup.procs; rmdir own")
+    assert set(re.findall(r"(\w+) +\[\.\] early", shown)) == expected
 
 
 def test_a_summary_of_the_whole_system_is_not_led_by_its_daemons(x86_64):
