@@ -208,6 +208,7 @@ def test_header(perch, perf, tree):
     ours, theirs = (
         tool("report", "--header-only", "-i", tree["dwarf"]).splitlines() for tool in (perch, perf)
     )
+    ours = [line.replace(", config = 0,", ",") for line in ours]  # which only perf 7 shows
     assert ours == [line for line in theirs if not line.startswith("# missing features")]
 
 

@@ -6,6 +6,7 @@ core_sources += files(
   'own_code.c',
   'place_text.c',
   'registry.c',
+  'relation.c',
   'time_ranges.c',
   'unique_names.c',
   'where.c',

@@ -148,7 +148,7 @@ def test_damage_in_a_later_part(perch, payload, damage, past_boundary):
     expected = recording.in_order() if damage == "malformed" else whole
     script = same_for_any_threads(perch, "script -F period", (1, 7), status=1)
     assert list(map(int, script.stdout.split())) == expected
-    assert f"offset {place + 20 * (damage == 'cut')}" in script.stderr
+    assert f"offset {place + 20 * (damage == 'cut'):#x}" in script.stderr
     report = same_for_any_threads(perch, "report -q -g none -F period", [64], status=1)
     assert report.stdout.split() == [str(sum(expected))] and script.stderr in report.stderr
 

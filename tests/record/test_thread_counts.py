@@ -29,7 +29,8 @@ def counts_by_thread() -> dict[int, int]:
         if kind == READ:
             _, tid, value = struct.unpack_from("IIQ", body)
             counts[tid] += value
-    return counts
+    # Before its exec, the workload may have ThreadSanitizer's thread, which counts nothing.
+    return {tid: count for tid, count in counts.items() if count}
 
 
 @pytest.mark.threaded

@@ -1,39 +1,25 @@
 #include "record/filter/sample_condition.h"
 
+#include "fields/relation.h"
 #include "record/filter/sample_terms.h"
-
-enum { LESS = 1, EQUAL = 2, GREATER = 4, SHARES_BITS = 8 };
 
 typedef struct {
     const SampleTerm *term;
-    unsigned accepted; /* outcomes of comparing the term with the value */
+    RelationalOperator relation;
     u64 value;
     bool is_last; /* among alternatives */
 } Condition;
 
-static const struct {
-    const char *text;
-    unsigned accepted;
-} operators[] = {
-    {"==", EQUAL}, {"!=", LESS | GREATER}, {"<=", LESS | EQUAL}, {">=", GREATER | EQUAL},
-    {"<", LESS},   {">", GREATER},         {"&", SHARES_BITS},
-};
-
 static bool parse_condition(const char *text, const Attr *attr, Condition *condition,
                             GError **error)
 {
-    const size_t length = strcspn(text, "=!<>&");
-    g_autofree char *name = g_strstrip(g_strndup(text, length));
-    for (size_t i = 0; *name && i < G_N_ELEMENTS(operators); i++) {
-        if (!g_str_has_prefix(text + length, operators[i].text))
-            continue;
-        g_autofree char *value = g_strstrip(g_strdup(text + length + strlen(operators[i].text)));
-        condition->accepted = operators[i].accepted;
-        condition->term = sample_term_find(name, attr, error);
-        return condition->term &&
-               sample_term_parse_value(condition->term, value, &condition->value, error);
-    }
-    return fail(error, ERROR_INVALID, "'%s' is not a comparison such as period > 1000", text);
+    g_autofree char *name = NULL;
+    g_autofree char *value = g_strdup(relation_split(text, &name, &condition->relation));
+    if (!value)
+        return fail(error, ERROR_INVALID, "'%s' is not a comparison such as period > 1000", text);
+    condition->term = sample_term_find(name, attr, error);
+    return condition->term &&
+           sample_term_parse_value(condition->term, g_strstrip(value), &condition->value, error);
 }
 
 static bool parse_alternatives(const char *text, const Attr *attr, GArray *conditions,
@@ -75,9 +61,8 @@ bool sample_conditions_hold(const GArray *conditions, const Sample *sample)
 {
     bool holds = false;
     FOR_EACH(Condition, condition, conditions) {
-        const u64 a = sample_term_read(condition->term, sample), b = condition->value;
-        const unsigned order = a == b ? EQUAL : a < b ? LESS : GREATER;
-        holds |= (condition->accepted & (order | (a & b ? SHARES_BITS : 0))) != 0;
+        holds |= relation_holds(condition->relation, sample_term_read(condition->term, sample),
+                                condition->value, false);
         if (condition->is_last && !holds)
             return false;
         holds &= !condition->is_last;

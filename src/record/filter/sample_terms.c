@@ -61,18 +61,18 @@ static const SampleTerm terms[] = {
 
 const SampleTerm *sample_term_find(const char *name, const Attr *attr, GError **error)
 {
-    Suggestion suggestion = {.typed = name};
-    for (const SampleTerm *term = terms; term->name; term++) {
-        suggestion_offer(&suggestion, term->name);
+    for (const SampleTerm *term = terms; term->name; term++)
         if (str_equal(term->name, name))
             return !term->fields || attr->sample_type & term->fields
                        ? term
                        : fail_null(error, ERROR_INVALID, "%s needs samples with %s", name,
                                    term->lack);
-    }
     if (text_list_has("uid gid", " ", name))
         return fail_null(error, ERROR_UNSUPPORTED,
                          "samples do not hold a %s (choose a user's threads with -u)", name);
+    Suggestion suggestion = {.typed = name};
+    for (const SampleTerm *term = terms; term->name; term++)
+        suggestion_offer(&suggestion, term->name);
     g_autofree char *hint =
         suggestion_hint(&suggestion, " (it is not a tracepoint, so it has only a sample's fields)");
     return fail_null(error, ERROR_INVALID, "unknown field '%s'%s", name, hint);
