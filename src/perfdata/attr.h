@@ -133,6 +133,13 @@ static inline bool attr_was_unwound(const Attr *attr)
     return attr->sample_stack_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER);
 }
 
+/* Whether inject did so afterwards. The mask of their registers then stays too. */
+static inline bool attr_was_converted(const Attr *attr)
+{
+    return attr_was_unwound(attr) && attr->sample_regs_user &&
+           !(attr->sample_type & PERF_SAMPLE_REGS_USER);
+}
+
 static inline bool attr_has_stacks(const Attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_CALLCHAIN || attr_copies_stacks(attr);

@@ -125,6 +125,14 @@ static void cut_at_jit_code(const StackReader *reader, u32 dump, Stack *stack)
     }
 }
 
+/* So that a converted recording shows the addresses that its stack copies did. */
+static void mark_unwound(Stack *stack)
+{
+    for (Frame *frame = stack->frames; frame < stack->frames + stack->depth; frame++)
+        if (frame->kind == FRAME_RETURN && frame->cpu_mode == PERF_RECORD_MISC_USER)
+            frame->kind = FRAME_UNWOUND;
+}
+
 static bool has_monotonic_times(const Attr *attr)
 {
     return attr->flags & ATTR_USE_CLOCKID && attr->clockid == CLOCK_MONOTONIC;
@@ -166,6 +174,8 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         !(stack->addresses && catalog_options(reader->catalog)->is_recording))
         link_entries_resolve(reader->rules, arch,
                              abi || attr_was_unwound(attr) || attr_has_branch_calls(attr), stack);
+    if (G_UNLIKELY(attr_was_converted(attr)))
+        mark_unwound(stack);
     if (locator->process && locator->process->dump && !attr_has_branch_calls(attr))
         cut_at_jit_code(reader, locator->process->dump, stack);
     if (!stack->depth)

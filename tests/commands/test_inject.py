@@ -74,7 +74,7 @@ def copies(recorder):
 
 def test_stack_copies_become_chains(perch, perf, copies):
     perch("inject", "--input", copies, "--convert-callchain", "--output", "chains")
-    assert perch.stacks("-i", "chains") == perch.stacks("-i", copies)
+    assert perch("script", "-i", "chains") == perch("script", "-i", copies)
     assert os.path.getsize("chains") < os.path.getsize(copies) / 3
     assert "REGS_USER" not in perch("evlist", "-v", "-i", "chains")
     assert "leaf middle outer main" in " ".join(

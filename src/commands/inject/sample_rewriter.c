@@ -34,7 +34,6 @@ Attr sample_rewriter_attr(const SampleRewriter *rewriter, const Event *event)
         attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
         attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attr.flags &= ~ATTR_EXCLUDE_CALLCHAIN_USER;
-        attr.sample_regs_user = 0;
     }
     if (rewriter->shuffle) {
         attr.sample_type &= ~(u64)OPAQUE_FIELDS;
