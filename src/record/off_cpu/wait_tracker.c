@@ -96,7 +96,8 @@ WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups, u64 thre
                          .unexplained = ARRAY_OF(ThreadId)};
     FOR_EACH_POINTER(Event, event, events)
         waits.writer.events[event_wait_kind(event)] = event;
-    if (waits.writer.events[WAIT_ASLEEP]->attr.sample_type & PERF_SAMPLE_CGROUP)
+    const Event *sleeps = waits.writer.events[WAIT_ASLEEP];
+    if (sleeps && sleeps->attr.sample_type & PERF_SAMPLE_CGROUP)
         waits.first_cgroups = cgroups_by_thread();
     g_array_set_clear_func(waits.changes, thread_change_clear);
     return g_memdup2(&waits, sizeof waits);
