@@ -42,5 +42,5 @@ GArray *samples_around(const Profile *profile, const Hit *hit, guint reach)
     }
     g_array_sort(hits, compare_times);
     g_array_set_size(hits, MIN(hits->len, before + 1 + reach));
-    return g_array_remove_range(hits, 0, before - MIN(before, reach));
+    return g_array_remove_range(hits, 0, (guint)saturating_subtract(before, reach));
 }

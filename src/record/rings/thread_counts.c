@@ -82,7 +82,7 @@ static void pack_remainder(const EventDescriptor *descriptor, const ThreadStatus
     const size_t start = pack_record_start(out, PERF_RECORD_READ, 0);
     pack_u32(out, (u32)thread->pid);
     pack_u32(out, (u32)thread->tid);
-    pack_u64(out, all.value - MIN(exited->value, all.value));
+    pack_u64(out, saturating_subtract(all.value, exited->value));
     pack_u64(out, time_between(exited->enabled, all.enabled));
     pack_u64(out, time_between(exited->running, all.running));
     pack_u64(out, descriptor->id);
