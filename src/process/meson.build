@@ -4,5 +4,7 @@ core_sources += files(
   'kernel_mappings.c',
   'mmap_identity.c',
   'model.c',
+  'model_latest.c',
+  'model_records.c',
   'pending_records.c',
 )
