@@ -29,6 +29,7 @@ program_sources += files(
   'collect/live_profile.c',
   'collect/own_frames.c',
   'collect/repeated_samples.c',
+  'collect/round_counter.c',
   'collect/sample_count.c',
   'collect/stack_patterns.c',
   'collect/symbolize.c',

@@ -1,10 +1,8 @@
 #include "profile/collect/live_profile.h"
 
-#include "engine/sample_completion.h"
 #include "events/tracepoint/tracing_data.h"
 #include "kernel/clock.h"
 #include "profile/collect/symbolize.h"
-#include "profile/collect/tally_table.h"
 #include "record/auxtrace/trace_events.h"
 #include "record/host_features.h"
 #include "record/side_band/live_processes.h"
@@ -15,27 +13,18 @@ enum { EIGHTHS_KEPT = 7 };
 /* A paused view has no refreshes, so drop its history after this many side-band records. */
 enum { MOST_SKIPPED = 20000 };
 
-/* One for each thread of the pool. */
-typedef struct {
-    Worker worker;
-    SampleRate rate;
-    u64 earliest; /* its oldest sample's time */
-} PartCounter;
-
 struct LiveProfile {
     LiveSource source;
     GByteArray *synthesized;
     RecordBatch batch;
-    GArray *positions; /* u64: where each part of the batch starts, among all records */
     LiveProcesses processes;
-    Session *session;           /* its model is the one that the profile's names point into */
-    GPtrArray *counters;        /* a PartCounter for each worker of the pool */
-    SampleCompleter *completer; /* NULL unless samples depend on earlier ones */
+    Session *session; /* its model is the one that the profile's names point into */
     TallyTable tallies;
+    RoundCounter *counter;
     Profile *profile;
     SampleRate rate, next_rate;
     Throttled throttled; /* of all events, until the last refresh */
-    u64 refreshed_at, skipped_until, position;
+    u64 refreshed_at, skipped_until;
     u64 fresh_since; /* the oldest new sample's time, which may be before the last refresh */
     GRand *random;
 };
@@ -61,8 +50,6 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
     g_autoptr(LiveProfile) live = g_new0(LiveProfile, 1);
     live->synthesized = g_byte_array_new();
     record_batch_init(&live->batch);
-    live->positions = ARRAY_OF(u64);
-    live->counters = POINTERS_FREED_BY(free);
     if (!live_source_open(&live->source, measurement, events->specs, reader, error) ||
         !live_source_start_thread(&live->source, live->synthesized, error))
         return NULL;
@@ -79,15 +66,12 @@ LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReader
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
     if (!session_check_events(live->session, error))
         return NULL;
-    if (sample_completion_is_needed(live->session))
-        live->completer = sample_completer_new(live->session);
     return g_steal_pointer(&live);
 }
 
 void live_profile_free(LiveProfile *live)
 {
-    g_ptr_array_unref(live->counters);
-    g_clear_pointer(&live->completer, sample_completer_free);
+    g_clear_pointer(&live->counter, round_counter_free);
     if (live->session) {
         tally_table_clear(&live->tallies);
         g_clear_pointer(&live->profile, profile_free);
@@ -100,7 +84,6 @@ void live_profile_free(LiveProfile *live)
     live_source_close(&live->source);
     g_byte_array_unref(live->synthesized);
     record_batch_clear(&live->batch);
-    g_array_unref(live->positions);
     g_free(live);
 }
 
@@ -131,105 +114,8 @@ void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 {
     start_table(live, query);
     live->fresh_since = UINT64_MAX;
-    while (live->counters->len < pool_size(live->processes.pool)) {
-        PartCounter *counter = worker_memory_new(sizeof *counter);
-        counter->worker.session = live->session;
-        counter->worker.number = live->counters->len;
-        counter->earliest = UINT64_MAX;
-        g_ptr_array_add(live->counters, counter);
-    }
+    live->counter = round_counter_new(live->session, &live->processes, &live->tallies);
     live_processes_add_synthesized(&live->processes, bytes_in(live->synthesized), NULL);
-}
-
-static void count_sample(TallyTable *tallies, PartCounter *counter, const TimedRecord *current)
-{
-    const Record *record = &current->record;
-    if (record->type != PERF_RECORD_SAMPLE || !worker_take(&counter->worker, current))
-        return;
-    tally_table_add(tallies, &counter->worker);
-    if (current->moment)
-        counter->earliest = MIN(counter->earliest, current->moment);
-    counter->rate.samples++;
-    counter->rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
-    counter->rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
-}
-
-/* Borrows LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
-static PartCounter *counter_of(const LiveProfile *live, unsigned worker)
-{
-    PartCounter *counter = live->counters->pdata[worker];
-    counter->worker.stacks = *(const StackReader *)live->processes.stack_readers->pdata[worker];
-    return counter;
-}
-
-typedef struct {
-    const Header *header;
-    Cursor rest;
-    u64 position;
-} PartCursor;
-
-static PartCursor part_cursor(const LiveProfile *live, size_t index)
-{
-    const RecordPart *part = &g_array_index(live->batch.parts, RecordPart, index);
-    return (PartCursor){.header = live->session->header,
-                        .rest = cursor_over(bytes_in(part->records), false),
-                        .position = g_array_index(live->positions, u64, index)};
-}
-
-static bool part_cursor_next(PartCursor *cursor, TimedRecord *timed)
-{
-    Record record;
-    if (!record_next(&cursor->rest, &record))
-        return false;
-    const Event *event = event_of_record(cursor->header, &record);
-    *timed = (TimedRecord){.record = record,
-                           .event = event,
-                           .moment = moment_of_record(&record, event, 0),
-                           .position = cursor->position++};
-    return true;
-}
-
-static void count_part(void *context, size_t index, unsigned worker)
-{
-    LiveProfile *live = context;
-    PartCounter *counter = counter_of(live, worker);
-    PartCursor part = part_cursor(live, index);
-    for (TimedRecord timed; part_cursor_next(&part, &timed);)
-        count_sample(&live->tallies, counter, &timed);
-}
-
-static int compare_moments(const void *a, const void *b)
-{
-    return COMPARE(((const TimedRecord *)a)->moment, ((const TimedRecord *)b)->moment);
-}
-
-/* Takes the whole round on one thread. A paused view only follows it. */
-static void count_in_order(LiveProfile *live, bool counts)
-{
-    g_autoptr(GArray) records = ARRAY_OF(TimedRecord);
-    for (guint i = 0; i < live->batch.parts->len; i++) {
-        PartCursor part = part_cursor(live, i);
-        for (TimedRecord timed; part_cursor_next(&part, &timed);)
-            g_array_append_val(records, timed);
-    }
-    g_array_sort(records, compare_moments);
-    RecordRun completed = record_run_new();
-    FOR_EACH(TimedRecord, timed, records)
-        sample_completer_add(live->completer, timed, &completed);
-    PartCounter *counter = counter_of(live, 0);
-    if (counts)
-        FOR_EACH(TimedRecord, timed, completed.records)
-            count_sample(&live->tallies, counter, timed);
-    record_run_clear(&completed);
-}
-
-static void find_positions(LiveProfile *live)
-{
-    g_array_set_size(live->positions, 0);
-    FOR_EACH(RecordPart, part, live->batch.parts) {
-        g_array_append_val(live->positions, live->position);
-        live->position += part->records->len;
-    }
 }
 
 static void add_to_stats(LiveProfile *live)
@@ -252,29 +138,22 @@ static MeasurementState take_round(LiveProfile *live, bool counts)
     const MeasurementState state = live_source_take(&live->source, &live->batch);
     g_autoptr(GByteArray) found = g_byte_array_new();
     live_processes_advance(&live->processes, &live->batch, found);
-    find_positions(live);
-    if (live->completer)
-        count_in_order(live, counts);
-    PoolJob job = {.task = count_part,
-                   .context = live,
-                   .count = counts && !live->completer ? live->batch.parts->len : 0};
-    pool_start(live->processes.pool, &job);
+    round_counter_start(live->counter, &live->batch, counts);
     add_to_stats(live);
-    pool_finish(live->processes.pool, &job);
+    round_counter_finish(live->counter);
     return state;
+}
+
+static void take_counts(LiveProfile *live)
+{
+    const u64 earliest = round_counter_take(live->counter, &live->next_rate);
+    live->fresh_since = MIN(live->fresh_since, earliest);
 }
 
 /* Returns what all the threads have counted since the last call. */
 static Profile *take_fresh(LiveProfile *live)
 {
-    FOR_EACH_POINTER(PartCounter, counter, live->counters) {
-        live->fresh_since = MIN(live->fresh_since, counter->earliest);
-        live->next_rate.samples += counter->rate.samples;
-        live->next_rate.kernel_samples += counter->rate.kernel_samples;
-        live->next_rate.exact_samples += counter->rate.exact_samples;
-        counter->rate = (SampleRate){0};
-        counter->earliest = UINT64_MAX;
-    }
+    take_counts(live);
     return take_profile(live);
 }
 
@@ -311,8 +190,7 @@ MeasurementState live_profile_skip(LiveProfile *live)
     const MeasurementState state = take_round(live, false);
     held_binaries_reload_jit_files(live->processes.binaries, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
-    FOR_EACH_POINTER(PartCounter, counter, live->counters)
-        counter->rate = (SampleRate){0};
+    take_counts(live);
     live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
         profile_free(take_fresh(live));

@@ -6,19 +6,13 @@
 #pragma once
 
 #include "profile/collect/profile.h"
+#include "profile/collect/round_counter.h"
 #include "record/live_source.h"
 
 typedef struct LiveProfile LiveProfile;
 
 /* How often to call live_profile_update. */
 enum { LIVE_POLL_MS = 50 };
-
-/* Covers the time between the last two refreshes. */
-typedef struct {
-    u64 ns, samples, kernel_samples, exact_samples, lost;
-    u64 divisor;              /* the most by which the recorder lowered the rate; or 0 */
-    double throttled_percent; /* an estimate */
-} SampleRate;
 
 /* Starts measuring. The events have been through sampling_configure. */
 LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReaderOptions reader,
