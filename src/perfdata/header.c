@@ -141,15 +141,31 @@ GPtrArray *header_command_line(const Header *header)
     return words;
 }
 
+CpuCounts header_cpu_counts(const Header *header)
+{
+    Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
+    const u32 available = cursor_u32(&counts);
+    return (CpuCounts){.available = available, .online = cursor_u32(&counts)};
+}
+
+bool header_clock_data(const Header *header, ClockData *data)
+{
+    Cursor in = header_feature(header, FEATURE_CLOCK_DATA);
+    data->version = cursor_u32(&in);
+    data->clock = (i32)cursor_u32(&in);
+    data->time_of_day = cursor_u64(&in);
+    data->reading = cursor_u64(&in);
+    return !in.overrun;
+}
+
 /* Prefers the recorded clock data, as a copy of the file has a later time stamp. */
 u64 header_ended_at(const Header *header)
 {
-    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-    cursor_skip(&clock, 2 * sizeof(u32)); /* the version, and which clock */
-    u64 time_of_day = cursor_u64(&clock), reading = cursor_u64(&clock), first, last;
-    if (clock.overrun || !header_sample_times(header, &first, &last))
-        return header->modified;
-    return time_of_day + (last - reading);
+    ClockData data;
+    u64 first, last;
+    return header_clock_data(header, &data) && header_sample_times(header, &first, &last)
+               ? data.time_of_day + (last - data.reading)
+               : header->modified;
 }
 
 static bool read_event_names(Header *header)

@@ -92,6 +92,21 @@ GPtrArray *header_command_line(const Header *header); /* of words, and then NULL
 u32 header_compression_ratio(const Header *header);
 bool header_sample_times(const Header *header, u64 *first, u64 *last);
 
+/* Zeros if they were not recorded. */
+typedef struct {
+    u32 available, online;
+} CpuCounts;
+CpuCounts header_cpu_counts(const Header *header);
+
+/* The events' clock and the time of day, read at one moment. This is its layout in a file too. */
+typedef struct {
+    u32 version;
+    i32 clock;
+    u64 time_of_day, reading;
+} ClockData;
+/* False if it was not recorded. */
+bool header_clock_data(const Header *header, ClockData *data);
+
 /* The time of day, in nanoseconds, by which every sample had been taken; 0 if unknown. */
 u64 header_ended_at(const Header *header);
 

@@ -12,10 +12,9 @@ GArray *topology_read(const Header *header)
 {
     GArray *places = ARRAY_OF(CpuPlace);
     Cursor in = header_feature(header, FEATURE_CPU_TOPOLOGY);
-    Cursor count = header_feature(header, FEATURE_CPU_COUNT);
     skip_strings(&in); /* the CPUs of each socket */
     skip_strings(&in); /* and of each core */
-    Cursor pairs = cursor_split(&in, 2 * sizeof(u32) * cursor_u32(&count));
+    Cursor pairs = cursor_split(&in, 2 * sizeof(u32) * header_cpu_counts(header).available);
     skip_strings(&in); /* and of each die */
     while (cursor_left(&pairs)) {
         CpuPlace place = {.core = (i32)cursor_u32(&pairs), .die = (i32)cursor_u32(&in)};

@@ -34,13 +34,10 @@ void host_features_add_clock(Writer *writer, i32 clock)
     struct timespec resolution = {0};
     clock_getres(clock, &resolution);
     const u64 resolution_ns = (u64)resolution.tv_nsec;
-    const struct {
-        u32 version, clock;
-        u64 time_of_day, reading;
-    } reference = {.version = 1,
-                   .clock = (u32)clock,
-                   .time_of_day = clock_now(CLOCK_REALTIME),
-                   .reading = clock_now(clock)};
+    const ClockData reference = {.version = 1,
+                                 .clock = clock,
+                                 .time_of_day = clock_now(CLOCK_REALTIME),
+                                 .reading = clock_now(clock)};
     writer_set_feature(writer, FEATURE_CLOCK_RESOLUTION,
                        g_bytes_new(&resolution_ns, sizeof resolution_ns));
     writer_set_feature(writer, FEATURE_CLOCK_DATA, g_bytes_new(&reference, sizeof reference));

@@ -243,13 +243,11 @@ static void write_feature(GString *out, const Header *header, const char *key, F
 static void write_headers(const Session *session, GString *out)
 {
     const Header *header = session->header;
-    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-    cursor_u32(&clock); /* the version */
-    const u32 clock_id = cursor_u32(&clock);
-    const u64 time_of_day = cursor_u64(&clock);
+    ClockData clock;
+    const bool has_clock = header_clock_data(header, &clock);
     /* A pipe has no time stamp. */
-    g_autoptr(GDateTime) captured =
-        g_date_time_new_from_unix_utc((i64)((header->modified ?: time_of_day) / NS_PER_SECOND));
+    g_autoptr(GDateTime) captured = g_date_time_new_from_unix_utc(
+        (i64)((header->modified ?: clock.time_of_day) / NS_PER_SECOND));
     g_autofree char *date = g_date_time_format(captured, "%FT%TZ");
     write_header_number(out, "header-version", !header->has_old_magic);
     write_key(out, 2, "captured-on");
@@ -262,14 +260,13 @@ static void write_headers(const Session *session, GString *out)
     write_feature(out, header, "arch", FEATURE_ARCH);
     write_feature(out, header, "cpu-desc", FEATURE_CPU_DESCRIPTION);
     write_feature(out, header, "cpuid", FEATURE_CPU_ID);
-    Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
-    const u32 available = cursor_u32(&counts);
-    write_header_number(out, "nrcpus-online", cursor_u32(&counts));
-    write_header_number(out, "nrcpus-avail", available);
-    if (header->features[FEATURE_CLOCK_DATA]) {
-        write_header_number(out, "clockid", clock_id);
-        write_header_number(out, "clock-time", (i64)cursor_u64(&clock));
-        write_header_number(out, "real-time", (i64)time_of_day);
+    const CpuCounts cpus = header_cpu_counts(header);
+    write_header_number(out, "nrcpus-online", cpus.online);
+    write_header_number(out, "nrcpus-avail", cpus.available);
+    if (has_clock) {
+        write_header_number(out, "clockid", clock.clock);
+        write_header_number(out, "clock-time", (i64)clock.reading);
+        write_header_number(out, "real-time", (i64)clock.time_of_day);
     }
     write_feature(out, header, "perf-version", FEATURE_VERSION);
     write_key(out, 2, "cmdline");

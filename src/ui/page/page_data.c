@@ -74,9 +74,7 @@ void page_data_describe(PageData *page, const Profile *profile, const Filter *fi
     g_autofree char *date = end ? g_date_time_format(end, "%F %T UTC") : NULL;
     g_auto(GStrv) words = command_text_words(session);
     g_autofree char *command = g_strjoinv(" ", words);
-    Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
-    cursor_u32(&counts); /* skip the number of available CPUs */
-    const u32 online = cursor_u32(&counts);
+    const u32 online = header_cpu_counts(header).online;
     g_autofree char *cpus = online ? g_strdup_printf("%u", online) : NULL;
 
     add_detail(page, "Command", label, command);

@@ -75,13 +75,13 @@ static void write_events(Section *section)
 
 static void write_cpu_topology(Section *section)
 {
-    Cursor *in = &section->in, count = header_feature(section->header, FEATURE_CPU_COUNT);
+    Cursor *in = &section->in;
     FOR_EACH_COUNTED(i, in)
         line(section, "sibling sockets : %s", feature_string(in));
     Cursor threads = *in;
     FOR_EACH_COUNTED(i, in)
         feature_string(in);
-    u32 cpus = cursor_u32(&count);
+    u32 cpus = header_cpu_counts(section->header).available;
     Cursor places = cursor_split(in, 2 * sizeof(u32) * cpus);
     FOR_EACH_COUNTED(i, in)
         line(section, "sibling dies    : %s", feature_string(in));
@@ -219,19 +219,18 @@ static void write_pmu_capabilities(Section *section)
 
 static void write_clock(Section *section)
 {
-    Cursor *in = &section->in;
-    cursor_u32(in); /* the version */
-    i32 id = (i32)cursor_u32(in);
-    u64 wall = cursor_u64(in), reading = cursor_u64(in);
+    ClockData data;
+    header_clock_data(section->header, &data);
+    const u64 wall = data.time_of_day;
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_local((i64)(wall / NS_PER_SECOND));
     g_autofree char *day = date ? g_date_time_format(date, "%F %T") : NULL;
     g_autoptr(GString) times = g_string_new(NULL);
     text_time(times, wall, 0, false);
     text_add(times, " (TOD) = ");
-    text_time(times, reading, 0, true);
-    line(section, "clockid: %s (%d)", clock_name(id), id);
+    text_time(times, data.reading, 0, true);
+    line(section, "clockid: %s (%d)", clock_name(data.clock), data.clock);
     line(section, "reference time: %s.%06" PRIu64 " = %s (%s)", day ?: "?",
-         wall % NS_PER_SECOND / 1000, times->str, clock_name(id));
+         wall % NS_PER_SECOND / 1000, times->str, clock_name(data.clock));
 }
 
 static void write_hybrid_topology(Section *section)
@@ -281,9 +280,9 @@ void header_text_write(const Header *header, bool with_topology, GString *out)
 {
     Section section = {.header = header, .out = out};
     /* A pipe has no time stamp, but may tell when its clock was read. */
-    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-    cursor_skip(&clock, 2 * sizeof(u32));
-    const u64 captured = header->modified ?: cursor_u64(&clock);
+    ClockData clock;
+    header_clock_data(header, &clock);
+    const u64 captured = header->modified ?: clock.time_of_day;
     g_autoptr(GDateTime) modified =
         captured ? g_date_time_new_from_unix_local((i64)(captured / NS_PER_SECOND)) : NULL;
     g_autofree char *date = modified ? g_date_time_format(modified, "%a %b %_d %T %Y") : NULL;

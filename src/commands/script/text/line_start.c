@@ -106,20 +106,12 @@ static void write_latency_flags(const Worker *worker, GString *out)
     text_char(out, ' ');
 }
 
-bool time_of_day_offset(const Header *header, u64 *offset)
-{
-    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-    cursor_skip(&clock, 2 * sizeof(u32)); /* the version, and which clock */
-    const u64 time_of_day = cursor_u64(&clock);
-    *offset = time_of_day - cursor_u64(&clock);
-    return !clock.overrun;
-}
-
 static void write_time_of_day(const Worker *worker, bool nanoseconds, GString *out)
 {
-    u64 offset;
-    time_of_day_offset(worker->session->header, &offset);
-    const u64 time = worker->sample.time + offset, fraction = time % NS_PER_SECOND;
+    ClockData clock;
+    header_clock_data(worker->session->header, &clock);
+    const u64 time = clock.time_of_day + (worker->sample.time - clock.reading);
+    const u64 fraction = time % NS_PER_SECOND;
     struct tm local = {0};
     char day[sizeof "2000-01-01 00:00:00."] = "";
     if (localtime_r(&(time_t){(time_t)(time / NS_PER_SECOND)}, &local))

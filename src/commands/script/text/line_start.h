@@ -23,6 +23,3 @@ typedef struct {
 } LineStarts;
 
 void line_start_write(LineStarts *starts, Worker *worker, const EventLayout *event);
-
-/* What to add to a sample's time to get the time of day. False if that was not recorded. */
-bool time_of_day_offset(const Header *header, u64 *offset);

@@ -184,7 +184,7 @@ bool script_text_write(Invocation *invocation, Session *session, const ScriptLay
                        const ScriptSelection *selection, GError **error)
 {
     const ScriptParts asked = script_fields_asked(&layout->fields);
-    if (asked & SHOW_TOD && !time_of_day_offset(session->header, &(u64){0}))
+    if (asked & SHOW_TOD && !header_clock_data(session->header, &(ClockData){0}))
         return fail(error, ERROR_UNSUPPORTED,
                     "the recording does not relate its clock to the time of day, which 'tod' "
                     "needs (record with -k monotonic)");

@@ -134,11 +134,10 @@ static void declare_environment(const Header *header, GString *out)
 /* The time of day at which the recording's clock was zero. */
 static bool read_clock_origin(const Header *header, i64 *origin, GError **error)
 {
-    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-    cursor_skip(&clock, 2 * sizeof(u32)); /* the version, and which clock it is */
-    const u64 time_of_day = cursor_u64(&clock);
-    *origin = (i64)(time_of_day - cursor_u64(&clock));
-    return !clock.overrun ||
+    ClockData clock;
+    const bool is_known = header_clock_data(header, &clock);
+    *origin = (i64)(clock.time_of_day - clock.reading);
+    return is_known ||
            fail(error, ERROR_UNSUPPORTED,
                 "--tod: the recording does not relate its clock to the time of day (record with "
                 "-k monotonic)");
