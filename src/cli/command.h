@@ -69,6 +69,20 @@ struct Command {
 /* --clobber, for each command that writes a file. */
 extern const Option clobber_options[];
 
+/* -q and -v. A command lists them only to say what they do there. */
+#define QUIET_OPTION(help)                                                                        \
+    {                                                                                             \
+        'q', "quiet", NULL, help, offsetof(Invocation, is_quiet), option_flag, .is_general = true \
+    }
+#define VERBOSE_OPTION(help)                                                          \
+    {                                                                                 \
+        'v', "verbose", NULL, help, offsetof(Invocation, verbosity), option_repeated, \
+            .is_general = true                                                        \
+    }
+
+/* Those that come before the command's name. Their targets are in the Invocation. */
+extern const Option leading_options[];
+
 /* Those that every command has, unless it has its own by that name. */
 extern const Option general_options[];
 /* A table of a command's own options and the general ones. */

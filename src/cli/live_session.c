@@ -32,7 +32,7 @@ static void *read_records(void *context)
     live->input.is_live = live->input.session.is_own = true;
     g_autoptr(Session) session = input_open(run->invocation, &live->input, &run->error);
     if (session && live->read(live->context, session, &run->error))
-        input_finish(run->invocation, &live->input, session);
+        input_finish(run->invocation, session);
     /* If the workload is itself the target, let it run to its end. */
     const MeasurementOptions *measurement = &live->record.measurement;
     run->has_read_enough = run->error || !*measurement->command || measuring_is_wide(measurement) ||

@@ -56,9 +56,9 @@ static void write_examples(GString *out, const Command *command, bool is_overvie
     }
 }
 
-static void write_options(GString *out, const Command *command)
+static void write_options(GString *out, const Option *table)
 {
-    g_autoptr(GArray) options = options_flatten(ALL_OPTIONS_OF(command));
+    g_autoptr(GArray) options = options_flatten(table);
     FOR_EACH(Option, option, options) {
         g_autoptr(GString) syntax = g_string_new(NULL);
         option_write_syntax(option, syntax);
@@ -73,7 +73,7 @@ static void write_subcommands(GString *out, const Command *family)
         g_string_append_printf(out, ".SH \"%s\"\n", title);
         write_usage(out, *each);
         write_line(g_string_append(out, ".PP\n"), (*each)->summary);
-        write_options(out, *each);
+        write_options(out, ALL_OPTIONS_OF(*each));
         write_subcommands(out, *each);
     }
 }
@@ -83,7 +83,7 @@ static void write_command(GString *out, const char *page, const Command *command
     write_title(out, page, command->summary);
     write_usage(g_string_append(out, ".SH SYNOPSIS\n"), command);
     write_examples(g_string_append(out, ".SH EXAMPLES\n"), command, false);
-    write_options(g_string_append(out, ".SH OPTIONS\n"), command);
+    write_options(g_string_append(out, ".SH OPTIONS\n"), ALL_OPTIONS_OF(command));
     write_item(out, "-h, --help", "show the examples and the options");
     write_subcommands(out, command);
     text_add(out, ".SH \"SEE ALSO\"\n.BR perch (1),\nand the manual in\n.I share/doc/perch\nunder "
@@ -103,10 +103,7 @@ static void write_overview(GString *out, const Command *const *commands)
         write_item(out, page, (*each)->summary);
     }
     text_add(out, ".SH OPTIONS\n");
-    write_item(out, "--no-pager", "write straight to the terminal");
-    write_item(out, "-p, --paginate", "use the pager, whatever the settings say");
-    write_item(out, "--exec-path=DIR", "look for scripts there");
-    write_item(out, "--buildid-dir DIR", "keep binaries there, in place of ~/.debug");
+    write_options(out, leading_options);
     text_add(out, ".SH \"SEE ALSO\"\nThe manual in\n.I share/doc/perch\nunder the prefix that "
                   "perch is installed in, from\n.IR start.md .\n");
 }

@@ -16,34 +16,6 @@ static const char *aliased_name(const char *word)
     return NULL;
 }
 
-static bool set_cache(G_GNUC_UNUSED void *target, const char *folder, G_GNUC_UNUSED GError **error)
-{
-    return g_setenv("PERF_BUILDID_DIR", folder, true);
-}
-
-static bool set_exec_path(G_GNUC_UNUSED void *target, const char *folder, GError **error)
-{
-    return folder ? g_setenv("PERF_EXEC_PATH", folder, true)
-                  : fail(error, ERROR_UNSUPPORTED,
-                         "perch has no folder of helpers (--exec-path=DIR names one with scripts)");
-}
-
-static const Option leading_options[] = {
-    {0, "no-pager", NULL, "write straight to the terminal", offsetof(Invocation, pages),
-     option_choice_no},
-    {'p', "paginate", NULL, "use the pager, whatever the settings say", offsetof(Invocation, pages),
-     option_choice},
-    {0, "buildid-dir", "DIR", "keep binaries there", 0, set_cache},
-    {0, "exec-path", "[=DIR]", "look for scripts there", 0, set_exec_path},
-    REFUSED(0, "debug", "NAME", "give -v after the command's name"),
-    REFUSED(0, "debug-file", "FILE",
-            "give -v after the command's name, and redirect standard error"),
-    REFUSED(0, "debugfs-dir", "DIR", "perch finds tracefs wherever it is mounted; leave it out"),
-    REFUSED(0, "html-path", NULL, "the manual is in share/doc/perch; see also 'perch help'"),
-    REFUSED(0, "list-opts", NULL, "see 'perch help'"),
-    OPTIONS_END,
-};
-
 /* Parses the options before the command's name, which may itself look like one, as --help does. */
 static const Command *find_command(Invocation *invocation, GError **error)
 {

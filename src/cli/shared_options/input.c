@@ -263,14 +263,13 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         !invocation_excludes(invocation, "disable-order", "stitch-lbr latency parallelism", error))
         return NULL;
     options->naming.explain = invocation->verbosity ? terminal_say : NULL;
-    settings->is_quiet |= invocation->is_quiet;
     options->path = input_path(options->path);
     options->skips_traces |= settings->dumps;
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
         ignore_first_interrupt();
     options->naming.wants_jit_inlines = settings->inlines;
     if (settings->fetches)
-        options->notify = settings->is_quiet ? message_discard : terminal_say;
+        options->notify = invocation_notifier(invocation);
     input_apply_guest_options(invocation, settings);
     invocation->terminal.is_live = settings->session.is_own;
     memory_guard_start();
@@ -320,7 +319,7 @@ bool input_is_unchanged(const Session *session, GError **error)
            fail(error, ERROR_DAMAGED, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
 }
 
-bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
+bool input_finish(Invocation *invocation, const Session *session)
 {
     terminal_close(&invocation->terminal);
     explain_result(session);
@@ -328,7 +327,7 @@ bool input_finish(Invocation *invocation, const InputSettings *settings, const S
     if (session->reader && reader_has_changed(session->reader))
         g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,
               reader_path(session->reader));
-    else if (!warnings_print(session, settings->is_quiet || invocation->terminal.write_error))
+    else if (!warnings_print(session, invocation->is_quiet || invocation->terminal.write_error))
         invocation->status = STATUS_FAILED;
     return true;
 }

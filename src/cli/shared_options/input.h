@@ -8,7 +8,7 @@ typedef struct {
     SessionOptions session;
     FilterOptions filter;
     bool inlines, full_source_path, nanoseconds;
-    bool shows_header, shows_only_header, shows_topology, dumps, is_quiet;
+    bool shows_header, shows_only_header, shows_topology, dumps;
     bool fetches; /* from debuginfod */
     bool is_live; /* so there is no progress to show */
 } InputSettings;
@@ -19,8 +19,8 @@ typedef struct {
     }
 
 /* -D and --stats show every record as it is, so they allow only these options. */
-#define RAW_VIEW_OPTIONS                                                               \
-    "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
+#define RAW_VIEW_OPTIONS                                                         \
+    "input force header show-info stdio inline demangle symfs kallsyms vmlinux " \
     "ignore-vmlinux demangle-kernel disable-order"
 
 /* force_options has -f, and file_options adds -i. */
@@ -68,4 +68,4 @@ bool input_fail_without_samples(const Session *session, GError **error);
 bool input_is_unchanged(const Session *session, GError **error);
 
 /* Closes the output, then prints the warnings. A damaged recording sets a failing exit status. */
-bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);
+bool input_finish(Invocation *invocation, const Session *session);

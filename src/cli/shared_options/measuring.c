@@ -179,12 +179,12 @@ static bool list_events(const GPtrArray *specs, const char *flag)
     return true;
 }
 
-bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
+bool measuring_complete_options(const Invocation *invocation, Selection *selection,
                                 MeasurementOptions *options, GError **error)
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
-    options->warn = is_quiet ? message_discard : terminal_say;
+    options->warn = invocation_notifier(invocation);
     options->list_events = list_events;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
     selection->wants_guests = invocation->guests && !invocation->guests->hides_guests;

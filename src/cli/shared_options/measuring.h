@@ -15,7 +15,7 @@ OptionParser option_events; /* fills a Selection */
 extern const Option event_filter_options[], basic_target_options[], timing_options[];
 
 /* Completes the parsed options, and adds the probes of --probe. */
-bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
+bool measuring_complete_options(const Invocation *invocation, Selection *selection,
                                 MeasurementOptions *options, GError **error);
 /* Also removes those probes. */
 /* Adds the probes that a step needs, which last as long as the selection, and names them in it. */

@@ -77,8 +77,7 @@ static const Option options[] = {
      AT(code.layout.has_gutter), option_flag},
     {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
      option_colour},
-    {'q', "quiet", NULL, "print no notes, and warn only of damage", AT(input.is_quiet),
-     option_flag},
+    QUIET_OPTION("print no notes, and warn only of damage"),
     REFUSED(0, "gtk", NULL,
             "'perch report --gtk' opens the web page, which has each function's code"),
     OPTIONS_END,
@@ -90,7 +89,7 @@ static void print(Invocation *invocation, Settings *settings, const Histogram *h
         code_report_write(histogram, &settings->code, &invocation->terminal);
     terminal_close(&invocation->terminal);
     const bool has_failed = outcome.failures->len && !outcome.shown && !settings->skips_missing;
-    if (has_failed || (!settings->skips_missing && !settings->input.is_quiet))
+    if (has_failed || (!settings->skips_missing && !invocation->is_quiet))
         FOR_EACH_POINTER(char, failure, outcome.failures)
             terminal_say("%s%s", has_failed ? "" : "warning: ", failure);
     invocation->status = has_failed ? STATUS_FAILED : STATUS_OK;
@@ -120,7 +119,7 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error))
         return false;
-    settings->code.layout.is_quiet = settings->input.is_quiet;
+    settings->code.layout.is_quiet = invocation->is_quiet;
     settings->code.layout.uses_colour = colour_is_wanted(settings->colour);
     if (settings->types.name)
         return type_report_write(loaded.histogram, &settings->types, &settings->code,
@@ -170,7 +169,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     const bool is_annotated = !input_show_preamble(invocation, &settings.input, session) ||
                               annotate(invocation, &settings, session, error);
-    return input_finish(invocation, &settings.input, session) && is_annotated;
+    return input_finish(invocation, session) && is_annotated;
 }
 
 static const Example examples[] = {

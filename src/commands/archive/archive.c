@@ -134,7 +134,7 @@ static bool run(Invocation *invocation, GError **error)
         !write_archive(session, settings.excluded, &output, error) ||
         !invocation_publish(invocation, &output, error))
         return false;
-    input_finish(invocation, &settings.input, session);
+    input_finish(invocation, session);
     if (output.is_regular)
         invocation_notifier(invocation)("wrote %s, which -i opens on any machine%s", output.path,
                                         settings.excluded ? " that has the excluded builds" : "");

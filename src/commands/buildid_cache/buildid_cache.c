@@ -91,7 +91,7 @@ static bool run(Invocation *invocation, GError **error)
     }
     table_output_close_object(&output);
     terminal_write(&invocation->terminal, text);
-    return !session || input_finish(invocation, &settings.input, session);
+    return !session || input_finish(invocation, session);
 }
 
 static const ConfigKey config_keys[] = {

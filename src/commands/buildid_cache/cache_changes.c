@@ -46,7 +46,7 @@ static bool add_recording(const Cache *cache, const char *path, GError **error)
         if (result == IMPORT_ADDED)
             cache->explain("added %s %s", build_id_text(&file->id).hex, file->name);
     }
-    return input_finish(cache->invocation, &input, session);
+    return input_finish(cache->invocation, session);
 }
 
 static bool fetch_debug_file(const Cache *cache, const NamedFile *file, BuildId id, GError **error)

@@ -138,7 +138,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     g_autoptr(GArray) entries = list(session, settings.only_hit);
     show(invocation, settings.format, entries);
-    return input_finish(invocation, &settings.input, session);
+    return input_finish(invocation, session);
 }
 
 static const Example examples[] = {

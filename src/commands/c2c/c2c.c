@@ -104,7 +104,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     sharing_write(sharing, &settings->layout,
                   &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);
-    if (settings->format != TABLE_JSON && !settings->input.is_quiet)
+    if (settings->format != TABLE_JSON && !invocation->is_quiet)
         FOR_EACH_POINTER(HistogramTable, table, loaded.histogram->tables)
             warnings_print_quality(table);
     return true;
@@ -141,7 +141,7 @@ static bool run_report(Invocation *invocation, GError **error)
                                              &(ReportOptions){.inlines = true},
                                              &settings.annotation, &settings.page, error)
                                : show(invocation, &settings, session, error)) &&
-           input_finish(invocation, &settings.input, session);
+           input_finish(invocation, session);
 }
 
 static const Command *const subcommands[] = {
@@ -155,7 +155,7 @@ static const Command *const subcommands[] = {
 
 /* Only for the help, as the subcommands parse whatever comes before them. */
 static const Option options[] = {
-    {'v', "verbose", NULL, "for record: show the events", 0, option_repeated},
+    VERBOSE_OPTION("for record: show the events"),
     OPTIONS_END,
 };
 

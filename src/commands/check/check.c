@@ -2,14 +2,13 @@
 #include "commands/version/features.h"
 
 static const Option options[] = {
-    {'q', "quiet", NULL, "only set the exit status", 0, option_flag},
+    QUIET_OPTION("only set the exit status"),
     OPTIONS_END,
 };
 
 static bool run_feature(Invocation *invocation, GError **error)
 {
-    bool is_quiet = false;
-    if (!invocation_parse(invocation, &is_quiet, error))
+    if (!invocation_parse(invocation, NULL, error))
         return false;
     g_autofree char *list = g_strjoinv(",", invocation->words);
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
@@ -20,7 +19,7 @@ static bool run_feature(Invocation *invocation, GError **error)
         if (!feature_check(g_strstrip(*name), out, error))
             invocation->status = STATUS_FAILED;
     invocation->terminal.avoids_pager = true;
-    return is_quiet || terminal_write(&invocation->terminal, out);
+    return invocation->is_quiet || terminal_write(&invocation->terminal, out);
 }
 
 static const Command *const subcommands[] = {

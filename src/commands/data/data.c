@@ -22,6 +22,7 @@ typedef struct {
     Choice counts_samples, wall;
     u64 shortest_slice;
     bool has_side_band, has_time_of_day;
+    const Invocation *invocation;
 } Settings;
 
 static bool parse_weight(void *counts_samples, const char *text, GError **error)
@@ -68,14 +69,9 @@ static const Option options[] = {
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
     {.offset = AT(input), .include = itrace_options},
-    {'q', "quiet", NULL, "warn only of damage", AT(input.is_quiet), option_flag},
+    QUIET_OPTION("warn only of damage"),
     OPTIONS_END,
 };
-
-static MessageFunction *notifier(const Settings *settings)
-{
-    return settings->input.is_quiet ? message_discard : terminal_say;
-}
 
 /* Walks the table `chosen`, or with NULL, as many tables as the format can hold. */
 static SampleWalk *walk_tables(const ExportFormat *format, const Histogram *histogram,
@@ -144,9 +140,8 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     stack_tree_finish(walk->tree);
     /* The walk has its own copy of the samples. */
     g_clear_pointer(&loaded.profile->hits, g_array_unref);
-    MessageFunction *note = notifier(settings);
     if (!event && settings->wall != CHOICE_YES)
-        note_events_left_out(loaded.histogram, walk, note);
+        note_events_left_out(loaded.histogram, walk, invocation_notifier(settings->invocation));
     format->write(&(Conversion){
         .histogram = loaded.histogram,
         .walk = walk,
@@ -156,10 +151,10 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
         .wants_periods = settings->counts_samples == CHOICE_NO,
         .wants_samples = settings->counts_samples == CHOICE_YES,
         .shortest_slice = settings->shortest_slice,
-        .note = note,
+        .note = invocation_notifier(settings->invocation),
         .terminal = terminal,
     });
-    if (!settings->input.is_quiet)
+    if (!settings->invocation->is_quiet)
         warnings_print_quality(table);
     return true;
 }
@@ -181,7 +176,7 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
                                    .numbers = numbers,
                                    .has_side_band = settings->has_side_band,
                                    .has_time_of_day = settings->has_time_of_day,
-                                   .note = notifier(settings),
+                                   .note = invocation_notifier(settings->invocation),
                                    .terminal = terminal,
                                    .folder = folder};
     return format->stream(&listing, error) ||
@@ -203,7 +198,7 @@ static bool write_calls(const Settings *settings, Session *session, Terminal *te
                     "a timeline of calls cannot be filtered by --symbols or --dsos");
     return call_timeline_write(session, &filter,
                                &(Conversion){.shortest_slice = settings->shortest_slice,
-                                             .note = notifier(settings),
+                                             .note = invocation_notifier(settings->invocation),
                                              .terminal = terminal}) ||
            input_fail_without_samples(session, error);
 }
@@ -274,7 +269,8 @@ static const ExportFormat *choose_format(Invocation *invocation, const Settings 
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.input = INPUT_DEFAULTS, .shortest_slice = SLICES_THAT_FIT};
+    Settings settings = {
+        .invocation = invocation, .input = INPUT_DEFAULTS, .shortest_slice = SLICES_THAT_FIT};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     if (g_strcmp0(*invocation->words, "convert") != 0 || invocation->words[1])
@@ -293,7 +289,7 @@ static bool run(Invocation *invocation, GError **error)
     return session &&
            (format->folder.index ? write_folder : write_file)(invocation, &settings, format,
                                                               session, path, error) &&
-           input_finish(invocation, &settings.input, session);
+           input_finish(invocation, session);
 }
 
 static const Example examples[] = {

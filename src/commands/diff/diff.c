@@ -136,7 +136,7 @@ static bool show(Invocation *invocation, DiffSettings *settings, Comparison *com
                  GError **error)
 {
     if (!settings->page_path) {
-        settings->layout.is_quiet = settings->input.is_quiet;
+        settings->layout.is_quiet = invocation->is_quiet;
         settings->layout.uses_colour = colour_is_wanted(CHOICE_UNSET);
         if (settings->layout.shows_spread)
             block_spreads_find(comparison);
@@ -164,7 +164,7 @@ static bool dump_recordings(Invocation *invocation, const GPtrArray *recordings)
         input_show_preamble(invocation, &recording->input, recording->session);
     }
     FOR_EACH_POINTER(Recording, recording, recordings)
-        input_finish(invocation, &recording->input, recording->session);
+        input_finish(invocation, recording->session);
     return true;
 }
 
@@ -191,7 +191,7 @@ static bool compare_recordings(Invocation *invocation, DiffSettings *settings,
         terminal_say("warning: %s is left out, since no other recording has a table to match it",
                      event->name);
     FOR_EACH_POINTER(Recording, recording, recordings)
-        input_finish(invocation, &settings->input, recording->session);
+        input_finish(invocation, recording->session);
     if (settings->limit.percent >= 0 && !growth_check(comparison, settings->limit))
         invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;

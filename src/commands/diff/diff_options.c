@@ -105,8 +105,7 @@ const Option diff_options[] = {
     {'D', "dump-raw-trace", NULL, "show every record of each recording, and compare nothing",
      AT(input.dumps), option_flag},
     NO_EFFECT("stdio", NULL, "diff has no browser"),
-    {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
-     option_flag},
+    QUIET_OPTION("print only the rows, and warn only of damage"),
     OPTIONS_END,
 };
 

@@ -73,7 +73,7 @@ static bool run(Invocation *invocation, GError **error)
         text_char(text, '\n');
     }
     terminal_write(&invocation->terminal, text);
-    return input_finish(invocation, &settings.input, session);
+    return input_finish(invocation, session);
 }
 
 static const Example examples[] = {

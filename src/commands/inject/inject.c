@@ -63,7 +63,7 @@ static bool inject(Invocation *invocation, const Settings *settings, Session *se
     }
     return input_is_unchanged(session, error) &&
            invocation_publish(invocation, &output->file, error) &&
-           input_finish(invocation, &settings->input, session);
+           input_finish(invocation, session);
 }
 
 static bool run(Invocation *invocation, GError **error)

@@ -125,7 +125,7 @@ static bool run_stat(Invocation *invocation, GError **error)
         show_allocator(&allocations.pages, layout, &output);
     table_output_close_object(&output);
     terminal_write(&invocation->terminal, out);
-    return input_finish(invocation, &settings->input, session);
+    return input_finish(invocation, session);
 }
 
 static bool run_record(Invocation *invocation, GError **error)

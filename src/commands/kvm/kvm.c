@@ -195,8 +195,7 @@ static bool run_stat_report(Invocation *invocation, GError **error)
     if (!parse_exit_options(invocation, settings, error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
-    return session && show_exits(settings, session, error) &&
-           input_finish(invocation, &settings->input, session);
+    return session && show_exits(settings, session, error) && input_finish(invocation, session);
 }
 
 static bool run_stat_live(Invocation *invocation, GError **error)
@@ -214,7 +213,7 @@ static bool run_stat_live(Invocation *invocation, GError **error)
                         .read = show_exits,
                         .context = settings};
     signals_survive_repeat();
-    return measuring_complete_options(invocation, &(Selection){0}, false, &live.record.measurement,
+    return measuring_complete_options(invocation, &(Selection){0}, &live.record.measurement,
                                       error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&
            live_session_run(invocation, &live, error);

@@ -109,8 +109,8 @@ static bool show_live(Invocation *invocation, KworkSettings *settings, GError **
     signals_survive_repeat();
     if (!*invocation->words)
         invocation_notifier(invocation)("measuring until Ctrl-C");
-    return measuring_complete_options(invocation, &(Selection){0}, invocation->is_quiet,
-                                      &live.record.measurement, error) &&
+    return measuring_complete_options(invocation, &(Selection){0}, &live.record.measurement,
+                                      error) &&
            live_session_add_tracepoints(&events, (const char **)tracepoints->pdata, error) &&
            live_session_run(invocation, &live, error);
 }
@@ -137,7 +137,7 @@ static bool analyse(Invocation *invocation, const WorkView *view, GError **error
     return session &&
            (!input_show_preamble(invocation, &settings->input, session) ||
             work_view_write(settings, session, error)) &&
-           input_finish(invocation, &settings->input, session);
+           input_finish(invocation, session);
 }
 
 static bool run_report(Invocation *invocation, GError **error)

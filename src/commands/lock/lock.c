@@ -33,10 +33,8 @@ static const Option common_options[] = {
     {.offset = AT(input), .include = file_options},
     {0, "output", "FILE", "write the table to FILE", AT(output), option_text},
     {.include = clobber_options},
-    {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
-     option_flag},
-    {'v', "verbose", NULL, "tell callers apart by their stacks, and show the stacks", AT(verbosity),
-     option_repeated},
+    QUIET_OPTION("print only the rows, and warn only of damage"),
+    VERBOSE_OPTION("tell callers apart by their stacks, and show the stacks"),
     {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(input.dumps),
      option_flag},
     {0, "vmlinux", "FILE", "take the kernel's symbols from this image",
@@ -146,9 +144,9 @@ static bool choose_grouping(Invocation *invocation, LockSettings *settings, GErr
                         : settings->by_thread ? BY_WAITER
                         : settings->by_lock   ? BY_LOCK
                                               : BY_CALLER;
-    const bool shows_stacks = settings->verbosity && options->grouping == BY_CALLER;
+    const bool shows_stacks = invocation->verbosity && options->grouping == BY_CALLER;
     options->most_frames = shows_stacks ? options->most_frames ?: USUAL_FRAMES : 0;
-    if (settings->by_owner && settings->verbosity)
+    if (settings->by_owner && invocation->verbosity)
         return fail_usage(invocation, error,
                           "a probe cannot take an owner's stack (find its thread without -v, and "
                           "then use 'perch record -g --off-cpu -t TID')");

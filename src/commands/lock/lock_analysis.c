@@ -62,7 +62,7 @@ bool lock_write_table(void *context, Session *session, GError **error)
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
     settings->table.out = out;
-    settings->layout.omits_heading = settings->input.is_quiet;
+    settings->layout.omits_heading = settings->invocation->is_quiet;
     if (settings->layout.figures.count)
         lock_table_write(&contention, &settings->layout, &settings->table);
     else
@@ -70,7 +70,8 @@ bool lock_write_table(void *context, Session *session, GError **error)
     if (settings->copies_to_error_file)
         copy_to_error_file(out);
     terminal_write(settings->result.terminal, out);
-    if (settings->layout.figures.count && !settings->input.is_quiet && terminal_close(terminal))
+    if (settings->layout.figures.count && !settings->invocation->is_quiet &&
+        terminal_close(terminal))
         note_omissions(&contention);
     return true;
 }
@@ -78,11 +79,10 @@ bool lock_write_table(void *context, Session *session, GError **error)
 bool lock_open_output(LockSettings *settings, GError **error)
 {
     Invocation *invocation = settings->invocation;
-    invocation->verbosity = settings->input.is_quiet ? 0 : settings->verbosity;
     return invocation_excludes(invocation, "dump-raw-trace", "output json csv use-bpf", error) &&
            format_options_check(invocation, "", "field-separator", error) &&
            result_file_open(&settings->result, invocation, settings->output,
-                            settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
+                            invocation->is_quiet ? &kind_lock_rows : &kind_locks, error);
 }
 
 bool lock_show_recording(LockSettings *settings, GError **error)
@@ -92,7 +92,7 @@ bool lock_show_recording(LockSettings *settings, GError **error)
     return session &&
            (!input_show_preamble(invocation, &settings->input, session) ||
             lock_write_table(settings, session, error)) &&
-           input_finish(invocation, &settings->input, session);
+           input_finish(invocation, session);
 }
 
 bool lock_show_live(LockSettings *settings, GError **error)
@@ -115,13 +115,12 @@ bool lock_show_live(LockSettings *settings, GError **error)
         .context = settings};
     signals_survive_repeat();
     Selection owners = {0};
-    const bool is_shown = measuring_complete_options(invocation, &owners, settings->input.is_quiet,
-                                                     &live.record.measurement, error) &&
-                          live_session_add_tracepoints(&events, lock_tracepoints, error) &&
-                          (!settings->by_owner ||
-                           owner_probes_select(&owners, live.record.measurement.warn, error)) &&
-                          selection_begin(&owners, &events, error) &&
-                          live_session_run(invocation, &live, error);
+    const bool is_shown =
+        measuring_complete_options(invocation, &owners, &live.record.measurement, error) &&
+        live_session_add_tracepoints(&events, lock_tracepoints, error) &&
+        (!settings->by_owner ||
+         owner_probes_select(&owners, live.record.measurement.warn, error)) &&
+        selection_begin(&owners, &events, error) && live_session_run(invocation, &live, error);
     measuring_clear(&owners);
     return is_shown;
 }

@@ -15,7 +15,6 @@ typedef struct {
     TableOutput table; /* the format and the separator */
     const char *output;
     ResultFile result;
-    unsigned verbosity;
     bool by_thread, by_lock, by_name, by_owner, by_cgroup, is_live;
     bool copies_to_error_file;
 } LockSettings;

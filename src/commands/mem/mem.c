@@ -26,7 +26,7 @@ static const Option family_options[] = {
     {.include = file_options},
     {'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", 0, option_text},
     {'U', "hide-unresolved", NULL, "for report: only rows whose function is known", 0, option_flag},
-    {'v', "verbose", NULL, "for record: show the events", 0, option_repeated},
+    VERBOSE_OPTION("for record: show the events"),
     OPTIONS_END,
 };
 

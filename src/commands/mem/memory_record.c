@@ -106,11 +106,10 @@ static bool record(Invocation *invocation, MemoryRecordSettings *settings, GErro
 {
     RecordSettings *usual = &settings->record;
     if (!memory_events_choose(&settings->request, usual->is_dry_run, &usual->selection,
-                              &usual->record.sampling,
-                              usual->is_quiet ? message_discard : terminal_say, error))
+                              &usual->record.sampling, invocation_notifier(invocation), error))
         return false;
     FOR_EACH(SelectionStep, step, usual->selection.steps)
-        if (usual->verbosity && step->kind == STEP_EVENTS)
+        if (invocation->verbosity && step->kind == STEP_EVENTS)
             terminal_say("recording -e %s", step->text);
     return record_run_parsed(invocation, usual, &(RecordPreset){0}, error);
 }

@@ -61,8 +61,8 @@ static const Option options[] = {
     {0, "demangle-kernel", NULL, "the same for the kernel's names (default: as --demangle)",
      AT(demangles_kernel), option_choice},
     {.offset = AT(format), .include = format_options},
-    {'q', "quiet", NULL, "say nothing but errors", AT(is_quiet), option_flag},
-    {'v', "verbose", NULL, "also show what the kernel is told", AT(is_verbose), option_flag},
+    QUIET_OPTION("say nothing but errors"),
+    VERBOSE_OPTION("also show what the kernel is told"),
     OPTIONS_END,
 };
 
@@ -86,11 +86,12 @@ static bool check(Invocation *invocation, const ProbeSettings *settings, GError 
     if (settings->is_for_bootconfig && (!settings->defined->len || settings->target.file))
         return fail(error, ERROR_INVALID,
                     "--bootconfig needs --definition, of a probe in the kernel");
+    if (invocation->is_quiet && invocation->verbosity)
+        return fail(error, ERROR_INVALID, "--quiet and --verbose cannot be used together");
     return invocation_excludes(invocation, "exec", "module vmlinux", error) &&
            invocation_excludes(invocation, "cache", "funcs line vars definition", error) &&
-           invocation_excludes(invocation, "quiet", "verbose", error) &&
-           invocation_allows_only(invocation, "json", "list filter quiet", error) &&
-           invocation_allows_only(invocation, "csv", "list filter quiet", error) &&
+           invocation_allows_only(invocation, "json", "list filter", error) &&
+           invocation_allows_only(invocation, "csv", "list filter", error) &&
            invocation_excludes(invocation, "filter", "add del definition line", error);
 }
 
@@ -171,12 +172,13 @@ static bool run(Invocation *invocation, GError **error)
     }
     if (!check(invocation, &settings, error))
         return invocation_mark_usage_error(invocation);
-    settings.plan.notify = settings.is_quiet ? message_discard : terminal_say;
+    settings.plan.notify = invocation_notifier(invocation);
+    settings.shows_definitions = invocation->verbosity;
     settings.target.naming.debuginfod =
         debuginfod_client_new(settings.plan.notify, terminal_progress, &invocation->terminal);
     const bool is_done = run_mode(invocation, &settings, error);
     g_clear_pointer(&settings.target.naming.debuginfod, debuginfod_client_free);
-    if (!settings.is_quiet)
+    if (!invocation->is_quiet)
         file_write_all(STDERR_FILENO, messages->str, messages->len);
     if (is_done && out->len)
         terminal_write(&invocation->terminal, out);

@@ -134,7 +134,7 @@ bool probes_add(const ProbeSettings *settings, const ProbeTarget *target, GError
         existing ? probe_plan(target, settings->added, &planning, error) : NULL;
     if (!plan)
         return false;
-    if (settings->is_verbose)
+    if (settings->shows_definitions)
         probe_text_write_definitions(plan, settings->messages);
     if (!settings->is_dry && !persistent_probes_add(tracefs, plan, planning.notify, error))
         return false;

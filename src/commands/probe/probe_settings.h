@@ -10,7 +10,7 @@ typedef struct {
     GPtrArray *added, *defined, *deleted, *variables;
     const char *lines, *filter;
     TableFormat format;
-    bool is_dry, is_quiet, is_verbose, demangles, with_globals, with_ranges;
+    bool is_dry, shows_definitions, demangles, with_globals, with_ranges;
     Choice demangles_kernel;
     bool uses_cache, is_for_bootconfig;
     GString *out;

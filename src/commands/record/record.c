@@ -44,14 +44,15 @@ static bool restore_if_removed(OutputFile *file, const char *path, MessageFuncti
     return true;
 }
 
-static bool finish(const RecordSettings *settings, Recorder *recorder, GError **error)
+static bool finish(const Invocation *invocation, const RecordSettings *settings, Recorder *recorder,
+                   GError **error)
 {
     const RecordOptions *record = &settings->record;
     OutputFile *file = &recorder->destination.file;
     if (file->is_regular && !rotation_is_on(&record->rotation) &&
         !restore_if_removed(file, recorder->final_path, record->measurement.warn, error))
         return false;
-    if (!settings->is_quiet && !settings->leaves_notes_to_summary)
+    if (!invocation->is_quiet && !settings->leaves_notes_to_summary)
         record_summary_print(record, recorder);
     return true;
 }
@@ -76,7 +77,7 @@ static bool record(Invocation *invocation, RecordSettings *settings, GError **er
     if (!choose_events(settings, &events, error) ||
         !choose_switch_events(settings, &switch_events, error))
         return false;
-    if (settings->verbosity)
+    if (invocation->verbosity)
         measuring_show_attrs(events.specs);
     const EventSpec *traced = trace_event_in(events.specs);
     if (traced && !settings->record.sampling.switches && !settings->record.sampling.per_thread &&
@@ -84,7 +85,7 @@ static bool record(Invocation *invocation, RecordSettings *settings, GError **er
         return fail(error, ERROR_INVALID,
                     "only switch events say whose trace a CPU holds (to do without them, use "
                     "--per-thread)");
-    if (settings->verbosity && traced && traced->filter)
+    if (invocation->verbosity && traced && traced->filter)
         terminal_say("address filter: %s", traced->filter);
     if (settings->is_dry_run)
         return true;
@@ -95,7 +96,7 @@ static bool record(Invocation *invocation, RecordSettings *settings, GError **er
     invocation->is_measuring = true;
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
-                       finish(settings, &recorder, error);
+                       finish(invocation, settings, &recorder, error);
     g_autoptr(GHashTable) hit = g_steal_pointer(&recorder.hit_binaries);
     recorder_clear(&recorder);
     /* By now Ctrl-C works again, and only cuts this short. */
@@ -118,11 +119,8 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
-    /* As in 'sched -q record'. */
-    settings->is_quiet |= invocation->is_quiet;
-    settings->verbosity += invocation->verbosity;
     if (settings->only_sets_up_filter) {
-        if (!settings->is_quiet)
+        if (!invocation->is_quiet)
             terminal_say("note: --filter needs no set-up, as perch filters samples without BPF");
         return true;
     }
@@ -133,8 +131,8 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
     options->sampling.switches |=
         preset->needs_switch_events && !options->measurement.target.all_cpus;
     return build_id_cache_limit(&options->cache_limit, error) &&
-           measuring_complete_options(invocation, &settings->selection, settings->is_quiet,
-                                      &options->measurement, error) &&
+           measuring_complete_options(invocation, &settings->selection, &options->measurement,
+                                      error) &&
            (!preset->add_events ||
             preset->add_events(preset->context, &settings->selection, options, error)) &&
            (record_settings_complete(invocation, settings, error) ||

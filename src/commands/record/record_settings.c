@@ -68,7 +68,7 @@ bool record_settings_complete(Invocation *invocation, RecordSettings *settings, 
 {
     RecordOptions *record = &settings->record;
     TargetOptions *target = &record->measurement.target;
-    record->print_file_name = settings->is_quiet ? NULL : print_file_name;
+    record->print_file_name = invocation->is_quiet ? NULL : print_file_name;
     record->rotation.on_signal |= settings->switch_events != NULL;
     record->sampling.may_defer = true;
     record->path = measuring_output_path(record->path);

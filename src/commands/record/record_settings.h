@@ -8,13 +8,12 @@
 typedef struct {
     RecordOptions record;
     Selection selection;
-    unsigned verbosity;
     u64 priority;
     const char *switch_events; /* in the syntax of -e; or NULL */
     const char *vmlinux;
     const char *debuginfod; /* URLs; "" for those of the environment; or NULL */
     bool only_sets_up_filter;
-    bool is_quiet, is_dry_run;
+    bool is_dry_run;
     bool leaves_notes_to_summary; /* of losses, and of waits without stacks */
 } RecordSettings;
 

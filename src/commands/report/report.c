@@ -31,7 +31,7 @@ static bool parse_socket(void *target, const char *text, GError **error)
 
 #define TEXT_OPTIONS                                                                        \
     "csv json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color quiet critical-path locks tasks mmaps threads"
+    "field-separator stdio-color critical-path locks tasks mmaps threads"
 
 #define AT(member) offsetof(ReportSettings, member)
 
@@ -117,8 +117,7 @@ const Option report_options[] = {
      AT(layout.widths), option_widths},
     {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
      option_colour},
-    {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
-     option_flag},
+    QUIET_OPTION("print only the rows, and warn only of damage"),
     OPTIONS_END,
 };
 
@@ -127,9 +126,9 @@ static bool hides_idle(const Invocation *invocation, const ReportSettings *setti
 {
     return (settings->report.wall || settings->browses == CHOICE_YES || settings->page.path ||
             settings->page.opens) &&
-           !choice_or(
-               settings->shows_idle,
-               invocation_has_any(invocation, "csv json quiet field-separator comms pid tid"));
+           !choice_or(settings->shows_idle,
+                      invocation->is_quiet ||
+                          invocation_has_any(invocation, "csv json field-separator comms pid tid"));
 }
 
 static bool show_report(Invocation *invocation, ReportSettings *settings, Session *session,
@@ -143,7 +142,7 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
                                  .nanoseconds = input->nanoseconds};
     report->graph.order = settings->is_inverted ? ORDER_CALLER : report->graph.order;
     report->symbol_filter = *invocation->words ?: report->symbol_filter;
-    settings->layout.is_quiet = input->is_quiet;
+    settings->layout.is_quiet = invocation->is_quiet;
     settings->layout.uses_colour = colour_is_wanted(settings->colour);
 
     report->hides_idle = hides_idle(invocation, settings);
@@ -259,8 +258,8 @@ bool report_run(Invocation *invocation, ReportSettings *settings, GError **error
         !show_view(invocation, settings, session, error))
         return false;
     /* A summary has its own warnings. */
-    input->is_quiet |= prints_summary(settings);
-    return input_finish(invocation, input, session);
+    invocation->is_quiet |= prints_summary(settings);
+    return input_finish(invocation, session);
 }
 
 static bool run(Invocation *invocation, GError **error)

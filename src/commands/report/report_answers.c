@@ -114,7 +114,7 @@ bool report_locks(Invocation *invocation, const ReportSettings *settings, Sessio
     const HotspotPage page = page_for(invocation, loaded.profile, &output);
     user_locks_write(locks, percent_limit(invocation, settings), &page);
     terminal_write(&invocation->terminal, out);
-    if (!settings->input.is_quiet)
+    if (!invocation->is_quiet)
         warnings_print_quality(table);
     return true;
 }

@@ -5,9 +5,9 @@
 #include "commands/report/report_settings.h"
 
 /* The options that apply to all three. */
-#define ANSWER_OPTIONS                                                               \
-    "input force stdio json quiet inline demangle max-stack symfs kallsyms vmlinux " \
-    "ignore-vmlinux itrace no-itrace stitch-lbr demangle-kernel "                    \
+#define ANSWER_OPTIONS                                                         \
+    "input force stdio json inline demangle max-stack symfs kallsyms vmlinux " \
+    "ignore-vmlinux itrace no-itrace stitch-lbr demangle-kernel "              \
     "time wall"
 #define ANSWER_FILTERS " comms pid tid symbols dsos cpu where hide-unresolved"
 /* The browser's annotation options are among these, as it can open on a summary. */

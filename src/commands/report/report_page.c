@@ -98,7 +98,7 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
                     error) ||
         !input_is_unchanged(session, error) || !result_file_finish(&result, error))
         return false;
-    if (!settings->path && !input->is_quiet)
+    if (!settings->path && !invocation->is_quiet)
         terminal_say("opening %s", path);
     return !settings->opens || open_in_browser(path, error);
 }

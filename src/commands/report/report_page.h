@@ -13,11 +13,11 @@ typedef struct {
 } PageSettings;
 
 /* The options that apply to a page. It has its own controls for the rest. */
-#define PAGE_OPTIONS                                                                            \
-    "html gtk clobber with-arguments with-source private-source "                               \
-    "stdio input force comms pid tid symbols dsos cpu time where hide-unresolved "              \
-    "itrace no-itrace switch-on switch-off show-on-off-events stitch-lbr demangle-kernel "      \
-    "inline demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix " \
+#define PAGE_OPTIONS                                                                       \
+    "html gtk clobber with-arguments with-source private-source "                          \
+    "stdio input force comms pid tid symbols dsos cpu time where hide-unresolved "         \
+    "itrace no-itrace switch-on switch-off show-on-off-events stitch-lbr demangle-kernel " \
+    "inline demangle max-stack symfs kallsyms vmlinux ignore-vmlinux wall source prefix "  \
     "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge idle"
 
 extern const Option page_options[];

@@ -119,7 +119,7 @@ bool report_print_accesses(Invocation *invocation, const ReportSettings *setting
                           .terminal = &invocation->terminal,
                           .separator = settings->layout.separator};
     const u64 unknown = access_dump_print(session, &filter, &settings->report.memory, &output);
-    if (unknown && !settings->input.is_quiet)
+    if (unknown && !invocation->is_quiet)
         terminal_say("note: left out %" PRIu64 " estimated sample%s whose address is unknown",
                      unknown, plural(unknown));
     return true;

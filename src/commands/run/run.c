@@ -45,7 +45,7 @@ static bool summarise(Invocation *invocation, const char *path, GError **error)
     ReportSettings settings = {.input = INPUT_DEFAULTS};
     settings.input.session.path = path;
     settings.input.session.usual_itrace = PROFILE_ITRACE;
-    settings.input.is_quiet = true;
+    invocation->is_quiet = true; /* the summary has its own warnings */
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session || !terminal_redirect(&invocation->terminal, NULL, NULL, 0, error))
         return false;
@@ -54,7 +54,7 @@ static bool summarise(Invocation *invocation, const char *path, GError **error)
     if (!report_summary(invocation, &settings, session, error))
         return false;
     const int status = invocation->status;
-    input_finish(invocation, &settings.input, session);
+    input_finish(invocation, session);
     invocation->status = status ?: invocation->status;
     return true;
 }

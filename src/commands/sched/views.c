@@ -19,7 +19,7 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
     if (!input_show_preamble(invocation, &settings->input, session))
-        return input_finish(invocation, &settings->input, session);
+        return input_finish(invocation, session);
     if (!sched_has_switches(session))
         return fail(error, ERROR_UNSUPPORTED,
                     "%s has no sched:sched_switch events with times and CPUs (make one with "
@@ -35,7 +35,7 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
         return false;
     table_output_close_object(&output);
     terminal_write(&invocation->terminal, out);
-    input_finish(invocation, &settings->input, session);
+    input_finish(invocation, session);
     if (schedule.gaps && !invocation->terminal.write_error)
         invocation_notifier(invocation)(
             "note: %" PRIu64 " of %" PRIu64 " time slices have no recorded start, so "
@@ -47,8 +47,7 @@ static bool analyse(Invocation *invocation, SchedView *show, GError **error)
 /* How many CPUs the recording says that its machine had; 0 if it does not. */
 static guint cpu_count(const Session *session)
 {
-    Cursor counts = header_feature(session->header, FEATURE_CPU_COUNT);
-    const u32 count = cursor_u32(&counts);
+    const u32 count = header_cpu_counts(session->header).available;
     return count <= MOST_CPUS ? count : 0;
 }
 

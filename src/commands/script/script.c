@@ -72,7 +72,7 @@ static bool show_recording(Invocation *invocation, ScriptSettings *settings, GEr
     return (!input_show_preamble(invocation, input, session) ||
             show_samples(invocation, settings, &session, &selection, error)) &&
            (!selection.dlfilter || dlfilter_stop(selection.dlfilter, error)) &&
-           input_finish(invocation, input, session);
+           input_finish(invocation, session);
 }
 
 bool script_run(Invocation *invocation, const InputSettings *given, GError **error)

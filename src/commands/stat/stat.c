@@ -68,7 +68,7 @@ static bool measure(Invocation *invocation, StatSettings *settings, EventList *e
     if (!metrics ||
         !describe_cpus(&output->aggregation, events->sources.pmus, &places, &domains, error))
         return false;
-    if (settings->verbosity)
+    if (invocation->verbosity)
         measuring_show_attrs(events->specs);
     g_autofree char *subject = subject_of(&settings->measuring, kind);
     output->aggregation.places = places;
@@ -117,8 +117,8 @@ static bool count(Invocation *invocation, StatSettings *settings, GError **error
                lists_ports = g_strcmp0(settings->ports, "list") == 0;
     AggregationOptions *aggregation = &settings->output.aggregation;
     TargetOptions *target = &settings->measuring.target;
-    if (!measuring_complete_options(invocation, &settings->choice.selection,
-                                    settings->output.is_quiet, &settings->measuring, error))
+    if (!measuring_complete_options(invocation, &settings->choice.selection, &settings->measuring,
+                                    error))
         return false;
     aggregation->split = of_ports ? SPLIT_PORT : aggregation->split;
     target->per_thread = aggregation->split == SPLIT_THREAD;

@@ -6,7 +6,7 @@ enum { COMPARED_RUNS = 10 };
 #define COMPARE_OPTIONS                                                                           \
     "repeat warmup pre post sync event pfm-events filter exclude-perf group all-user all-kernel " \
     "detailed cputype null inherit delay control no-merge hybrid-merge scale json-output csv "    \
-    "output append clobber log-fd quiet verbose pmu-filter affinity no-affinity bpf-counters"
+    "output append clobber log-fd pmu-filter affinity no-affinity bpf-counters"
 
 #define CHOICE_OPTIONS "event detailed metrics topdown td-level transaction smi-cost"
 /* A port's counters know nothing of CPUs, threads or privilege. */
@@ -103,7 +103,7 @@ const Option stat_options[] = {
     {0, "no-csv-summary", NULL, "in CSV, do not start the totals with 'summary'",
      AT(output.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
-    {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    VERBOSE_OPTION("show what the kernel is asked for"),
     NO_EFFECT("affinity", NULL, "perch does not pin itself"),
     NO_EFFECT("no-affinity", NULL, "perch does not pin itself"),
     NO_EFFECT("bpf-counters", NULL, "perch counts the same events with counters of its own"),

@@ -13,7 +13,6 @@ typedef struct {
     CountingOptions counting;
     StatOutput output;
     u64 runs; /* 0: until interrupted */
-    unsigned verbosity;
     const char *before_each, *after_each;
     const char *ports; /* of --iostat; NULL: all */
     bool syncs, stores, compares;

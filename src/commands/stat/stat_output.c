@@ -98,7 +98,7 @@ const Option stat_output_options[] = {
     {0, "append", NULL, "add to that file", AT(appends), option_flag},
     {.include = clobber_options},
     {0, "log-fd", "N", "write to this descriptor", AT(log_fd), option_text},
-    {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
+    QUIET_OPTION("print only errors"),
     OPTIONS_END,
 };
 
@@ -136,7 +136,7 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
     output->style.only_metrics = choice_or(output->only_metrics, output->style.only_metrics);
     output->aggregation.scales = choice_or(output->scales, true);
     output->aggregation.keeps_pmus_apart |= output->aggregation.split == SPLIT_CPU;
-    if (output->is_quiet)
+    if (invocation->is_quiet)
         return true;
     if (output->path && !str_equal(output->path, "-"))
         return open_file(invocation, output, error);

@@ -12,7 +12,7 @@ typedef struct {
     StatStyle style;
     const char *path, *log_fd;
     Choice scales, only_metrics;
-    bool appends, is_quiet, shows_summary, clears_screen;
+    bool appends, shows_summary, clears_screen;
 
     /* For the caller to set before the first counts. */
     const char *subject;

@@ -160,7 +160,7 @@ static bool draw(Invocation *invocation, Settings *settings, GError **error)
     text_duration_in_words(span, history.last - history.first);
     if (!str_equal(path, "-"))
         invocation_notifier(invocation)("wrote a chart of %s to %s", span->str, path);
-    return input_finish(invocation, &settings->input, session);
+    return input_finish(invocation, session);
 }
 
 static bool parse_and_run(Invocation *invocation, Settings *settings, GError **error)

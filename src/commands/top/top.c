@@ -30,7 +30,6 @@ typedef struct {
     AnnotationOptions annotation;
     BrowserOptions browser;
     Choice browses;
-    unsigned verbosity;
     u64 priority;
     bool dumps_symbols;
 } Settings;
@@ -110,9 +109,7 @@ static const Option options[] = {
      AT(sampling.overwrites), option_flag},
     {.offset = AT(grouping), .include = grouping_options},
     {'r', "realtime", "PRIORITY", "run at this SCHED_FIFO priority", AT(priority), option_count},
-    {'v', "verbose", NULL,
-     "show what the kernel is asked for, and why a name or a stack is missing", AT(verbosity),
-     option_repeated},
+    VERBOSE_OPTION("show what the kernel is asked for, and why a name or a stack is missing"),
     {'D', "dump-symtab", NULL, "at the end, list the sampled functions with their addresses",
      AT(dumps_symbols), option_flag},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
@@ -122,7 +119,8 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static bool choose_events(const Settings *settings, EventList *events, GError **error)
+static bool choose_events(const Invocation *invocation, const Settings *settings, EventList *events,
+                          GError **error)
 {
     const SamplingOptions *sampling = &settings->sampling;
     if (!measuring_sampled_events(&settings->selection, sampling, events, error))
@@ -131,7 +129,7 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
     if (!measuring_check_frequency(events->specs, sampling, terminal_say, error) ||
         !sampling_configure(events->specs, sampling, error))
         return false;
-    if (settings->verbosity)
+    if (invocation->verbosity)
         measuring_show_attrs(events->specs);
     FOR_EACH_POINTER(Event, event, events->specs)
         if (event->attr.sample_type & PERF_SAMPLE_READ)
@@ -156,7 +154,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     g_auto(Filter) filter = {0};
     g_auto(Query) query = {0};
     event_list_init(&events);
-    if (!choose_events(settings, &events, error) ||
+    if (!choose_events(invocation, settings, &events, error) ||
         (settings->priority && !priority_take_realtime(settings->priority, error)))
         return false;
     memory_guard_start();
@@ -193,11 +191,11 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
 static bool complete_options(const Invocation *invocation, Settings *settings, GError **error)
 {
     ReportOptions *report = &settings->report;
-    if (!measuring_complete_options(invocation, &settings->selection, invocation->is_quiet,
-                                    &settings->measurement, error))
+    if (!measuring_complete_options(invocation, &settings->selection, &settings->measurement,
+                                    error))
         return false;
     input_apply_guest_options(invocation, &settings->input);
-    settings->input.session.naming.explain = settings->verbosity ? terminal_say : NULL;
+    settings->input.session.naming.explain = invocation->verbosity ? terminal_say : NULL;
     if (report->has_branch_history && !settings->sampling.branches)
         settings->sampling.branches = PERF_SAMPLE_BRANCH_ANY;
     preferences_choose_stacks(invocation, "top.call-graph", &settings->sampling.stacks);

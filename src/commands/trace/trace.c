@@ -38,7 +38,7 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     const TrackerOptions tracker = {
         .tracees = &tracees, .names_descriptors = has_all_threads, .hidden_pids = hidden};
     return trace_run(session, &tracker, trace, &invocation->terminal, error) &&
-           input_finish(invocation, &settings->input, session);
+           input_finish(invocation, session);
 }
 
 static bool run(Invocation *invocation, GError **error)

@@ -151,8 +151,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     MeasurementOptions *measurement = &settings->record.measurement;
     const TraceOptions *trace = &settings->trace;
-    if (!measuring_complete_options(invocation, &settings->selection, invocation->is_quiet,
-                                    measurement, error))
+    if (!measuring_complete_options(invocation, &settings->selection, measurement, error))
         return false;
     g_autoptr(GArray) hidden = settings->hidden_pids
                                    ? process_ids_parse(settings->hidden_pids, "process", error)
