@@ -58,7 +58,7 @@ void error_point_at(GError **error, const char *typed, size_t offset)
 {
     if (!error || error_has_caret(*error))
         return;
-    size_t start = offset - MIN(offset, SHOWN_AROUND_CARET);
+    size_t start = saturating_subtract(offset, SHOWN_AROUND_CARET);
     size_t rest = strnlen(typed + offset, SHOWN_AROUND_CARET);
     g_autoptr(GString) line = g_string_new(start ? "  ..." : "  ");
     text_untrusted_bytes(line, typed + start, offset - start);

@@ -100,7 +100,7 @@ static size_t share_of_first(const MergeSort *sort, void **a, size_t a_size, siz
                              size_t count)
 {
     void **b = a + a_size;
-    size_t low = count - MIN(count, b_size), high = MIN(count, a_size);
+    size_t low = saturating_subtract(count, b_size), high = MIN(count, a_size);
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
         if (sort->compare((void *)&a[middle], (void *)&b[count - middle - 1], sort->context) <= 0)

@@ -80,7 +80,7 @@ static void start_sink(Recorder *recorder, Bytes synthesized)
                          : NULL,
         .header = &reader->header,
         .stats = &recorder->stats,
-        .most_bytes = limit ? limit - MIN(recorder->size, limit) : UINT64_MAX,
+        .most_bytes = limit ? saturating_subtract(limit, recorder->size) : UINT64_MAX,
         /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */
         .marks_rounds = !overwrites(recorder),
         .has_traces = has_traces(recorder)};

@@ -234,7 +234,7 @@ GPtrArray *allocator_rows(const Allocator *allocator, bool by_address, KeyList o
     FOR_EACH_POINTER(KmemRow, row,
                      intern_values(by_address ? allocator->addresses : allocator->sites)) {
         const u64 bytes = row->figures[KMEM_BYTES],
-                  wasted = bytes - MIN(bytes, row->figures[KMEM_REQUESTED]);
+                  wasted = saturating_subtract(bytes, row->figures[KMEM_REQUESTED]);
         row->figures[KMEM_FRAGMENTATION] =
             wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
         if (!only_live || row->figures[KMEM_LIVE_HITS])

@@ -155,7 +155,7 @@ static void write_table(const Allocator *allocator, const GPtrArray *rows, bool 
 static void write_slab_summary(const Allocator *slabs, GString *out)
 {
     const u64 allocated = slabs->allocated.bytes,
-              wasted = allocated - MIN(allocated, slabs->requested);
+              wasted = saturating_subtract(allocated, slabs->requested);
     g_string_append_printf(out,
                            "\nSUMMARY (SLAB allocator)\n========================\n"
                            "Total bytes requested: %" PRIu64 "\n"

@@ -369,7 +369,7 @@ void held_binaries_handle_retired(HeldBinaries *binaries)
     u64 in_use = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(binaries->catalog))
         in_use += binary_size_in_memory(binary);
-    binaries->memory_left = binaries->memory_limit - MIN(in_use, binaries->memory_limit);
+    binaries->memory_left = saturating_subtract(binaries->memory_limit, in_use);
 }
 
 void held_binaries_list_hit(const HeldBinaries *binaries, GHashTable *build_ids)

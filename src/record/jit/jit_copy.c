@@ -177,7 +177,7 @@ static bool copy_records(JitCopy *copy, int original, const struct stat *status)
     const u64 size = (u64)status->st_size;
     if (size < copy->copied || (copy->fingerprint && !has_fingerprint_at(copy, original, 0)))
         return true; /* another program has overwritten the dump */
-    const u64 from = copy->copied - MIN(copy->copied, FINGERPRINT_SIZE);
+    const u64 from = saturating_subtract(copy->copied, FINGERPRINT_SIZE);
     g_autoptr(GBytes) piece = read_part(original, from, MIN(size - from, DUMP_CHUNK_SIZE));
     Bytes bytes = bytes_view(piece);
     const u64 end = from + bytes.size;

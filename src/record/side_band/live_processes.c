@@ -300,8 +300,8 @@ Model *live_processes_drop_history(LiveProcesses *processes)
     Model *old = processes->model;
     u64 kept;
     /* Keep one more second, as a thread's last samples come after its EXIT record. */
-    processes->model = model_copy_latest(
-        old, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
+    processes->model = model_copy_latest(old, saturating_subtract(processes->latest, NS_PER_SECOND),
+                                         mapped_ranges, &kept);
     show_model_to_readers(processes);
     processes->most_applied = HISTORY_KEPT + kept;
     processes->applied = 0;

@@ -66,7 +66,7 @@ static void copy_record(const SideBandBuffer *buffer, const SideBandRecord *held
 
 static void prune(SideBandBuffer *buffer)
 {
-    buffer->watermark = buffer->latest - MIN(buffer->latest, WATERMARK_LAG);
+    buffer->watermark = saturating_subtract(buffer->latest, WATERMARK_LAG);
     needed_records_mark(buffer->records, buffer->bytes->data, buffer->samples, buffer->watermark);
     GByteArray *left = g_byte_array_new();
     guint count = 0;

@@ -55,7 +55,7 @@ u64 build_id_cache_room(const char *root)
     const u64 available = (u64)status.f_bavail * status.f_frsize,
               share = (u64)status.f_blocks * status.f_frsize / RESERVE_DIVISOR,
               reserve = CLAMP(share, LEAST_RESERVE, MOST_RESERVE);
-    return status.f_blocks ? available - MIN(available, reserve) : UINT64_MAX;
+    return status.f_blocks ? saturating_subtract(available, reserve) : UINT64_MAX;
 }
 
 /* The lock is held while folders and links change, as removing one build removes empty folders that

@@ -76,7 +76,7 @@ bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
         Symbol symbol = {
             .raw_name = at.name,
             .start = start,
-            .size = at.entry.st_size ?: section_end - MIN(start, section_end),
+            .size = at.entry.st_size ?: saturating_subtract(section_end, start),
             .rank = (at.entry.st_size ? RANK_SIZED : 0) | (binding == STB_WEAK     ? 0
                                                            : binding == STB_GLOBAL ? RANK_GLOBAL
                                                                                    : RANK_LOCAL),

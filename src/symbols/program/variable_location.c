@@ -187,5 +187,5 @@ bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *v
     Dwarf_Die type;
     const u64 whole = type_of(variable, &type) ? type_size(&type) : 0;
     return evaluate(&expression, expression.operations + start, expression.count - start, offset,
-                    whole - MIN(whole, offset + size), arg);
+                    saturating_subtract(whole, offset + size), arg);
 }

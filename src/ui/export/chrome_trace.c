@@ -86,8 +86,8 @@ static void cut_into_slices(TraceWriter *writer, const HistogramTable *table,
         const WaitKind state = sample->stack->state;
         const u64 length =
             table_is_of_time(table) ? sample->period : event_interval(table_event(table));
-        const u64 start = sample->time - MIN(length, sample->time);
-        const u64 gap = start - MIN(writer->now, start);
+        const u64 start = saturating_subtract(sample->time, length);
+        const u64 gap = saturating_subtract(start, writer->now);
         /* Timers fire a little late, which is not a gap. A wait's start is exact. */
         const bool is_contiguous = sample != (TimedSample *)thread->samples->data &&
                                    gap <= (state ? unsampled : length / 2);

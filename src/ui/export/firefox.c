@@ -264,7 +264,7 @@ static json_t *meta_object(const FirefoxWriter *writer)
         "preprocessedProfileVersion", PROCESSED_VERSION, "product",
         table_name(conversion->histogram, conversion->table), "interval",
         (double)interval / NS_PER_MS, "startTime",
-        (double)(ended_at - MIN(duration, ended_at)) / NS_PER_MS, "profilingStartTime", 0,
+        (double)saturating_subtract(ended_at, duration) / NS_PER_MS, "profilingStartTime", 0,
         "profilingEndTime", length, "processType", 0, "stackwalk", 1, "symbolicated", true,
         "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true, "categories", list,
         "markerSchema", "extra", extra_array(conversion), "sampleUnits", "time", "ms", "eventDelay",

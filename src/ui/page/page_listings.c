@@ -34,7 +34,7 @@ static json_t *lines_of(const Annotation *annotation, const SourceFile *file)
         for (u32 level = 0; level < instruction->depth; level++) {
             const Origin *origin = &instruction->from[level];
             const u64 line = origin->line;
-            for (u64 near = line - MIN(line, LINES_AROUND);
+            for (u64 near = saturating_subtract(line, LINES_AROUND);
                  origin->file == file && near <= line + LINES_AROUND && near < count; near++)
                 is_shown[near] = true;
         }
