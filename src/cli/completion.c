@@ -37,7 +37,7 @@ static void offer_listed(const Completion *to, u64 kinds)
 {
     g_auto(EventSources) sources;
     event_sources_init(&sources);
-    g_autoptr(GArray) all = listing_collect(&sources, kinds & (BIT(LISTED_KIND_COUNT) - 1));
+    g_autoptr(GArray) all = listing_collect(&sources, kinds & LISTED_USUALLY);
     FOR_EACH(ListedEvent, listed, all) {
         offer(to, "", listed->name, listed->brief);
         if (listed->alias)

@@ -94,20 +94,20 @@ static const Pmu *first_matching_pmu(const EventSources *sources, const char *pa
     return NULL;
 }
 
-static void add_from_libpfm(void *list, const char *name, const char *description)
+static void add_from_libpfm(void *context, const char *name, const char *description)
 {
-    add(list, (ListedEvent){.kind = LISTED_VENDOR,
-                            .name = keep(list, g_ascii_strdown(name, -1)),
-                            .pmu = "cpu",
-                            .topic = "libpfm4",
-                            .brief = description});
+    const Listing *list = context;
+    add(list,
+        (ListedEvent){.kind = list->kinds & BIT(LISTED_LIBPFM) ? LISTED_LIBPFM : LISTED_VENDOR,
+                      .name = keep(list, g_ascii_strdown(name, -1)),
+                      .pmu = "cpu",
+                      .topic = "libpfm4",
+                      .brief = description});
 }
 
 static void add_vendor_events(const Listing *list, const EventSources *sources,
                               const VendorTable *table)
 {
-    if (!table->events->len && sources->core_count)
-        pfm_visit(add_from_libpfm, (void *)list);
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
         const Pmu *pmu = first_matching_pmu(sources, event->pmu);
         if (pmu)
@@ -171,7 +171,11 @@ GArray *listing_collect(EventSources *sources, u64 kinds)
     }
     if (kinds & BIT(LISTED_SENSOR))
         add_sensors(all);
-    if (kinds & LISTED_FROM_TABLES && event_sources_table(sources, NULL)) {
+    const bool has_table = kinds & LISTED_FROM_TABLES && event_sources_table(sources, NULL);
+    if (kinds & BIT(LISTED_LIBPFM) ||
+        (has_table && !sources->table->events->len && sources->core_count))
+        pfm_visit(add_from_libpfm, (void *)all);
+    if (has_table) {
         add_vendor_events(all, sources, sources->table);
         add_metrics(all, sources->table);
     }

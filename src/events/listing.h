@@ -16,10 +16,13 @@ typedef enum {
     LISTED_TRACEPOINT,
     LISTED_METRIC,
     LISTED_METRIC_GROUP,
-    LISTED_SDT, /* `list` adds these, as they are read from binaries */
+    LISTED_SDT,    /* `list` adds these, as they are read from binaries */
+    LISTED_LIBPFM, /* for --pfm-events, even where there are tables */
     LISTED_KIND_COUNT,
 } ListedKind;
 
+/* The others are listed only if they are asked for. */
+#define LISTED_USUALLY (BIT(LISTED_SDT) - 1)
 #define LISTED_FROM_TABLES (BIT(LISTED_VENDOR) | BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 
 /* Any string but the name may be NULL. The strings last as long as the EventSources. */

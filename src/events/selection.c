@@ -43,7 +43,9 @@ static bool add_filter(EventList *list, guint first, const char *filter, bool is
                        GError **error)
 {
     if (first == list->specs->len)
-        return fail(error, ERROR_INVALID, "a filter must follow the -e that names its events");
+        return fail(error, ERROR_INVALID,
+                    "a filter must follow the -e that names its events (for a system call, that is "
+                    "-e syscalls:sys_enter_NAME)");
     for (guint i = first; i < list->specs->len; i++) {
         EventSpec *spec = list->specs->pdata[i];
         if (!spec->tracepoint &&

@@ -312,7 +312,13 @@ def test_tables_are_found_in_the_users_data_folder(perch):
 @x86_only
 def test_libpfm_serves_where_there_are_no_tables(perch):
     env = {**describe("sys", "none", {"cpu": pmu(4, INTEL_CORE)}), "LIBPFM_FORCE_PMU": "skl"}
-    for option, name in [("-e", "uops_issued.any:u"), ("--pfm-events", "UOPS_ISSUED:ANY")]:
+    for option, name in [
+        ("-e", "uops_issued.any:u"),
+        ("--pfm-events", "UOPS_ISSUED:ANY"),
+        ("--pfm-events", "uops_issued.any"),
+    ]:
         ((type, config, _),) = encode(perch, name, env, option)
         assert (type, config & 0xFFFF) == (4, 0x10E)
     assert "uops_issued.any" in perch("list", "uops_issued", env=env)
+    names = perch("list", "--raw-dump", "pfm", env=env).split()
+    assert "uops_issued.any" in names and "cpu-clock" not in names

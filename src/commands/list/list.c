@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 
 /* Markers are listed only on request, as that opens every file of the build-id cache. */
-#define ALL_KINDS (BIT(LISTED_SDT) - 1)
 
 typedef struct {
     char *const *words; /* kinds such as "sw", globs, or parts of names; none for all */
@@ -60,6 +59,7 @@ static u64 kinds_named(const char *word)
         {"tracepoint", "tracepoints", BIT(LISTED_TRACEPOINT)},
         {"metric", "metrics", BIT(LISTED_METRIC)},
         {"metricgroup", "metricgroups", BIT(LISTED_METRIC_GROUP)},
+        {"pfm", "libpfm4", BIT(LISTED_LIBPFM)},
         {"sdt", "markers", BIT(LISTED_SDT)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -73,10 +73,10 @@ static u64 kinds_searched(char *const *words)
 {
     u64 kinds = 0;
     for (char *const *word = words; *word; word++)
-        kinds |= kinds_named(*word) ?: strchr(*word, ':') ? BIT(LISTED_TRACEPOINT) : ALL_KINDS;
+        kinds |= kinds_named(*word) ?: strchr(*word, ':') ? BIT(LISTED_TRACEPOINT) : LISTED_USUALLY;
     for (char *const *word = words; *word; word++)
         kinds |= g_str_has_prefix(*word, "sdt") ? BIT(LISTED_SDT) : 0;
-    return kinds ?: ALL_KINDS;
+    return kinds ?: LISTED_USUALLY;
 }
 
 /* Whether the glob matches the event's whole name or alias. */
@@ -167,6 +167,8 @@ static bool report_missing_sources(const Settings *settings, EventSources *sourc
         return true;
     if (kinds == BIT(LISTED_SDT))
         note("note: no cached file has markers (see 'perch buildid-cache --add')");
+    else if (kinds == BIT(LISTED_LIBPFM))
+        note("note: libpfm4 is not installed, or does not know this processor");
     else if (lacks_tables)
         note("note: " NO_TABLES_ADVICE);
     else if (!(kinds & ~(BIT(LISTED_HARDWARE) | BIT(LISTED_CACHE))))

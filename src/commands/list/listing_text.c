@@ -20,6 +20,7 @@ static const char *const kind_names[LISTED_KIND_COUNT] = {
     [LISTED_METRIC] = "Metric",
     [LISTED_METRIC_GROUP] = "Metric group",
     [LISTED_SDT] = "SDT event",
+    [LISTED_LIBPFM] = "libpfm4 event",
 };
 
 /* The declarations of a tracepoint's fields, without the common_ ones. */
@@ -101,7 +102,7 @@ static json_t *object_of(const ListedEvent *entry, const ListingLayout *layout)
              entry->name);
     set_text(object, "EventAlias", entry->alias);
     set_text(object, "EventType",
-             entry->kind < LISTED_METRIC || entry->kind == LISTED_SDT ? kind_names[entry->kind]
+             entry->kind < LISTED_METRIC || entry->kind >= LISTED_SDT ? kind_names[entry->kind]
                                                                       : NULL);
     set_text(object, "Unit", entry->pmu);
     set_text(object, is_metric ? "MetricGroup" : "Topic", entry->topic);
