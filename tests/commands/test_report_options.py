@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from perfdata import IN_USER, KERNEL, Event, Recording
+from stand_ins import write_stand_ins
 from support import PROGRAMS, symbols, x86_only
 from synthetic import CLOCK, FAULTS, samples_of, write
 from tracepoints import conversation
@@ -47,6 +48,17 @@ def test_rows(perch, counted, options, first_rows):
 def test_quiet_and_coloured_text(perch, counted):
     assert "#" not in perch("report", "--quiet")
     assert "\x1b[31m" in perch("report", "--stdio-color", "always")
+
+
+def test_input(perch, counted):
+    Path("perf.data").rename("other.data")
+    assert report(perch, f"{FLAT} -s sym -i other.data")[0] == "75.00% [.] often"
+
+
+def test_show_info(perch):
+    perch.record("true")
+    assert "sibling threads" not in perch("report", "--header-only")
+    assert "sibling threads" in perch("report", "--header-only", "--show-info")
 
 
 def test_raw_trace(perch):
@@ -96,12 +108,7 @@ def test_full_source_path(perch, in_early):
     ],
 )
 def test_code_in_the_browser(browse, in_early, options, shown, hidden):
-    Path("shouting").write_text('#!/bin/sh\nobjdump "$@" | sed s/rbx/RBX/\n')
-    Path("shouting").chmod(0o755)
-    Path("elsewhere").mkdir()
-    Path("elsewhere/phases.c").write_text(
-        (PROGRAMS / "phases.c").read_text().replace("SPIN", "WHIRL")
-    )
+    write_stand_ins()
     screen = browse(f"report -s sym --no-children {options}")
     screen.shows("early")
     screen.press("a").shows("early in phases")

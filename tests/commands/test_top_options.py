@@ -10,6 +10,7 @@ import pytest
 
 from live_top import top
 from machines import describe, pmu
+from stand_ins import write_stand_ins
 from support import PROGRAMS, background, content, wait_until, x86_only
 
 CLOCK = "-e cpu-clock -F 2000"
@@ -104,12 +105,7 @@ def test_a_kernel_image_is_tried_unless_it_is_ignored(perch, pids, phases, capfd
     ],
 )
 def test_code(perch, pids, options, shown, hidden):
-    Path("shouting").write_text('#!/bin/sh\nobjdump "$@" | sed s/ret/RET/\n')
-    Path("shouting").chmod(0o755)
-    Path("elsewhere").mkdir()
-    Path("elsewhere/phases.c").write_text(
-        (PROGRAMS / "phases.c").read_text().replace("SPIN", "WHIRL")
-    )
+    write_stand_ins()
     text = refresh(perch, pids[:1], f"{CLOCK} --sym-annotate early {options}", "<early>:")
     assert re.search(shown, text), text
     assert not hidden or hidden not in text
