@@ -107,7 +107,7 @@ def test_titles_and_wake_ups(perch: Perch) -> None:
 def test_choosing_lanes(perch: Perch, words: str, labels: list[str]) -> None:
     build()
     assert list(lanes(perch, *words.split())) == labels
-    assert ("1 less active thread has" in Path("output.svg").read_text()) == (words == "-n 1")
+    assert ("1 quieter thread has" in Path("output.svg").read_text()) == (words == "-n 1")
 
 
 @pytest.mark.parametrize("what, starts", [("mak", [0, 55]), ("50ms", [6]), ("10000000", [55, 6])])

@@ -54,7 +54,7 @@ GPtrArray *timechart_notes(const Timechart *chart)
     GPtrArray *notes = POINTERS_FREED_BY(g_free);
     const guint omitted = chart->omitted_threads;
     if (omitted && !chart->options->processes->len)
-        g_ptr_array_add(notes, g_strdup_printf("%u less active thread%s no lane (see -n and -p).",
+        g_ptr_array_add(notes, g_strdup_printf("%u quieter thread%s no lane (see -n and -p).",
                                                omitted, omitted == 1 ? " has" : "s have"));
     return notes;
 }
