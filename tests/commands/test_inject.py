@@ -1,6 +1,7 @@
 """Copies of recordings, with build ids added or other changes."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -86,6 +87,8 @@ def test_stack_copies_become_chains(perch, perf, copies):
 def test_made_up_addresses_give_the_same_names(perch, perf, copies, more):
     perch("inject", "-i", copies, "--aslr", *more.split(), "-o", "moved")
     assert perch.stacks("-i", "moved") == perch.stacks("-i", copies)
+    places = [re.findall(r"main\+0x\w+", perch("script", "-i", name)) for name in ("moved", copies)]
+    assert places[0] and places[0] == places[1]
     assert "leaf" in perf("script", "-i", "moved", "-F", "ip,sym")
     copy = (perch.home / "moved").read_bytes()
     for address in set(perch.lines("script", "-i", copies, "-G", "-F", "ip")):

@@ -36,8 +36,9 @@ Attr sample_rewriter_attr(const SampleRewriter *rewriter, const Event *event)
         attr.flags &= ~ATTR_EXCLUDE_CALLCHAIN_USER;
     }
     if (rewriter->shuffle) {
+        attr.sample_regs_user = attr_was_converted(&attr) ? attr.sample_regs_user : 0;
         attr.sample_type &= ~(u64)OPAQUE_FIELDS;
-        attr.sample_regs_user = attr.sample_regs_intr = 0;
+        attr.sample_regs_intr = 0;
         attr.config1 = attr.type == PERF_TYPE_BREAKPOINT ? 0 : attr.config1;
     }
     if (rewriter->weighs_switches && g_strcmp0(event->name, "sched:sched_switch") == 0)
