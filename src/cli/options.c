@@ -54,9 +54,10 @@ bool option_percent(void *target, const char *value, GError **error)
     return percent_parse(value, target, error);
 }
 
-bool option_repeated(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+bool option_repeated(void *target, const char *value, G_GNUC_UNUSED GError **error)
 {
-    ++*(unsigned *)target;
+    unsigned *count = target;
+    *count = value == negated ? 0 : *count + 1;
     return true;
 }
 
@@ -109,7 +110,7 @@ static void flatten(const Option *table, size_t base, GArray *options)
 {
     for (; table->help || table->include; table++) {
         Option option = *table;
-        option.offset += base;
+        option.offset += option.is_general ? 0 : base;
         if (option.include)
             flatten(option.include, option.offset, options);
         else
@@ -135,7 +136,8 @@ bool option_has_optional_value(const Option *option)
 bool option_can_be_negated(const Option *option)
 {
     return option->name && !g_str_has_prefix(option->name, "no-") &&
-           (option->parse == option_flag || option->parse == option_choice);
+           (option->parse == option_flag || option->parse == option_choice ||
+            option->parse == option_repeated);
 }
 
 /* Adds the options as getopt_long wants them. A long option's code holds its index, and whether it

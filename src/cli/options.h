@@ -26,7 +26,7 @@ typedef struct Option {
     bool is_general;     /* every command has it, and its target is in the Invocation */
 } Option;
 
-/* A flag or a choice can also be turned off, with --no-NAME. */
+/* A flag, a choice or a repeated option can also be turned off, with --no-NAME. */
 OptionParser option_flag;          /* bool */
 OptionParser option_choice;        /* Choice */
 OptionParser option_choice_no;     /* Choice: sets CHOICE_NO */

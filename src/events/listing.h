@@ -21,7 +21,7 @@ typedef enum {
     LISTED_KIND_COUNT,
 } ListedKind;
 
-/* The others are listed only if they are asked for. */
+/* The others are listed only on request: markers take opening every file of the build-id cache. */
 #define LISTED_USUALLY (BIT(LISTED_SDT) - 1)
 #define LISTED_FROM_TABLES (BIT(LISTED_VENDOR) | BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 

@@ -87,6 +87,13 @@ def test_they_reach_the_recorder_from_before_its_name(perch, command):
     assert told("-q") == "" and "sample_type: " in told("-v")
 
 
+def test_they_work_from_a_shared_table_and_can_be_undone(perch):
+    assert perch.run("stat", "-q", "record", "-o", "counts", "-e", "cs", "true").stderr == ""
+    assert perch.run("stat", "report", "-q", "-i", "counts").stderr == ""
+    text = perch.run("stat", "report", "-qv", "--no-quiet", "--no-verbose", "-i", "counts").stderr
+    assert " cs" in text and "took" not in text
+
+
 def test_c2c_keeps_its_notes_back(perch):
     recording = Recording([Event(fields="ip tid time addr cpu weight data_src")])
     recording.sample(ip=0x1000, addr=0x2000, time=1, weight=5, data_src=0x142)

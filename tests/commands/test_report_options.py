@@ -70,6 +70,9 @@ def test_stdio_and_tui_on_a_terminal(perch, browse, counted):
     browse("report --stdio -g none", before="export PERF_PAGER=cat PAGER=cat;", stays=False).shows(
         "# Samples"
     )
+    quiet = browse("report -q --symfs .", before="export PERF_PAGER=cat;", stays=False)
+    assert quiet.status() == 0 and "often" in quiet.text()
+    assert "--tui and --quiet" in perch.refusal("report", "--tui", "-q")
     perch("config", "tui.report=false")
     browse("report --tui").shows("h help")
 

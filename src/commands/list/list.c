@@ -6,8 +6,6 @@
 
 #include <fnmatch.h>
 
-/* Markers are listed only on request, as that opens every file of the build-id cache. */
-
 typedef struct {
     char *const *words; /* kinds such as "sw", globs, or parts of names; none for all */
     bool includes_deprecated, debugs;

@@ -165,6 +165,17 @@ static bool drop_graphs_from_csv(Invocation *invocation, ReportSettings *setting
     return invocation_excludes(invocation, "csv", "call-graph inverted", error);
 }
 
+/* -q asks for the rows alone, which is text. */
+static bool apply_quiet(Invocation *invocation, Choice *browses, GError **error)
+{
+    if (!invocation->is_quiet)
+        return true;
+    if (*browses == CHOICE_YES)
+        return fail_usage(invocation, error, "--tui and --quiet cannot be used together");
+    *browses = CHOICE_NO;
+    return true;
+}
+
 static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
 {
     const bool summarises = settings->shows_summary == CHOICE_YES;
@@ -206,6 +217,7 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            invocation_excludes(invocation, "field-separator", "column-widths", error) &&
            stdio_or_tui_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
                                          error) &&
+           apply_quiet(invocation, &settings->browses, error) &&
            stdio_or_tui_choose(invocation, &settings->browses, TEXT_OPTIONS, error) &&
            (!settings->samples_per_row || settings->browses == CHOICE_YES ||
             fail_usage(invocation, error,
