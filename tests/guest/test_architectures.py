@@ -116,7 +116,9 @@ def test_hard_stacks_are_whole(guest):
     for comm, pattern in hard_stacks.STACKS.items():
         stacks = guest.host.stacks("--no-inline", "--symfs", guest.machine.root, comm=comm)
         assert share(stacks, pattern) > 85, comm
-        assert not [stack for stack in stacks if "[truncated]" in stack], comm
+        # The kernel cannot copy a new child's stack until the child has touched it.
+        cut = [stack for stack in stacks if "[truncated]" in stack]
+        assert not [stack for stack in cut if not re.match(r"\w*[fF]ork;\[", stack)], comm
 
 
 # The other kernels overwrite a system call's first argument, which is the lock's address.
@@ -144,12 +146,14 @@ def test_system_calls_have_their_names_and_arguments(guest):
     calls = [
         r"openat\(dfd: CWD, filename: \S+, flags: CREAT\|TRUNC\|WRONLY, "
         r"mode: IRUSR\|IWUSR\|IRGRP\) += 3",
-        r"write\(fd: 3\S*, buf: 0x\w+, count: 5\) += 5",
+        r"write\(fd: 3\S*, buf: \S+, count: 5\) += 5",
         r"lseek\(fd: 3\S*, offset: -2, whence: END\) += 3|_llseek\(fd: 3",
         r"close\(fd: 3\) += -1 EBADF",
     ]
     if guest.machine.kind != "s390x":  # whose mmap has its arguments in memory
         calls += [r"mmap2?\(.*12288, prot: READ\|WRITE, flags: PRIVATE\|ANONYMOUS, fd: -1"]
+    else:  # whose kprobes can fetch a function's arguments
+        calls += ['buf: "hello"']
     if guest.machine.kind != "riscv64":  # whose kernel refuses the kprobe that captures paths
         calls += [r'openat\(dfd: CWD, filename: "made']
     for call in calls:

@@ -23,7 +23,9 @@ RECORDINGS = {
 
 def printed(perch, *words):
     result = perch.run(*words)
-    return (result.stdout or result.stderr).replace(str(perch.path), "perch")
+    text = (result.stdout or result.stderr).replace(str(perch.path), "perch")
+    # trace names an enum only under the kernel that recorded it.
+    return re.sub(r"(hrtimer_start\(.*, mode: )\w+", r"\1", text)
 
 
 @UNLIKE_THE_HOST
