@@ -40,8 +40,9 @@ def test_waits_for_locks(perch, machine):
         == rows("con", "-L", "b000")
         == rows("con")[1:]
     )
-    for name, is_unknown in ("mmap_lock", True), ("b000", False):
+    for name, is_unknown in ("rq_lock", True), ("b000", False):
         assert ("matches no lock" in perch.run("lock", "con", "-L", name).stderr) == is_unknown
+    assert "does not say which locks are" in perch.refusal("lock", "con", "-L", "mmap_lock")
     assert rows("con", "-C", "0") == rows("con") and rows("con", "-C", "1") == []
     assert rows("con", "-l", "-E", "1") == [f"{mutex} 000000000000d000 (mutex)"]
     assert rows("con", "-t", "-k", "contended", "-F", "contended,wait_total", "-x", ",") == [
@@ -73,3 +74,33 @@ def test_a_contended_lock(perch, perf):
 
 def test_a_recording_of_something_else(perch):
     assert "'perch lock record'" in perch.refusal("lock", "report", "-i", perch.record("true"))
+
+
+@machines
+def test_mmap_lock_is_the_rwsem_between_its_tracepoints(perch, machine):
+    start, returned = "mmap_lock_start_locking", "mmap_lock_acquire_returned"
+    waits = ["lock:contention_begin", "lock:contention_end"]
+    recording = kernel_recording([*waits, f"mmap_lock:{start}", f"mmap_lock:{returned}"], machine)
+
+    def wait(time, task, address, flags):
+        lock = {"lock_addr": address, "chain": stack("down_read", "read_book")}
+        recording.hit("contention_begin", time, task, flags=flags, **lock)
+        recording.hit("contention_end", time + 10, task, **lock)
+
+    recording.hit(start, 0, 1)
+    wait(100, 1, 0xA000, SPIN)  # in an interrupt
+    wait(200, 2, 0xB000, READ)
+    wait(300, 1, 0xC000, READ)
+    recording.hit(returned, 400, 1)
+    wait(500, 1, 0xD000, READ)
+    recording.write()
+    assert perch.lines("lock", "con", "-q", "-l", "-L", "mmap_lock") == [
+        "1 10.00 us 10.00 us 10.00 us 000000000000c000 mmap_lock (rwsem:R)"
+    ]
+
+
+def test_mmap_lock_live(perch):
+    work = perch.path, *"bench mem mmap -t 4 -l 200 -s 1MB".split()
+    perch("lock", "con", "-bl", "-L", "mmap_lock", "--json", "--output", "rows", "--", *work)
+    rows = json.loads((perch.home / "rows").read_text())["rows"]
+    assert rows and all(row["name"] == "mmap_lock" and "rwsem" in row["type"] for row in rows)

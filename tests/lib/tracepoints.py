@@ -33,6 +33,8 @@ FORMATS = {
     "probe:vfs_getname": ("ulong __probe_ip, text pathname",),
     "lock:contention_begin": ("ulong lock_addr, uint flags",),
     "lock:contention_end": ("ulong lock_addr, int ret",),
+    "mmap_lock:mmap_lock_start_locking": ("ulong mm",),
+    "mmap_lock:mmap_lock_acquire_returned": ("ulong mm",),
     "kmem:kmalloc": (ALLOCATION,),
     "kmem:kfree": ("ulong call_site, ulong ptr",),
     "kmem:mm_page_alloc": ("ulong pfn, uint order, ulong gfp_flags, int migratetype",),

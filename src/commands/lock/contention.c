@@ -6,13 +6,23 @@
 const char *const lock_figure_names[LOCK_FIGURES + 1] = {"acquired",   "contended", "avg_wait",
                                                          "wait_total", "wait_max",  "wait_min"};
 
-enum { WAIT_BEGINS = 1, WAIT_ENDS, LOCK_IS_TAKEN, MUTEX_IS_OWNED, RWSEM_IS_OWNED };
+enum {
+    WAIT_BEGINS = 1,
+    WAIT_ENDS,
+    LOCK_IS_TAKEN,
+    MUTEX_IS_OWNED,
+    RWSEM_IS_OWNED,
+    MMAP_LOCK_IS_WANTED,
+    MMAP_LOCK_IS_SETTLED
+};
 
 static const TraceSpec contention_specs[] = {
     {"lock:contention_begin", WAIT_BEGINS, {"lock_addr", "flags"}},
     {"lock:contention_end", WAIT_ENDS, {"lock_addr"}},
     {"*:" MUTEX_OWNER_EVENT, MUTEX_IS_OWNED, {OWNER_FIELDS}},
     {"*:" RWSEM_OWNER_EVENT, RWSEM_IS_OWNED, {OWNER_FIELDS}},
+    {MMAP_LOCK_START_EVENT, MMAP_LOCK_IS_WANTED},
+    {MMAP_LOCK_RETURN_EVENT, MMAP_LOCK_IS_SETTLED},
     {0},
 };
 
@@ -59,6 +69,10 @@ static void handle_hit(void *context, const TraceHit *hit)
         lock_rows_note_owner(contention, hit, lock_owner_of_hit(hit, hit->kind == RWSEM_IS_OWNED));
         return;
     }
+    if (hit->kind == MMAP_LOCK_IS_WANTED || hit->kind == MMAP_LOCK_IS_SETTLED) {
+        lock_rows_note_mmap_lock(contention, hit, hit->kind == MMAP_LOCK_IS_WANTED);
+        return;
+    }
     LockWait wait = {
         .task = hit->task, .address = hit_number(hit, ADDRESS), .since = hit->sample->time};
     const LockWait *begun = g_hash_table_lookup(contention->waits, &wait);
@@ -82,8 +96,8 @@ static void forget_waits(void *context)
 {
     Contention *contention = context;
     g_hash_table_remove_all(contention->waits);
-    FOR_EACH_POINTER(LockOwner, owner, intern_values(contention->owners))
-        owner->lock = 0;
+    FOR_EACH_POINTER(Waiter, waiter, intern_values(contention->waiters))
+        *waiter = (Waiter){0};
 }
 
 static int compare_rows(const void *a, const void *b, void *order)
@@ -98,6 +112,11 @@ static bool has_owners(const Session *session)
         if (trace_bind(contention_specs, tracepoint).kind == MUTEX_IS_OWNED)
             return true;
     return false;
+}
+
+bool contention_wants_mmap_lock(const ContentionOptions *options)
+{
+    return options->locks && g_strv_contains((const char *const *)options->locks, MMAP_LOCK);
 }
 
 static bool check_recording(const Session *session, const TraceSpec *specs,
@@ -118,6 +137,13 @@ static bool check_recording(const Session *session, const TraceSpec *specs,
         return fail(error, ERROR_UNSUPPORTED,
                     "%s has no cgroups (use -b, or make it with 'perch lock record --all-cgroups')",
                     reader_path(session->reader));
+    if (specs == contention_specs && contention_wants_mmap_lock(options) &&
+        !(session_has_tracepoint(session, MMAP_LOCK_START_EVENT) &&
+          session_has_tracepoint(session, MMAP_LOCK_RETURN_EVENT)))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s does not say which locks are " MMAP_LOCK
+                    " (use -b, or make it with 'perch lock record -e mmap_lock:*')",
+                    reader_path(session->reader));
     return options->grouping != BY_OWNER || has_owners(session) ||
            fail(error, ERROR_UNSUPPORTED,
                 "%s has no owners (use -b, or make it with 'perch lock --lock-owner record')",
@@ -132,7 +158,7 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                                .sites = call_sites_new(session, lock_functions),
                                .rows_by_key = intern_table_new(sizeof(LockRow)),
                                .locks = intern_table_new(sizeof(Lock)),
-                               .owners = intern_table_new(sizeof(LockOwner)),
+                               .waiters = intern_table_new(sizeof(Waiter)),
                                .waits = g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
     const TraceSpec *specs =
         session_has_tracepoint(session, "lock:contention_begin") ? contention_specs : lockdep_specs;
@@ -159,7 +185,7 @@ void contention_clear(Contention *contention)
     call_sites_free(contention->sites);
     intern_table_free(contention->rows_by_key);
     intern_table_free(contention->locks);
-    intern_table_free(contention->owners);
+    intern_table_free(contention->waiters);
     g_hash_table_unref(contention->waits);
     arena_clear(&contention->arena);
 }

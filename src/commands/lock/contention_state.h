@@ -55,6 +55,6 @@ typedef struct {
     CallSites *sites;
     InternTable *rows_by_key, *locks;
     GHashTable *waits;
-    InternTable *owners; /* by task: the LockOwner of the lock that it last found taken */
+    InternTable *waiters; /* from a task to its Waiter */
     Arena arena;
 } Contention;

@@ -38,9 +38,9 @@ static void copy_to_error_file(const GString *text)
 static void note_omissions(const Contention *contention)
 {
     if (contention->options->locks && !contention->has_wanted_lock)
-        terminal_say(
-            "note: -L matches no lock that was waited for. Only a global variable has a name, so "
-            "find a lock such as mmap_lock by its callers (-S) or its address (-l)");
+        terminal_say("note: -L matches no lock that was waited for. Only global variables and "
+                     "mmap_lock have names, so "
+                     "find another by its callers (-S) or its address (-l)");
     if (contention->untimed)
         terminal_say("note: the times leave out %" PRIu64
                      " wait%s of which only one end was recorded",
@@ -114,13 +114,17 @@ bool lock_show_live(LockSettings *settings, GError **error)
         .read = lock_write_table,
         .context = settings};
     signals_survive_repeat();
-    Selection owners = {0};
+    Selection more = {0};
+    if (contention_wants_mmap_lock(&settings->contention))
+        selection_add(&more,
+                      (SelectionStep){.kind = STEP_EVENTS,
+                                      .text = MMAP_LOCK_START_EVENT
+                                      "/call-graph=no/," MMAP_LOCK_RETURN_EVENT "/call-graph=no/"});
     const bool is_shown =
-        measuring_complete_options(invocation, &owners, &live.record.measurement, error) &&
+        measuring_complete_options(invocation, &more, &live.record.measurement, error) &&
         live_session_add_tracepoints(&events, lock_tracepoints, error) &&
-        (!settings->by_owner ||
-         owner_probes_select(&owners, live.record.measurement.warn, error)) &&
-        selection_begin(&owners, &events, error) && live_session_run(invocation, &live, error);
-    measuring_clear(&owners);
+        (!settings->by_owner || owner_probes_select(&more, live.record.measurement.warn, error)) &&
+        selection_begin(&more, &events, error) && live_session_run(invocation, &live, error);
+    measuring_clear(&more);
     return is_shown;
 }

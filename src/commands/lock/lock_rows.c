@@ -19,21 +19,33 @@ static char *variable_at(const Session *session, u64 address)
     return g_strdup("");
 }
 
-static const Lock *lock_of(Contention *contention, const TraceHit *hit)
+static Waiter *waiter_of(Contention *contention, const TraceHit *hit)
 {
-    const u64 address = hit_number(hit, ADDRESS);
-    Lock *lock = intern(contention->locks, &address, sizeof address);
+    return intern(contention->waiters, &hit->task, sizeof hit->task);
+}
+
+static const Lock *lock_of(Contention *contention, const TraceHit *hit, u32 flags)
+{
+    /* An interrupt may wait for a spinlock meanwhile, and an address may be another lock's later.
+     */
+    const struct {
+        u64 address, is_mmap_lock;
+    } key = {hit_number(hit, ADDRESS),
+             lock_type_is_rwsem(flags) && waiter_of(contention, hit)->takes_mmap_lock};
+    Lock *lock = intern(contention->locks, &key, sizeof key);
     if (G_LIKELY(lock->name))
         return lock;
     const Bytes given = trace_field_text(&hit->binding->fields[NAME], hit->sample->raw);
-    g_autofree char *name = given.size ? g_strndup((const char *)given.data, given.size)
-                                       : variable_at(contention->session, address);
+    g_autofree char *name = given.size         ? g_strndup((const char *)given.data, given.size)
+                            : key.is_mmap_lock ? g_strdup(MMAP_LOCK)
+                                               : variable_at(contention->session, key.address);
     *lock = (Lock){.name = text_printable(&contention->arena, name),
                    .is_wanted = !contention->options->locks};
     for (char **wanted = contention->options->locks; wanted && *wanted; wanted++) {
         char *end;
-        lock->is_wanted |= **wanted && (str_equal(*wanted, name) ||
-                                        (g_ascii_strtoull(*wanted, &end, 16) == address && !*end));
+        lock->is_wanted |=
+            **wanted && (str_equal(*wanted, name) ||
+                         (g_ascii_strtoull(*wanted, &end, 16) == key.address && !*end));
     }
     contention->has_wanted_lock |= lock->is_wanted;
     return lock;
@@ -65,13 +77,18 @@ static LockRow *row_by_caller(Contention *contention, const GPtrArray *stack, co
 
 void lock_rows_note_owner(Contention *contention, const TraceHit *hit, LockOwner owner)
 {
-    *(LockOwner *)intern(contention->owners, &hit->task, sizeof hit->task) = owner;
+    waiter_of(contention, hit)->owner = owner;
+}
+
+void lock_rows_note_mmap_lock(Contention *contention, const TraceHit *hit, bool is_being_taken)
+{
+    waiter_of(contention, hit)->takes_mmap_lock = is_being_taken;
 }
 
 /* What a probe saw serves one wait, and only one for the same lock. */
 static LockOwner take_owner(Contention *contention, const TraceHit *hit)
 {
-    LockOwner *slot = intern(contention->owners, &hit->task, sizeof hit->task);
+    LockOwner *slot = &waiter_of(contention, hit)->owner;
     const LockOwner owner = *slot;
     if (!owner.lock || owner.lock != hit_number(hit, ADDRESS))
         return (LockOwner){.tid = UNKNOWN_OWNER};
@@ -118,9 +135,9 @@ static bool is_in_cgroups(Contention *contention, u64 id)
 LockRow *lock_row_for(Contention *contention, const TraceHit *hit)
 {
     const ContentionOptions *options = contention->options;
-    const Lock *lock = lock_of(contention, hit);
     const u64 address = hit_number(hit, ADDRESS);
     const u32 flags = hit_has(hit, FLAGS) ? (u32)hit_number(hit, FLAGS) : G_MAXINT32 + 1U;
+    const Lock *lock = lock_of(contention, hit, flags);
     const LockOwner owner =
         options->grouping == BY_OWNER ? take_owner(contention, hit) : (LockOwner){0};
     if (!hit->is_selected || !lock->is_wanted ||

@@ -46,6 +46,11 @@ bool lock_type_is_among(const KeyList *types, u32 flags)
     return key_list_has(types, index_of(flags));
 }
 
+bool lock_type_is_rwsem(u32 flags)
+{
+    return flags == READ || flags == WRITE;
+}
+
 bool lock_type_repeats_begin(u32 flags)
 {
     return flags & MUTEX;

@@ -9,6 +9,7 @@ extern const char lock_functions[];
 /* `flags` are those of lock:contention_begin. */
 const char *lock_type_name(u32 flags);
 bool lock_type_is_among(const KeyList *types, u32 flags);
+bool lock_type_is_rwsem(u32 flags);
 /* A mutex fires contention_begin again whenever it goes from spinning to sleeping, or back. */
 bool lock_type_repeats_begin(u32 flags);
 
