@@ -49,7 +49,7 @@ def environment(home, **extra):
         "LC_ALL": "C",
         "G_SLICE": "always-malloc",
         "G_DEBUG": "fatal-warnings",
-        **{f"{name}_OPTIONS": sanitizer for name in ("ASAN", "UBSAN")},
+        "ASAN_OPTIONS": f"{sanitizer}:handle_sigill=1",
         "LSAN_OPTIONS": f"suppressions={ROOT}/tests/lib/lsan.supp:print_suppressions=0",
         "TSAN_OPTIONS": f"{sanitizer}:suppressions={ROOT}/tests/lib/tsan.supp",
         **extra,
