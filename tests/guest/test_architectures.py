@@ -111,14 +111,13 @@ def test_kernel_and_user_stacks_are_joined(guest):
 
 
 def test_hard_stacks_are_whole(guest):
-    hard_stacks.build(guest, "-DMILLISECONDS=1000", has_frame_pointer=False)
+    # On riscv64, glibc's unwind rules for lazy binding lead to no caller.
+    hard_stacks.build(guest, "-DMILLISECONDS=1000", "-Wl,-z,now", has_frame_pointer=False)
     record(guest, "live,60000", *hard_stacks.COMMAND)
     for comm, pattern in hard_stacks.STACKS.items():
         stacks = guest.host.stacks("--no-inline", "--symfs", guest.machine.root, comm=comm)
         assert share(stacks, pattern) > 85, comm
-        # The kernel cannot copy a new child's stack until the child has touched it.
-        cut = [stack for stack in stacks if "[truncated]" in stack]
-        assert not [stack for stack in cut if not re.match(r"\w*[fF]ork;\[", stack)], comm
+        assert not [stack for stack in stacks if "[truncated]" in stack], comm
 
 
 # The other kernels overwrite a system call's first argument, which is the lock's address.

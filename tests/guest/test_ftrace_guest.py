@@ -83,7 +83,9 @@ def test_the_graph_tracer(guest):
     text = ftrace(guest, f"-t function_graph -T {EACH} -T {INNER} ./known 3")
     assert text.count(f"{EACH}() {{") == 3 and "/*" not in text and "known-" not in text
     text = ftrace(guest, f"-T {EACH} -T {INNER} -G {EACH} --graph-opts verbose,tail ./known 3")
-    assert text.count(f"}} /* {EACH} */") == text.count(f"{INNER}();") == 3 and "known-" in text
+    assert text.count(f"}} /* {EACH} */") == text.count(f"{INNER}();") == 3
+    # The kernel learns a task's name only when it is switched out.
+    assert re.search(r"(known|<\.\.\.>)-\d+ +\|", text)
     assert "has no options/funcgraph-args" in guest.refusal("ftrace", "--graph-opts=args", "true")
 
 

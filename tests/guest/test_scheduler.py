@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from collections import Counter
 from typing import Any
 
 import pytest
@@ -23,13 +24,18 @@ def test_scheduler_statistics(x86_64: Any) -> None:
     assert counts[None, "sched_count"] > 0 and (1, "newidle_lb_count") in counts
 
 
-def test_kwork_agrees_with_perf(x86_64: Any) -> None:
-    def counts(text: str) -> list[tuple[str, ...]]:
-        return sorted(re.findall(r"\(s\)(\S+) \| (\d+) \|.*?\| (\d+) \|", "\n".join(content(text))))
-
+def test_kwork_counts_each_entry_that_has_its_exit(x86_64: Any) -> None:
+    """perf's own report is no judge: it pairs an entry at the start with an exit at the end."""
     x86_64("kwork", "-k", "softirq", "record", "sleep", "0.3")
-    theirs = run("unshare", "-m", "perf", "kwork", "report").stdout
-    assert counts(x86_64.host("kwork", "report")) == counts(theirs) != []
+    script = run("unshare", "-m", "perf", "script", "-F", "cpu,event,trace").stdout
+    latest, runs = {}, Counter()
+    for cpu, end, vector in re.findall(r"\[(\d+)\] +irq:softirq_(entry|exit): vec=(\d+)", script):
+        if end == "exit" and latest.get(cpu) == ("entry", vector):
+            runs[int(vector), int(cpu)] += 1
+        latest[cpu] = end, vector
+    text = "\n".join(content(x86_64.host("kwork", "report")))
+    rows = re.findall(r"\(s\)\S+:(\d+) \| (\d+) \|.*?\| (\d+) \|", text)
+    assert {(int(vector), int(cpu)): int(count) for vector, cpu, count in rows} == runs != {}
 
 
 def test_kwork_live(x86_64: Any) -> None:

@@ -184,7 +184,8 @@ def test_live_stacks_of_a_container_that_is_gone(x86_64):
     record = "record -a -F 200 --call-graph live unshare -mpf sh -ec".split()
     x86_64(*record, inside)
     x86_64.shell("rmdir /tmp/box")
-    assert share(x86_64.stacks("--no-inline", comm="app"), "^leaf;middle;outer;main;") > 70
+    stacks = [stack for stack in x86_64.stacks("--no-inline", comm="app") if "leaf;" in stack]
+    assert share(stacks, "leaf;middle;outer;main;") == 100
 
 
 def test_waits_of_the_whole_system(x86_64):

@@ -69,8 +69,12 @@ FRAME static void *in_thread(void *unused)
     return unused;
 }
 
-FRAME static void in_child(void)
+/* On s390x, the kernel cannot copy a page of a child's stack until the child has touched it. */
+FRAME static void in_child(char **top)
 {
+    for (volatile char *at = __builtin_frame_address(0); at <= (char *)top; at++)
+        sink += *at;
+    prctl(PR_SET_NAME, "child");
     work();
     _exit(0);
 }
@@ -97,8 +101,8 @@ int main(int argc, char **argv)
     RUN("south", use_library(argv[2], "south"));
     RUN("thread", pthread_create(&thread, NULL, in_thread, NULL));
     pthread_join(thread, NULL);
-    if (RUN("child", fork()) == 0)
-        in_child();
+    if (RUN("forking", fork()) == 0)
+        in_child(argv);
     wait(NULL);
     return 0;
 }
