@@ -1,6 +1,7 @@
-#include "process/model_private.h"
+#include "process/model.h"
 
 #include "base/text.h"
+#include "process/model_state.h"
 
 AddressSpace *model_new_space(Model *model, i32 pid, AddressSpace *parent, u64 moment)
 {

@@ -1,5 +1,7 @@
 /* The model without its history, with which a live view keeps its memory bounded. */
-#include "process/model_private.h"
+#include "process/model.h"
+
+#include "process/model_state.h"
 
 enum { MANY_MAPPINGS = 500 };
 

@@ -1,10 +1,11 @@
 /* What each kind of side-band record changes in the model. */
-#include "process/model_private.h"
+#include "process/model.h"
 
 #include "base/text.h"
 #include "process/jit_code.h"
 #include "process/kernel_mappings.h"
 #include "process/mmap_identity.h"
+#include "process/model_state.h"
 
 /* What is the same on both sides of a gap is assumed to have held during it. For a record that ends
  * a gap, returns the thread's view from before the gap; otherwise an empty view. */

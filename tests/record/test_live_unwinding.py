@@ -23,6 +23,7 @@ def method_of(perch, *words):
     return [
         "dwarf" if "exclude_callchain_user" in attr else "live" if "STACK_USER" in attr else "fp"
         for attr in attrs
+        if "sample_type: " in attr
     ]
 
 

@@ -56,7 +56,7 @@ typedef struct {
     ThreadExit exit;
     RecentExits exits; /* only in a main thread */
     RunDelay delay;
-} Thread;
+} TrackedThread;
 
 struct WaitTracker {
     WaitWriter writer;
@@ -79,7 +79,7 @@ static void thread_change_clear(void *change)
 
 static void thread_free(void *argument)
 {
-    Thread *thread = argument;
+    TrackedThread *thread = argument;
     wait_clear(&thread->wait);
     run_delay_clear(&thread->delay);
     g_free(thread);
@@ -179,17 +179,17 @@ GArray *wait_tracker_take_unexplained(WaitTracker *waits)
     return taken;
 }
 
-static Thread *find_thread(const WaitTracker *waits, i32 tid)
+static TrackedThread *find_thread(const WaitTracker *waits, i32 tid)
 {
     return g_hash_table_lookup(waits->threads, GINT_TO_POINTER(tid));
 }
 
-static Thread *add_thread(WaitTracker *waits, i32 tid)
+static TrackedThread *add_thread(WaitTracker *waits, i32 tid)
 {
     g_autofree void *cgroup = NULL;
     if (waits->first_cgroups)
         g_hash_table_steal_extended(waits->first_cgroups, GINT_TO_POINTER(tid), NULL, &cgroup);
-    Thread *thread = g_new0(Thread, 1);
+    TrackedThread *thread = g_new0(TrackedThread, 1);
     thread->cgroup = cgroup ? *(u64 *)cgroup : 0;
     g_hash_table_insert(waits->threads, GINT_TO_POINTER(tid), thread);
     return thread;
@@ -202,7 +202,7 @@ void wait_tracker_begin_round(WaitTracker *waits, u64 time)
 }
 
 /* Keeps the thread's stack only if it was sampled at this very switch. */
-static void begin_wait(Thread *thread, const ThreadChange *change, bool is_asleep)
+static void begin_wait(TrackedThread *thread, const ThreadChange *change, bool is_asleep)
 {
     OffCpuWait *wait = &thread->wait;
     if (thread->state != IS_LEAVING)
@@ -223,18 +223,18 @@ static void begin_wait(Thread *thread, const ThreadChange *change, bool is_aslee
     thread->state = IS_WAITING;
 }
 
-static bool is_tentative(const Thread *thread)
+static bool is_tentative(const TrackedThread *thread)
 {
     return thread->state == IS_NEW || thread->state == MAY_BE_QUEUED;
 }
 
-static bool may_be_asleep(const Thread *thread)
+static bool may_be_asleep(const TrackedThread *thread)
 {
     return thread->state == IS_WAITING && thread->wait.awake_at == UINT64_MAX;
 }
 
 /* Writes the part of a wait up to `time`. The rest is a wait of its own. */
-static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
+static void split_wait(WaitTracker *waits, TrackedThread *thread, u64 time)
 {
     OffCpuWait *rest = &thread->wait, part = *rest;
     if (thread->state != IS_WAITING || time <= rest->start)
@@ -251,9 +251,9 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 
 static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
 {
-    const Thread *main = find_thread(waits, wait->pid);
+    const TrackedThread *main = find_thread(waits, wait->pid);
     /* A robust lock, which can change hands, never matches: its value has FUTEX_WAITERS set. */
-    const Thread *joined = find_thread(waits, wait->site.value);
+    const TrackedThread *joined = find_thread(waits, wait->site.value);
     ExitCandidates exits = {.any_process = waits->last_process_exit};
     if (main)
         exits.recent = main->exits;
@@ -264,7 +264,7 @@ static void note_unseen_waker(const WaitTracker *waits, OffCpuWait *wait)
         wait->exit = exit_that_may_wake(&exits, &wait->site, wait->start);
 }
 
-static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
+static void end_wait(WaitTracker *waits, TrackedThread *thread, u64 time)
 {
     OffCpuWait *wait = &thread->wait;
     if (wait->waker.kind == WAKER_NONE)
@@ -283,7 +283,7 @@ static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
     thread->state = IS_RUNNING;
 }
 
-static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange *change)
+static void apply_reading(WaitTracker *waits, TrackedThread *thread, const ThreadChange *change)
 {
     const bool is_runnable = change->state == THREAD_RUNNABLE;
     thread->is_unreadable = change->state == THREAD_UNREADABLE;
@@ -308,11 +308,11 @@ static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange
         run_delay_estimate(&thread->delay, &waits->writer);
 }
 
-static void apply_exit(WaitTracker *waits, Thread *thread, const ThreadChange *change)
+static void apply_exit(WaitTracker *waits, TrackedThread *thread, const ThreadChange *change)
 {
     const ThreadExit exit = {.time = change->time, .pid = change->pid, .tid = change->tid};
     const bool is_main = change->pid == change->tid;
-    Thread *told = find_thread(waits, is_main ? change->parent_pid : change->pid);
+    TrackedThread *told = find_thread(waits, is_main ? change->parent_pid : change->pid);
     if (told)
         *(is_main ? &told->exits.child : &told->exits.thread) = exit;
     if (is_main)
@@ -321,10 +321,10 @@ static void apply_exit(WaitTracker *waits, Thread *thread, const ThreadChange *c
     thread->exit = exit;
 }
 
-static void apply_wakeup(WaitTracker *waits, Thread *thread, ThreadChange *change)
+static void apply_wakeup(WaitTracker *waits, TrackedThread *thread, ThreadChange *change)
 {
     OffCpuWait *wait = &thread->wait;
-    const Thread *waker = find_thread(waits, change->waker.tid);
+    const TrackedThread *waker = find_thread(waits, change->waker.tid);
     /* Only the kernel's own threads, and those that are exiting, have no user stack. */
     const bool is_of_kernel = !change->chain && !(waker && waker->state == HAS_EXITED);
     wait->waker = is_of_kernel || change->waker.kind == WAKER_OUTSIDE
@@ -349,7 +349,7 @@ static void apply_inspection(OffCpuWait *wait, ThreadChange *change)
     wait->site.syscall = change->site.syscall;
 }
 
-static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *change)
+static void apply_change(WaitTracker *waits, TrackedThread *thread, ThreadChange *change)
 {
     if (change->kind == CHANGE_STATE || change->kind == CHANGE_STATISTICS) {
         apply_reading(waits, thread, change);
@@ -417,7 +417,7 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
 #define FOR_EACH_THREAD(thread, waits)                   \
     GHashTableIter iterator;                             \
     g_hash_table_iter_init(&iterator, (waits)->threads); \
-    for (Thread * (thread); g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
+    for (TrackedThread * (thread); g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
 
 static void pause_all(WaitTracker *waits, const ThreadChange *change)
 {
@@ -442,7 +442,7 @@ static void apply_changes_until(WaitTracker *waits, u64 time)
         ThreadChange *change = &g_array_index(waits->changes, ThreadChange, taken);
         if (change->time > time)
             break;
-        Thread *thread = find_thread(waits, change->tid);
+        TrackedThread *thread = find_thread(waits, change->tid);
         if (change->kind == CHANGE_PAUSE)
             pause_all(waits, change);
         else if (!thread && change->kind != CHANGE_WOKEN && change->kind != CHANGE_STATE &&
@@ -483,7 +483,7 @@ static void poll_threads_that_ran(WaitTracker *waits)
     g_hash_table_remove_all(waits->to_poll);
 }
 
-static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
+static bool is_long_gone(const WaitTracker *waits, const TrackedThread *thread)
 {
     if (thread->delay.held)
         return false;

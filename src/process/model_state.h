@@ -1,8 +1,10 @@
-/* What the files of the model share. */
+/* The state of a Model, for the files that implement it. */
 #pragma once
 
 #include "base/intern.h"
-#include "process/model.h"
+#include "process/address_space.h"
+#include "process/thread_life.h"
+#include "symbols/catalog.h"
 
 typedef struct ThreadName {
     u64 since;
@@ -41,6 +43,7 @@ typedef struct {
     u32 thread_count; /* how many threads have this as their latest name */
 } CommInfo;
 
+typedef struct Model Model;
 struct Model {
     Catalog *catalog;
     bool is_64_bit;
