@@ -37,8 +37,9 @@ void daemon_session_configure(DaemonSession *session, const char *run)
         return;
     daemon_log("stopping session '%s'", session->name);
     session->kill_at = daemon_now() + SECONDS_TO_STOP * NS_PER_SECOND;
-    kill(session->pid, SIGTERM);
+    /* In this order, as a SIGCONT that comes while the recorder exits hangs LeakSanitizer. */
     kill(session->pid, SIGCONT);
+    kill(session->pid, SIGTERM);
 }
 
 /* The recorder finishes its file however the daemon ends, and gets no Ctrl-C but through it. */
