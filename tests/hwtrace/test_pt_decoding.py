@@ -75,7 +75,8 @@ def test_stacks_survive_recursion_longjmp_and_signals(perch, whole):
 
 
 def test_stacks_survive_an_exception(perch, stepper):
-    program = perch.compile("throws", PROGRAMS / "throws.cc", "-static", compiler="g++")
+    # With plain -static, libgcc first sorts all the unwind rules, which is slow to step through.
+    program = perch.compile("throws", PROGRAMS / "throws.cc", "-static-pie", compiler="g++")
     write(steps.single_step(stepper, program))
     stacks = set(perch.stacks("--itrace=i1ig", "--no-inline", "-S", "recover"))
     assert [re.sub(r"\.cold|(?<=main;).*", "", stack) for stack in stacks] == [
