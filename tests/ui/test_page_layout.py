@@ -21,8 +21,9 @@ def check_every_tab(page):
 
 def test_a_profile(perch, show, width):
     path = "a-recording-with-quite-a-long-name.data"
-    program = perch.compile("waits", PROGRAMS / "waits.c")
-    perch("record", "--off-cpu", "-o", path, program, "30", "60")
+    # A table shortens long names, so keep out those of the kernel and of lazy binding.
+    program = perch.compile("waits", PROGRAMS / "waits.c", "-Wl,-z,now")
+    perch("record", "-e", "cpu-clock:u", "--off-cpu", "-o", path, program, "30", "60")
     page = show("-i", path, "--with-source", "--comms", "waits", size=(width, 800))
     page.pointer(page.lane(0, 0.2), page.lane(0, 0.9))
     page.press("/", "/^nap$/", Keys.ENTER, Keys.ENTER)
