@@ -142,17 +142,17 @@ def test_counts(guest):
 def test_system_calls_have_their_names_and_arguments(guest):
     guest.compile("calls", PROGRAMS / "calls.c", "-pthread")
     text = guest.run("trace", "./calls", "files").stderr
+    # Only there can a kprobe fetch a function's arguments.
+    written = '"hello"' if guest.machine.kind == "s390x" else r"0x\w+"
     calls = [
         r"openat\(dfd: CWD, filename: \S+, flags: CREAT\|TRUNC\|WRONLY, "
         r"mode: IRUSR\|IWUSR\|IRGRP\) += 3",
-        r"write\(fd: 3\S*, buf: \S+, count: 5\) += 5",
+        rf"write\(fd: 3\S*, buf: {written}, count: 5\) += 5",
         r"lseek\(fd: 3\S*, offset: -2, whence: END\) += 3|_llseek\(fd: 3",
         r"close\(fd: 3\) += -1 EBADF",
     ]
     if guest.machine.kind != "s390x":  # whose mmap has its arguments in memory
         calls += [r"mmap2?\(.*12288, prot: READ\|WRITE, flags: PRIVATE\|ANONYMOUS, fd: -1"]
-    else:  # whose kprobes can fetch a function's arguments
-        calls += ['buf: "hello"']
     if guest.machine.kind != "riscv64":  # whose kernel refuses the kprobe that captures paths
         calls += [r'openat\(dfd: CWD, filename: "made']
     for call in calls:

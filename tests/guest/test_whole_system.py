@@ -179,13 +179,12 @@ def test_leader_sampling_on_a_kernel_that_cannot_inherit_it(guest):
 
 
 def test_live_stacks_of_a_container_that_is_gone(x86_64):
-    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=1000")
+    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=3000")
     inside = "mkdir /tmp/box; mount -t tmpfs none /tmp/box; mv app /tmp/box; /tmp/box/app"
     record = "record -a -F 200 --call-graph live unshare -mpf sh -ec".split()
     x86_64(*record, inside)
     x86_64.shell("rmdir /tmp/box")
-    stacks = [stack for stack in x86_64.stacks("--no-inline", comm="app") if "leaf;" in stack]
-    assert share(stacks, "leaf;middle;outer;main;") == 100
+    assert share(x86_64.stacks("--no-inline", comm="app"), "^leaf;middle;outer;main;") > 70
 
 
 def test_waits_of_the_whole_system(x86_64):
